@@ -1,0 +1,1 @@
+"""A desktop lab that makes a recurrent network transparent."""
