@@ -1,0 +1,65 @@
+"""What goes into reading a corpus, and what comes out."""
+
+from dataclasses import dataclass
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.text.limits import MIN_VOCABULARY
+from rnnviz.text.recall import RecallTask
+from rnnviz.text.tokenizer import Tokenizer
+from rnnviz.text.vocabulary import Ids, Vocabulary
+
+LAYOUTS = ("auto", "prose", "lines")
+PREVIEW_TOKENS = 200
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    tokens: str = "word"
+    vocab: int = 1000  # special tokens included
+    keep_case: bool = False
+    encoding: str | None = None
+    column: str | None = None  # of a table, or the field of JSON records
+    valid: str | None = None  # a source to hold out, in place of the last tenth
+    lag: int = 10
+    layout: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.vocab < MIN_VOCABULARY:
+            raise RnnvizError(
+                "A vocabulary of {size} is too small. It needs at least {least} tokens, as two "
+                "are special.",
+                size=self.vocab,
+                least=MIN_VOCABULARY,
+            )
+        if self.layout not in LAYOUTS:
+            raise RnnvizError(
+                "There is no layout “{layout}”. Choose auto, prose or lines.", layout=self.layout
+            )
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a source was read."""
+
+    encoding: str
+    tokens: int  # the source's own, boundaries included
+    unknown_rate: float
+    preview: tuple[str, ...]  # the first tokens, before any is mapped to unknown
+    notices: tuple[Message, ...] = ()
+    columns: tuple[str, ...] = ()
+    column: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """`train` and `valid` are read-only, and each starts with a boundary as its first input."""
+
+    name: str
+    tokenizer: Tokenizer
+    vocabulary: Vocabulary
+    train: Ids
+    valid: Ids
+    sentence: str  # a good text to inspect
+    report: Report
+    task: RecallTask | None = None

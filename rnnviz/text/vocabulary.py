@@ -1,0 +1,39 @@
+"""The tokens that a model knows, and their numbers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNKNOWN = "<unk>"
+BOUNDARY = "<s>"  # for characters, the newline is the boundary instead
+UNKNOWN_ID = 0
+BOUNDARY_ID = 1
+
+Ids = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The unknown token, the boundary, then the rest by falling frequency."""
+
+    tokens: tuple[str, ...]
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {token: index for index, token in enumerate(self.tokens)}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __contains__(self, token: object) -> bool:
+        return token in self._ids
+
+    def encode(self, tokens: Iterable[str]) -> Ids:
+        ids = self._ids
+        return np.array([ids.get(token, UNKNOWN_ID) for token in tokens], dtype=np.int32)
+
+    def decode(self, ids: Iterable[int | np.integer]) -> list[str]:
+        return [self.tokens[index] for index in ids]
