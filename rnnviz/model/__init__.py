@@ -1,0 +1,1 @@
+"""The maths, in NumPy alone. docs/maths.md gives the notation."""

@@ -1,0 +1,37 @@
+"""Small models and corpora for tests."""
+
+import numpy as np
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.model.weights import Architecture, Weights
+from rnnviz.text.sources import PastedText
+from rnnviz.training.recipe import start_run
+
+CELLS = ("tanh", "relu", "lstm", "gru")
+TEXT = (
+    "The cat sat on the mat. The dog ran to the park, and the cat ran home. "
+    "A bird sang in the tree. The dog sat under the tree and slept. "
+) * 12
+
+
+def random_weights(cell, seed=0, vocab=7, hidden=4, bias=True, vector_size=0):
+    rng = np.random.default_rng(seed)
+    weights = Weights.zeros(Architecture(cell, vocab, hidden, bias, vector_size), np.float64)
+    for array in (weights.table, weights.dense):
+        array[:] = rng.normal(0, 0.6, array.shape)
+    return weights
+
+
+def small_trainer(updates=0, text=TEXT, **choices):
+    trainer, _ = start_run(PastedText(text), {"hidden": 8, "batch": 4, "window": 8} | choices)
+    for _ in range(updates):
+        trainer.step()
+    return trainer
+
+
+def small_model(updates=30, **choices):
+    return LanguageModel.of(small_trainer(updates, **choices).state())
+
+
+def same_weights(a, b):
+    return np.array_equal(a.table, b.table) and np.array_equal(a.dense, b.dense)
