@@ -1,0 +1,1 @@
+"""Settings, batches, optimizers, the trainer and its history."""

@@ -1,0 +1,142 @@
+"""The next token after a prefix, and text sampled onward from it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnviz.analysis.influence import influence
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.errors import RnnvizError
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.cell import Cell
+from rnnviz.model.output import logits, softmax
+from rnnviz.progress import Progress, no_progress
+from rnnviz.text.vocabulary import UNKNOWN, UNKNOWN_ID
+
+
+@dataclass(frozen=True)
+class Candidate:
+    token: str
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    tokens: tuple[str, ...]  # of the prefix
+    unknown: tuple[str, ...]  # those of them outside the vocabulary
+    predictions: tuple[Candidate, ...]  # best first, and never <unk>
+    unknown_probability: float
+    probabilities: Floats  # of every token, in the vocabulary's order
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    """A prediction for someone who is still typing."""
+
+    text: str
+    prediction: Prediction
+    partial: str  # the half-typed last word that filters the candidates, if any
+    influence: Floats  # of the boundary and each token on the explained candidate's logit
+    explained: int  # which candidate that is
+
+
+def predict(model: LanguageModel, prefix: str, top: int = 10) -> Prediction:
+    """For the token after the whole prefix."""
+    if top < 1:
+        raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
+    return _predict(model, model.split(prefix), top)[0]
+
+
+def suggest(model: LanguageModel, text: str, top: int, explain: int = 0) -> Suggestion:
+    """A last word outside the vocabulary counts as half-typed if some known word begins so."""
+    tokens = model.split(text)
+    partial, among = "", None
+    if tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace():
+        among = _completions(model, tokens[-1])
+        partial = tokens.pop() if len(among) else ""
+    prediction, cell = _predict(model, tokens, top, among if partial else None)
+    explain = min(explain, len(prediction.predictions) - 1)
+    token_id = int(model.vocabulary.encode([prediction.predictions[explain].token])[0])
+    weight = influence(model.weights, cell, len(tokens), token_id)
+    return Suggestion(text, prediction, partial, weight, explain)
+
+
+def top_candidates(
+    model: LanguageModel, probabilities: Floats, top: int, among: Ints | None = None
+) -> tuple[Candidate, ...]:
+    ids = np.arange(UNKNOWN_ID + 1, len(probabilities)) if among is None else among
+    if len(ids) > top:
+        ids = np.sort(ids[np.argpartition(-probabilities[ids], top)[:top]])
+    ids = ids[np.argsort(-probabilities[ids], kind="stable")]
+    return tuple(map(Candidate, model.vocabulary.decode(ids), probabilities[ids].tolist()))
+
+
+def generate(
+    model: LanguageModel,
+    prefix: str,
+    length: int,
+    rng: np.random.Generator,
+    temperature: float = 1.0,
+    top_k: int | None = None,
+    progress: Progress = no_progress,
+) -> list[str]:
+    """`length` tokens to follow the prefix, never <unk>. Temperature 0 takes the likeliest."""
+    if not 0 <= temperature < math.inf:
+        raise RnnvizError("Temperature must be 0 or more, not {value}.", value=temperature)
+    if length < 0:
+        raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
+    if top_k is not None and top_k < 1:
+        raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
+    cell = model.read(model.input_ids(model.split(prefix)))
+    ids: list[int] = []
+    for done in range(length):
+        progress(done / length)
+        z = _last_logits(model, cell)
+        z[UNKNOWN_ID] = -np.inf
+        if top_k is not None:
+            z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
+        if temperature == 0:
+            ids.append(int(z.argmax()))
+        else:
+            with np.errstate(over="ignore"):
+                ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
+        cell = model.read(np.array(ids[-1:]), cell.final_state())
+    return model.vocabulary.decode(np.array(ids, np.int64))
+
+
+def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
+    """The prefix as typed, and then the tokens."""
+    if model.tokenizer.kind == "char":
+        return prefix + "".join(tokens)
+    typed = model.split(prefix)
+    head, whole = model.tokenizer.join(typed), model.tokenizer.join([*typed, *tokens])
+    return prefix.rstrip() + whole[len(head) :] if whole.startswith(head) else whole
+
+
+def _predict(
+    model: LanguageModel, tokens: list[str], top: int, among: Ints | None = None
+) -> tuple[Prediction, Cell]:
+    cell = model.read(model.input_ids(tokens))
+    probabilities = softmax(_last_logits(model, cell))
+    prediction = Prediction(
+        tokens=tuple(tokens),
+        unknown=tuple(t for t in tokens if t not in model.vocabulary or t == UNKNOWN),
+        predictions=top_candidates(model, probabilities, top, among),
+        unknown_probability=float(probabilities[UNKNOWN_ID]),
+        probabilities=probabilities,
+    )
+    return prediction, cell
+
+
+def _last_logits(model: LanguageModel, cell: Cell) -> Floats:
+    with np.errstate(all="ignore"):
+        z = logits(model.weights, cell.after[0, -1])
+    if not np.isfinite(z).all():
+        raise RnnvizError("The state overflows on this text, so there is no prediction.")
+    return z
+
+
+def _completions(model: LanguageModel, start: str) -> Ints:
+    tokens = model.vocabulary.tokens
+    return np.array([i for i, t in enumerate(tokens) if i > 1 and t.startswith(start)], np.int64)

@@ -1,0 +1,114 @@
+"""Everything that happens as the network reads one text, forward and back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.model.arrays import Flags, Floats, Ints, norms
+from rnnviz.model.bptt import chains, one_chain
+from rnnviz.model.cell import Cell
+from rnnviz.model.network import loss_and_gradient
+from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.weights import Weights
+from rnnviz.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The tables are T×T, indexed [t, k], zero where k > t, and never truncated."""
+
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    input_ids: Ints
+    target_ids: Ints
+    scored: Flags  # which steps have a loss; the others' losses and table rows are zero
+    state: Floats  # s_t, (T, H)
+    signals: dict[str, Floats]  # s, and a gated cell's c and gates, each (T, H)
+    loss: Floats  # E_t
+    target_probability: Floats  # ô_t[y_t]
+    guesses: tuple[str, ...]  # the likeliest token at each step
+    guess_ids: Ints
+    guess_probability: Floats
+    grad_state: Floats  # ‖∂E_t/∂s_k‖
+    grad_W: Floats  # the norm of step k's term of ∂E_t/∂W
+    grad_U: Floats  # and of ∂E_t/∂U
+    grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A forward pass over a passage, with what the backward pass starts from."""
+
+    cell: Cell
+    logits: Floats  # z_t, (T, C)
+    loss: Floats  # E_t, zero where there is no output
+    errors: Floats  # ô_t - y_t, zero where there is no output
+    grad_s: Floats  # g(t,t), (T, H)
+
+
+def read_passage(model: LanguageModel, passage: Passage) -> Reading:
+    cell = model.read(passage.input_ids, passage.start)
+    with np.errstate(all="ignore"):
+        z = logits(model.weights, cell.after[0])
+        loss, errors = losses_and_errors(z, passage.target_ids)
+        loss[~passage.scored], errors[~passage.scored] = 0, 0
+        return Reading(cell, z, loss, errors, errors @ model.weights.V)
+
+
+def input_norms(weights: Weights, ids: Ints) -> Floats:
+    """‖x_k‖."""
+    if weights.architecture.vector_size:
+        return norms(weights.table[ids].astype(np.float64))
+    return np.ones(len(ids))
+
+
+def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
+    reading = read_passage(model, passage)
+    cell, T = reading.cell, len(passage)
+    tables = np.zeros((2 + cell.parts, T, T))  # δ for W, δ for U, then each part of the state
+    alone = passage.scored.sum() == 1  # then one chain is all there is
+    with np.errstate(all="ignore"):
+        links = (
+            one_chain(cell, T - 1, reading.grad_s[-1:]) if alone else chains(cell, reading.grad_s)
+        )
+        for lag, grad, delta in links:
+            progress(lag / T)
+            # Row k of this lag belongs at [k + lag, k]: a diagonal of the table.
+            diagonal = tables.reshape(len(tables), -1)[:, lag * T :: T + 1][:, -len(delta) :]
+            diagonal[0] = norms(cell.recurrent_delta(delta))
+            diagonal[1] = norms(cell.input_delta(delta)) if cell.inner_bias else diagonal[0]
+            diagonal[2:] = norms(grad)
+        # Each term has rank one, so its norm is the product of two vectors' norms.
+        tables[0] *= norms(cell.before[0])
+        tables[1] *= input_norms(model.weights, passage.input_ids)
+
+        steps, guess_ids = np.arange(T), reading.logits.argmax(axis=1)
+        exps = np.exp(reading.logits - reading.logits[steps, guess_ids, None])
+        totals = exps.sum(axis=1)
+        target_probability = exps[steps, passage.target_ids] / totals
+    return Trace(
+        inputs=passage.inputs,
+        targets=passage.targets,
+        input_ids=passage.input_ids,
+        target_ids=passage.target_ids,
+        scored=passage.scored,
+        state=cell.after[0],
+        signals=cell.signals(),
+        loss=reading.loss,
+        target_probability=target_probability,
+        guesses=tuple(model.vocabulary.decode(guess_ids)),
+        guess_ids=guess_ids,
+        guess_probability=1 / totals,
+        grad_state=tables[2],
+        grad_W=tables[0],
+        grad_U=tables[1],
+        grad_cell=tables[3] if cell.parts == 2 else None,
+    )
+
+
+def text_gradient(model: LanguageModel, passage: Passage, truncate: int | None = None) -> Weights:
+    """The gradient of E = Σ E_t, with the same named parts as the weights."""
+    with np.errstate(all="ignore"):
+        result = loss_and_gradient(model.weights, passage.as_batch(), mean=False, truncate=truncate)
+    return result.gradient.whole()

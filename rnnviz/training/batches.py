@@ -1,0 +1,135 @@
+"""Cuts a corpus into the batches that training reads."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.network import Batch
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.recall import RecallTask
+from rnnviz.text.vocabulary import BOUNDARY_ID
+from rnnviz.training.settings import Settings
+
+_FRESH_START_SHARE = 0.04
+
+
+def sentence_spans(ids: Ints, last_only: bool) -> tuple[Ints, Ints]:
+    """Each sentence's first input position and its number of steps."""
+    edges = np.unique(np.concatenate(([0, len(ids) - 1], np.flatnonzero(ids == BOUNDARY_ID))))
+    starts, lengths = edges[:-1], np.diff(edges)
+    if last_only:  # predicting the closing boundary alone would teach nothing
+        lengths = lengths - ((ids[edges[1:]] == BOUNDARY_ID) & (lengths > 1))
+    return starts, lengths
+
+
+def scored_steps(steps: int, lengths: Ints, last_only: bool) -> Flags | None:
+    """Which of a window's steps have a loss, when each sequence is `lengths` long."""
+    position = np.arange(1, steps + 1)[:, None]
+    if last_only:
+        return np.asarray(position == lengths)
+    return None if lengths.min() >= steps else position <= lengths
+
+
+class Batches(ABC):
+    """`position` is all that changes as batches are drawn, so saving it resumes exactly."""
+
+    size: int
+    steps: int  # the most in one batch
+    position: Ints
+    tokens_per_epoch: int
+
+    @property
+    def tokens_per_update(self) -> float:
+        return self.size * self.steps
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
+        """The next batch and how many tokens it reads. Zeroes `state` where a text starts."""
+
+
+class Windows(Batches):
+    """B readers, evenly spaced round the text, each moving on by one window an update."""
+
+    def __init__(self, ids: Ints, settings: Settings) -> None:
+        self.ids, self.tokens_per_epoch = ids, len(ids) - 1
+        self.steps = min(settings.window, self.tokens_per_epoch)
+        self.size = min(settings.batch, self.tokens_per_epoch // self.steps)
+        self.position = np.arange(self.size) * self.tokens_per_epoch // self.size
+        lengths = np.full(self.size, self.steps)
+        self.scored = scored_steps(self.steps, lengths, settings.outputs == "last")
+        self.offsets = np.arange(self.steps)[:, None]
+
+    def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
+        at = (self.position + self.offsets) % self.tokens_per_epoch
+        self.position = at[-1] + 1
+        # A typed prefix starts from zero, so the model must meet that state in training too.
+        state[:, rng.random(self.size) < _FRESH_START_SHARE] = 0
+        return Batch(self.ids.take(at), self.ids.take(at + 1), self.scored, state), at.size
+
+
+class Sentences(Batches):
+    """B sentences in shuffled order, each from a zero state. A long one spans several windows."""
+
+    def __init__(self, ids: Ints, settings: Settings) -> None:
+        self.ids, self.window, self.seed = ids, settings.window, settings.seed
+        self.last_only = settings.outputs == "last"
+        self.starts, self.lengths = sentence_spans(ids, self.last_only)
+        self.tokens_per_epoch = int(self.lengths.sum())
+        self.size = min(settings.batch, len(self.starts))
+        self.steps = min(self.window, int(self.lengths.max()))
+        # Rows: where each reader is, where its sentence ends, how many sentences were dealt.
+        self.position = np.zeros((3, self.size), np.int64)
+        self._order: tuple[int, Ints] = (-1, self.starts)
+
+    @property
+    def tokens_per_update(self) -> float:
+        return self.size * float(np.minimum(self.lengths, self.window).mean())
+
+    def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
+        here, end, dealt = self.position
+        for reader in np.flatnonzero(here >= end):
+            sentence = self._sentence(int(dealt[0]))
+            dealt += 1
+            here[reader] = self.starts[sentence]
+            end[reader] = here[reader] + self.lengths[sentence]
+            state[:, reader] = 0
+        lengths = np.minimum(end - here, self.window)
+        steps = int(lengths.max())
+        at = np.minimum(here + np.arange(steps)[:, None], end - 1)
+        here += lengths
+        scored = scored_steps(steps, lengths, self.last_only)
+        return Batch(self.ids.take(at), self.ids.take(at + 1), scored, state), int(lengths.sum())
+
+    def _sentence(self, dealt: int) -> int:
+        epoch, index = divmod(dealt, len(self.starts))
+        if self._order[0] != epoch:
+            self._order = (
+                epoch,
+                np.random.default_rng([self.seed, epoch]).permutation(len(self.starts)),
+            )
+        return int(self._order[1][index])
+
+
+class FreshSequences(Batches):
+    """New sequences of a generated task for every update."""
+
+    def __init__(self, task: RecallTask, corpus: Corpus, settings: Settings) -> None:
+        self.task, self.size, self.last_only = task, settings.batch, settings.outputs == "last"
+        self.steps, self.tokens_per_epoch = task.lag + 3, len(corpus.train) - 1
+        self.position = np.zeros(0, np.int64)
+
+    def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
+        ids = np.ascontiguousarray(self.task.sequences(rng, self.size).T)
+        if not self.last_only:
+            ids = np.vstack((ids, ids[0]))  # the closing boundary is predicted too
+        steps = len(ids) - 1
+        state[:] = 0
+        scored = scored_steps(steps, np.full(self.size, steps), self.last_only)
+        return Batch(ids[:-1], ids[1:], scored, state), steps * self.size
+
+
+def make_batches(corpus: Corpus, settings: Settings) -> Batches:
+    if corpus.task is not None:
+        return FreshSequences(corpus.task, corpus, settings)
+    return (Windows if settings.state == "carry" else Sentences)(corpus.train, settings)

@@ -1,0 +1,88 @@
+"""SGD and Adam. Both touch only the table rows of the tokens that a batch read."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rnnviz.model.arrays import Floats, flush_tiny
+from rnnviz.model.weights import Gradient, Weights
+
+_CHUNK = 1 << 15  # so that each pass over a chunk finds it in the cache
+_FLUSH_EVERY = 64
+
+
+class Optimizer(ABC):
+    def __init__(self, weights: Weights, train_table: bool) -> None:
+        self.weights, self.train_table = weights, train_table
+        self.count = 0
+        self.rate = self.scale = 1.0
+        self.memory: list[Weights] = []
+
+    def apply(self, gradient: Gradient, rate: float, scale: float, weight_decay: float) -> None:
+        """Descends `scale` times the gradient, whose arrays it uses as work space."""
+        self.count += 1
+        self.rate, self.scale = rate, scale
+        stores = [self.weights, *self.memory]
+        shrink = 1 - rate * weight_decay
+        for at in range(0, self.weights.dense.size, _CHUNK):
+            part = slice(at, at + _CHUNK)
+            if weight_decay:
+                matrices = self.weights.matrices[part]
+                matrices *= shrink
+            self.step(gradient.values.dense[part], *(store.dense[part] for store in stores))
+        if self.train_table:
+            if weight_decay:
+                self.weights.table *= shrink
+            rows = [store.table.take(gradient.rows, axis=0) for store in stores]
+            self.step(gradient.values.table, *rows)
+            for store, changed in zip(stores, rows, strict=True):
+                store.table[gradient.rows] = changed
+
+    def forget(self) -> None:
+        self.count = 0
+        for store in self.memory:
+            store.dense.fill(0)
+            store.table.fill(0)
+
+    @abstractmethod
+    def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
+        """Updates `w` and `memory` in place."""
+
+
+class Sgd(Optimizer):
+    def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
+        g *= self.rate * self.scale
+        w -= g
+
+
+class Adam(Optimizer):
+    """Keeps m/(1-β₁) and v/(1-β₂), which saves two passes; the constants absorb the factors."""
+
+    BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+
+    def __init__(self, weights: Weights, train_table: bool) -> None:
+        super().__init__(weights, train_table)
+        self.memory = [Weights.zeros(weights.architecture, weights.dense.dtype) for _ in "mv"]
+
+    def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
+        m, v = memory
+        m_scale = (1 - self.BETA_1) / (1 - self.BETA_1**self.count)
+        root_v_scale = math.sqrt((1 - self.BETA_2) / (1 - self.BETA_2**self.count))
+        if self.scale != 1:
+            g *= self.scale
+        m *= self.BETA_1
+        m += g
+        v *= self.BETA_2
+        v += np.square(g, g)
+        if self.count % _FLUSH_EVERY == 0:
+            flush_tiny(m)
+            flush_tiny(v, below=1e-34)
+        np.sqrt(v, g)
+        g += self.EPSILON / root_v_scale
+        np.divide(m, g, g)
+        g *= self.rate * m_scale / root_v_scale
+        w -= g
+
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd}

@@ -1,0 +1,127 @@
+"""From a source and a few chosen settings to a trainer."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.locator import resource
+from rnnviz.model.arrays import Floats
+from rnnviz.progress import Progress, no_progress
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.sources import Source, load_corpus, source_defaults
+from rnnviz.training.settings import SPECS, Choices, Settings, checked
+from rnnviz.training.trainer import Trainer
+
+_SGD_RATE = 0.5
+# Weight decay that forgets over about this many updates for each update in an epoch.
+_MEMORY_EPOCHS = 8
+_MOST_WEIGHT_DECAY = 0.2
+
+
+@dataclass(frozen=True)
+class Preset:
+    description: str
+    source: str  # the corpus that it was tuned on
+    settings: Choices
+    steps: int  # its length, in updates
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    return {
+        path.stem: Preset(**json.loads(path.read_text(encoding="utf-8")))
+        for path in sorted(resource("presets").glob("*.json"))
+    }
+
+
+def find_preset(name: str) -> Preset:
+    if name not in presets():
+        raise RnnvizError(
+            "There is no preset called {name}. The presets are: {names}.",
+            name=name,
+            names=", ".join(presets()),
+        )
+    return presets()[name]
+
+
+def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
+    return load_corpus(source, text_settings(source, choices).text_options(), progress)
+
+
+def text_settings(source: Source, choices: Choices) -> Settings:
+    """Checks every choice, so that a slip is found before a long load."""
+    values = {name: checked(name, value) for name, value in choices.items()}
+    return Settings(**(source_defaults(source) | values))
+
+
+def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
+    """`base`'s text settings, then what suits this corpus, then the choices."""
+    text = {name: getattr(base, name) for name, spec in SPECS.items() if spec.group == "text"}
+    chosen = Settings(**(text | dict(choices)))
+    suited = _recall_settings(corpus.task.lag, chosen) if corpus.task else {}
+    if chosen.optimizer == "sgd":
+        suited["lr"] = _SGD_RATE
+    elif not corpus.task:
+        # A small corpus is read many times over in a minute, and needs the most restraint.
+        updates_per_epoch = len(corpus.train) / (chosen.batch * chosen.window)
+        decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)
+        if chosen.lr < 1:
+            suited["weight_decay"] = float(f"{min(decay, _MOST_WEIGHT_DECAY):.1g}")
+    return replace(chosen, **{name: v for name, v in suited.items() if name not in choices})
+
+
+def _recall_settings(lag: int, chosen: Settings) -> dict[str, Any]:
+    gated = chosen.cell in ("lstm", "gru") and chosen.bias
+    return {
+        "tokens": "whitespace",
+        "outputs": "last",
+        "state": "reset",
+        "window": lag + 2,
+        "hidden": 32,
+        "batch": 32,
+        "dropout": 0.0,
+        "clip": 1.0,
+        "lr": 0.01 if gated else 0.005,
+        "init": "chrono" if gated else "uniform",
+    }
+
+
+def load_vectors(
+    corpus: Corpus, settings: Settings, progress: Progress = no_progress
+) -> tuple[Floats | None, tuple[Message, ...]]:
+    if settings.vectors is None:
+        return None, ()
+    from rnnviz.text.vectors import read_vectors
+
+    vectors = read_vectors(Path(settings.vectors), corpus.vocabulary, progress)
+    notice = Message(
+        "The vectors cover {share:.0%} of the vocabulary; the other tokens start at zero.",
+        share=vectors.coverage,
+    )
+    return vectors.matrix, (notice,)
+
+
+def batch_notices(trainer: Trainer) -> tuple[Message, ...]:
+    if trainer.batches.size == trainer.settings.batch:
+        return ()
+    notice = Message(
+        "The corpus is small, so a batch holds {size} instead of {wanted}.",
+        size=trainer.batches.size,
+        wanted=trainer.settings.batch,
+    )
+    return (notice,)
+
+
+def start_run(
+    source: Source, choices: Choices, progress: Progress = no_progress
+) -> tuple[Trainer, tuple[Message, ...]]:
+    """A new trainer, and what the user should be told about it."""
+    corpus = read_corpus(source, choices, progress)
+    settings = settings_for(corpus, text_settings(source, choices), choices)
+    vectors, notices = load_vectors(corpus, settings, progress)
+    trainer = Trainer(corpus, settings, vectors, progress=progress)
+    return trainer, (*corpus.report.notices, *notices, *batch_notices(trainer))

@@ -1,0 +1,269 @@
+"""Every setting, declared once. Flags, controls and the run file derive from this table."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message, translatable
+from rnnviz.text.corpus import TextOptions
+
+_T = TypeVar("_T")
+Choices = Mapping[str, Any]  # the settings that someone chose, by name
+
+
+@dataclass(frozen=True)
+class Spec:
+    group: str  # text, model or training
+    label: str
+    help: str
+    kind: type = int
+    low: float = 0
+    high: float = math.inf
+    options: Mapping[str, str] = field(default_factory=dict)  # value → label
+    optional: bool = False  # None means off, or automatic
+    live: bool = False  # may change in mid-run
+    advanced: bool = False
+    path: bool = False
+
+
+def _setting(default: _T, *args: Any, **details: Any) -> _T:
+    return field(default=default, metadata={"spec": Spec(*args, **details)})
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Settings:
+    tokens: str = _setting(
+        "word", "text", translatable("Tokens"),
+        translatable("What the network reads at each step. Words split off punctuation, fold case "
+                     "and mark sentence ends; characters keep everything; pre-split takes the "
+                     "text as already cut at spaces."),
+        str, options={"word": translatable("words"), "char": translatable("characters"),
+                      "whitespace": translatable("pre-split")})
+    vocab: int = _setting(
+        1000, "text", translatable("Vocabulary"),
+        translatable("The most tokens that the model may know, C, counting <unk> and the "
+                     "boundary. Rarer tokens become <unk>."),
+        low=3, high=1_000_000)
+    lag: int = _setting(
+        10, "text", translatable("Lag"),
+        translatable("For the recall task: how many steps after the symbol the question comes."),
+        low=1, high=10_000)
+    keep_case: bool = _setting(
+        False, "text", translatable("Keep case"),
+        translatable("Treat The and the as different words."), bool, advanced=True)
+    layout: str = _setting(
+        "auto", "text", translatable("Lines"),
+        translatable("Whether a line break ends an item, as in a list of names, or is just "
+                     "wrapping in prose."),
+        str, advanced=True,
+        options={"auto": translatable("detect"), "prose": translatable("prose"),
+                 "lines": translatable("one item a line")})
+    encoding: str | None = _setting(
+        None, "text", translatable("Encoding"),
+        translatable("The file's encoding, such as utf-8, gbk or big5. Detected if not given."),
+        str, optional=True, advanced=True)
+    column: str | None = _setting(
+        None, "text", translatable("Column"),
+        translatable("The CSV column or JSON field to read. By default, the one with the most "
+                     "text."),
+        str, optional=True, advanced=True)
+    valid: str | None = _setting(
+        None, "text", translatable("Held-out file"),
+        translatable("A file of held-out text. Without one, the last tenth of the corpus is held "
+                     "out."),
+        str, optional=True, advanced=True, path=True)
+
+    cell: str = _setting(
+        "tanh", "model", translatable("Cell"),
+        translatable("How the next state is computed: a plain RNN with tanh or ReLU, or a cell "
+                     "with gates."),
+        str, options={"tanh": translatable("RNN, tanh"), "relu": translatable("RNN, ReLU"),
+                      "lstm": "LSTM", "gru": "GRU"})
+    hidden: int = _setting(
+        64, "model", translatable("Hidden units"),
+        translatable("H, the number of values in the state."), low=1, high=8192)
+    seed: int = _setting(
+        0, "model", translatable("Seed"),
+        translatable("Fixes the starting weights, the batches and dropout, so that a run can be "
+                     "repeated exactly."),
+        high=2**31 - 1)
+    bias: bool = _setting(
+        True, "model", translatable("Biases"),
+        translatable("Whether the state and the output have biases. Without them the equations "
+                     "are exactly the textbook's."),
+        bool, advanced=True)
+    outputs: str = _setting(
+        "every", "model", translatable("Outputs"),
+        translatable("Predict at every step, or only at the last step of each window or "
+                     "sentence."),
+        str, advanced=True,
+        options={"every": translatable("every step"), "last": translatable("last step")})
+    init: str = _setting(
+        "uniform", "model", translatable("Initialisation"),
+        translatable("How W starts: small and random, a rotation, or the identity. Chrono starts "
+                     "like uniform, and sets the gates of an LSTM or GRU to remember for up to a "
+                     "window."),
+        str, advanced=True,
+        options={"uniform": translatable("uniform"), "orthogonal": translatable("orthogonal"),
+                 "identity": translatable("identity"), "chrono": translatable("chrono")})
+    gain: float = _setting(
+        1.0, "model", translatable("Gain on W"),
+        translatable("Multiplies the starting W. Small gains make gradients vanish; large ones "
+                     "let them explode."),
+        float, high=1000, advanced=True)
+    vectors: str | None = _setting(
+        None, "model", translatable("Vectors"),
+        translatable("A GloVe, word2vec or fastText text file. Its vectors replace the one-hot "
+                     "input."),
+        str, optional=True, advanced=True, path=True)
+    tune_vectors: bool = _setting(
+        False, "model", translatable("Tune vectors"),
+        translatable("Train the pre-trained vectors too, instead of keeping them frozen."),
+        bool, advanced=True)
+
+    optimizer: str = _setting(
+        "adam", "training", translatable("Optimizer"),
+        translatable("SGD steps straight down the gradient. Adam scales each weight's step by "
+                     "its recent gradients, and usually learns faster."),
+        str, live=True, options={"adam": "Adam", "sgd": "SGD"})
+    lr: float = _setting(
+        0.005, "training", translatable("Learning rate"),
+        translatable("The size of each update. Too small is slow; too large diverges."),
+        float, low=1e-12, high=1e12, live=True)
+    window: int = _setting(
+        20, "training", translatable("Window T"),
+        translatable("Training cuts the text into windows of T steps. No gradient crosses a "
+                     "window's edge."),
+        low=1, high=20_000, live=True)
+    truncate: int | None = _setting(
+        None, "training", translatable("Truncate K"),
+        translatable("Each loss's gradient goes back at most K steps, so it keeps K + 1 terms. "
+                     "When off, it goes to the window's edge."),
+        high=20_000, optional=True, live=True)
+    batch: int = _setting(
+        16, "training", translatable("Batch"),
+        translatable("How many windows each update averages over."), low=1, high=65_536,
+        live=True)
+    clip: float | None = _setting(
+        5.0, "training", translatable("Clip"),
+        translatable("A gradient longer than this is scaled down to it, which tames exploding "
+                     "gradients. 0 turns clipping off."),
+        float, high=1e12, optional=True, live=True)
+    dropout: float = _setting(
+        0.3, "training", translatable("Dropout"),
+        translatable("The share of the state that is hidden from V at random while training. It "
+                     "delays overfitting."),
+        float, high=0.95, live=True, advanced=True)
+    input_dropout: float = _setting(
+        0.0, "training", translatable("Input dropout"),
+        translatable("The share of the input U x that is dropped at random while training."),
+        float, high=0.95, live=True, advanced=True)
+    weight_decay: float = _setting(
+        0.0, "training", translatable("Weight decay"),
+        translatable("Each update shrinks the matrices by this times the learning rate. It "
+                     "delays overfitting."),
+        float, high=100, live=True, advanced=True)
+    warmup_steps: int = _setting(
+        0, "training", translatable("Warm-up"),
+        translatable("The learning rate rises from zero over this many updates."),
+        high=10**9, live=True, advanced=True)
+    decay_steps: int | None = _setting(
+        None, "training", translatable("Rate decay"),
+        translatable("The learning rate falls in a straight line to a hundredth at this update, "
+                     "and stays there. When off, it is constant."),
+        low=1, high=10**9, optional=True, live=True, advanced=True)
+    state: str = _setting(
+        "carry", "training", translatable("State"),
+        translatable("Carry the state from each window to the next, or start every sentence "
+                     "from zero."),
+        str, live=True, advanced=True,
+        options={"carry": translatable("carry"), "reset": translatable("reset")})
+    dtype: str = _setting(
+        "float32", "training", translatable("Precision"),
+        translatable("The number format for training. The views always inspect in float64."),
+        str, advanced=True, options={"float32": "float32", "float64": "float64"})
+    threads: int = _setting(
+        1, "training", translatable("Threads"),
+        translatable("Processor threads for matrix products. More than one helps only a large "
+                     "model, and only with cores to spare."),
+        low=1, high=256, live=True, advanced=True)
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name in SPECS:
+            object.__setattr__(self, name, checked(name, getattr(self, name)))
+        if self.init == "chrono" and (self.cell not in ("lstm", "gru") or not self.bias):
+            raise RnnvizError(
+                "Chrono initialisation sets the gates' biases, so it needs an LSTM or a GRU "
+                "with biases."
+            )
+        if self.lr * self.weight_decay >= 1:
+            raise RnnvizError(
+                "Learning rate × weight decay must be under 1, or each update would wipe the "
+                "weights. Lower one of them."
+            )
+
+    def text_options(self) -> TextOptions:
+        return TextOptions(**{f.name: getattr(self, f.name) for f in fields(TextOptions)})
+
+    def rate_at(self, update: int) -> float:
+        """The learning rate of the update that follows `update` finished ones."""
+        rate = self.lr * min(1.0, (update + 1) / (self.warmup_steps + 1))
+        return rate * max(0.01, 1 - update / self.decay_steps) if self.decay_steps else rate
+
+    def differences(self, other: "Settings") -> dict[str, Any]:
+        """This one's values, where they differ from `other`'s."""
+        return {n: getattr(self, n) for n in SPECS if getattr(self, n) != getattr(other, n)}
+
+
+SPECS: dict[str, Spec] = {f.name: f.metadata["spec"] for f in fields(Settings)}
+
+
+def checked(name: str, value: Any) -> Any:
+    """`value` in the setting's own type. Text is parsed, so flags and fields come here too."""
+    spec = SPECS.get(name)
+    if spec is None:
+        raise RnnvizError(
+            "There is no setting called {name}. The settings are: {names}.",
+            name=name,
+            names=", ".join(SPECS),
+        )
+    label = Message(spec.label)
+    off_words = ("",) if spec.kind is str else ("", "off", "none")
+    if spec.optional and (value is None or str(value).strip().lower() in off_words):
+        return None
+    if spec.kind is bool:
+        if str(value).lower() not in ("true", "false"):
+            raise RnnvizError(
+                "{label} must be true or false, not {value}.", label=label, value=value
+            )
+        return str(value).lower() == "true"
+    if spec.kind is str:
+        if spec.options and str(value) not in spec.options:
+            raise RnnvizError(
+                "{label} must be one of {options}, not {value}.",
+                label=label,
+                options=", ".join(spec.options),
+                value=value,
+            )
+        return str(value)
+    number = _number(spec, value)
+    return None if name == "clip" and number == 0 else number
+
+
+def _number(spec: Spec, value: Any) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if spec.low <= number <= spec.high and (spec.kind is float or number.is_integer()):
+        return number if spec.kind is float else int(number)
+    details = {"label": Message(spec.label), "value": value, "low": spec.low, "high": spec.high}
+    if spec.kind is int:
+        raise RnnvizError(
+            "{label} must be a whole number from {low:,} to {high:,}, not {value}.", **details
+        )
+    raise RnnvizError("{label} must be a number from {low:g} to {high:g}, not {value}.", **details)

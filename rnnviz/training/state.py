@@ -1,0 +1,53 @@
+"""A run as plain, unchanging data: what is saved, shown, and trained on from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.weights import Weights
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.history import Curves
+from rnnviz.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """All that the next update depends on, besides the corpus."""
+
+    settings: Settings
+    update: int
+    tokens: int  # read so far
+    weights: Weights
+    optimizer_memory: tuple[Weights, ...]
+    optimizer_count: int
+    random_state: dict[str, Any]  # a PCG64 state, as NumPy gives it
+    position: Ints  # of the batches in the text
+    carried: Floats  # the state that the next window starts from
+
+    @property
+    def nbytes(self) -> int:
+        stores = (self.weights, *self.optimizer_memory)
+        return sum(store.table.nbytes + store.dense.nbytes for store in stores)
+
+
+@dataclass(frozen=True)
+class Best:
+    """The weights with the lowest held-out loss so far."""
+
+    update: int
+    loss: float
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class RunState:
+    corpus: Corpus
+    checkpoint: Checkpoint
+    best: Best | None  # None only on the way into a Trainer, which then scores the checkpoint
+    curves: Curves
+    vectors: Floats | None  # the pre-trained vectors as they were read, for starting again
+    sentence: str  # the text that the views inspect
+
+    @property
+    def settings(self) -> Settings:
+        return self.checkpoint.settings

@@ -1,0 +1,259 @@
+"""The one trainer that the window, the command line and the Python API all drive."""
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.model.arrays import Floats, Scratch
+from rnnviz.model.initialise import initial_weights
+from rnnviz.model.network import Batch, Dropout, loss_and_gradient
+from rnnviz.model.weights import Architecture, Gradient, Weights
+from rnnviz.progress import Progress, no_progress
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.batches import make_batches
+from rnnviz.training.divergence import DivergedError, Watch
+from rnnviz.training.evaluation import Score, all_spans, evaluate, quick_spans
+from rnnviz.training.history import Evaluation, History, Mark
+from rnnviz.training.memory import require_room
+from rnnviz.training.optimizers import OPTIMIZERS
+from rnnviz.training.settings import SPECS, Choices, Settings
+from rnnviz.training.state import Best, Checkpoint, RunState
+
+# Training reads this many tokens for each one that evaluation scores, at about 0.4 the cost.
+_TRAINED_PER_EVALUATED = 6
+_OVERFIT_EVALUATIONS = 3
+_OVERFIT_MARGIN = 0.05
+_BATCH_SETTINGS = {"batch", "window", "state"}
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class Trainer:
+    """Not thread-safe: one thread drives it, and others get copies from it."""
+
+    _blas_threads = 0  # shared, as the limit itself is
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        vectors: Floats | None = None,
+        resume: RunState | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.corpus, self.settings, self.vectors = corpus, settings, vectors
+        self.architecture = Architecture(
+            settings.cell,
+            len(corpus.vocabulary),
+            settings.hidden,
+            settings.bias,
+            0 if vectors is None else vectors.shape[1],
+        )
+        self._plan_batches(settings)
+        self._limit_threads()
+        self.rng = np.random.default_rng(settings.seed)
+        self.weights = initial_weights(
+            self.architecture,
+            self.rng,
+            settings.dtype,
+            init="uniform" if resume else settings.init,
+            gain=settings.gain,
+            horizon=settings.window,
+            vectors=vectors,
+        )
+        self._make_optimizer()
+        self._scratch = Scratch(settings.dtype)
+        self.update = self.tokens = 0
+        self.last_batch: Batch | None = None
+        self.history = History(resume.curves if resume else None)
+        self.best = resume.best if resume else None
+        if resume:
+            self._restore(resume.checkpoint)
+        self._watch = Watch(self.weights, self.update)
+        if self.best is None:
+            self.evaluate_now(progress)
+
+    @classmethod
+    def resume(cls, state: RunState, choices: Choices | None = None) -> "Trainer":
+        trainer = cls(state.corpus, state.settings, state.vectors, state)
+        trainer.change(choices or {})
+        return trainer
+
+    def step(self, progress: Progress = no_progress) -> None:
+        """One update. `progress` lets a long evaluation be cancelled; the update still stands."""
+        settings = self.settings
+        self._limit_threads()
+        batch, tokens = self.batches.draw(self.rng, self._carried)
+        dropout = Dropout(self.rng, settings.dropout, settings.input_dropout)
+        with np.errstate(all="ignore"):  # overflow is judged below, by its results
+            loss, gradient, final_state = loss_and_gradient(
+                self.weights,
+                batch,
+                mean=True,
+                truncate=settings.truncate,
+                dropout=dropout,
+                scratch=self._scratch,
+            )
+            *norms, norm = self._norms(gradient)
+            trouble = self._watch.trouble(self.weights, self.update, loss, norm)
+            if trouble is None:
+                scale = settings.clip / norm if settings.clip and norm > settings.clip else 1.0
+                rate = settings.rate_at(self.update)
+                self.optimizer.apply(gradient, rate, scale, settings.weight_decay)
+        self.last_batch, self._carried = batch, final_state
+        self.update += 1
+        self.tokens += tokens
+        self.history.add_update(self.update, loss, *norms, norm, clip=settings.clip)
+        if trouble is not None:
+            self._give_up(trouble)
+        if self.update % self.evaluation_interval == 0 or self.update in self._early_evaluations:
+            self.evaluate_now(progress)
+
+    def change(self, choices: Choices) -> None:
+        """Changes settings in mid-run. Nothing changes if any of them is refused."""
+        settings = replace(self.settings, **choices)
+        changed = settings.differences(self.settings)
+        for name in changed:
+            if not SPECS[name].live:
+                raise RnnvizError(
+                    "{label} cannot change in a run that has begun. Start a new run to change it.",
+                    label=Message(SPECS[name].label),
+                )
+        if changed.keys() & _BATCH_SETTINGS:
+            self._plan_batches(settings)
+        self.settings = settings
+        if "optimizer" in changed:
+            self._make_optimizer()
+        self._watch.keep_next |= bool(changed)
+        if self.update:
+            for name, value in changed.items():
+                self.history.add_mark(Mark(self.update, name, value))
+
+    def evaluate_now(self, progress: Progress = no_progress) -> None:
+        """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
+        score = evaluate(self.weights, self._quick_held_out, progress)
+        self.history.add_evaluation(Evaluation(self.update, score.loss, score.accuracy))
+        if self.best is None or score.loss < self.best.loss:
+            self.best = Best(self.update, score.loss, self.weights.frozen_copy())
+
+    def final_score(self, progress: Progress = no_progress) -> Score:
+        """Over all the held-out text, where the curve's points may use a sample of it."""
+        return evaluate(self.weights, all_spans(self.corpus.valid, self.settings), progress)
+
+    def use_best_weights(self) -> None:
+        assert self.best is not None
+        self._go_back(self.best.weights, self.best.update)
+
+    def require_finite(self) -> None:
+        """`step` judges weights by their next batch; this judges the last ones."""
+        if not (np.isfinite(self.weights.dense).all() and np.isfinite(self.weights.table).all()):
+            self._give_up(Message("the weights overflowed"))
+
+    @property
+    def epochs(self) -> float:
+        return self.tokens / self.batches.tokens_per_epoch
+
+    @property
+    def overfitting(self) -> bool:
+        """Whether held-out loss has clearly turned upward while training loss is below it."""
+        latest = self.history.evaluations[-_OVERFIT_EVALUATIONS:]
+        if self.best is None or self.corpus.task or len(latest) < _OVERFIT_EVALUATIONS:
+            return False
+        above = all(
+            e.update > self.best.update and e.loss > self.best.loss + _OVERFIT_MARGIN
+            for e in latest
+        )
+        return above and (self.history.curves().train_loss or math.inf) < self.best.loss
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(
+            self.settings,
+            self.update,
+            self.tokens,
+            self.weights.frozen_copy(),
+            tuple(store.frozen_copy() for store in self.optimizer.memory),
+            self.optimizer.count,
+            dict(self.rng.bit_generator.state),
+            self.batches.position.copy(),
+            self._carried.copy(),
+        )
+
+    def state(self, sentence: str | None = None) -> RunState:
+        sentence = self.corpus.sentence if sentence is None else sentence
+        curves = self.history.curves()
+        return RunState(self.corpus, self.checkpoint(), self.best, curves, self.vectors, sentence)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self.update, self.tokens = checkpoint.update, checkpoint.tokens
+        self.weights.assign(checkpoint.weights)
+        for store, saved in zip(self.optimizer.memory, checkpoint.optimizer_memory, strict=True):
+            store.assign(saved)
+        self.optimizer.count = checkpoint.optimizer_count
+        self.rng.bit_generator.state = checkpoint.random_state
+        self.batches.position = checkpoint.position.copy()
+        self._carried = checkpoint.carried.copy()
+
+    def _plan_batches(self, settings: Settings) -> None:
+        task = self.corpus.task
+        if task and (settings.state != "reset" or settings.window < task.lag + 2):
+            raise RnnvizError(
+                "The recall task reads each sequence whole, so it needs the state reset and a "
+                "window of at least {steps:,} steps. To cut the gradient short, use Truncate K.",
+                steps=task.lag + 2,
+            )
+        batches = make_batches(self.corpus, settings)
+        require_room(self.architecture, settings, batches.size * batches.steps)
+        self.batches = batches
+        self._carried = self.architecture.zero_state(batches.size, settings.dtype)
+        self._quick_held_out = quick_spans(self.corpus.valid, settings)
+        updates = _TRAINED_PER_EVALUATED * self._quick_held_out.tokens / batches.tokens_per_update
+        self.evaluation_interval = 10 * math.ceil(updates / 10)
+        # The curve falls fastest at first.
+        self._early_evaluations = {self.evaluation_interval // part for part in (2, 5)}
+
+    def _make_optimizer(self) -> None:
+        train_table = self.vectors is None or self.settings.tune_vectors
+        self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
+
+    def _limit_threads(self) -> None:
+        if Trainer._blas_threads != self.settings.threads:
+            Trainer._blas_threads = self.settings.threads
+            _blas().limit(limits=self.settings.threads)
+
+    def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
+        """Of U's, W's and V's gradients, and of the whole gradient."""
+        values = gradient.values
+        table = _square(values.table) if self.optimizer.train_table else 0.0
+        U = _square(values.U) if self.architecture.vector_size else table
+        W, V = _square(values.W), _square(values.V)
+        rest = _square(values.biases) + (table if self.architecture.vector_size else 0.0)
+        return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
+
+    def _go_back(self, weights: Weights, update: int) -> None:
+        self.weights.assign(weights)
+        self.optimizer.forget()
+        self._carried = np.zeros_like(self._carried)
+        self.last_batch = None
+        self.history.add_mark(Mark(self.update, "weights", update))
+        self.evaluate_now()
+
+    def _give_up(self, cause: Message) -> NoReturn:
+        self._go_back(self._watch.good, self._watch.good_update)
+        raise DivergedError(self.update, cause, self._watch.good_update)
+
+
+def _square(array: Floats) -> float:
+    square = float(np.vdot(array, array))
+    if square == math.inf:  # a gradient may be finite, and worth clipping, when its square is not
+        return float(np.square(array, dtype=np.float64).sum())
+    return square
