@@ -1,0 +1,106 @@
+"""A whole run in one file. docs/run-file.md describes the format."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rnnviz.model.weights import Weights
+from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
+from rnnviz.storage.run_reader import read_state
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.settings import SPECS, Choices
+from rnnviz.training.state import RunState
+
+SUFFIX = ".rnnviz"
+
+
+def is_run(source: object) -> bool:
+    """Whether a source means a saved run: by its suffix, or else by its first bytes."""
+    if not isinstance(source, str | Path):
+        return False
+    path = Path(source)
+    try:
+        if path.suffix.lower() == SUFFIX:
+            return not path.is_dir()
+        return path.is_file() and has_signature(read_head(path))
+    except OSError:
+        return False
+
+
+def load_run(path: str | Path) -> RunState:
+    return read_state(read_arrays(Path(path)), Path(path))
+
+
+def save_run(state: RunState, path: str | Path) -> None:
+    corpus, checkpoint, curves = state.corpus, state.checkpoint, state.curves
+    id_type = np.min_scalar_type(len(corpus.vocabulary) - 1)
+    arrays: dict[str, NDArray[Any]] = {
+        "run": np.frombuffer(json.dumps(_description(state), allow_nan=False).encode(), np.uint8),
+        "corpus.train": corpus.train.astype(id_type),
+        "corpus.valid": corpus.valid.astype(id_type),
+        "batches.position": checkpoint.position.astype(np.int64),
+        "batches.carried": checkpoint.carried,
+        # Losses and norms may be NaN or infinite, which JSON cannot hold.
+        "history.updates": curves.updates,
+        "history.pending": np.array(curves.pending, np.float64),
+        "history.recent_losses": np.array(curves.recent_losses, np.float64),
+        "history.evaluations": np.array(curves.evaluations, np.float64).reshape(-1, 3),
+    }
+    stores: dict[str, Weights] = {"latest": checkpoint.weights}
+    stores |= {f"optimizer.{i}": store for i, store in enumerate(checkpoint.optimizer_memory)}
+    if state.best is not None:
+        stores["best"] = state.best.weights
+        arrays["best.loss"] = np.array([state.best.loss], np.float64)
+    for name, weights in stores.items():
+        arrays |= {f"{name}.table": weights.table, f"{name}.dense": weights.dense}
+    if state.vectors is not None:
+        arrays["vectors"] = state.vectors
+    write_arrays(arrays, path)
+
+
+def without_folders(choices: Choices) -> dict[str, Any]:
+    """Paths cut down to their file names, so that a run does not reveal its author's folders."""
+    return {
+        name: (PureWindowsPath(value).name or name) if value and SPECS[name].path else value
+        for name, value in choices.items()
+    }
+
+
+def _description(state: RunState) -> dict[str, Any]:
+    checkpoint, curves = state.checkpoint, state.curves
+    return {
+        "settings": without_folders(asdict(state.settings)),
+        "corpus": _corpus_description(state.corpus),
+        "sentence": state.sentence,
+        "update": checkpoint.update,
+        "tokens": checkpoint.tokens,
+        "best_update": None if state.best is None else state.best.update,
+        "optimizer_count": checkpoint.optimizer_count,
+        "random_state": checkpoint.random_state,
+        "history": {
+            "stride": curves.stride,
+            "pending_count": curves.pending_count,
+            "marks": curves.marks,
+        },
+    }
+
+
+def _corpus_description(corpus: Corpus) -> dict[str, Any]:
+    report = corpus.report
+    return {
+        "name": corpus.name,
+        "tokenizer": asdict(corpus.tokenizer),
+        "vocabulary": corpus.vocabulary.tokens,
+        "sentence": corpus.sentence,
+        "recall_lag": None if corpus.task is None else corpus.task.lag,
+        "encoding": report.encoding,
+        "tokens": report.tokens,
+        "unknown_rate": report.unknown_rate,
+        "preview": report.preview,
+        "columns": report.columns,
+        "column": report.column,
+    }

@@ -1,0 +1,180 @@
+"""Turns a run file's arrays back into a run, trusting none of them."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from rnnviz.errors import RnnvizError
+from rnnviz.model.weights import Architecture, Weights
+from rnnviz.storage.container import Arrays, damaged, too_new
+from rnnviz.text import recall
+from rnnviz.text.corpus import Corpus, Report
+from rnnviz.text.limits import MIN_VOCABULARY
+from rnnviz.text.tokenizer import Tokenizer
+from rnnviz.text.vocabulary import UNKNOWN, Ids, Vocabulary
+from rnnviz.training.batches import make_batches
+from rnnviz.training.history import UPDATE_COLUMNS, Curves, Evaluation, Mark
+from rnnviz.training.settings import SPECS, Settings, checked
+from rnnviz.training.state import Best, Checkpoint, RunState
+
+_T = TypeVar("_T")
+_HISTORY_ROWS = 4096  # a history merges its rows on reaching this many
+_OPTIMIZER_STORES = {"sgd": 0, "adam": 2}
+_LARGEST_COUNT = 2**53
+_MALFORMED = (ValueError, LookupError, TypeError, OverflowError, RecursionError, RnnvizError)
+
+
+def read_state(arrays: Arrays, path: Path) -> RunState:
+    try:
+        run = json.loads(_array(arrays, "run", np.uint8, None).tobytes())
+        if _typed(run["settings"], dict).keys() <= SPECS.keys():
+            return _state(arrays, run)
+    except _MALFORMED as error:
+        raise damaged(path) from error
+    raise too_new(path)  # it has a setting that this version would ignore
+
+
+def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
+    settings, corpus = Settings(**run["settings"]), _corpus(arrays, run["corpus"])
+    vectors = None
+    if "vectors" in arrays:
+        vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)
+        _require(vectors.dtype.kind == "f" and vectors.size > 0)
+    architecture = Architecture(
+        settings.cell,
+        len(corpus.vocabulary),
+        settings.hidden,
+        settings.bias,
+        0 if vectors is None else vectors.shape[1],
+    )
+
+    def weights(name: str) -> Weights:
+        table = _array(arrays, f"{name}.table", settings.dtype, *architecture.table_shape)
+        dense = _array(arrays, f"{name}.dense", settings.dtype, architecture.dense_size)
+        return Weights(architecture, table, dense)
+
+    batches = make_batches(corpus, settings)
+    carried = (architecture.cell_type.parts, batches.size, settings.hidden)
+    checkpoint = Checkpoint(
+        settings,
+        _count(run["update"]),
+        _count(run["tokens"]),
+        weights("latest"),
+        tuple(weights(f"optimizer.{i}") for i in range(_OPTIMIZER_STORES[settings.optimizer])),
+        _count(run["optimizer_count"]),
+        _random_state(run["random_state"]),
+        _position(arrays, batches.position.shape, len(corpus.train)),
+        _array(arrays, "batches.carried", settings.dtype, *carried),
+    )
+    curves, best = _curves(arrays, run["history"]), None
+    if run["best_update"] is not None:
+        loss = float(_array(arrays, "best.loss", np.float64, 1)[0])
+        best = Best(_count(run["best_update"]), loss, weights("best"))
+        _require(bool(curves.evaluations))
+    return RunState(corpus, checkpoint, best, curves, vectors, _typed(run["sentence"], str))
+
+
+def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
+    tokenizer, tokens = Tokenizer(**saved["tokenizer"]), _strings(saved["vocabulary"])
+    _require(tokens[:2] == (UNKNOWN, tokenizer.boundary) and all(tokens))
+    _require(len(set(tokens)) == len(tokens) >= MIN_VOCABULARY)
+    task = None
+    if saved["recall_lag"] is not None:
+        task = recall.RecallTask(_count(saved["recall_lag"]))
+        _require(tokens == recall.VOCABULARY.tokens)
+    _require(0 <= saved["unknown_rate"] <= 1)
+    report = Report(
+        encoding=_typed(saved["encoding"], str),
+        tokens=_count(saved["tokens"]),
+        unknown_rate=float(saved["unknown_rate"]),
+        preview=_strings(saved["preview"]),
+        columns=_strings(saved["columns"]),
+        column=None if saved["column"] is None else _typed(saved["column"], str),
+    )
+    return Corpus(
+        name=_typed(saved["name"], str),
+        tokenizer=tokenizer,
+        vocabulary=Vocabulary(tokens),
+        train=_ids(arrays["corpus.train"], len(tokens)),
+        valid=_ids(arrays["corpus.valid"], len(tokens)),
+        sentence=_typed(saved["sentence"], str),
+        report=report,
+        task=task,
+    )
+
+
+def _ids(saved: NDArray[Any], vocab: int) -> Ids:
+    _require(saved.dtype.kind == "u" and saved.ndim == 1 and len(saved) > 1)
+    _require(int(saved.max()) < vocab)
+    ids = saved.astype(np.int32)
+    ids.flags.writeable = False
+    return ids
+
+
+def _position(arrays: Arrays, shape: tuple[int, ...], corpus_length: int) -> NDArray[Any]:
+    position = _array(arrays, "batches.position", np.int64, *shape)
+    places = position[:2] if position.ndim == 2 else position  # the third row is a count
+    _require(bool(((position >= 0) & (position < _LARGEST_COUNT)).all()))
+    _require(bool((places < corpus_length).all()))
+    return position
+
+
+def _random_state(saved: Any) -> dict[str, Any]:
+    generator = np.random.PCG64(0)
+    generator.state = saved  # NumPy checks it
+    return dict(generator.state)
+
+
+def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
+    width = len(UPDATE_COLUMNS)
+    stride, pending_count = _count(saved["stride"]), _count(saved["pending_count"])
+    updates = _array(arrays, "history.updates", np.float64, None, width)
+    _require(len(updates) < _HISTORY_ROWS and pending_count < stride)
+    _require(bool(np.isfinite(updates[:, 0]).all()))
+    pending = _array(arrays, "history.pending", np.float64, width if pending_count else 0)
+    evaluations = _array(arrays, "history.evaluations", np.float64, None, 3).tolist()
+    return Curves(
+        updates,
+        stride,
+        tuple(pending.tolist()),
+        pending_count,
+        tuple(_array(arrays, "history.recent_losses", np.float64, None).tolist()),
+        tuple(Evaluation(_count(int(update)), *scores) for update, *scores in evaluations),
+        tuple(
+            Mark(_count(update), name, _count(value) if name == "weights" else checked(name, value))
+            for update, name, value in saved["marks"]
+        ),
+    )
+
+
+def _array(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+    """Read-only. None in the shape allows any length."""
+    array = arrays[name]
+    _require(array.dtype == np.dtype(dtype))
+    _require(all(want in (None, size) for want, size in zip(shape, array.shape, strict=True)))
+    array.flags.writeable = False
+    return array
+
+
+def _typed(value: object, kind: type[_T]) -> _T:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}")
+    return value
+
+
+def _strings(values: object) -> tuple[str, ...]:
+    return tuple(_typed(value, str) for value in _typed(values, list))
+
+
+def _count(value: object) -> int:
+    count = _typed(value, int)
+    _require(0 <= count < _LARGEST_COUNT)
+    return int(count)
+
+
+def _require(sound: bool) -> None:
+    if not sound:
+        raise ValueError("a value is out of range")
