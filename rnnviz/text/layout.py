@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rnnviz.text.words import CLOSERS, TERMINATORS, is_unspaced
 
-_QUOTES = "\"'”’"
+_CLOSING = CLOSERS + "\"'”’"
 _INNER_STOP = re.compile(r"[.!?][\"'”’)]* +\S|[。！？।؟][^\n]{2}")
 _NARROWEST_WRAP = 18
 _WIDEST_ITEM = 100
@@ -17,16 +17,18 @@ def is_list(sample: str) -> bool:
     breaks = [(line, below) for line, below in pairwise(lines) if line and below]
     if len(breaks) < max(3, len(filled) // 4):
         return False
+    if sum(line.startswith("\u3000") for line in filled) > len(filled) / 2:
+        return False  # Chinese paragraphs, which their indents set apart
     widths = sorted(map(_width, filled))
-    finished = sum(line.rstrip(CLOSERS + _QUOTES)[-1:] in TERMINATORS for line, _ in breaks)
-    if finished >= 0.8 * len(breaks):
-        # A sentence a line is a list; a paragraph a line is prose.
-        return sum(widths) < _WIDEST_ITEM * len(widths) and finished == len(breaks)
     margin = widths[len(widths) * 9 // 10]
-    full = sum(_width(line) + 1 + _first_word(below) > 0.85 * margin for line, below in breaks)
+    unfinished = [pair for pair in breaks if pair[0].rstrip(_CLOSING)[-1:] not in TERMINATORS]
+    # Wrapping breaks a line only when the next word would not fit, and pays no heed to sentences.
+    full = sum(_width(line) + 1 + _first_word(below) > 0.85 * margin for line, below in unfinished)
     stops = sum(bool(_INNER_STOP.search(line)) for line in filled)
-    wrapped = margin >= _NARROWEST_WRAP and full >= 0.6 * len(breaks) and stops > 0.03 * len(filled)
-    return not wrapped
+    if margin >= _NARROWEST_WRAP and full > 0.7 * len(unfinished) and stops > 0.03 * len(filled):
+        return False
+    paragraphs = len(unfinished) < 0.2 * len(breaks) and sum(widths) > _WIDEST_ITEM * len(widths)
+    return not paragraphs
 
 
 def _width(line: str) -> int:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 REPLACEMENT = "\ufffd"
 CHUNK = 1 << 15  # characters handled in one call, so that no call holds the GIL for long
@@ -35,7 +36,7 @@ def plain_typography(text: str) -> str:
     return _TYPOGRAPHIC.sub(lambda match: _TYPOGRAPHY[match[0]], text)
 
 
-def slices(text: str) -> Iterator[str]:
+def _slices(text: str) -> Iterator[str]:
     for start in range(0, len(text), CHUNK):
         yield text[start : start + CHUNK]
 
@@ -44,7 +45,7 @@ def canonical_chunks(pieces: Iterable[str]) -> Iterator[str]:
     """`canonical` for a text in pieces of any size. Yields chunks of about CHUNK characters."""
     held = ""
     for piece in pieces:
-        for part in slices(piece):
+        for part in _slices(piece):
             held += part
             if len(held) >= CHUNK:
                 cut = _last_character_start(held)
@@ -52,6 +53,12 @@ def canonical_chunks(pieces: Iterable[str]) -> Iterator[str]:
                 held = held[cut:]
     if held:
         yield canonical(held)
+
+
+def peek(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first chunk, and all the chunks again."""
+    first = next(chunks, "")
+    return first, chain([first], chunks)
 
 
 def _last_character_start(text: str) -> int:

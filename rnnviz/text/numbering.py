@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,12 +65,6 @@ def number(chunks: Iterator[str], tokenizer: Tokenizer) -> Numbered:
         stream[end - len(block) : end] = block
         end -= len(block)
     return Numbered(list(numbers), stream)
-
-
-def peek(chunks: Iterator[str], how_many: int) -> tuple[str, Iterator[str]]:
-    """The text of the first chunks, and all the chunks again."""
-    first = list(islice(chunks, how_many))
-    return "".join(first), chain(first, chunks)
 
 
 def _blocks(ids: Ids, progress: Progress) -> Iterator[Ids]:

@@ -1,24 +1,31 @@
 """From a name, a path or pasted text to a corpus."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress
-from rnnviz.text import recall
+from rnnviz.text import catalogue, recall
 from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
-from rnnviz.text.document import Document
+from rnnviz.text.document import Document, part_of
+from rnnviz.text.gutenberg import without_boilerplate
 from rnnviz.text.layout import is_list
-from rnnviz.text.normalise import canonical_chunks
-from rnnviz.text.numbering import number, peek
+from rnnviz.text.limits import MIN_CORPUS_TOKENS, check_size
+from rnnviz.text.normalise import canonical, canonical_chunks, peek
+from rnnviz.text.numbering import Numbered, number
 from rnnviz.text.sentence import choose_sentence
 from rnnviz.text.tokenizer import Tokenizer
 from rnnviz.text.vocabulary import BOUNDARY_ID, Ids, Vocabulary
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
+_NAMED_NOTICES = 12
 
 
 @dataclass(frozen=True)
@@ -32,28 +39,41 @@ Source = str | Path | PastedText
 
 def source_defaults(source: Source) -> dict[str, object]:
     """The fields of TextOptions that this source prefers."""
-    name = _known_name(source)
-    return dict(BUILT_IN[name].defaults) if name in BUILT_IN else {}
+    name = _corpus_name(source)
+    if name in BUILT_IN:
+        return dict(BUILT_IN[name].defaults)
+    found = catalogue.find(name)
+    return dict(found[0].defaults) if found else {}
 
 
 def load_corpus(source: Source, options: TextOptions, progress: Progress = no_progress) -> Corpus:
-    name = _known_name(source)
+    name = _corpus_name(source)
     if name == "recall":
         return _recall_corpus(options.lag)
-    document = _open(source, options, progress)
-    sample, chunks = peek(canonical_chunks(document.pieces), 1)
-    tokenizer = Tokenizer(options.tokens, options.keep_case, is_list(sample))
+    held_out = options.valid or (f"{name}-valid" if catalogue.find(f"{name}-valid") else None)
+    read = 0.8 if held_out else 0.96
+    document = _open(source, options, part_of(progress, 0, read))
+    sample, chunks = peek(canonical_chunks(document.pieces))
+    tokenizer = Tokenizer(options.tokens, options.keep_case, _has_lines(sample, options, document))
+    if tokenizer.kind == "word" and tokenizer.lines and not (name or document.columns):
+        document.notices.append(Message("Read as a list: every line ends with a boundary."))
     text = number(chunks, tokenizer)
-    size = len(text.ids) - 1
-    cut = size - size // 10
-    preview = text.head(PREVIEW_TOKENS)
-    vocabulary = text.vocabulary(options.vocab, cut + 1, progress)
-    ids, unknown_rate = text.renumber(vocabulary, progress)
-    train, valid = ids[: cut + 1], np.insert(ids[cut + 1 :], 0, BOUNDARY_ID)
-    train.flags.writeable = valid.flags.writeable = False
+    _check_length(document.name, text, MIN_CORPUS_TOKENS)
+
+    cut = len(text.ids) - 1 if held_out else _last_tenth(text.ids)
+    counted = part_of(progress, read, read + 0.02)
+    vocabulary = text.vocabulary(options.vocab, cut + 1, counted)
+    ids, report = _encode(text, vocabulary, document, part_of(progress, read + 0.02, read + 0.04))
+    if held_out:
+        rest = part_of(progress, read + 0.04, 1)
+        valid, other = encode_source(held_out, tokenizer, vocabulary, options, rest)
+        report = replace(report, notices=_distinct([*report.notices, *other.notices]))
+    else:
+        valid = _read_only(np.insert(ids[cut + 1 :], 0, BOUNDARY_ID))
+    train = ids[: cut + 1]
     sentence = BUILT_IN[name].sentence if name in BUILT_IN else ""
     sentence = sentence or choose_sentence(train, tokenizer, vocabulary)
-    report = Report(document.encoding, size, unknown_rate, preview)
+    progress(1.0)
     return Corpus(document.name, tokenizer, vocabulary, train, valid, sentence, report)
 
 
@@ -65,24 +85,118 @@ def encode_source(
     progress: Progress = no_progress,
 ) -> tuple[Ids, Report]:
     """The whole source as one stream in an existing vocabulary."""
-    document = _open(source, options, progress)
+    document = _open(source, replace(options, tokens=tokenizer.kind), part_of(progress, 0, 0.98))
     text = number(canonical_chunks(document.pieces), tokenizer)
-    preview = text.head(PREVIEW_TOKENS)
-    ids, unknown_rate = text.renumber(vocabulary, progress)
-    return ids, Report(document.encoding, len(ids) - 1, unknown_rate, preview)
+    _check_length(document.name, text, 1)
+    return _encode(text, vocabulary, document, part_of(progress, 0.98, 1))
 
 
-def _known_name(source: Source) -> str:
-    return source if isinstance(source, str) and not Path(source).is_file() else ""
+def _corpus_name(source: Source) -> str:
+    """The source if it may name a built-in or catalogue corpus, and otherwise ""."""
+    if not isinstance(source, str) or os.path.lexists(source):
+        return ""
+    return source if source in BUILT_IN or catalogue.find(source) else ""
 
 
 def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
     if isinstance(source, PastedText):
-        return Document(source.name, [source.text])
-    name = _known_name(source)
-    if name in BUILT_IN and (text := BUILT_IN[name].text):
-        return Document(name, [text()])
-    return Document(Path(source).name, [Path(source).read_text(encoding="utf-8")])
+        document = Document(canonical(source.name))
+        document.pieces = without_boilerplate(_watched(source, progress), document.notices)
+        return document
+    name = _corpus_name(source)
+    if name in BUILT_IN:
+        make = BUILT_IN[name].text
+        text = make() if make else _recall_text(options.lag)
+        return Document(name, _watched(PastedText(text), progress))
+
+    # The built-in corpus that opens at launch should not wait for the file readers.
+    from rnnviz.text.reader import open_path
+
+    if found := catalogue.find(name):
+        fetched = 0.02 if found[1].path.is_file() else 0.8
+        path = catalogue.fetch(found[1], part_of(progress, 0, fetched))
+        document = open_path(path, options, part_of(progress, fetched, 1))
+        document.name = name
+        return document
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    if source == "" or not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for a long name)
+        raise _not_found(source)
+    return open_path(path, options, progress)
+
+
+def _not_found(source: str | Path) -> RnnvizError:
+    name = canonical(str(source))
+    if isinstance(source, Path) or any(mark in name for mark in "./\\"):
+        return RnnvizError("There is no file or folder “{name}”.", name=name)
+    return RnnvizError(
+        "There is no file, folder or corpus “{name}”. The corpora are: {choices}.",
+        name=name,
+        choices=", ".join([*BUILT_IN, *catalogue.CATALOGUE]),
+    )
+
+
+def _watched(source: PastedText, progress: Progress) -> Iterator[str]:
+    from_start = size = 0
+    for chunk in canonical_chunks([source.text]):
+        progress(min(1.0, from_start / len(source.text)))
+        from_start += len(chunk)
+        size += len(chunk.encode("utf-8"))
+        check_size(source.name, max(size, len(source.text)))
+        yield chunk
+
+
+def _has_lines(sample: str, options: TextOptions, document: Document) -> bool:
+    if options.layout != "auto":
+        return options.layout == "lines"
+    return is_list(sample) if document.lines is None else document.lines
+
+
+def _check_length(name: str, text: Numbered, least: int) -> None:
+    if not any(token.strip() for token in text.types[BOUNDARY_ID + 1 :]):
+        raise RnnvizError("“{name}” is empty: it holds no text.", name=name)
+    if len(text.ids) - 1 < least:
+        raise RnnvizError(
+            "“{name}” is too short to learn from: it has {count} tokens, and at least {least} are "
+            "needed. Add text, or use character tokens.",
+            name=name,
+            count=len(text.ids) - 1,
+            least=least,
+        )
+
+
+def _last_tenth(ids: Ids) -> int:
+    """The index of the last training token: a boundary, if one is near nine tenths."""
+    tenth = (len(ids) - 1) // 10
+    cut = len(ids) - 1 - tenth
+    reach = min(tenth // 4, 500)
+    near = np.flatnonzero(ids[cut - reach : cut + reach + 1] == BOUNDARY_ID) - reach
+    return cut + int(min(near, key=abs, default=0))
+
+
+def _encode(
+    text: Numbered, vocabulary: Vocabulary, document: Document, progress: Progress
+) -> tuple[Ids, Report]:
+    preview = text.head(PREVIEW_TOKENS)
+    ids, unknown_rate = text.renumber(vocabulary, progress)
+    report = Report(
+        document.encoding,
+        len(ids) - 1,
+        unknown_rate,
+        preview,
+        _distinct(document.notices),
+        document.columns,
+        document.column,
+    )
+    return _read_only(ids), report
+
+
+def _distinct(notices: list[Message]) -> tuple[Message, ...]:
+    return tuple({str(notice): notice for notice in notices}.values())[-_NAMED_NOTICES:]
+
+
+def _read_only(ids: Ids) -> Ids:
+    ids.flags.writeable = False
+    return ids
 
 
 def _recall_corpus(lag: int) -> Corpus:
@@ -90,11 +204,15 @@ def _recall_corpus(lag: int) -> Corpus:
     tokenizer = Tokenizer("whitespace", keep_case=True, lines=True)
     rng = np.random.default_rng(0)
     valid, train = (
-        np.append(task.sequences(rng, count), np.int32(BOUNDARY_ID))
+        _read_only(np.append(task.sequences(rng, count), np.int32(BOUNDARY_ID)))
         for count in (_RECALL_VALID, _RECALL_TRAIN)
     )
-    train.flags.writeable = valid.flags.writeable = False
     preview = tuple(vocabulary.decode(train[1 : PREVIEW_TOKENS + 1]))
     report = Report("utf-8", len(train) + len(valid) - 2, 0.0, preview)
     sentence = tokenizer.join(vocabulary.decode(valid[1 : lag + 3]))
     return Corpus("recall", tokenizer, vocabulary, train, valid, sentence, report, task)
+
+
+def _recall_text(lag: int) -> str:
+    corpus = _recall_corpus(lag)
+    return corpus.tokenizer.join(corpus.vocabulary.decode(corpus.valid[1:-1]))

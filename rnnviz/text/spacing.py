@@ -38,4 +38,4 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
 def _would_merge(first: str, second: str, third: str) -> bool:
     if second == "'":
         return first[-1:].isalnum() and third[:1].isalnum() and not is_unspaced(third[:1])
-    return second[-1:] == third[:1] and third[:1] in (".", "-", "—")
+    return second[-1:] == third[:1] and third[:1] in (".", "-", "—", "_")

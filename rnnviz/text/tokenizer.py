@@ -80,13 +80,18 @@ class Tokenizer:
         spaces = gaps(words) if self.kind == "word" else iter(["", *" " * len(words)])
         parts = []
         sentence: list[str] = []
+        quoted = False
         for index, token in enumerate(tokens):
             if token == BOUNDARY:
                 continue
             gap = next(spaces)
             if sentence and tokens[index - 1] == BOUNDARY:
-                gap = self._sentence_gap("".join(sentence[-4:]), token)
+                ending = "".join(sentence[-4:]).lstrip()
+                opened_earlier = quoted != (ending.count('"') % 2 == 1)
+                gap = self._sentence_gap('"' * opened_earlier + ending, token)
+                quoted &= "\n" not in gap
                 sentence = []
+            quoted ^= token == '"'
             sentence.append(gap + token)
             parts.append(gap + token)
         if parts and tokens[0] == BOUNDARY:
@@ -142,7 +147,7 @@ class Tokenizer:
         if self.kind == "whitespace" or self.lines:
             return "\n"
         gap = "" if any(map(is_unspaced, ending[-2:])) else " "
-        ending, token = ending.lstrip(), token[:1] + "x"
+        token += "x"  # so that an opening quote has something to open
         implied = [*self.split(ending), BOUNDARY, *self.split(token)]
         return gap if self.split(ending + gap + token) == implied else "\n\n"
 

@@ -1,0 +1,107 @@
+"""Time, memory and responsiveness of loading a large corpus. It generates its own text.
+
+    python benchmarks/loading.py                     # every case, at 50 MB
+    python benchmarks/loading.py word --sizes 25 50 100 200
+
+Each load runs in a thread of a new process. "Stall" is the longest that the main thread, which
+stands in for the window, had to wait meanwhile. Memory is the process's peak (Linux and macOS).
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.sources import load_corpus
+
+MEGABYTE = 1 << 20
+TYPES = 200_000
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+HAN = bytes(b for row in range(0xB0, 0xD7) for cell in range(0xA1, 0xFF) for b in (row, cell))
+
+# Case: the file's suffix, the tokens, and how a paragraph is written.
+CASES: dict[str, tuple[str, str, Callable[[str], str]]] = {
+    "word": (".txt", "word", lambda text: f"“{text}”\n\n"),
+    "char": (".txt", "char", lambda text: text + "\n"),
+    "whitespace": (".txt", "whitespace", lambda text: text + "\n"),
+    "one-line": (".txt", "word", lambda text: text + " "),
+    "chinese": (".txt", "word", lambda text: text + "\n"),
+    "markdown": (".md", "word", lambda text: f"- **{text}** [link](page.md)\n\n"),
+    "csv": (".csv", "word", lambda text: f'{len(text)},"{text}"\n'),
+    "jsonl": (".jsonl", "word", lambda text: json.dumps({"id": len(text), "text": text}) + "\n"),
+}
+
+
+def paragraphs(chinese: bool) -> Iterator[str]:
+    """Endless paragraphs of made-up words whose frequencies follow Zipf's law."""
+    rng = np.random.default_rng(0)
+    alphabet = list(HAN.decode("gb2312") if chinese else LETTERS)
+    lengths = 1 + np.log10(np.arange(TYPES) + 10) * (0.3 if chinese else 1.2)
+    spellings = rng.integers(len(alphabet), size=(TYPES, 8)).tolist()
+    words = [
+        "".join(alphabet[letter] for letter in spelling[: int(length)])
+        for spelling, length in zip(spellings, lengths, strict=True)
+    ]
+    space, comma, stop = ("", "，", "。") if chinese else (" ", ", ", ". ")
+    while True:
+        for paragraph in (TYPES ** rng.random((1000, 4, 2, 8))).astype(int).tolist():
+            yield "".join(
+                comma.join(space.join(words[rank] for rank in clause) for clause in sentence) + stop
+                for sentence in paragraph
+            ).strip()
+
+
+def write(path: Path, case: str, megabytes: int) -> None:
+    with path.open("wb") as file:
+        for paragraph in paragraphs(chinese=case == "chinese"):
+            file.write(CASES[case][2](paragraph).encode("utf-8"))
+            if file.tell() >= megabytes * MEGABYTE:
+                return
+
+
+def measure(path: Path, case: str) -> None:
+    start = last = time.perf_counter()
+    stall = 0.0
+    with ThreadPoolExecutor() as pool:
+        load = pool.submit(load_corpus, path, TextOptions(tokens=CASES[case][1]))
+        while not load.done():
+            time.sleep(0.01)
+            now = time.perf_counter()
+            stall, last = max(stall, now - last - 0.01), now
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak //= MEGABYTE if sys.platform == "darwin" else 1024
+    print(
+        f"| {case} | {path.stat().st_size // MEGABYTE} | {load.result().report.tokens:,} "
+        f"| {last - start:.1f} | {peak} | {stall * 1000:.0f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--sizes", nargs="+", type=int, default=[50], help="in MB")
+    parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        measure(arguments.measure, arguments.cases[0])
+        return
+    print("| Case | MB | Tokens | Seconds | Peak MB | Stall, ms |\n" + "|---" * 6 + "|", flush=True)
+    for case in arguments.cases:
+        for size in arguments.sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, case + CASES[case][0])
+                write(path, case, size)
+                subprocess.run([sys.executable, __file__, case, "--measure", path], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""Reads one field of a JSON or JSON Lines file."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from itertools import islice
+
+from rnnviz.errors import RnnvizError
+from rnnviz.progress import Progress
+from rnnviz.text.columns import choose_column, text_amount
+from rnnviz.text.document import Document
+from rnnviz.text.limits import MAX_JSON_DEPTH
+from rnnviz.text.normalise import canonical
+
+_SAMPLED_STRINGS = 100_000
+_MOST_FIELDS = 40  # an object with more keys is a collection, keyed by title or number
+_SPACE = re.compile(r"\s*")
+
+
+def json_strings(
+    text: str, wanted: str | None, document: Document, progress: Progress
+) -> Iterator[str]:
+    """The strings of one field. A nested field's name is its keys joined by dots."""
+    amounts: dict[str, float] = defaultdict(float)
+    sample = _strings(text, document.name, lambda _: progress(0))
+    for field, string in islice(sample, _SAMPLED_STRINGS):
+        amounts[field] += text_amount(string)
+    sample.close()
+    if not amounts:
+        raise RnnvizError("The JSON in “{name}” holds no text.", name=document.name)
+    fields = list(amounts)
+    names = tuple(canonical(field[1:]) or "[]" for field in fields)
+    chosen = choose_column(document.name, names, list(amounts.values()), wanted)
+    if fields != [""]:
+        document.columns, document.column = names, names[chosen]
+    for field, string in _strings(text, document.name, progress):
+        if field == fields[chosen]:
+            yield string
+
+
+def _strings(text: str, name: str, progress: Progress) -> Generator[tuple[str, str], None, None]:
+    share, seen = 0.0, 0
+
+    def breathe(value: object) -> object:
+        # Running Python code lets other threads in while the parser is inside a large value.
+        nonlocal seen
+        seen += 1
+        if seen % 1000 == 0:
+            progress(share)
+        return value
+
+    # Numbers are of no use here, and Python refuses to convert very long ones.
+    decoder = json.JSONDecoder(object_hook=breathe, parse_int=len, strict=False)
+    try:
+        for value, end, depth in _values(text, decoder):
+            share = end / len(text)
+            for pair in _leaves(value, "", depth):
+                breathe(pair)
+                yield pair
+    except RecursionError:
+        raise RnnvizError(
+            "The JSON in “{name}” is nested deeper than the limit of {limit} levels.",
+            name=name,
+            limit=MAX_JSON_DEPTH,
+        ) from None
+    except json.JSONDecodeError as error:
+        raise RnnvizError(
+            "“{name}” is not valid JSON at line {line}, column {column}. Mend it there, or rename "
+            "the file to .txt to read it as plain text.",
+            name=name,
+            line=error.lineno,
+            column=error.colno,
+        ) from error
+
+
+def _values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[object, int, int]]:
+    """Each top-level value, or each item of a top-level array, with its end and its depth."""
+
+    def skip(position: int) -> int:
+        space = _SPACE.match(text, position)
+        return space.end() if space else position
+
+    position = 0
+    while (position := skip(position)) < len(text):
+        if text[position] != "[":
+            value, position = decoder.raw_decode(text, position)
+            yield value, position, 0
+            continue
+        position = skip(position + 1)
+        while not text.startswith("]", position):
+            value, position = decoder.raw_decode(text, position)
+            yield value, position, 1
+            position = skip(position)
+            if text.startswith(",", position):
+                position = skip(position + 1)
+            elif not text.startswith("]", position):
+                raise json.JSONDecodeError("Expecting a comma", text, position)
+        position += 1
+
+
+def _leaves(value: object, field: str, depth: int) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, list | dict):
+        if depth >= MAX_JSON_DEPTH:
+            raise RecursionError
+        if isinstance(value, dict) and not _is_collection(value, depth):
+            for key, item in value.items():
+                yield from _leaves(item, f"{field}.{key}", depth + 1)
+        else:
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from _leaves(item, field, depth + 1)
+
+
+def _is_collection(value: dict[str, object], depth: int) -> bool:
+    """Whether its keys name items of one kind, where a record's keys name fields."""
+    items = list(islice(value.values(), _MOST_FIELDS + 1))
+    if not items or all(key.isdigit() for key in islice(value, _MOST_FIELDS)):
+        return True
+    first = items[0]
+    if isinstance(first, dict):
+        alike = all(isinstance(item, dict) and item.keys() == first.keys() for item in items)
+        return alike and len(items) > 2
+    many = len(items) > _MOST_FIELDS
+    return many and depth == 0 and all(isinstance(item, type(first)) for item in items)
