@@ -1,0 +1,1 @@
+"""Views draw the numbers that they are given, and compute no maths."""
