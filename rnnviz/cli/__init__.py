@@ -1,0 +1,1 @@
+"""The commands. Each module declares its own options and imports its work when it runs."""

@@ -62,7 +62,7 @@ def _explained(path: str | Path) -> Iterator[None]:
 def _target(path: str | Path) -> Path:
     if "\0" in str(path):
         raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
     if target.is_dir() or str(path).endswith(("/", os.sep)):
         raise RnnvizError("{path} is a folder. Give the name of a file to write.", path=path)
     if not target.parent.is_dir():

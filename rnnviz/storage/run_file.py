@@ -1,6 +1,7 @@
 """A whole run in one file. docs/run-file.md describes the format."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -22,17 +23,18 @@ def is_run(source: object) -> bool:
     """Whether a source means a saved run: by its suffix, or else by its first bytes."""
     if not isinstance(source, str | Path):
         return False
-    path = Path(source)
     try:
+        path = Path(source).expanduser()
         if path.suffix.lower() == SUFFIX:
             return not path.is_dir()
         return path.is_file() and has_signature(read_head(path))
-    except OSError:
+    except (OSError, RuntimeError):
         return False
 
 
 def load_run(path: str | Path) -> RunState:
-    return read_state(read_arrays(Path(path)), Path(path))
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 (never raises)
+    return read_state(read_arrays(path), path)
 
 
 def save_run(state: RunState, path: str | Path) -> None:

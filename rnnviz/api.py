@@ -1,0 +1,255 @@
+"""The Python API. docs/python.md describes it."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.prediction import Candidate, Prediction, continued, generate, predict
+from rnnviz.analysis.trace import Trace, text_gradient, trace
+from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.model.weights import Weights
+from rnnviz.storage.opening import Opened, go_on, open_source, with_preset
+from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.storage.run_file import load_run, save_run
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.sources import PastedText, Source, encode_source
+from rnnviz.training.evaluation import all_spans, evaluate
+from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.settings import checked
+from rnnviz.training.state import RunState
+from rnnviz.training.stint import Length, Stint, Summary
+from rnnviz.training.trainer import Trainer
+
+__all__ = [
+    "Candidate",
+    "Evaluation",
+    "Prediction",
+    "RnnvizError",
+    "Run",
+    "Summary",
+    "Trace",
+    "load",
+    "train",
+]
+
+_FileName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How well a run predicts a text."""
+
+    tokens: int  # how many were scored
+    loss: float  # nats a token
+    perplexity: float
+    accuracy: float  # how often the top guess was right
+    unknown_rate: float
+    notices: tuple[str, ...]  # about reading the text
+
+
+class Run:
+    """A model with its corpus, settings and history. `train` and `load` make one.
+
+    `best=True` takes the weights with the lowest held-out loss instead of the latest.
+    """
+
+    _state: RunState
+    _summary: Summary | None = None
+    _notices: tuple[str, ...] = ()
+
+    def __init__(self) -> None:
+        raise TypeError("Use rnnviz.train or rnnviz.load to make a Run.")
+
+    def __repr__(self) -> str:
+        settings = self._state.settings
+        return (
+            f"<Run on {self._state.corpus.name!r}: {settings.cell}, H={settings.hidden}, "
+            f"C={len(self.vocabulary)}, {self.steps:,} updates>"
+        )
+
+    @property
+    def steps(self) -> int:
+        """The number of updates so far."""
+        return self._state.checkpoint.update
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """A copy of every setting, by name."""
+        return asdict(self._state.settings)
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The tokens in the order of their ids: <unk>, the boundary, then the rest."""
+        return self._state.corpus.vocabulary.tokens
+
+    @property
+    def summary(self) -> Summary | None:
+        """Of the last training since this object was made, if that ran to its end."""
+        return self._summary
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the last training had to say about the text, the vectors or the batch."""
+        return self._notices
+
+    def train(
+        self,
+        *,
+        steps: int | None = None,
+        epochs: float | None = None,
+        seconds: float | None = None,
+        **settings: Any,
+    ) -> Summary:
+        """Trains on, with any settings that can change in mid-run.
+
+        After Ctrl-C the run has its last whole update, and after divergence its last good weights.
+        """
+        length = Length(steps, epochs, seconds)
+        with _threads_restored():
+            return self._train(go_on(self._state, settings), length)
+
+    def predict(self, prefix: str = "", *, top: int = 10, best: bool = False) -> Prediction:
+        """The likeliest tokens after the whole prefix."""
+        return predict(self._model(best), prefix, top)
+
+    def generate(
+        self,
+        prefix: str = "",
+        *,
+        length: int = 50,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int | None = None,
+        best: bool = False,
+    ) -> str:
+        """The prefix and `length` sampled tokens. Temperature 0 always takes the likeliest."""
+        model = self._model(best)
+        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
+        return continued(model, prefix, generate(model, prefix, length, rng, temperature, top_k))
+
+    def evaluate(
+        self,
+        source: _FileName | None = None,
+        *,
+        text: str | None = None,
+        encoding: str | None = None,
+        column: str | None = None,
+        best: bool = False,
+    ) -> Evaluation:
+        """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
+        model = self._model(best)
+        options = TextOptions(encoding=encoding, column=column, lag=model.settings.lag)
+        ids, report = encode_source(
+            _source(source, text), model.tokenizer, model.vocabulary, options
+        )
+        score = evaluate(model.stored, all_spans(ids, model.settings))
+        return Evaluation(
+            tokens=score.tokens,
+            loss=score.loss,
+            perplexity=score.perplexity,
+            accuracy=score.accuracy,
+            unknown_rate=report.unknown_rate,
+            notices=tuple(map(str, report.notices)),
+        )
+
+    def trace(self, text: str, *, best: bool = False) -> Trace:
+        """States, losses and the untruncated t × k gradient tables for one text."""
+        model = self._model(best)
+        return trace(model, model.passage(text))
+
+    def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:
+        """Copies of U, W, V, and any biases and vectors."""
+        return _copies(self._model(best).stored)
+
+    def gradients(
+        self, text: str, *, truncate: int | None = None, best: bool = False
+    ) -> dict[str, NDArray[np.float64]]:
+        """The gradient of E = Σ E_t for one text, with the names and shapes of `weights`."""
+        model = self._model(best)
+        return _copies(text_gradient(model, model.passage(text), checked("truncate", truncate)))
+
+    def save(self, path: _FileName) -> None:
+        """Writes the whole run to a .rnnviz file."""
+        save_run(self._state, os.fspath(path))
+
+    def export(self, path: _FileName, *, best: bool = False) -> None:
+        """Writes a PyTorch state dict to a .safetensors file."""
+        export_state_dict(self._model(best), os.fspath(path))
+
+    def _model(self, best: bool) -> LanguageModel:
+        return LanguageModel.of(self._state, best)
+
+    def _train(self, opened: Opened, length: Length) -> Summary:
+        self._summary, self._notices = None, tuple(map(str, opened.notices))
+        stint = Stint(opened.trainer, length)
+        with Interrupts(signal.SIGINT) as interrupts:
+            try:
+                stint.run(interrupts.check)
+                self._summary = stint.summary(interrupts.check)
+            except CancelledError:
+                raise KeyboardInterrupt from None
+            finally:
+                self._state = opened.trainer.state(opened.sentence)
+        return self._summary
+
+
+def train(
+    source: _FileName | None = None,
+    *,
+    text: str | None = None,
+    steps: int | None = None,
+    epochs: float | None = None,
+    seconds: float | None = None,
+    preset: str | None = None,
+    **settings: Any,
+) -> Run:
+    """Trains on a file, a folder, a corpus by name, a saved run, or `text` itself.
+
+    It ends at the first of `steps` (updates), `epochs` and `seconds`. With none of them it runs
+    the preset's length, or until held-out loss no longer improves.
+    """
+    choices, length = with_preset(preset, settings, Length(steps, epochs, seconds))
+    run = object.__new__(Run)
+    with _threads_restored():
+        run._train(open_source(_source(source, text), choices), length)
+    return run
+
+
+def load(path: _FileName) -> Run:
+    """Opens a .rnnviz file."""
+    run = object.__new__(Run)
+    run._state = load_run(Path(path))
+    return run
+
+
+def _source(source: _FileName | None, text: str | None) -> Source:
+    if source is None and text is not None:
+        return PastedText(text)
+    if source is None or text is not None:
+        raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
+    return source if isinstance(source, str) else Path(source)
+
+
+def _copies(weights: Weights) -> dict[str, NDArray[np.float64]]:
+    return {name: np.array(array, np.float64, order="C") for name, array in weights.named.items()}
+
+
+@contextlib.contextmanager
+def _threads_restored() -> Iterator[None]:
+    """A trainer limits BLAS for the whole process, which a notebook must not be left with."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(limits=None):
+        Trainer._blas_threads = 0
+        try:
+            yield
+        finally:
+            Trainer._blas_threads = 0

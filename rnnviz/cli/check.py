@@ -1,0 +1,46 @@
+"""rnnviz check"""
+
+from argparse import ArgumentParser, Namespace
+
+from rnnviz.analysis.check import check_gradient, compare_with
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.cli import options, output
+from rnnviz.storage.run_file import load_run
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "The exit status is 1 if any matrix differs.\n\n"
+        'example: rnnviz check book.rnnviz "the time machine" --against mine.npz'
+    )
+    options.add_run(parser)
+    options.add_text(parser)
+    parser.add_argument(
+        "--against",
+        metavar="FILE.npz",
+        help="your own dU, dW and dV for this text; a likely slip is named",
+    )
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    model = LanguageModel.of(load_run(arguments.run), arguments.best)
+    passage = model.passage(arguments.text)
+    if arguments.against is None:
+        subject, checks = "BPTT against finite differences", check_gradient(model, passage)
+    else:
+        subject = f"{arguments.against} against BPTT"
+        checks = compare_with(model, passage, arguments.against)
+    passed = all(check.passed for check in checks)
+    if arguments.json:
+        matrices = [vars(c) | {"note": c.note and str(c.note)} for c in checks]
+        output.show_json({"passed": passed, "matrices": matrices})
+    else:
+        rows = [("gradient", "relative error", "result")]
+        for check in checks:
+            verdict = "ok" if check.passed else f"differs. {check.note or ''}"
+            rows.append((f"d{check.name}", f"{check.relative_error:.1e}", verdict))
+        output.show_table(rows)
+        output.say(*{str(check.note) for check in checks if check.passed and check.note})
+        output.show(f"{subject}: {'passed' if passed else 'FAILED'}")
+    return 0 if passed else 1

@@ -1,0 +1,62 @@
+"""rnnviz corpus"""
+
+from argparse import ArgumentParser, Namespace
+
+from rnnviz.cli import options, output
+from rnnviz.cli.bars import reading_bar
+from rnnviz.storage.opening import go_on
+from rnnviz.storage.run_file import is_run, load_run
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.recipe import read_corpus
+
+_TOKENS_SHOWN = 60
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s SOURCE [text options] [--json]"
+    parser.epilog = "example: rnnviz corpus reviews.csv --column body --vocab 5000"
+    options.add_source(parser, "a saved run, ")
+    options.add_json(parser)
+    options.add_settings(parser, ["text"])
+
+
+def run(arguments: Namespace) -> None:
+    corpus = _read(arguments)
+    report = corpus.report
+    output.say(*report.notices)
+    if arguments.json:
+        output.show_json(
+            {
+                "encoding": report.encoding,
+                "tokens": report.tokens,
+                "vocab_size": len(corpus.vocabulary),
+                "unknown_rate": report.unknown_rate,
+                "preview": report.preview,
+                "column": report.column,
+                "columns": report.columns,
+            }
+        )
+        return
+    rows = [("Source", corpus.name), ("Encoding", report.encoding)]
+    if report.column is not None:
+        columns = ", ".join(map(output.visible, report.columns))
+        rows.append(("Column", f"{output.visible(report.column)} (of {columns})"))
+    rows += [
+        ("Tokens", f"{report.tokens:,}"),
+        ("Held out", f"{len(corpus.valid) - 1:,}"),
+        ("Vocabulary", f"{len(corpus.vocabulary):,}"),
+        ("Unknown", f"{report.unknown_rate:.1%}"),
+        ("Begins", " ".join(map(output.visible, report.preview[:_TOKENS_SHOWN]))),
+    ]
+    output.show_table(rows)
+
+
+def _read(arguments: Namespace) -> Corpus:
+    choices = options.chosen_settings(arguments)
+    if is_run(arguments.source):
+        state = load_run(arguments.source)
+        if choices:
+            go_on(state, choices)  # refuses any that differ from the run's
+        return state.corpus
+    with reading_bar() as progress:
+        return read_corpus(arguments.source, choices, progress)

@@ -1,0 +1,36 @@
+"""rnnviz eval"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from rnnviz.api import load
+from rnnviz.cli import options, output
+from rnnviz.training.settings import SPECS
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.epilog = "example: rnnviz eval book.rnnviz sequel.txt --best"
+    options.add_run(parser)
+    parser.add_argument("file", metavar="FILE", help="a file, a folder, or a corpus by name")
+    for name in ("encoding", "column"):
+        parser.add_argument(options.flag(name), metavar="NAME", help=SPECS[name].help)
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> None:
+    result = load(arguments.run).evaluate(
+        arguments.file, best=arguments.best, **options.chosen_settings(arguments)
+    )
+    output.say(*result.notices)
+    if arguments.json:
+        output.show_json({key: value for key, value in asdict(result).items() if key != "notices"})
+        return
+    output.show_table(
+        [
+            ("Tokens scored", f"{result.tokens:,}"),
+            ("Loss", f"{result.loss:.4f} nats"),
+            ("Perplexity", f"{result.perplexity:,.2f}"),
+            ("Accuracy", f"{result.accuracy:.1%}"),
+            ("Unknown", f"{result.unknown_rate:.1%}"),
+        ]
+    )

@@ -1,0 +1,63 @@
+"""Picks the command, and turns every mistake into one message."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from rnnviz.cli import output
+from rnnviz.cli.parser import COMMANDS, Parser, UsageError
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import LANGUAGES, set_language, tr
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    output.never_fail_to_encode()
+    set_language(_system_language())
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        output.flush()
+    except RnnvizError as error:
+        output.say(f"rnnviz: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except MemoryError:
+        message = tr("The computer ran out of memory. Use a smaller text, model or batch.")
+        output.say(f"rnnviz: {message}")
+        return 1
+    except KeyboardInterrupt:
+        output.say("Interrupted.")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = Parser(f"rnnviz {name}", COMMANDS[name])
+    else:
+        name = "window"
+        parser = Parser("rnnviz", "Watch a recurrent network learn, in a window.")
+    command = import_module(f"rnnviz.cli.{name}")
+    command.declare(parser)
+    parser.add_argument(
+        "--language", choices=LANGUAGES, help="of the window and of errors (default: the system's)"
+    )
+    try:
+        arguments = parser.parse(words)
+    except SystemExit:  # --help or --version has been printed
+        return 0
+    if arguments.language:
+        set_language(arguments.language)
+    return int(command.run(arguments) or 0)
+
+
+def _system_language() -> str:
+    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    code = next(filter(None, names), "en")[:2]
+    return code if code in LANGUAGES else "en"

@@ -1,0 +1,134 @@
+"""The options that several commands share. Those for settings derive from their one table."""
+
+import argparse
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rnnviz.errors import RnnvizError
+from rnnviz.storage.atomic import require_writable
+from rnnviz.training.settings import SPECS, Choices, Settings, Spec, checked
+
+GROUPS = ("text", "model", "training")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def shown(value: object) -> str:
+    """A setting's value as a person would type it."""
+    if value is None or isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def add_source(parser: argparse.ArgumentParser, also: str = "", **details: Any) -> None:
+    from rnnviz.text.builtin import BUILT_IN
+    from rnnviz.text.catalogue import CATALOGUE
+
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help=f"a file, a folder, {also}a built-in corpus ({', '.join(BUILT_IN)}) or one to "
+        f"download ({', '.join(CATALOGUE)})",
+        **details,
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser, groups: Iterable[str] = GROUPS) -> None:
+    for group in groups:
+        section = parser.add_argument_group(f"{group} options")
+        for name, spec in SPECS.items():
+            if spec.group == group:
+                section.add_argument(flag(name), default=argparse.SUPPRESS, **_details(name, spec))
+
+
+def _details(name: str, spec: Spec) -> dict[str, Any]:
+    default = getattr(Settings, name)
+    text = spec.help.replace("%", "%%")
+    if default is not None:
+        text += f" (default: {shown(default)})"
+    if spec.kind is bool:
+        return {"action": argparse.BooleanOptionalAction, "help": text}
+    value = "FILE" if spec.path else {int: "N", float: "X", str: "NAME"}[spec.kind]
+    return {"metavar": "|".join(spec.options) or value, "help": text}
+
+
+def chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Only the flags that were given: the rest are left to the preset and the corpus."""
+    chosen = {}
+    for name, value in vars(arguments).items():
+        if name in SPECS:
+            try:
+                chosen[name] = checked(name, value)
+            except RnnvizError as error:
+                raise RnnvizError("{flag}: {problem}", flag=flag(name), problem=error) from None
+    return chosen
+
+
+def add_preset(parser: argparse.ArgumentParser) -> None:
+    from rnnviz.training.recipe import presets
+
+    parser.add_argument(
+        "--preset",
+        metavar="NAME",
+        help=f"tuned settings, which other options override: {', '.join(presets())}",
+    )
+
+
+def add_training(parser: argparse.ArgumentParser) -> None:
+    """Every option of `train`, which the window takes too."""
+    add_preset(parser)
+    add_json(parser)
+    add_settings(parser)
+    end = parser.add_argument_group("end options (counted from where this command starts)")
+    end.add_argument("--steps", type=int, metavar="N", help="stop after N updates")
+    end.add_argument("--epochs", type=float, metavar="N", help="stop after N passes of the text")
+    end.add_argument("--seconds", type=float, metavar="N", help="stop after N seconds of training")
+    end.add_argument("--out", metavar="RUN", help="save the run to this .rnnviz file")
+
+
+def add_run(parser: argparse.ArgumentParser, best: bool = True) -> None:
+    parser.add_argument("run", metavar="RUN", help="a saved run (.rnnviz)")
+    if best:
+        parser.add_argument(
+            "--best",
+            action="store_true",
+            help="take the weights with the lowest held-out loss instead of the latest",
+        )
+
+
+def add_text(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", metavar="TEXT", help="the text to read, in quotes")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def require_output(path: str | None, *inputs: str | None) -> None:
+    """Finds a bad output path before the work is done, and never lets it replace an input."""
+    if path is None:
+        return
+    require_writable(path)
+    for source in filter(None, inputs):
+        with contextlib.suppress(OSError, ValueError, RuntimeError):
+            if Path(path).expanduser().samefile(Path(source).expanduser()):
+                raise RnnvizError(
+                    "Writing {path} would replace a file that this command reads. Choose another "
+                    "name.",
+                    path=path,
+                )
+
+
+def require_run_output(path: str | None, source: str | None, choices: Choices) -> None:
+    """A saved run may be trained on in place."""
+    from rnnviz.storage.run_file import is_run
+
+    require_output(path, None if is_run(source) else source, *files_in(choices))
+
+
+def files_in(choices: Choices) -> list[str | None]:
+    return [value for name, value in choices.items() if SPECS[name].path]

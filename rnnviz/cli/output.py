@@ -1,0 +1,94 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import contextlib
+import io
+import json
+import math
+import os
+import pathlib
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TextIO
+
+from rnnviz.errors import RnnvizError
+
+
+def never_fail_to_encode() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def say(*lines: object) -> None:
+    """A message that nobody can read must not stop the work."""
+    for line in lines:
+        write_status(f"{line}\n")
+
+
+def write_status(text: str) -> None:
+    if sys.stderr is not None:
+        try:
+            sys.stderr.write(text)
+            sys.stderr.flush()
+        except OSError:
+            _abandon(sys.stderr)
+
+
+def show(text: str) -> None:
+    with _writing():
+        print(text)
+
+
+def flush() -> None:
+    with _writing():
+        print(end="", flush=True)
+
+
+def show_json(result: Mapping[str, Any]) -> None:
+    """Plain ASCII, which every locale can carry. NaN and infinity become null."""
+    show(json.dumps(_plain(result), allow_nan=False))
+
+
+def show_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (cell + " " * (w - _width(cell)) for cell, w in zip(row, widths, strict=True))
+        show("  ".join(padded).rstrip())
+
+
+def visible(token: str) -> str:
+    """Spaces and control characters in quotes, so that they show and do nothing."""
+    return token if token.isprintable() and token.strip() else repr(token)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _abandon(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise RnnvizError("Cannot write the result: {cause}.", cause=error.strerror) from error
+
+
+def _abandon(stream: TextIO) -> None:
+    """Python flushes the stream again on exit, and would complain there."""
+    with contextlib.suppress(OSError), pathlib.Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())

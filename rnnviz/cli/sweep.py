@@ -1,0 +1,131 @@
+"""rnnviz sweep"""
+
+import contextlib
+import signal
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from rnnviz.cli import options, output
+from rnnviz.cli.bars import progress_bar, reading_bar
+from rnnviz.errors import CancelledError
+from rnnviz.progress import Progress
+from rnnviz.storage.opening import go_on, with_preset
+from rnnviz.storage.run_file import is_run, load_run
+from rnnviz.storage.tables import Table, save_csv
+from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.recipe import read_corpus, text_settings
+from rnnviz.training.settings import SPECS, Choices
+from rnnviz.training.stint import Length
+from rnnviz.training.sweep import VARIABLE, Outcome, Sweep, SweepResults, checked_values
+
+_STEPS = 500
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s SOURCE --vary NAME --values A,B,C [options]"
+    parser.epilog = "example: rnnviz sweep recall --lag 30 --vary cell --values tanh,gru,lstm"
+    options.add_source(parser, "a saved run (for its text and settings), ")
+    add = parser.add_argument
+    add("--vary", required=True, metavar="NAME", help=f"one of: {', '.join(VARIABLE)}")
+    add("--values", required=True, metavar="A,B,C", help="its values; off is one for truncate")
+    add("--seeds", type=int, default=3, metavar="N", help="runs for each value (default: 3)")
+    add("--steps", type=int, metavar="N", help=f"updates a run (default: the preset's or {_STEPS})")
+    add("--csv", metavar="FILE", help="write one row for each run")
+    options.add_preset(parser)
+    options.add_json(parser)
+    options.add_settings(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with reading_bar() as progress:
+        sweep = _plan(arguments, progress)
+    output.say(*sweep.corpus.report.notices)
+    if also := sweep.results.also_varied:
+        flags = ", ".join(map(options.flag, also))
+        output.say(f"These defaults adapt to each value; give them to hold them still: {flags}")
+
+    def describe() -> str:
+        return f"{sweep.trials_done} of {sweep.trial_count} runs done"
+
+    with Interrupts(signal.SIGINT, signal.SIGTERM) as interrupts:
+        with contextlib.suppress(CancelledError), progress_bar(describe) as progress:
+            while not sweep.finished:
+                interrupts.check()
+                sweep.step(interrupts.check)
+                progress(sweep.share_done)
+        if not sweep.finished:
+            output.say(f"Interrupted with {describe()}.")
+        results = sweep.results
+        try:
+            if arguments.csv is not None and sweep.trials_done:
+                save_csv(Table(results.columns, results.rows), arguments.csv)
+                output.say(f"Saved {arguments.csv}.")
+        finally:
+            if arguments.json:
+                outcomes = [_as_json(outcome) for outcome in results.outcomes]
+                output.show_json({"vary": results.name, "steps": sweep.steps, "results": outcomes})
+            else:
+                _show(results)
+    return 0 if interrupts.received is None else 128 + interrupts.received
+
+
+def _plan(arguments: Namespace, progress: Progress) -> Sweep:
+    source, name = arguments.source, arguments.vary.replace("-", "_")
+    chosen = options.chosen_settings(arguments)
+    choices, length = with_preset(arguments.preset, chosen, Length(arguments.steps))
+    steps = _STEPS if length.steps is None else length.steps
+    words = [word.strip() for word in arguments.values.split(",") if word.strip()]
+    values = checked_values(name, [_value(name, word) for word in words], arguments.seeds, steps)
+    options.require_output(arguments.csv, source, *options.files_in(choices))
+    if is_run(source):
+        state = load_run(source)
+        go_on(state, _text_only(choices))  # refuses any that differ from the run's
+        corpus, base, vectors = state.corpus, state.settings, state.vectors
+        choices = asdict(base) | dict(choices)
+    else:
+        corpus = read_corpus(source, _text_only(choices), progress)
+        base, vectors = text_settings(source, _text_only(choices)), None
+    return Sweep(corpus, base, choices, name, values, arguments.seeds, steps, vectors, progress)
+
+
+def _value(name: str, word: str) -> object:
+    """Lets on and off stand for what they do in the results."""
+    spec = SPECS.get(name)
+    if spec and spec.kind is bool:
+        return {"on": True, "off": False}.get(word, word)
+    return None if spec and spec.optional and word == "off" else word
+
+
+def _text_only(choices: Choices) -> Choices:
+    return {name: value for name, value in choices.items() if name not in VARIABLE}
+
+
+def _as_json(outcome: Outcome) -> dict[str, object]:
+    return {
+        "value": outcome.value,
+        "valid_loss": outcome.loss and asdict(outcome.loss),
+        "valid_accuracy": outcome.accuracy and asdict(outcome.accuracy),
+        "runs": [
+            {
+                "seed": trial.seed,
+                "valid_loss": trial.loss,
+                "valid_accuracy": trial.accuracy,
+                "diverged": trial.diverged,
+                "curve": [point._asdict() for point in trial.curve],
+            }
+            for trial in outcome.trials
+        ],
+    }
+
+
+def _show(results: SweepResults) -> None:
+    rows: list[tuple[object, ...]] = [
+        (results.name, "mean held-out loss", "lowest", "highest", "accuracy", "runs", "diverged")
+    ]
+    for outcome in results.outcomes:
+        scores = ["-"] * 4
+        if outcome.loss and outcome.accuracy:
+            scores = [f"{loss:.4f}" for loss in asdict(outcome.loss).values()]
+            scores.append(f"{outcome.accuracy.mean:.1%}")
+        rows.append((options.shown(outcome.value), *scores, len(outcome.trials), outcome.diverged))
+    output.show_table(rows)

@@ -1,0 +1,68 @@
+"""rnnviz trace"""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+
+from rnnviz.api import Trace, load
+from rnnviz.cli import options, output
+from rnnviz.storage.atomic import atomic_write
+
+_STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
+_TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell")
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.epilog = 'example: rnnviz trace book.rnnviz "the time machine" --npz numbers.npz'
+    options.add_run(parser)
+    options.add_text(parser)
+    parser.add_argument(
+        "--npz",
+        metavar="FILE",
+        help="write the weights U, W, V and the gradients dU, dW, dV of E = sum of E_t",
+    )
+    parser.add_argument(
+        "--truncate",
+        metavar="K",
+        help="in the .npz gradients, each loss goes back at most K steps; the tables stay whole",
+    )
+    options.add_json(parser)
+
+
+def run(arguments: Namespace) -> None:
+    truncate = options.chosen_settings(arguments)["truncate"]
+    options.require_output(arguments.npz, arguments.run)
+    saved, text, best = load(arguments.run), arguments.text, arguments.best
+    trace = saved.trace(text, best=best)
+    if arguments.npz is not None:
+        gradients = saved.gradients(text, truncate=truncate, best=best)
+        arrays: dict[str, Any] = {"input_ids": trace.input_ids, "target_ids": trace.target_ids}
+        arrays |= saved.weights(best=best) | {f"d{name}": g for name, g in gradients.items()}
+        with atomic_write(arguments.npz) as file:
+            np.savez(file, **arrays)
+        output.say(f"Saved {arguments.npz}.")
+    elif truncate is not None:
+        output.say("--truncate affects only the gradients that --npz writes.")
+    if arguments.json:
+        values = {key: getattr(trace, key) for key in (*_STEP_KEYS, *_TABLE_KEYS)}
+        output.show_json({key: value for key, value in values.items() if value is not None})
+    else:
+        _show_steps(trace)
+
+
+def _show_steps(trace: Trace) -> None:
+    rows: list[tuple[str, ...]] = [
+        ("t", "input", "target", "top guess", "p(target)", "E_t", "|dE_t/ds_t|", "|dE_t/ds_0|")
+    ]
+    for t, tokens in enumerate(zip(trace.inputs, trace.targets, trace.guesses, strict=True)):
+        numbers = [
+            f"{trace.target_probability[t]:.4f}",
+            f"{trace.loss[t]:.4f}",
+            f"{trace.grad_state[t, t]:.2e}",
+            f"{trace.grad_state[t, 0]:.2e}",
+        ]
+        shown = numbers if trace.scored[t] else ["-"] * len(numbers)
+        rows.append((str(t), *map(output.visible, tokens), *shown))
+    output.show_table(rows)
+    output.show(f"E = {trace.loss.sum():.4f} nats, the sum of E_t")

@@ -1,0 +1,142 @@
+"""rnnviz train"""
+
+import contextlib
+import signal
+import time
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from rnnviz.cli import options, output
+from rnnviz.cli.bars import progress_bar, reading_bar
+from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.locator import user_folder
+from rnnviz.storage.opening import open_source, with_preset
+from rnnviz.storage.run_file import SUFFIX, save_run
+from rnnviz.training.divergence import DivergedError
+from rnnviz.training.evaluation import perplexity
+from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.state import RunState
+from rnnviz.training.stint import Length, Stint, Summary
+from rnnviz.training.trainer import Trainer
+
+_GRACE_SECONDS = 0.4  # for the final score after Ctrl-C
+
+
+def declare(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s SOURCE [options]"
+    parser.epilog = (
+        "With no end option, training runs the preset's length, or until held-out loss no longer\n"
+        "improves. Some defaults adapt to the corpus. Ctrl-C stops and saves.\n\n"
+        "example: rnnviz train book.txt --cell lstm --seconds 60 --out book.rnnviz"
+    )
+    options.add_source(parser, "a saved run to go on with, ")
+    options.add_training(parser)
+
+
+def run(arguments: Namespace) -> int:
+    length = Length(arguments.steps, arguments.epochs, arguments.seconds)
+    choices, length = with_preset(arguments.preset, options.chosen_settings(arguments), length)
+    options.require_run_output(arguments.out, arguments.source, choices)
+    with reading_bar() as progress:
+        trainer, notices, sentence = open_source(arguments.source, choices, progress)
+    stint = Stint(trainer, length)
+    with Interrupts(signal.SIGINT, signal.SIGTERM) as interrupts:
+        output.say(*notices, _opening_line(trainer))
+        if arguments.out is None:
+            output.say("Nothing will be saved. Give --out RUN.rnnviz to keep this run.")
+        try:
+            summary = _train(stint, interrupts)
+        except DivergedError:
+            _save(trainer.state(sentence), arguments.out)
+            raise
+        _save(trainer.state(sentence), arguments.out)
+    if arguments.json:
+        output.show_json(asdict(summary) if summary else _unscored(stint))
+    elif summary:
+        _show_summary(summary, trainer)
+    return 0 if interrupts.received is None else 128 + interrupts.received
+
+
+def _train(stint: Stint, interrupts: Interrupts) -> Summary | None:
+    """None if it was interrupted, and the held-out text is too long to score in a moment."""
+
+    def report(share: float) -> None:
+        progress(share)
+        interrupts.check()
+
+    def soon_after_interrupt(share: float) -> None:
+        if time.monotonic() > interrupts.received_at + _GRACE_SECONDS:
+            interrupts.check()
+
+    try:
+        with progress_bar(lambda: _status(stint.trainer), bool(stint.length)) as progress:
+            stint.run(report)
+    except CancelledError:
+        output.say(f"Interrupted after update {stint.trainer.update:,}.")
+        stint.trainer.require_finite()
+    with contextlib.suppress(CancelledError):
+        return stint.summary(soon_after_interrupt)
+    return None
+
+
+def _save(state: RunState, path: str | None) -> None:
+    if path is None:
+        return
+    try:
+        save_run(state, path)
+    except RnnvizError:
+        rescue = user_folder("state") / time.strftime(f"rescued-%Y%m%d-%H%M%S{SUFFIX}")
+        with contextlib.suppress(OSError, RnnvizError):
+            rescue.parent.mkdir(parents=True, exist_ok=True)
+            save_run(state, rescue)
+            output.say(f"The run is kept in {rescue} instead.")
+        raise
+    output.say(f"Saved {path}.")
+
+
+def _opening_line(trainer: Trainer) -> str:
+    corpus, settings = trainer.corpus, trainer.settings
+    return (
+        f"{corpus.name}: {corpus.report.tokens:,} tokens, C = {len(corpus.vocabulary):,}; "
+        f"{settings.cell}, H = {settings.hidden}, {trainer.architecture.size:,} parameters"
+    )
+
+
+def _status(trainer: Trainer) -> str:
+    loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
+    training = "" if loss is None else f", loss {loss:.3f}"
+    accuracy = f", accuracy {held_out.accuracy:.0%}" if trainer.corpus.task else ""
+    return f"update {trainer.update:,}{training}, held-out {held_out.loss:.3f}{accuracy}"
+
+
+def _unscored(stint: Stint) -> dict[str, object]:
+    return {
+        "steps": stint.trainer.update,
+        "tokens": stint.tokens,
+        "seconds": stint.seconds,
+        "tokens_per_second": stint.tokens / stint.seconds if stint.seconds else 0.0,
+        "vocab_size": len(stint.trainer.corpus.vocabulary),
+        "train_loss": stint.trainer.history.curves().train_loss,
+        "valid_loss": None,
+        "valid_accuracy": None,
+    }
+
+
+def _show_summary(summary: Summary, trainer: Trainer) -> None:
+    from rnnviz.analysis.baselines import unigram_loss
+
+    rows = [
+        ("Updates", f"{summary.steps:,}"),
+        ("Time", f"{summary.seconds:.1f} s, {summary.tokens_per_second:,.0f} tokens a second"),
+    ]
+    if summary.train_loss is not None:
+        rows.append(("Training loss", f"{summary.train_loss:.3f} nats"))
+    loss = summary.valid_loss
+    rows.append(("Held-out loss", f"{loss:.3f} nats, perplexity {perplexity(loss):,.1f}"))
+    rows.append(("Held-out accuracy", f"{summary.valid_accuracy:.1%}"))
+    if trainer.corpus.task is None:
+        rows.append(("Unigram baseline", f"{unigram_loss(trainer.corpus):.3f} nats"))
+    if trainer.best and trainer.best.update != summary.steps:
+        best = trainer.best
+        rows.append(("Best weights", f"update {best.update:,}, {best.loss:.3f} nats (use --best)"))
+    output.show_table(rows)

@@ -1,0 +1,44 @@
+"""From whatever the user named, a text or a saved run, to a trainer."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rnnviz.i18n import Message
+from rnnviz.progress import Progress, no_progress
+from rnnviz.storage.run_file import is_run, load_run, without_folders
+from rnnviz.text.sources import Source
+from rnnviz.training.recipe import batch_notices, find_preset, start_run
+from rnnviz.training.settings import Choices, checked
+from rnnviz.training.state import RunState
+from rnnviz.training.stint import Length
+from rnnviz.training.trainer import Trainer
+
+
+class Opened(NamedTuple):
+    trainer: Trainer
+    notices: tuple[Message, ...]
+    sentence: str
+
+
+def with_preset(name: str | None, choices: Choices, length: Length) -> tuple[Choices, Length]:
+    """The preset fills in what was not chosen."""
+    if name is None:
+        return choices, length
+    preset = find_preset(name)
+    return {**preset.settings, **choices}, length or Length(steps=preset.steps)
+
+
+def open_source(source: Source, choices: Choices, progress: Progress = no_progress) -> Opened:
+    if isinstance(source, str | Path) and is_run(source):
+        return go_on(load_run(source), choices)
+    trainer, notices = start_run(source, choices, progress)
+    return Opened(trainer, notices, trainer.corpus.sentence)
+
+
+def go_on(state: RunState, choices: Choices) -> Opened:
+    """A choice that the run already has is no change, so the first command line works again."""
+    wanted = {name: checked(name, value) for name, value in choices.items()}
+    saved = without_folders({name: getattr(state.settings, name) for name in wanted})
+    changes = {n: wanted[n] for n, value in without_folders(wanted).items() if value != saved[n]}
+    trainer = Trainer.resume(state, changes)
+    return Opened(trainer, batch_notices(trainer), state.sentence)

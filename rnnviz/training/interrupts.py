@@ -1,0 +1,41 @@
+"""Holds Ctrl-C back until the update in hand is whole."""
+
+import signal
+import threading
+import time
+from types import FrameType
+from typing import Any, Self
+
+from rnnviz.errors import CancelledError
+
+_INSISTING_SECONDS = 1.0  # one key press can arrive twice, by way of a parent process
+
+
+class Interrupts:
+    """Notes the signals while it is entered. Ctrl-C again, a second later, gets through."""
+
+    def __init__(self, *signals: signal.Signals) -> None:
+        self.received: int | None = None
+        self.received_at = 0.0
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        self._signals = signals if on_main_thread else ()
+        self._earlier: dict[signal.Signals, Any] = {}
+
+    def __enter__(self) -> Self:
+        self._earlier = {number: signal.signal(number, self._note) for number in self._signals}
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        for number, handler in self._earlier.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+    def check(self, share: float = 0) -> None:
+        """A progress callback that cancels its job once a signal has come."""
+        if self.received is not None:
+            raise CancelledError
+
+    def _note(self, number: int, frame: FrameType | None) -> None:
+        if self.received is None:
+            self.received, self.received_at = number, time.monotonic()
+        elif number == signal.SIGINT and time.monotonic() > self.received_at + _INSISTING_SECONDS:
+            raise KeyboardInterrupt

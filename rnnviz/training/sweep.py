@@ -1,0 +1,211 @@
+"""One setting over a few values and seeds, trained one update at a time."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.model.arrays import Floats
+from rnnviz.progress import Progress, no_progress
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.divergence import DivergedError
+from rnnviz.training.history import Evaluation
+from rnnviz.training.recipe import load_vectors, settings_for
+from rnnviz.training.settings import SPECS, Choices, Settings, checked
+from rnnviz.training.trainer import Trainer
+
+MOST_TRIALS = 1000
+VARIABLE = tuple(name for name, spec in SPECS.items() if spec.group != "text")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One value with one seed. A trial that diverged has no loss and no accuracy."""
+
+    seed: int
+    loss: float | None  # over all the held-out text, with the final weights
+    accuracy: float | None
+    curve: tuple[Evaluation, ...]
+    diverged: bool
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One value's finished trials. The spreads leave out those that diverged."""
+
+    value: Any
+    settings: Settings
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def loss(self) -> Spread | None:
+        return _spread([trial.loss for trial in self.trials])
+
+    @property
+    def accuracy(self) -> Spread | None:
+        return _spread([trial.accuracy for trial in self.trials])
+
+    @property
+    def diverged(self) -> int:
+        return sum(trial.diverged for trial in self.trials)
+
+
+@dataclass(frozen=True)
+class SweepResults:
+    name: str  # the setting that varies
+    outcomes: tuple[Outcome, ...]  # one for each value, in the order given
+
+    @property
+    def also_varied(self) -> tuple[str, ...]:
+        """Settings that nobody chose, and whose suited values differ from value to value."""
+        first = self.outcomes[0].settings
+        differing = {n for outcome in self.outcomes for n in outcome.settings.differences(first)}
+        return tuple(name for name in SPECS if name in differing - {self.name})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        scores = ("valid_loss", "valid_accuracy", "diverged")
+        spread = ("mean_valid_loss", "lowest_valid_loss", "highest_valid_loss")
+        return ("first_seed" if self.name == "seed" else self.name, "seed", *scores, *spread)
+
+    @property
+    def rows(self) -> tuple[tuple[object, ...], ...]:
+        """One for each trial, with its value's mean and range beside it."""
+        return tuple(
+            (
+                "off" if outcome.value is None else outcome.value,
+                *(trial.seed, trial.loss, trial.accuracy, trial.diverged),
+                *(vars(outcome.loss).values() if outcome.loss else [None] * 3),
+            )
+            for outcome in self.outcomes
+            for trial in outcome.trials
+        )
+
+
+class Sweep:
+    """Every value gets its first seed before any gets its second, so a part is worth having.
+
+    Seeds count up from the chosen one. `vectors` are those of `base_settings`, if already read.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        base_settings: Settings,
+        choices: Choices,
+        name: str,
+        values: Sequence[Any],
+        seeds: int,
+        steps: int,
+        vectors: Floats | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        values = checked_values(name, values, seeds, steps)
+        self.corpus, self.seeds, self.steps = corpus, seeds, steps
+        self._vectors = {} if vectors is None else {base_settings.vectors: vectors}
+        outcomes = tuple(
+            Outcome(value, settings_for(corpus, base_settings, {**choices, name: value}))
+            for value in values
+        )
+        for outcome in outcomes:
+            self._require_possible(outcome.settings, progress)
+        self.results = SweepResults(name, outcomes)  # replaced, never changed
+        self.trials_done, self.trial_count = 0, len(values) * seeds
+        self._trainer: Trainer | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.trials_done == self.trial_count
+
+    @property
+    def share_done(self) -> float:
+        current = self._trainer.update / (self.steps + 1) if self._trainer else 0.0
+        return (self.trials_done + current) / self.trial_count
+
+    def step(self, progress: Progress = no_progress) -> None:
+        """One update of the current trial. If `progress` cancels it, the sweep can still go on."""
+        if self.finished:
+            return
+        if self._trainer is None:
+            repeat, index = divmod(self.trials_done, len(self.results.outcomes))
+            settings = self.results.outcomes[index].settings
+            self._trainer = self._start(replace(settings, seed=settings.seed + repeat), progress)
+        trainer, seed = self._trainer, self._trainer.settings.seed
+        try:
+            if trainer.update < self.steps:
+                trainer.step(progress)
+            if trainer.update < self.steps:
+                return
+            trainer.require_finite()
+        except DivergedError:
+            # The last point scores the weights that the trainer went back to.
+            self._record(Trial(seed, None, None, trainer.history.evaluations[:-1], True))
+            return
+        if trainer.history.evaluations[-1].update != trainer.update:
+            trainer.evaluate_now(progress)
+        score = trainer.final_score(progress)
+        if score.loss < float("inf"):
+            self._record(
+                Trial(seed, score.loss, score.accuracy, trainer.history.evaluations, False)
+            )
+        else:
+            self._record(Trial(seed, None, None, trainer.history.evaluations[:-1], True))
+
+    def _record(self, trial: Trial) -> None:
+        outcomes = list(self.results.outcomes)
+        index = self.trials_done % len(outcomes)
+        outcomes[index] = replace(outcomes[index], trials=(*outcomes[index].trials, trial))
+        self.results = replace(self.results, outcomes=tuple(outcomes))
+        self.trials_done, self._trainer = self.trials_done + 1, None
+
+    def _start(self, settings: Settings, progress: Progress) -> Trainer:
+        vectors = self._vectors.get(settings.vectors)
+        return Trainer(self.corpus, settings, vectors, progress=progress)
+
+    def _require_possible(self, settings: Settings, progress: Progress) -> None:
+        checked("seed", settings.seed + self.seeds - 1)
+        if settings.vectors not in self._vectors:
+            vectors, _ = load_vectors(self.corpus, settings, progress)
+            if vectors is not None:
+                self._vectors[settings.vectors] = vectors
+        # A trainer refuses what it cannot do before its first evaluation, which is not needed.
+        with contextlib.suppress(CancelledError):
+            self._start(settings, _cancel)
+
+
+def checked_values(name: str, values: Sequence[Any], seeds: int, steps: int) -> list[Any]:
+    """The distinct values in the setting's own type. Needs no corpus, so it can come first."""
+    if name in SPECS and name not in VARIABLE:
+        raise RnnvizError(
+            "{label} changes the text, so the losses could not be compared. A sweep can vary: "
+            "{names}.",
+            label=Message(SPECS[name].label),
+            names=", ".join(VARIABLE),
+        )
+    distinct = list(dict.fromkeys(checked(name, value) for value in values))
+    if not distinct or seeds < 1 or steps < 1:
+        raise RnnvizError("A sweep needs at least one value, one seed and one update.")
+    if len(distinct) * seeds > MOST_TRIALS:
+        raise RnnvizError(
+            "A sweep can hold at most {most:,} runs. Use fewer values or seeds.", most=MOST_TRIALS
+        )
+    return distinct
+
+
+def _spread(scores: list[float | None]) -> Spread | None:
+    known = [score for score in scores if score is not None]
+    return Spread(fmean(known), min(known), max(known)) if known else None
+
+
+def _cancel(share: float) -> None:
+    raise CancelledError
