@@ -27,6 +27,7 @@ class Scratch:
 
     def __init__(self, dtype: DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
+        self.in_bands = False  # whether this BLAS gains from what products.py does
         self._memory: dict[str, Floats] = {}
         self._views: dict[str, Floats] = {}
 
@@ -38,6 +39,12 @@ class Scratch:
                 self._memory[name] = aligned(size, self.dtype)
             view = self._views[name] = self._memory[name][:size].reshape(shape)
         return view
+
+    def copy(self, name: str, values: Floats) -> Floats:
+        """Contiguous and aligned."""
+        copy = self(name, *values.shape)
+        copy[:] = values
+        return copy
 
 
 def norms(vectors: Floats) -> Floats:

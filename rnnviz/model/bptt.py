@@ -22,17 +22,15 @@ def single_sweep(cell: Cell, grad_s: Floats) -> Floats:
     grad, earlier = cell.scratch("travelling", 2, cell.parts, B, H)
     grad.fill(0)
     # With losses at few steps, the gradient can fade all the way to denormal numbers.
-    fading = not grad_s[0].any()
-    steps = zip(cell.by_step(grad_s)[::-1], cell.by_step(deltas)[::-1], strict=True)
-    end = cell.rows
-    for count, (own, delta) in enumerate(steps):
-        arriving = grad[0]
-        arriving += own
-        if fading and count % _FLUSH_EVERY == 0:
+    fading = not np.count_nonzero(grad_s[0])
+    arriving, waiting = grad[0], earlier[0]
+    for k in reversed(range(cell.steps)):
+        rows = slice(k * B, (k + 1) * B)
+        arriving += grad_s[rows]
+        if fading and k % _FLUSH_EVERY == 0:
             flush_tiny(grad)
-        cell.step_back(slice(end - B, end), grad, delta, earlier)
-        grad, earlier = earlier, grad
-        end -= B
+        cell.step_back(rows, grad, deltas[rows], earlier)
+        grad, earlier, arriving, waiting = earlier, grad, waiting, arriving
     return deltas
 
 

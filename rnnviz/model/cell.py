@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from rnnviz.model.arrays import Floats, Scratch
+from rnnviz.model.products import product_for
+
+_CACHED_VALUES = 1 << 14
 
 
 class Cell(ABC):
@@ -33,6 +36,7 @@ class Cell(ABC):
         self.state[:, : self.batch] = start
         self.before = self.state[:, : self.rows]
         self.after = self.state[:, self.batch :]
+        self.times_W = product_for(self.batch, W, scratch)
         self.forward(drive)
 
     @abstractmethod
@@ -69,6 +73,11 @@ class Cell(ABC):
     def by_step(self, rows: Floats) -> Floats:
         """(…, N, H) seen as (…, T, B, H)."""
         return rows.reshape(*rows.shape[:-2], -1, self.batch, rows.shape[-1])
+
+    def stretches(self) -> list[slice]:
+        """The steps, in runs short enough that several passes find them in the cache."""
+        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
+        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
 
     def by_block(self, stacked: Floats) -> Floats:
         """(n, blocks·H) seen as (blocks, n, H)."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cell import Cell
+from rnnviz.model.products import product_for
 
 
 class Gru(Cell):
@@ -29,12 +30,13 @@ class Gru(Cell):
         recurrent_rz, recurrent_n = recurrent[:2], recurrent[2]
         b_n[:] = 0 if self.b_n is None else self.b_n
         one_half = np.array(0.5, drive.dtype)
+        times_Wt = product_for(B, Wt, self.scratch)
 
         s = self.by_step(self.state[0])
         s_before = s[0]
         steps = zip(self.gates[:, :2], self.gates[:, 2], self.recalled, s[1:], strict=True)
         for rz, n, recalled, s_t in steps:
-            np.matmul(s_before, Wt, recurrent)
+            times_Wt(s_before, Wt, recurrent)
             rz += recurrent_rz
             np.tanh(rz, rz)
             rz *= one_half
@@ -48,24 +50,26 @@ class Gru(Cell):
             s_before = s_t
 
     def prepare_backward(self) -> None:
-        r, z, n = self.gates.transpose(1, 0, 2, 3)
         local = self.scratch("local", 5, self.rows, self.hidden)
-        s_by_r, s_by_z, s_by_inner, s_by_n, s_by_s = self.by_step(local)
-        let_in = np.subtract(1, z, s_by_s)  # borrowed until the last line
-        np.subtract(1, np.square(n, s_by_n), s_by_n)  # ∂s/∂a_n = (1 - z)(1 - n²)
-        s_by_n *= let_in
-        np.multiply(s_by_n, r, s_by_inner)  # and through the reset gate to W_n s + b_n
-        np.subtract(s_by_n, s_by_inner, s_by_r)  # ∂s/∂a_r = ∂s/∂a_n (1 - r) r (W_n s + b_n)
-        s_by_r *= self.recalled
-        np.subtract(self.by_step(self.after[0]), n, s_by_z)  # ∂s/∂a_z = z (s_{t-1} - n)(1 - z)
-        s_by_z *= let_in
-        s_by_s[:] = z  # the direct path from s_{t-1}
+        for steps in self.stretches():
+            r, z, n = self.gates[steps].transpose(1, 0, 2, 3)
+            s_by_r, s_by_z, s_by_inner, s_by_n, s_by_s = self.by_step(local)[:, steps]
+            s = self.by_step(self.after[0])[steps]
+            let_in = np.subtract(1, z, s_by_s)  # borrowed until the last line
+            np.subtract(1, np.square(n, s_by_n), s_by_n)  # ∂s/∂a_n = (1 - z)(1 - n²)
+            s_by_n *= let_in
+            np.multiply(s_by_n, r, s_by_inner)  # and through the reset gate to W_n s + b_n
+            np.subtract(s_by_n, s_by_inner, s_by_r)  # ∂s/∂a_r = ∂s/∂a_n (1 - r) r (W_n s + b_n)
+            s_by_r *= self.recalled[steps]
+            np.subtract(s, n, s_by_z)  # ∂s/∂a_z = z (s_{t-1} - n)(1 - z)
+            s_by_z *= let_in
+            s_by_s[:] = z  # the direct path from s_{t-1}
         self.s_by_gates, self.s_by_s = local[:4], local[4]
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
         grad_s, earlier_s = grad[0], earlier[0]
         np.multiply(self.s_by_gates[:, rows], grad_s, self.by_block(delta))
-        np.matmul(self.recurrent_delta(delta), self.W, earlier_s)
+        self.times_W(self.recurrent_delta(delta), self.W, earlier_s)
         earlier_s += self.s_by_s[rows] * grad_s
 
     def input_delta(self, delta: Floats) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cell import Cell
+from rnnviz.model.products import product_for
 
 
 class Lstm(Cell):
@@ -27,11 +28,12 @@ class Lstm(Cell):
         np.multiply(drive.reshape(T, B, 4, H).transpose(0, 2, 1, 3), half, self.gates)
         self.squashed = self.scratch("squashed", T, B, H)  # tanh(c_t)
         recurrent, written = self.scratch("recurrent", 4, B, H), self.scratch("written", B, H)
+        times_Wt = product_for(B, Wt, self.scratch)
 
         s, c = self.by_step(self.state)
         s_before, c_before = s[0], c[0]
         for gates, s_t, c_t, squashed in zip(self.gates, s[1:], c[1:], self.squashed, strict=True):
-            gates += np.matmul(s_before, Wt, recurrent)
+            gates += times_Wt(s_before, Wt, recurrent)
             np.tanh(gates, gates)
             gates *= scale
             gates += shift
@@ -41,21 +43,23 @@ class Lstm(Cell):
             s_before, c_before = s_t, c_t
 
     def prepare_backward(self) -> None:
-        i, f, g, o = self.gates.transpose(1, 0, 2, 3)
-        s = self.by_step(self.after[0])
         local = self.scratch("local", 6, self.rows, self.hidden)
-        c_by_i, c_by_f, c_by_g, s_by_o, s_by_c, c_by_c = self.by_step(local)
-        written = np.multiply(i, g, c_by_c)  # borrowed until the last line
-        np.subtract(1, i, c_by_i)  # ∂c/∂a_i = g i (1 - i)
-        c_by_i *= written
-        np.subtract(1, f, c_by_f)  # ∂c/∂a_f = c_{t-1} f (1 - f)
-        c_by_f *= f
-        c_by_f *= self.by_step(self.before[1])
-        np.subtract(i, np.multiply(written, g, c_by_g), c_by_g)  # ∂c/∂a_g = i (1 - g²)
-        np.subtract(1, o, s_by_o)  # ∂s/∂a_o = tanh(c) o (1 - o)
-        s_by_o *= s
-        np.subtract(o, np.multiply(s, self.squashed, s_by_c), s_by_c)  # ∂s/∂c = o (1 - tanh² c)
-        c_by_c[:] = f  # ∂c_t/∂c_{t-1} = f
+        for steps in self.stretches():
+            i, f, g, o = self.gates[steps].transpose(1, 0, 2, 3)
+            c_by_i, c_by_f, c_by_g, s_by_o, s_by_c, c_by_c = self.by_step(local)[:, steps]
+            s, c_before = self.by_step(self.after[0])[steps], self.by_step(self.before[1])[steps]
+            written = np.multiply(i, g, c_by_c)  # borrowed until the last line
+            np.subtract(1, i, c_by_i)  # ∂c/∂a_i = g i (1 - i)
+            c_by_i *= written
+            np.subtract(1, f, c_by_f)  # ∂c/∂a_f = c_{t-1} f (1 - f)
+            c_by_f *= f
+            c_by_f *= c_before
+            np.subtract(i, np.multiply(written, g, c_by_g), c_by_g)  # ∂c/∂a_g = i (1 - g²)
+            np.subtract(1, o, s_by_o)  # ∂s/∂a_o = tanh(c) o (1 - o)
+            s_by_o *= s
+            np.multiply(s, self.squashed[steps], s_by_c)  # ∂s/∂c = o (1 - tanh² c)
+            np.subtract(o, s_by_c, s_by_c)
+            c_by_c[:] = f  # ∂c_t/∂c_{t-1} = f
         self.c_by_gates, (self.s_by_o, self.s_by_c, self.c_by_c) = local[:3], local[3:]
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
@@ -65,7 +69,7 @@ class Lstm(Cell):
         np.multiply(self.c_by_gates[:, rows], grad_c, blocks[:3])
         np.multiply(self.s_by_o[rows], grad_s, blocks[3])
         np.multiply(self.c_by_c[rows], grad_c, earlier_c)  # the cell's path never meets W
-        np.dot(delta, self.W, earlier[0])
+        self.times_W(delta, self.W, earlier[0])
 
     def signals(self) -> dict[str, Floats]:
         gates = self.gates.transpose(1, 0, 2, 3).reshape(4, self.rows, self.hidden)

@@ -9,9 +9,8 @@ from rnnviz.model.arrays import Flags, Floats, Ints, Scratch
 from rnnviz.model.bptt import summed_deltas
 from rnnviz.model.cell import Cell
 from rnnviz.model.output import Output
+from rnnviz.model.products import product, sum_by_token
 from rnnviz.model.weights import Gradient, Weights
-
-_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,7 @@ class Dropout:
     output_rate: float = 0.0  # on s_t, on its way to V
     input_rate: float = 0.0  # on U x_t
 
-    def mask(self, rate: float, like: Floats) -> Floats | None:
-        if not rate:
-            return None
+    def mask(self, rate: float, like: Floats) -> Floats:
         # Sixteen random bits a unit are plenty, and four times as fast to draw as floats.
         bits = self.rng.bit_generator.random_raw(-(-like.size // 4)).view(np.uint16)
         kept = bits[: like.size].reshape(like.shape) >= int(rate * 2**16)
@@ -74,8 +71,15 @@ def forward(
 ) -> Cell:
     """The states for `inputs`, (T, B), in the precision of the dense weights."""
     scratch = scratch or Scratch(weights.dense.dtype)
+    architecture, table = weights.architecture, weights.table
     if start is None:
-        start = weights.architecture.zero_state(inputs.shape[1], scratch.dtype)
+        start = architecture.zero_state(inputs.shape[1], scratch.dtype)
+    if weights.b_s is not None and not architecture.vector_size and len(table) < inputs.size:
+        # With fewer tokens than steps, the bias is cheaper to add before the look-up.
+        table = np.add(table, weights.b_s, scratch("biased", *table.shape))
+        drive = scratch("looked_up", inputs.size, table.shape[1])
+        table.take(inputs.reshape(-1), axis=0, out=drive, mode="clip")
+        return architecture.cell_type(weights.W, weights.b_n, drive, start, scratch)
     return run_cell(weights, input_drive(weights, inputs, scratch), start, scratch)
 
 
@@ -95,16 +99,17 @@ def loss_and_gradient(
     if start is None:
         start = architecture.zero_state(batch.inputs.shape[1], scratch.dtype)
 
-    drive = input_drive(weights, batch.inputs, scratch)
-    input_mask = dropout.mask(dropout.input_rate, drive) if dropout else None
-    if input_mask is not None:
-        drive *= input_mask
-    cell = run_cell(weights, drive, start, scratch)
+    if dropout and dropout.input_rate:
+        drive = input_drive(weights, batch.inputs, scratch)
+        input_mask = dropout.mask(dropout.input_rate, drive)
+        cell = run_cell(weights, np.multiply(drive, input_mask, drive), start, scratch)
+    else:
+        cell, input_mask = forward(weights, batch.inputs, start, scratch), None
 
     s, y = cell.after[0], batch.targets.reshape(-1)
     if batch.scored is not None:
         s, y = s[batch.scored.reshape(-1)], y[batch.scored.reshape(-1)]
-    output_mask = dropout.mask(dropout.output_rate, s) if dropout else None
+    output_mask = dropout.mask(dropout.output_rate, s) if dropout and dropout.output_rate else None
     output = Output(weights, s if output_mask is None else s * output_mask, y, scratch)
     scale = 1 / len(y) if mean else 1.0
 
@@ -132,37 +137,24 @@ def spread_deltas(
     input_mask: Floats | None = None,
 ) -> Gradient:
     """Turns each step's δ into the gradients of W, U and the cell's biases."""
-    recurrent, incoming = cell.recurrent_delta(deltas), cell.input_delta(deltas)
-    np.matmul(recurrent.T, cell.before[0], into.W)  # ∂E/∂W = Σ_k δ_k s_{k-1}ᵀ
-    ones = np.ones(cell.rows, deltas.dtype)
+    ids, scratch = inputs.reshape(-1), cell.scratch
+    # ∂E/∂W = Σ_k δ_k s_{k-1}ᵀ
+    product(cell.recurrent_delta(deltas).T, cell.before[0], into.W, scratch)
+    if input_mask is None and not weights.architecture.vector_size:
+        # The biases need only Σ_k δ_k, so they can start from the much shorter sums too.
+        rows, deltas = sum_by_token(ids, deltas, len(weights.table), scratch)
+        sums = cell.input_delta(deltas)
+    else:
+        incoming = cell.input_delta(deltas)
+        if input_mask is not None:
+            incoming = np.multiply(incoming, input_mask, input_mask)
+        if weights.architecture.vector_size:
+            np.matmul(incoming.T, look_up(weights, ids, scratch), into.U)  # Σ_k δ_k x_kᵀ
+            incoming = incoming @ weights.U
+        rows, sums = sum_by_token(ids, incoming, len(weights.table), scratch)
     if into.b_s is not None:
-        np.matmul(ones, incoming, into.b_s)
-    if into.b_n is not None:
-        np.matmul(ones, recurrent[:, -cell.hidden :], into.b_n)
-    if input_mask is not None:
-        incoming = np.multiply(incoming, input_mask, input_mask)
-    if weights.architecture.vector_size:
-        np.matmul(incoming.T, look_up(weights, inputs, cell.scratch), into.U)  # Σ_k δ_k x_kᵀ
-        incoming = incoming @ weights.U
-    rows, sums = sum_by_token(inputs.reshape(-1), incoming, len(weights.table), cell.scratch)
+        total = np.ones((1, len(deltas)), deltas.dtype) @ deltas
+        into.b_s[:] = cell.input_delta(total)[0]
+        if into.b_n is not None:
+            into.b_n[:] = cell.recurrent_delta(total)[0, -cell.hidden :]
     return Gradient(rows, Weights(weights.architecture, sums, into.dense))
-
-
-def sum_by_token(ids: Ints, values: Floats, vocab: int, scratch: Scratch) -> tuple[Ints, Floats]:
-    """The distinct ids and each one's sum of `values`: Σ_k δ_k x_kᵀ without its zero columns."""
-    seen = np.zeros(vocab, np.bool_)
-    seen[ids] = True
-    rows = seen.nonzero()[0]
-    sums = scratch("sums", len(rows), values.shape[1])
-    if len(ids) <= _ROWS_AT_ONCE or len(rows) <= _ROWS_AT_ONCE // 4:
-        # A product with a small matrix of ones beats np.add.at many times over.
-        chosen = scratch("chosen", len(rows), len(ids))
-        chosen.fill(0)
-        chosen[rows.searchsorted(ids), np.arange(len(ids))] = 1
-        return rows, np.matmul(chosen, values, sums)
-    total = np.zeros_like(sums)
-    for at in range(0, len(ids), _ROWS_AT_ONCE):
-        part = slice(at, at + _ROWS_AT_ONCE)
-        some_rows, some_sums = sum_by_token(ids[part], values[part], vocab, scratch)
-        total[rows.searchsorted(some_rows)] += some_sums
-    return rows, total

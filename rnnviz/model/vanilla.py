@@ -17,18 +17,18 @@ class Vanilla(Cell):
         """Writes f(values) to `out`."""
 
     def forward(self, drive: Floats) -> None:
-        Wt = np.ascontiguousarray(self.W.T)
+        Wt = self.scratch.copy("Wt", self.W.T)
         s = self.by_step(self.state[0])  # (1 + T, B, H)
         s_before = s[0]
         for s_t, drive_t in zip(s[1:], self.by_step(drive), strict=True):
-            np.dot(s_before, Wt, s_t)
+            self.times_W(s_before, Wt, s_t)
             s_t += drive_t
             self.activate(s_t, s_t)
             s_before = s_t
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
         np.multiply(self.slope[rows], grad[0], delta)  # δ(t,k) = f'_k ⊙ g(t,k)
-        np.dot(delta, self.W, earlier[0])  # g(t,k-1) = Wᵀ δ(t,k)
+        self.times_W(delta, self.W, earlier[0])  # g(t,k-1) = Wᵀ δ(t,k)
 
 
 class Tanh(Vanilla):

@@ -61,11 +61,15 @@ class Windows(Batches):
         self.offsets = np.arange(self.steps)[:, None]
 
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
-        at = (self.position + self.offsets) % self.tokens_per_epoch
+        at = self.position + self.offsets
+        at %= self.tokens_per_epoch
         self.position = at[-1] + 1
         # A typed prefix starts from zero, so the model must meet that state in training too.
-        state[:, rng.random(self.size) < _FRESH_START_SHARE] = 0
-        return Batch(self.ids.take(at), self.ids.take(at + 1), self.scored, state), at.size
+        for reader in (rng.random(self.size) < _FRESH_START_SHARE).nonzero()[0].tolist():
+            state[:, reader] = 0
+        # In the index type, so that no look-up has to convert them again.
+        x, y = self.ids.take(at).astype(np.intp), self.ids[1:].take(at)
+        return Batch(x, y, self.scored, state), at.size
 
 
 class Sentences(Batches):

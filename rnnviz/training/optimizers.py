@@ -38,6 +38,8 @@ class Optimizer(ABC):
             self.step(gradient.values.table, *rows)
             for store, changed in zip(stores, rows, strict=True):
                 store.table[gradient.rows] = changed
+        if weight_decay and self.count % _FLUSH_EVERY == 0:
+            flush_tiny(self.weights.dense)  # a dead unit's weights only ever shrink
 
     def forget(self) -> None:
         self.count = 0

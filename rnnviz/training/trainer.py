@@ -26,6 +26,7 @@ from rnnviz.training.state import Best, Checkpoint, RunState
 
 # Training reads this many tokens for each one that evaluation scores, at about 0.4 the cost.
 _TRAINED_PER_EVALUATED = 6
+_UFUNC_BUFFER = 1024  # elements: NumPy copies strided operands through it, so keep it in L1
 _OVERFIT_EVALUATIONS = 3
 _OVERFIT_MARGIN = 0.05
 _BATCH_SETTINGS = {"batch", "window", "state"}
@@ -36,6 +37,12 @@ def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _has_small_kernels() -> bool:
+    avx512 = ("SkylakeX", "Cooperlake", "SapphireRapids")
+    return any(library.get("architecture") in avx512 for library in _blas().info())
 
 
 class Trainer:
@@ -60,6 +67,7 @@ class Trainer:
             0 if vectors is None else vectors.shape[1],
         )
         self._plan_batches(settings)
+        self._scratch = Scratch(settings.dtype)
         self._limit_threads()
         self.rng = np.random.default_rng(settings.seed)
         self.weights = initial_weights(
@@ -72,7 +80,6 @@ class Trainer:
             vectors=vectors,
         )
         self._make_optimizer()
-        self._scratch = Scratch(settings.dtype)
         self.update = self.tokens = 0
         self.last_batch: Batch | None = None
         self.history = History(resume.curves if resume else None)
@@ -96,6 +103,7 @@ class Trainer:
         batch, tokens = self.batches.draw(self.rng, self._carried)
         dropout = Dropout(self.rng, settings.dropout, settings.input_dropout)
         with np.errstate(all="ignore"):  # overflow is judged below, by its results
+            np.setbufsize(_UFUNC_BUFFER)  # until the end of this block
             loss, gradient, final_state = loss_and_gradient(
                 self.weights,
                 batch,
@@ -229,6 +237,7 @@ class Trainer:
         if Trainer._blas_threads != self.settings.threads:
             Trainer._blas_threads = self.settings.threads
             _blas().limit(limits=self.settings.threads)
+        self._scratch.in_bands = self.settings.threads == 1 and _has_small_kernels()
 
     def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
         """Of U's, W's and V's gradients, and of the whole gradient."""

@@ -9,7 +9,7 @@ def sigmoid(a):
 
 def step(cell, p, token, state):
     s, c = state
-    x = p["vectors"][token] if "vectors" in p else np.eye(len(p["V"]))[token]
+    x = p["vectors"][token] if "vectors" in p else np.arange(len(p["V"])) == token
     from_input, from_state = p["U"] @ x + p.get("b_s", 0), p["W"] @ s
     a = from_input + from_state
     if cell == "tanh":

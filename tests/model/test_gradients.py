@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnnviz.model.arrays import Scratch, norms
-from rnnviz.model.network import Batch, Dropout, loss_and_gradient, sum_by_token
+from rnnviz.model.arrays import norms
+from rnnviz.model.network import Batch, Dropout, loss_and_gradient
 from rnnviz.model.output import losses_and_errors
 from tests.helpers import CELLS, random_weights
 from tests.model import reference
@@ -100,14 +100,3 @@ def test_a_confident_prediction_keeps_its_tiny_loss_and_gradient():
 
 def test_norms_survive_where_squares_underflow():
     np.testing.assert_allclose(norms(np.array([[3e-200, 4e-200], [0, 0]])), [5e-200, 0])
-
-
-@pytest.mark.parametrize("count", [10, 1500])
-def test_sums_by_token(count):
-    rng = np.random.default_rng(0)
-    ids, values = rng.integers(0, 400, count), rng.normal(size=(count, 3))
-    rows, sums = sum_by_token(ids, values, 400, Scratch(float))
-    expected = np.zeros((400, 3))
-    np.add.at(expected, ids, values)
-    assert list(rows) == sorted(set(ids))
-    np.testing.assert_allclose(sums, expected[rows])

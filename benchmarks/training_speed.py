@@ -1,0 +1,167 @@
+"""Whole updates (forward, backward, clip, update) beside PyTorch, as a Markdown table.
+
+    python benchmarks/training_speed.py [--threads 1 2] [--shapes words] [--cells lstm]
+
+Needs the `torch` extra. On a busy machine, add `--threads 1 --cpu-time`.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+from torch import nn
+
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.vocabulary import Vocabulary
+from rnnviz.training.recipe import read_corpus
+from rnnviz.training.settings import Settings
+from rnnviz.training.trainer import Trainer
+
+Job = Callable[[], object]
+CELLS = ("tanh", "lstm", "gru")
+ROUNDS = 7
+ROUND_SECONDS = 0.17
+MATRIX = 1024
+CLIP = 5.0
+
+
+class Shape(NamedTuple):
+    vocab: int
+    hidden: int
+    batch: int
+    window: int
+    optimizer: str
+    targets: tuple[float, float, float]  # times PyTorch's speed on one thread, for each cell
+
+    @property
+    def rate(self) -> float:
+        return 0.002 if self.optimizer == "adam" else 0.1
+
+
+SHAPES = {
+    "small": Shape(300, 32, 8, 16, "adam", (4, 1.5, 3)),
+    "words": Shape(1000, 64, 16, 20, "adam", (2.5, 1.2, 2.2)),
+    "characters": Shape(65, 128, 32, 50, "adam", (2.5, 1.1, 1.6)),
+    "textbook": Shape(8000, 100, 1, 20, "sgd", (2, 1.5, 1.5)),
+    "ptb": Shape(10_000, 200, 20, 35, "adam", (1.3, 1.1, 1.1)),
+}
+
+
+def zipf_corpus(vocab: int) -> Corpus:
+    """Random tokens, the n-th commonest 1/n as frequent as the first, as in real text."""
+    frequencies = 1 / np.arange(1, vocab + 1)
+    ids = np.random.default_rng(0).choice(vocab, 500_000, p=frequencies / frequencies.sum())
+    model = read_corpus("recall", {})
+    vocabulary = Vocabulary((*model.vocabulary.tokens[:2], *map(str, range(2, vocab))))
+    ids = ids.astype(np.int32)
+    return replace(model, vocabulary=vocabulary, train=ids, valid=ids[:100], task=None)
+
+
+def our_trainer(corpus: Corpus, shape: Shape, cell: str, threads: int) -> Trainer:
+    settings = Settings(
+        cell=cell,
+        hidden=shape.hidden,
+        batch=shape.batch,
+        window=shape.window,
+        optimizer=shape.optimizer,
+        lr=shape.rate,
+        clip=CLIP,
+        dropout=0,
+        threads=threads,
+    )
+    trainer = Trainer(corpus, settings)
+    trainer.evaluation_interval = sys.maxsize  # PyTorch's side scores no held-out text either
+    return trainer
+
+
+def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
+    torch.manual_seed(0)
+    C, H, B, T = shape[:4]
+    embedding, decoder = nn.Embedding(C, H), nn.Linear(H, C)
+    rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H)
+    parameters = [*embedding.parameters(), *rnn.parameters(), *decoder.parameters()]
+    kind = torch.optim.Adam if shape.optimizer == "adam" else torch.optim.SGD
+    optimizer = kind(parameters, lr=shape.rate, fused=True)
+    text = torch.tensor(corpus.train[: len(corpus.train) // B * B]).long()
+    text = text.view(B, -1).T.contiguous()
+    at, state = 0, None
+
+    def update() -> float:
+        nonlocal at, state
+        optimizer.zero_grad()
+        s, state = rnn(embedding(text[at : at + T]), state)
+        targets = text[at + 1 : at + T + 1].view(-1)
+        loss = nn.functional.cross_entropy(decoder(s).view(-1, C), targets)
+        loss.backward()
+        nn.utils.clip_grad_norm_(parameters, CLIP)
+        optimizer.step()
+        state = tuple(part.detach() for part in state) if cell == "lstm" else state.detach()
+        at = (at + T) % (len(text) - T - 1)
+        return loss.item()
+
+    return update
+
+
+def seconds_a_call(job: Job, clock: Callable[[], float], at_least: float) -> float:
+    job()  # the other side's turn has emptied the caches
+    began, calls = clock(), 0
+    while (spent := clock() - began) < at_least:
+        job()
+        calls += 1
+    return spent / calls
+
+
+def compare(name: str, cell: str, threads: int, clock: Callable[[], float]) -> str:
+    shape = SHAPES[name]
+    corpus = zipf_corpus(shape.vocab)
+    trainer = our_trainer(corpus, shape, cell, threads)
+    a, b, out = np.random.default_rng(0).random((3, MATRIX, MATRIX), np.float32)
+    jobs = (
+        (lambda: np.matmul(a, b, out), 0.01),
+        (trainer.step, ROUND_SECONDS),
+        (pytorch_update(corpus, shape, cell), ROUND_SECONDS),
+    )
+    rounds = [[seconds_a_call(job, clock, spell) for job, spell in jobs] for _ in range(ROUNDS + 1)]
+    product, ours, theirs = map(statistics.median, zip(*rounds[1:], strict=True))
+
+    # W and V each take part in one product forward and two backward. U x is a look-up.
+    tokens, peak = shape.batch * shape.window, 2 * MATRIX**3 / product
+    work = 6 * trainer.weights.matrices.size * tokens
+    target = f"{shape.targets[CELLS.index(cell)]}×" if threads == 1 else ""
+    return (
+        f"| {name} | {cell} | {threads} | {tokens / ours:,.0f} | {tokens / theirs:,.0f} "
+        f"| {theirs / ours:.2f}× | {target} | {work / ours / peak:.0%} of {peak / 1e9:.0f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--cells", nargs="+", choices=CELLS, default=CELLS)
+    parser.add_argument("--cpu-time", action="store_true", help="instead of the wall clock")
+    options = parser.parse_args()
+    clock = time.thread_time if options.cpu_time else time.perf_counter
+
+    print(f"NumPy {np.__version__}, PyTorch {torch.__version__}; medians of {ROUNDS} rounds\n")
+    print(
+        "| Shape | Cell | Threads | rnnviz, tokens/s | PyTorch, tokens/s | Speed-up | Target "
+        "| Share of the matrix-product rate, GFLOP/s |\n|---|---|--:|--:|--:|--:|--:|--:|"
+    )
+    for threads in options.threads:
+        torch.set_num_threads(threads)
+        threadpool_limits(threads)
+        for name in options.shapes:
+            for cell in options.cells:
+                print(compare(name, cell, threads, clock), flush=True)
+
+
+if __name__ == "__main__":
+    main()
