@@ -1,7 +1,6 @@
 """Public corpora, downloaded on request. Nothing else in rnnviz uses the network."""
 
 import json
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +77,7 @@ def fetch(download: Download, progress: Progress = no_progress) -> Path:
     import pooch
     import requests
 
-    pooch.get_logger().setLevel(logging.ERROR)
+    pooch.get_logger().setLevel("ERROR")
     progress(0)
     downloader = pooch.HTTPDownloader(
         progressbar=_ProgressBar(download.size, progress), timeout=_TIMEOUT_SECONDS

@@ -42,10 +42,13 @@ def unicode_form(head: bytes) -> str | None:
             return encoding
     if b"\0" not in head:
         return None
+    head = head[:4096]
+    # In other encodings a stray zero byte leaves nearly all the spaces without a partner.
+    expected = max(len(head) / 400, (head.count(b" ") + head.count(b"\n")) / 4)
     for encoding in ("utf-16-le", "utf-16-be"):
-        text = head[:4096].decode(encoding, "replace")
-        spaces = text.count(" ") + text.count("\n") + text.count("。")
-        if spaces > len(text) / 200 and text.count(REPLACEMENT) <= len(text) / 200 + 1:
+        text = head.decode(encoding, "replace")
+        spaces = sum(map(text.count, " \n，。"))
+        if spaces > expected and text.count(REPLACEMENT) <= len(text) / 200 + 1:
             return encoding
     return None
 

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 
-from rnnviz.text.normalise import peek
+from rnnviz.text.normalise import peek, plain_typography
 
-# Every repeat is bounded, which keeps the cost linear on any input.
+# Each rule starts with a fixed character and its repeats are bounded, which keeps it fast.
 _RULES = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in (
-        (r"^ {0,3}(?:```|~~~).*", ""),
-        (r"^ {0,3}\[[^\]\n]{1,200}\]: .*", ""),
-        (r"^[ |:]{0,8}[-=*_][-=*_ |:]{2,400}$", ""),
-        (r"^(?: {0,3}> ?){1,8}", ""),
-        (r"^ {0,3}#{1,6} +(.{0,400}?)(?: #{1,6})?$", r"\n\1\n"),
-        (r"^[ \t]{0,16}(?:[-*+]|\d{1,2}[.)]) +(?:\[[ xX]\] )?", "\n"),
-        (r"^\|(.*)\|$", r"\n\1\n"),
-        (r"!\[[^\[\]]{0,400}\]\([^()\n]{0,400}\)|(?s:<!--.{0,400}?-->)", ""),
+        (r"\n {0,3}(?:```|~~~|\[[^\]\n]{1,200}\]: ).*", "\n"),  # fences and link addresses
+        (r"\n[ |:]{0,8}[-=*_][-=*_ |:]{2,400}$", "\n"),  # rules and underlines
+        (r"\n(?: {0,3}> ?){1,8}", "\n"),
+        (r"\n {0,3}#{1,6} +(.{0,400}?)(?: #{1,6})?$", r"\n\n\1\n"),
+        (r"\n {0,16}(?:[-*+]|\d{1,2}[.)]) +(?:\[[ xX]\] )?", "\n\n"),  # list items
+        (r"\n\|(.*)\|$", r"\n\n\1\n"),
+        (r"!\[[^\[\]]{0,400}\]\([^()\n]{0,400}\)", ""),
         (r"\[([^\[\]]{0,400})\](?:\([^()\n]{0,400}\)|\[[^\[\]\n]{0,80}\])", r"\1"),
-        (r"</?(?:a|b|i|p|br|em|strong|div|span|img|sub|sup|kbd)\b[^<>]{0,400}>", ""),
-        (r"`{1,3}|~~|\*{2,3}|\*(?=\w)|(?<=[^\s\\])\*|(?<!\w)_{1,3}|_{1,3}(?!\w)", ""),
+        (r"<(?:/?(?:a|b|i|p|br|em|strong|div|span|img|sub|sup|kbd)\b|!--)[^<>]{0,400}>", ""),
+        (r"`", ""),
+        (r"~~", ""),
+        (r"\*(?:\*{1,2}|(?=\w)|(?<=[^\s\\]\*))", ""),
+        (r"_(?:(?<!\w_)_{0,2}|_{0,2}(?!\w))", ""),
     )
 ]
 _FRONT_MATTER = re.compile(r"---\n\w+:.*?\n---\n", re.DOTALL)
@@ -38,6 +40,7 @@ def without_markup(chunks: Iterator[str]) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
+    text = "\n" + plain_typography(text)
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
-    return text
+    return text[1:]

@@ -9,6 +9,7 @@ REPLACEMENT = "\ufffd"
 CHUNK = 1 << 15  # characters handled in one call, so that no call holds the GIL for long
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,24}m")
 _TYPOGRAPHY = {
     **dict.fromkeys("‘’‚‛ʼ", "'"),
     **dict.fromkeys("“”„‟", '"'),
@@ -33,6 +34,7 @@ def canonical(text: str) -> str:
 
 def plain_typography(text: str) -> str:
     """Straight quotes and ordinary spaces, and nothing invisible inside a word."""
+    text = _COLOUR_CODE.sub("", text)
     return _TYPOGRAPHIC.sub(lambda match: _TYPOGRAPHY[match[0]], text)
 
 

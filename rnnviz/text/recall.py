@@ -26,7 +26,7 @@ class RecallTask:
                 most=MAX_LAG,
             )
 
-    def sequences(self, rng: np.random.Generator, count: int) -> Ids:
+    def sequences(self, rng: "np.random.Generator", count: int) -> Ids:
         """Rows of: boundary, symbol, lag - 1 distractors, question mark, the symbol again."""
         rows = np.empty((count, self.lag + 3), dtype=np.int32)
         rows[:, 0] = BOUNDARY_ID

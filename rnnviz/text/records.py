@@ -15,7 +15,7 @@ from rnnviz.text.normalise import canonical
 
 _SAMPLED_STRINGS = 100_000
 _MOST_FIELDS = 40  # an object with more keys is a collection, keyed by title or number
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s+|(?://|#|```).*)*+")  # comments and code fences too
 
 
 def json_strings(
@@ -81,11 +81,14 @@ def _values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[object, int,
         space = _SPACE.match(text, position)
         return space.end() if space else position
 
-    position = 0
+    position = start = skip(0)
     while (position := skip(position)) < len(text):
         if text[position] != "[":
+            first = position == start
             value, position = decoder.raw_decode(text, position)
-            yield value, position, 0
+            # Each line of JSON Lines counts as an item of an array.
+            yield value, position, 0 if first and skip(position) == len(text) else 1
+            position += text.startswith(",", position)
             continue
         position = skip(position + 1)
         while not text.startswith("]", position):

@@ -25,7 +25,7 @@ from rnnviz.text.vocabulary import BOUNDARY_ID, Ids, Vocabulary
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
-_NAMED_NOTICES = 12
+_MOST_NOTICES = 12
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ def _encode(
 
 
 def _distinct(notices: list[Message]) -> tuple[Message, ...]:
-    return tuple({str(notice): notice for notice in notices}.values())[-_NAMED_NOTICES:]
+    return tuple({str(notice): notice for notice in notices}.values())[-_MOST_NOTICES:]
 
 
 def _read_only(ids: Ids) -> Ids:

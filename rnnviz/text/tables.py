@@ -145,8 +145,10 @@ def _dialect(chunks: list[str]) -> _Dialect | None:
         if not (common := Counter(width for width in widths if width > 1).most_common(1)):
             continue
         width, count = common[0]
-        share = count / (len(widths) - min(widths.index(width), _TITLE_ROWS))
-        if widths[0] == 1 and (share < 0.9 or _is_prose(chunks[0], separator)):
+        # A lone first cell is a title only if a regular table follows it, perhaps with notes.
+        table = len(widths) - widths.index(width) - widths[::-1].index(width)
+        regular = count >= max(0.9 * table, 0.5 * len(widths))
+        if widths[0] == 1 and (not regular or _is_prose(chunks[0], separator)):
             continue
         if (score := (count / len(widths), width)) > best_score:
             best, best_score = dialect, score
@@ -154,8 +156,8 @@ def _dialect(chunks: list[str]) -> _Dialect | None:
 
 
 def _is_prose(text: str, separator: str) -> bool:
-    """Whether the separator is only ever punctuation, which has a space after it."""
-    return text.count(separator + " ") == text.count(separator) and "\n\n" not in text[:400]
+    """Whether the separator serves as punctuation, which has a space after it."""
+    return text.count(separator) - text.count(separator + " ") < text.count("\n") / 3
 
 
 def _quoting_holds(chunks: list[str], separator: str) -> bool:
@@ -189,8 +191,10 @@ def _is_header(first: Row, body: list[Row]) -> bool:
             if not _NUMBER.fullmatch(cell):
                 return True
             like_data = True
-        elif len(cell.split()) > 4 or len(cell) > 40 or cell[-1] in ".!。！" or cell in below[:20]:
-            like_data |= first not in body
+        elif len(cell.split()) > 4 or len(cell) > 40 or cell[-1] in ".!。！":
+            like_data = True
+        elif cell in below[:20]:
+            like_data |= first not in body  # unless it is the header again
     return not like_data
 
 

@@ -61,7 +61,6 @@ class Tokenizer:
         cut: Callable[[str], list[str]] = _cut_at_spaces
         if self.kind == "word":
             cut = WordCutter(self.keep_case, self.lines)
-            chunks = map(plain_typography, chunks)
         held = ""
         for chunk in chunks:
             if len(held) >= CHUNK // 2:

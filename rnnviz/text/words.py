@@ -1,11 +1,11 @@
 """Cuts normalised text into words and punctuation, and marks where sentences end."""
 
 import re
+import unicodedata
 from functools import cache
 from itertools import pairwise
 
-import regex
-
+from rnnviz.text.normalise import plain_typography
 from rnnviz.text.vocabulary import BOUNDARY, UNKNOWN
 
 TERMINATORS = ".!?。！？｡؟۔।॥։።"
@@ -16,22 +16,11 @@ _HAN = r"\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323a
 _HIRAGANA = r"\u3041-\u309f"
 _KATAKANA = r"\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 
-_TOKEN = regex.compile(
-    rf"""
-    [a-zA-Z]++(?![.'_\d]|[^\x00-\x7f])                      # most words, quickly
-    | {UNKNOWN} | {BOUNDARY}
-    | {_ABBREVIATION}\.(?!\.)
-    | [\p{{L}}\p{{N}}]
-      (?: [\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]++ | ['_](?=[\p{{L}}\p{{N}}]) | (?<=\d)[.,](?=\d) )*+
-    | \.{{2,}} | -{{2,}} | —+ | _+
-    | [\U0001f1e6-\U0001f1ff]{{2}}                          # a flag
-    | \S (?: [\p{{M}}\U0001f3fb-\U0001f3ff] | \u200d\p{{So}} )*+
-    """,
-    regex.VERBOSE,
-)
-# Greedy and unconditional, so that a long run of marks is scanned once.
+# It starts with a plain class, which `re` finds fast, and takes a whole run of marks at once.
 _BREAK = re.compile(
-    rf"""[{TERMINATORS}]+['"_*{re.escape(CLOSERS)}]*|\n(?:[^\S\n]*\n|\u3000)\s*""",
+    rf"""[{TERMINATORS}\n] (?: (?<=\n) (?:[^\S\n]*\n|\u3000) \s*
+                             | (?<!\n) [{TERMINATORS}]* ['"_*{re.escape(CLOSERS)}]* )""",
+    re.VERBOSE,
 )
 _SHORTENED = re.compile(rf"(?:(?<![^\W_])(?<!\w')(?:{_ABBREVIATION}|[A-HJ-Z]))\Z")
 _NEXT_CHARACTER = re.compile(r"\s*(\S?)")
@@ -57,6 +46,7 @@ class WordCutter:
         self._quoted = False
 
     def __call__(self, text: str) -> list[str]:
+        text = plain_typography(text)
         unspaced = not text.isascii() and max(text) >= "\u3000"
         if self._lines:
             text = text.replace("\n", "\n\n")
@@ -65,8 +55,7 @@ class WordCutter:
         text = self._mark_sentences(text)
         if unspaced:
             text = _space_words(text)
-        # Left to itself, regex gives up the GIL at every match and queues to get it back.
-        return _TOKEN.findall(text if self._keep_case else text.lower(), concurrent=False)
+        return _token(text.isascii()).findall(text if self._keep_case else text.lower())
 
     def _mark_sentences(self, text: str) -> str:
         parts = []
@@ -87,6 +76,33 @@ class WordCutter:
         self._quoted ^= text.count('"', counted) % 2 == 1
         parts.append(text[start:])
         return f" {BOUNDARY} ".join(parts)
+
+
+@cache
+def _token(ascii_only: bool) -> re.Pattern[str]:
+    # `re` is several times faster here than `regex`, but has no class for combining marks.
+    # One class with characters beyond U+FFFF in it would be searched item by item.
+    basic = "" if ascii_only else _marks(range(0x300, 0x10000))
+    beyond = "" if ascii_only else _marks(range(0x10000, 0x1F000))
+    modifiers = r"\U0001f3fb-\U0001f3ff\U000e0020-\U000e01ef"  # skin tones, tags and variants
+    mark = rf"[{basic}\u200c] | (?=[\U00010000-\U0010ffff])[{beyond}{modifiers}]"
+    return re.compile(
+        rf"""
+        [ ]? (
+          [^\W_]++(?=[ \n])                     # most words, quickly
+        | {UNKNOWN} | {BOUNDARY}
+        | {_ABBREVIATION}\.(?!\.)
+        | [^\W_]++ (?: (?: {mark} | \u200d | ['_](?=[^\W_]) | (?<=\d)[.,](?=\d) ) [^\W_]*+ )*+
+        | \.{{2,}} | -{{2,}} | —+ | _+
+        | [\U0001f1e6-\U0001f1ff]{{2}}          # a flag
+        | \S (?: {mark} | \u200d[^\w\0-\xff\s] )*+
+        )""",
+        re.VERBOSE,
+    )
+
+
+def _marks(codes: range) -> str:
+    return "".join(mark for mark in map(chr, codes) if unicodedata.category(mark)[0] == "M")
 
 
 def _ends_sentence(text: str, start: int, end: int) -> bool:
@@ -117,17 +133,12 @@ def _unwrap(text: str) -> str:
     return "".join(parts)
 
 
-@cache
-def _script_runs() -> re.Pattern[str]:
-    return re.compile(f"([{_HAN}]+)|[{_HIRAGANA}][{_HIRAGANA}ー]*|[{_KATAKANA}]+")
-
-
 def _space_words(text: str) -> str:
     """Puts spaces round Chinese words, and wherever Japanese changes script."""
-    return _script_runs().sub(lambda run: f" {_segment(run[0]) if run[1] else run[0]} ", text)
+    text = re.sub(f"[{_HIRAGANA}][{_HIRAGANA}ー]*|[{_KATAKANA}]+", r" \g<0> ", text)
+    parts = re.split(f"([{_HAN}]+)", text)
+    if len(parts) > 1:
+        import rjieba
 
-
-def _segment(han: str) -> str:
-    import rjieba
-
-    return " ".join(rjieba.cut(han))
+        parts[1::2] = " ".join(rjieba.cut("\n".join(parts[1::2]))).split("\n")
+    return " ".join(parts)
