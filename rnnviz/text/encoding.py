@@ -26,6 +26,7 @@ _EVERYDAY = {
     "shift_jis": rb"[\x81-\x83\x88-\x98].",
     "euc_jp": rb"[\xa1\xa3-\xa5\xb0-\xcf][\xa1-\xfe]",
 }
+_WESTERN = re.compile("[\xa0-\u017f–—―‘’“”…]")
 _KANA = "[\u3041-\u30ff]"
 _HALLMARKS = {"cp949": "[\uac00-\ud7a3] ", "shift_jis": _KANA, "euc_jp": _KANA}
 _WINDOWS_VARIANTS = {"big5hkscs": "cp950", "shift_jis": "cp932"}
@@ -85,7 +86,9 @@ def _everyday_share(sample: bytes, encoding: str) -> float:
     counts = Counter("".join(runs))
     total = counts.total()
     if total <= 1.5 * len(runs):
-        return 0.0  # lone characters among ASCII are accents and curly quotes
+        # Lone characters among ASCII are accents and punctuation, in the right encoding.
+        western = sum(n for char, n in counts.items() if _WESTERN.match(char))
+        return float(western > 0.9 * total)
     if encoding in _HALLMARKS and len(re.findall(_HALLMARKS[encoding], text)) < total / 8:
         return 0.0
     everyday = re.compile(_EVERYDAY[encoding], re.DOTALL)

@@ -49,7 +49,7 @@ def _file_text(
                 encoding=document.encoding,
             )
         )
-    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     decoded = 0.15 if suffix in _TABLES + _JSON else 1
     pieces = decode(
         blocks, document.encoding, name, document.notices, part_of(progress, 0.05, decoded)

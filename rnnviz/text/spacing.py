@@ -2,25 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 
+from rnnviz.text.vocabulary import BOUNDARY
 from rnnviz.text.words import CLOSERS, TERMINATORS, is_unspaced
 
+QUOTES = ('"', "'")
 _LEANS_LEFT = frozenset(TERMINATORS + CLOSERS + ",;:%،؛-—/")
 _LEANS_RIGHT = frozenset("([{«‹¿¡$£#-—/")
 
 
 def gaps(tokens: Iterable[str]) -> Iterator[str]:
-    """For each token, what goes before it: a space or nothing."""
+    """For each token but the boundaries, what goes before it: a space or nothing."""
     open_quotes: set[str] = set()
     previous = before_previous = ""
-    glued = True
+    glued = new_sentence = True
     for token in tokens:
-        opens = token in ('"', "'") and token not in open_quotes
-        if token == "'" and opens and previous.endswith("s"):
-            opens = False  # the boys' kite
-        closes = token in ('"', "'") and not opens
+        if token == BOUNDARY:
+            glued, new_sentence = not previous, True
+            continue
+        opens = token in QUOTES and (new_sentence or _opens(token, previous, open_quotes))
         tight = (
             glued
-            or closes
+            or (token in QUOTES and not opens)
             or token[:1] in _LEANS_LEFT
             or is_unspaced(token[:1])
             or is_unspaced(previous[-1:])
@@ -31,8 +33,14 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
             open_quotes.add(token)
         else:
             open_quotes.discard(token)
-        glued = opens or token[-1:] in _LEANS_RIGHT
-        before_previous, previous = previous, token
+        initial = token == "." and len(previous) == 1 and previous.islower()  # h.g.wells
+        glued = opens or initial or token[-1:] in _LEANS_RIGHT
+        before_previous, previous, new_sentence = previous, token, False
+
+
+def _opens(quote: str, previous: str, open_quotes: set[str]) -> bool:
+    possessive = quote == "'" and previous.endswith("s")  # the boys' kite
+    return not (quote in open_quotes or possessive or previous in TERMINATORS)
 
 
 def _would_merge(first: str, second: str, third: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rnnviz.errors import RnnvizError
 from rnnviz.text.normalise import CHUNK, REPLACEMENT, canonical, canonical_chunks, plain_typography
-from rnnviz.text.spacing import gaps
+from rnnviz.text.spacing import QUOTES, gaps
 from rnnviz.text.vocabulary import BOUNDARY, UNKNOWN
 from rnnviz.text.words import WordCutter, is_unspaced
 
@@ -75,8 +75,7 @@ class Tokenizer:
         tokens = list(tokens)
         if self.kind == "char":
             return "".join(REPLACEMENT if token == UNKNOWN else token for token in tokens)
-        words = [token for token in tokens if token != BOUNDARY]
-        spaces = gaps(words) if self.kind == "word" else iter(["", *" " * len(words)])
+        spaces = gaps(tokens) if self.kind == "word" else iter(["", *" " * len(tokens)])
         parts = []
         sentence: list[str] = []
         quoted = False
@@ -108,6 +107,8 @@ class Tokenizer:
         tokens = self.split(text)
         if self.kind == "whitespace" or BOUNDARY in (token, *tokens[-1:]):
             return f"{text} {token}"
+        if tokens[-1:] == ["."] and token not in QUOTES:
+            tokens.append(BOUNDARY)
         *_, gap = gaps([*tokens, token])
         return text + gap + token
 

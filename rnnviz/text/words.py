@@ -47,15 +47,14 @@ class WordCutter:
 
     def __call__(self, text: str) -> list[str]:
         text = plain_typography(text)
-        unspaced = not text.isascii() and max(text) >= "\u3000"
+        unspaced = not text.isascii() and re.search(r"[^\0-\u2fff]", text) is not None
         if self._lines:
             text = text.replace("\n", "\n\n")
         elif unspaced:
             text = _unwrap(text)
         text = self._mark_sentences(text)
-        if unspaced:
-            text = _space_words(text)
-        return _token(text.isascii()).findall(text if self._keep_case else text.lower())
+        text = text if self._keep_case else text.lower()
+        return _cut_unspaced(text) if unspaced else _token(text.isascii()).findall(text)
 
     def _mark_sentences(self, text: str) -> str:
         parts = []
@@ -133,12 +132,17 @@ def _unwrap(text: str) -> str:
     return "".join(parts)
 
 
-def _space_words(text: str) -> str:
-    """Puts spaces round Chinese words, and wherever Japanese changes script."""
-    text = re.sub(f"[{_HIRAGANA}][{_HIRAGANA}ー]*|[{_KATAKANA}]+", r" \g<0> ", text)
+def _cut_unspaced(text: str) -> list[str]:
+    """Cuts Chinese into words, and Japanese wherever it changes script."""
     parts = re.split(f"([{_HAN}]+)", text)
+    kana = re.compile(f"[{_HIRAGANA}][{_HIRAGANA}ー]*|[{_KATAKANA}]+")
+    # What lies between the runs of Han is mostly the same few marks, so each is cut once.
+    between = {
+        part: " ".join(_token(False).findall(kana.sub(r" \g<0> ", part))) for part in {*parts[::2]}
+    }
+    parts[::2] = map(between.__getitem__, parts[::2])
     if len(parts) > 1:
         import rjieba
 
         parts[1::2] = " ".join(rjieba.cut("\n".join(parts[1::2]))).split("\n")
-    return " ".join(parts)
+    return " ".join(parts).split()

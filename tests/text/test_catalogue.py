@@ -60,6 +60,15 @@ def test_a_corpus_is_downloaded_once_with_its_own_split(server):
     assert load().train.tolist() == corpus.train.tolist()
 
 
+def test_a_download_is_read_in_the_format_of_its_file(server, monkeypatch):
+    body = server.files["poems"] = '[{"paragraphs": ["河水向东流，白云山上走。"]}]'.encode() * 3
+    url = f"http://127.0.0.1:{server.server_port}/poems"
+    parts = {"train": Download("poems.json", url, hashlib.sha256(body).hexdigest(), len(body))}
+    monkeypatch.setitem(CATALOGUE, "tang-poems", replace(CATALOGUE["tang-poems"], parts=parts))
+    corpus = load_corpus("tang-poems", TextOptions(**source_defaults("tang-poems")))
+    assert "".join(corpus.report.preview) == "河水向东流，白云山上走。\n" * 3
+
+
 def test_a_damaged_copy_is_fetched_again(server):
     expected = load().report.tokens
     CATALOGUE["ptb"].parts["train"].path.write_bytes(b"damaged")

@@ -24,6 +24,7 @@ RUSSIAN = "Давным-давно под горой стояла маленьк
 SAVED = [
     *[(ENGLISH, name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")],
     *[(SIMPLIFIED, name) for name in ("gbk", "gb18030", "utf-16", "utf-16-le")],
+    (ENGLISH, "gb18030"),
     (TRADITIONAL, "big5"),
     (TRADITIONAL, "gbk"),
     (JAPANESE, "shift_jis"),

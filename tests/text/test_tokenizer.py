@@ -21,6 +21,7 @@ CASES = [
     ("Mr. Brown paid 3.14, e.g. 1,000.", "mr. brown paid 3.14 , e.g. 1,000 ."),
     ("I don’t know.\u00a0“Go home.” He went.", 'i don\'t know . <s> " go home . " <s> he went .'),
     ('"Stop!" she said. "No!" He left.', '" stop ! " she said . <s> " no ! " <s> he left .'),
+    ("'Yes,' he says. 'Go!' said h.g.wells", "' yes , ' he says . <s> ' go ! ' said h . g . wells"),
     ("Well... maybe--not", "well ... maybe -- not"),
     ("A title\n\nsome\nwrapped text", "a title <s> some wrapped text"),
     ("the <unk> ran <s> off", "the <unk> ran <s> off"),
@@ -71,6 +72,7 @@ def test_other_kinds():
     [
         (WORD, "", "the", "the"),
         (WORD, "The  old", "man", "The  old man"),
+        (WORD, "plan b.", "the", "plan b. the"),
         (WORD, "he ran", ".", "he ran."),
         (WORD, "he ran.", "<s>", "he ran. <s>"),
         (WORD, 'he said, "', "go", 'he said, "go'),
