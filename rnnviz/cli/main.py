@@ -45,9 +45,6 @@ def _dispatch(words: list[str]) -> int:
         parser = Parser("rnnviz", "Watch a recurrent network learn, in a window.")
     command = import_module(f"rnnviz.cli.{name}")
     command.declare(parser)
-    parser.add_argument(
-        "--language", choices=LANGUAGES, help="of the window and of errors (default: the system's)"
-    )
     try:
         arguments = parser.parse(words)
     except SystemExit:  # --help or --version has been printed

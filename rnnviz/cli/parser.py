@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import NoReturn
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
+from rnnviz.i18n import LANGUAGES, Message
 
 COMMANDS = {
     "train": "Train a model with no window.",
@@ -35,6 +35,11 @@ class Parser(argparse.ArgumentParser):
             description=description,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,  # a later option would change what an abbreviation means
+        )
+        self.add_argument(
+            "--language",
+            choices=LANGUAGES,
+            help="of the window and of errors (default: the system's)",
         )
 
     def parse(self, words: list[str]) -> argparse.Namespace:

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.run_file import is_run, load_run, without_folders
 from rnnviz.text.sources import Source
 from rnnviz.training.recipe import batch_notices, find_preset, start_run
-from rnnviz.training.settings import Choices, checked
+from rnnviz.training.settings import SPECS, Choices, checked
 from rnnviz.training.state import RunState
 from rnnviz.training.stint import Length
 from rnnviz.training.trainer import Trainer
@@ -40,5 +41,11 @@ def go_on(state: RunState, choices: Choices) -> Opened:
     wanted = {name: checked(name, value) for name, value in choices.items()}
     saved = without_folders({name: getattr(state.settings, name) for name in wanted})
     changes = {n: wanted[n] for n, value in without_folders(wanted).items() if value != saved[n]}
+    if fixed := [name for name in changes if not SPECS[name].live]:
+        raise RnnvizError(
+            "This run began with {settings}, which cannot change now. Leave that out, or start a "
+            "new run from the text.",
+            settings=", ".join(f"{name} = {saved[name]}" for name in fixed),
+        )
     trainer = Trainer.resume(state, changes)
     return Opened(trainer, batch_notices(trainer), state.sentence)

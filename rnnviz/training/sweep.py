@@ -1,6 +1,7 @@
 """One setting over a few values and seeds, trained one update at a time."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -140,26 +141,21 @@ class Sweep:
             repeat, index = divmod(self.trials_done, len(self.results.outcomes))
             settings = self.results.outcomes[index].settings
             self._trainer = self._start(replace(settings, seed=settings.seed + repeat), progress)
-        trainer, seed = self._trainer, self._trainer.settings.seed
-        try:
+        trainer, score = self._trainer, None
+        with contextlib.suppress(DivergedError):
             if trainer.update < self.steps:
                 trainer.step(progress)
             if trainer.update < self.steps:
                 return
             trainer.require_finite()
-        except DivergedError:
-            # The last point scores the weights that the trainer went back to.
-            self._record(Trial(seed, None, None, trainer.history.evaluations[:-1], True))
-            return
-        if trainer.history.evaluations[-1].update != trainer.update:
-            trainer.evaluate_now(progress)
-        score = trainer.final_score(progress)
-        if score.loss < float("inf"):
-            self._record(
-                Trial(seed, score.loss, score.accuracy, trainer.history.evaluations, False)
-            )
-        else:
-            self._record(Trial(seed, None, None, trainer.history.evaluations[:-1], True))
+            if trainer.history.evaluations[-1].update != trainer.update:
+                trainer.evaluate_now(progress)
+            score = trainer.final_score(progress)
+        seed, curve = trainer.settings.seed, trainer.history.evaluations
+        if score is not None and math.isfinite(score.loss):
+            self._record(Trial(seed, score.loss, score.accuracy, curve, diverged=False))
+        else:  # the last point would be that of the weights that the trainer went back to
+            self._record(Trial(seed, None, None, curve[:-1], diverged=True))
 
     def _record(self, trial: Trial) -> None:
         outcomes = list(self.results.outcomes)
