@@ -89,6 +89,8 @@ def _everyday_share(sample: bytes, encoding: str) -> float:
         # Lone characters among ASCII are accents and punctuation, in the right encoding.
         western = sum(n for char, n in counts.items() if _WESTERN.match(char))
         return float(western > 0.9 * total)
+    if len(re.findall(f"{REPLACEMENT}[ ,.\r\n]", text)) > 2 + len(runs) / 8:
+        return 0.0  # words of an odd length: the script takes one byte a letter
     if encoding in _HALLMARKS and len(re.findall(_HALLMARKS[encoding], text)) < total / 8:
         return 0.0
     everyday = re.compile(_EVERYDAY[encoding], re.DOTALL)

@@ -31,6 +31,7 @@ SAVED = [
     (JAPANESE, "euc_jp"),
     (KOREAN, "euc_kr"),
     (RUSSIAN, "cp1251"),
+    (RUSSIAN, "koi8_r"),
 ]
 
 
