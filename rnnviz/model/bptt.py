@@ -55,6 +55,8 @@ def chains(cell: Cell, grad_s: Floats, longest: int | None = None) -> Iterator[L
         cell.step_back(slice(0, n), grad, delta, earlier)
         yield Link(lag, grad, delta)
         grad = earlier[:, B:]  # the chains that stood at step 0 have ended
+        if lag % _FLUSH_EVERY == _FLUSH_EVERY - 1:
+            flush_tiny(grad)
 
 
 def one_chain(cell: Cell, t: int, grad_s: Floats) -> Iterator[Link]:
@@ -77,7 +79,5 @@ def summed_deltas(cell: Cell, grad_s: Floats, truncate: int | None) -> Floats:
     deltas = cell.scratch("deltas", cell.rows, cell.delta_blocks * cell.hidden)
     deltas.fill(0)
     for link in chains(cell, grad_s, truncate):
-        if link.lag % _FLUSH_EVERY == _FLUSH_EVERY - 1:
-            flush_tiny(link.delta)
         deltas[: len(link.delta)] += link.delta
     return deltas

@@ -54,7 +54,7 @@ class Output:
             self.totals = np.exp(z, z) @ ones
             if _SAFE_TOTALS[0] < self.totals.min() and self.totals.max() < _SAFE_TOTALS[1]:
                 break
-        self.losses: Floats = np.log(self.totals) - z_target
+        self.losses: Floats = np.maximum(np.log(self.totals) - z_target, 0)  # despite rounding
 
     def _write_logits(self, z: Floats) -> None:
         s, V, b_o = self.s, self.weights.V, self.weights.b_o

@@ -37,7 +37,7 @@ def product_for(rows: int, right: Floats, scratch: Scratch) -> Product:
 
 def product(left: Floats, right: Floats, out: Floats, scratch: Scratch) -> Floats:
     """`left @ right`, written to `out`."""
-    if not out.flags.c_contiguous:
+    if out.flags.fnc:  # column by column
         return product(right.T, left.T, out.T, scratch).T
     if band := band_height(len(left), right.size, scratch):
         right = right if right.flags.c_contiguous else scratch.copy("right", right)

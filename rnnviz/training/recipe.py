@@ -85,7 +85,7 @@ def _recall_settings(lag: int, chosen: Settings) -> dict[str, Any]:
         "batch": 32,
         "dropout": 0.0,
         "clip": 1.0,
-        "lr": 0.01 if gated else 0.005,
+        "lr": 0.02 if gated else 0.005,
         "init": "chrono" if gated else "uniform",
     }
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
@@ -213,6 +213,14 @@ class Settings:
         """The learning rate of the update that follows `update` finished ones."""
         rate = self.lr * min(1.0, (update + 1) / (self.warmup_steps + 1))
         return rate * max(0.01, 1 - update / self.decay_steps) if self.decay_steps else rate
+
+    def changed(self, choices: Choices) -> "Settings":
+        """With these choices. A decay that suited the old rate is not let wipe the weights."""
+        values = {name: checked(name, value) for name, value in choices.items()}
+        to_sgd = values.get("optimizer") == "sgd" and self.optimizer != "sgd"
+        if to_sgd or values.get("lr", 0) * self.weight_decay >= 1:
+            values.setdefault("weight_decay", 0.0)
+        return replace(self, **values)
 
     def differences(self, other: "Settings") -> dict[str, Any]:
         """This one's values, where they differ from `other`'s."""

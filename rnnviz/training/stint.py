@@ -50,7 +50,8 @@ class Stint:
         self._began: float | None = None
         self.seconds = 0.0
         self._gained_at = trainer.update
-        self._loss_to_beat = trainer.best.loss if trainer.best else math.inf
+        best = trainer.best.loss if trainer.best else math.inf
+        self._loss_to_beat = math.inf if math.isnan(best) else best
 
     def step(self, progress: Progress = no_progress) -> None:
         if self._began is None:

@@ -1,7 +1,6 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
 import math
-from dataclasses import replace
 from functools import cache
 from typing import Any, NoReturn
 
@@ -49,6 +48,9 @@ class Trainer:
     """Not thread-safe: one thread drives it, and others get copies from it."""
 
     _blas_threads = 0  # shared, as the limit itself is
+    evaluation_interval: int  # in updates
+    _early_evaluations: set[int]
+    _carried: Floats
 
     def __init__(
         self,
@@ -129,7 +131,7 @@ class Trainer:
 
     def change(self, choices: Choices) -> None:
         """Changes settings in mid-run. Nothing changes if any of them is refused."""
-        settings = replace(self.settings, **choices)
+        settings = self.settings.changed(choices)
         changed = settings.differences(self.settings)
         for name in changed:
             if not SPECS[name].live:
@@ -151,7 +153,7 @@ class Trainer:
         """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
         score = evaluate(self.weights, self._quick_held_out, progress)
         self.history.add_evaluation(Evaluation(self.update, score.loss, score.accuracy))
-        if self.best is None or score.loss < self.best.loss:
+        if self.best is None or score.loss < self.best.loss or math.isnan(self.best.loss):
             self.best = Best(self.update, score.loss, self.weights.frozen_copy())
 
     def final_score(self, progress: Progress = no_progress) -> Score:
