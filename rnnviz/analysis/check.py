@@ -109,9 +109,10 @@ class _Probe:
     def _states(self) -> Floats:
         weights, start = self.weights, self.passage.start
         if self._active is None:
-            return forward(weights, self._inputs, start, self._scratch).after[0]
+            states: Floats = forward(weights, self._inputs, start, self._scratch).after[0]
+            return states
         # Each ReLU is held on the side of its kink where it stands: across it there is no slope.
-        states: Floats = input_drive(weights, self._inputs, self._scratch)
+        states = input_drive(weights, self._inputs, self._scratch)
         if weights.b_s is not None:
             states += weights.b_s
         s = np.zeros(len(weights.W)) if start is None else start[0, 0]

@@ -1,6 +1,7 @@
 """Progress bars on standard error."""
 
 import contextlib
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -49,7 +50,7 @@ def progress_bar(
         smoothing=0,
         delay=delay,
         leave=not delay,
-        dynamic_ncols=watched,
+        ncols=shutil.get_terminal_size().columns - 1 if watched else None,
     ) as bar:
 
         def report(share: float) -> None:
