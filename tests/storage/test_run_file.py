@@ -95,7 +95,8 @@ def test_history_keeps_marks_and_values_that_json_cannot_hold(path):
     save_run(replace(state, curves=curves), path)
     loaded = load_run(path)
     assert (loaded.sentence, loaded.settings) == (state.sentence, state.settings)
-    assert loaded.curves.marks == curves.marks and len(curves.marks) == 3
+    assert loaded.curves.marks == curves.marks
+    assert {"clip", "optimizer", "weights"} <= {mark.name for mark in curves.marks}
     np.testing.assert_array_equal(loaded.curves.pending, pending)
     np.testing.assert_array_equal(loaded.curves.updates, curves.updates)
 
