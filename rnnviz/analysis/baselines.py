@@ -1,14 +1,21 @@
 """Models with no memory or a short one, to show what the network's memory buys."""
 
+import math
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.vocabulary import BOUNDARY_ID
+from rnnviz.training.evaluation import quick_spans
+from rnnviz.training.settings import Settings
 
 DISCOUNT = 0.75
 MAX_TRIGRAM_TOKENS = 20_000_000
+_counted: "WeakKeyDictionary[Corpus, Trigram]" = WeakKeyDictionary()
 
 
 def unigram_loss(corpus: Corpus, scored: Ints | None = None) -> float:
@@ -16,6 +23,30 @@ def unigram_loss(corpus: Corpus, scored: Ints | None = None) -> float:
     counts = np.maximum(np.bincount(corpus.train[1:], minlength=len(corpus.vocabulary)), 0.5)
     targets = corpus.valid[1:] if scored is None else corpus.valid[scored]
     return float(-np.log(counts / counts.sum())[targets].mean())
+
+
+def baseline_losses(corpus: Corpus, settings: Settings) -> dict[str, float]:
+    """On the held-out tokens that the learning curve scores."""
+    spans = quick_spans(corpus.valid, settings)
+    positions = replace(spans, ids=np.arange(len(corpus.valid)))
+    scored = np.concatenate(
+        [
+            batch.targets.ravel() if batch.scored is None else batch.targets[batch.scored]
+            for group in positions.groups()
+            for batch in group
+        ]
+    )
+    losses = {"uniform": math.log(len(corpus.vocabulary)), "unigram": unigram_loss(corpus, scored)}
+    if len(corpus.train) <= MAX_TRIGRAM_TOKENS:
+        losses["trigram"] = trigram_of(corpus).loss(corpus.valid, scored)
+    return losses
+
+
+def trigram_of(corpus: Corpus) -> "Trigram":
+    """Counted once, and kept as long as the corpus is."""
+    if corpus not in _counted:
+        _counted[corpus] = Trigram(corpus.train, len(corpus.vocabulary))
+    return _counted[corpus]
 
 
 class _Order:

@@ -37,6 +37,7 @@ class Suggestion:
     text: str
     prediction: Prediction
     partial: str  # the half-typed last word that filters the candidates, if any
+    among: Ints | None  # the ids of the words that begin so
     influence: Floats  # of the boundary and each token on the explained candidate's logit
     explained: int  # which candidate that is
 
@@ -52,14 +53,14 @@ def suggest(model: LanguageModel, text: str, top: int, explain: int = 0) -> Sugg
     """A last word outside the vocabulary counts as half-typed if some known word begins so."""
     tokens = model.split(text)
     partial, among = "", None
-    if tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace():
-        among = _completions(model, tokens[-1])
-        partial = tokens.pop() if len(among) else ""
-    prediction, cell = _predict(model, tokens, top, among if partial else None)
+    unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
+    if unfinished and len(completions := _completions(model, tokens[-1])):
+        partial, among = tokens.pop(), completions
+    prediction, cell = _predict(model, tokens, top, among)
     explain = min(explain, len(prediction.predictions) - 1)
     token_id = int(model.vocabulary.encode([prediction.predictions[explain].token])[0])
     weight = influence(model.weights, cell, len(tokens), token_id)
-    return Suggestion(text, prediction, partial, weight, explain)
+    return Suggestion(text, prediction, partial, among, weight, explain)
 
 
 def top_candidates(

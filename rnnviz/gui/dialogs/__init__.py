@@ -1,0 +1,1 @@
+"""Dialogs for experiments and checks."""

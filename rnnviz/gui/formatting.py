@@ -1,0 +1,74 @@
+"""Numbers and users' tokens as text for the screen."""
+
+import html as markup
+import math
+import unicodedata
+
+_VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥", "\u3000": "␣"}
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def shown(token: str) -> str:
+    """A token with its blank or invisible characters made visible."""
+    if len(token) == 1 and unicodedata.category(token)[0] in "CZ":
+        return _VISIBLE.get(token, f"U+{ord(token):04X}")
+    return token
+
+
+def html(template: str, /, **values: object) -> str:
+    """Rich text in which only `template` is markup: the values stay text, whatever they hold."""
+    safe = {
+        k: v if isinstance(v, int | float) else markup.escape(str(v)) for k, v in values.items()
+    }
+    return template.format(**safe)
+
+
+def tip(*lines: str) -> str:
+    """A tooltip of rich-text lines that do not wrap."""
+    return "<p style='white-space:pre'>" + "<br>".join(line for line in lines if line) + "</p>"
+
+
+def plain_tip(text: object) -> str:
+    """A tooltip that wraps, and shows `text` as it is."""
+    return f"<p>{markup.escape(str(text))}</p>"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To `digits` significant figures, with a true minus sign and powers of ten."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    if value == 0:
+        return "0"
+    if 1e-3 <= abs(value) < 1e5:
+        text = f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    else:
+        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+        text = f"{mantissa}×10{str(int(exponent)).translate(_RAISED)}"
+    return text.replace("-", "−")
+
+
+def exact(value: float) -> str:
+    return number(value, 7)
+
+
+def fixed(value: float, places: int = 2) -> str:
+    return f"{value:z.{places}f}".replace("-", "−") if abs(value) < 1e4 else number(value, 2)
+
+
+def decade(exponent: int) -> str:
+    return f"{10.0**exponent:g}" if -3 <= exponent <= 3 else f"10{str(exponent).translate(_RAISED)}"
+
+
+def percent(share: float, places: int = 0) -> str:
+    """Never 0% for something possible, nor 100% for something uncertain."""
+    least = 10.0 ** -(places + 2)
+    if 0 < share < least / 2:
+        return f"<{least:.{places}%}"
+    if 1 - least / 2 < share < 1:
+        return f">{1 - least:.{places}%}"
+    return f"{share:.{places}%}" if math.isfinite(share) else "–"
+
+
+def setting_text(value: object) -> str:
+    """As it is typed into a field."""
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)

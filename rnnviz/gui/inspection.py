@@ -1,0 +1,176 @@
+"""What the views look at: one text, its trace under the shown weights, and a selected step."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.trace import Trace, trace
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.run import Snapshot
+from rnnviz.gui.scales import Ceiling, LogScale
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.progress import Progress
+
+if TYPE_CHECKING:
+    from rnnviz.gui.session import Session
+
+_PROBE = "x"
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One consistent picture: these weights reading this passage."""
+
+    snapshot: Snapshot
+    model: LanguageModel  # the snapshot's, with the what-if factor on W
+    passage: Passage
+    trace: Trace
+
+    @property
+    def reach(self) -> int:
+        """The most steps that a gradient goes back in training."""
+        settings = self.model.settings
+        limit = settings.window - 1
+        return limit if settings.truncate is None else min(limit, settings.truncate)
+
+    def gradients(self, term: str) -> Floats:
+        """The t × k table for "s", "c", "W" or "U"."""
+        tables = {"W": self.trace.grad_W, "U": self.trace.grad_U, "c": self.trace.grad_cell}
+        table = tables.get(term)
+        return self.trace.grad_state if table is None else table
+
+
+class Inspection(QObject):
+    changed = Signal()  # a new frame, selection or option
+    hover_changed = Signal()
+    text_changed = Signal()
+    option_changed = Signal(str)
+    view_requested = Signal(str)
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self.frame: Frame | None = None
+        self.text = ""
+        self.selected = 0
+        self.hovered: int | None = None
+        self.unit = 0
+        self.unit_order: Ints | None = None  # when the heatmap is sorted
+        # Each view's switches, by name. They live here to outlast the widgets, and for lessons.
+        self.options: dict[str, Any] = {"follow": False, "w_scale": 1.0, "term": "s"}
+        self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
+        self.ceilings: defaultdict[str, Ceiling] = defaultdict(Ceiling)
+        self._scaled: dict[str, tuple[Frame, LogScale]] = {}
+        self._passage: Passage | None = None
+        self._traced: tuple[object, ...] = ()
+        self._select_anew = self._fit_anew = True
+        session.run_changed.connect(self._on_new_run)
+        session.advanced.connect(self._retrace)
+
+    def set_text(self, text: str) -> None:
+        """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
+        shown, run = self._session.shown, self._session.run
+        if shown is None or run is None:
+            return
+        self._passage = shown.model.passage(text)
+        self.text = run.sentence = text
+        self._select_anew = self._fit_anew = True
+        self._session.tracing.cancel(self)
+        self.set_option("follow", False)
+        self._retrace()
+        self.text_changed.emit()
+
+    def select(self, step: int) -> None:
+        if self.frame is not None:
+            self.selected = max(0, min(step, len(self.frame.passage) - 1))
+            self.changed.emit()
+
+    def select_unit(self, unit: int) -> None:
+        if self.frame is not None:
+            self.unit = max(0, min(unit, self.frame.model.settings.hidden - 1))
+            self.changed.emit()
+
+    def hover(self, step: int | None) -> None:
+        if step != self.hovered:
+            self.hovered = step
+            self.hover_changed.emit()
+
+    def set_option(self, name: str, value: Any) -> None:
+        if name not in self.options or self.options[name] != value:
+            self.options[name] = value
+            self._retrace()
+            self.option_changed.emit(name)
+            self.changed.emit()
+
+    def fit_scales(self) -> None:
+        self._forget_scales()
+        self.changed.emit()
+
+    def _on_new_run(self) -> None:
+        run = self._session.run
+        assert run is not None
+        model, old = run.snapshot.model, self.frame
+        if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
+            self._select_anew = self._fit_anew = True
+        elif old.model.stored.architecture != model.stored.architecture:
+            self._fit_anew = True
+        for text in (run.sentence, model.corpus.sentence, _PROBE):
+            try:
+                self._passage, self.text = model.passage(text), text
+                break
+            except RnnvizError:
+                continue
+        self._session.tracing.cancel(self)
+        self._traced, self.unit_order = (), None
+        self.set_option("sort", False)
+        self.set_option("w_scale", 1.0)
+        self.text_changed.emit()
+
+    def _retrace(self) -> None:
+        shown, typed = self._session.shown, self._passage
+        follow, w_scale = self.options["follow"], self.options["w_scale"]
+        wanted = (shown, typed, follow, w_scale)
+        if shown is None or typed is None or wanted == self._traced:
+            return
+        self._traced = wanted
+
+        def work(progress: Progress) -> Frame:
+            model = shown.model.with_w_scaled(w_scale)
+            passage = model.passage_of_batch(shown.batch) if follow and shown.batch else typed
+            return Frame(shown, model, passage, trace(model, passage, progress))
+
+        self._session.tracing.submit(self, work, self._show)
+
+    def _show(self, frame: Frame) -> None:
+        self.frame, last = frame, len(frame.passage) - 1
+        if self._select_anew:
+            # The last token is mostly a full stop; the one before it has more to tell.
+            worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
+            self.selected = last if worded else max(0, last - 1)
+        if self._fit_anew:
+            self._forget_scales()
+        self._select_anew = self._fit_anew = False
+        self.selected = min(self.selected, last)
+        self.unit = min(self.unit, frame.model.settings.hidden - 1)
+        self.changed.emit()
+
+    def _forget_scales(self) -> None:
+        self.log_scales.clear()
+        self.ceilings.clear()
+        self._scaled.clear()
+
+    def gradient_scale(self, term: str) -> LogScale:
+        """For one of the t × k tables. The state and the cell share one, to be read together."""
+        frame, name = self.frame, "s" if term == "c" else term
+        scale = self.log_scales[name]
+        if frame is not None and self._scaled.get(name) != (frame, scale):
+            self._scaled[name] = frame, scale
+            tables = frame.gradients(name)
+            if name == "s" and frame.trace.grad_cell is not None:
+                tables = np.stack((tables, frame.trace.grad_cell))
+            scale.include(tables, patient=self._session.running)
+        return scale

@@ -1,0 +1,173 @@
+"""Menus as tables of commands."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from rnnviz.gui import help_dialogs
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.views.time_axis import ZOOM_STEP
+from rnnviz.i18n import LANGUAGES, tr
+
+if TYPE_CHECKING:
+    from rnnviz.gui.window import MainWindow
+
+Keys = str | QKeySequence.StandardKey
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    action: Callable[[], object]
+    keys: tuple[Keys, ...] = ()
+    checked: bool | None = None  # None for a command with no tick
+
+
+@dataclass(frozen=True)
+class Submenu:
+    text: str
+    entries: Callable[[], Iterable["Entry"]]  # asked each time that it opens
+
+
+Entry = Command | Submenu | None  # None is a separator
+
+
+def menu_table(window: "MainWindow") -> dict[str, list[Entry]]:
+    return {
+        tr("&File"): [
+            *window.files.commands(),
+            None,
+            Command(tr("&Quit"), window.close, (QKeySequence.StandardKey.Quit, "Ctrl+Q")),
+        ],
+        tr("&Run"): _run_menu(window),
+        tr("&View"): _view_menu(window),
+        tr("&Lessons"): window.lessons.commands(),
+        tr("&Help"): [
+            Command(
+                tr("&Keyboard and mouse"), partial(help_dialogs.show_shortcuts, window), ("F1",)
+            ),
+            Command(tr("&About rnnviz"), partial(help_dialogs.show_about, window)),
+        ],
+    }
+
+
+def _run_menu(window: "MainWindow") -> list[Entry]:
+    session = window.session
+
+    def rewind(by: int) -> None:
+        if session.live is not None and session.shown is not None:
+            stops = sorted({m.update for m in session.live.moments} | {session.live.update})
+            here = min(range(len(stops)), key=lambda i: abs(stops[i] - session.shown.update))  # type: ignore[union-attr]
+            session.rewind(stops[max(0, min(here + by, len(stops) - 1))])
+
+    return [
+        Command(
+            tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5", "Space")
+        ),
+        Command(tr("&One update"), session.update_once, ("F6",)),
+        Command(tr("&Reset"), session.runs.reset, ("Ctrl+R",)),
+        Command(tr("Use the &best weights"), session.use_best_weights),
+        None,
+        Command(tr("&Earlier moment"), partial(rewind, -1), ("Ctrl+[",)),
+        Command(tr("&Later moment"), partial(rewind, 1), ("Ctrl+]",)),
+        Command(tr("Br&anch from here…"), window.branch, ("Ctrl+B",)),
+        None,
+        Command(tr("&Check the gradient…"), window.check_gradient, ("Ctrl+G",)),
+    ]
+
+
+def _view_menu(window: "MainWindow") -> list[Entry]:
+    keys, inspection = QKeySequence.StandardKey, window.session.inspection
+    further = [name for name, entry in VIEWS.items() if not entry.first_screen]
+
+    def choices(name: str, labels: dict[str, str]) -> Callable[[], list[Entry]]:
+        return lambda: [
+            Command(
+                text, partial(window.set_look, **{name: value}), checked=window.look[name] == value
+            )
+            for value, text in labels.items()
+        ]
+
+    system = {"system": tr("Follow the system")}
+    large = window.look["size"] == "large"
+    return [
+        Command(tr("Over the text"), partial(window.show_view, "network"), ("Ctrl+1",)),
+        *(
+            Command(tr(VIEWS[name].label), partial(window.show_view, name), (f"Ctrl+{number}",))
+            for number, name in enumerate(further, 2)
+        ),
+        Command(tr("&Close this view"), window.close_view, ("Ctrl+W",)),
+        None,
+        Command(
+            tr("Type a &prefix"), lambda: window.workspace.prediction.field.setFocus(), ("Ctrl+P",)
+        ),
+        Command(
+            tr("Edit the &sentence"),
+            lambda: window.workspace.sentence.field.setFocus(),
+            ("Ctrl+L",),
+        ),
+        Command(
+            tr("Previous step"), lambda: inspection.select(inspection.selected - 1), ("Alt+Left",)
+        ),
+        Command(
+            tr("Next step"), lambda: inspection.select(inspection.selected + 1), ("Alt+Right",)
+        ),
+        None,
+        Command(
+            tr("Zoom &in"),
+            lambda: window.workspace.timeline.axis.zoom(ZOOM_STEP),
+            (keys.ZoomIn, "Ctrl+="),
+        ),
+        Command(
+            tr("Zoom &out"),
+            lambda: window.workspace.timeline.axis.zoom(1 / ZOOM_STEP),
+            (keys.ZoomOut,),
+        ),
+        Command(
+            tr("Show the &whole text"),
+            lambda: window.workspace.timeline.axis.show_all(),
+            ("Ctrl+0",),
+        ),
+        None,
+        Submenu(
+            tr("&Theme"), choices("theme", system | {"light": tr("Light"), "dark": tr("Dark")})
+        ),
+        Submenu(tr("&Language / 语言"), choices("language", system | LANGUAGES)),
+        Command(
+            tr("Larger te&xt"),
+            partial(window.set_look, size="normal" if large else "large"),
+            checked=large,
+        ),
+        Command(tr("&Restore the layout"), window.restore_layout),
+    ]
+
+
+def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
+    menu.clear()
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, Submenu):
+            submenu = menu.addMenu(entry.text)
+            submenu.aboutToShow.connect(partial(_refill, submenu, entry))
+            _refill(submenu, entry)
+        else:
+            action = QAction(entry.text, menu)
+            sequences = [s for keys in entry.keys for s in _sequences(keys)]
+            action.setShortcuts([s for i, s in enumerate(sequences) if s not in sequences[:i]])
+            action.setCheckable(entry.checked is not None)
+            action.setChecked(bool(entry.checked))
+            action.triggered.connect(lambda *_, entry=entry: entry.action())
+            menu.addAction(action)
+
+
+def _refill(menu: QMenu, submenu: Submenu) -> None:
+    fill(menu, submenu.entries())
+
+
+def _sequences(keys: Keys) -> list[QKeySequence]:
+    return [QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys)

@@ -1,0 +1,65 @@
+"""What the window has to tell the user, without a dialog."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+
+Offer = tuple[Message, Callable[[], object]]  # a button's label, and what it does
+
+
+@dataclass(frozen=True)
+class Notice:
+    topic: str  # a newer notice on the same topic replaces this one
+    parts: tuple[object, ...]
+    kind: Literal["info", "warning", "error"]
+    offers: tuple[Offer, ...]
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.parts))
+
+
+class Notices(QObject):
+    """The newest is shown; dismissing it uncovers the one before."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._open: dict[str, Notice] = {}
+
+    @property
+    def current(self) -> Notice | None:
+        return next(reversed(self._open.values()), None)
+
+    def tell(
+        self,
+        topic: str,
+        *parts: object,
+        kind: Literal["info", "warning", "error"] = "info",
+        offers: tuple[Offer, ...] = (),
+    ) -> None:
+        self._open.pop(topic, None)
+        self._open[topic] = Notice(topic, parts, kind, offers)
+        self.changed.emit()
+
+    def report(self, error: BaseException, topic: str = "error") -> None:
+        text: object = error
+        if isinstance(error, MemoryError):
+            text = Message("The computer ran out of memory. Try a smaller model or corpus.")
+        elif not isinstance(error, RnnvizError):
+            traceback.print_exception(error)
+            text = Message(
+                "Something went wrong inside rnnviz: {error}",
+                error=f"{type(error).__name__}: {error}",
+            )
+        self.tell(topic, text, kind="error")
+
+    def dismiss(self, *topics: str) -> None:
+        if [self._open.pop(topic) for topic in topics if topic in self._open]:
+            self.changed.emit()

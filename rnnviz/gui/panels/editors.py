@@ -1,0 +1,113 @@
+"""The control for one setting, made from its declaration."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
+
+from rnnviz.gui.formatting import setting_text
+from rnnviz.gui.widgets import Choice, describe
+from rnnviz.i18n import tr
+from rnnviz.training.settings import SPECS, Spec
+
+Chosen = Callable[[Any], object]  # hears the value, or for a field the text as typed
+_BROWSE = "\0"
+
+
+class Field(QLineEdit):
+    def __init__(self, spec: Spec, chosen: Chosen) -> None:
+        super().__init__()
+        self._chosen, self._spec, self._current = chosen, spec, ""
+        if spec.optional:
+            self.setPlaceholderText(tr("automatic") if spec.kind is str else tr("off"))
+        self.editingFinished.connect(self._finish)
+
+    def show_value(self, value: Any) -> None:
+        self._current = setting_text(value)
+        if not self.isModified():  # never under the user's fingers
+            self.setText(self._current)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.isModified():
+            self.setText(self._current)
+        else:
+            super().keyPressEvent(event)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            text = self.text().strip()
+            if self._spec.kind is int:
+                text = text.replace(",", "")
+            self._chosen(None if self._spec.optional and text == tr("off") else text)
+
+
+class Options(Choice):
+    def __init__(self, spec: Spec, chosen: Chosen) -> None:
+        super().__init__({value: tr(text) for value, text in spec.options.items()})
+        self.activated.connect(lambda: chosen(self.currentData()))
+
+    def show_value(self, value: Any) -> None:
+        self.choose(value)
+
+
+class Tick(QCheckBox):
+    def __init__(self, spec: Spec, chosen: Chosen) -> None:
+        super().__init__()
+        self.clicked.connect(lambda: chosen(self.isChecked()))
+
+    def show_value(self, value: Any) -> None:
+        self.setChecked(value)
+
+
+class FileChoice(Choice):
+    def __init__(self, spec: Spec, chosen: Chosen) -> None:
+        super().__init__()
+        self._chosen, self._title, self._current = chosen, tr(spec.label), None
+        self.activated.connect(self._pick)
+        self.show_value(None)
+
+    def show_value(self, value: Any) -> None:
+        self._current = value
+        self.clear()
+        self.addItem(tr("none"), None)
+        if value is not None:
+            self.addItem(Path(value).name, value)
+            self.setCurrentIndex(1)
+        self.addItem(tr("Open a file…"), _BROWSE)
+
+    def _pick(self) -> None:
+        value = self.currentData()
+        if value == _BROWSE:
+            self.show_value(self._current)
+            if not (value := QFileDialog.getOpenFileName(self, self._title)[0]):
+                return
+        self._chosen(value)
+
+
+Editor = Field | Options | Tick | FileChoice
+
+
+def make_editor(name: str, chosen: Chosen) -> Editor:
+    spec = SPECS[name]
+    kind = (
+        FileChoice
+        if spec.path
+        else Options
+        if spec.options
+        else Tick
+        if spec.kind is bool
+        else Field
+    )
+    editor = kind(spec, chosen)
+    explain(editor, name)
+    return editor
+
+
+def explain(widget: QWidget, name: str) -> None:
+    spec = SPECS[name]
+    effect = tr("Takes effect in mid-run.") if spec.live else tr("Changing it starts a new model.")
+    describe(widget, tr(spec.label), f"{tr(spec.help)} {effect}")

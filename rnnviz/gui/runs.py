@@ -1,0 +1,247 @@
+"""Starts, replaces and keeps runs. The current one stays until its successor is ready."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui import theme
+from rnnviz.gui.jobs import Job
+from rnnviz.gui.launch import DEFAULT_SOURCE
+from rnnviz.gui.run import Run
+from rnnviz.i18n import Message
+from rnnviz.progress import Progress
+from rnnviz.storage.run_file import load_run
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.sources import Source
+from rnnviz.training import recipe
+from rnnviz.training.settings import SPECS, Choices, checked
+from rnnviz.training.state import Checkpoint
+from rnnviz.training.trainer import Trainer
+
+if TYPE_CHECKING:
+    from rnnviz.gui.session import Session
+
+Built = tuple[Run, tuple[Message, ...]]  # a run, and what the user should be told about it
+Then = Callable[[], object]
+MOST_KEPT = 6
+_KEPT_MOMENTS = 6
+
+
+def nothing() -> None:
+    """The default for what to do afterwards."""
+
+
+def build_run(
+    source: Source, choices: Choices, progress: Progress, corpus: Corpus | None = None
+) -> Built:
+    """Pass `corpus` if the source has already been read with these choices."""
+    corpus = corpus or recipe.read_corpus(source, choices, progress)
+    settings = recipe.settings_for(corpus, recipe.text_settings(source, choices), choices)
+    vectors, notices = recipe.load_vectors(corpus, settings, progress)
+    trainer = Trainer(corpus, settings, vectors, progress=progress)
+    notices = (*corpus.report.notices, *notices, *recipe.batch_notices(trainer))
+    return Run(trainer, source, dict(choices)), notices
+
+
+def open_run(path: Path, progress: Progress, changes: Choices | None = None) -> Built:
+    return Run.from_state(load_run(path), path, changes), ()
+
+
+class Runs(QObject):
+    loading_changed = Signal()
+    kept_changed = Signal()
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self.kept: list[Run] = []  # for comparison; never the current one
+        self.loading: Job | None = None
+        # The window replaces this with a question: (why, what to do if the user agrees).
+        self.confirm_discard: Callable[[Message, Then], object] = lambda why, proceed: proceed()
+
+    def load(
+        self,
+        build: Callable[[Progress], Built],
+        running: bool = True,
+        then: Then = nothing,
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Builds a run in the background and makes it current, without asking."""
+        session = self._session
+
+        def done(built: Built) -> None:
+            run, notices = built
+            self._set_loading(None)
+            session.adopt(run, running)
+            if notices:
+                session.notices.tell("corpus", *notices)
+            then()
+
+        def refused(error: Exception) -> None:
+            self._set_loading(None)
+            (failed or session.refuse)(error)
+
+        session.loading.cancel(self)
+        self._set_loading(session.loading.submit(self, build, done, refused))
+
+    def cancel_loading(self) -> None:
+        self._session.loading.cancel(self)
+        self._set_loading(None)
+        self._session.controls_changed.emit()
+        if self._session.run is None:
+            self.load(partial(build_run, DEFAULT_SOURCE, {}))
+
+    def replace(
+        self,
+        why: Message,
+        build: Callable[[Progress], Built],
+        running: bool = True,
+        then: Then = nothing,
+    ) -> None:
+        """Like `load`, but asks first if that would drop unsaved work."""
+        proceed = partial(self.load, build, running, then)
+        if self._session.run is not None and self._session.run.has_unsaved_work:
+            self.confirm_discard(why, proceed)
+            self._session.controls_changed.emit()
+        else:
+            proceed()
+
+    def start(
+        self, source: Source, text: Choices | None = None, corpus: Corpus | None = None
+    ) -> None:
+        """A new run on another corpus. `text` are the choices for reading it."""
+        choices = self.choices_for(source) | dict(text or {})
+        why = Message("Another corpus needs a new model.")
+        self.replace(why, lambda progress: build_run(source, choices, progress, corpus))
+
+    def choices_for(self, source: Source) -> dict[str, Any]:
+        """The current choices that still make sense for another source."""
+        run = self._session.run
+        if run is None:
+            return {}
+        if (source == "recall") != (run.snapshot.corpus.task is not None):
+            return {name: run.choices[name] for name in ("cell", "seed") if name in run.choices}
+        return {name: v for name, v in run.choices.items() if SPECS[name].group != "text"}
+
+    def reset(self, then: Then = nothing) -> None:
+        """Back to update 0: the same settings and seed, so the same weights."""
+        if (run := self._session.run) is None:
+            return
+        now = run.snapshot
+
+        def build(progress: Progress) -> Built:
+            trainer = Trainer(now.corpus, now.settings, run.trainer.vectors, progress=progress)
+            return Run(trainer, run.source, dict(run.choices), sentence=run.sentence), ()
+
+        self.replace(
+            Message("Reset starts again from update 0."), build, self._session.running, then
+        )
+
+    def change(self, name: str, value: Any, then: Then = nothing) -> None:
+        """One setting: in mid-run if it can be, or else with a new model."""
+        session = self._session
+        if (run := session.run) is None:
+            return
+        now = run.snapshot
+        try:
+            value = checked(name, value)
+            if value == getattr(now.settings, name):
+                session.controls_changed.emit()
+                then()
+                return
+            choices = run.choices | {name: value}
+            settings = recipe.settings_for(now.corpus, now.settings, choices)
+            if SPECS[name].group == "text" and run.source is None:
+                raise RnnvizError(
+                    "A run file holds tokens, not the source text. Open the text itself to "
+                    "change how it is read."
+                )
+        except RnnvizError as error:
+            session.refuse(error)
+            return
+        if SPECS[name].live:
+            # The rate that suits Adam is far too small for SGD, and weight decay goes with it.
+            names = (name, "lr", "weight_decay") if name in ("optimizer", "lr") else (name,)
+
+            def changed() -> None:
+                run.choices[name] = value
+                then()
+
+            session.change_live({n: getattr(settings, n) for n in names}, changed)
+            return
+
+        def build(progress: Progress) -> Built:
+            if SPECS[name].group == "text" and run.source is not None:
+                return build_run(run.source, choices, progress)
+            vectors, notices = run.trainer.vectors, tuple[Message, ...]()
+            if name == "vectors":
+                vectors, notices = recipe.load_vectors(now.corpus, settings, progress)
+            trainer = Trainer(now.corpus, settings, vectors, progress=progress)
+            return Run(trainer, run.source, choices, sentence=run.sentence), notices
+
+        why = Message("Changing “{label}” needs a new model.", label=Message(SPECS[name].label))
+        self.replace(why, build, session.running, then)
+
+    def branch(self, moment: Checkpoint, changes: Choices, then: Then = nothing) -> None:
+        """Goes on from a stored moment with other settings, and keeps the current run."""
+        if (old := self._session.run) is None:
+            return
+
+        def build(progress: Progress) -> Built:
+            self.require_room()
+            run = old.branched(moment, {name: checked(name, v) for name, v in changes.items()})
+            changed = run.snapshot.settings.differences(moment.settings)
+            detail = ", ".join(f"{n} {'off' if v is None else v}" for n, v in changed.items())
+            run.name = f"{detail or old.name} @{moment.update}"
+            return run, ()
+
+        def keep_old() -> None:
+            self.keep(old)
+            then()
+
+        self.load(build, then=keep_old)
+
+    def require_room(self) -> None:
+        if len(self.kept) >= MOST_KEPT:
+            raise RnnvizError(
+                "At most {most} runs can be kept. Remove one under Compare runs.", most=MOST_KEPT
+            )
+
+    def keep(self, run: Run) -> None:
+        """Adds a run that is not the current one to those compared."""
+
+        def thin_moments() -> None:
+            kept = run.moments.kept
+            run.moments.kept = kept[:: -(-len(kept) // _KEPT_MOMENTS)]
+            run.snapshot = replace(run.snapshot, moments=run.moments.kept)
+
+        self.kept.append(run)
+        self._session.ask(thin_moments, lambda _: self.kept_changed.emit())
+
+    def colour_of(self, run: Run) -> str:
+        """The same in every view. The current run has the green of held-out loss."""
+        others = [c for c in theme.colours.series[1:] if c != theme.colours.green]
+        return (
+            others[self.kept.index(run) % len(others)] if run in self.kept else theme.colours.green
+        )
+
+    def drop(self, run: Run) -> None:
+        self.kept.remove(run)
+        self.kept_changed.emit()
+
+    def switch_to(self, run: Run) -> None:
+        """Makes a kept run the current one, and keeps that in its place."""
+        old = self._session.run
+        self.drop(run)
+        self._session.adopt(run, running=False)
+        if old is not None:
+            self.keep(old)
+
+    def _set_loading(self, job: Job | None) -> None:
+        self.loading = job
+        self.loading_changed.emit()

@@ -1,0 +1,66 @@
+"""Ranges that hold still: they widen when the data leaves them, and shrink only when asked."""
+
+import math
+import time
+
+import numpy as np
+
+from rnnviz.model.arrays import Floats
+
+_PATIENCE = 2.0  # seconds
+
+
+class LogScale:
+    """Whole decades, from 10**low to 10**high."""
+
+    def __init__(self) -> None:
+        self.low, self.high, self.fitted = -2, 1, False
+        self._inside_at = time.monotonic()
+
+    def include(self, values: Floats, patient: bool = False) -> None:
+        """With `patient`, only values that stay below the range for a while lower it.
+
+        In its first updates a tanh network saturates for a moment, and a range that kept that
+        dip would flatten the rest of the run.
+        """
+        drawn = values[(values > 0) & (values < np.inf)]
+        if drawn.size:
+            low = math.floor(math.log10(drawn.min()) - 0.1)  # so the least bar can be seen
+            high = math.ceil(math.log10(drawn.max()))
+            if self.fitted:
+                low, high = min(low, self.low), max(high, self.high)
+            if not (patient and self.fitted and low < self.low):
+                self._inside_at = time.monotonic()
+            elif time.monotonic() - self._inside_at < _PATIENCE:
+                low = self.low
+            self.low, self.high, self.fitted = low, high, True
+
+    def share(self, values: Floats) -> Floats:
+        """From 0 at the bottom of the range to 1 at its top."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares: Floats = (np.log10(values) - self.low) / (self.high - self.low)
+        return np.fmin(np.fmax(shares, 0), 1)
+
+    def decades(self, most: int) -> range:
+        """At most about `most` exponents to label."""
+        needed = (self.high - self.low) / max(1, most - 1)
+        step = next((s for s in (1, 2, 3, 5, 10, 20, 50, 100, 200) if s >= needed), 400)
+        return range(self.high // step * step, self.low - 1, -step)
+
+
+class Ceiling:
+    """The top of a linear range: `least`, or a round number above that."""
+
+    def __init__(self) -> None:
+        self.top = 0.0
+
+    def include(self, values: Floats, least: float = 0.0) -> None:
+        self.top = max(self.top, least)
+        largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
+        if largest > self.top:
+            self.top = round_up(min(largest, 1e300))
+
+
+def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 5, 7.5, 10)) -> float:
+    decade = 10.0 ** math.floor(math.log10(value))
+    return next((step * decade for step in steps if step * decade >= value), 10 * decade)

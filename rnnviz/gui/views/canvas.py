@@ -1,0 +1,101 @@
+"""A widget that a view paints by itself."""
+
+from collections.abc import Hashable
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from rnnviz.gui import theme
+
+
+class Canvas(QWidget):
+    """`draw_layer` is kept as a picture until `layer_key` changes; `draw` paints over it."""
+
+    def __init__(self, least_height: int = 40) -> None:
+        super().__init__()
+        self.figure = False  # when true nothing is cached, so that an SVG stays vector art
+        self.pointer: QPointF | None = None
+        self._layer: tuple[Hashable, QPixmap] | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
+        self.setMinimumHeight(theme.px(least_height))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def ready(self) -> bool:
+        """Whether there is anything to draw."""
+        return True
+
+    def layer_key(self) -> Hashable:
+        """All that `draw_layer` depends on, besides the size. None for no layer."""
+        return None
+
+    def draw_layer(self, painter: QPainter) -> None:
+        """What stays the same from frame to frame."""
+
+    def draw(self, painter: QPainter) -> None:
+        """What changes."""
+
+    def describe(self, point: QPointF) -> str:
+        """The tooltip for a point, as rich text."""
+        return ""
+
+    def pressed(self, point: QPointF) -> None:
+        """A click, or a drag, at the point."""
+
+    def pointed(self, point: QPointF | None) -> None:
+        """The pointer moved to the point, or left."""
+
+    def redraw(self) -> None:
+        """Repaints, and keeps an open tooltip's numbers current."""
+        self.update()
+        if self.pointer is not None and QToolTip.isVisible():
+            self._show_tip(self.pointer)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            key = self.layer_key() if self.ready() else None
+            if key is None or self.figure:
+                painter.fillRect(self.rect(), theme.colour("card"))
+                if key is not None:
+                    painter.save()
+                    self.draw_layer(painter)
+                    painter.restore()
+            else:
+                painter.drawPixmap(0, 0, self._cached_layer(key))
+            if self.ready():
+                self.draw(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.ready():
+            self.pressed(event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.ready():
+            self.pointer = event.position()
+            self.pointed(self.pointer)
+            if event.buttons() & Qt.MouseButton.LeftButton:
+                self.pressed(self.pointer)
+            self._show_tip(self.pointer)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointer = None
+        self.pointed(None)
+
+    def _show_tip(self, point: QPointF) -> None:
+        if self.ready():
+            QToolTip.showText(self.mapToGlobal(point.toPoint()), self.describe(point), self)
+
+    def _cached_layer(self, key: Hashable) -> QPixmap:
+        ratio = self.devicePixelRatioF()
+        key = (key, self.width(), self.height(), ratio)
+        if self._layer is None or self._layer[0] != key:
+            picture = QPixmap(self.size() * ratio)
+            picture.setDevicePixelRatio(ratio)
+            picture.fill(theme.colour("card"))
+            with QPainter(picture) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.draw_layer(painter)
+            self._layer = key, picture
+        return self._layer[1]

@@ -1,0 +1,172 @@
+"""The learning curve, with baselines and any kept runs."""
+
+import math
+from collections.abc import Hashable
+
+from rnnviz.analysis.baselines import baseline_losses
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import exact, html, number, percent, tip
+from rnnviz.gui.inspection import Frame
+from rnnviz.gui.run import Snapshot
+from rnnviz.gui.views.history_plot import HistoryView, nearest_row, thinned
+from rnnviz.gui.views.plot import DASHED, DOTTED, key, key_entry, pen
+from rnnviz.gui.widgets import small_button
+from rnnviz.i18n import tr, translatable
+from rnnviz.storage.tables import Table
+from rnnviz.training.evaluation import perplexity
+
+_BASELINES = {
+    "uniform": (translatable("uniform"), "muted", DOTTED),
+    "unigram": (translatable("unigram"), "muted", DASHED),
+    "trigram": (translatable("trigram"), "purple", DASHED),
+}
+
+
+class CurveView(HistoryView):
+    def build(self) -> None:
+        plot = self.add_plot(tr("nats a token"))
+        plot.label_axis("right", tr("perplexity"))
+        plot.item.getAxis("right").setWidth(theme.px(54))
+        plot.item.layout.setContentsMargins(5, 7, 5, 4)
+        plot.describe = self._describe
+        baselines = tr(
+            "Held-out loss of simpler models: a uniform guess, word frequencies alone, and a "
+            "Kneser-Ney trigram, which sees the last two tokens."
+        )
+        self.add_switch("baselines", {True: (tr("Baselines"), baselines)})
+        self.add_control(small_button(tr("Fit"), self._fit, tr("Fit the scale to the later half.")))
+        self.baselines: dict[str, float] = {}
+        self._range: tuple[float, float] | None = None
+        self._fitted = False
+        self.session.run_changed.connect(self._forget)
+        self.session.runs.kept_changed.connect(self.request_refresh)
+
+    def refresh(self, frame: Frame) -> None:
+        if (live := self.session.live) is None:
+            return
+        colours, curves, plot = theme.colours, live.curves, self.plot
+        with_baselines = self.inspection.options["baselines"]
+        if with_baselines:
+            corpus, settings = live.corpus, live.settings
+            self.analyse(corpus, lambda _: baseline_losses(corpus, settings), self._keep_baselines)
+        kept = [run for run in self.session.runs.kept if _comparable(run.snapshot, live)]
+        baselines = self.baselines if with_baselines else {}
+        training = thinned(curves, "loss")
+        losses = [
+            e.loss for s in (live, *(run.snapshot for run in kept)) for e in s.curves.evaluations
+        ]
+        low, high = self._widen(live, [*losses, *training[1].tolist(), *baselines.values()])
+        ticks = plot.set_y_range(low, high)
+        plot.set_ticks("right", [(v, _perplexity_text(v)) for v in ticks])
+        end = self.lay_out_updates(
+            curves, max(s.update for s in (live, *(r.snapshot for r in kept))), high
+        )
+
+        lines: list[Hashable] = ["training", "held-out"]
+        entries = [
+            key_entry(tr("training"), colours.blue),
+            key_entry(tr("held-out"), colours.green),
+        ]
+        plot.line("training", *training, pen(colours.blue), smooth=False)
+        plot.line("held-out", *_held_out(live), pen(colours.green, 2))
+        for name, loss in baselines.items():
+            text, colour, style = _BASELINES[name]
+            plot.line(name, (0, end), (loss, loss), pen(getattr(colours, colour), 1, style))
+            entries.append(key_entry(f"{tr(text)} {loss:.2f}", getattr(colours, colour), style))
+            lines.append(name)
+        for index, run in enumerate(kept):
+            colour = self.session.runs.colour_of(run)
+            plot.line(index, *_held_out(run.snapshot), pen(colour, 1.5))
+            lines.append(index)
+            if len(kept) <= 2:
+                entries.append(key_entry(run.name[:20], colour))
+        if len(kept) > 2:
+            entries.append(tr("and {count} kept runs", count=len(kept)))
+        plot.keep_only(lines)
+        self.set_heading(tr("Learning curve"), key(entries))
+
+    def table(self, frame: Frame) -> Table:
+        curves = (self.session.live or frame.snapshot).curves
+        training = dict(
+            zip(curves.column("update").tolist(), curves.column("loss").tolist(), strict=True)
+        )
+        held_out = {e.update: (e.loss, perplexity(e.loss), e.accuracy) for e in curves.evaluations}
+        rows = [
+            (int(update), training.get(update), *held_out.get(int(update), (None,) * 3))
+            for update in sorted(training.keys() | held_out.keys())
+        ]
+        columns = ("update", "train_loss", "valid_loss", "valid_perplexity", "valid_accuracy")
+        return Table(columns, rows)
+
+    def _widen(self, live: Snapshot, losses: list[float]) -> tuple[float, float]:
+        """Whole nats. A diverging loss may leave by the top, or it would flatten the rest."""
+        uniform = math.log(len(live.corpus.vocabulary))
+        losses = [loss for loss in losses if math.isfinite(loss)] or [uniform]
+        low: float = math.floor(min(losses))
+        high: float = math.ceil(min(max(losses), 4 * uniform))
+        if self._range is None:
+            self._range = min(low, math.floor(uniform / 2)), max(high, math.ceil(uniform))
+        elif self._fitted:  # the early losses that Fit left out must not widen it again
+            latest = live.curves.evaluations[-1].loss
+            low, high = math.floor(min(losses) * 10) / 10, self._range[1]
+            high = math.ceil(min(latest, 4 * uniform)) if latest > high else high
+        self._range = min(self._range[0], low), max(self._range[1], high)
+        return self._range
+
+    def _fit(self) -> None:
+        if (live := self.session.live) is not None:
+            x, y = thinned(live.curves, "loss")
+            later = [e.loss for e in live.curves.evaluations if 2 * e.update >= live.update]
+            losses = [v for v in (*later, *y[2 * x >= live.update]) if math.isfinite(v)]
+            if losses:
+                self._range = (
+                    math.floor(min(losses) * 10) / 10,
+                    math.ceil(max(losses) * 10 + 0.5) / 10,
+                )
+                self._fitted = True
+                self.request_refresh()
+
+    def _forget(self) -> None:
+        self._range, self._fitted, self.baselines = None, False, {}
+
+    def _keep_baselines(self, losses: dict[str, float]) -> None:
+        self.baselines = losses
+        self.request_refresh()
+
+    def _describe(self, update: float, loss: float) -> str:
+        live = self.session.live
+        if live is None or (row := nearest_row(live.curves, update)) is None:
+            return ""
+        curves = live.curves
+        near = min(curves.evaluations, key=lambda e: abs(e.update - update))
+        return tip(
+            html(
+                tr("update {update:,}: training loss {loss}"),
+                update=int(curves.column("update")[row]),
+                loss=exact(curves.column("loss")[row]),
+            ),
+            html(
+                tr("update {update:,}: held-out loss {loss}, perplexity {ppl}, accuracy {right}"),
+                update=near.update,
+                loss=exact(near.loss),
+                ppl=number(perplexity(near.loss), 4),
+                right=percent(near.accuracy, 1),
+            ),
+            *self.marks_near(curves, update),
+        )
+
+
+def _comparable(one: Snapshot, other: Snapshot) -> bool:
+    return (
+        one.corpus is other.corpus or one.corpus.vocabulary.tokens == other.corpus.vocabulary.tokens
+    )
+
+
+def _held_out(snapshot: Snapshot) -> tuple[list[int], list[float]]:
+    evaluations = snapshot.curves.evaluations
+    return [e.update for e in evaluations], [e.loss for e in evaluations]
+
+
+def _perplexity_text(loss: float) -> str:
+    value = perplexity(loss)
+    return f"{value:.3g}" if value < 100 else f"{value:.0f}" if value < 1e5 else f"{value:.0e}"

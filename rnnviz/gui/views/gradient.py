@@ -1,0 +1,129 @@
+"""How much of the selected loss's gradient reaches each earlier step."""
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainter
+
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import decade, html, tip
+from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.painting import CENTRE, draw_rule, ink
+from rnnviz.gui.views import terms
+from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.gui.widgets import small_button
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+
+def drawn_terms(inspection: Inspection) -> str:
+    """An LSTM's state and cell are shown side by side."""
+    term = terms.chosen_term(inspection)
+    has_cell = inspection.frame is not None and inspection.frame.trace.grad_cell is not None
+    return "sc" if term in "sc" and has_cell else term
+
+
+class GradientView(StepView):
+    def build(self) -> None:
+        self.canvas = GradientCanvas(self.inspection, self.time_axis())
+        self.add_canvas(self.canvas)
+        self.term = self.add_switch("term", terms.term_choices())
+        explanation = tr("Shrink the scales to the values now on show.")
+        self.fit = self.add_control(
+            small_button(tr("Fit"), self.inspection.fit_scales, explanation)
+        )
+
+    def refresh(self, frame: Frame) -> None:
+        t, drawn = self.inspection.selected, drawn_terms(self.inspection)
+        self.term.buttons["c"].setVisible(frame.trace.grad_cell is not None)
+        if drawn in "WU":
+            title = html(tr("Terms of ∂E<sub>{t}</sub>/∂{term}"), t=t, term=drawn)
+        else:
+            title = html(tr("Gradient of E<sub>{t}</sub>"), t=t)
+        names = [terms.symbol(term, t, "k") for term in drawn]
+        if len(names) == 2:
+            shades = theme.colours.orange, theme.colours.purple
+            names = [
+                f"<font color='{c}'>{name}</font>" for c, name in zip(shades, names, strict=True)
+            ]
+        if t > frame.reach:
+            hint = tr("log scale; grey: dropped by truncation")
+        elif drawn == "W" and terms.starts_from_zero(frame):
+            hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
+        else:
+            hint = tr("log scale; what reaches each step back")
+        self.set_heading(" &nbsp;".join([title, *names]), hint)
+
+    def table(self, frame: Frame) -> Table:
+        t, drawn = self.inspection.selected, drawn_terms(self.inspection)
+        rows = [
+            (
+                t,
+                k,
+                frame.trace.inputs[k],
+                *(frame.gradients(d)[t, k] for d in drawn),
+                int(t - k > frame.reach),
+            )
+            for k in range(t + 1)
+        ]
+        return Table(("t", "k", "input", *(terms.COLUMNS[d] for d in drawn), "dropped"), rows)
+
+
+class GradientCanvas(StepCanvas):
+    numbered = True
+    step_name = "k"
+
+    def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
+        super().__init__(inspection, axis, 64)
+        self.setAccessibleName(tr("Gradient per step"))
+
+    def tokens_below(self) -> tuple[str, ...]:
+        return self.frame.passage.inputs
+
+    def layer_key(self) -> tuple[object, ...]:
+        scale = terms.term_scale(self.inspection)
+        return *super().layer_key(), scale.low, scale.high
+
+    def draw_layer(self, painter: QPainter) -> None:
+        self.draw_columns(painter)
+        plot, scale = self.plot(), terms.term_scale(self.inspection)
+        for exponent in scale.decades(int(self._y(0) - self._y(1)) // theme.px(14) + 1):
+            y = self._y((exponent - scale.low) / (scale.high - scale.low))
+            draw_rule(painter, plot.left(), plot.right(), y)
+            self.draw_gutter_label(painter, y, decade(exponent))
+        draw_rule(painter, plot.left(), plot.right(), self._y(0), "line")
+
+    def draw(self, painter: QPainter) -> None:
+        self.clip_to_columns(painter)
+        frame, t, column = self.frame, self.inspection.selected, self.axis.column
+        if not frame.passage.scored[t]:
+            ink(painter, "muted")
+            text = tr("This step has no output, so no loss. Select the last step.")
+            painter.drawText(self.plot(), CENTRE, text)
+            return
+        drawn, scale = drawn_terms(self.inspection), terms.term_scale(self.inspection)
+        zero, span, reach = self._y(0), self._y(0) - self._y(1), frame.reach
+        inset = column * (0.18 if column > 6 else 0)
+        width = (column - 2 * inset) / len(drawn)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 12)
+        ink(painter, "muted", 10)
+        for index, term in enumerate(drawn):
+            values = frame.gradients(term)[t]
+            heights = (scale.share(values) * span).tolist()
+            kept = theme.colour("purple" if term == "c" else "orange")
+            dropped = theme.colour("dropped", 150 if term == "c" else 255)
+            for k in range(self.axis.visible.start, min(t + 1, self.axis.visible.stop)):
+                bar = self.cell(k, zero - heights[k], heights[k], inset)
+                bar.setRect(bar.left() + index * width, bar.top(), width, bar.height())
+                painter.fillRect(bar, kept if t - k <= reach else dropped)
+                if not heights[k] and width > 10:
+                    mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
+                    painter.drawText(bar.adjusted(0, -theme.px(14), 0, 0), CENTRE, mark)
+
+    def describe(self, point: QPointF) -> str:
+        k, t = self.axis.step_at(point.x()), self.inspection.selected
+        if k is None or k > t:
+            return ""
+        return tip(*terms.describe_term(self.frame, terms.chosen_term(self.inspection), t, k))
+
+    def _y(self, share: float) -> float:
+        bottom = self.plot().bottom() - 4
+        return bottom - share * (bottom - theme.px(7))

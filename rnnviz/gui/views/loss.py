@@ -1,0 +1,123 @@
+"""The loss at each step, against a uniform guess."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import exact, fixed, html, tip
+from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rich, draw_rule, ink
+from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.network_parts import describe_step
+from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+
+class LossView(StepView):
+    def build(self) -> None:
+        self.canvas = LossCanvas(self.inspection, self.time_axis())
+        self.add_canvas(self.canvas)
+        self.total = Total(self.inspection)
+        self.add_canvas(self.total, place=False)
+        self.controls.addWidget(self.total)
+
+    def refresh(self, frame: Frame) -> None:
+        hint = tr("nats; dashed: a uniform guess, ln {count:,}", count=len(frame.model.vocabulary))
+        self.set_heading(tr("Loss per step &nbsp;E<sub>t</sub>"), hint)
+
+    def table(self, frame: Frame) -> Table:
+        trace = frame.trace
+        steps = (t for t in range(len(trace.loss)) if trace.scored[t])
+        rows = [(t, trace.targets[t], trace.target_probability[t], trace.loss[t]) for t in steps]
+        return Table(("t", "target", "probability", "loss"), rows)
+
+
+class Total(Canvas):
+    """Painted, because a label that changed at every frame would lay the window out again."""
+
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self.inspection = inspection
+        self.setFixedSize(theme.px(122), theme.px(18))
+
+    def ready(self) -> bool:
+        return self.inspection.frame is not None
+
+    def layer_key(self) -> bool:
+        return True
+
+    def draw_layer(self, painter: QPainter) -> None:
+        ink(painter)
+        draw_rich(painter, QRectF(0, 1, theme.px(64), self.height()), "E = ΣE<sub>t</sub> =", RIGHT)
+
+    def draw(self, painter: QPainter) -> None:
+        ink(painter)
+        box = QRectF(theme.px(68), 0, theme.px(54), self.height())
+        draw_fitted(painter, box, fixed(self._total(), 1), align=LEFT)
+
+    def describe(self, point: QPointF) -> str:
+        return tip(tr("The sum over this text: {value} nats", value=exact(self._total())))
+
+    def _total(self) -> float:
+        assert self.inspection.frame is not None
+        return float(self.inspection.frame.trace.loss.sum())
+
+
+class LossCanvas(StepCanvas):
+    def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
+        super().__init__(inspection, axis, 48)
+        self.setAccessibleName(tr("Loss per step"))
+
+    def tokens_below(self) -> tuple[str, ...]:
+        return self.frame.passage.targets
+
+    @property
+    def uniform(self) -> float:
+        return math.log(len(self.frame.model.vocabulary))
+
+    def layer_key(self) -> tuple[object, ...]:
+        ceiling = self.inspection.ceilings["loss"]
+        ceiling.include(self.frame.trace.loss, least=self.uniform * 1.2)
+        return *super().layer_key(), ceiling.top, self.uniform
+
+    def draw_layer(self, painter: QPainter) -> None:
+        self.draw_columns(painter)
+        plot, top = self.plot(), self.inspection.ceilings["loss"].top
+        zero, uniform = self._y(0), self._y(self.uniform)
+        draw_rule(painter, plot.left(), plot.right(), zero, "line")
+        draw_rule(painter, plot.left(), plot.right(), uniform, "muted", dashed=True)
+        self.draw_gutter_label(painter, zero - 2, "0")
+        if zero - uniform > theme.px(13):
+            self.draw_gutter_label(painter, uniform, fixed(self.uniform, 1))
+        if uniform - self._y(top) > theme.px(13):
+            self.draw_gutter_label(painter, self._y(top), f"{top:.3g}")
+
+    def draw(self, painter: QPainter) -> None:
+        self.clip_to_columns(painter)
+        trace, column, line = self.frame.trace, self.axis.column, theme.px(12)
+        zero, uniform, losses = self._y(0), self._y(self.uniform), trace.loss.tolist()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
+        ink(painter, "muted", 10)
+        for t in self.axis.visible:
+            if not trace.scored[t]:
+                continue
+            top = min(self._y(losses[t]), zero - 1)
+            colour = theme.colour("orange" if t == self.inspection.selected else "blue")
+            painter.fillRect(self.cell(t, top, zero - top, column * 0.18), colour)
+            if column >= theme.px(26):
+                # Above the dashed line rather than across it.
+                bottom = uniform if uniform < top < uniform + line else top
+                painter.drawText(self.cell(t, bottom - line, line), CENTRE, fixed(losses[t], 1))
+
+    def describe(self, point: QPointF) -> str:
+        if (t := self.axis.step_at(point.x())) is None:
+            return ""
+        loss = html(tr("E<sub>{t}</sub> = {v} nats"), t=t, v=exact(self.frame.trace.loss[t]))
+        return tip(loss if self.frame.passage.scored[t] else "", *describe_step(self.frame, t))
+
+    def _y(self, loss: float) -> float:
+        bottom, top = self.plot().bottom() - 5, self.inspection.ceilings["loss"].top
+        return bottom - (loss / top if loss < top else 1) * (bottom - theme.px(12))

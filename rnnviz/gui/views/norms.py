@@ -1,0 +1,61 @@
+"""The batch gradient's norms over training, before clipping."""
+
+import math
+
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import exact, html, tip
+from rnnviz.gui.inspection import Frame
+from rnnviz.gui.views.history_plot import HistoryView, nearest_row, thinned
+from rnnviz.gui.views.plot import DASHED, SOLID, key, key_entry, log10, pen
+from rnnviz.gui.widgets import small_button
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+from rnnviz.training.history import UPDATE_COLUMNS
+
+
+class NormsView(HistoryView):
+    def build(self) -> None:
+        self.add_plot(tr("norm (log)")).describe = self._describe
+        explanation = tr("Shrink the scales to the values now on show.")
+        self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
+        self._lines = {
+            "norm_U": ("U", theme.colours.blue),
+            "norm_W": ("W", theme.colours.orange),
+            "norm_V": ("V", theme.colours.green),
+            "norm": (tr("total before clipping"), theme.colours.ink),
+            "clip": (tr("clip"), theme.colours.red),
+        }
+
+    def refresh(self, frame: Frame) -> None:
+        live, scale, entries = (
+            self.session.live or frame.snapshot,
+            self.inspection.log_scales["norms"],
+            [],
+        )
+        for name, (text, colour) in self._lines.items():
+            x, y = thinned(live.curves, name, peaks=True)
+            style = DASHED if name == "clip" else SOLID
+            scale.include(y)
+            self.plot.line(name, x, log10(y), pen(colour, 1, style), smooth=False)
+            entries.append(key_entry(text, colour, style))
+        self.plot.set_log_y_range(scale)
+        self.lay_out_updates(live.curves, live.update, scale.high)
+        self.set_heading(tr("Gradient norms"), key([tr("of the batch's mean loss:"), *entries]))
+
+    def table(self, frame: Frame) -> Table:
+        rows = (self.session.live or frame.snapshot).curves.updates.tolist()
+        tidy = [(int(r[0]), *r[1:-1], None if math.isnan(r[-1]) else r[-1]) for r in rows]
+        return Table(UPDATE_COLUMNS, tidy)
+
+    def _describe(self, update: float, height: float) -> str:
+        live = self.session.live
+        if live is None or (row := nearest_row(live.curves, update)) is None:
+            return ""
+        curves = live.curves
+        values = {text: curves.column(name)[row] for name, (text, _) in self._lines.items()}
+        return tip(
+            tr("update {update:,}", update=int(curves.column("update")[row])),
+            tr("the peak of {count} updates", count=curves.stride) if curves.stride > 1 else "",
+            *(html("{n}: {v}", n=n, v=exact(v)) for n, v in values.items() if not math.isnan(v)),
+            *self.marks_near(curves, update),
+        )

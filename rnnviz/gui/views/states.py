@@ -1,0 +1,224 @@
+"""Hidden states: a row for each unit, a column for each step."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QScrollBar
+
+from rnnviz.analysis.ordering import similar_units_together
+from rnnviz.gui import theme
+from rnnviz.gui.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
+from rnnviz.gui.formatting import exact, fixed, html, shown, tip
+from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.painting import CENTRE, draw_arrow, draw_outline
+from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.network_parts import state_top_value
+from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis, gutters
+from rnnviz.gui.widgets import Choice, describe
+from rnnviz.i18n import tr, translatable
+from rnnviz.model.arrays import Ints
+from rnnviz.storage.tables import Table
+
+SIGNALS = {
+    "s": translatable("Hidden state"),
+    "c": translatable("Cell"),
+    "i": translatable("Input gate"),
+    "f": translatable("Forget gate"),
+    "g": translatable("Candidate"),
+    "o": translatable("Output gate"),
+    "r": translatable("Reset gate"),
+    "z": translatable("Update gate"),
+    "n": translatable("Candidate"),
+}
+_GATES = "iforz"
+_ZOOMED_ROW = 6
+
+
+def chosen_signal(inspection: Inspection) -> str:
+    signal: str = inspection.options.get("signal", "s")
+    return signal if inspection.frame and signal in inspection.frame.trace.signals else "s"
+
+
+def unit_order(inspection: Inspection) -> Ints:
+    assert inspection.frame is not None
+    hidden, order = inspection.frame.model.settings.hidden, inspection.unit_order
+    in_use = inspection.options.get("sort") and order is not None and len(order) == hidden
+    return order if in_use and order is not None else np.arange(hidden)
+
+
+class StatesView(StepView):
+    figure_height = 420
+
+    def build(self) -> None:
+        self.canvas = StatesCanvas(self.inspection, self.time_axis())
+        self.add_canvas(self.canvas)
+        self.key = ColourKey(self.inspection)
+        self.add_canvas(self.key, place=False)
+        self.controls.addWidget(self.key)
+        self.signal = self.add_control(Choice())
+        self.signal.setStyleSheet(f"font-size: {theme.px(11)}px; padding: 0px 5px;")
+        self.signal.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        describe(self.signal, tr("Values to show"), tr("The state, the cell or one of the gates."))
+        self.signal.activated.connect(
+            lambda: self.inspection.set_option("signal", self.signal.currentData())
+        )
+        magnify = tr("Give each unit a taller row, and scroll through them.")
+        self.magnify = self.add_switch("magnify", {True: (tr("Magnify"), magnify)})
+        sort = tr("Put units that behave alike side by side. The order holds until you sort again.")
+        self.add_switch("sort", {True: (tr("Sort"), sort)})
+        self._offered: tuple[str, ...] = ()
+
+    def refresh(self, frame: Frame) -> None:
+        signal, options = chosen_signal(self.inspection), self.inspection.options
+        if self._offered != tuple(frame.trace.signals):
+            self._offered = tuple(frame.trace.signals)
+            self.signal.clear()
+            for name in self._offered:
+                self.signal.addItem(f"{name}: {tr(SIGNALS[name])}", name)
+            self.signal.setVisible(len(self._offered) > 1)
+        self.signal.choose(signal)
+        self.magnify.setVisible(frame.model.settings.hidden > 16)
+        hint = tr("a row for each unit") if len(self._offered) == 1 or self.figure else ""
+        self.set_heading(f"{tr(SIGNALS[signal])} &nbsp;{signal}<sub>t</sub>", hint)
+        if not options["sort"]:
+            self.inspection.unit_order = None
+            self.forget_analyses()
+        elif self.inspection.unit_order is None:
+            model = frame.model
+            self.analyse(model, lambda _: similar_units_together(model), self._keep_order)
+        self.canvas.fit_scroll_bar()
+
+    def table(self, frame: Frame) -> Table:
+        signal, order = chosen_signal(self.inspection), unit_order(self.inspection)
+        values = frame.trace.signals[signal][:, order].tolist()
+        rows = [(t, frame.trace.inputs[t], *row) for t, row in enumerate(values)]
+        return Table(("t", "input", *(f"{signal}[{unit}]" for unit in order)), rows)
+
+    def _keep_order(self, order: Ints) -> None:
+        self.inspection.unit_order = order
+        self.forget_analyses()  # or one that is still waiting would move the rows again
+
+
+class ColourKey(Canvas):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self.inspection = inspection
+        self.setFixedSize(theme.px(124), theme.px(16))
+
+    def ready(self) -> bool:
+        return self.inspection.frame is not None
+
+    def layer_key(self) -> tuple[str, str]:
+        assert self.inspection.frame is not None
+        signal = chosen_signal(self.inspection)
+        top = f"{state_top_value(self.inspection, signal):g}"
+        positive = signal in _GATES or self.inspection.frame.model.settings.cell == "relu"
+        return ("0", top) if positive else (f"−{top}", f"+{top}")
+
+    def draw_layer(self, painter: QPainter) -> None:
+        low, high = self.layer_key()
+        draw_key(painter, QRectF(self.rect()), DIVERGING, low, high, (0.5 if low == "0" else 0, 1))
+
+
+class StatesCanvas(StepCanvas):
+    def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
+        super().__init__(inspection, axis, 44)
+        self.setAccessibleName(tr("Hidden states"))
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
+        describe(self.scroll_bar, tr("Scroll through the units"))
+        self.scroll_bar.valueChanged.connect(self.update)
+        self.scroll_bar.hide()
+
+    def tokens_below(self) -> tuple[str, ...]:
+        return self.frame.passage.inputs
+
+    def units(self) -> Ints:
+        """Those on show, from the top down."""
+        first = self.scroll_bar.value()
+        return unit_order(self.inspection)[first : first + self._row_count()]
+
+    def fit_scroll_bar(self) -> None:
+        hidden_rows = self.frame.model.settings.hidden - self._row_count()
+        self.scroll_bar.setRange(0, hidden_rows)
+        self.scroll_bar.setPageStep(self._row_count())
+        self.scroll_bar.setGeometry(self.width() - 9, 0, 9, self.height())
+        self.scroll_bar.setVisible(hidden_rows > 0)
+
+    def layer_key(self) -> tuple[object, ...]:
+        return *super().layer_key(), self.units().tobytes(), self.inspection.unit
+
+    def draw_layer(self, painter: QPainter) -> None:
+        self.draw_columns(painter)
+        units, height, line = self.units().tolist(), self.plot().height(), theme.px(13)
+        row = height / len(units)
+        chosen = units.index(self.inspection.unit) if self.inspection.unit in units else None
+        wanted = [*range(len(units))] if row >= line else [0, len(units) - 1]
+        taken: list[float] = []
+        for index in wanted if chosen is None else [chosen, *wanted]:
+            y = min(max((index + 0.5) * row, line / 2), height - line / 2)
+            if all(abs(y - other) >= line - 1 for other in taken):
+                taken.append(y)
+                name = tr("unit {unit}", unit=units[index])
+                self.draw_gutter_label(painter, y, f"{name}&nbsp;")
+        if chosen is not None and not self.figure:
+            tip_of = QPointF(gutters()[0], max(3, (chosen + 0.5) * row))
+            draw_arrow(painter, tip_of - QPointF(6, 0), tip_of, theme.colour("orange"), 1)
+
+    def draw(self, painter: QPainter) -> None:
+        self.clip_to_columns(painter)
+        axis, steps, height = self.axis, self.axis.visible, self.plot().height()
+        signal = chosen_signal(self.inspection)
+        values = self.frame.trace.signals[signal][steps.start : steps.stop, self.units()].T
+        pixels = signed(values, state_top_value(self.inspection, signal))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        draw_pixels(
+            painter, QRectF(axis.left(steps.start), 0, len(steps) * axis.column, height), pixels
+        )
+        if axis.column > 12:
+            for t in steps[1:]:
+                painter.fillRect(QRectF(int(axis.left(t)), 0, 1, height), theme.colour("card"))
+        row = height / len(values)
+        if row >= theme.px(12) and axis.column >= theme.px(36):
+            painter.setFont(theme.font(11))
+            for (j, i), value in np.ndenumerate(values):
+                painter.setPen(ink_on(pixels.item(j, i)))
+                painter.drawText(self.cell(steps[i], j * row, row), CENTRE, fixed(float(value)))
+        if (hovered := self.inspection.hovered) is not None and not self.figure:
+            draw_outline(painter, self.cell(hovered, 0, height - 1), "ink", 1)
+        draw_outline(painter, self.cell(self.inspection.selected, 1, height - 2))
+
+    def unit_at(self, y: float) -> int:
+        units = self.units()
+        return int(units[min(len(units) - 1, max(0, int(y / self.plot().height() * len(units))))])
+
+    def pressed(self, point: QPointF) -> None:
+        self.inspection.select_unit(self.unit_at(point.y()))
+        super().pressed(point)
+        if point.x() < gutters()[0]:
+            self.inspection.view_requested.emit("units")
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.inspection.view_requested.emit("units")
+
+    def describe(self, point: QPointF) -> str:
+        t, unit = self.axis.step_at(point.x()), self.unit_at(point.y())
+        if t is None:
+            return ""
+        signal, trace = chosen_signal(self.inspection), self.frame.trace
+        value = exact(trace.signals[signal][t, unit])
+        return tip(
+            html("{s}<sub>{t}</sub>[{j}] = {v}", s=signal, t=t, j=unit, v=value),
+            html(tr("unit {unit}, after reading {token}"), unit=unit, token=shown(trace.inputs[t])),
+            tr("Double-click to see what this unit responds to."),
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.ready():
+            self.fit_scroll_bar()
+
+    def _row_count(self) -> int:
+        hidden = self.frame.model.settings.hidden
+        if self.figure or not self.inspection.options.get("magnify"):
+            return hidden
+        return min(hidden, max(1, int(self.plot().height()) // theme.px(_ZOOMED_ROW)))

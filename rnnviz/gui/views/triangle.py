@@ -1,0 +1,156 @@
+"""The whole t × k table of gradients."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+
+from rnnviz.gui import theme
+from rnnviz.gui.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
+from rnnviz.gui.formatting import decade, html, shown, tip
+from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
+from rnnviz.gui.views import terms
+from rnnviz.gui.views.base import View
+from rnnviz.gui.views.canvas import Canvas
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+
+class TriangleView(View):
+    hint_below = True
+    interval = 50
+
+    def build(self) -> None:
+        self.canvas = TriangleCanvas(self.inspection)
+        self.add_canvas(self.canvas)
+
+    def refresh(self, frame: Frame) -> None:
+        symbol = terms.symbol(terms.chosen_term(self.inspection), "t", "k")
+        hint = tr("row t: one loss; column k: the step reached")
+        if len(frame.passage) - 1 > frame.reach:
+            hint = tr("row t: one loss; faded: dropped by truncation")
+        self.set_heading(f"{tr('Every loss, every step')} &nbsp;{symbol}", hint)
+
+    def table(self, frame: Frame) -> Table:
+        term = terms.chosen_term(self.inspection)
+        values, trace = frame.gradients(term), frame.trace
+        rows = [
+            (t, trace.targets[t], k, trace.inputs[k], values[t, k], int(t - k > frame.reach))
+            for t in np.flatnonzero(trace.scored).tolist()
+            for k in range(t + 1)
+        ]
+        return Table(("t", "target", "k", "input", terms.COLUMNS[term], "dropped"), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(680, 660)
+
+
+class TriangleCanvas(Canvas):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__(110)
+        self.inspection = inspection
+        self.setAccessibleName(tr("Every loss, every step"))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        inspection.hover_changed.connect(self.update)
+
+    @property
+    def frame(self) -> Frame:
+        assert self.inspection.frame is not None
+        return self.inspection.frame
+
+    def ready(self) -> bool:
+        return self.inspection.frame is not None
+
+    def grid(self) -> QRectF:
+        left = theme.px(64)
+        return QRectF(left, 3, self.width() - left - 6, self.height() - theme.px(34) - 3)
+
+    def cell(self, t: int, k: int) -> QRectF:
+        grid, count = self.grid(), len(self.frame.passage)
+        width, height = grid.width() / count, grid.height() / count
+        return QRectF(grid.left() + k * width, grid.top() + t * height, width, height)
+
+    def cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        first = self.cell(0, 0)
+        t = math.floor((point.y() - first.top()) / first.height())
+        k = math.floor((point.x() - first.left()) / first.width())
+        return (t, k) if 0 <= t < len(self.frame.passage) else None
+
+    def layer_key(self) -> tuple[object, ...]:
+        scale = terms.term_scale(self.inspection)
+        return self.frame.passage, scale.low, scale.high
+
+    def draw_layer(self, painter: QPainter) -> None:
+        passage, grid, line = self.frame.passage, self.grid(), theme.px(15)
+        first, count = self.cell(0, 0), len(self.frame.passage)
+        ink(painter, "muted", 10)
+        named = first.height() >= theme.px(9.5)
+        for t in range(0, count, 1 if named else _every(theme.px(13) / first.height())):
+            box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
+            text = shown(passage.targets[t]) if named else f"t = {t}"
+            draw_fitted(painter, box, text, 10, RIGHT)
+        ink(painter, "muted", 10)
+        painter.drawText(QRectF(0, grid.bottom() + 1, grid.left() - 8, line), RIGHT, "k")
+        for k in range(0, count, _every((text_width(str(count), 10) + 6) / first.width())):
+            box = QRectF(self.cell(0, k).left(), grid.bottom() + 1, first.width(), line)
+            if box.center().x() + text_width(str(k), 10) / 2 < self.width():
+                painter.drawText(box, CENTRE, str(k))
+        scale = terms.term_scale(self.inspection)
+        key = QRectF(grid.left(), self.height() - line, grid.width(), line)
+        painter.drawText(QRectF(0, key.top(), grid.left() - 8, line), RIGHT, tr("log scale"))
+        draw_key(painter, key, SEQUENTIAL, decade(scale.low), decade(scale.high))
+
+    def draw(self, painter: QPainter) -> None:
+        frame, grid, count = self.frame, self.grid(), len(self.frame.passage)
+        # No more cells than there are pixels to show them.
+        steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
+        values = frame.gradients(terms.chosen_term(self.inspection))[np.ix_(steps, steps)]
+        pixels = coloured(terms.term_scale(self.inspection).share(values), SEQUENTIAL)
+        lag = steps[:, None] - steps
+        pixels[values == 0] = theme.colour("grid").rgba()
+        if count - 1 > frame.reach:
+            dropped = lag > frame.reach  # a quarter of its colour over the card's
+            pixels[dropped] = pixels[dropped] >> 2 & 0x3F3F3F3F
+        pixels[lag < 0] = 0
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        draw_pixels(painter, grid, pixels)
+        first, card = self.cell(0, 0), theme.colour("card")
+        if min(first.width(), first.height()) > 7:
+            left, top, width, height = first.x(), first.y(), first.width(), first.height()
+            for i in range(1, count):
+                painter.fillRect(QRectF(left, top + i * height, i * width, 1), card)
+                painter.fillRect(
+                    QRectF(left + i * width, top + i * height, 1, (count - i) * height), card
+                )
+        if (k := self.inspection.hovered) is not None and k < count and not self.figure:
+            draw_outline(painter, self.cell(k, k).united(self.cell(count - 1, k)), "ink", 1)
+        t = self.inspection.selected
+        draw_outline(painter, self.cell(t, 0).united(self.cell(t, t)))
+
+    def pressed(self, point: QPointF) -> None:
+        if (cell := self.cell_at(point)) is not None:
+            self.inspection.select(cell[0])
+
+    def pointed(self, point: QPointF | None) -> None:
+        cell = None if point is None else self.cell_at(point)
+        self.inspection.hover(cell[1] if cell and 0 <= cell[1] <= cell[0] else None)
+
+    def describe(self, point: QPointF) -> str:
+        cell = self.cell_at(point)
+        if cell is None or not 0 <= cell[1] <= cell[0]:
+            return ""
+        (t, k), passage = cell, self.frame.passage
+        words = html(
+            tr("from predicting {target} back to reading {token}"),
+            target=shown(passage.targets[t]),
+            token=shown(passage.inputs[k]),
+        )
+        return tip(
+            *terms.describe_term(self.frame, terms.chosen_term(self.inspection), t, k), words
+        )
+
+
+def _every(needed: float) -> int:
+    return next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)

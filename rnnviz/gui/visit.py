@@ -1,0 +1,144 @@
+"""One opening of the window, from its first run to its exit."""
+
+import contextlib
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.launch import DEFAULT_SOURCE, Launch
+from rnnviz.gui.run import Run
+from rnnviz.gui.runs import Built, build_run, open_run
+from rnnviz.gui.session import Session
+from rnnviz.gui.window import MainWindow
+from rnnviz.gui.worker import FLAT_OUT, Stop
+from rnnviz.progress import Progress
+from rnnviz.storage.run_file import is_run, save_run
+from rnnviz.training.stint import Summary
+
+_EXIT_WAIT = 0.5  # seconds
+
+
+class Visit:
+    def __init__(self, launch: Launch) -> None:
+        self.launch, self.session = launch, Session()
+        self._error: Exception | None = None
+        if launch.length or launch.quit_when_done:
+            self.session.speed = FLAT_OUT
+        self.window = MainWindow(self.session, launch.language)
+        self.session.halted.connect(self._on_halt)
+        running = not launch.paused and launch.lesson is None
+        self.session.runs.load(self._first_run, running, self._on_started, self._fail)
+
+    def run(self, application: QApplication) -> Summary | None:
+        self.window.show()
+        with _collecting_in_this_thread(self.window), self._closing_on_signals():
+            sys.excepthook = lambda kind, error, trace: self.session.notices.report(error)
+            application.exec()
+            sys.excepthook = sys.__excepthook__
+            self.window.files.wait_for_saves()
+            owes_more = self.launch.summarise or self.launch.out or self._error
+            if not self.session.close(None if owes_more else _EXIT_WAIT):
+                # A thread is deep in a long product; exiting normally under it could crash.
+                sys.stdout.flush()
+                os._exit(0)
+            summary = self._wrap_up(self.session.run)
+        if self._error is not None:
+            raise self._error
+        return summary
+
+    def _first_run(self, progress: Progress) -> Built:
+        launch = self.launch
+        source = DEFAULT_SOURCE if launch.source is None else launch.source
+        if isinstance(source, str | Path) and is_run(source):
+            built = open_run(Path(source), progress, launch.choices)
+        else:
+            built = build_run(source, launch.choices, progress)
+        if launch.length or launch.quit_when_done:
+            built[0].end_after(launch.length)
+        return built
+
+    def _on_started(self) -> None:
+        if self.launch.lesson is not None:
+            try:
+                self.window.lessons.start_named(self.launch.lesson)
+            except RnnvizError as error:
+                self._fail(error)
+        elif not self.launch.quit_when_done:
+            self.window.files.offer_recovery()
+
+    def _fail(self, error: Exception) -> None:
+        """A mistake on the command line is reported there."""
+        self._error = error
+        self._close()
+
+    def _on_halt(self, why: Stop | Exception) -> None:
+        if self.launch.quit_when_done:
+            self._error = why if isinstance(why, Exception) else None
+            self._close()
+        elif why is Stop.FINISHED and self.launch.out is not None:
+            self.window.files.save_to(self.launch.out)
+
+    def _close(self) -> None:
+        while (dialog := QApplication.activeModalWidget()) is not None:
+            dialog.hide()
+        self.window.close_without_asking()
+        QApplication.exit()
+
+    def _wrap_up(self, run: Run | None) -> Summary | None:
+        if run is None:
+            return None
+        summary = run.stint.summary() if self.launch.summarise else None
+        if self.launch.out is not None:
+            trainer = run.trainer
+            if trainer.history.evaluations[-1].update != trainer.update:
+                trainer.evaluate_now()
+            save_run(trainer.state(run.sentence), self.launch.out)
+        return summary
+
+    @contextlib.contextmanager
+    def _closing_on_signals(self) -> Iterator[None]:
+        """Python handles a signal only while it runs; the socket wakes it from Qt's loop."""
+        reader, writer = socket.socketpair()
+        with reader, writer:
+            writer.setblocking(False)
+            notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+            notifier.activated.connect(lambda: reader.recv(64))
+            notifier.activated.connect(self._close)
+            signal.set_wakeup_fd(writer.fileno())
+            before = {s: signal.signal(s, lambda *_: None) for s in (signal.SIGINT, signal.SIGTERM)}
+            try:
+                yield
+            finally:
+                notifier.setEnabled(False)
+                signal.set_wakeup_fd(-1)
+                for number, handler in before.items():
+                    signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def _collecting_in_this_thread(parent: QObject) -> Iterator[None]:
+    """Left to itself, the collector could run in a worker and destroy Qt objects there."""
+
+    def collect() -> None:
+        young, middle, old = gc.get_count()
+        if young > 500 or middle > 10:
+            gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+
+    gc.disable()
+    gc.freeze()  # what start-up made lives to the end, and need never be walked again
+    timer = QTimer(parent, interval=1000)
+    timer.timeout.connect(collect)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.stop()
+        gc.enable()

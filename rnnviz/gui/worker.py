@@ -1,0 +1,140 @@
+"""The thread that trains. Free of Qt: commands come in, and snapshots and events go out."""
+
+import math
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from enum import Enum, auto
+
+from rnnviz.errors import CancelledError
+from rnnviz.gui.run import Run
+from rnnviz.progress import Progress
+
+FLAT_OUT = math.inf
+_RATE_WINDOW = 1.0  # seconds
+_LONG_WAIT = 0.03
+
+
+class Stop(Enum):
+    FINISHED = auto()
+    OVERFITTING = auto()
+
+
+class Worker:
+    """Attributes belong to its thread. Others call `post`, `want_snapshot` and `stop`."""
+
+    def __init__(
+        self,
+        halted: Callable[[Run | None, Stop | Exception], None],
+        published: Callable[[], None],
+    ) -> None:
+        self.run: Run | None = None
+        self.running = False
+        self.speed = FLAT_OUT  # updates a second
+        # Work that takes training's place, a little at a time, until it returns False.
+        self.task: Callable[[Progress], bool] | None = None
+        self._halted, self._published = halted, published
+        self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._stopping = self._wanted = False
+        self._due = 0.0
+        self._samples: deque[tuple[float, int]] = deque()
+        self._thread = threading.Thread(target=self._loop, name="rnnviz-trainer", daemon=True)
+        self._thread.start()
+
+    def post(self, command: Callable[[], object]) -> None:
+        """Runs `command` in the worker between two updates."""
+        self._commands.put(command)
+
+    def want_snapshot(self) -> None:
+        self._wanted = True
+
+    def stop(self, timeout: float | None) -> bool:
+        """Whether the thread ended in time."""
+        self._stopping = True
+        self.post(lambda: None)
+        self._thread.join(timeout)
+        return not self._thread.is_alive()
+
+    def drive(self, run: Run | None, running: bool, speed: float) -> None:
+        if self.run is not None and run is not self.run:
+            self.run.take_snapshot()
+        self.run, self.running, self.speed = run, running, speed
+        self._due = time.perf_counter()
+        self._samples.clear()
+
+    def update_once(self) -> None:
+        run = self.run
+        if run is None:
+            return
+        if not (run.ends_by_itself and run.stint.finished):
+            began = time.perf_counter()
+            run.stint.step(self._check_stop)
+            run.seconds += max(time.perf_counter() - began, self.running / self.speed)
+            run.moments.consider(run.trainer)
+        if run.ends_by_itself:
+            if run.stint.finished:
+                run.ends_by_itself = False
+                run.warned_of_overfitting = True
+                run.trainer.require_finite()
+                self._halt(Stop.FINISHED)
+        elif not run.warned_of_overfitting and run.trainer.overfitting:
+            run.warned_of_overfitting = True
+            self._halt(Stop.OVERFITTING)
+
+    def _loop(self) -> None:
+        while not self._stopping:
+            try:
+                self._turn()
+            except CancelledError:
+                continue
+            except Exception as error:  # shown in the window; the thread must live on
+                self.task = None
+                self._halt(error)
+
+    def _turn(self) -> None:
+        wait = None
+        if self.task or self.running:
+            wait = 0.0 if self.task else max(0.0, self._due - time.perf_counter())
+        if wait != 0 or not self._commands.empty():
+            try:
+                command = self._commands.get(timeout=wait)
+            except queue.Empty:
+                return
+            command()
+            if self._commands.empty() and not self._stopping:
+                self._take_snapshot()
+                self._published()
+        elif self.task:
+            if not self.task(self._check_stop):
+                self.task = None
+        else:
+            self.update_once()
+            now = time.perf_counter()
+            self._due = max(self._due + 1 / self.speed, now - _LONG_WAIT)
+            if self._wanted or self._due - now > _LONG_WAIT:
+                self._take_snapshot()
+
+    def _halt(self, reason: Stop | Exception) -> None:
+        self.running = False
+        self._take_snapshot()
+        self._halted(self.run, reason)
+
+    def _take_snapshot(self) -> None:
+        self._wanted = False
+        if self.run is None:
+            return
+        now, tokens, samples = time.perf_counter(), self.run.trainer.tokens, self._samples
+        if self.running and not self.task:
+            samples.append((now, tokens))
+        else:
+            samples.clear()
+        while len(samples) > 2 and now - samples[1][0] > _RATE_WINDOW:
+            samples.popleft()
+        span = now - samples[0][0] if samples else 0
+        self.run.take_snapshot((tokens - samples[0][1]) / span if span > 0.2 else 0.0)
+
+    def _check_stop(self, share: float) -> None:
+        if self._stopping:
+            raise CancelledError

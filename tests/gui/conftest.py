@@ -1,0 +1,125 @@
+"""A real window, driven by real key and mouse events."""
+
+import gc
+import threading
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
+from PySide6.QtWidgets import QApplication
+
+from rnnviz.gui.launch import Launch
+from rnnviz.gui.visit import Visit
+from rnnviz.gui.worker import FLAT_OUT
+from rnnviz.text.sources import PastedText
+from tests.helpers import TEXT
+
+SMALL = {"hidden": 8, "batch": 4, "window": 12}
+
+
+class Lab:
+    def __init__(self, qtbot, launch, size):
+        self.qtbot, self.visit = qtbot, Visit(launch)
+        self.session, self.window = self.visit.session, self.visit.window
+        self.inspection = self.session.inspection
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
+        self.window.resize(*size)
+        self.window.show()
+        self.window.activateWindow()
+        self.until(lambda: self.inspection.frame is not None)
+
+    @property
+    def workspace(self):
+        return self.window.workspace
+
+    @property
+    def frame(self):
+        return self.inspection.frame
+
+    @property
+    def notice(self):
+        bar = self.workspace.notice_bar
+        return bar.text.text() if bar.isVisible() else ""
+
+    def until(self, condition, seconds=60):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
+
+    def settle(self):
+        """Waits until a paused window has nothing left to do."""
+        for _ in range(3):
+            self.until(lambda: self.session.idle)
+            QCoreApplication.processEvents()
+
+    def train(self, updates):
+        for _ in range(updates):
+            self.session.worker.post(self.session.worker.update_once)
+        self.session.set_running(False)
+        self.settle()
+
+    def run_flat_out(self):
+        self.session.set_speed(FLAT_OUT)
+        self.session.set_running(True)
+
+    def click(self, widget, point=None):
+        point = widget.rect().center() if point is None else QPointF(point).toPoint()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point)
+
+    def type(self, field, text, enter=False):
+        field.setFocus()
+        field.selectAll()
+        self.qtbot.keyClick(field, Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(field, text)
+        if enter:
+            self.qtbot.keyClick(field, Qt.Key.Key_Return)
+
+    def set(self, name, value):
+        """Through the setting's own control."""
+        editor = self.workspace.settings.editor(name)
+        if hasattr(editor, "choose"):
+            editor.choose(value)
+            editor.activated.emit(editor.currentIndex())
+        else:
+            self.type(editor, str(value), enter=True)
+
+    def take_offer(self, text):
+        self.click(next(b for b in self.workspace.notice_bar.offers if text in b.text()))
+
+    def close(self):
+        self.window.close_without_asking()
+        self.window.files.wait_for_saves()
+        assert self.session.close(30)
+        self.window.deleteLater()
+        self.session.deleteLater()
+
+
+@pytest.fixture
+def open_lab(qtbot):
+    """Opens a window, paused on a small model unless told otherwise. Checks that nothing leaks."""
+    labs = []
+
+    def open_(source=None, size=(1440, 900), launch=None, **choices):
+        if source is None:
+            source, choices = PastedText(TEXT), SMALL | choices
+        options = {"paused": True, "language": "en"} | (launch or {})
+        labs.append(Lab(qtbot, Launch(source, choices, **options), size))
+        if options["paused"]:
+            labs[-1].settle()
+        return labs[-1]
+
+    gc.disable()  # as in the app: a worker must never collect Qt objects
+    yield open_
+    for lab in labs:
+        lab.close()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.enable()
+    gc.collect()
+    assert not [t for t in threading.enumerate() if t.name.startswith("rnnviz")]
+    assert not [
+        w
+        for w in QApplication.topLevelWidgets()
+        if w.isVisible() and w.objectName() != "qtooltip_label"
+    ]
+
+
+@pytest.fixture
+def lab(open_lab):
+    return open_lab()
