@@ -21,7 +21,7 @@ from rnnviz.storage.tables import Table
 
 SIGNALS = {
     "s": translatable("Hidden state"),
-    "c": translatable("Cell"),
+    "c": translatable("Cell state"),
     "i": translatable("Input gate"),
     "f": translatable("Forget gate"),
     "g": translatable("Candidate"),

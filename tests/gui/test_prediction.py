@@ -1,0 +1,96 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtWidgets import QApplication
+
+from rnnviz.analysis.prediction import predict
+
+
+@pytest.fixture
+def box(open_lab):
+    lab = open_lab(lr=0.03, dropout=0)
+    lab.train(150)
+    panel = lab.workspace.prediction
+    panel.lab = lab
+    return panel
+
+
+def offered(box, text):
+    box.lab.type(box.field, text)
+    box.lab.settle()
+    return [candidate.token for candidate in box.bars.candidates]
+
+
+def test_an_empty_prefix_predicts_a_first_word_and_never_unk(box):
+    tokens = offered(box, "")
+    assert set(tokens[:2]) == {"the", "a"}
+    assert "<unk>" not in tokens
+    assert "outside the vocabulary" in box.note.text()
+
+
+def test_a_known_last_word_is_complete_and_the_numbers_are_the_models(box):
+    assert offered(box, "A bird")[0] == "sang"
+    assert box.bars.candidates[:5] == predict(box.model, "a bird", 5).predictions
+
+
+def test_a_half_typed_word_filters_and_tab_completes_it(box):
+    assert set(offered(box, "A bird sa")) == {"sang", "sat"}
+    box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)
+    box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)  # before the first one's answer is back
+    box.lab.settle()
+    assert box.field.toPlainText() == "A bird sang in"
+
+
+def test_a_click_or_the_arrows_choose_another_candidate(box):
+    tokens = offered(box, "the")
+    box.lab.click(box.bars, box.bars.places()[2][1].center())
+    assert box.field.toPlainText() == f"the {tokens[2]}"
+    offered(box, "the")
+    box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Down)
+    box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)
+    assert box.field.toPlainText() == f"the {tokens[1]}"
+
+
+def test_unknown_words_are_marked(box):
+    offered(box, "the zebra ran")
+    assert box.suggestion.prediction.unknown == ("zebra",)
+    assert "unknown" in box.tokens.describe(box.tokens.chips()[2][2].center())
+
+
+def test_predictions_move_with_the_weights(box):
+    offered(box, "the")
+    before = box.bars.candidates
+    box.lab.train(5)
+    box.lab.until(lambda: box.bars.candidates != before)
+
+
+def test_continue_is_greedy_at_zero_and_the_result_goes_to_the_views(box):
+    offered(box, "A bird")
+    box.lab.qtbot.keyClick(box.temperature, Qt.Key.Key_Home)
+    box.lab.click(box.onward)
+    box.lab.settle()
+    assert box.field.toPlainText().startswith("A bird sang in the")
+    box.lab.click(box.inspect)
+    box.lab.settle()
+    assert box.lab.frame.trace.targets[:3] == ("a", "bird", "sang")
+
+
+def test_the_trigram_guesses_beside_the_network(box):
+    box.lab.click(box.trigram.buttons[True])
+    offered(box, "a bird")
+    assert box.bars.trigram[0].token == "sang"
+
+
+def test_an_input_method_composes_undisturbed(open_lab):
+    lab = open_lab("stories-zh", hidden=8)
+    box = lab.workspace.prediction
+    QApplication.sendEvent(box.field, QInputMethodEvent("xiao nv", []))
+    box.accept("的")
+    assert box.field.toPlainText() == ""
+    commit = QInputMethodEvent()
+    commit.setCommitString("小女孩来到")
+    QApplication.sendEvent(box.field, commit)
+    lab.settle()
+    assert box.suggestion.prediction.tokens == ("小女孩", "来到")
+    box.accept("河边")
+    assert box.field.toPlainText() == "小女孩来到河边"
