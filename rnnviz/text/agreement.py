@@ -10,7 +10,7 @@ AGREEMENT_VERBS: tuple[tuple[str, str], ...] = (
     ("feels", "feel"),
     ("stays", "stay"),
 )
-_ANIMATE = "dog cat bird horse farmer teacher doctor girl boy king sailor painter"
+_ANIMATE = "dog cat bird farmer king"  # few, so that a small network learns their number in seconds
 NOUNS = tuple((noun, noun + "s") for noun in _ANIMATE.split())
 _ADJECTIVES = ("old", "young", "small", "tall", "brown", "clever")
 _PREPOSITIONS = ("near", "behind", "beside", "with", "opposite")
@@ -25,7 +25,7 @@ def agreement_text(sentences: int = 6000, seed: int = 0) -> str:
 
 def _sentence(rng: random.Random) -> str:
     number = rng.randrange(2)
-    between = rng.randint(3, 9)
+    between = min(rng.randint(3, 9), rng.randint(3, 9))  # near verbs give learning a foothold
     phrases = between // 3
     adjectives = [0] * phrases
     for _ in range(between % 3):
