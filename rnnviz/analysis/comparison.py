@@ -1,0 +1,118 @@
+"""Several runs set against each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
+from rnnviz.analysis.trace import read_passage
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.model.arrays import Floats
+from rnnviz.model.output import softmax
+from rnnviz.progress import Progress, no_progress
+from rnnviz.text.corpus import Corpus
+from rnnviz.training.settings import SPECS, Settings
+
+TOP = 5
+# Weak, so that neither keeps a dropped run's text or weights alive.
+_verdicts: WeakKeyDictionary[Corpus, WeakKeyDictionary[Corpus, Message | None]]
+_verdicts = WeakKeyDictionary()
+_gradients: WeakKeyDictionary[LanguageModel, Floats] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class TextScore:
+    """One model's reading of a text."""
+
+    passage: Passage
+    loss: Floats  # E_t
+    guesses: tuple[Candidate, ...]
+    step: int | None  # the step that the guesses are for, if they are for one of this passage
+
+
+def comparable(one: Corpus, other: Corpus) -> bool:
+    """Whether held-out losses on the two measure the same thing. Cheap when repeated."""
+    return _obstacle(one, other) is None
+
+
+def why_incomparable(models: Sequence[LanguageModel]) -> Message | None:
+    for model in models[1:]:
+        if obstacle := _obstacle(models[0].corpus, model.corpus):
+            return obstacle
+    if len({model.settings.outputs for model in models}) > 1:
+        return Message(
+            "These losses cannot be compared: some runs are scored at every step, and others "
+            "only at the last."
+        )
+    return None
+
+
+def differing_settings(settings: Sequence[Settings]) -> list[str]:
+    return [name for name in SPECS if len({getattr(one, name) for one in settings}) > 1]
+
+
+def gradient_by_distance(model: LanguageModel, progress: Progress = no_progress) -> Floats:
+    """Worked out once for each model."""
+    if model not in _gradients:
+        _gradients[model] = gradient_flow(model, progress).by_distance
+    return _gradients[model]
+
+
+def score_text(
+    models: Sequence[LanguageModel],
+    text: str,
+    prefix: str,
+    step: int,
+    progress: Progress = no_progress,
+) -> list[TextScore | RnnvizError]:
+    """Each with its own tokens, or why it cannot read the text.
+
+    The guesses are for what follows `prefix`, or without one for the first model's `step`.
+    """
+    tokens = tuple(models[0].split(text))
+    step = min(step, len(tokens) - 1)
+    before = prefix or models[0].tokenizer.join(tokens[:step])
+
+    def score(model: LanguageModel) -> TextScore:
+        passage = model.passage(text)
+        reading = read_passage(model, passage)
+        if not prefix and passage.targets == tokens and np.isfinite(reading.logits[step]).all():
+            guesses = top_candidates(model, softmax(reading.logits[step]), TOP)
+            return TextScore(passage, reading.loss, guesses, step)
+        guesses = suggest(model, before, TOP).prediction.predictions
+        return TextScore(passage, reading.loss, guesses, None)
+
+    scores: list[TextScore | RnnvizError] = []
+    for model in models:
+        progress(len(scores) / len(models))
+        try:
+            scores.append(score(model))
+        except RnnvizError as error:
+            scores.append(error)
+    return scores
+
+
+def _obstacle(one: Corpus, other: Corpus) -> Message | None:
+    known = _verdicts.setdefault(one, WeakKeyDictionary())
+    if other not in known:
+        known[other] = _find_obstacle(one, other)
+    return known[other]
+
+
+def _find_obstacle(one: Corpus, other: Corpus) -> Message | None:
+    if one.tokenizer != other.tokenizer:
+        return Message("These losses cannot be compared: the runs cut text into different tokens.")
+    if set(one.vocabulary.tokens) != set(other.vocabulary.tokens):
+        return Message(
+            "These losses cannot be compared: the vocabularies differ, and a smaller one is "
+            "easier to guess from."
+        )
+    renumbered = other.vocabulary.encode(one.vocabulary.tokens)[one.valid]
+    if not np.array_equal(renumbered, other.valid):
+        return Message("These losses cannot be compared: the held-out texts differ.")
+    return None

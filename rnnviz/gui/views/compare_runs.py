@@ -1,0 +1,206 @@
+"""The list of compared runs, and the ways to add to it and take from it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from rnnviz.analysis.comparison import differing_settings
+from rnnviz.errors import RnnvizError
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import plain_tip, setting_text
+from rnnviz.gui.painting import LEFT, draw_fitted, ink, text_width
+from rnnviz.gui.run import Run
+from rnnviz.gui.runs import Built, Then, nothing, open_run
+from rnnviz.gui.session import Session
+from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.widgets import describe, label, row, small_button
+from rnnviz.i18n import Message, tr
+from rnnviz.training.moments import Moments
+from rnnviz.training.settings import SPECS
+from rnnviz.training.trainer import Trainer
+
+LONGEST_NAME = 60
+_ONE_COLUMN_UP_TO = 3
+
+
+def compared(session: Session) -> list[Run]:
+    """The current run, then the kept ones."""
+    return [session.run, *session.runs.kept] if session.run else []
+
+
+def value_text(name: str, value: Any) -> str:
+    """A setting's value, as its control shows it."""
+    spec = SPECS[name]
+    if value is None:
+        return tr("none") if spec.path else tr("automatic") if spec.kind is str else tr("off")
+    if spec.kind is bool:
+        return tr("on") if value else tr("off")
+    if spec.options:
+        return tr(spec.options[value])
+    return Path(value).name if spec.path else setting_text(value)
+
+
+def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
+    """Pauses, and keeps a frozen copy. The original can then be replaced with no question."""
+    if (run := session.run) is None or not _has_room(session):
+        return
+
+    def copy() -> Run:
+        trainer, moments = Trainer.resume(run.trainer.state()), Moments(run.moments.kept)
+        return Run(trainer, run.source, dict(run.choices), "", run.sentence, moments=moments)
+
+    def keep(made: Run, edits: int = run.edits) -> None:
+        now = made.snapshot
+        stem = now.settings.cell if run.name == now.corpus.name else run.name
+        made.name, made.edits = name or f"{stem} @{now.update}", 1
+        if _add(session, made):
+            run.saved = (now.update, edits)
+            then()
+
+    session.set_running(False)
+    session.ask(copy, keep)
+
+
+def add_from_file(session: Session, path: Path) -> None:
+    def opened(built: Built) -> None:
+        _add(session, built[0])
+
+    if _has_room(session):
+        session.saving.submit(session.runs, partial(open_run, path), opened, key=path)
+
+
+def remove(session: Session, run: Run) -> None:
+    """Unsaved work stays within reach, behind a notice of its own."""
+    session.runs.drop(run)
+    if not run.has_unsaved_work:
+        return
+    for other in compared(session):  # one of them may have counted on this copy
+        if other.saved is not None and other.saved[0] == run.snapshot.update:
+            other.saved = None
+    topic = f"removed {id(run)}"
+
+    def undo() -> None:
+        if _add(session, run):
+            session.notices.dismiss(topic)
+        else:
+            offer()
+
+    def offer() -> None:
+        text = Message("Removed “{name}”, which was not saved.", name=run.name)
+        session.notices.tell(topic, text, offers=((Message("Undo"), undo),))
+
+    offer()
+
+
+def _has_room(session: Session) -> bool:
+    try:
+        session.runs.require_room()
+    except RnnvizError as error:
+        session.notices.report(error)
+        return False
+    return True
+
+
+def _add(session: Session, run: Run) -> bool:
+    if not _has_room(session):
+        return False
+    stem, taken = run.name, {other.name for other in compared(session)}
+    names = (stem, *(f"{stem} ({count})" for count in range(2, len(taken) + 2)))
+    run.name = next(name for name in names if name not in taken)
+    session.runs.keep(run)
+    return True
+
+
+class Caption(Canvas):
+    """Painted, because it changes while training and must be cut short, not clipped."""
+
+    def __init__(self, text: Callable[[], str]) -> None:
+        super().__init__(16)
+        self.text = text
+        self.setFixedHeight(theme.px(18))
+
+    def draw(self, painter: QPainter) -> None:
+        ink(painter, "muted")
+        draw_fitted(painter, QRectF(self.rect()), self.text(), 11, LEFT)
+
+    def describe(self, point: QPointF) -> str:
+        return plain_tip(self.text())
+
+
+class RunRow(QWidget):
+    """A run's colour, name and buttons. The rows are the key to every page."""
+
+    def __init__(self, session: Session, run: Run, figure: bool, brief: bool) -> None:
+        super().__init__()
+        self._session, self.run = session, run
+        swatch = label(f"<font color='{session.runs.colour_of(run)}'>■</font>", rich=True)
+        self.name = QLineEdit(run.name, maxLength=LONGEST_NAME, readOnly=figure)
+        self.name.setStyleSheet(f"padding: 0px 3px; font-size: {theme.px(12)}px;")
+        self.name.setCursorPosition(0)
+        describe(self.name, tr("Name of the run"))
+        self.name.editingFinished.connect(self._rename)
+        self.caption = Caption(self._summary)
+        self.choose = small_button(
+            tr("Make current"),
+            partial(session.runs.switch_to, run),
+            tr("Show this run in every view, and keep the current one in its place."),
+        )
+        self.remove = small_button(tr("Remove"), partial(remove, session, run))
+        current = label(tr("current"), "hint")
+        current.setMinimumWidth(int(text_width(current.text(), 11)) + 4)
+        self.setLayout(
+            row(swatch, self.name, self.caption, current, self.choose, self.remove, gap=4)
+        )
+        for control in (self.choose, self.remove):
+            control.setVisible(run is not session.run and not figure)
+        current.setVisible(run is session.run)
+        self.caption.setVisible(not brief)
+        if not brief:
+            self.name.setFixedWidth(theme.px(170))
+
+    def _summary(self) -> str:
+        now = (self._session.shown if self.run is self._session.run else None) or self.run.snapshot
+        names = differing_settings([run.snapshot.settings for run in compared(self._session)])
+        values = (f"{tr(SPECS[n].label)} {value_text(n, getattr(now.settings, n))}" for n in names)
+        return " · ".join((tr("update {update:,}", update=now.update), *values))
+
+    def _rename(self) -> None:
+        name = self.name.text().strip() or self.run.name
+        self.name.setText(name)
+        if name != self.run.name:
+            self.run.name = name
+            self._session.runs.kept_changed.emit()
+
+
+class RunList(QWidget):
+    def __init__(self, session: Session, figure: bool) -> None:
+        super().__init__()
+        self._session, self._figure = session, figure
+        self.rows: list[RunRow] = []
+        self._grid = QGridLayout(self, horizontalSpacing=14, verticalSpacing=2)
+        self._grid.setContentsMargins(0, 2, 0, 2)
+
+    def show_runs(self, runs: list[Run]) -> None:
+        if runs != [line.run for line in self.rows]:
+            self._lay_out(runs)
+        for line in self.rows:
+            if not line.name.hasFocus() and line.name.text() != line.run.name:
+                line.name.setText(line.run.name)
+            line.caption.redraw()
+
+    def _lay_out(self, runs: list[Run]) -> None:
+        for line in self.rows:
+            line.hide()
+            self._grid.removeWidget(line)
+            line.deleteLater()
+        columns = 1 if len(runs) <= _ONE_COLUMN_UP_TO else 2
+        self.rows = [RunRow(self._session, run, self._figure, columns > 1) for run in runs]
+        for index, line in enumerate(self.rows):
+            self._grid.addWidget(line, *divmod(index, columns))
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, columns - 1)

@@ -1,0 +1,198 @@
+"""One setting over a few values and seeds."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFileDialog, QProgressBar
+
+from rnnviz.gui import theme
+from rnnviz.gui.formatting import fixed, html, percent
+from rnnviz.gui.inspection import Frame
+from rnnviz.gui.sweeps import Entry, Sweeps
+from rnnviz.gui.views.base import View
+from rnnviz.gui.views.compare_runs import value_text
+from rnnviz.gui.views.compare_table import TextTable, take_what_is_left
+from rnnviz.gui.views.plot import key, key_entry
+from rnnviz.gui.views.sweep_form import SweepForm
+from rnnviz.gui.views.sweep_plot import SweepPlot
+from rnnviz.gui.widgets import Choice, column, describe, label, panel, row, small_button
+from rnnviz.i18n import Message, tr
+from rnnviz.storage.tables import Table, save_csv
+from rnnviz.training.settings import SPECS
+from rnnviz.training.sweep import Outcome, SweepResults
+
+
+class SweepView(View):
+    interval = 300
+
+    def build(self) -> None:
+        self.sweeps = Sweeps.of(self.session)
+        self.save = self.add_control(
+            small_button(tr("Save CSV…"), self._browse, tr("Save a row for each trial."))
+        )
+        self.form = SweepForm(self.session)
+        self.queue = Choice()
+        self.queue.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.queue.setMaximumWidth(theme.px(320))
+        describe(self.queue, tr("Sweep to show"))
+        self.queue.activated.connect(lambda index: self.sweeps.show(self.sweeps.entries[index]))
+        self.bar = QProgressBar(textVisible=False, maximum=1000)
+        describe(self.bar, tr("Progress of the sweep"))
+        self.status = label(style="caption")
+        self.cancel = small_button(tr("Cancel"), self._cancel, tr("Finished trials are kept."))
+        self.progress = panel(row(self.queue, self.bar, self.status, self.cancel))
+        self.plot, self.summary = SweepPlot(self.figure), TextTable(tr("Results of the sweep"))
+        self.note = label(style="hint", wrap=True)
+        self.results = panel(column(halves := row(self.plot, self.summary), self.note))
+        take_what_is_left(self.plot)
+        take_what_is_left(self.summary)
+        halves.setStretch(0, 4)
+        halves.setStretch(1, 5)
+        self.empty = label(style="caption", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.empty.setMargin(theme.px(40))
+        self.body.setSpacing(6)
+        for widget, stretch in (
+            (self.form, 0),
+            (self.progress, 0),
+            (self.results, 1),
+            (self.empty, 1),
+        ):
+            self.body.addWidget(widget, stretch)
+        self.form.setVisible(not self.figure)
+        self.sweeps.changed.connect(self.request_refresh)
+        self._drawn: tuple[object, ...] = ()
+        self._ticks = QTimer(self, interval=250, singleShot=True)
+        self._ticks.timeout.connect(self.request_refresh)
+
+    def refresh(self, frame: Frame) -> None:
+        entry = self.sweeps.shown
+        results = entry.results if entry else None
+        self.set_heading(
+            html("{title}", title=_title(entry) if entry and self.figure else tr("Sweep")),
+            _key() if results else "",
+        )
+        self.progress.setVisible(entry is not None and not self.figure)
+        self.empty.setVisible(results is None)
+        self.results.setVisible(results is not None)
+        self.save.setEnabled(bool(entry and entry.trials_done))
+        if entry is None:
+            self.empty.setText(
+                tr(
+                    "Does a setting matter, or was it luck? A sweep trains a new model for each "
+                    "value and seed, on this corpus and with this run's other settings, and "
+                    "compares their held-out losses. The current run is left as it is."
+                )
+            )
+            return
+        self._show_progress(entry)
+        self.empty.setText(str(entry.error or self.status.text()))
+        if results is not None and self._drawn != (entry, entry.trials_done, self.plot.size()):
+            self._drawn = (entry, entry.trials_done, self.plot.size())
+            self._show_results(entry, results)
+            self._ticks.start()  # the layout may yet give the plot another size
+        if self.sweeps.working is not None:
+            self._ticks.start()
+
+    def table(self, frame: Frame) -> Table:
+        results = self.sweeps.shown.results if self.sweeps.shown else None
+        return Table(results.columns, results.rows) if results else Table((), ())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._ticks.start()
+
+    def _show_progress(self, entry: Entry) -> None:
+        entries = self.sweeps.entries
+        for index in range(self.queue.count(), len(entries)):
+            self.queue.addItem(f"{index + 1}. {_title(entries[index])}")
+        self.queue.setCurrentIndex(entries.index(entry))
+        self.bar.setValue(round(1000 * entry.share))
+        self.cancel.setVisible(not entry.ended)
+        counts = {"done": entry.trials_done, "count": entry.trial_count}
+        if entry is self.sweeps.working or entry.trials_done == entry.trial_count:
+            self.status.setText(tr("{done} of {count} trials", **counts))
+        elif entry.ended:
+            self.status.setText(tr("stopped after {done} of {count} trials", **counts))
+        elif self.session.running:
+            self.status.setText(tr("waiting until training is paused"))
+        else:
+            self.status.setText(tr("waiting its turn"))
+
+    def _show_results(self, entry: Entry, results: SweepResults) -> None:
+        self.plot.show_results(results)
+        also = results.also_varied
+        headings = [tr(SPECS[results.name].label), tr("mean"), tr("range")]
+        headings += [tr("accuracy")] * entry.with_accuracy + [tr("trials")]
+        lines = [
+            [
+                value_text(results.name, outcome.value),
+                *_scores(outcome, entry.with_accuracy),
+                *(value_text(name, getattr(outcome.settings, name)) for name in also),
+            ]
+            for outcome in results.outcomes
+        ]
+        labels = [tr(SPECS[name].label) for name in also]
+        self.summary.fill(headings + labels, lines)
+        notes = [tr("Lower is better. Where ranges overlap, the difference may be luck.")]
+        if any(outcome.diverged for outcome in results.outcomes):
+            notes.append(tr("Means and ranges leave out the trials that diverged."))
+        if also:
+            notes.append(tr("Also varied, to suit each value: {names}.", names=", ".join(labels)))
+        self.note.setText(" ".join(notes))
+
+    def _cancel(self) -> None:
+        if self.sweeps.shown is not None:
+            self.sweeps.cancel(self.sweeps.shown)
+
+    def _browse(self) -> None:
+        dialog = QFileDialog(self, tr("Save a row for each trial."), filter="CSV (*.csv)")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("csv")
+        dialog.selectFile("sweep.csv")
+        dialog.fileSelected.connect(self._save)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _save(self, path: str) -> None:
+        if (frame := self.inspection.frame) is not None:
+            table, notices = self.table(frame), self.session.notices
+            saved = Message("Saved the sweep as {name}.", name=Path(path).name)
+            self.session.saving.submit(
+                self.sweeps,
+                lambda _: save_csv(table, path),
+                lambda _: notices.tell("sweep done", saved),
+                key=path,
+            )
+
+
+def _title(entry: Entry) -> str:
+    return tr(
+        "{label} on {corpus}, {updates:,} updates",
+        label=tr(SPECS[entry.name].label),
+        corpus=entry.corpus_name[:20],
+        updates=entry.updates,
+    )
+
+
+def _key() -> str:
+    colours = theme.colours
+    return key(
+        (
+            key_entry(tr("mean"), colours.ink),
+            f"<font color='{colours.green}'>●</font>&nbsp;{tr('one seed')}",
+            f"<font color='{colours.red}'>✕</font>&nbsp;{tr('diverged')}",
+        )
+    )
+
+
+def _scores(outcome: Outcome, with_accuracy: bool) -> list[str]:
+    loss, count = outcome.loss, len(outcome.trials)
+    cells = ["–", "–"]
+    if loss is not None:
+        cells = [fixed(loss.mean, 3), f"{fixed(loss.lowest, 3)}–{fixed(loss.highest, 3)}"]
+    if with_accuracy:
+        cells.append(percent(outcome.accuracy.mean) if outcome.accuracy else "–")
+    if outcome.diverged:
+        return [*cells, tr("{lost} of {count} diverged", lost=outcome.diverged, count=count)]
+    return [*cells, str(count)]
