@@ -1,6 +1,8 @@
 """How the gradient's size changes with the distance t - k, on held-out text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,8 +11,11 @@ from rnnviz.model.arrays import Flags, Floats, Ints, norms
 from rnnviz.model.cell import Cell
 from rnnviz.model.network import forward
 from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.text.corpus import Corpus
 from rnnviz.training.batches import sentence_spans
+from rnnviz.training.state import Checkpoint
 
 WARM_UP = 20  # steps read first, so that a carried state is a typical one
 BINS = 10
@@ -18,6 +23,8 @@ KEEP_GATES = {"lstm": "f", "gru": "z"}
 _FARTHEST = (40, 200)  # on running text: the window, within these bounds
 _CHAINS = (4, 128)
 _PRODUCTS, _VALUES = 1.5e9, 2e6  # bounds on one pass's time and memory
+_MOMENTS_APART = 1.12
+_of_moments: "WeakKeyDictionary[Weights, Flow]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +44,8 @@ class Flow:
     state: Floats  # ‖∂E_t/∂s_k‖
     cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
     counts: Ints  # how many of the losses have a step that far back
-    # A plain RNN's next step back multiplies the mean by these two factors.
+    step_factor: Floats  # what the next step back multiplies the mean by; in a plain RNN,
+    # the product of these two:
     activation_factor: Floats | None  # mean ‖δ(t,k)‖ / mean ‖g(t,k)‖
     w_factor: Floats | None  # mean ‖Wᵀ δ(t,k)‖ / mean ‖δ(t,k)‖
     valves: Valves
@@ -56,15 +64,31 @@ def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flo
         counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
         delta, after_W, joined, *parts = sizes / counts
         plain = cell.blocks == 1
+        further = after_W if plain else np.append(joined[1:], np.nan)
         return Flow(
             by_distance=joined,
             state=parts[0],
             cell=parts[1] if cell.parts == 2 else None,
             counts=counts,
+            step_factor=further / joined,
             activation_factor=delta / joined if plain else None,
             w_factor=after_W / delta if plain else None,
             valves=_valves(model, cell, np.arange(cell.steps)[:, None] <= last),
         )
+
+
+def flow_over_training(
+    moments: Iterable[Checkpoint], corpus: Corpus, progress: Progress = no_progress
+) -> dict[int, Flow]:
+    """By update, for moments that are not too close together. Each is measured only once."""
+    flows: dict[int, Flow] = {}
+    for moment in moments:
+        if moment.update >= _MOMENTS_APART * max(flows, default=0):
+            if moment.weights not in _of_moments:
+                model = LanguageModel(moment.weights, corpus, moment.settings)
+                _of_moments[moment.weights] = gradient_flow(model, progress)
+            flows[moment.update] = _of_moments[moment.weights]
+    return flows
 
 
 def side_by_side(starts: Ints, lengths: Ints) -> Ints:
