@@ -1,12 +1,26 @@
-"""The File menu's work."""
+"""The File menu's work. Its dialogs load when first used, as start-up time counts."""
 
+import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication
 
-from rnnviz.gui.menus import Entry
+from rnnviz.gui.files.autosave import Autosave
+from rnnviz.gui.files.choosers import Choosers, RecentFiles
+from rnnviz.gui.files.drops import Drops
+from rnnviz.gui.files.fonts import font_warning
+from rnnviz.gui.files.saving import Saving
+from rnnviz.gui.menus import Command, Entry, Submenu
+from rnnviz.gui.run import Run
+from rnnviz.gui.runs import Then, open_run
+from rnnviz.i18n import Message, tr
+from rnnviz.storage.run_file import is_run
+from rnnviz.text.sources import PastedText
 
 if TYPE_CHECKING:
     from rnnviz.gui.window import MainWindow
@@ -15,27 +29,182 @@ if TYPE_CHECKING:
 class Files(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
+        self._window, self._session = window, window.session
+        # Whether a close that asks nothing leaves unsaved work to be recovered.
+        self.keep_on_exit = True
+        self._draft = ""  # pasted text that no run has been started on
+        self._choosers, self.recent = Choosers(window.preferences), RecentFiles(window.preferences)
+        self.saving = Saving(window, window.session, self._choosers)
+        self.saving.saved.connect(self._on_saved)
+        self.autosave = Autosave(window.session, self._own_runs, self)
+        drops = Drops(window)
+        drops.files_dropped.connect(self._open_dropped)
+        drops.text_dropped.connect(self.paste)
+        self._session.runs.confirm_discard = self._confirm_discard
+        self._session.run_changed.connect(self._on_new_run)
 
     def commands(self) -> list[Entry]:
         """The File menu, above Quit."""
-        return []
+        keys, saving = QKeySequence.StandardKey, self.saving
+        return [
+            Command(tr("&Open…"), self.choose_file, (keys.Open,)),
+            Command(tr("Open a &folder…"), self.choose_folder, ("Ctrl+Shift+O",)),
+            Command(tr("&Paste text…"), self.paste, ("Ctrl+Shift+V", keys.Paste)),
+            Command(tr("&Catalogue…"), self.show_catalogue, ("Ctrl+Shift+K",)),
+            Submenu(tr("&Recent files"), self._recent_entries),
+            None,
+            Command(tr("&Save"), partial(self._with_run, saving.save), (keys.Save,)),
+            Command(
+                tr("Save &as…"),
+                partial(self._with_run, saving.save_as),
+                (keys.SaveAs, "Ctrl+Shift+S"),
+            ),
+            None,
+            Command(tr("&Export a view…"), self.export_view, ("Ctrl+Shift+E", "Ctrl+E")),
+            Command(tr("Export for Py&Torch…"), partial(self._with_run, saving.export_for_pytorch)),
+        ]
 
     def ways_in(self) -> dict[str, Callable[[], object]]:
         """The last entries of the corpus list, by their label."""
-        return {}
+        return {
+            tr("Open a file…"): self.choose_file,
+            tr("Open a folder…"): self.choose_folder,
+            tr("Paste text…"): self.paste,
+            tr("Catalogue…"): self.show_catalogue,
+        }
+
+    def choose_file(self) -> None:
+        self._choosers.file(self._window, self.open)
+
+    def choose_folder(self) -> None:
+        self._choosers.folder(self._window, self.open)
+
+    def open(self, path: Path) -> None:
+        """A run opens paused, as it was saved; a text or a folder is previewed first."""
+        if is_run(path):
+            why = Message("“{name}” takes this run's place.", name=path.name)
+            self._session.runs.replace(why, partial(open_run, path), running=False)
+        else:
+            self._preview(path)
+
+    def paste(self, text: str = "") -> None:
+        """Without `text`: what was left in the dialog last time, or else the clipboard."""
+        self._preview(PastedText(text or self._draft or QApplication.clipboard().text()))
+
+    def show_catalogue(self) -> None:
+        from rnnviz.gui.files.catalogue import CatalogueDialog
+
+        dialog = CatalogueDialog(self._window, self._session)
+        dialog.chosen.connect(self._session.runs.start)
+        dialog.open()
+
+    def export_view(self) -> None:
+        from rnnviz.gui.files.export import ExportDialog, view_in_use
+
+        if self._session.inspection.frame is not None:
+            name = view_in_use(self._window.workspace)
+            writer = self.saving.writer
+            ExportDialog(self._window, self._session, name, self._choosers, writer).open()
 
     def save_to(self, path: Path) -> None:
         """Saves the current run in the background."""
+        self._with_run(partial(self.saving.save_to, path=path))
 
     def offer_recovery(self) -> None:
         """Called once, when the first run has started."""
+        self.autosave.offer_recovery()
 
     def may_close(self) -> bool:
         """If not, asks, and calls `window.close_without_asking` if the user agrees."""
-        return True
+        if self.saving.writer.pending:  # it may fail, and then there is something to ask
+            QTimer.singleShot(50, self._window, self._window.close)
+            return False
+        if unsaved := [run for run in self._own_runs() if run.has_unsaved_work]:
+            self.saving.confirm(unsaved, Message("rnnviz is about to close."), self._close)
+        return not unsaved
 
     def on_closing(self) -> None:
         """The window is closing in good order."""
+        self.autosave.close(keep=self.keep_on_exit and not self._window.ask_before_closing)
 
     def wait_for_saves(self) -> None:
         """Called after the event loop has ended, before the threads are stopped."""
+        self.saving.writer.wait()
+        self.autosave.wait()
+
+    def _own_runs(self) -> list[Run]:
+        """The user's run and those kept beside it, though a lesson has set them aside."""
+        lessons, session = self._window.lessons, self._session
+        runs = [lessons.own_run, *lessons.own_kept, session.run, *session.runs.kept]
+        return [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
+
+    def _with_run(self, action: Callable[[Run], object]) -> None:
+        if self._session.run is not None:
+            action(self._session.run)
+
+    def _confirm_discard(self, why: Message, proceed: Then) -> None:
+        self._with_run(lambda run: self.saving.confirm([run], why, proceed))
+
+    def _close(self) -> None:
+        self.keep_on_exit = False
+        self._window.close_without_asking()
+
+    def _preview(self, source: Path | PastedText) -> None:
+        from rnnviz.gui.files.preview import PreviewDialog
+
+        def keep_draft() -> None:
+            if dialog.box is not None:
+                self._draft = dialog.box.text
+
+        dialog = PreviewDialog(self._window, self._session, source)
+        dialog.finished.connect(keep_draft)
+        dialog.chosen.connect(self._session.runs.start)
+        dialog.open()
+
+    def _open_dropped(self, paths: list[Path]) -> None:
+        self._session.notices.dismiss("open")
+        if len(paths) == 1:
+            self.open(paths[0])
+        else:
+            text = Message(
+                "Drop one file at a time. To train on several, drop the folder that holds them."
+            )
+            self._session.notices.tell("open", text, kind="warning")
+
+    def _recent_entries(self) -> list[Entry]:
+        entries: list[Entry] = [
+            Command(
+                f"{path.name}  –  {path.parent}".replace("&", "&&").replace("\t", " "),
+                partial(self._open_recent, path),
+            )
+            for path in self.recent.paths
+        ]
+        return [*entries, None, Command(tr("&Clear the list"), self.recent.clear)]
+
+    def _open_recent(self, path: Path) -> None:
+        if os.path.exists(path):  # noqa: PTH110 (never raises)
+            self.open(path)
+            return
+        self.recent.remove(path)
+        text = Message(
+            "{path} is no longer there, so it was taken off the list of recent files.", path=path
+        )
+        self._session.notices.tell("open", text, kind="warning")
+
+    def _on_saved(self, path: Path) -> None:
+        self.recent.add(path)
+        self.autosave.tidy()
+        self._window.show_title()
+        self._session.runs.kept_changed.emit()  # the run has a new name
+
+    def _on_new_run(self) -> None:
+        run, notices = self._session.run, self._session.notices
+        assert run is not None
+        origin = run.path or run.source
+        if isinstance(origin, PastedText):
+            self._draft = "" if origin.text == self._draft else self._draft
+        elif origin is not None and os.path.exists(origin) and not run.disposable:  # noqa: PTH110
+            self.recent.add(Path(origin))
+        notices.dismiss("font", "open")
+        if warning := font_warning(run.snapshot.corpus):
+            notices.tell("font", warning, kind="warning")

@@ -1,76 +1,152 @@
-"""A view as a picture or as numbers."""
+"""Any view as a picture or as numbers. Training waits, so that every file shows one moment."""
 
-import time
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QCoreApplication, QPoint, QRect, Qt
-from PySide6.QtGui import QImage, QPainter, QRegion
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+import shiboken6
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
+from rnnviz.gui.files import png
+from rnnviz.gui.files.choosers import Choosers
+from rnnviz.gui.files.dialog import WorkingDialog
+from rnnviz.gui.files.figures import Figure
+from rnnviz.gui.files.saving import stem_for
+from rnnviz.gui.files.writer import Writer
 from rnnviz.gui.session import Session
-from rnnviz.gui.views.registry import view_class
-from rnnviz.storage.atomic import atomic_write
-from rnnviz.storage.tables import save_csv
-
-_PRINT_SCALE = 3.125  # 300 dots an inch
-
-
-def settle(session: Session) -> None:
-    """Handles events until no job is left."""
-    calm = 0
-    while calm < 3:
-        QCoreApplication.processEvents()
-        calm = calm + 1 if session.idle else 0
-        time.sleep(0.002)
-    if (notice := session.notices.current) is not None and notice.kind == "error":
-        raise RnnvizError("{cause}", cause=notice)
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.widgets import STRETCH, Choice, button, card, column, describe, label, row
+from rnnviz.gui.workspace import Workspace
+from rnnviz.i18n import tr
 
 
-def export_view(session: Session, name: str, path: Path) -> None:
-    frame = session.inspection.frame
-    assert frame is not None
-    view = view_class(name)(session, figure=True)
-    view.setObjectName("plain")
-    view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    view.setContentsMargins(12, 10, 12, 10)
-    view.resize(view.figure_size(frame))
-    view.show()
-    try:
-        settle(session)
-        if path.suffix.lower() == ".csv":
-            save_csv(view.table(frame), path)
+def view_in_use(workspace: Workspace) -> str:
+    """The view that has the keys, or else the one in front."""
+    focused = QApplication.focusWidget() or workspace.focusWidget()
+    for name, view in workspace.views.items():
+        if focused and view.isVisible() and (view is focused or view.isAncestorOf(focused)):
+            return name
+    return workspace.tabs.current_name or "network"
+
+
+class ExportDialog(WorkingDialog):
+    def __init__(
+        self, parent: QWidget, session: Session, name: str, choosers: Choosers, writer: Writer
+    ) -> None:
+        super().__init__(parent, session, tr("Export a view"))
+        self._choosers, self._writer = choosers, writer
+        self.figure: Figure | None = None
+        self.views = Choice({key: tr(entry.label) for key, entry in VIEWS.items()})
+        describe(self.views, tr("View to export"))
+        self.views.choose(name)
+        self.views.currentIndexChanged.connect(self._prepare)
+        self.preview = label(style="caption")
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        describe(self.preview, tr("Preview"))
+        formats = {
+            ".png": (tr("Save PNG…"), tr("A picture at 300 dots an inch.")),
+            ".svg": (tr("Save SVG…"), tr("A drawing that scales to any size, and can be edited.")),
+            ".csv": (tr("Save CSV…"), tr("The numbers behind the picture.")),
+        }
+        self.buttons = {
+            suffix: button(text, partial(self._choose_file, suffix), explanation)
+            for suffix, (text, explanation) in formats.items()
+        }
+        self.cancel.setText(tr("Close"))
+        self.cancel.setAccessibleName(tr("Close"))
+        self._resume = session.running
+        hint = label(tr("Training waits until you close this.") if self._resume else "", "hint")
+        body = column(row(self.views, STRETCH, hint), card(self.preview, 4), gap=8)
+        body.setStretch(1, 1)
+        self.lay_out(body, *self.buttons.values())
+        self.resize(theme.px(760), min(theme.px(520), self.screen().availableSize().height() - 60))
+
+        session.halted.connect(self._stay_paused)
+        session.run_changed.connect(self._on_new_run)
+        self.finished.connect(self._finish)
+        if self._resume:
+            session.set_running(False)
+        self._wait()
+        session.ask(lambda: None, self._on_paused)
+
+    def refuse(self, error: Exception) -> None:
+        if shiboken6.isValid(self) and self.isVisible():
+            super().refuse(error)
         else:
-            with atomic_write(path) as file:
-                file.write(_svg(view) if path.suffix.lower() == ".svg" else _png(view))
-    finally:
-        view.hide()
-        view.deleteLater()
+            self.session.notices.report(error)
 
+    def _on_paused(self, _: None) -> None:
+        if shiboken6.isValid(self) and self.isVisible():
+            self._prepare()
 
-def _paint(view: QWidget, painter: QPainter) -> None:
-    painter.fillRect(view.rect(), theme.colour("card"))
-    view.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+    def _wait(self) -> None:
+        if self.figure is not None:
+            self.figure.close_for_good()
+        self.figure = None
+        self.stop_work()
+        self.preview.setText(tr("Drawing…"))
+        for each in self.buttons.values():
+            each.setEnabled(False)
 
+    def _prepare(self) -> None:
+        self._wait()
+        try:
+            self.figure = Figure(self.session, self.views.currentData(), self)
+        except Exception as error:  # shown in place
+            self._on_failure(error)
+            return
+        self.figure.ready.connect(self._on_ready)
+        self.figure.failed.connect(self._on_failure)
 
-def _png(view: QWidget) -> bytes:
-    image = QImage(view.size() * _PRINT_SCALE, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(_PRINT_SCALE)
-    with QPainter(image) as painter:
-        _paint(view, painter)
-    buffer = QBuffer()
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
-    return bytes(buffer.data().data())
+    def _on_ready(self) -> None:
+        assert self.figure is not None
+        view, room, ratio = self.figure.view, self.preview.size(), self.devicePixelRatioF()
+        scale = min(1, room.width() / view.width(), room.height() / view.height()) * ratio
+        # Drawn large and then shrunk, as small text is drawn out of proportion.
+        picture = png.image(view, max(1, ratio)).scaledToWidth(
+            int(view.width() * scale), Qt.TransformationMode.SmoothTransformation
+        )
+        picture.setDevicePixelRatio(ratio)
+        self.preview.setPixmap(QPixmap.fromImage(picture))
+        for each in self.buttons.values():
+            each.setEnabled(True)
 
+    def _on_failure(self, error: Exception) -> None:
+        self.preview.clear()
+        self.refuse(error)
 
-def _svg(view: QWidget) -> bytes:
-    buffer, generator = QBuffer(), QSvgGenerator()
-    generator.setOutputDevice(buffer)
-    generator.setResolution(view.logicalDpiX())
-    generator.setSize(view.size())
-    generator.setViewBox(QRect(QPoint(), view.size()))
-    with QPainter(generator) as painter:
-        _paint(view, painter)
-    return bytes(buffer.data().data())
+    def _choose_file(self, suffix: str) -> None:
+        assert self.session.run is not None
+        stem = f"{stem_for(self.session.run)}-{self.views.currentData()}"
+        self._choosers.target(self, self.windowTitle(), stem, suffix, partial(self._write, suffix))
+
+    def _write(self, suffix: str, path: Path) -> None:
+        def done() -> None:
+            if shiboken6.isValid(self):
+                self.status.setText(tr("Saved {name}.", name=path.name))
+
+        if self.figure is None:
+            return
+        self.stop_work()
+        try:
+            write = self.figure.capture(suffix)
+        except Exception as error:  # shown in place
+            self.refuse(error)
+            return
+        self.status.setText(tr("Saving {path}…", path=path.name))
+        self._writer.write(partial(write, path), done, self.refuse)
+
+    def _stay_paused(self) -> None:
+        self._resume = False
+
+    def _on_new_run(self) -> None:
+        self._stay_paused()
+        self.reject()
+
+    def _finish(self) -> None:
+        self._wait()
+        if self._resume:
+            self.session.set_running(True)

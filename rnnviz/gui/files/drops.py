@@ -1,0 +1,46 @@
+"""Files and text dropped on the window."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QWidget
+
+
+class Drops(QObject):
+    """Watches the native window, which sees a drop before any field in it can take it."""
+
+    files_dropped = Signal(list)
+    text_dropped = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not watched.isWidgetType():
+            return isinstance(event, QDropEvent) and self._take(event)
+        if event.type() == QEvent.Type.Show:
+            self._window.windowHandle().installEventFilter(self)
+        return False
+
+    def _take(self, event: QDropEvent) -> bool:
+        data = event.mimeData()
+        paths = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+        if not paths:
+            under = self._window.childAt(event.position().toPoint())
+            for_a_field = under is not None and under.acceptDrops()
+            if for_a_field or event.source() is not None or not data.hasText():
+                return False
+        event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the sender would delete it
+        event.accept()
+        if event.type() == QEvent.Type.Drop:
+            signal, what = (
+                (self.files_dropped, paths) if paths else (self.text_dropped, data.text())
+            )
+            QTimer.singleShot(
+                0, self, lambda: signal.emit(what)
+            )  # the sender waits until we return
+        return True

@@ -1,0 +1,54 @@
+"""A field for pasted text of any length."""
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from rnnviz.gui.widgets import describe
+from rnnviz.i18n import tr
+
+MOST_EDITABLE = 50_000  # characters; laying out more would freeze the window
+
+
+class PasteBox(QPlainTextEdit):
+    """Of a long text it shows the start, read-only, and holds the whole."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(tabChangesFocus=True)
+        describe(self, tr("Pasted text"))
+        self.setPlaceholderText(tr("Paste or type the text to learn from"))
+        self._whole = ""
+        self.set_text(text)
+        self.selectAll()
+
+    @property
+    def text(self) -> str:
+        # toPlainText would turn non-breaking spaces into plain ones.
+        return self._whole or self.document().toRawText().replace("\u2029", "\n")
+
+    def set_text(self, text: str) -> None:
+        self._whole = text if len(text) > MOST_EDITABLE else ""
+        self.setReadOnly(bool(self._whole))
+        if self._whole:
+            note = tr(
+                "[The start of {count:,} characters, too many to edit. Paste to replace them.]",
+                count=len(text),
+            )
+            text = f"{note}\n{text[:2000]}…"
+        self.setPlainText(text)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if len(pasted := source.text()) <= MOST_EDITABLE:
+            super().insertFromMimeData(source)
+            return
+        cursor = self.textCursor()
+        cursor.removeSelectedText()
+        units, at = self.text.encode("utf-16-le", "replace"), 2 * cursor.position()
+        before, after = (part.decode("utf-16-le", "replace") for part in (units[:at], units[at:]))
+        self.set_text(before + pasted + after)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._whole and event.matches(QKeySequence.StandardKey.Paste):
+            self.set_text(QApplication.clipboard().text() or self._whole)
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,179 @@
+"""Shows how a text will be read, and lets the user choose otherwise, before training on it."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui import theme
+from rnnviz.gui.files.dialog import WorkingDialog
+from rnnviz.gui.files.fonts import font_warning
+from rnnviz.gui.files.paste_box import PasteBox
+from rnnviz.gui.formatting import percent, shown
+from rnnviz.gui.panels.editors import make_editor
+from rnnviz.gui.session import Session
+from rnnviz.gui.widgets import Choice, button, column, describe, label, row, scrolling
+from rnnviz.i18n import tr
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.sources import PastedText, Source
+from rnnviz.training import recipe
+from rnnviz.training.settings import SPECS, Settings
+
+_ENCODINGS = {
+    "utf-8": "UTF-8", "utf-16": "UTF-16", "utf-16-be": "UTF-16 BE", "gb18030": "GBK, GB18030",
+    "cp950": "Big5", "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",
+    **{f"cp{page}": f"Windows-{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874)},
+    "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
+    "mac_roman": "Mac Roman",
+}  # fmt: skip
+_FREQUENT, _LONGEST_TOKEN, _MOST_COLUMNS = 60, 40, 500
+_TYPING_PAUSE_MS = 300
+
+
+class PreviewDialog(WorkingDialog):
+    chosen = Signal(object, object, object)  # the source, the choices for reading it, the corpus
+
+    def __init__(self, parent: QWidget, session: Session, source: Path | PastedText) -> None:
+        pasted = isinstance(source, PastedText)
+        title = tr("Paste text") if pasted else tr("Open “{name}”", name=source.name)
+        super().__init__(parent, session, title.replace("[*]", "[*][*]"))
+        self.source: Source = source
+        self.choices: dict[str, Any] = {}
+        self.corpus: Corpus | None = None
+        self.summary, self.notes = label(style="title"), label(style="caption", wrap=True)
+        self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.tokens, self.frequent = _token_box(), _token_box()
+        self.train = button(tr("Train on this text"), self._accept)
+        self.box = PasteBox(source.text) if isinstance(source, PastedText) else None
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing.timeout.connect(self._read)
+        self.finished.connect(self._typing.stop)
+
+        self.encoding = Choice({None: tr("detect")} | _ENCODINGS)
+        self.column = Choice()
+        self.editors: dict[str, QWidget] = {"encoding": self.encoding, "column": self.column}
+        for name, choice in (("encoding", self.encoding), ("column", self.column)):
+            choice.activated.connect(partial(self._choose_from, name, choice))
+        for name in ("tokens", "vocab", "keep_case", "layout"):
+            self.editors[name] = editor = make_editor(name, partial(self._choose, name))
+            editor.show_value(getattr(Settings, name))
+        self._form = QFormLayout()
+        for name, widget in self.editors.items():
+            describe(widget, tr(SPECS[name].label), tr(SPECS[name].help))
+            widget.setFixedWidth(theme.px(160))
+            self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
+        self._form.setRowVisible(self.encoding, not pasted)
+        self._form.setRowVisible(self.column, False)
+        self._arrange()
+        self._read()
+
+    def _arrange(self) -> None:
+        results = column(self.summary)
+        boxes = {tr("The first tokens"): self.tokens, tr("The most frequent"): self.frequent}
+        for (name, box), share in zip(boxes.items(), (3, 2), strict=True):
+            describe(box, name)
+            results.addWidget(label(name, "hint"))
+            results.addWidget(box, share)
+        notes = scrolling(self.notes)
+        notes.setFixedWidth(theme.px(250))
+        both = row(column(self._form, notes, gap=10), results, gap=16)
+        both.setStretch(1, 1)
+        body = column(both, gap=10)
+        body.setStretch(0, 2)
+        if self.box is not None:
+            body.insertWidget(0, self.box, 1)
+            self.box.textChanged.connect(self._on_typing)
+        self.lay_out(body, self.train)
+        (self.box or self.editors["tokens"]).setFocus()
+        size = self.size()
+        size.setWidth(theme.px(780))
+        size.setHeight(theme.px(430 if self.box is None else 530))
+        self.resize(size.boundedTo(self.screen().availableSize() * 0.92))
+
+    def refuse(self, error: Exception) -> None:
+        super().refuse(error)
+        self._clear()
+
+    def _choose_from(self, name: str, choice: Choice, index: int) -> None:
+        self._choose(name, choice.itemData(index))
+
+    def _choose(self, name: str, value: Any) -> None:
+        self.choices[name] = value
+        self._read()
+
+    def _on_typing(self) -> None:
+        self.stop_work()
+        self._outdate()
+        self._typing.start()
+
+    def _read(self) -> None:
+        self._outdate()
+        if self.box is not None:
+            self.source = PastedText(self.box.text, tr("pasted text"))
+            if not self.source.text:
+                self.stop_work()
+                self._clear()
+                return
+        try:
+            settings = recipe.text_settings(self.source, self.choices)
+        except RnnvizError as error:
+            self.refuse(error)
+            return
+        self.choices = {name: getattr(settings, name) for name in self.choices}
+        read = partial(recipe.read_corpus, self.source, dict(self.choices))
+        self.start_work(tr("Reading…"), read, self._show)
+
+    def _outdate(self) -> None:
+        """What is shown no longer matches the choices."""
+        self.corpus = None
+        self._enable_results(False)
+
+    def _enable_results(self, enabled: bool) -> None:
+        for widget in (self.train, self.summary, self.tokens, self.frequent, self.notes):
+            widget.setEnabled(enabled)
+
+    def _clear(self) -> None:
+        for widget in (self.summary, self.tokens, self.frequent, self.notes):
+            widget.clear()
+
+    def _show(self, corpus: Corpus) -> None:
+        self.corpus, report = corpus, corpus.report
+        self._enable_results(True)
+        self.summary.setText(
+            tr(
+                "{tokens:,} tokens, a vocabulary of {size:,}, {unknown} unknown",
+                tokens=report.tokens,
+                size=len(corpus.vocabulary),
+                unknown=percent(report.unknown_rate, 1),
+            )
+        )
+        self.tokens.setPlainText(_spaced(report.preview))
+        self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
+        notes = filter(None, (font_warning(corpus), *report.notices))
+        self.notes.setText("\n\n".join(map(str, notes)))
+        if self.choices.get("encoding") is None:
+            found = _ENCODINGS.get(report.encoding, report.encoding)
+            self.encoding.setItemText(0, tr("{encoding} (found)", encoding=found))
+        self.column.clear()
+        for name in dict.fromkeys((*report.columns[:_MOST_COLUMNS], report.column)):
+            if name is not None:
+                self.column.addItem(" ".join(name.split())[:_LONGEST_TOKEN], name)
+        self.column.choose(report.column)
+        self._form.setRowVisible(self.column, bool(report.columns))
+
+    def _accept(self) -> None:
+        if self.corpus is not None:
+            self.accept()
+            self.chosen.emit(self.source, self.choices, self.corpus)
+
+
+def _token_box() -> QPlainTextEdit:
+    return QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+
+
+def _spaced(tokens: tuple[str, ...]) -> str:
+    """Wide gaps, so that it is plain where each token ends."""
+    return "   ".join(shown(t[:_LONGEST_TOKEN]) + "…" * (len(t) > _LONGEST_TOKEN) for t in tokens)

@@ -1,0 +1,141 @@
+"""Saves runs, and asks before unsaved ones are dropped."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from rnnviz.gui.files.choosers import Choosers
+from rnnviz.gui.files.writer import Writer
+from rnnviz.gui.run import Run
+from rnnviz.gui.runs import Then, nothing
+from rnnviz.gui.session import Session
+from rnnviz.i18n import Message, tr
+from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.storage.run_file import SUFFIX, save_run
+
+_MENTION_MS = 4000
+
+
+class Saving(QObject):
+    saved = Signal(object)  # the path
+
+    def __init__(self, window: QWidget, session: Session, choosers: Choosers) -> None:
+        super().__init__(window)
+        self._window, self._session, self._choosers = window, session, choosers
+        self.writer = Writer(session, self)
+        self._question: QMessageBox | None = None
+        self._mention = QTimer(self, singleShot=True, interval=_MENTION_MS)
+        self._mention.timeout.connect(self._end_mention)
+
+    def save(self, run: Run, then: Then = nothing) -> None:
+        """`then` follows only once the file is whole."""
+        if run.path is None:
+            self.save_as(run, then)
+        else:
+            self.save_to(run, run.path, then)
+
+    def save_as(self, run: Run, then: Then = nothing) -> None:
+        title = tr("Save “{name}”", name=run.name)
+        save = partial(self.save_to, run, then=then)
+        self._choosers.target(self._window, title, stem_for(run), SUFFIX, save)
+
+    def save_to(self, run: Run, path: Path, then: Then = nothing) -> None:
+        def done(progress: tuple[int, int]) -> None:
+            run.path, run.name, run.saved = path, path.stem, progress
+            self._say(Message("Saved {path} at update {update:,}.", path=path, update=progress[0]))
+            self.saved.emit(path)
+            then()
+
+        def failed(error: Exception) -> None:
+            self._fail(error, partial(self.save_as, run, then))
+
+        self._say(Message("Saving {path}…", path=path), briefly=False)
+        self.writer.write_run(run, partial(save_run, path=path), done, failed)
+
+    def export_for_pytorch(self, run: Run) -> None:
+        """The weights that the views show now."""
+        shown = self._session.shown
+        assert shown is not None
+
+        def export(path: Path) -> None:
+            text = Message(
+                "Exported the weights of update {update:,} to {path}.",
+                update=shown.update,
+                path=path,
+            )
+            write = partial(export_state_dict, shown.model, path)
+            self.writer.write(write, partial(self._say, text), partial(self._fail, again=choose))
+
+        def choose() -> None:
+            title = tr("Export for PyTorch")
+            self._choosers.target(self._window, title, stem_for(run), ".safetensors", export)
+
+        choose()
+
+    def confirm(self, runs: list[Run], why: Message, proceed: Then) -> None:
+        """Save, Discard or Cancel, for all of `runs`."""
+        if self._question is not None:
+            self._question.reject()
+        text = (
+            tr("Save “{name}” first?", name=runs[0].name)
+            if len(runs) == 1
+            else tr("Save these {count} runs first?", count=len(runs))
+        )
+        lines = [
+            tr(
+                "“{name}” has unsaved work, up to update {update:,}.",
+                name=run.name,
+                update=run.snapshot.update,
+            )
+            for run in runs
+        ]
+        body = "\n".join((f"{why} {text}", "", *lines))
+        box = self._question = QMessageBox(self._window)
+        box.setWindowTitle(tr("Unsaved work"))
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(body)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        save = box.addButton(tr("&Save"), QMessageBox.ButtonRole.AcceptRole)
+        discard = box.addButton(tr("&Discard"), QMessageBox.ButtonRole.DestructiveRole)
+        box.setEscapeButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
+        box.setDefaultButton(save)
+
+        def answered() -> None:
+            self._question = None
+            if box.clickedButton() is save:
+                self._save_each(runs, proceed)
+            elif box.clickedButton() is discard:
+                proceed()
+
+        box.finished.connect(answered)
+        box.open()
+
+    def _save_each(self, runs: list[Run], then: Then) -> None:
+        if runs:
+            self.save(runs[0], partial(self._save_each, runs[1:], then))
+        else:
+            then()
+
+    def _say(self, text: Message, briefly: bool = True) -> None:
+        self._session.notices.dismiss("save-error")
+        self._session.notices.tell("save", text)
+        (self._mention.start if briefly else self._mention.stop)()
+
+    def _end_mention(self) -> None:
+        self._session.notices.dismiss("save")
+
+    def _fail(self, error: Exception, again: Then) -> None:
+        notices = self._session.notices
+        notices.dismiss("save")
+        notices.report(error, "save-error")
+        assert notices.current is not None
+        offer = (Message("Choose another place…"), again)
+        notices.tell("save-error", *notices.current.parts, kind="error", offers=(offer,))
+
+
+def stem_for(run: Run) -> str:
+    """A name for the run's files: without the suffix of the text that it is named after."""
+    stem, _, suffix = run.name.removesuffix(".gz").rpartition(".")
+    return stem if stem and suffix.isalpha() and run.path is None else run.name
