@@ -1,0 +1,186 @@
+import threading
+
+import pytest
+from safetensors.numpy import load_file
+
+from rnnviz.gui.files import saving
+from rnnviz.locator import user_folder
+from rnnviz.storage.run_file import load_run, save_run
+from tests.helpers import same_weights
+
+
+def autosaves():
+    return list(user_folder("state").glob("autosave/*/run.rnnviz"))
+
+
+def autosave(desk):
+    desk.files.autosave.save()
+    desk.lab.settle()
+
+
+def interrupt(desk):
+    desk.lab.window.close_without_asking()
+    desk.files.wait_for_saves()
+
+
+@pytest.fixture
+def disk(monkeypatch):
+    """Saves wait until it is set."""
+    free = threading.Event()
+    monkeypatch.setattr(saving, "save_run", lambda s, path: free.wait(30) and save_run(s, path))
+    yield free
+    free.set()
+
+
+def test_a_run_is_saved_saved_again_and_opened(desk, tmp_path):
+    lab, path = desk.lab, tmp_path / "mine.rnnviz"
+    lab.train(3)
+    desk.menu("Save")
+    desk.pick(tmp_path / "mine")
+    lab.settle()
+    assert lab.window.windowTitle() == "mine – rnnviz" and not lab.session.run.has_unsaved_work
+    lab.train(2)
+    assert desk.menu("Save") is None
+    lab.settle()
+    before = lab.session.run
+    desk.menu("Recent files", "mine.rnnviz")
+    lab.settle()
+    assert lab.session.run is not before and lab.session.run.path == path
+    assert same_weights(lab.session.run.trainer.weights, before.trainer.weights)
+    assert lab.session.live.update == 5 and not lab.session.running
+
+
+def test_updates_made_during_a_save_count_as_unsaved(desk, disk, tmp_path):
+    lab, run = desk.lab, desk.lab.session.run
+    lab.train(3)
+    desk.files.save_to(tmp_path / "a.rnnviz")
+    lab.session.update_once()
+    lab.until(lambda: lab.session.live.update == 4)
+    disk.set()
+    lab.settle()
+    assert run.saved == (load_run(run.path).checkpoint.update, 0) == (3, 0)
+    assert run.has_unsaved_work
+
+
+def test_every_save_in_flight_finishes_before_exit(desk, disk, tmp_path):
+    for name in "abc":
+        desk.files.save_to(tmp_path / f"{name}.rnnviz")
+    threading.Timer(0.05, disk.set).start()
+    interrupt(desk)
+    assert len(list(tmp_path.glob("*.rnnviz"))) == 3
+
+
+def test_the_question_before_dropping_work(desk, tmp_path):
+    lab, run = desk.lab, desk.lab.session.run
+    lab.train(2)
+    lab.click(lab.workspace.toolbar.reset)
+    desk.press("Cancel")
+    lab.settle()
+    assert lab.session.run is run
+    run.path = tmp_path / "gone" / "a.rnnviz"
+    lab.click(lab.workspace.toolbar.reset)
+    desk.press("Save")
+    lab.settle()
+    assert lab.session.run is run and "does not exist" in lab.notice
+    lab.take_offer("another place")
+    desk.pick(tmp_path / "b.rnnviz")
+    lab.settle()
+    assert lab.session.live.update == 0
+    assert load_run(tmp_path / "b.rnnviz").checkpoint.update == 2
+
+
+def test_closing_saves_the_kept_runs_too(desk, tmp_path):
+    lab = desk.lab
+    lab.train(2)
+    lab.session.runs.branch(lab.session.live.moments[0], {"lr": 0.01})
+    lab.until(lambda: lab.session.runs.kept)
+    lab.train(1)
+    assert not lab.window.close() and "these 2 runs" in desk.dialog.text()
+    desk.press("Save")
+    for name in "ab":
+        lab.until(lambda: desk.dialog)
+        desk.pick(tmp_path / name)
+        lab.settle()
+    assert not lab.window.isVisible() and len(list(tmp_path.glob("*.rnnviz"))) == 2
+
+
+def test_an_untouched_default_run_closes_without_a_question_or_a_copy(open_desk):
+    desk = open_desk("stories")
+    desk.lab.train(2)
+    desk.lab.session.run.seconds = 1000
+    autosave(desk)
+    assert autosaves()
+    assert desk.lab.window.close() and not autosaves()
+
+
+def test_discarding_on_close_removes_the_copy(desk):
+    desk.lab.train(2)
+    autosave(desk)
+    assert autosaves() and not desk.lab.window.close()
+    desk.press("Discard")
+    desk.files.wait_for_saves()
+    assert not desk.lab.window.isVisible() and not autosaves()
+
+
+def test_an_interrupted_run_is_recovered_and_its_copy_lasts_until_it_is_saved(open_desk, tmp_path):
+    first = open_desk()
+    first.lab.train(3)
+    interrupt(first)
+    first.lab.settle()  # on a slow disk the last write may still be under way
+    undecided = open_desk()
+    assert "“pasted text” was saved" in undecided.lab.notice
+    assert undecided.lab.window.close()
+    undecided.files.wait_for_saves()
+    desk = open_desk()
+    desk.lab.take_offer("Recover")
+    desk.lab.settle()
+    run = desk.lab.session.run
+    assert same_weights(run.trainer.weights, first.lab.session.run.trainer.weights)
+    assert run.has_unsaved_work and run.path is None and len(autosaves()) == 1
+    desk.files.save_to(tmp_path / "a.rnnviz")
+    desk.lab.settle()
+    assert not autosaves()
+
+
+def test_two_windows_keep_their_own_copies(open_desk):
+    desks = []
+    for updates in (1, 2):
+        desks.append(desk := open_desk())
+        assert "copy" not in desk.lab.notice
+        desk.lab.train(updates)
+        autosave(desk)
+    interrupt(desks[0])
+    third = open_desk()
+    third.lab.take_offer("Discard")
+    assert [load_run(path).checkpoint.update for path in autosaves()] == [2]
+    assert "copy" not in third.lab.notice
+
+
+def test_a_failing_autosave_is_mentioned_once(desk):
+    user_folder("state").touch()
+    desk.lab.train(1)
+    autosave(desk)
+    assert "Autosave is not working" in desk.lab.notice
+    desk.lab.click(desk.lab.workspace.notice_bar.dismiss)
+    autosave(desk)
+    assert "Autosave" not in desk.lab.notice
+
+
+def test_in_a_lesson_the_users_own_run_is_the_one_kept(desk):
+    lab = desk.lab
+    lab.train(3)
+    lab.window.lessons.start_named("1")
+    lab.until(lambda: lab.session.run.disposable)
+    lab.train(1)
+    autosave(desk)
+    assert load_run(autosaves()[0]).corpus.name == "pasted text"
+    assert not lab.window.close() and "Save “pasted text” first?" in desk.dialog.text()
+
+
+def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
+    desk.lab.train(2)
+    desk.menu("PyTorch")
+    desk.pick(tmp_path / "model")
+    desk.lab.settle()
+    exported = load_file(tmp_path / "model.safetensors")["rnn.weight_hh_l0"]
+    assert (exported == desk.lab.session.run.trainer.weights.W).all()
