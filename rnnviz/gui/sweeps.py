@@ -84,6 +84,7 @@ class Sweeps(QObject):
         self.entries: list[Entry] = []
         self.shown: Entry | None = None
         self.working: Entry | None = None
+        self.on_screen = False  # whether the user can see `shown`
         self._tasks: dict[Entry, _Task] = {}
         self._waiting = False
         session.controls_changed.connect(self._assign)
@@ -126,6 +127,7 @@ class Sweeps(QObject):
         self.cancel(entry)
         if error is not None:
             session.notices.report(error)
+        if error is not None or (self.on_screen and entry is self.shown):
             return
 
         def look() -> None:

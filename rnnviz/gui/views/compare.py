@@ -12,7 +12,7 @@ from rnnviz.analysis import comparison
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.gui.formatting import fixed
 from rnnviz.gui.inspection import Frame
-from rnnviz.gui.run import Run
+from rnnviz.gui.run import Run, Snapshot
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.compare_curves import Overlays
 from rnnviz.gui.views.compare_runs import RunList, add_from_file, compared, keep_copy, value_text
@@ -188,7 +188,7 @@ class CompareView(View):
         states = [run.snapshot for run in runs]
         lines = [
             [tr("update"), *(f"{now.update:,}" for now in states)],
-            [tr("held-out loss"), *(fixed(now.curves.evaluations[-1].loss, 3) for now in states)],
+            [tr("held-out loss"), *(_latest_loss(now) for now in states)],
         ]
         if len({now.corpus.name for now in states}) > 1:
             lines.append([tr("Corpus"), *(now.corpus.name for now in states)])
@@ -225,3 +225,8 @@ class CompareView(View):
     def _add_files(self, paths: list[str]) -> None:
         for path in paths:
             add_from_file(self.session, Path(path))
+
+
+def _latest_loss(now: Snapshot) -> str:
+    latest = now.curves.evaluations[-1]
+    return fixed(latest.loss, 3) + ("" if latest.update == now.update else f" @{latest.update}")

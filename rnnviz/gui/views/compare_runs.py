@@ -58,6 +58,7 @@ def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
         now = made.snapshot
         stem = now.settings.cell if run.name == now.corpus.name else run.name
         made.name, made.edits = name or f"{stem} @{now.update}", 1
+        made.disposable = run.disposable
         if _add(session, made):
             run.saved = (now.update, edits)
             then()

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QProgressBar
+from PySide6.QtGui import QHideEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QProgressBar
 
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import fixed, html, percent
@@ -44,11 +44,11 @@ class SweepView(View):
         self.progress = panel(row(self.queue, self.bar, self.status, self.cancel))
         self.plot, self.summary = SweepPlot(self.figure), TextTable(tr("Results of the sweep"))
         self.note = label(style="hint", wrap=True)
-        self.results = panel(column(halves := row(self.plot, self.summary), self.note))
+        self._halves = row(self.plot, self.summary)
+        self.results = panel(column(self._halves, self.note))
         take_what_is_left(self.plot)
         take_what_is_left(self.summary)
-        halves.setStretch(0, 4)
-        halves.setStretch(1, 5)
+        self.plot.setMinimumHeight(theme.px(130))
         self.empty = label(style="caption", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setMargin(theme.px(40))
@@ -67,6 +67,7 @@ class SweepView(View):
         self._ticks.timeout.connect(self.request_refresh)
 
     def refresh(self, frame: Frame) -> None:
+        self.sweeps.on_screen |= not self.figure
         entry = self.sweeps.shown
         results = entry.results if entry else None
         self.set_heading(
@@ -98,6 +99,9 @@ class SweepView(View):
     def table(self, frame: Frame) -> Table:
         results = self.sweeps.shown.results if self.sweeps.shown else None
         return Table(results.columns, results.rows) if results else Table((), ())
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.sweeps.on_screen &= self.figure
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._ticks.start()
@@ -134,12 +138,26 @@ class SweepView(View):
         ]
         labels = [tr(SPECS[name].label) for name in also]
         self.summary.fill(headings + labels, lines)
+        self._arrange()
         notes = [tr("Lower is better. Where ranges overlap, the difference may be luck.")]
         if any(outcome.diverged for outcome in results.outcomes):
             notes.append(tr("Means and ranges leave out the trials that diverged."))
         if also:
             notes.append(tr("Also varied, to suit each value: {names}.", names=", ".join(labels)))
         self.note.setText(" ".join(notes))
+
+    def _arrange(self) -> None:
+        """The table goes beside the plot if it fits in half the width, or else below it."""
+        table, way = self.summary, QBoxLayout.Direction
+        width = sum(
+            max(table.sizeHintForColumn(place), table.horizontalHeader().sectionSizeHint(place))
+            for place in range(table.columnCount())
+        )
+        beside = width < 0.5 * self.width()
+        height = theme.px(22) * min(6, table.rowCount()) + theme.px(30)
+        self._halves.setDirection(way.LeftToRight if beside else way.TopToBottom)
+        table.setMinimumHeight(height)
+        table.setMaximumHeight(self.maximumHeight() if beside else height)
 
     def _cancel(self) -> None:
         if self.sweeps.shown is not None:

@@ -38,9 +38,9 @@ class SweepPlot(Plot):
         ]
         low, high = _range([loss for _, loss in points])
         self.set_y_range(low, high)
-        self.trials.setData(pos=points or None)
+        self.trials.setData(pos=points)
         top = high - (high - low) * 0.04
-        self.diverged.setData(pos=[(x, top) for x, o in enumerate(outcomes) if o.diverged] or None)
+        self.diverged.setData(pos=[(x, top) for x, o in enumerate(outcomes) if o.diverged])
         drawn = []
         for x, outcome in enumerate(outcomes):
             if (spread := outcome.loss) is not None:
@@ -67,4 +67,4 @@ def _range(losses: list[float]) -> tuple[float, float]:
     """Round ends, with room on top for the marks of trials that diverged."""
     low, high = min(losses, default=0), max(losses, default=5)
     step = round_up(max(high - low, 0.2, high / 100) / 5, (1, 2, 5, 10))
-    return math.floor(low / step - 0.25) * step, math.ceil(high / step + 0.6) * step
+    return max(-0.2, math.floor(low / step - 0.25)) * step, math.ceil(high / step + 0.6) * step
