@@ -52,9 +52,9 @@ class WalkView(View):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
         scroll_bar = TimeScrollBar(self.position)
-        self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 2)
+        self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 4)
         self.body.addLayout(row(self.picker, self.caption, STRETCH, key))
-        self.body.addWidget(self.sheet, 3)
+        self.body.addWidget(self.sheet, 5)
         self.body.addWidget(self.player)
         if self.figure:
             self.player.hide()

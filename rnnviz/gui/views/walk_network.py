@@ -23,6 +23,7 @@ from rnnviz.gui.views.unrolled import UnrolledCanvas
 from rnnviz.i18n import tr
 
 NARROWEST = 62  # a column has to hold a number
+_WIDEST = 200
 _VEIL = 232
 
 
@@ -33,7 +34,8 @@ class Position(TimeAxis):
 
     @property
     def column(self) -> float:
-        return max(super().column, theme.px(NARROWEST))
+        filling = min(self.room / self.count, theme.px(_WIDEST))
+        return max(super().column, filling, theme.px(NARROWEST))
 
     @property
     def step(self) -> int:

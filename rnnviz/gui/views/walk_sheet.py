@@ -132,5 +132,6 @@ class Sheet(Canvas):
             placed += [(piece, QPointF(x + (self.width() - width) / 2, y)) for piece, x in line]
             y += max(piece.below for piece, _ in line)
         down = QPointF(0, max(0, self.height() - y) / 2)
-        fits = y <= self.height() and max(widths, default=0) <= self.width() - 2
+        air = 2 + 6 * max(0, size - 11)  # large type only where there is room to spare
+        fits = y + air <= self.height() + 2 and max(widths, default=0) + air <= self.width()
         return [(piece, at + down) for piece, at in placed], fits

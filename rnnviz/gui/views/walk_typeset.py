@@ -41,6 +41,11 @@ class Piece(Protocol):
         """`at` is its left edge, on the line's middle."""
 
 
+def unbroken(markup: str) -> str:
+    """Qt would otherwise break a line after the slash of a derivative."""
+    return f"<div style='white-space:pre'>{markup}</div>"
+
+
 def rich_width(markup: str, size: int, bold: bool = False) -> float:
     return _rich_width(markup, theme.font(size, bold))
 
@@ -50,7 +55,7 @@ def _rich_width(markup: str, font: QFont) -> float:
     document = QTextDocument()
     document.setDocumentMargin(0)
     document.setDefaultFont(font)
-    document.setHtml(f"<nobr>{markup}</nobr>")
+    document.setHtml(unbroken(markup))
     return document.idealWidth()
 
 
@@ -120,7 +125,7 @@ class Brackets:
             self.note = sizes if block.norm is None else f"‖·‖ = {number(block.norm)}"
 
         em = theme.px(size)
-        self.line, self.pad = round(em * (1.2 if size < 12 else 1.35)), em * 0.25
+        self.line, self.pad = round(em * (1.2 if size < 12 else 1.35)), em * 0.3
         widths = [
             max(
                 max(text_width(text, size) for text in texts) + 2 * self.pad,
@@ -177,7 +182,7 @@ class Brackets:
                 )
         ink(painter, accent if block.result else "ink", self.size, block.result)
         name = QRectF(frame.left(), at.y() - self.above, frame.width(), em * 1.4)
-        draw_rich(painter, name, self.name)
+        draw_rich(painter, name, unbroken(self.name))
         if not self.scalar:
             self._draw_labels(painter, frame)
             painter.setPen(QPen(theme.colour("ink"), 1))
@@ -231,6 +236,6 @@ class Ledger:
         for n, (label, value, colour) in enumerate(self.accounts):
             box = QRectF(at.x(), at.y() - self.above + n * self.line, self.width, self.line)
             ink(painter, colour, self.size)
-            draw_rich(painter, box, label, LEFT)
+            draw_rich(painter, box, unbroken(label), LEFT)
             ink(painter, colour, self.size, bold=True)
             painter.drawText(box.adjusted(self.indent, 0, 0, 0), LEFT, value)

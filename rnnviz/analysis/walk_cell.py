@@ -1,0 +1,27 @@
+"""The vectors on the wires inside one step's cell."""
+
+import numpy as np
+
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.trace import Trace
+from rnnviz.model.arrays import Floats, Scratch
+from rnnviz.model.network import input_drive
+
+
+def cell_values(model: LanguageModel, passage: Passage, trace: Trace, t: int) -> dict[str, Floats]:
+    """The trace's signals, `s_before`, `c_before`, and a plain cell's `Ws`, `Ux`, `b` and `a`."""
+    weights = model.weights
+    values = {name: signal[t] for name, signal in trace.signals.items()}
+    start = (
+        weights.architecture.zero_state(1, np.float64) if passage.start is None else passage.start
+    )
+    for name, part in zip("sc", start, strict=False):
+        values[f"{name}_before"] = trace.signals[name][t - 1] if t else part[0]
+    if weights.architecture.cell_type.blocks == 1:
+        with np.errstate(all="ignore"):
+            Ux = input_drive(weights, passage.input_ids[t : t + 1], Scratch(np.float64))[0]
+            added = {"Ws": weights.W @ values["s_before"], "Ux": Ux}
+            if weights.b_s is not None:
+                added["b"] = weights.b_s
+            values |= added | {"a": np.sum(list(added.values()), axis=0)}
+    return values

@@ -1,0 +1,154 @@
+"""Checks the gradient of the inspected text: against finite differences, or the user's own."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from rnnviz.analysis.check import TOLERANCE, MatrixCheck, check_gradient, compare_with
+from rnnviz.analysis.trace import text_gradient
+from rnnviz.gui import theme
+from rnnviz.gui.files.dialog import WorkingDialog
+from rnnviz.gui.formatting import html, number
+from rnnviz.gui.inspection import Frame
+from rnnviz.gui.session import Session
+from rnnviz.gui.widgets import STRETCH, button, column, label, row, scrolling
+from rnnviz.i18n import tr
+from rnnviz.progress import Progress
+from rnnviz.storage.atomic import atomic_write
+
+_WIDTH = 600
+_LONGEST_QUOTE = 80
+
+
+def open_check_dialog(parent: QWidget, session: Session) -> "CheckDialog | None":
+    if (frame := session.inspection.frame) is None:
+        return None
+    dialog = CheckDialog(parent, session, frame)
+    dialog.open()
+    return dialog
+
+
+class CheckDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, session: Session, frame: Frame) -> None:
+        super().__init__(parent, session, tr("Check the gradient"))
+        self._frame = frame
+        # A user's own gradient is for one set of weights, so they must stay as they are.
+        session.set_running(False)
+        self.heading, self.results = label(style="title", wrap=True), label(wrap=True, rich=True)
+        self.results.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.results.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.save = button(tr("Save weights and gradients as .npz…"), self._ask_where_to_save)
+        self.compare = button(tr("Compare my own .npz…"), self._ask_what_to_compare)
+        self.save.setAutoDefault(False)
+        self.compare.setAutoDefault(False)
+        close = button(tr("Close"), self.reject)
+        advice = tr(
+            "To check your own BPTT, save the weights, work out dU, dW and dV from them for "
+            "this text, store those with numpy.savez, and compare."
+        )
+        body = column(
+            self.heading,
+            label(_subject(frame), "caption", wrap=True),
+            scrolling(self.results),
+            label(advice, "caption", wrap=True),
+            row(self.save, self.compare, STRETCH),
+            gap=8,
+        )
+        self.lay_out(body, close)
+        self.cancel.hide()
+        self.resize(theme.px(600), theme.px(410))
+        close.setFocus()
+        self._check(
+            tr("BPTT against finite differences"),
+            partial(check_gradient, frame.model, frame.passage),
+            tr("They agree: every relative error is at most {limit}.", limit=number(TOLERANCE, 1)),
+        )
+
+    def compare_file(self, path: str) -> None:
+        self._check(
+            tr("{file} against BPTT", file=Path(path).name),
+            partial(compare_with, self._frame.model, self._frame.passage, path),
+            tr("Your gradient is right."),
+        )
+
+    def save_file(self, path: str) -> None:
+        # In a lane of its own, so that it neither stops a check nor is lost when the dialog closes.
+        saved = partial(self.status.setText, tr("Saved {file}.", file=Path(path).name))
+        self.problem.hide()
+        self.session.saving.submit(
+            self, lambda _: _save(self._frame, path), lambda _: saved(), self.refuse
+        )
+
+    def _check(
+        self, heading: str, work: Callable[[Progress], tuple[MatrixCheck, ...]], praise: str
+    ) -> None:
+        self.heading.setText(heading)
+        self.results.clear()
+        self.start_work(tr("Checking…"), work, partial(self._show, praise))
+
+    def _show(self, praise: str, checks: tuple[MatrixCheck, ...]) -> None:
+        if wrong := ", ".join(f"d{check.name}" for check in checks if not check.passed):
+            colour, verdict = "red", tr("These do not agree: {names}.", names=wrong)
+        else:
+            notes = {str(check.note) for check in checks if check.note}
+            colour, verdict = "green", " ".join((praise, *notes))
+        tint = theme.colour(colour).name()
+        lead = html("<p style='color:{tint}'><b>{text}</b></p>", tint=tint, text=verdict)
+        self.results.setText(lead + _table(checks))
+
+    def _ask_what_to_compare(self) -> None:
+        chooser = self._chooser(tr("Compare my own gradient"), self.compare_file)
+        chooser.setFileMode(QFileDialog.FileMode.ExistingFile)
+        chooser.open()
+
+    def _ask_where_to_save(self) -> None:
+        chooser = self._chooser(tr("Save weights and gradients"), self.save_file)
+        chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        chooser.setDefaultSuffix("npz")
+        chooser.selectFile("numbers.npz")
+        chooser.open()
+
+    def _chooser(self, title: str, chosen: Callable[[str], None]) -> QFileDialog:
+        chooser = QFileDialog(self, title, "", tr("NumPy arrays (*.npz)"))
+        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        chooser.fileSelected.connect(chosen)
+        return chooser
+
+
+def _subject(frame: Frame) -> str:
+    text = frame.model.tokenizer.join(frame.passage.targets).replace("\n", "↵")
+    return tr(
+        "The untruncated gradient of the summed loss E for “{text}”, at update {update:,}.",
+        text=text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…",
+        update=frame.snapshot.update,
+    )
+
+
+def _table(checks: tuple[MatrixCheck, ...]) -> str:
+    def line(colour: str, *cells: str) -> str:
+        style = f"color:{theme.colour(colour).name()}; padding:2px 22px 2px 0"
+        markup = (html("<td style='{style}'>{text}</td>", style=style, text=c) for c in cells)
+        return f"<tr>{''.join(markup)}</tr>"
+
+    lines = [line("muted", tr("gradient"), tr("relative error"), tr("verdict"))]
+    for check in checks:
+        error = number(check.relative_error, 2) if math.isfinite(check.relative_error) else "–"
+        verdict = tr("✓ agrees") if check.passed else f"✗ {check.note or tr('differs')}"
+        lines.append(line("ink" if check.passed else "red", f"d{check.name}", error, verdict))
+    return f"<table>{''.join(lines)}</table>"
+
+
+def _save(frame: Frame, path: str) -> None:
+    """The arrays that `rnnviz trace --npz` writes."""
+    model, passage = frame.model, frame.passage
+    arrays: dict[str, Any] = {"input_ids": passage.input_ids, "target_ids": passage.target_ids}
+    arrays |= {name: array.astype(np.float64) for name, array in model.weights.named.items()}
+    arrays |= {f"d{name}": g for name, g in text_gradient(model, passage).named.items()}
+    with atomic_write(path) as file:
+        np.savez(file, **arrays)
