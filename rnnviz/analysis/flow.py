@@ -21,9 +21,9 @@ WARM_UP = 20  # steps read first, so that a carried state is a typical one
 BINS = 10
 KEEP_GATES = {"lstm": "f", "gru": "z"}
 _FARTHEST = (40, 200)  # on running text: the window, within these bounds
-_CHAINS = (4, 128)
-_PRODUCTS, _VALUES = 1.5e9, 2e6  # bounds on one pass's time and memory
-_MOMENTS_APART = 1.12
+_CHAINS = (4, 64)
+_PRODUCTS, _VALUES = 1e9, 1e6  # bounds on one pass's time and memory
+_MOMENTS_APART = 1.2  # each one's update is at least this many times the last
 _of_moments: "WeakKeyDictionary[Weights, Flow]" = WeakKeyDictionary()
 
 
@@ -44,8 +44,8 @@ class Flow:
     state: Floats  # ‖∂E_t/∂s_k‖
     cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
     counts: Ints  # how many of the losses have a step that far back
-    step_factor: Floats  # what the next step back multiplies the mean by; in a plain RNN,
-    # the product of these two:
+    step_factor: Floats  # what the next step back multiplies the mean by
+    # For a plain RNN, the two factors whose product that is.
     activation_factor: Floats | None  # mean ‖δ(t,k)‖ / mean ‖g(t,k)‖
     w_factor: Floats | None  # mean ‖Wᵀ δ(t,k)‖ / mean ‖δ(t,k)‖
     valves: Valves
@@ -122,7 +122,7 @@ def _sample(model: LanguageModel) -> tuple[Ints, Ints, int]:
             starts = np.maximum(starts, sentences[sentences.searchsorted(last, "right") - 1])
         lengths = last + 1 - starts
     # A mean of one or two long sentences would be mostly chance.
-    reached = int(np.sort(lengths)[-max(1, len(lengths) // 16)]) - 1
+    reached = int(np.sort(lengths)[-max(1, len(lengths) // 12)]) - 1
     return starts, lengths, min(farthest, reached)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rnnviz.analysis.flow import WARM_UP, pick, side_by_side
 from rnnviz.analysis.language_model import LanguageModel, Passage
-from rnnviz.model.arrays import Floats, norms
+from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.bptt import chains
 from rnnviz.model.cell import Cell
 from rnnviz.model.network import Batch, forward
@@ -75,6 +75,8 @@ def _held_out_batch(model: LanguageModel) -> Batch:
     ids, settings, task = model.corpus.valid, model.settings, model.corpus.task
     last_only, steps = settings.outputs == "last", len(ids) - 1
     carried = task is None and settings.state == "carry"
+    starts: Ints
+    lengths: Ints
     if carried:
         window = min(settings.window, steps)
         warm_up = min(WARM_UP, steps - window)
@@ -114,7 +116,7 @@ def _narrowed(rows: Floats) -> Floats:
     """The rows in an orthonormal basis of their own span, which keeps all lengths and angles."""
     if rows.shape[1] <= len(rows) or not np.isfinite(rows).all():
         return rows
-    return np.linalg.qr(rows.T, mode="r").T
+    return np.asarray(np.linalg.qr(rows.T, mode="r")).T
 
 
 def _tails(cell: Cell, grad_s: Floats) -> Iterator[Floats]:

@@ -11,7 +11,7 @@ from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, number, tip
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views.measured import MeasuredView, Measurement, captioned, guide
-from rnnviz.gui.views.plot import DASHED, Plot, key_entry, log10, pen
+from rnnviz.gui.views.plot import DASHED, Plot, key_entry, log10, pen, round_ticks
 from rnnviz.gui.widgets import label
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
@@ -31,6 +31,7 @@ class TruncationView(MeasuredView):
         self.source = self.add_switch("truncation_text", texts)
         self.add_fit_button()
         self.verdict = label(wrap=True, rich=True)
+        self.verdict.setFont(theme.font(12))
         self.body.addWidget(self.verdict)
         limit = tr("K, the most steps that a loss is followed back")
         self.errors = Plot(limit, tr("relative error (log)"), self.figure)
@@ -78,7 +79,9 @@ class TruncationView(MeasuredView):
 
     def _draw(self, plot: Plot, values: Floats, reach: int, span: tuple[float, float]) -> None:
         limits, blue = np.arange(len(values)), theme.colours.blue
-        plot.set_x_range(-0.02 * max(1, len(values)), 1.02 * max(1, len(values) - 1))
+        last = max(1, len(values) - 1)
+        plot.set_x_range(-0.02 * last, 1.02 * last)
+        plot.set_ticks("bottom", [(k, f"{k:,.0f}") for k in round_ticks(0, last, 6, whole=True)])
         plot.line("cost", limits, values, pen(blue, 2 if len(values) < 400 else 1))
         dotted = np.isfinite(values) & (len(values) <= _MOST_DOTS)
         self._dots[plot].setData(limits[dotted], values[dotted], size=6, brush=blue, pen=None)

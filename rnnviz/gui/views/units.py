@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QSpinBox
 
+from rnnviz.analysis.language_model import Passage
 from rnnviz.analysis.units import Scan, scan_corpus
 from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
@@ -24,14 +25,16 @@ class UnitsView(MeasuredView):
     def build(self) -> None:
         self.scan = Measurement[Scan]()
         self.reading: Reading | None = None
-        self._sent: tuple[tuple[str, ...], int] | None = None  # the tokens, and the step to select
+        # A context on its way to the views: the passage that it replaces, and the step to select.
+        self._sent: tuple[Passage, int] | None = None
 
         self.signal = self.add_control(Choice())
         describe(self.signal, tr("Values to show"), tr("The state, the cell or one of the gates."))
         self.signal.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.signal.activated.connect(self._choose_signal)
         self.add_control(label(tr("Unit"), "caption"))
-        self.unit = self.add_control(QSpinBox(keyboardTracking=False, wrapping=True))
+        self.unit = self.add_control(QSpinBox())
+        self.unit.setKeyboardTracking(False)
         self.unit.setMinimumWidth(theme.px(60))
         describe(self.unit, tr("Unit"), tr("The unit to show. Clicking the heatmap sets it too."))
         self.unit.valueChanged.connect(self.inspection.select_unit)
@@ -45,7 +48,7 @@ class UnitsView(MeasuredView):
         self.body.addLayout(row(self.highest, self.lowest, gap=14), 1)
 
     def refresh(self, frame: Frame) -> None:
-        if self._sent is not None and self._sent[0] == frame.passage.targets:
+        if self._sent is not None and self._sent[0] is not frame.passage:
             step, self._sent = self._sent[1], None
             self.inspection.select(step)
         model, signal, unit = frame.model, chosen_signal(self.inspection), self.inspection.unit
@@ -134,7 +137,10 @@ class UnitsView(MeasuredView):
         # A text's last token is only predicted, so the one to be read needs another after it.
         text = reading.text_up_to(max(piece.stop, position + 2), position)
         try:
-            self._sent = tuple(reading.frame.model.split(text)), position - piece.start + 1
             self.inspection.set_text(text)
+            self._sent = (
+                (self.inspection.frame or reading.frame).passage,
+                position - piece.start + 1,
+            )
         except RnnvizError as error:
             self.session.notices.report(error)

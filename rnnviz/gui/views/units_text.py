@@ -40,7 +40,7 @@ class Reading:
 
     def token(self, position: int) -> str:
         assert self.scan is not None
-        return self.frame.model.vocabulary.tokens[self.scan.ids[position]]
+        return self.frame.model.vocabulary.tokens[int(self.scan.ids[position])]
 
     def value(self, position: int) -> float:
         assert self.scan is not None

@@ -22,9 +22,10 @@ _SNAP = 2  # notches either side of 1, while dragging
 
 class VanishingView(MeasuredView):
     def build(self) -> None:
-        self.real, self.what_if = Measurement[Flow](), Measurement[Flow]()
+        self.real, self.what_if = Measurement[Flow](), Measurement[Flow | None]()
         self.history = Measurement[dict[int, Flow]]()
         self.spectra = Measurement[tuple[Spectrum, ...]]()
+        self._factor = 1.0
 
         self.factor_label = self.add_control(label(style="caption"))
         explanation = tr("Multiply W by this in every view. The run itself is not touched.")
@@ -55,6 +56,8 @@ class VanishingView(MeasuredView):
     def refresh(self, frame: Frame) -> None:
         model, real, moments = frame.model, frame.snapshot.model, frame.snapshot.moments
         scaled = model.w_scale != 1
+        if model.w_scale != self._factor:  # the slider does not wait its turn
+            self._factor, self.what_if.due = model.w_scale, 0.0
         self.measure(self.real, frame, real, partial(gradient_flow, real))
         self.measure(
             self.what_if,
@@ -63,9 +66,9 @@ class VanishingView(MeasuredView):
             partial(gradient_flow, model) if scaled else lambda _: None,
             scaled,
         )
+        self.measure(self.spectra, frame, real, partial(spectrum, real.stored))
         history = partial(flow_over_training, moments, real.corpus)
         self.measure(self.history, frame, moments[-1].weights, history)
-        self.measure(self.spectra, frame, real, partial(spectrum, real.stored))
         self._present(frame)
 
     def table(self, frame: Frame) -> Table:
@@ -135,7 +138,6 @@ class VanishingView(MeasuredView):
     def _slide(self, notch: int) -> None:
         if self.slider.isSliderDown() and abs(notch - _NOTCHES) <= _SNAP:
             notch = _NOTCHES
-        self.what_if.due = 0.0
         self.inspection.set_option("w_scale", notch / _NOTCHES)
 
     def _show_factor(self) -> None:
@@ -143,5 +145,5 @@ class VanishingView(MeasuredView):
         self.factor_label.setText(tr("what if W × {factor:.2f}", factor=factor))
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)
-            self.slider.setValue(round(factor * _NOTCHES))
+            self.slider.setValue(round(min(factor, _LARGEST_FACTOR) * _NOTCHES))
             self.slider.blockSignals(False)

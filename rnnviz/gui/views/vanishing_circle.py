@@ -64,7 +64,7 @@ class EigenvalueCircle(Canvas):
             size = theme.px(4 if len(block.eigenvalues) * len(self.spectra) <= 128 else 2.5)
             painter.setPen(QPen(colour, size, c=Qt.PenCapStyle.RoundCap))
             values = block.eigenvalues[np.isfinite(block.eigenvalues)] * unit
-            painter.drawPointsNp(centre.x() + values.real, centre.y() - values.imag)
+            painter.drawPoints([centre + QPointF(v.real, -v.imag) for v in values.tolist()])
             painter.setFont(theme.font(11, bold=True))
             draw_rich(painter, row.translated(0, down), _name(block), LEFT)
             ink(painter)

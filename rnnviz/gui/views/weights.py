@@ -90,7 +90,8 @@ class WeightsView(MeasuredView):
         gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected text.")
         if pair.truncate is not None and pair.name != "V":
             gradient = tr(
-                "The gradient is of E = ΣE<sub>t</sub> on the inspected text, truncated at K = {limit}.",
+                "The gradient is of E = ΣE<sub>t</sub> on the inspected text, "
+                "truncated at K = {limit}.",
                 limit=pair.truncate,
             )
         return f"{shown} {gradient}"

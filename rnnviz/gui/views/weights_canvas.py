@@ -14,6 +14,7 @@ from rnnviz.gui.inspection import Inspection
 from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rule, draw_upright, ink
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.views.plot import round_ticks
+from rnnviz.gui.views.states import SIGNALS
 from rnnviz.gui.views.weights_tiles import Axis, MatrixPair
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
@@ -190,10 +191,11 @@ class MatrixCanvas(Canvas):
         draw_pixels(painter, box, pixels)
         height, width = box.height() / values.shape[0], box.width() / values.shape[1]
         if height >= theme.px(14) and width >= theme.px(36):
-            for (i, j), value in np.ndenumerate(values):
+            for i, j in np.ndindex(values.shape):
+                value = values.item(i, j)
                 painter.setPen(ink_on(pixels.item(i, j)))
                 cell = QRectF(box.left() + j * width, box.top() + i * height, width, height)
-                text = fixed(float(value), 3) if 0.01 <= top < 100 and value else number(value, 2)
+                text = fixed(value, 3) if 0.01 <= top < 100 and value else number(value, 2)
                 draw_fitted(painter, cell, text, 11)
 
     @staticmethod
@@ -201,7 +203,13 @@ class MatrixCanvas(Canvas):
         ink(painter, "muted")
         title = theme.px(_TITLE)
         draw_upright(painter, QRectF(0, box.top(), title, box.height()), tr(axis.title))
-        for share, text in _labels(axis, part, box.height() / theme.px(12)):
+        room = box.height() / theme.px(12)
+        if len(axis.gates) > 1 and not _all_named(part, room):
+            height = _share(axis.block, part) * box.height()
+            for index, gate in enumerate(axis.gates):
+                place = QRectF(title + 4, box.top() + index * height, title, height)
+                draw_upright(painter, place, tr(SIGNALS[gate]), 10)
+        for share, text in _labels(axis, part, room):
             place = QRectF(title, box.top() + share * box.height() - 6, box.left() - title - 4, 12)
             draw_fitted(painter, place, text, 10, RIGHT)
 
@@ -209,8 +217,7 @@ class MatrixCanvas(Canvas):
         ink(painter, "muted")
         top, bottom = box.bottom() + 3, self.height() - _BAR - theme.px(_TITLE)
         draw_fitted(painter, QRectF(box.x(), bottom, box.width(), theme.px(16)), tr(axis.title), 11)
-        named = len(part) <= box.width() / theme.px(12) and part.step == 1
-        upright = bool(axis.tokens) and named
+        upright = bool(axis.tokens) and _all_named(part, box.width() / theme.px(12))
         least = 12 if upright else 4 + 6.5 * len(str(part[-1]))
         for share, text in _labels(axis, part, box.width() / theme.px(least)):
             x = box.left() + share * box.width()
@@ -225,9 +232,13 @@ def _share(index: float, part: range) -> float:
     return (index - part.start) / (len(part) * part.step)
 
 
+def _all_named(part: range, room: float) -> bool:
+    return part.step == 1 and len(part) <= room
+
+
 def _labels(axis: Axis, part: range, room: float) -> Iterator[tuple[float, str]]:
     """Every name if there is room for that many, or else the gates, or else some indices."""
-    if part.step == 1 and len(part) <= room:
+    if _all_named(part, room):
         yield from ((_share(i + 0.5, part), shown(axis.name(i))) for i in part)
     elif len(axis.gates) > 1:
         for index, gate in enumerate(axis.gates):
