@@ -3,6 +3,7 @@
 import time
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
@@ -24,6 +25,9 @@ from rnnviz.model.arrays import Floats
 from rnnviz.storage.run_file import SUFFIX
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
+
+if TYPE_CHECKING:
+    from rnnviz.gui.window import MainWindow
 
 _GRADIENT_EVERY = 1.5  # seconds, while training
 _PAGES = {
@@ -216,7 +220,8 @@ class CompareView(View):
 
     def _browse(self) -> None:
         kinds = tr("Saved runs") + f" (*{SUFFIX})"
-        dialog = QFileDialog(self, tr("Compare a saved run."), filter=kinds)
+        folder = cast("MainWindow", self.window()).preferences.get("folder", "")
+        dialog = QFileDialog(self, tr("Compare runs"), folder, kinds)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(self._add_files)
         dialog.finished.connect(dialog.deleteLater)

@@ -11,7 +11,7 @@ from rnnviz.gui.scales import round_up
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.compare_runs import compared
 from rnnviz.gui.views.plot import Plot, key_entry, log10, pen
-from rnnviz.gui.widgets import column, row
+from rnnviz.gui.widgets import row
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
@@ -30,9 +30,7 @@ class Overlays(QWidget):
         self.gradient.setAccessibleName(tr("Gradient against distance"))
         self.loss.describe = self.accuracy.describe = self._describe_update
         self.gradient.describe = self._describe_distance
-        self.setLayout(layout := row(column(self.loss, self.accuracy), self.gradient))
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
+        self.setLayout(row(self.loss, self.accuracy, self.gradient, gap=0))
 
     def draw(self) -> None:
         runs = compared(self._session)

@@ -183,7 +183,9 @@ class RunList(QWidget):
         super().__init__()
         self._session, self._figure = session, figure
         self.rows: list[RunRow] = []
-        self._grid = QGridLayout(self, horizontalSpacing=14, verticalSpacing=2)
+        self._grid = QGridLayout(self)
+        self._grid.setHorizontalSpacing(14)
+        self._grid.setVerticalSpacing(2)
         self._grid.setContentsMargins(0, 2, 0, 2)
 
     def show_runs(self, runs: list[Run]) -> None:

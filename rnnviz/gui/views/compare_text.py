@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 from rnnviz.analysis.comparison import TOP, TextScore
 from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, fixed, html, percent, shown, tip
-from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rich, draw_rule, ink
+from rnnviz.gui.formatting import exact, html, number, percent, shown, tip
+from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rule, ink
 from rnnviz.gui.run import Run
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.canvas import Canvas
@@ -17,7 +17,7 @@ from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
 _LINE, _GUTTER, _GUESSES = 15, 26, 170
-_BAND = (62, 150)  # the least and the greatest height
+_BAND = (62, 200)  # the least and the greatest height
 
 
 class TextBands(Canvas):
@@ -47,8 +47,8 @@ class TextBands(Canvas):
             painter.drawText(QRectF(self.rect()), CENTRE, tr("Working it out…"))
             return
         line, (bars, guesses) = theme.px(_LINE), self._boxes(0)
-        heading = tr("loss per step E<sub>t</sub> (nats)")
-        draw_rich(painter, QRectF(0, 0, bars.width(), line), heading, LEFT)
+        heading = tr("loss at each step (nats); E is their sum")
+        draw_fitted(painter, QRectF(0, 0, bars.width(), line), heading, 11, LEFT)
         heading = tr("guesses at the selected step")
         if self.prefix:
             tail = " ".join(self.prefix.split())
@@ -64,7 +64,7 @@ class TextBands(Canvas):
             if isinstance(score, TextScore):
                 self._draw_losses(painter, bars, score, colour, ceiling.top)
                 self._draw_guesses(painter, guesses, score, colour)
-                title += f"    E = {fixed(float(score.loss.sum()), 1)}"
+                title += f"    E = {number(float(score.loss.sum()))}"
             else:
                 ink(painter, "muted")
                 draw_fitted(painter, bars, str(score), 11)

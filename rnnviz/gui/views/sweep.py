@@ -1,12 +1,14 @@
 """One setting over a few values and seeds."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QProgressBar
+from PySide6.QtWidgets import QBoxLayout, QProgressBar
 
 from rnnviz.gui import theme
+from rnnviz.gui.files.choosers import Choosers
 from rnnviz.gui.formatting import fixed, html, percent
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.sweeps import Entry, Sweeps
@@ -21,6 +23,9 @@ from rnnviz.i18n import Message, tr
 from rnnviz.storage.tables import Table, save_csv
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import Outcome, SweepResults
+
+if TYPE_CHECKING:
+    from rnnviz.gui.window import MainWindow
 
 
 class SweepView(View):
@@ -46,8 +51,9 @@ class SweepView(View):
         self.note = label(style="hint", wrap=True)
         self._halves = row(self.plot, self.summary)
         self.results = panel(column(self._halves, self.note))
-        take_what_is_left(self.plot)
-        take_what_is_left(self.summary)
+        for half in (self.plot, self.summary):
+            take_what_is_left(half)
+            self._halves.setStretchFactor(half, 1)
         self.plot.setMinimumHeight(theme.px(130))
         self.empty = label(style="caption", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -164,18 +170,13 @@ class SweepView(View):
             self.sweeps.cancel(self.sweeps.shown)
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self, tr("Save a row for each trial."), filter="CSV (*.csv)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("csv")
-        dialog.selectFile("sweep.csv")
-        dialog.fileSelected.connect(self._save)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        choosers = Choosers(cast("MainWindow", self.window()).preferences)
+        choosers.target(self, tr("Sweep"), "sweep", ".csv", self._save)
 
-    def _save(self, path: str) -> None:
+    def _save(self, path: Path) -> None:
         if (frame := self.inspection.frame) is not None:
             table, notices = self.table(frame), self.session.notices
-            saved = Message("Saved the sweep as {name}.", name=Path(path).name)
+            saved = Message("Saved the sweep as {name}.", name=path.name)
             self.session.saving.submit(
                 self.sweeps,
                 lambda _: save_csv(table, path),
