@@ -20,7 +20,9 @@ class CatalogueDialog(WorkingDialog):
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, session, tr("Catalogue"))
-        self.list = QTreeWidget(rootIsDecorated=False, allColumnsShowFocus=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setAllColumnsShowFocus(True)
         describe(self.list, tr("Public corpora"))
         self.list.setHeaderLabels([tr("Corpus"), tr("Size"), tr("Downloaded"), tr("Terms of use")])
         self.list.setStyleSheet("QTreeView::item { padding: 4px 12px 4px 2px; }")
@@ -41,7 +43,7 @@ class CatalogueDialog(WorkingDialog):
         self.stop_work()
         for index in range(3):
             self.list.resizeColumnToContents(index)
-        self.resize(theme.px(760), theme.px(400))
+        self.fit(760, 380)
 
     @property
     def name(self) -> str:

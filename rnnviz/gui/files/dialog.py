@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QPushButton, QWidget
 
 from rnnviz.errors import RnnvizError
@@ -49,6 +49,11 @@ class WorkingDialog(QDialog):
         foot.setStretch(1, 1)
         self.setLayout(layout := column(body, self.problem, foot, gap=10, margin=14))
         layout.setStretch(0, 1)
+
+    def fit(self, width: int, height: int) -> None:
+        """Takes that size at normal text, as far as the screen allows."""
+        size = QSize(theme.px(width), theme.px(height))
+        self.resize(size.boundedTo(self.screen().availableSize() * 0.92))
 
     def start_work(
         self, doing: str, work: Callable[[Progress], _T], done: Callable[[_T], object]

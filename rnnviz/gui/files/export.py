@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from rnnviz.gui import theme
 from rnnviz.gui.files import png
 from rnnviz.gui.files.choosers import Choosers
 from rnnviz.gui.files.dialog import WorkingDialog
@@ -62,7 +61,7 @@ class ExportDialog(WorkingDialog):
         body = column(row(self.views, STRETCH, hint), card(self.preview, 4), gap=8)
         body.setStretch(1, 1)
         self.lay_out(body, *self.buttons.values())
-        self.resize(theme.px(760), min(theme.px(520), self.screen().availableSize().height() - 60))
+        self.fit(800, 540)
 
         session.halted.connect(self._stay_paused)
         session.run_changed.connect(self._on_new_run)

@@ -7,11 +7,12 @@ from PySide6.QtGui import QImage, QPainter, QRegion
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui import theme
+from rnnviz.gui.files.plots import for_export
 from rnnviz.storage.atomic import atomic_write
 
-_SCREEN_DPI, _PRINT_DPI = 96, 300
-PRINT_SCALE = _PRINT_DPI / _SCREEN_DPI
-_LONGEST_SIDE = 32_000  # Qt paints no further
+PRINT_SCALE = 3  # whole, or seams show between the widgets
+_DOTS_A_METRE = round(300 / 0.0254)
+_LONGEST_SIDE = 16_000  # many programs open nothing larger
 
 
 def image(widget: QWidget, scale: float) -> QImage:
@@ -19,15 +20,14 @@ def image(widget: QWidget, scale: float) -> QImage:
     made = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
     made.setDevicePixelRatio(scale)
     made.fill(theme.colour("card"))
-    with QPainter(made) as painter:
+    with for_export(widget, scale), QPainter(made) as painter:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
     return made
 
 
 def save(picture: QImage, path: Path) -> None:
-    dots_a_metre = round(picture.devicePixelRatio() * _SCREEN_DPI / 0.0254)
-    picture.setDotsPerMeterX(dots_a_metre)
-    picture.setDotsPerMeterY(dots_a_metre)
+    picture.setDotsPerMeterX(_DOTS_A_METRE)
+    picture.setDotsPerMeterY(_DOTS_A_METRE)
     buffer = QBuffer()
     if not picture.save(buffer, "PNG"):  # type: ignore[call-overload]
         raise MemoryError

@@ -1,5 +1,6 @@
 """Shows how a text will be read, and lets the user choose otherwise, before training on it."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,16 @@ from rnnviz.training.settings import SPECS, Settings
 
 _ENCODINGS = {
     "utf-8": "UTF-8", "utf-16": "UTF-16", "utf-16-be": "UTF-16 BE", "gb18030": "GBK, GB18030",
-    "cp950": "Big5", "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",
+    "cp950": "Big5", "big5hkscs": "Big5-HKSCS",
+    "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",
     **{f"cp{page}": f"Windows-{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874)},
     "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
     "mac_roman": "Mac Roman",
 }  # fmt: skip
 _FREQUENT, _LONGEST_TOKEN, _MOST_COLUMNS = 60, 40, 500
 _TYPING_PAUSE_MS = 300
+_MANY_UNKNOWN = 0.2
+_BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
 
 
 class PreviewDialog(WorkingDialog):
@@ -88,10 +92,7 @@ class PreviewDialog(WorkingDialog):
             self.box.textChanged.connect(self._on_typing)
         self.lay_out(body, self.train)
         (self.box or self.editors["tokens"]).setFocus()
-        size = self.size()
-        size.setWidth(theme.px(780))
-        size.setHeight(theme.px(430 if self.box is None else 530))
-        self.resize(size.boundedTo(self.screen().availableSize() * 0.92))
+        self.fit(780, 430 if self.box is None else 530)
 
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
@@ -152,8 +153,10 @@ class PreviewDialog(WorkingDialog):
         )
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
-        notes = filter(None, (font_warning(corpus), *report.notices))
-        self.notes.setText("\n\n".join(map(str, notes)))
+        notes: list[object] = [font_warning(corpus), *report.notices]
+        if report.unknown_rate > _MANY_UNKNOWN and corpus.tokenizer.kind != "char":
+            notes.append(tr("Much is unknown. Try a larger vocabulary, or character tokens."))
+        self.notes.setText("\n\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
             found = _ENCODINGS.get(report.encoding, report.encoding)
             self.encoding.setItemText(0, tr("{encoding} (found)", encoding=found))
@@ -175,5 +178,6 @@ def _token_box() -> QPlainTextEdit:
 
 
 def _spaced(tokens: tuple[str, ...]) -> str:
-    """Wide gaps, so that it is plain where each token ends."""
-    return "   ".join(shown(t[:_LONGEST_TOKEN]) + "…" * (len(t) > _LONGEST_TOKEN) for t in tokens)
+    """Wide gaps, and no line break inside a Chinese word, show where each token ends."""
+    text = "   ".join(shown(t[:_LONGEST_TOKEN]) + "…" * (len(t) > _LONGEST_TOKEN) for t in tokens)
+    return _BETWEEN_IDEOGRAPHS.sub("\u2060", text)

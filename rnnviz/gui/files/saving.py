@@ -78,24 +78,15 @@ class Saving(QObject):
         """Save, Discard or Cancel, for all of `runs`."""
         if self._question is not None:
             self._question.reject()
-        text = (
-            tr("Save “{name}” first?", name=runs[0].name)
-            if len(runs) == 1
-            else tr("Save these {count} runs first?", count=len(runs))
-        )
-        lines = [
-            tr(
-                "“{name}” has unsaved work, up to update {update:,}.",
-                name=run.name,
-                update=run.snapshot.update,
-            )
-            for run in runs
-        ]
-        body = "\n".join((f"{why} {text}", "", *lines))
+        names = [run.name for run in runs]
+        if len(runs) == 1:
+            lines = [tr("Save “{name}” first?", name=names[0])]
+        else:
+            lines = [tr("Save these {count} runs first?", count=len(runs)), *names]
         box = self._question = QMessageBox(self._window)
         box.setWindowTitle(tr("Unsaved work"))
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(body)
+        box.setText("\n".join((str(why), *lines)))
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         save = box.addButton(tr("&Save"), QMessageBox.ButtonRole.AcceptRole)
         discard = box.addButton(tr("&Discard"), QMessageBox.ButtonRole.DestructiveRole)

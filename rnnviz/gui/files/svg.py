@@ -15,6 +15,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui import theme
+from rnnviz.gui.files.plots import for_export
 from rnnviz.storage.atomic import atomic_write
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -37,7 +38,8 @@ class Drawing(NamedTuple):
 def drawing(widget: QWidget) -> Drawing:
     font = theme.font()
     families = {font.family(): f"'{QFontInfo(font).family()}', sans-serif"}
-    parts = list(_parts(widget, QPoint(), widget.rect()))
+    with for_export(widget, 1):
+        parts = list(_parts(widget, QPoint(), widget.rect()))
     return Drawing(parts, widget.accessibleName(), theme.colours.card, families)
 
 

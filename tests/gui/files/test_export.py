@@ -5,10 +5,13 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.files import png
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.launch import VIEW_NAMES
 from rnnviz.gui.views.loss import LossView
@@ -50,10 +53,10 @@ def awkward(open_lab):
 
 @pytest.mark.parametrize("name", VIEW_NAMES)
 def test_every_view_exports_in_every_format(awkward, name, tmp_path):
-    png, svg, table = (tmp_path / f"a.{suffix}" for suffix in ("png", "svg", "csv"))
-    view = export(awkward, name, png, svg, table)
-    image = QImage(str(png))
-    assert round(image.dotsPerMeterX() * 0.0254) == 300 and image.width() > 3 * view.width()
+    picture, svg, table = (tmp_path / f"a.{suffix}" for suffix in ("png", "svg", "csv"))
+    view = export(awkward, name, picture, svg, table)
+    image = QImage(str(picture))
+    assert round(image.dotsPerMeterX() * 0.0254) == 300 and image.width() == 3 * view.width()
     title = re.sub(r"\s", "", view.accessibleName())
     assert title and title in re.sub(r"\s", "", "".join(texts(svg)))
     cells = [cell for row in rows(table)[1:] for cell in row]
@@ -70,9 +73,20 @@ def test_a_plots_line_lies_in_page_units_where_its_data_belongs(awkward, tmp_pat
     view = export(awkward, "curve", svg := tmp_path / "a.svg")
     first = awkward.session.live.curves.evaluations[0]
     plot = view.plot
-    place = plot.item.vb.mapViewToScene(type(plot.item.pos())(first.update, first.loss))
+    place = plot.item.vb.mapViewToScene(QPointF(first.update, first.loss))
     starts = re.findall(r' d="M([-\d.]+),([-\d.]+)', svg.read_text(encoding="utf-8"))
     assert pytest.approx((place.x(), place.y()), abs=0.05) in [tuple(map(float, s)) for s in starts]
+
+
+def test_a_plots_lines_keep_their_weight_in_print(awkward):
+    view = export(awkward, "norms")
+
+    def ink(scale):
+        picture = png.image(view, scale)
+        pixels = np.frombuffer(picture.constBits(), np.uint8).reshape(-1, 4).astype(float)
+        return np.ptp(pixels[:, :3], axis=1).mean()
+
+    assert ink(png.PRINT_SCALE) == pytest.approx(ink(1), rel=0.3)
 
 
 def test_the_dialog_holds_one_moment_and_then_training_goes_on(desk, tmp_path):

@@ -1,0 +1,34 @@
+"""Readies pyqtgraph's plots, which are tuned for the screen, to be painted into a file."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtGui import QPen
+from PySide6.QtWidgets import QWidget
+
+
+@contextlib.contextmanager
+def for_export(widget: QWidget, scale: float) -> Iterator[None]:
+    """Dots become shapes instead of cached pixels, and lines keep their weight at `scale`."""
+    items = [item for plot in widget.findChildren(pg.GraphicsView) for item in plot.items()]
+    pens = {id(pen): (pen, pen.widthF()) for item in items for pen in _pixel_pens(item)}
+    for item in items:
+        if isinstance(item, pg.ScatterPlotItem):
+            item.setExportMode(True, {"antialias": True})
+        elif isinstance(item, pg.AxisItem):
+            item.picture = None  # it was recorded with other pens
+    for pen, width in pens.values():
+        pen.setWidthF((width or 1) * scale)
+    try:
+        yield
+    finally:
+        for pen, width in pens.values():
+            pen.setWidthF(width)
+
+
+def _pixel_pens(item: Any) -> list[QPen]:
+    """Those whose width is in the device's pixels, however small these are."""
+    held = (*vars(item).values(), *getattr(item, "opts", {}).values())
+    return [pen for pen in held if isinstance(pen, QPen) and pen.isCosmetic()]
