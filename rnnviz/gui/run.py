@@ -67,6 +67,7 @@ class Run:
     seconds: float = 0.0  # spent training
     ends_by_itself: bool = False  # whether to stop when the stint has finished
     warned_of_overfitting: bool = False
+    disposable: bool = False  # a lesson's, which nobody need be asked about
     moments: Moments = field(default_factory=Moments)
 
     def __post_init__(self) -> None:
@@ -95,7 +96,7 @@ class Run:
         choices = self.choices | choices_behind(trainer)
         return Run(
             trainer, self.source, choices, self.name, self.sentence, edits=1,
-            moments=Moments(then.moments),
+            disposable=self.disposable, moments=Moments(then.moments),
         )  # fmt: skip
 
     def end_after(self, length: Length) -> None:
@@ -126,7 +127,7 @@ class Run:
     @property
     def has_unsaved_work(self) -> bool:
         """Never for a built-in corpus that has simply been left to run as it started."""
-        if self.snapshot.update == 0 or self.saved == self.progress:
+        if self.disposable or self.snapshot.update == 0 or self.saved == self.progress:
             return False
         if self.edits or not (isinstance(self.source, str) and self.source in BUILT_IN):
             return True

@@ -16,6 +16,7 @@ from rnnviz.gui.run import Run
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress
 from rnnviz.storage.run_file import load_run
+from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source
 from rnnviz.training import recipe
@@ -77,6 +78,8 @@ class Runs(QObject):
         def done(built: Built) -> None:
             run, notices = built
             self._set_loading(None)
+            if session.run is not None and session.run.disposable:
+                run.disposable |= run.source == session.run.source or run.source in BUILT_IN
             session.adopt(run, running)
             if notices:
                 session.notices.tell("corpus", *notices)
@@ -229,6 +232,10 @@ class Runs(QObject):
         return (
             others[self.kept.index(run) % len(others)] if run in self.kept else theme.colours.green
         )
+
+    def replace_kept(self, runs: list[Run]) -> None:
+        self.kept = runs
+        self.kept_changed.emit()
 
     def drop(self, run: Run) -> None:
         self.kept.remove(run)

@@ -1,27 +1,176 @@
-"""Starts, plays and leaves lessons."""
+"""The Lessons menu. While a lesson plays, the user's own run waits here."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QFileDialog, QToolButton
 
-from rnnviz.gui.menus import Entry
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.launch import lesson_files
+from rnnviz.gui.lessons.lesson import read_lesson, read_title
+from rnnviz.gui.menus import Command, Entry
+from rnnviz.gui.run import Run
+from rnnviz.gui.session import WATCHING_SPEED
+from rnnviz.gui.widgets import small_button
+from rnnviz.i18n import Message, tr
 
 if TYPE_CHECKING:
+    from rnnviz.gui.lessons.player import Player
     from rnnviz.gui.window import MainWindow
+
+# How every lesson finds the views, whatever the user had switched on.
+_PLAIN = {"network": "unrolled", "term": "s", "prefix": "", "w_scale": 1.0} | dict.fromkeys(
+    ("follow", "memory", "baselines", "trigram"), False
+)
+
+
+@dataclass(frozen=True)
+class _SetAside:
+    run: Run
+    kept: list[Run]
+    running: bool
+    speed: float
+    options: dict[str, Any]
+    arrangement: dict[str, Any]
 
 
 class Lessons(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
+        self._window, self._session = window, window.session
+        self.player: Player | None = None
+        self.invitation: QToolButton | None = None
+        self._aside: _SetAside | None = None
+        self._playing: Path | None = None
+
+    @property
+    def own_run(self) -> Run | None:
+        return self._aside.run if self._aside else None
+
+    @property
+    def own_kept(self) -> list[Run]:
+        return self._aside.kept if self._aside else []
 
     def commands(self) -> list[Entry]:
-        return []
+        return [
+            *(
+                Command(f"&{number}  {read_title(path)}", partial(self._try, path))
+                for number, path in enumerate(lesson_files().values(), 1)
+            ),
+            None,
+            Command(tr("&Open a lesson file…"), self._choose_file),
+            Command(tr("&Next step"), self._next_step, ("F8",)),
+            Command(tr("&Leave the lesson"), self.leave),
+        ]
 
     def start_named(self, name: str) -> None:
-        """A built-in lesson's name, or a file's path."""
+        """A built-in lesson's name or number, or a file's path."""
+        files = lesson_files()
+        by_number = {str(number): path for number, path in enumerate(files.values(), 1)}
+        path = (files | by_number).get(name, Path(name))
+        if not path.is_file():
+            raise RnnvizError(
+                "There is no lesson called {name}. Give a lesson file, or one of: {names}.",
+                name=name,
+                names=", ".join(files),
+            )
+        self.start(path)
+
+    def start(self, path: Path) -> None:
+        from rnnviz.gui.lessons.player import Player
+
+        lesson, session = read_lesson(path), self._session
+        self.leave()
+        if session.run is None:
+            return
+        self._aside = _SetAside(
+            session.run,
+            session.runs.kept,
+            session.running,
+            session.speed,
+            dict(session.inspection.options),
+            self._window.workspace.arrangement(),
+        )
+        session.set_running(False)
+        session.set_speed(WATCHING_SPEED)
+        session.runs.replace_kept([])
+        session.notices.dismiss("lesson")
+        self._rearrange(_PLAIN, {"current": ["network", "curve"]})
+        self._window.preferences.set(lessons_offered=True)
+        if self.invitation is not None:
+            self.invitation.hide()
+        self.player, self._playing = Player(self._window, lesson), path
 
     def leave(self) -> None:
         """Brings the user's own run back."""
+        aside, session = self._aside, self._session
+        if aside is None or self.player is None:
+            return
+        self.player.close()
+        self.player = self._aside = None
+        session.runs.cancel_loading()
+        # Text that the user opened during the lesson is their work too.
+        theirs = [
+            r
+            for r in (*session.runs.kept, session.run)
+            if r and r is not aside.run and r.has_unsaved_work
+        ]
+        session.runs.replace_kept([*aside.kept, *theirs])
+        session.speed = aside.speed
+        session.adopt(aside.run, aside.running)
+        self._rearrange(aside.options, aside.arrangement)
+
+    def finish(self) -> None:
+        paths, played = list(lesson_files().values()), self._playing
+        self.leave()
+        if played in paths[:-1]:
+            following = paths[paths.index(played) + 1]
+            offer = (
+                Message("Next: {title}", title=read_title(following)),
+                partial(self._try, following),
+            )
+            done = Message("Lesson finished. This is your own run again.")
+            self._session.notices.tell("lesson", done, offers=(offer,))
 
     def on_built(self) -> None:
         """The window has a new workspace and menu bar."""
+        self.invitation = None
+        if self.player is not None:
+            self.player.attach()
+        elif not self._window.preferences.get("lessons_offered", False):
+            first = next(iter(lesson_files().values()))
+            self.invitation = small_button(
+                tr("New to RNNs? Take the first lesson"), partial(self._try, first)
+            )
+            self.invitation.setObjectName("link")
+            self._window.menuBar().setCornerWidget(self.invitation, Qt.Corner.TopRightCorner)
+            self.invitation.show()
+
+    def _rearrange(self, options: dict[str, Any], arrangement: dict[str, Any]) -> None:
+        workspace = self._window.workspace
+        while workspace.tabs.count() > 1:
+            workspace.tabs.close_tab(1)
+        for name, value in options.items():
+            self._session.inspection.set_option(name, value)
+        workspace.arrange(arrangement)
+
+    def _try(self, path: Path) -> None:
+        try:
+            self.start(path)
+        except RnnvizError as error:
+            self._session.notices.report(error)
+
+    def _next_step(self) -> None:
+        if self.player is not None:
+            card = self.player.card
+            (card.next if card.next.isEnabled() else card.do).click()
+
+    def _choose_file(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self._window, tr("Open a lesson"), "", tr("Lessons (*.toml)")
+        )
+        if name:
+            self._try(Path(name))

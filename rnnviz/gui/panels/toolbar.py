@@ -1,5 +1,7 @@
 """Train, pause, speed, and the run's headline numbers."""
 
+from bisect import bisect_left
+
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
@@ -62,7 +64,7 @@ class Toolbar(QFrame):
         for control in (self.train, self.once, self.reset):
             control.setEnabled(session.run is not None)
         self.speed.blockSignals(True)
-        self.speed.setValue(min(i for i, speed in enumerate(SPEEDS) if speed >= session.speed))
+        self.speed.setValue(bisect_left(SPEEDS, session.speed))
         self.speed.blockSignals(False)
         paced = (
             tr("1 update/s") if session.speed == 1 else tr("{rate} updates/s", rate=session.speed)

@@ -1,0 +1,155 @@
+"""What a lesson can know about the live run. Worked out off the GUI thread, only when named."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from rnnviz.analysis.agreement import verb_accuracy
+from rnnviz.analysis.baselines import unigram_loss
+from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.prediction import Candidate, predict
+from rnnviz.analysis.spectrum import spectrum
+from rnnviz.analysis.truncation import truncation_cost
+from rnnviz.analysis.walk import entry_sum
+from rnnviz.gui.inspection import Frame
+from rnnviz.gui.run import Snapshot
+from rnnviz.model.arrays import Floats
+from rnnviz.training.evaluation import perplexity
+from rnnviz.training.history import Evaluation
+from rnnviz.training.settings import SPECS
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The window at one instant."""
+
+    frame: Frame
+    t: int
+    options: Mapping[str, Any]
+    view: str  # the name of the view in front
+    halt: str  # why training last stopped by itself, if it has not gone on since
+    rewound: bool
+    running: bool
+    kept: Snapshot | None  # the run that was kept last
+
+    @property
+    def held_out(self) -> Evaluation:
+        return self.frame.snapshot.curves.evaluations[-1]
+
+    @property
+    def best(self) -> Evaluation:
+        return min(self.frame.snapshot.curves.evaluations, key=lambda e: e.loss)
+
+    @property
+    def hardest(self) -> int:
+        return int(self.frame.trace.loss.argmax())
+
+    @property
+    def easiest(self) -> int:
+        return int(np.where(self.frame.trace.scored, self.frame.trace.loss, np.inf).argmin())
+
+    @cached_property
+    def flow(self) -> Floats:
+        return gradient_flow(self.frame.model).by_distance
+
+    @cached_property
+    def next_token(self) -> Candidate:
+        return predict(self.frame.model, self.options["prefix"], 1).predictions[0]
+
+    @cached_property
+    def entry(self) -> Any:
+        return entry_sum(self.frame.model, self.frame.passage, self.t, *self.options["walk_entry"])
+
+    def truncation_error(self, limit: int) -> float:
+        return float(truncation_cost(self.frame.model).error.take(limit, mode="clip"))
+
+    def flow_ratio(self, distance: int) -> float:
+        return float(self.flow[distance] / self.flow[0])
+
+
+_FACTS: dict[str, Callable[[Scene], Any]] = {
+    # The run
+    "update": lambda s: s.frame.snapshot.update,
+    "C": lambda s: len(s.frame.model.vocabulary),
+    "ln_C": lambda s: math.log(len(s.frame.model.vocabulary)),
+    "weights": lambda s: s.frame.model.stored.architecture.size,
+    "train_loss": lambda s: s.frame.snapshot.curves.train_loss,
+    "held_out": lambda s: s.held_out.loss,
+    "perplexity": lambda s: perplexity(s.held_out.loss),
+    "accuracy": lambda s: s.held_out.accuracy,
+    "best_held_out": lambda s: s.best.loss,
+    "best_update": lambda s: s.best.update,
+    "unigram": lambda s: unigram_loss(s.frame.model.corpus),
+    "first_norm": lambda s: s.frame.snapshot.curves.column("norm")[0],
+    "peak_norm": lambda s: np.fmax.reduce(
+        np.nan_to_num(s.frame.snapshot.curves.column("norm"), posinf=0)
+    ),
+    "verb_accuracy": lambda s: verb_accuracy(s.frame.model),
+    "kept_verb_accuracy": lambda s: s.kept and verb_accuracy(s.kept.model),
+    "kept_held_out": lambda s: s.kept and s.kept.curves.evaluations[-1].loss,
+    "kept_accuracy": lambda s: s.kept and s.kept.curves.evaluations[-1].accuracy,
+    # The inspected text, and its selected step
+    "steps": lambda s: len(s.frame.passage),
+    "t": lambda s: s.t,
+    "input": lambda s: s.frame.passage.inputs[s.t],
+    "target": lambda s: s.frame.passage.targets[s.t],
+    "guess": lambda s: s.frame.trace.guesses[s.t],
+    "probability": lambda s: s.frame.trace.target_probability[s.t],
+    "error": lambda s: s.frame.trace.target_probability[s.t] - 1,
+    "loss": lambda s: s.frame.trace.loss[s.t],
+    "mean_loss": lambda s: s.frame.trace.loss[s.frame.trace.scored].mean(),
+    "hardest": lambda s: s.frame.passage.targets[s.hardest],
+    "hardest_step": lambda s: s.hardest,
+    "hardest_loss": lambda s: s.frame.trace.loss[s.hardest],
+    "easiest": lambda s: s.frame.passage.targets[s.easiest],
+    "easiest_loss": lambda s: s.frame.trace.loss[s.easiest],
+    "gradient_here": lambda s: s.frame.trace.grad_state[s.t, s.t],
+    "gradient_first": lambda s: s.frame.trace.grad_state[s.t, 0],
+    "prefix": lambda s: s.options["prefix"].strip().lower(),
+    "next_token": lambda s: s.next_token.token,
+    "next_probability": lambda s: s.next_token.probability,
+    # Gradients over held-out text
+    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
+    "spectral_radius": lambda s: max(block.radius for block in spectrum(s.frame.model.weights)),
+    "singular_value": lambda s: max(b.largest_singular for b in spectrum(s.frame.model.weights)),
+    "truncation_error": lambda s: s.truncation_error(s.frame.reach),
+    "truncation_error_1": lambda s: s.truncation_error(1),
+    # The step-through
+    "stage": lambda s: s.options["walk_stage"][0],
+    "stage_step": lambda s: s.options["walk_stage"][1],
+    "matrix": lambda s: s.options["walk_entry"][0],
+    "first_term": lambda s: s.entry.terms[0],
+    "last_term": lambda s: s.entry.terms[s.t],
+    "sum_of_terms": lambda s: s.entry.total,
+    "finite_difference": lambda s: s.entry.finite_difference,
+    # The window
+    "view": lambda s: s.view,
+    "form": lambda s: s.options["network"],
+    "w_scale": lambda s: s.options["w_scale"],
+    "running": lambda s: s.running,
+    "rewound": lambda s: s.rewound,
+    "diverged": lambda s: s.halt == "diverged",
+    "overfitting": lambda s: s.halt == "overfitting",
+}
+NAMES = (*_FACTS, *SPECS)
+
+
+def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
+    """None stands for a fact that this run does not have, such as a kept run's before any is."""
+    facts: dict[str, Any] = {}
+    for name in names:
+        try:
+            with np.errstate(all="ignore"):
+                value = (
+                    getattr(scene.frame.model.settings, name)
+                    if name in SPECS
+                    else _FACTS[name](scene)
+                )
+        except (LookupError, TypeError, ValueError):
+            value = None
+        facts[name] = value.item() if isinstance(value, np.generic) else value
+    return facts

@@ -1,0 +1,118 @@
+"""The little language of lesson files: conditions, and text with live numbers in it.
+
+Nothing here runs a file's code. A condition can only compare facts and do arithmetic on them.
+"""
+
+import ast
+import html
+import operator
+import re
+from collections.abc import Callable, Mapping
+from string import Formatter
+from typing import Any
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.formatting import number, shown
+
+Facts = Mapping[str, Any]
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: lambda a, b: float(a) * float(b),
+    ast.Div: operator.truediv,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+_STRUCTURE = (ast.Expression, ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub)
+_ALLOWED = (*_STRUCTURE, ast.BinOp, ast.Compare, ast.Name, ast.Load, ast.Constant, *_OPERATORS)
+_LONGEST_CONDITION = 400
+_FORMAT = re.compile(r"|\.\d[f%]")
+_SUBSCRIPT = re.compile(r"(?<![A-Za-z]{2})(?<=\w)_(?:\(([^()]*)\)|(\d+|[a-z]))")
+_BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
+
+
+class Condition:
+    def __init__(self, source: str) -> None:
+        try:
+            tree = ast.parse(source.strip()[: _LONGEST_CONDITION + 1], mode="eval")
+        except (SyntaxError, ValueError):
+            tree = None
+        too_long = len(source) > _LONGEST_CONDITION
+        if too_long or not tree or not all(isinstance(node, _ALLOWED) for node in ast.walk(tree)):
+            raise RnnvizError(
+                "“{condition}” is not a condition. Use facts, numbers, comparisons, + - * /, and, "
+                "or and not.",
+                condition=source[:80],
+            )
+        self._tree = tree.body
+        self.names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+    def holds(self, facts: Facts) -> bool:
+        """False while a fact that it compares is not known yet."""
+        try:
+            return bool(_value(self._tree, facts))
+        except (TypeError, ValueError, ArithmeticError):
+            return False
+
+
+def _value(node: ast.expr, facts: Facts) -> Any:
+    match node:
+        case ast.BoolOp(op, values):
+            return (all if isinstance(op, ast.And) else any)(_value(v, facts) for v in values)
+        case ast.UnaryOp(op, operand):
+            return (
+                not _value(operand, facts) if isinstance(op, ast.Not) else -_value(operand, facts)
+            )
+        case ast.BinOp(left, op, right):
+            return _OPERATORS[type(op)](_value(left, facts), _value(right, facts))
+        case ast.Compare(left, ops, rights):
+            values = [_value(part, facts) for part in (left, *rights)]
+            return all(_OPERATORS[type(op)](*values[i : i + 2]) for i, op in enumerate(ops))
+        case ast.Name(name):
+            return facts[name]
+    return ast.literal_eval(node)
+
+
+def names_in(text: str) -> set[str]:
+    """The facts that a text's {fields} ask for."""
+    try:
+        fields = [(name, form) for _, name, form, _ in Formatter().parse(text) if name is not None]
+    except ValueError as error:
+        raise RnnvizError("A brace has no partner in “{text}”.", text=text[:80]) from error
+    for name, form in fields:
+        if not _FORMAT.fullmatch(form or ""):
+            raise RnnvizError(
+                "“{form}” is no format for {name}. Use one such as .2f or .0%, or none.",
+                form=form,
+                name=name,
+            )
+    return {name for name, _ in fields}
+
+
+def as_html(text: str, facts: Facts) -> str:
+    """With the facts filled in, **bold**, and subscripts written s_t, E_12 or s_(t−1)."""
+    parts = []
+    for literal, name, form, _ in Formatter().parse(text):
+        parts.append(_SUBSCRIPT.sub(_subscript, html.escape(literal)))
+        if name is not None:
+            parts.append(html.escape(_fact_text(facts.get(name), form or "")).replace("*", "&#42;"))
+    paragraphs = _BOLD.sub(r"<b>\1</b>", "".join(parts)).strip().split("\n\n")
+    return "".join(f"<p style='margin:3px 0'>{paragraph}</p>" for paragraph in paragraphs)
+
+
+def _subscript(match: re.Match[str]) -> str:
+    return f"<sub>{match[1] or match[2]}</sub>"
+
+
+def _fact_text(value: Any, form: str) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, str):
+        return shown(value)
+    if form:
+        return format(value, f"z{form}").replace("-", "−")
+    return number(value) if isinstance(value, float) else f"{value:,}"

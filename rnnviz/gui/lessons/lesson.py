@@ -1,0 +1,228 @@
+"""A lesson file, read and checked. docs/lessons.md describes the format."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rnnviz import i18n
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.lessons.language import Condition, names_in
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.progress import no_progress
+from rnnviz.text.encoding import detect
+from rnnviz.training.settings import SPECS, checked
+
+_LARGEST_FILE = 4 << 20
+CONTROLS = (
+    "train",
+    "sentence",
+    "prediction",
+)  # what a step can point at, besides views and settings
+_SETUP_TYPES: dict[str, type | tuple[type, ...]] = {
+    "source": str,
+    "text": str,
+    "settings": dict,
+    "name": str,
+    "keep": bool,
+    "branch": dict,
+    "rewind": int,
+    "updates": int,
+    "running": bool,
+    "speed": int,
+    "sentence": str,
+    "select": (int, str),
+    "view": str,
+    "options": dict,
+}
+_STEP_TYPES: dict[str, type | tuple[type, ...]] = {
+    "title": (str, dict),
+    "text": (str, dict),
+    "action": (str, dict),
+    "setup": dict,
+    "do": dict,
+    "point": str,
+    "until": str,
+    "pause": bool,
+    "verdict": list,
+}
+_OPTIONS: dict[str, Callable[[Any], bool]] = {
+    "network": lambda v: v in ("unrolled", "folded", "inside"),
+    "term": lambda v: v in ("s", "c", "W", "U"),
+    "signal": lambda v: isinstance(v, str),
+    "prefix": lambda v: isinstance(v, str),
+    "w_scale": lambda v: isinstance(v, int | float) and 0 <= v <= 4,
+    "walk_stage": lambda v: isinstance(v, list) and list(map(type, v)) == [str, int],
+    "walk_entry": lambda v: (
+        isinstance(v, list) and list(map(type, v)) == [str, int, int] and v[0] in ("W", "U")
+    ),
+    **dict.fromkeys(("memory", "baselines", "trigram", "follow"), lambda v: isinstance(v, bool)),
+}
+Setup = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Words:
+    """One text in one or more languages."""
+
+    by_language: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        texts = self.by_language
+        return texts.get(i18n.language()) or next(iter(texts.values()), "")
+
+    @property
+    def names(self) -> set[str]:
+        return {name for text in self.by_language.values() for name in names_in(text)}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    when: Condition
+    text: Words
+
+
+@dataclass(frozen=True)
+class Step:
+    title: Words
+    text: Words
+    action: Words
+    setup: Setup
+    do: Setup  # what "Do it for me" does
+    point: str | None
+    until: Condition
+    pause: bool  # whether training pauses once `until` holds
+    verdicts: tuple[Verdict, ...]  # the first that holds is shown
+
+    @property
+    def names(self) -> set[str]:
+        """The facts that it needs from the start."""
+        return self.text.names | self.action.names | self.until.names
+
+    @property
+    def verdict_names(self) -> set[str]:
+        return {name for v in self.verdicts for name in v.when.names | v.text.names}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: Words
+    steps: tuple[Step, ...]
+
+
+def read_title(path: Path) -> Words:
+    return _words(_read(path).get("title", path.stem))
+
+
+def read_lesson(path: Path) -> Lesson:
+    data = _read(path)
+    where = ""
+    try:
+        _check_table(data, {"format": int, "title": (str, dict), "step": list})
+        if data.get("format", 1) != 1:
+            raise RnnvizError("It is in a newer format. Upgrade rnnviz to open it.")
+        if not data.get("step"):
+            raise RnnvizError("It has no [[step]].")
+        title, steps = _words(data.get("title", path.stem)), []
+        for number, table in enumerate(data["step"], 1):
+            where = i18n.tr(", step {number}", number=number)
+            steps.append(_step(table, path.parent))
+        if not steps[0].setup.keys() & {"source", "text"}:
+            where = ""
+            raise RnnvizError("The first step's setup needs a source or a text to train on.")
+    except RnnvizError as error:
+        raise RnnvizError(
+            "Lesson {name}{where}: {cause}", name=path.name, where=where, cause=error
+        ) from error
+    return Lesson(title, tuple(steps))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+        if len(content) > _LARGEST_FILE:
+            raise RnnvizError(
+                "{name} is too large for a lesson: the limit is 4 MB.", name=path.name
+            )
+        text = content.decode(detect([content], no_progress))
+        return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise RnnvizError(
+            "Cannot read the lesson {name}: {cause}", name=path.name, cause=cause
+        ) from error
+
+
+def _step(table: Any, folder: Path) -> Step:
+    from rnnviz.gui.lessons.facts import NAMES
+
+    _check_table(table, _STEP_TYPES)
+    verdicts = []
+    for verdict in table.get("verdict", ()):
+        _check_table(verdict, {"when": str, "text": (str, dict)})
+        verdicts.append(
+            Verdict(Condition(verdict.get("when", "True")), _words(verdict.get("text", "")))
+        )
+    step = Step(
+        title=_words(table.get("title", "")),
+        text=_words(table.get("text", "")),
+        action=_words(table.get("action", "")),
+        setup=_setup(table.get("setup", {}), folder),
+        do=_setup(table.get("do", {}), folder),
+        point=table.get("point"),
+        until=Condition(table.get("until", "True")),
+        pause=table.get("pause", False),
+        verdicts=tuple(verdicts),
+    )
+    _check_names(step.names | step.verdict_names, NAMES)
+    _check_names({step.point} - {None}, (*VIEWS, *CONTROLS, *SPECS))
+    return step
+
+
+def _setup(table: dict[str, Any], folder: Path) -> Setup:
+    _check_table(table, _SETUP_TYPES)
+    _check_names({table.get("view")} - {None}, VIEWS)
+    _check_names(table.get("options", {}), _OPTIONS)
+    setup = dict(table)
+    for name, value in table.get("options", {}).items():
+        if not _OPTIONS[name](value):
+            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value))
+    for name in table.keys() & {"updates", "speed", "rewind", "select"}:
+        if table[name] != "hardest" and not (isinstance(table[name], int) and table[name] >= 0):
+            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=table[name])
+    for name in table.keys() & {"settings", "branch"}:
+        setup[name] = {key: checked(key, value) for key, value in table[name].items()}
+        for key, value in setup[name].items():
+            if SPECS[key].path and value:
+                setup[name][key] = str(folder / value)
+    if "source" in table and "\0" not in table["source"] and (folder / table["source"]).exists():
+        setup["source"] = folder / table["source"]  # a file that is handed out with the lesson
+    return setup
+
+
+def _words(value: Any) -> Words:
+    texts = {"en": value} if isinstance(value, str) else value
+    _check_table(texts, dict.fromkeys(i18n.LANGUAGES, str))
+    return Words(texts)
+
+
+def _check_table(table: Any, types: Mapping[str, type | tuple[type, ...]]) -> None:
+    if not isinstance(table, dict):
+        raise RnnvizError("{value} should be a table.", value=repr(table)[:80])
+    _check_names(table, types)
+    for name, value in table.items():
+        if not isinstance(value, types[name]):
+            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value)[:80])
+
+
+def _check_names(used: Any, known: Any) -> None:
+    from difflib import get_close_matches
+
+    for name in sorted(set(used) - set(known)):
+        raise RnnvizError(
+            "“{name}” is not known here. The nearest names are: {nearest}.",
+            name=name,
+            nearest=", ".join(get_close_matches(name, list(known), 4, 0)),
+        )

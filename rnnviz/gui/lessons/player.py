@@ -1,0 +1,203 @@
+"""Plays one lesson: stages each step, watches for its action, and fills in its numbers."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from rnnviz.gui.jobs import Throttle
+from rnnviz.gui.lessons.card import Card, Ring
+from rnnviz.gui.lessons.facts import Scene, gather
+from rnnviz.gui.lessons.language import as_html
+from rnnviz.gui.lessons.lesson import Lesson, Setup, Step, Verdict
+from rnnviz.gui.lessons.staging import Staging
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.worker import Stop
+from rnnviz.i18n import tr
+from rnnviz.progress import Progress
+from rnnviz.training.divergence import DivergedError
+from rnnviz.training.settings import SPECS
+
+if TYPE_CHECKING:
+    from rnnviz.gui.window import MainWindow
+
+
+class Player(QObject):
+    card: Card
+
+    def __init__(self, window: "MainWindow", lesson: Lesson) -> None:
+        super().__init__(window)
+        self._window, self._session, self.lesson = window, window.session, lesson
+        self.index = self.reached = 0  # the step on show, and the furthest; earlier ones are reread
+        self.facts: list[dict[str, Any]] = [{} for _ in lesson.steps]
+        self.done = [False] * len(lesson.steps)
+        self._staging: Staging | None = None
+        self._halt, self._closed = "", False
+        self._throttle = Throttle(self, 200, self._observe)
+        self._session.inspection.changed.connect(self._request)
+        self._session.controls_changed.connect(self._on_controls)
+        self._session.halted.connect(self._on_halt)
+        self._session.run_changed.connect(self._forget_halt)
+        self.attach()
+        self._stage(self.step.setup)
+
+    @property
+    def step(self) -> Step:
+        return self.lesson.steps[self.index]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        facts = self.facts[self.index]
+        if not self.done[self.index] or not self.step.verdict_names <= facts.keys():
+            return None
+        return next((v for v in self.step.verdicts if v.when.holds(facts)), None)
+
+    def attach(self) -> None:
+        """Puts the card into the window's current workspace."""
+        workspace = self._window.workspace
+        self.card = Card(partial(self._turn, -1), self._do, partial(self._turn, 1), self._leave)
+        self._ring = Ring(workspace)
+        workspace.side.insertWidget(0, self.card, 3)
+        workspace.side.setStretch(1, 1)
+        workspace.tabs.currentChanged.connect(self._request)
+        workspace.prediction.field.textChanged.connect(self._request)
+        self._show()
+        QTimer.singleShot(0, self, self._point)
+
+    def close(self) -> None:
+        if self._staging is not None:
+            self._staging.abandoned = True
+        self._session.analyses.cancel(self)
+        self._staging, self._closed = None, True
+        for part in (self.card, self._ring):
+            part.hide()
+            part.deleteLater()
+        self.deleteLater()
+
+    def _leave(self) -> None:
+        self._window.lessons.leave()
+
+    def _turn(self, by: int) -> None:
+        if self.index + by == len(self.lesson.steps):
+            self._window.lessons.finish()
+            return
+        self.index += by
+        self.card.area.verticalScrollBar().setValue(0)
+        if self.index > self.reached:
+            self.reached = self.index
+            self._stage(self.step.setup)
+        else:
+            self._point()
+            self._request()
+        self._show()
+
+    def _do(self) -> None:
+        self._stage(self.step.do)
+
+    def _stage(self, setup: Setup) -> None:
+        def staged() -> None:
+            self._staging = None
+            self._point()
+            self._show()
+            self._request()
+
+        if self._staging is not None:
+            self._staging.abandoned = True
+        self._session.analyses.cancel(self)
+        self._staging = Staging(self._window, setup, str(self.lesson.title), staged)
+        self._staging.start()
+
+    def _request(self) -> None:
+        self._throttle.request()
+
+    def _on_controls(self) -> None:
+        if self._session.running:
+            self._halt = ""
+        self._request()
+
+    def _forget_halt(self) -> None:
+        self._halt = ""
+
+    def _on_halt(self, why: Stop | Exception) -> None:
+        self._halt = "diverged" if isinstance(why, DivergedError) else ""
+        if why is Stop.OVERFITTING:
+            self._halt = "overfitting"
+        self._request()
+
+    def _observe(self) -> None:
+        session, inspection, index = self._session, self._session.inspection, self.index
+        frame, shown = inspection.frame, session.shown
+        if self._closed or self._staging or index != self.reached or frame is None or shown is None:
+            return
+        if frame.snapshot.model is not shown.model and not session.running:
+            return  # the frame that is on its way will ask again
+        scene = Scene(
+            frame,
+            inspection.selected,
+            dict(inspection.options),
+            self._window.workspace.tabs.current_name or "network",
+            self._halt,
+            session.rewound is not None,
+            session.running,
+            session.runs.kept[-1].snapshot if session.runs.kept else None,
+        )
+        step, was_done = self.step, self.done[index]
+
+        def work(progress: Progress) -> tuple[dict[str, Any], bool]:
+            facts = gather(scene, step.names)
+            done = step.until.holds(facts)
+            if done:
+                facts |= gather(scene, step.verdict_names - facts.keys())
+            return facts, done
+
+        def learn(found: tuple[dict[str, Any], bool]) -> None:
+            facts, done = found
+            if done or not self.done[index]:  # a verdict stays as it was while its cause is undone
+                self.facts[index], self.done[index] = facts, done
+            if done and not was_done and step.pause and index == self.reached:
+                session.set_running(False)
+            self._show()
+
+        session.analyses.submit(self, work, learn)
+
+    def _show(self) -> None:
+        card, step, facts, verdict = self.card, self.step, self.facts[self.index], self.verdict
+        count, done = len(self.lesson.steps), self.done[self.index]
+        place = tr(
+            "{title}, step {number} of {count}",
+            title=self.lesson.title,
+            number=self.index + 1,
+            count=count,
+        )
+        card.place.setText(place)
+        card.title.setText(str(step.title))
+        action = str(step.action) and as_html(("✓ " if done else "") + str(step.action), facts)
+        card.show_words(
+            as_html(str(step.text), facts),
+            action,
+            as_html(str(verdict.text), facts) if verdict else "",
+        )
+        had_focus = card.do.hasFocus()
+        card.back.setEnabled(self.index > 0)
+        # Without a way to do the action for them, nobody may be left stuck on it.
+        card.next.setEnabled(done or not step.do)
+        card.next.setText(tr("Finish") if self.index + 1 == count else tr("Next"))
+        if done and had_focus:
+            card.next.setFocus()
+        card.do.setEnabled(bool(step.do) and not done)
+
+    def _point(self) -> None:
+        workspace, name = self._window.workspace, self.step.point
+        target: QWidget | None = None
+        if name in SPECS:
+            target = editor = workspace.settings.editor(name)
+            QTimer.singleShot(
+                50, editor, lambda: workspace.settings_area.ensureWidgetVisible(editor, 0, 30)
+            )
+        elif name in VIEWS:
+            target = workspace.show_view(name)
+        elif name is not None:
+            controls = {"train": workspace.toolbar.train, "sentence": workspace.sentence.field}
+            target = controls.get(name, workspace.prediction)
+        self._ring.point_at(target)

@@ -1,0 +1,92 @@
+"""Sets the window up as a lesson's step asks."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.lessons.lesson import Setup
+from rnnviz.gui.run import Run
+from rnnviz.gui.runs import Built, build_run
+from rnnviz.gui.worker import FLAT_OUT
+from rnnviz.progress import Progress
+from rnnviz.text.sources import PastedText
+from rnnviz.training.stint import Length
+
+if TYPE_CHECKING:
+    from rnnviz.gui.window import MainWindow
+
+
+class Staging:
+    """First the run, which takes time; then the text, whose trace does; then the rest."""
+
+    def __init__(self, window: "MainWindow", setup: Setup, title: str, done: Callable[[], object]):
+        self._window, self._session, self._setup = window, window.session, setup
+        self._title, self._done = title, done
+        self.abandoned = False
+
+    def start(self) -> None:
+        session, setup = self._session, self._setup
+        old, live = session.run, session.live
+        if setup.keys() & {"source", "text"}:
+            kept = old if setup.get("keep") else None
+            session.runs.load(self._build, False, partial(self._after_loading, kept))
+        elif "branch" in setup and live is not None and session.shown is not None:
+            moment = [m for m in live.moments if m.update <= session.shown.update][-1]
+            session.runs.branch(moment, setup["branch"], self._set_text)
+        else:
+            self._change(list(setup.get("settings", {}).items()))
+
+    def _build(self, progress: Progress) -> Built:
+        setup = self._setup
+        source = setup.get("source") or PastedText(setup["text"], self._title)
+        run, _ = build_run(source, setup.get("settings", {}), progress)
+        run.disposable = True
+        run.name, run.sentence = setup.get("name", run.name), setup.get("sentence", run.sentence)
+        return run, ()
+
+    def _after_loading(self, kept: Run | None) -> None:
+        if kept is not None:
+            self._session.runs.keep(kept)
+        self._set_text()
+
+    def _change(self, changes: list[tuple[str, object]]) -> None:
+        if changes and not self.abandoned:
+            self._session.runs.change(*changes[0], partial(self._change, changes[1:]))
+        else:
+            self._set_text()
+
+    def _set_text(self) -> None:
+        session, inspection = self._session, self._session.inspection
+        if self.abandoned:
+            return
+        if self._setup.get("sentence", inspection.text) != inspection.text:
+            try:
+                inspection.set_text(self._setup["sentence"])
+            except RnnvizError as error:
+                session.notices.report(error)
+        # Behind any trace that is on its way, so that the selection falls on the new text.
+        session.tracing.submit(self._window, lambda _: None, lambda _: self._finish(), key=self)
+
+    def _finish(self) -> None:
+        session, setup = self._session, self._setup
+        if self.abandoned or session.run is None:
+            return
+        if "select" in setup and (frame := session.inspection.frame) is not None:
+            hardest = setup["select"] == "hardest"
+            session.inspection.select(
+                int(frame.trace.loss.argmax()) if hardest else setup["select"]
+            )
+        if "view" in setup:
+            self._window.show_view(setup["view"])
+        for name, value in setup.get("options", {}).items():
+            session.inspection.set_option(name, tuple(value) if isinstance(value, list) else value)
+        if "rewind" in setup:
+            session.rewind(setup["rewind"])
+        if "updates" in setup:
+            session.ask(partial(session.run.end_after, Length(steps=setup["updates"])))
+        if "speed" in setup:
+            session.set_speed(setup["speed"] or FLAT_OUT)
+        if "running" in setup:
+            session.set_running(setup["running"])
+        self._done()

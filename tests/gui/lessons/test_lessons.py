@@ -1,0 +1,143 @@
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.launch import lesson_files, lesson_names
+from rnnviz.gui.lessons.facts import NAMES
+from rnnviz.gui.lessons.language import Condition, as_html, names_in
+from rnnviz.gui.lessons.lesson import read_lesson
+from rnnviz.gui.worker import FLAT_OUT
+from rnnviz.i18n import LANGUAGES
+from rnnviz.training.settings import SPECS
+from tests.helpers import same_weights
+
+OWN_LESSON = """
+title = "My <b>lesson"
+[[step]]
+text = "C is {C}."
+action = "Train."
+until = "update >= 5"
+setup = { source = "book.txt", settings = { hidden = 3 }, updates = 5 }
+do.running = true
+"""
+
+
+def play_step(lab, player):
+    """Waits until the step is set up, has it done, and waits for the outcome."""
+    index = player.index
+    lab.until(lambda: player.facts[index])
+    assert not player.done[index], "the step asks for something that is already so"
+    assert not player.card.next.isEnabled()
+    if player.step.setup.get("updates") or not player.step.pause:
+        lab.session.set_speed(FLAT_OUT)
+    else:
+        lab.session.set_speed(320)
+    lab.click(player.card.do)
+    lab.until(lambda: player.done[index] and not lab.session.running)
+    lab.qtbot.wait(220)
+    lab.settle()
+
+
+@pytest.mark.parametrize("name", lesson_names())
+def test_what_each_lesson_claims_really_happens(lab, name):
+    lab.train(4)
+    own, weights = lab.session.run, lab.frame.model.stored
+    lab.window.lessons.start_named(name)
+    player = lab.window.lessons.player
+    for step in player.lesson.steps:
+        play_step(lab, player)
+        # A step's first verdict is its claim; any others cover a user who went another way.
+        assert player.verdict is step.verdicts[0], (str(step.title), player.facts[player.index])
+        assert "–" not in player.card.verdict.text() + player.card.text.text()
+        lab.click(player.card.next)
+    lab.settle()
+    assert lab.window.lessons.player is None
+    assert lab.session.run is own
+    assert same_weights(lab.frame.model.stored, weights)
+    assert lab.session.runs.kept == []
+
+
+@pytest.mark.parametrize("path", lesson_files().values(), ids=lesson_names())
+def test_every_lesson_is_in_every_language_with_the_same_numbers(path):
+    lesson = read_lesson(path)
+    texts = [lesson.title]
+    for step in lesson.steps:
+        texts += [step.title, step.text, step.action, *(v.text for v in step.verdicts)]
+    for words in texts:
+        assert words.by_language.keys() == LANGUAGES.keys()
+        assert names_in(words.by_language["en"]) == names_in(words.by_language["zh"])
+
+
+def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
+    lab = open_lab()
+    lab.click(lab.window.lessons.invitation)
+    player = lab.window.lessons.player
+    lab.until(lambda: player.facts[0])
+    lab.click(lab.workspace.views["network"].form.buttons["unrolled"])
+    lab.until(player.card.next.isEnabled)
+    lab.click(player.card.next)
+    lab.until(lambda: player.facts[1])
+    field = lab.workspace.sentence.field
+    lab.qtbot.keyClick(field, Qt.Key.Key_End)
+    lab.qtbot.keyClicks(field, " the")
+    lab.until(lambda: "5 steps" in player.card.verdict.text())
+    lab.click(player.card.back)
+    assert "4 words" in player.card.verdict.text()
+    lab.click(player.card.leave)
+    lab.settle()
+    assert lab.frame.model.settings.hidden == 8
+    assert open_lab().window.lessons.invitation is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_teachers_own_lesson_brings_its_text(lab, tmp_path, encoding):
+    (tmp_path / "book.txt").write_text("One fish. Two fish. " * 20, encoding="utf-8")
+    (tmp_path / "mine.toml").write_text(OWN_LESSON, encoding=encoding, newline="\r\n")
+    lab.window.lessons.start_named(str(tmp_path / "mine.toml"))
+    player = lab.window.lessons.player
+    play_step(lab, player)
+    assert "C is 6." in player.card.text.text()
+    assert player.card.place.text().startswith("My <b>lesson")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (
+            "{C}",
+            "{held_ot}",
+            "step 1: “held_ot” is not known here. The nearest names are: held_out",
+        ),
+        ("{C}", "{C.real}", "“C.real” is not known"),
+        ("{C}", "{C", "brace"),
+        ("update >= 5", "open('x')", "is not a condition"),
+        ("hidden = 3", "hidden = 0", "Hidden units must be"),
+        ("updates = 5", "updates = 'x'", "“updates” cannot be 'x'"),
+        ('source = "book.txt", ', "", "needs a source"),
+        ("[[step]]", "[[step", "line 3"),
+        ("[[step]]", "format = 2\n[[step]]", "newer format"),
+    ],
+)
+def test_a_slip_in_a_lesson_file_is_named(tmp_path, old, new, words):
+    (path := tmp_path / "mine.toml").write_text(OWN_LESSON.replace(old, new), encoding="utf-8")
+    with pytest.raises(RnnvizError) as raised:
+        read_lesson(path)
+    assert words in str(raised.value)
+
+
+def test_conditions_and_text():
+    assert Condition("not a and 1 < b * 2 - 1 <= 3").holds({"a": False, "b": 2})
+    assert not Condition("a > 1").holds({"a": None})
+    text = as_html("**E_12** of <s>: {held_out:.1f} {target}", {"held_out": -2, "target": "<i>_1"})
+    assert "<b>E<sub>12</sub></b> of &lt;s&gt;: −2.0 &lt;i&gt;_1" in text
+
+
+def test_the_manuals_example_plays_and_the_manual_names_every_fact(lab, tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text(encoding="utf-8")
+    assert [name for name in NAMES if name not in SPECS and f"`{name}`" not in manual] == []
+    (path := tmp_path / "example.toml").write_text(manual.split("```")[1][4:], encoding="utf-8")
+    lab.window.lessons.start_named(str(path))
+    play_step(lab, lab.window.lessons.player)
+    assert lab.window.lessons.player.verdict is not None
