@@ -1,17 +1,20 @@
 """Everything that happens as the network reads one text, forward and back."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel, Passage
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.bptt import chains, one_chain
+from rnnviz.model.bptt import Link, chains, one_chain
 from rnnviz.model.cell import Cell
 from rnnviz.model.network import loss_and_gradient
 from rnnviz.model.output import logits, losses_and_errors
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+
+_GROUP_VALUES = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,18 @@ def input_norms(weights: Weights, ids: Ints) -> Floats:
     return np.ones(len(ids))
 
 
+def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
+    """Several lags at a time: for a short text, NumPy's calls cost more than their work."""
+    group: list[Link] = []
+    for link in links:
+        group.append(link)
+        if len(group) * group[0].delta.size > _GROUP_VALUES:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
 def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
     reading = read_passage(model, passage)
     cell, T = reading.cell, len(passage)
@@ -72,13 +87,17 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
         links = (
             one_chain(cell, T - 1, reading.grad_s[-1:]) if alone else chains(cell, reading.grad_s)
         )
-        for lag, grad, delta in links:
-            progress(lag / T)
-            # Row k of this lag belongs at [k + lag, k]: a diagonal of the table.
-            diagonal = tables.reshape(len(tables), -1)[:, lag * T :: T + 1][:, -len(delta) :]
-            diagonal[0] = norms(cell.recurrent_delta(delta))
-            diagonal[1] = norms(cell.input_delta(delta)) if cell.inner_bias else diagonal[0]
-            diagonal[2:] = norms(grad)
+        for group in _grouped(links):
+            progress(group[0].lag / T)
+            # Row k of a link belongs to the loss at k + lag; one chain alone has just the last.
+            k = np.concatenate(
+                [np.arange(T - lag - len(delta), T - lag) for lag, _, delta in group]
+            )
+            t = k + np.repeat([link.lag for link in group], [len(link.delta) for link in group])
+            delta = np.concatenate([link.delta for link in group])
+            tables[0, t, k] = for_w = norms(cell.recurrent_delta(delta))
+            tables[1, t, k] = norms(cell.input_delta(delta)) if cell.inner_bias else for_w
+            tables[2:, t, k] = norms(np.concatenate([link.grad for link in group], axis=1))
         # Each term has rank one, so its norm is the product of two vectors' norms.
         tables[0] *= norms(cell.before[0])
         tables[1] *= input_norms(model.weights, passage.input_ids)

@@ -32,7 +32,7 @@ def _width(text: str, font: QFont) -> float:
 
 @lru_cache(4096)
 def _fitted(text: str, width: int, size: int, scale: int) -> tuple[str, int]:
-    for smaller in range(size, _SMALLEST_FONT - 1, -1):
+    for smaller in range(size, min(size, _SMALLEST_FONT) - 1, -1):
         if text_width(text, smaller) <= width:
             return text, smaller
     metrics = QFontMetricsF(theme.font(_SMALLEST_FONT))
@@ -75,6 +75,14 @@ def draw_upright(
     painter.restore()
 
 
+def draw_label(
+    painter: QPainter, box: QRectF, text: str, colour: str, size: int, align: int = CENTRE
+) -> None:
+    """Fitted text with nothing left to the painter's state, as a stamp needs."""
+    painter.setPen(theme.colour(colour))
+    draw_fitted(painter, box, text, size, align)
+
+
 def draw_box(
     painter: QPainter, box: QRectF, fill: str | None, border: str | None = None, radius: float = 5
 ) -> None:
@@ -84,9 +92,11 @@ def draw_box(
 
 
 def draw_outline(painter: QPainter, box: QRectF, colour: str = "orange", width: float = 2) -> None:
-    painter.setPen(QPen(theme.colour(colour), width))
+    line = QPen(theme.colour(colour), width)
+    line.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+    painter.setPen(line)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRoundedRect(box, 2, 2)
+    painter.drawRect(box)
 
 
 def draw_rule(

@@ -9,7 +9,16 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from rnnviz.analysis.prediction import Candidate, Suggestion
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, html, percent, shown, tip
-from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_box, draw_fitted, ink, text_width
+from rnnviz.gui.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_box,
+    draw_fitted,
+    draw_label,
+    ink,
+    text_width,
+)
 from rnnviz.gui.scales import round_up
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.i18n import tr
@@ -84,7 +93,7 @@ class TokenStrip(Canvas):
 
 class Bars(Canvas):
     def __init__(self, accept: Callable[[str], object]) -> None:
-        super().__init__(4 * ROW)
+        super().__init__(6 * ROW)
         self._accept = accept
         self.setAccessibleName(tr("Likely next tokens"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -137,15 +146,13 @@ class Bars(Canvas):
                 draw_box(painter, box, "blue_soft")
             left, top, width, height = box.x(), box.y(), box.width(), box.height()
             word, figure = min(theme.px(96), width * 0.42), theme.px(44)
-            painter.setPen(theme.colour("ink"))
-            draw_fitted(
-                painter, QRectF(left + 2, top, word - 2, height), shown(candidate.token), 12, RIGHT
-            )
+            name = (left + 2, top, word - 2, height)
+            self.stamp(painter, name, draw_label, shown(candidate.token), "ink", 12, RIGHT)
             length = (width - word - figure - 12) * candidate.probability / (self.full_scale or 1)
             bar = QRectF(left + word + 6, top + height * 0.2, max(1, length), height * 0.6)
             painter.fillRect(bar, theme.colour("blue" if ours else "purple"))
-            ink(painter, "muted", 11)
-            painter.drawText(box.adjusted(0, 0, -4, 0), RIGHT, percent(candidate.probability, 1))
+            place, share = (left + width - figure - 4, top, figure, height), candidate.probability
+            self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)
 
     def candidate_at(self, point: QPointF) -> Candidate | None:
         return next((c for c, box, _ in self.places() if box.contains(point)), None)

@@ -68,7 +68,7 @@ class PredictionPanel(QWidget):
                 gap=3,
             )
         )
-        self._throttle = Throttle(self, 60, self._predict)
+        self._throttle = Throttle(self, 80, self._predict)
         self.field.textChanged.connect(self._typed)
         self.field.accepted.connect(self._accept_highlighted)
         self.field.moved.connect(self._move)

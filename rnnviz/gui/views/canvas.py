@@ -1,12 +1,15 @@
 """A widget that a view paints by itself."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Callable, Hashable
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui import theme
+
+_MOST_STAMPS = 600
 
 
 class Canvas(QWidget):
@@ -17,6 +20,8 @@ class Canvas(QWidget):
         self.figure = False  # when true nothing is cached, so that an SVG stays vector art
         self.pointer: QPointF | None = None
         self._layer: tuple[Hashable, QPixmap] | None = None
+        self._stamps: dict[Hashable, QPixmap] = {}
+        self._ratio = 1.0
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setMinimumHeight(theme.px(least_height))
@@ -46,6 +51,30 @@ class Canvas(QWidget):
     def pointed(self, point: QPointF | None) -> None:
         """The pointer moved to the point, or left."""
 
+    def stamp(
+        self,
+        painter: QPainter,
+        place: tuple[float, float, float, float],
+        draw: Callable[..., None],
+        *details: Hashable,
+    ) -> None:
+        """Like `draw(painter, box, *details)`, but from a kept picture, at a tenth of the cost."""
+        x, y, width, height = place
+        if self.figure:
+            draw(painter, QRectF(x, y, width, height), *details)
+            return
+        key = (draw, width, height, details)
+        picture = self._stamps.get(key)
+        if picture is None:
+            if len(self._stamps) >= _MOST_STAMPS:
+                del self._stamps[next(iter(self._stamps))]
+            picture = self._stamps[key] = self._picture(
+                QSize(math.ceil(width), math.ceil(height)),
+                theme.colour("card", 0),
+                lambda own: draw(own, QRectF(0, 0, width, height), *details),
+            )
+        painter.drawPixmap(round(x), round(y), picture)
+
     def redraw(self) -> None:
         """Repaints, and keeps an open tooltip's numbers current."""
         self.update()
@@ -53,6 +82,8 @@ class Canvas(QWidget):
             self._show_tip(self.pointer)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._ratio != self.devicePixelRatioF():  # the window is on another screen
+            self._ratio, self._layer, self._stamps = self.devicePixelRatioF(), None, {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             key = self.layer_key() if self.ready() else None
@@ -88,14 +119,16 @@ class Canvas(QWidget):
             QToolTip.showText(self.mapToGlobal(point.toPoint()), self.describe(point), self)
 
     def _cached_layer(self, key: Hashable) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        key = (key, self.width(), self.height(), ratio)
+        key = (key, self.width(), self.height())
         if self._layer is None or self._layer[0] != key:
-            picture = QPixmap(self.size() * ratio)
-            picture.setDevicePixelRatio(ratio)
-            picture.fill(theme.colour("card"))
-            with QPainter(picture) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.draw_layer(painter)
-            self._layer = key, picture
+            self._layer = key, self._picture(self.size(), theme.colour("card"), self.draw_layer)
         return self._layer[1]
+
+    def _picture(self, size: QSize, ground: QColor, draw: Callable[[QPainter], None]) -> QPixmap:
+        picture = QPixmap(size.expandedTo(QSize(1, 1)) * self._ratio)
+        picture.setDevicePixelRatio(self._ratio)
+        picture.fill(ground)
+        with QPainter(picture) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw(painter)
+        return picture

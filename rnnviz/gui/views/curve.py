@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 
 from rnnviz.analysis.baselines import baseline_losses
+from rnnviz.analysis.comparison import comparable
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, html, number, percent, tip
 from rnnviz.gui.inspection import Frame
@@ -49,7 +50,9 @@ class CurveView(HistoryView):
         if with_baselines:
             corpus, settings = live.corpus, live.settings
             self.analyse(corpus, lambda _: baseline_losses(corpus, settings), self._keep_baselines)
-        kept = [run for run in self.session.runs.kept if _comparable(run.snapshot, live)]
+        kept = [
+            run for run in self.session.runs.kept if comparable(run.snapshot.corpus, live.corpus)
+        ]
         baselines = self.baselines if with_baselines else {}
         training = thinned(curves, "loss")
         losses = [
@@ -154,12 +157,6 @@ class CurveView(HistoryView):
             ),
             *self.marks_near(curves, update),
         )
-
-
-def _comparable(one: Snapshot, other: Snapshot) -> bool:
-    return (
-        one.corpus is other.corpus or one.corpus.vocabulary.tokens == other.corpus.vocabulary.tokens
-    )
 
 
 def _held_out(snapshot: Snapshot) -> tuple[list[int], list[float]]:

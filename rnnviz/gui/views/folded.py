@@ -42,8 +42,7 @@ class FoldedCanvas(Canvas):
         if passage.scored[t]:
             target, guess = box(0, rows.line), box(rows.guess_top, rows.guess_height)
             parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
-            draw_box(painter, guess, "card", "line")
-            parts.draw_guess(painter, guess, frame, t)
+            parts.draw_guesses(self, painter, frame, {t: guess.left()}, guess)
             ends = QPointF(x, state.top() - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
             caption(target, html(tr("next y<sub>{t}</sub>"), t=t))

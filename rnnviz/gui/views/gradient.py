@@ -1,12 +1,12 @@
 """How much of the selected loss's gradient reaches each earlier step."""
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import decade, html, tip
 from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, draw_rule, ink
+from rnnviz.gui.painting import CENTRE, draw_label, draw_rule, ink
 from rnnviz.gui.views import terms
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.gui.widgets import small_button
@@ -104,19 +104,19 @@ class GradientCanvas(StepCanvas):
         inset = column * (0.18 if column > 6 else 0)
         width = (column - 2 * inset) / len(drawn)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 12)
-        ink(painter, "muted", 10)
+        steps = range(self.axis.visible.start, min(t + 1, self.axis.visible.stop))
         for index, term in enumerate(drawn):
             values = frame.gradients(term)[t]
             heights = (scale.share(values) * span).tolist()
             kept = theme.colour("purple" if term == "c" else "orange")
             dropped = theme.colour("dropped", 150 if term == "c" else 255)
-            for k in range(self.axis.visible.start, min(t + 1, self.axis.visible.stop)):
-                bar = self.cell(k, zero - heights[k], heights[k], inset)
-                bar.setRect(bar.left() + index * width, bar.top(), width, bar.height())
+            first = self.axis.left(0) + inset + index * width
+            for k in steps:
+                bar = QRectF(first + k * column, zero - heights[k], width, heights[k])
                 painter.fillRect(bar, kept if t - k <= reach else dropped)
                 if not heights[k] and width > 10:
                     mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
-                    painter.drawText(bar.adjusted(0, -theme.px(14), 0, 0), CENTRE, mark)
+                    draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), mark, "muted", 10)
 
     def describe(self, point: QPointF) -> str:
         k, t = self.axis.step_at(point.x()), self.inspection.selected

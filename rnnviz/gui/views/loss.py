@@ -2,13 +2,22 @@
 
 import math
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, fixed, html, tip
 from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rich, draw_rule, ink
+from rnnviz.gui.painting import (
+    LEFT,
+    RIGHT,
+    draw_fitted,
+    draw_label,
+    draw_rich,
+    draw_rule,
+    ink,
+)
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.views.network_parts import describe_step
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
@@ -99,18 +108,26 @@ class LossCanvas(StepCanvas):
         self.clip_to_columns(painter)
         trace, column, line = self.frame.trace, self.axis.column, theme.px(12)
         zero, uniform, losses = self._y(0), self._y(self.uniform), trace.loss.tolist()
+        top = self.inspection.ceilings["loss"].top
+        heights = np.fmax(np.fmin(trace.loss / top, 1) * (zero - self._y(top)), 1).tolist()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
-        ink(painter, "muted", 10)
+        first, labelled, scored = self.axis.left(0), column >= theme.px(26), trace.scored.tolist()
+        blue, orange = theme.colour("blue"), theme.colour("orange")
         for t in self.axis.visible:
-            if not trace.scored[t]:
+            if not scored[t]:
                 continue
-            top = min(self._y(losses[t]), zero - 1)
-            colour = theme.colour("orange" if t == self.inspection.selected else "blue")
-            painter.fillRect(self.cell(t, top, zero - top, column * 0.18), colour)
-            if column >= theme.px(26):
+            left, y = first + t * column, zero - heights[t]
+            bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
+            painter.fillRect(bar, orange if t == self.inspection.selected else blue)
+            if labelled:
                 # Above the dashed line rather than across it.
-                bottom = uniform if uniform < top < uniform + line else top
-                painter.drawText(self.cell(t, bottom - line, line), CENTRE, fixed(losses[t], 1))
+                place = (
+                    left,
+                    (uniform if uniform < y < uniform + line else y) - line,
+                    column,
+                    line,
+                )
+                self.stamp(painter, place, draw_label, fixed(losses[t], 1), "muted", 10)
 
     def describe(self, point: QPointF) -> str:
         if (t := self.axis.step_at(point.x())) is None:

@@ -111,7 +111,8 @@ class NetworkView(StepView):
             from rnnviz.gui.views.cell_diagram import CellCanvas
 
             self._add_page(form, CellCanvas(self.inspection))
-        self._stack.setCurrentWidget(self._pages[form])
+        if self._stack.currentWidget() is not self._pages[form]:
+            self._stack.setCurrentWidget(self._pages[form])
 
     def _on_fold(self, folding: float) -> None:
         self.unrolled.folding = folding

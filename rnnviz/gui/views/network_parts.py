@@ -9,7 +9,8 @@ from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import Pixels, signed
 from rnnviz.gui.formatting import exact, html, percent, shown, tip
 from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, draw_arrow, draw_box, draw_fitted, ink
+from rnnviz.gui.painting import draw_arrow, draw_box, draw_fitted, draw_label
+from rnnviz.gui.views.canvas import Canvas
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.text.vocabulary import UNKNOWN_ID
@@ -44,7 +45,7 @@ def rows_for(height: float, widest_state: float) -> Rows:
     between = height - line - guess - inputs - 3
     size = int(max(6, min(widest_state, between * 0.5, theme.px(56))))
     state_top = int(line + guess + (between - size) / 2) + 1
-    return Rows(line, line + 0.5, guess, state_top, size, int(height) - inputs - 2, inputs)
+    return Rows(line, line, guess, state_top, size, int(height) - inputs - 2, inputs)
 
 
 def state_top_value(inspection: Inspection, signal: str = "s") -> float:
@@ -73,16 +74,23 @@ def draw_token(painter: QPainter, box: QRectF, token: str, token_id: int) -> Non
             painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("red"))
 
 
-def draw_guess(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
-    """Over an empty box."""
-    trace = frame.trace
-    if trace.guess_ids[t] == trace.target_ids[t] != UNKNOWN_ID:
-        draw_box(painter, box, "green_soft", "green")
-    half = box.height() / 2
-    painter.setPen(theme.colour("ink"))
-    draw_fitted(painter, box.adjusted(1, 2, -1, -half), shown(trace.guesses[t]), 11)
-    ink(painter, "muted", 10 if box.width() > theme.px(32) else 8)
-    painter.drawText(box.adjusted(0, half, 0, -1), CENTRE, percent(trace.guess_probability[t]))
+def draw_guesses(
+    canvas: Canvas, painter: QPainter, frame: Frame, lefts: dict[int, float], first: QRectF
+) -> None:
+    """The top guess of each step in `lefts`, in a box like `first` that starts there."""
+    trace, top, width, height = frame.trace, first.top(), int(first.width()), first.height()
+    right = ((trace.guess_ids == trace.target_ids) & (trace.guess_ids != UNKNOWN_ID)).tolist()
+    shares, size = trace.guess_probability.tolist(), 10 if width > theme.px(32) else 8
+    for t, left in lefts.items():
+        canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])
+        lower = (left, top + height / 2 - 1, width, height / 2)
+        canvas.stamp(painter, lower, draw_label, percent(shares[t]), "muted", size)
+
+
+def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool) -> None:
+    colours = ("green_soft", "green") if right else ("card", "line")
+    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), *colours)
+    draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", 11)
 
 
 def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool) -> None:

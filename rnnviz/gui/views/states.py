@@ -175,8 +175,9 @@ class StatesCanvas(StepCanvas):
             painter, QRectF(axis.left(steps.start), 0, len(steps) * axis.column, height), pixels
         )
         if axis.column > 12:
+            first, column, card = axis.left(0), axis.column, theme.colour("card")
             for t in steps[1:]:
-                painter.fillRect(QRectF(int(axis.left(t)), 0, 1, height), theme.colour("card"))
+                painter.fillRect(int(first + t * column), 0, 1, int(height), card)
         row = height / len(values)
         if row >= theme.px(12) and axis.column >= theme.px(36):
             painter.setFont(theme.font(11))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import Pixels, as_image, as_squares, draw_pixels
@@ -17,6 +17,7 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
 _COMPACT_BELOW = 24  # a column's width
+_ARROW_DECADES = 4
 
 
 class UnrolledCanvas(StepCanvas):
@@ -40,7 +41,7 @@ class UnrolledCanvas(StepCanvas):
         return parts.Rows(0, 2, line, line + 6, state, height - inputs, inputs)
 
     def state_box(self, t: int, rows: parts.Rows) -> QRectF:
-        left = int(self.axis.left(t) + (self.axis.column - rows.state_size) / 2)
+        (left,) = self._state_lefts(rows, range(t, t + 1))
         return QRectF(left, rows.state_top, rows.state_size, rows.state_size)
 
     def layer_key(self) -> tuple[object, ...]:
@@ -77,56 +78,64 @@ class UnrolledCanvas(StepCanvas):
         pixels = parts.state_pixels(self.inspection, frame.trace.state[steps.start : steps.stop])
         if self.compact:
             self._draw_compact(painter, rows, pixels)
-        else:
-            squares = as_squares(pixels)
-            _, down, across = squares.shape
-            strip = as_image(squares.reshape(-1, across))
+        elif self.folding:
             for i, t in enumerate(steps):
                 self._fold(painter, t)
-                if self.figure:
-                    draw_pixels(painter, self.state_box(t, rows), squares[i])
-                else:
-                    painter.drawImage(
-                        self.state_box(t, rows), strip, QRectF(0, i * down, across, down)
-                    )
-                if frame.passage.scored[t]:
-                    box = self.cell(t, rows.guess_top, rows.guess_height, 1.5)
-                    parts.draw_guess(painter, box, frame, t)
+                self._draw_values(painter, rows, range(t, t + 1), pixels[i : i + 1])
+        else:
+            self._draw_values(painter, rows, steps, pixels)
         if not self.folding:
             self.draw_backward(painter, rows)
             self._draw_influence(painter, rows)
 
     def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
-        frame, t = self.frame, self.inspection.selected
+        frame, t, steps = self.frame, self.inspection.selected, self.axis.visible
         if not frame.passage.scored[t]:
             return
         scale = self.inspection.gradient_scale("s")
-        shares = scale.share(frame.trace.grad_state[t]).tolist()
-        # On a range of many decades every arrow would look alike, so show at most four.
-        stretch, top = max(1.0, (scale.high - scale.low) / 4), max(shares)
-        for k in range(self.axis.visible.start, min(t + 1, self.axis.visible.stop)):
-            strength = shares[k] if stretch == 1 else max(0.0, 0.9 - (top - shares[k]) * stretch)
-            kept = t - k <= frame.reach
-            colour = (
-                theme.colour("orange", 70 + 5 * int(37 * strength))
-                if kept
-                else theme.colour("dropped")
-            )
-            width = 0.4 + theme.px(5.5) * strength**2
-            if self.compact:
-                y = rows.state_bottom + theme.px(12)
-                painter.fillRect(self.cell(k, y - width, 2 * width), colour)
-            elif k == t:
-                x = self.state_box(t, rows).center().x() + min(9, rows.state_size * 0.36)
-                start, end = QPointF(x, rows.guess_bottom + 1), QPointF(x, rows.state_top - 1)
-                draw_arrow(painter, start, end, colour, width)
-            else:
-                y = rows.state_top + rows.state_size * 0.74
-                start = QPointF(self.state_box(k + 1, rows).left() - 1, y)
-                draw_arrow(
-                    painter, start, QPointF(self.state_box(k, rows).right() + 1, y), colour, width
-                )
+        shares = scale.share(frame.trace.grad_state[t])
+        if scale.high - scale.low > _ARROW_DECADES:  # or every arrow would look alike
+            shares = 0.9 - (shares.max() - shares) * (scale.high - scale.low) / _ARROW_DECADES
+        strengths = (np.round(shares.clip(0, 1) * 24) / 24).tolist()
+        first_kept, size, broad = t - frame.reach, rows.state_size, float(theme.px(14))
+        lefts = self._state_lefts(rows, range(steps.start, steps.stop + 1))
+        y, compact = rows.state_top + size * 0.74 - broad / 2, self.compact
+        for i, k in enumerate(range(steps.start, min(t + 1, steps.stop))):
+            if compact:
+                colour, width = _arrow_style(strengths[k], k >= first_kept)
+                middle = rows.state_bottom + theme.px(12)
+                painter.fillRect(self.cell(k, middle - width, 2 * width), colour)
+                continue
+            place = (lefts[i] + size + 1, y, lefts[i + 1] - lefts[i] - size - 2, broad)
+            if k == t:
+                x = lefts[i] + size / 2 + min(9, size * 0.36) - broad / 2
+                place = (x, rows.guess_bottom + 1, broad, rows.state_top - rows.guess_bottom - 2)
+            self.stamp(painter, place, _draw_backward_arrow, strengths[k], k >= first_kept, k == t)
+
+    def _state_lefts(self, rows: parts.Rows, steps: range) -> list[int]:
+        column = self.axis.column
+        first = self.axis.left(0) + (column - rows.state_size) / 2
+        return [int(first + t * column) for t in steps]
+
+    def _draw_values(
+        self, painter: QPainter, rows: parts.Rows, steps: range, pixels: Pixels
+    ) -> None:
+        squares, size = as_squares(pixels), int(rows.state_size)
+        if self.figure:
+            for t, square in zip(steps, squares, strict=True):
+                draw_pixels(painter, self.state_box(t, rows), square)
+        else:
+            # Stretched once, all together, so that each copy is a plain one.
+            side = round(size * self.devicePixelRatioF())
+            strip = as_image(squares.reshape(-1, squares.shape[2])).scaled(side, side * len(steps))
+            strip.setDevicePixelRatio(self.devicePixelRatioF())
+            for i, left in enumerate(self._state_lefts(rows, steps)):
+                painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
+        first, column = self.cell(0, rows.guess_top, rows.guess_height, 1), self.axis.column
+        scored = self.frame.passage.scored.tolist()
+        lefts = {t: first.left() + t * column for t in steps if scored[t]}
+        parts.draw_guesses(self, painter, self.frame, lefts, first)
 
     def matrix_at(self, point: QPointF) -> str | None:
         t, rows = self.axis.step_at(point.x()), self.rows()
@@ -177,7 +186,6 @@ class UnrolledCanvas(StepCanvas):
         if passage.scored[t]:
             target = self.cell(t, 0, rows.line, 1)
             parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
-            draw_box(painter, self.cell(t, rows.guess_top, rows.guess_height, 1.5), "card", "line")
             ends = QPointF(x, state.top() - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
         box = self.cell(t, rows.input_top, rows.input_height, 1.5)
@@ -235,3 +243,19 @@ class UnrolledCanvas(StepCanvas):
             painter.setBrush(theme.colour("purple", int(150 * influence[k] / influence.max())))
             box = self.cell(k, rows.input_top, rows.input_height, 0 if self.compact else 1.5)
             painter.drawRoundedRect(box, 5, 5)
+
+
+def _arrow_style(strength: float, kept: bool) -> tuple[QColor, float]:
+    colour = theme.colour("orange", 70 + int(185 * strength)) if kept else theme.colour("dropped")
+    return colour, 0.4 + theme.px(5.5) * strength**2
+
+
+def _draw_backward_arrow(
+    painter: QPainter, box: QRectF, strength: float, kept: bool, down: bool
+) -> None:
+    x, y = box.center().x(), box.center().y()
+    if down:
+        ends = QPointF(x, box.top()), QPointF(x, box.bottom())
+    else:
+        ends = QPointF(box.right(), y), QPointF(box.left(), y)
+    draw_arrow(painter, *ends, *_arrow_style(strength, kept))
