@@ -64,7 +64,8 @@ def test_ctrl_c_in_mid_training_ends_cleanly_and_saves(tmp_path, private_home):
     script = (
         "import sys; from PySide6.QtCore import QTimer; from rnnviz.gui.visit import Visit\n"
         "started = Visit._on_started\n"
-        "Visit._on_started = lambda v: (started(v), QTimer.singleShot(300, lambda: print(flush=True)))\n"
+        "say = lambda: print(flush=True)\n"
+        "Visit._on_started = lambda visit: (started(visit), QTimer.singleShot(300, say))\n"
         "from rnnviz.cli.main import main; sys.exit(main())"
     )
     command = [sys.executable, "-c", script, "stories", "--out", str(out)]
