@@ -183,7 +183,7 @@ class _Writer:
             return [[self._unit(sub("f′", k), walk.slopes(k)), "⊙", g, "=", delta]]
         if self.kind == "gru":
             slopes = _column(f"∂{sub('s', k)}/∂{sub('a', k)}", walk.slopes(k), self.stacked)
-            arriving = _column(f"{g.name} ×3", np.tile(walk.grad[0, k], 3), self.stacked)
+            arriving = _column(f"{self.E}/∂(s, s, s)", np.tile(walk.grad[0, k], 3), self.stacked)
             outside, inside = (np.split(walk.deltas[matrix][k], 3)[2] for matrix in "UW")
             n, gated = self._unit(sub("δ", "n"), outside), self._unit(sub("δ′", "n"), inside)
             return [[slopes, "⊙", arriving, "=", delta], [self._now("r"), "⊙", n, "=", gated]]

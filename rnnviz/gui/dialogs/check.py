@@ -132,7 +132,9 @@ def _subject(frame: Frame) -> str:
 
 def _table(checks: tuple[MatrixCheck, ...]) -> str:
     def line(colour: str, *cells: str) -> str:
-        style = f"color:{theme.colour(colour).name()}; padding:2px 22px 2px 0"
+        style = (
+            f"color:{theme.colour(colour).name()}; padding:2px 22px 2px 0; vertical-align:middle"
+        )
         markup = (html("<td style='{style}'>{text}</td>", style=style, text=c) for c in cells)
         return f"<tr>{''.join(markup)}</tr>"
 

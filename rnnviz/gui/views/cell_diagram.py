@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from rnnviz.analysis.walk_cell import cell_values
 from rnnviz.gui import theme
-from rnnviz.gui.colour_maps import DIVERGING, as_squares, draw_key, draw_pixels
+from rnnviz.gui.colour_maps import DIVERGING, as_squares, draw_key, draw_pixels, ink_on
 from rnnviz.gui.formatting import exact, fixed, html, tip
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import (
@@ -102,7 +102,8 @@ class CellCanvas(Canvas):
             draw_outline(painter, glyph, "line", 1)
             width, height = glyph.width() / across, glyph.height() / down
             left, top = glyph.left() + unit % across * width, glyph.top() + unit // across * height
-            draw_outline(painter, QRectF(left, top, width, height), "ink", 1)
+            painter.setPen(ink_on(square.flat[unit]))
+            painter.drawRect(QRectF(left, top, width, height))
             painter.setPen(theme.colour("ink"))
             draw_fitted(painter, self._text_box(box, 1), fixed(vector[unit], 3), 12, LEFT)
 

@@ -37,9 +37,9 @@ class WalkView(View):
         self.tally, self.sheet = Tally(self.inspection, self.position), Sheet()
         self.player, self.picker, key = Player(), EntryPicker(), StateKey(self.inspection)
         self.caption = label(style="hint", rich=True)
-        self._walk: tuple[Frame, Walk] | None = None
+        self._walk: Walk | None = None
         self._written: tuple[Stage, Entry, list[Equation]] | None = None
-        self._summed: tuple[object, ...] = ()
+        self._subject: tuple[object, ...] = ()
         self.clock = QTimer(self, interval=_STAGE_MS)
         self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
         self.check = self.add_control(small_button(tr("Check the gradient…"), self._open_check))
@@ -78,8 +78,10 @@ class WalkView(View):
         if not self.figure and (chosen is None or (stage.kind in OF_THE_LOSS and chosen[1] != t)):
             self.inspection.set_option("walk_stage", stage)
         self.position.move(stage, t)
+        hint = words.explanation(frame, stage, t)
         self.set_heading(
-            words.title(frame, stage, t, entry.matrix), words.explanation(frame, stage, t)
+            words.title(frame, stage, t, entry.matrix),
+            hint if self.figure else f"{hint} {words.invitation(stage)}",
         )
         self.player.show_stage(stage.kind)
         self.picker.show_entry(entry, frame.model.stored.named[entry.matrix].shape)
@@ -156,39 +158,43 @@ class WalkView(View):
         return Entry(name, *(max(0, min(i, n - 1)) for i, n in zip(place, shape, strict=True)))
 
     def _request_numbers(self, frame: Frame, stage: Stage, t: int, entry: Entry) -> None:
-        if self._summed[1:] != (frame.passage, frame.model.settings, t, entry) or (
-            self._summed[0] is not frame and not self.session.running
-        ):
-            self.tally.found = None
-        self._summed = (frame, frame.passage, frame.model.settings, t, entry)
-        if self._walk is None or self._walk[0] is not frame or self._walk[1].t != t:
-            if not self._patience.isActive():
-                self._patience.start()
-            work = partial(Walk, frame.model, frame.passage, t)
-            self.analyse((frame, t), work, partial(self._on_walk, frame), key="walk", quick=True)
-            return
-        walk = self._walk[1]
-        self.analyse(
-            (walk, stage, entry),
-            lambda _: equations(walk, stage, entry),
-            partial(self._on_equations, stage, entry),
-            quick=True,
-        )
-        if not stage.forward:
-            done = partial(self._on_sum, self._summed)
-            self.analyse((walk, entry), partial(walk.entry_sum, entry), done, key="sum")
+        # While training goes on, the last numbers stand until the next ones come.
+        subject = (self.session.run if self.session.running else frame, t, entry)
+        if subject != self._subject:
+            self._subject, self.tally.found = subject, None
+            self._patience.start()
 
-    def _on_walk(self, frame: Frame, walk: Walk) -> None:
-        self._walk = frame, walk
-        self._refresh()
+        def read(walk: Walk) -> None:
+            self.analyse(
+                (walk, stage, subject),
+                lambda _: equations(walk, stage, entry),
+                partial(self._on_equations, stage, entry),
+                quick=True,
+            )
+            done = partial(self._on_sum, subject)
+            self.analyse((walk, subject), partial(walk.entry_sum, entry), done, key="sum")
+
+        def walked(walk: Walk) -> None:
+            self._walk = walk
+            if self.inspection.frame is frame:
+                self._refresh()  # the stage may have moved meanwhile
+            elif subject == self._subject:
+                read(walk)
+
+        held = self._walk
+        if held and (held.model, held.passage, held.t) == (frame.model, frame.passage, t):
+            read(held)
+        else:
+            work = partial(Walk, frame.model, frame.passage, t)
+            self.analyse((frame, t), work, walked, key="walk", quick=True)
 
     def _on_equations(self, stage: Stage, entry: Entry, found: list[Equation]) -> None:
         self._patience.stop()
         self._written = stage, entry, found
         self._write()
 
-    def _on_sum(self, asked: tuple[object, ...], found: EntrySum) -> None:
-        if asked[1:] == self._summed[1:]:
+    def _on_sum(self, subject: tuple[object, ...], found: EntrySum) -> None:
+        if subject == self._subject:
             self.tally.found = found
             self._write()
 

@@ -22,7 +22,7 @@ from rnnviz.gui.views.time_axis import StepCanvas, TimeAxis
 from rnnviz.gui.views.unrolled import UnrolledCanvas
 from rnnviz.i18n import tr
 
-NARROWEST = 62  # a column has to hold a number
+NARROWEST = 68  # a column has to hold a number
 _WIDEST = 200
 _VEIL = 232
 
@@ -56,9 +56,10 @@ class Position(TimeAxis):
             self._reveal()
 
     def _reveal(self) -> None:
+        margin = min(3 * self.column, (self.room - self.column) / 2)
         left = self.step * self.column
         self.scroll_to(
-            max(min(self.offset, left - self.column), left + 2 * self.column - self.room)
+            max(min(self.offset, left - margin), left + self.column + margin - self.room)
         )
 
 
@@ -188,7 +189,7 @@ class Tally(StepCanvas):
         self.setAccessibleName(tr("The running sum"))
 
     def layer_key(self) -> tuple[object, ...]:
-        return self.axis.key, self.position.stage, self.position.t, self.frame, id(self.found)
+        return self.axis.key, self.position.stage, self.position.t, self.frame, self.found
 
     def numbers_at(self, k: int) -> tuple[float, float] | None:
         """The term and the running sum, once the walk has come to them."""
@@ -219,12 +220,8 @@ class Tally(StepCanvas):
         for k in self.axis.visible:
             ink(painter, "muted", 10)
             dropped = not forward and position.t - k > self.frame.reach
-            draw_fitted(
-                painter,
-                self.cell(k, 0, line, 1),
-                tr("{k}, dropped", k=k) if dropped else str(k),
-                10,
-            )
+            box, name = self.cell(k, 0, line, 1), tr("{k}, dropped", k=k) if dropped else str(k)
+            draw_fitted(painter, box, name if text_width(name, 9) < box.width() else f"{k} ✕", 10)
             if (numbers := self.numbers_at(k)) is None:
                 continue
             for n, value in enumerate(numbers, 1):

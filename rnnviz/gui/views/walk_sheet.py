@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from rnnviz.analysis.walk import Entry
-from rnnviz.analysis.walk_equations import MOST_SHOWN, Block, Equation
+from rnnviz.analysis.walk_equations import MOST_SHOWN, Axis, Block, Equation
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, html, tip
 from rnnviz.gui.painting import CENTRE, ink
@@ -29,8 +29,9 @@ class Sheet(Canvas):
     entry_chosen = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(110)
+        super().__init__(96)
         self.setAccessibleName(tr("The equation, with its numbers"))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # takes the keys back from a text field
         self.equations: list[Equation] = []
         self.accounts: list[Account] = []
         self.accent = "blue"
@@ -45,14 +46,11 @@ class Sheet(Canvas):
     @property
     def placed(self) -> Placed:
         if self._placed is None:
-            tries = [
-                (size, limit)
-                for limit in _LIMITS
-                for size in _SIZES
-                if size > 9 or limit == MOST_SHOWN
-            ]
-            for size, limit in tries:
-                self._placed, fits = self._arranged(list(self._groups(size, limit)), size)
+            # The smallest type is only worth it to keep matrices whole.
+            least = {limit: _SIZES[-1 if limit == MOST_SHOWN else -2] for limit in _LIMITS}
+            limit = next((n for n in _LIMITS if self._arranged(least[n], n)[1]), _LIMITS[-1])
+            for size in _SIZES:
+                self._placed, fits = self._arranged(size, limit)
                 if fits:
                     break
         return self._placed or []
@@ -101,23 +99,23 @@ class Sheet(Canvas):
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
         for equation in self.equations:
             pieces: list[Piece] = []
-            named = {None}  # each axis has its rows named once in an equation
+            named: set[Axis | None] = {None}  # each axis has its rows named once in an equation
             for part in equation:
                 if isinstance(part, str):
                     pieces.append(Sign(part, size))
                 else:
                     pieces.append(Brackets(part, size, limit, part.rows not in named))
-                    named.add(part.rows)  # type: ignore[arg-type]
+                    named.add(part.rows)
             yield pieces
         if self.accounts:
             yield [Ledger(self.accounts, min(size, 13))]
 
-    def _arranged(self, groups: list[list[Piece]], size: int) -> tuple[Placed, bool]:
+    def _arranged(self, size: int, limit: int) -> tuple[Placed, bool]:
         """Centred lines of whole equations, and whether they fit."""
         gap, leading = theme.px(size) * 2.2, theme.px(size) * 0.6
         lines: list[list[tuple[Piece, float]]] = []
         widths: list[float] = []
-        for group in groups:
+        for group in self._groups(size, limit):
             if lines and widths[-1] + gap + sum(p.width for p in group) <= self.width() - 2:
                 widths[-1] += gap
             else:

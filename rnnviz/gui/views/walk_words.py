@@ -83,11 +83,18 @@ def explanation(frame: Frame, stage: Stage, t: int) -> str:
     )
 
 
+def invitation(stage: Stage) -> str:
+    """What to do here, for the window but not for a figure."""
+    if stage == ("input", 0):
+        return tr("Press → for the next stage.")
+    return tr("Click any entry.") if stage.kind == "total" else ""
+
+
 def _usual_words(kind: str) -> str:
     return {
         "input": tr(
             "The input “{x}” is a one-hot vector, so multiplying by U just picks out that "
-            "token's column. Press → for the next stage."
+            "token's column."
         ),
         "state": tr(
             "The new state mixes the previous state, through W, with the input. The same W and "
@@ -132,8 +139,7 @@ def _usual_words(kind: str) -> str:
         ),
         "total": tr(
             "The terms add up to the gradient of E<sub>{t}</sub> alone; that of E also sums "
-            "over t. Moving the one weight by ±ε and running forward again checks it. Click any "
-            "entry."
+            "over t. Moving the one weight by ±ε and running forward again checks it."
         ),
     }[kind]
 
@@ -185,8 +191,7 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
     }
     if frame.model.stored.architecture.vector_size:
         cases[cell, "input"] = tr(
-            "The input “{x}” is its pre-trained vector, and U takes that into the cell. Press → "
-            "for the next stage."
+            "The input “{x}” is its pre-trained vector, and U takes that into the cell."
         )
         cases[cell, "term_U"] = tr("What U did at step {k} alone: an immediate derivative too.")
     elif stage == ("state", 0) and frame.passage.start is None and cell in ("tanh", "relu"):

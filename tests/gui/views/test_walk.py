@@ -68,6 +68,18 @@ def test_showing_it_pauses_training_and_slow_motion_runs_to_the_total(lab):
     assert press(lab, view) == ("total", 1)
 
 
+def test_the_numbers_keep_up_when_training_goes_on(open_walk):
+    lab, view = open_walk()
+    press(lab, view, Key.Key_End)
+    before = accounts(view)["sum of the terms"]
+    lab.session.set_running(True)
+    lab.until(lambda: accounts(view).get("sum of the terms", before) != before)
+    lab.session.set_running(False)
+    lab.settle()
+    found = entry_sum(lab.frame.model, lab.frame.passage, 3, "W", 0, 1)
+    lab.until(lambda: accounts(view).get("sum of the terms") == exact(found.total))
+
+
 def test_options_set_from_outside_move_the_view(open_walk):
     lab, view = open_walk(truncate=1)
     lab.inspection.set_option("walk_entry", ("W", 2, 0))
@@ -124,6 +136,15 @@ def test_every_stage_fits_a_small_window_and_a_tiny_rnn_is_whole(open_walk, cell
         if stage.kind == "total":
             break
         stage = press(lab, view, Key.Key_Right)
+
+
+def test_overflowed_numbers_are_drawn_and_named(open_walk):
+    lab, view = open_walk(cell="relu", init="identity", bias=True)
+    lab.inspection.set_option("w_scale", 1e200)
+    for key in (Key.Key_PageDown, Key.Key_B, *[Key.Key_Right] * 6, Key.Key_End):
+        press(lab, view, key)
+        assert not view.grab().isNull() and blocks(view)
+    assert "The numbers have overflowed." in accounts(view)
 
 
 def test_a_figure_shows_the_total_and_changes_nothing(lab):
