@@ -100,7 +100,8 @@ class Sweeps(QObject):
             return
         corpus, settings = run.snapshot.corpus, run.snapshot.settings
         entry = Entry(name, values, seeds, updates, corpus.name, corpus.task is not None)
-        plan = (corpus, settings, dict(run.choices), name, values, seeds, updates)
+        choices = {chosen: getattr(settings, chosen) for chosen in run.choices}
+        plan = (corpus, settings, choices, name, values, seeds, updates)
         self._tasks[entry] = _Task(
             entry,
             partial(Sweep, *plan, run.trainer.vectors),

@@ -164,6 +164,7 @@ class BranchDialog(QDialog):
             session.inspection.view_requested.emit("curve")
             text = Message("This is the branch “{new}”; “{old}” is kept.", new=name, old=old.name)
             compare = partial(session.inspection.view_requested.emit, "compare")
+            # Under this topic, the notice goes when another run becomes current.
             session.notices.tell("corpus", text, offers=((Message("Compare runs"), compare),))
 
         if session.run is old:

@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFileDialog
 
 from rnnviz.analysis import comparison
 from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.gui import theme
 from rnnviz.gui.formatting import fixed
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.run import Run, Snapshot
@@ -41,8 +42,8 @@ _PAGES = {
     "text": (
         translatable("Text"),
         translatable(
-            "Each run reads the sentence above; a shorter bar is a better guess. Click a step, "
-            "or type a prefix, to see the guesses."
+            "Each run reads the same sentence; a shorter bar is a better guess. The guesses "
+            "follow the selected step, or a typed prefix."
         ),
     ),
     "settings": (
@@ -78,6 +79,8 @@ class CompareView(View):
             "text": scrolling(self.bands),
             "settings": self.settings,
         }
+        self._pages["text"].setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._pages["text"].setAccessibleName(self.bands.accessibleName())
         for widget in (self.runs, self.advice, self.problem):
             self.body.addWidget(widget)
         for page in self._pages.values():
@@ -127,6 +130,9 @@ class CompareView(View):
         names = comparison.differing_settings(settings)
         rows = [(name, *(getattr(one, name) for one in settings)) for name in names]
         return Table(("setting", *(run.name for run in runs)), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(900, max(520, theme.px(90 + 80 * len(self.bands.scores))))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.request_refresh()

@@ -22,6 +22,7 @@ class Overlays(QWidget):
         super().__init__()
         self._session = session
         self.gradients: dict[Run, Floats] = {}
+        self._stacked: list[Run] = []
         self.loss = Plot(tr("update"), tr("held-out loss (nats)"), figure)
         self.accuracy = Plot(tr("update"), tr("accuracy (%)"), figure)
         self.gradient = Plot(
@@ -35,13 +36,17 @@ class Overlays(QWidget):
     def draw(self) -> None:
         runs = compared(self._session)
         self.gradients = {run: self.gradients[run] for run in runs if run in self.gradients}
+        if self._stacked != [*runs, *self.gradients]:  # anew, so that the current run is on top
+            self._stacked = [*runs, *self.gradients]
+            for plot in (self.loss, self.accuracy, self.gradient):
+                plot.keep_only(())
         with_accuracy = [run for run in runs if run.snapshot.corpus.task]
         self.accuracy.setVisible(bool(with_accuracy))
         scale = self._session.inspection.log_scales["compare"]
         uniform = max(math.log(len(run.snapshot.corpus.vocabulary)) for run in runs)
         low, high = uniform / 2, uniform
         for run in reversed(runs):
-            stroke = pen(self._session.runs.colour_of(run), 2)
+            stroke = pen(self._session.runs.colour_of(run), 1.75 if run is runs[0] else 2.5)
             updates, losses, accuracies = np.array(run.snapshot.curves.evaluations).T
             finite = losses[np.isfinite(losses)]
             low, high = finite.min(initial=low), finite.max(initial=high)
@@ -51,15 +56,13 @@ class Overlays(QWidget):
             if (sizes := self.gradients.get(run)) is not None:
                 scale.include(sizes, patient=self._session.running)
                 self.gradient.line(run, np.arange(len(sizes)), log10(sizes), stroke)
-        for plot, drawn in ((self.loss, runs), (self.accuracy, with_accuracy)):
+        for plot in (self.loss, self.accuracy):
             plot.set_x_range(0, round_up(max(100, *(run.snapshot.update for run in runs))))
-            plot.keep_only(drawn)
         # A diverging loss may leave by the top, or it would flatten the rest.
         self.loss.set_y_range(math.floor(low), math.ceil(min(high, 2 * uniform)))
         self.accuracy.set_y_range(0, 102)
         self.gradient.set_x_range(0, max([2, *map(len, self.gradients.values())]) - 1)
         self.gradient.set_log_y_range(scale)
-        self.gradient.keep_only(self.gradients)
 
     def table(self) -> Table:
         rows: list[tuple[object, ...]] = []

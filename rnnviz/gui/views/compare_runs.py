@@ -141,7 +141,9 @@ class RunRow(QWidget):
         self._session, self.run = session, run
         swatch = label(f"<font color='{session.runs.colour_of(run)}'>■</font>", rich=True)
         self.name = QLineEdit(run.name, maxLength=LONGEST_NAME, readOnly=figure)
-        self.name.setStyleSheet(f"padding: 0px 3px; font-size: {theme.px(12)}px;")
+        self.name.setStyleSheet(
+            f"padding: 0px 3px; font-size: {theme.px(12)}px;" + ("border: none;" if figure else "")
+        )
         self.name.setCursorPosition(0)
         describe(self.name, tr("Name of the run"))
         self.name.editingFinished.connect(self._rename)
@@ -159,7 +161,7 @@ class RunRow(QWidget):
         )
         for control in (self.choose, self.remove):
             control.setVisible(run is not session.run and not figure)
-        current.setVisible(run is session.run)
+        current.setVisible(run is session.run and not figure)
         self.caption.setVisible(not brief)
         if not brief:
             self.name.setFixedWidth(theme.px(170))

@@ -95,8 +95,8 @@ class SweepView(View):
             return
         self._show_progress(entry)
         self.empty.setText(str(entry.error or self.status.text()))
-        if results is not None and self._drawn != (entry, entry.trials_done, self.plot.size()):
-            self._drawn = (entry, entry.trials_done, self.plot.size())
+        if results is not None and self._drawn != (entry, results, self.plot.size()):
+            self._drawn = (entry, results, self.plot.size())
             self._show_results(entry, results)
             self._ticks.start()  # the layout may yet give the plot another size
         if self.sweeps.working is not None:

@@ -84,7 +84,8 @@ def test_a_run_from_a_file_with_other_tokens(lab, tmp_path):
     view = lab.window.show_view("compare")
     lab.click(view.add)
     dialog = view.findChild(QFileDialog)
-    lab.type(dialog.findChild(QLineEdit), str(path), enter=True)
+    dialog.findChild(QLineEdit).setText(str(path))
+    dialog.accept()
     lab.settle()
     assert view.runs.rows[1].name.text() == "letters"
     assert "different tokens" in view.problem.text()

@@ -30,7 +30,8 @@ def test_a_sweep_gives_what_separate_runs_give_and_leaves_the_run_alone(lab, tmp
     assert same_weights(lab.session.run.trainer.weights, small_trainer(7, **SMALL).weights)
     lab.click(view.save)
     dialog = view.findChild(QFileDialog)
-    lab.type(dialog.findChild(QLineEdit), str(tmp_path / "sweep"), enter=True)
+    dialog.findChild(QLineEdit).setText(str(tmp_path / "sweep"))
+    dialog.accept()
     lab.settle()
     with (tmp_path / "sweep.csv").open(encoding="utf-8-sig") as file:
         assert [float(row["valid_loss"]) for row in csv.DictReader(file)][:2] == losses
