@@ -20,10 +20,10 @@ from rnnviz.progress import Progress
 from rnnviz.storage.run_file import load_run, save_run
 from rnnviz.training.state import RunState
 
-_LEAST_SECONDS = 15
+_LEAST_SECONDS, _MOST_SECONDS = 15, 900
 _REST = 100  # times as long as the last autosave took
 _WORTH_KEEPING_AFTER = 120  # seconds of training, for a run that nobody touched
-_EXIT_SECONDS = 0.4
+_EXIT_SECONDS = 0.3
 
 
 class Slot:
@@ -68,7 +68,7 @@ class Autosave(QObject):
         self._written: tuple[object, ...] = ()
         self._orphans: list[Slot] = []  # locked, so that no other window offers them too
         self._warned = False
-        self._deadline = 0.0
+        self._deadline = self._took = 0.0
         self._timer = QTimer(self, interval=_LEAST_SECONDS * 1000)
         self._timer.timeout.connect(self.save)
         self._timer.start()
@@ -84,10 +84,14 @@ class Autosave(QObject):
             self._remove()
 
     def close(self, keep: bool) -> None:
+        """With `keep`, leaves a copy of unsaved work: a fresh one if that is quick to write."""
         self._timer.stop()
-        self._deadline = time.monotonic() + _EXIT_SECONDS
-        unsaved = (run for run in self._own_runs() if keep and run.has_unsaved_work)
-        self._write(next(unsaved, None))
+        unsaved = [run for run in self._own_runs() if keep and run.has_unsaved_work]
+        if not unsaved:
+            self._remove()
+        elif self._took < _EXIT_SECONDS or self._written[:1] != (unsaved[0],):
+            self._deadline = time.monotonic() + _EXIT_SECONDS
+            self._write(unsaved[0])
 
     def wait(self) -> None:
         """A last autosave that is too slow is left; the one before it stays whole."""
@@ -129,7 +133,8 @@ class Autosave(QObject):
             if slot is self._slot:
                 self._written, self._warned = (run, progress, sentence), False
                 self._session.notices.dismiss("autosave")
-                rest = max(_LEAST_SECONDS, min(900, _REST * (time.monotonic() - began)))
+                self._took = time.monotonic() - began
+                rest = max(_LEAST_SECONDS, min(_MOST_SECONDS, _REST * self._took))
                 self._timer.setInterval(int(rest * 1000))
 
         def failed(error: Exception) -> None:
