@@ -19,7 +19,7 @@ from rnnviz.progress import Progress, no_progress
 from rnnviz.training.batches import scored_steps, sentence_spans
 
 _SAMPLE_PRODUCTS = 1e9  # fewer windows are read beyond this much work,
-_MOST_PRODUCTS = 2e10  # and beyond this, fewer limits are tried
+_MOST_PRODUCTS = 3e10  # and beyond this, fewer limits are tried
 _FEWEST_LIMITS = 16
 _MOST_WINDOWS = 32
 

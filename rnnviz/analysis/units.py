@@ -15,7 +15,8 @@ from rnnviz.text.vocabulary import BOUNDARY_ID
 _TOKENS = (500, 30_000)
 _PRODUCTS, _VALUES = 1e10, 3e6  # bounds on a scan's time and memory
 _VALUES_AT_ONCE = 1 << 19
-_LONGEST_PIECE = 100
+_FEWEST_LANES = 24  # each pass lays W out anew, which a large model must share among many
+_LONGEST_PIECE = 400
 _ALIKE = 4  # contexts that end in this many equal tokens are listed once
 _CANDIDATES = 2000
 
@@ -55,11 +56,11 @@ def scan_corpus(model: LanguageModel, signal: str, progress: Progress = no_progr
     hidden = weights.architecture.hidden
     tokens = int(np.clip(min(_PRODUCTS / weights.W.size, _VALUES / hidden), *_TOKENS))
     ids = model.corpus.train[: tokens + 1]
-    longest = _LONGEST_PIECE if task is None else min(task.lag + 2, MAX_INSPECTED_TOKENS - 1)
+    longest = _LONGEST_PIECE if task is None else MAX_INSPECTED_TOKENS - 1
     starts, ends = _pieces(ids[:-1], longest)
     values = np.full((len(ids) - 1, hidden), np.nan)
     order = np.argsort(ends - starts)  # so that little is padding
-    lanes = max(1, _VALUES_AT_ONCE // (longest * len(weights.W)))
+    lanes = max(_FEWEST_LANES, _VALUES_AT_ONCE // (longest * len(weights.W)))
     for first in range(0, len(order), lanes):
         progress(first / len(order))
         some = order[first : first + lanes]

@@ -33,7 +33,7 @@ def test_extremes_are_in_order_and_repeated_contexts_come_once():
 def test_one_long_line_is_cut_into_pieces_that_can_be_inspected():
     model = small_model(2, tokens="char")
     scan = scan_corpus(model, "s")
-    piece = scan.piece_of(250)
-    assert piece == range(201, 301)
+    piece = scan.piece_of(850)
+    assert piece == range(801, 1201)
     read = model.read(np.append(1, scan.ids[piece.start : piece.stop])).after[0]
     np.testing.assert_allclose(scan.values[piece.start : piece.stop], read[1:], atol=1e-12)

@@ -19,13 +19,14 @@ from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 
 _T = TypeVar("_T")
-_REST = 5  # while training, a job waits this many times as long as it last took
 
 
 class Measurement(Generic[_T]):
     """A job's latest result, which stays on show while newer weights are being measured."""
 
-    def __init__(self) -> None:
+    def __init__(self, rest: float = 5) -> None:
+        """While training, the job waits `rest` times as long as it last took."""
+        self.rest = rest
         self.result: _T | None = None
         self.question: Hashable = None
         self.due = 0.0
@@ -65,12 +66,18 @@ class MeasuredView(View):
         def done(outcome: tuple[_T, float]) -> None:
             if into.question == question and (shown := self.inspection.frame) is not None:
                 into.result = outcome[0]
-                into.due = time.monotonic() + max(self.least_rest, _REST * outcome[1])
+                into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
                 self.refresh(shown)
 
         if self.session.running and self._requested.get(into) != (question, inputs):
             into.due = float("inf")  # until this one is done
         self.analyse((question, inputs), timed, done, key=into)
+
+    def set_heading(self, title: str, hint: str) -> None:
+        """A figure has no notice bar, so its title owns up to a what-if."""
+        if self.figure and (factor := self.inspection.options["w_scale"]) != 1:
+            title += f" &nbsp;({what_if_text(factor)})"
+        super().set_heading(title, hint)
 
     def add_fit_button(self) -> None:
         explanation = tr("Shrink the scales to the values now on show.")
@@ -105,6 +112,10 @@ class MeasuredView(View):
     def _forget_results(self) -> None:
         for measurement in self._measurements:
             measurement.result = None
+
+
+def what_if_text(factor: float) -> str:
+    return tr("what if W × {factor:.2f}", factor=factor)
 
 
 def captioned(title: str, details: str) -> str:

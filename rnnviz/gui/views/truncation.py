@@ -46,11 +46,12 @@ class TruncationView(MeasuredView):
         model, source = frame.model, self.inspection.options["truncation_text"]
         passage = frame.passage if source == "sentence" else None
         inputs = (frame.snapshot.model, model.w_scale, passage)
+        source += ", what if" * (model.w_scale != 1)  # which has scales of its own
         self.measure(self.cost, frame, inputs, partial(truncation_cost, model, passage), source)
 
         cost = self.cost.result
         error, angle = (np.zeros(0),) * 2 if cost is None else (cost.error, cost.angle)
-        scale = self.inspection.log_scales[f"truncation {source}"]
+        scale = self.inspection.log_scales[f"error {source}"]
         scale.include(error, patient=self.session.running)
         self.errors.set_log_y_range(scale)
         self._draw(self.errors, log10(error), frame.reach, (scale.low, scale.high))
@@ -123,8 +124,8 @@ class TruncationView(MeasuredView):
         elif limit < len(cost.error):
             error, angle = number(100 * cost.error[limit]), number(cost.angle[limit])
             parts.append(tr("Error {error}%, angle {angle}°.", error=error, angle=angle))
-        if cost.error[-1] < 0.01:
-            enough = int(np.flatnonzero(cost.error >= 0.01).max(initial=-1)) + 1
+        enough = int(np.flatnonzero(cost.error >= 0.01).max(initial=-1)) + 1
+        if enough < min(len(cost.error), cost.steps - 1):
             parts.append(tr("From K = {limit} the error stays under 1%.", limit=enough))
         return " ".join(parts)
 

@@ -18,6 +18,8 @@ from rnnviz.gui.widgets import Choice, describe, label, row
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
+_SENT_AFTER = 30  # the most tokens that follow a context into the views
+
 
 class UnitsView(MeasuredView):
     least_rest = 3.0  # time enough to read the contexts
@@ -135,7 +137,9 @@ class UnitsView(MeasuredView):
             return
         piece = reading.scan.piece_of(position)
         # A text's last token is only predicted, so the one to be read needs another after it.
-        text = reading.text_up_to(max(piece.stop, position + 2), position)
+        text = reading.text_up_to(
+            max(min(piece.stop, position + _SENT_AFTER), position + 2), position
+        )
         try:
             self.inspection.set_text(text)
             self._sent = (

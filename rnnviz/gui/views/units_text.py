@@ -87,6 +87,12 @@ def _draw_tiles(painter: QPainter, tiles: Sequence[Tile], top: float) -> None:
         draw_fitted(painter, tile.box, _face(tile.token))
 
 
+def _mark(painter: QPainter, tile: Tile) -> None:
+    """In two tones, one of which stands out on any colour."""
+    draw_outline(painter, tile.box, "card", 1.5)
+    draw_outline(painter, tile.box.adjusted(-1, -1, 1, 1), "ink", 1.5)
+
+
 def _tile_at(tiles: Iterable[Tile], point: QPointF) -> Tile | None:
     return next((tile for tile in tiles if tile.box.contains(point)), None)
 
@@ -118,8 +124,10 @@ class TextCanvas(Canvas):
     def corpus_tiles(self) -> list[Tile]:
         reading, tiles = self.reading, []
         if reading is not None and reading.scan is not None:
-            read = np.flatnonzero(reading.scan.ids[:-1] != BOUNDARY_ID).tolist()
-            tokens = ((reading.token(at), reading.value(at), at) for at in read)
+            # Words show where a sentence ends by themselves; characters need the line breaks.
+            breaks = reading.frame.model.tokenizer.kind == "char"
+            read = np.flatnonzero((reading.scan.ids[1:-1] != BOUNDARY_ID) | breaks) + 1
+            tokens = ((reading.token(at), reading.value(at), at) for at in read.tolist())
             for tile in self._wrapped(tokens, self._corpus_top() + theme.px(_LINE)):
                 if tile.box.bottom() > self.height():
                     break
@@ -127,7 +135,7 @@ class TextCanvas(Canvas):
         return tiles
 
     def corpus_positions(self) -> list[int]:
-        return [tile.place for tile in self.corpus_tiles()]
+        return [tile.place for tile in self.corpus_tiles() if not np.isnan(tile.value)]
 
     def layer_key(self) -> tuple[object, ...]:
         reading = self.reading
@@ -160,7 +168,7 @@ class TextCanvas(Canvas):
         _draw_tiles(painter, tiles, self.reading.top)
         for tile in tiles:
             if tile.place == self.inspection.selected and not self.figure:
-                draw_outline(painter, tile.box, "ink", 1.5)
+                _mark(painter, tile)
 
     def pressed(self, point: QPointF) -> None:
         if tile := _tile_at(self.sentence_tiles(), point):
@@ -169,19 +177,21 @@ class TextCanvas(Canvas):
     def describe(self, point: QPointF) -> str:
         tiles = self.sentence_tiles() if point.y() < self._corpus_top() else self.corpus_tiles()
         tile = _tile_at(tiles, point)
-        return tip(self.reading.tip(tile.token, tile.value)) if tile and self.reading else ""
+        if tile is None or self.reading is None or np.isnan(tile.value):
+            return ""
+        return tip(self.reading.tip(tile.token, tile.value))
 
     def _corpus_top(self) -> float:
         return self.sentence_tiles()[-1].box.bottom() + 4
 
     def _wrapped(self, tokens: Iterable[tuple[str, float, int]], top: float) -> Iterator[Tile]:
         assert self.reading is not None
-        x, line, edge = 1.0, theme.px(_LINE), self.width() - 1
+        x, line, edge = 2.0, theme.px(_LINE), self.width() - 2
         gap = 0 if self.reading.frame.model.tokenizer.kind == "char" else 1
         for token, value, place in tokens:
             width = self.reading.width(token)
             if x + width > edge:
-                x, top = 1, top + line
+                x, top = 2, top + line
             yield Tile(QRectF(x, top, width, line - 2), token, value, place)
             x += width + gap
 
@@ -228,7 +238,7 @@ class ContextList(Canvas):
             ink(painter, "muted")
             draw_fitted(painter, box, number(self.reading.value(position), 4), 11, RIGHT)
             _draw_tiles(painter, tiles, self.reading.top)
-            draw_outline(painter, tiles[0].box, "ink", 1.5)
+            _mark(painter, tiles[0])
 
     def draw(self, painter: QPainter) -> None:
         pointed = None if self.pointer is None else self._row_at(self.pointer)
@@ -277,6 +287,7 @@ class ContextList(Canvas):
             x = float(anchor)
             for at in positions:
                 width = reading.width(token := reading.token(at))
+                width = max(width, theme.px(14)) if at == position else width  # room for its mark
                 left = x if way == 1 else x - width
                 if tiles and not theme.px(56) <= left <= box.right() - width:
                     break

@@ -8,7 +8,7 @@ from rnnviz.analysis.flow import Flow, flow_over_training, gradient_flow
 from rnnviz.analysis.spectrum import Spectrum, spectrum
 from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame
-from rnnviz.gui.views.measured import MeasuredView, Measurement, captioned
+from rnnviz.gui.views.measured import MeasuredView, Measurement, captioned, what_if_text
 from rnnviz.gui.views.vanishing_charts import DistanceChart, FactorChart, TrainingChart, ValveChart
 from rnnviz.gui.views.vanishing_circle import EigenvalueCircle
 from rnnviz.gui.widgets import label, slider
@@ -23,7 +23,7 @@ _SNAP = 2  # notches either side of 1, while dragging
 class VanishingView(MeasuredView):
     def build(self) -> None:
         self.real, self.what_if = Measurement[Flow](), Measurement[Flow | None]()
-        self.history = Measurement[dict[int, Flow]]()
+        self.history = Measurement[dict[int, Flow]](rest=0)  # new moments grow ever rarer
         self.spectra = Measurement[tuple[Spectrum, ...]]()
         self._factor = 1.0
 
@@ -109,23 +109,20 @@ class VanishingView(MeasuredView):
 
     def _present(self, frame: Frame) -> None:
         flow, real, model = self.flow, self.real.result, frame.model
-        history = self.history.result
+        history, what_if = self.history.result, model.w_scale != 1
         flows = {**history, frame.snapshot.update: real} if history and real else {}
         spectra = tuple(block.scaled(model.w_scale) for block in self.spectra.result or ())
         texts = (
             self.distance.show_flow(
                 flow, real if flow is not real else None, frame.reach, self.session.running
             ),
-            self.training.show_flows(flows, model.w_scale != 1),
-            self.factors.show_flow(flow, model.settings.cell, model.w_scale != 1),
+            self.training.show_flows(flows, what_if),
+            self.factors.show_flow(flow, model.settings.cell, what_if),
             self.valves.show_flow(flow, model.settings.cell),
-            self.circle.show_spectra(spectra),
+            self.circle.show_spectra(spectra, what_if),
         )
         for caption, (title, details) in zip(self.captions, texts, strict=True):
             caption.setText(captioned(title, details or tr("Measuring…")))
-        title = tr("Why it vanishes")
-        if self.figure and model.w_scale != 1:
-            title += " &nbsp;" + self.factor_label.text()
         hint = tr("Measuring…")
         if flow is not None:
             hint = tr(
@@ -133,7 +130,7 @@ class VanishingView(MeasuredView):
                 "A straight line is exponential decay or growth.",
                 count=int(flow.counts[0]),
             )
-        self.set_heading(title, hint)
+        self.set_heading(tr("Why it vanishes"), hint)
 
     def _slide(self, notch: int) -> None:
         if self.slider.isSliderDown() and abs(notch - _NOTCHES) <= _SNAP:
@@ -142,7 +139,7 @@ class VanishingView(MeasuredView):
 
     def _show_factor(self) -> None:
         factor = self.inspection.options["w_scale"]
-        self.factor_label.setText(tr("what if W × {factor:.2f}", factor=factor))
+        self.factor_label.setText(what_if_text(factor))
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)
             self.slider.setValue(round(min(factor, _LARGEST_FACTOR) * _NOTCHES))

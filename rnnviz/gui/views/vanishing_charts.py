@@ -55,8 +55,8 @@ class DistanceChart(_ByDistance):
             if flow.cell is not None:
                 lines["‖∂E<sub>t</sub>/∂c<sub>k</sub>‖"] = flow.cell, colours.purple, 2
         scale = self.inspection.log_scales["flow" if real is None else "flow, what if"]
-        for values, _, _ in lines.values():
-            scale.include(values, patient)
+        if lines:
+            scale.include(np.concatenate([values for values, _, _ in lines.values()]), patient)
         entries = self.draw_lines(lines, log=True)
         self.set_log_y_range(scale)
         if flow is not None:
@@ -79,8 +79,8 @@ class FactorChart(_ByDistance):
         colours, lines = theme.colours, Lines()
         if flow is not None and flow.w_factor is not None and flow.activation_factor is not None:
             lines["W"] = flow.w_factor, colours.blue, 1.5
-            lines["f′"] = flow.activation_factor, colours.green, 1.5
-            lines[tr("their product")] = flow.step_factor, colours.orange, 2
+            lines[tr("activation")] = flow.activation_factor, colours.green, 1.5
+            lines[tr("both")] = flow.step_factor, colours.orange, 2
         elif flow is not None:
             gate = np.full(len(flow.step_factor), flow.valves.mean)
             lines[tr("whole step")] = flow.step_factor, colours.orange, 2
@@ -165,11 +165,14 @@ class ValveChart(Plot):
             quantity = tr("{gate}: 0 forgets, 1 keeps", gate=KEEP_GATES[cell])
             details = tr("{low} under 0.1, {high} over 0.9", low=lowest, high=highest)
         elif cell == "relu":
-            title, quantity = tr("Dead units: {share}", share=always or "…"), tr("slope f′")
+            title, quantity = (
+                tr("Dead units: {share}", share=always or "…"),
+                tr("activation's slope"),
+            )
             details = tr("{share} are off at an average step", share=lowest)
         else:
-            title, quantity = tr("Saturated units"), tr("slope f′")
-            details = tr("{share} have f′ under 0.1; {always} always", share=lowest, always=always)
+            title, quantity = tr("Saturated units"), tr("activation's slope")
+            details = tr("{share} under 0.1, {always} at every step", share=lowest, always=always)
         if quantity != self._quantity:
             self._quantity = quantity
             self.label_axis("bottom", quantity)

@@ -28,10 +28,9 @@ class EigenvalueCircle(Canvas):
         self._reach = 1.0  # the magnitude at the edge
         self.setAccessibleName(tr("Eigenvalues of W"))
 
-    def show_spectra(self, spectra: tuple[Spectrum, ...]) -> tuple[str, str]:
+    def show_spectra(self, spectra: tuple[Spectrum, ...], what_if: bool) -> tuple[str, str]:
         """Returns a title and a key for the caption."""
         self.spectra = spectra
-        what_if = self.inspection.options["w_scale"] != 1
         ceiling = self.inspection.ceilings["radius, what if" if what_if else "radius"]
         ceiling.include(np.array([block.radius for block in spectra]), least=1.25)
         self._reach = ceiling.top
@@ -48,7 +47,6 @@ class EigenvalueCircle(Canvas):
         painter.drawLine(QPointF(box.left(), centre.y()), QPointF(box.right(), centre.y()))
         painter.drawLine(QPointF(centre.x(), box.top()), QPointF(centre.x(), box.bottom()))
         ink(painter, "muted", 10)
-        painter.drawEllipse(centre, unit, unit)
         painter.drawText(QRectF(centre.x() + 3, box.top() - 4, 0, line), LEFT, "Im")
         painter.drawText(QRectF(box.right() + 2, centre.y() - line / 2, 0, line), LEFT, "Re")
         painter.drawText(QRectF(centre.x() + unit + 2, centre.y(), 0, line), LEFT, "1")
@@ -70,6 +68,8 @@ class EigenvalueCircle(Canvas):
             ink(painter)
             for place, value in zip(cells, (block.radius, block.largest_singular), strict=True):
                 draw_fitted(painter, place.translated(0, down), number(value), 11, RIGHT)
+        painter.setPen(theme.colour("ink"))
+        painter.drawEllipse(centre, unit, unit)
 
     def describe(self, point: QPointF) -> str:
         box = self._square()

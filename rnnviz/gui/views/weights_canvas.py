@@ -11,7 +11,7 @@ from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
 from rnnviz.gui.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.inspection import Inspection
-from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rule, draw_upright, ink
+from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.views.plot import round_ticks
 from rnnviz.gui.views.states import SIGNALS
@@ -49,7 +49,9 @@ class MatrixCanvas(Canvas):
         if pair is None:
             return
         for side, typical in enumerate(pair.typical):
-            ceiling = self.inspection.ceilings[f"{pair.name} {side}"]
+            ceiling = self.inspection.ceilings[
+                f"{pair.name} {side}" + ", what if" * (pair.w_scale != 1)
+            ]
             ceiling.include(np.array([typical]))
             self.tops[side] = ceiling.top or 1.0
         axes = pair.rows, pair.columns
@@ -116,7 +118,9 @@ class MatrixCanvas(Canvas):
             for edge in range(pair.rows.block, pair.rows.length, pair.rows.block):
                 if down.start < edge < down.stop:
                     y = box.top() + _share(edge, down) * box.height()
-                    draw_rule(painter, box.left() - 4, box.right(), y, "ink")
+                    painter.fillRect(
+                        QRectF(box.left(), y - 1, box.width(), 2), theme.colour("muted")
+                    )
         self._label_rows(painter, self.panel(0), pair.rows, down)
 
     def entry_at(self, point: QPointF) -> tuple[int, int] | None:
@@ -195,7 +199,7 @@ class MatrixCanvas(Canvas):
                 value = values.item(i, j)
                 painter.setPen(ink_on(pixels.item(i, j)))
                 cell = QRectF(box.left() + j * width, box.top() + i * height, width, height)
-                text = fixed(value, 3) if 0.01 <= top < 100 and value else number(value, 2)
+                text = fixed(value, 3) if 0.01 <= abs(value) < 100 else number(value, 2)
                 draw_fitted(painter, cell, text, 11)
 
     @staticmethod

@@ -39,6 +39,7 @@ class MatrixPair:
     columns: Axis
     entries: tuple[Floats, Floats]  # the matrix, then its gradient
     truncate: int | None
+    w_scale: float
     group: tuple[int, int]  # how many rows and columns share a cell of the overview
     overviews: tuple[Floats, ...]
     typical: tuple[float, ...]  # the magnitudes that nearly all of each overview stays under
@@ -69,7 +70,9 @@ def matrix_pair(
     group = -(-rows.length // room[0]), -(-columns.length // room[1])
     overviews = tuple(strongest(matrix, group) for matrix in entries)
     typical = tuple(map(_typical, overviews))
-    return MatrixPair(name, rows, columns, entries, truncate, group, overviews, typical)
+    return MatrixPair(
+        name, rows, columns, entries, truncate, model.w_scale, group, overviews, typical
+    )
 
 
 def strongest(matrix: Floats, group: tuple[int, int]) -> Floats:
