@@ -1,13 +1,10 @@
 """rnnviz trace"""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
-
-import numpy as np
 
 from rnnviz.api import Trace, load
 from rnnviz.cli import options, output
-from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.gradients import save_gradients
 
 _STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
 _TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell")
@@ -37,10 +34,8 @@ def run(arguments: Namespace) -> None:
     trace = saved.trace(text, best=best)
     if arguments.npz is not None:
         gradients = saved.gradients(text, truncate=truncate, best=best)
-        arrays: dict[str, Any] = {"input_ids": trace.input_ids, "target_ids": trace.target_ids}
-        arrays |= saved.weights(best=best) | {f"d{name}": g for name, g in gradients.items()}
-        with atomic_write(arguments.npz) as file:
-            np.savez(file, **arrays)
+        ids = trace.input_ids, trace.target_ids
+        save_gradients(arguments.npz, *ids, saved.weights(best=best), gradients)
         output.say(f"Saved {arguments.npz}.")
     elif truncate is not None:
         output.say("--truncate affects only the gradients that --npz writes.")

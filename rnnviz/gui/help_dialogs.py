@@ -16,6 +16,9 @@ def show_shortcuts(parent: QWidget) -> None:
         tr("Tab, ↑ ↓ in the prefix"): tr("accept or choose a guess"),
         tr("Enter, Shift+Enter in the prefix"): tr("show it in the views, or start a new line"),
         tr("Esc in the prefix"): tr("move on to the next control"),
+        tr("← →, F, B, P in the step-through"): tr(
+            "one stage, forward pass, backward pass, slow motion"
+        ),
     }
     cells = "".join(f"<tr><td><b>{how}</b></td><td>{what}</td></tr>" for how, what in rows.items())
     footer = tr("The menus show the other shortcuts.")

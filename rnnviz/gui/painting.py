@@ -56,9 +56,14 @@ def _laid_out(markup: str, font: QFont, colour: int) -> QStaticText:
     return text
 
 
+def unbroken(markup: str) -> str:
+    """Qt would otherwise break a line after the slash of a derivative."""
+    return f"<div style='white-space:pre'>{markup}</div>"
+
+
 def draw_rich(painter: QPainter, box: QRectF, markup: str, align: int = CENTRE) -> None:
     """One line of our own markup, such as s<sub>t</sub>. Never users' text unescaped."""
-    text = _laid_out(f"<nobr>{markup}</nobr>", painter.font(), painter.pen().color().rgb())
+    text = _laid_out(unbroken(markup), painter.font(), painter.pen().color().rgb())
     spare = box.width() - text.size().width()
     x = box.left() + (0 if align == LEFT else spare if align == RIGHT else spare / 2)
     painter.drawStaticText(QPointF(x, box.center().y() - text.size().height() / 2), text)

@@ -197,7 +197,8 @@ class Session(QObject):
             self.notices.report(why)
         elif why is Stop.FINISHED:
             done = Message("Finished at update {update:,}.", update=run.snapshot.update)
-            self.notices.tell("halt", done)
+            if not run.disposable:  # a lesson says so in its own words
+                self.notices.tell("halt", done)
         else:
             self._offer_best_weights(run)
         self.halted.emit(why)

@@ -33,6 +33,7 @@ class Visit:
         if launch.length or launch.quit_when_done:
             self.session.speed = FLAT_OUT
         self.window = MainWindow(self.session, launch.language)
+        self.window.files.keep_on_exit = not (launch.quit_when_done or launch.out)
         self.session.halted.connect(self._on_halt)
         running = not launch.paused and launch.lesson is None
         self.session.runs.load(self._first_run, running, self._on_started, self._fail)

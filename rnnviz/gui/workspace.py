@@ -28,10 +28,11 @@ _LOWER_RIGHT = ("triangle", "maths")
 def _split(
     way: Qt.Orientation, parts: list[QWidget], sizes: list[int], grows: int | None
 ) -> QSplitter:
-    splitter = QSplitter(way, childrenCollapsible=False, handleWidth=7)
+    splitter = QSplitter(way, handleWidth=7)
     for index, part in enumerate(parts):
         splitter.addWidget(part)
         splitter.setStretchFactor(index, int(grows in (None, index)))
+    splitter.setCollapsible(grows or 0, False)
     splitter.setSizes(sizes)
     return splitter
 
@@ -70,9 +71,7 @@ class Workspace(QWidget):
         centre = _split(down, [top, card(self.history, 6)], [620, 175], None)
         right = _split(down, [card(self.prediction), card(panel(lower))], [345, 450], None)
         right.setMinimumWidth(theme.px(280))
-        across = _split(
-            Qt.Orientation.Horizontal, [side, centre, right], [theme.px(214), 700, theme.px(316)], 1
-        )
+        across = _split(Qt.Orientation.Horizontal, [side, centre, right], [214, 700, 316], 1)
         self.splitters = {"across": across, "centre": centre, "right": right}
         layout = column(self.toolbar, self.notice_bar, column(across, margin=7), gap=0)
         layout.setStretch(2, 1)
@@ -112,7 +111,7 @@ class Workspace(QWidget):
             if name in VIEWS:
                 self.show_view(name)
         for name, sizes in arrangement.get("sizes", {}).items():
-            if name in self.splitters and all(sizes):
+            if name in self.splitters and any(sizes):
                 self.splitters[name].setSizes(sizes)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

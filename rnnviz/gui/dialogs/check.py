@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -20,7 +18,7 @@ from rnnviz.gui.session import Session
 from rnnviz.gui.widgets import STRETCH, button, column, label, row, scrolling
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
-from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.gradients import save_gradients
 
 _WIDTH = 600
 _LONGEST_QUOTE = 80
@@ -149,8 +147,5 @@ def _table(checks: tuple[MatrixCheck, ...]) -> str:
 def _save(frame: Frame, path: str) -> None:
     """The arrays that `rnnviz trace --npz` writes."""
     model, passage = frame.model, frame.passage
-    arrays: dict[str, Any] = {"input_ids": passage.input_ids, "target_ids": passage.target_ids}
-    arrays |= {name: array.astype(np.float64) for name, array in model.weights.named.items()}
-    arrays |= {f"d{name}": g for name, g in text_gradient(model, passage).named.items()}
-    with atomic_write(path) as file:
-        np.savez(file, **arrays)
+    ids = passage.input_ids, passage.target_ids
+    save_gradients(path, *ids, model.weights.named, text_gradient(model, passage).named)

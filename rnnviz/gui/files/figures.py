@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.errors import CancelledError
 from rnnviz.gui.files import png, svg
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.registry import view_class
-from rnnviz.progress import Progress
 from rnnviz.storage.tables import save_csv
 
 _POLL_MS = 10
@@ -36,7 +33,7 @@ class Figure(QWidget):
         self.view.setParent(self)
         self.view.setObjectName("plain")
         self.view.setContentsMargins(12, 10, 12, 10)
-        self._watch_analyses()
+        self.view.analysis_failed = self._errors.append
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -54,23 +51,6 @@ class Figure(QWidget):
         self._timer.stop()
         self.hide()
         self.deleteLater()
-
-    def _watch_analyses(self) -> None:
-        """Tells this view's failures from any other that the window reports meanwhile."""
-        analyse, errors = self.view.analyse, self._errors
-
-        def watched(work: Callable[[Progress], object], progress: Progress) -> object:
-            try:
-                return work(progress)
-            except Exception as error:
-                if not isinstance(error, CancelledError):
-                    errors.append(error)
-                raise CancelledError from error
-
-        def analyse_watched(inputs: Any, work: Any, done: Any, **options: Any) -> None:
-            analyse(inputs, partial(watched, work), done, **options)
-
-        self.view.analyse = analyse_watched  # type: ignore[method-assign]
 
     def _poll(self) -> None:
         session = self._session

@@ -82,9 +82,12 @@ class Ring(QWidget):
         if parent is None or target is None or not shiboken6.isValid(target):
             self.hide()
             return
-        seen = target.visibleRegion().boundingRect() if target.isVisible() else QRect()
-        box = seen.translated(target.mapTo(parent, QPoint())).adjusted(-4, -3, 4, 3)
-        self.setVisible(not seen.isEmpty())
+        seen, part = parent.rect(), target
+        while part is not parent:  # a scroll area may hide some of it
+            seen &= QRect(part.mapTo(parent, QPoint()), part.size())
+            part = part.parentWidget() or parent
+        box = seen.adjusted(-4, -3, 4, 3)
+        self.setVisible(target.isVisible() and not seen.isEmpty())
         if box != self.geometry():
             self.setGeometry(box)
             self.setMask(

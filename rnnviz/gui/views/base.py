@@ -51,6 +51,7 @@ class View(QWidget):
         self._requested: dict[Hashable, Hashable] = {}
         self._lanes: set[Lane] = set()
         self._throttle = Throttle(self, 0 if figure else self.interval, self._refresh)
+        self.analysis_failed: Callable[[Exception], object] = session.notices.report
         self._seen: tuple[object, ...] = ()
         self.build()
         self.inspection.changed.connect(self.request_refresh)
@@ -124,7 +125,7 @@ class View(QWidget):
 
         lane = self.session.details if quick else self.session.analyses
         self._lanes.add(lane)
-        lane.submit(self, work, deliver, key=key)
+        lane.submit(self, work, deliver, self.analysis_failed, key)
 
     def request_refresh(self) -> None:
         if not self.isVisible():

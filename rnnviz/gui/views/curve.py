@@ -3,6 +3,8 @@
 import math
 from collections.abc import Hashable
 
+import pyqtgraph as pg
+
 from rnnviz.analysis.baselines import baseline_losses
 from rnnviz.analysis.comparison import comparable
 from rnnviz.gui import theme
@@ -25,11 +27,13 @@ _BASELINES = {
 
 class CurveView(HistoryView):
     def build(self) -> None:
-        plot = self.add_plot(tr("nats a token"))
+        plot = self.add_plot(tr("loss, nats"))
         plot.label_axis("right", tr("perplexity"))
         plot.item.getAxis("right").setWidth(theme.px(54))
         plot.item.layout.setContentsMargins(5, 7, 5, 4)
         plot.describe = self._describe
+        self._latest = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.green)
+        plot.item.addItem(self._latest, ignoreBounds=True)
         baselines = tr(
             "Held-out loss of simpler models: a uniform guess, word frequencies alone, and a "
             "Kneser-Ney trigram, which sees the last two tokens."
@@ -72,6 +76,10 @@ class CurveView(HistoryView):
         ]
         plot.line("training", *training, pen(colours.blue), smooth=False)
         plot.line("held-out", *_held_out(live), pen(colours.green, 2))
+        latest = curves.evaluations[-1]
+        self._latest.setVisible(on_show := low <= latest.loss <= high)
+        if on_show:
+            self._latest.setData([latest.update], [latest.loss])
         for name, loss in baselines.items():
             text, colour, style = _BASELINES[name]
             plot.line(name, (0, end), (loss, loss), pen(getattr(colours, colour), 1, style))

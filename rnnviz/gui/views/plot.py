@@ -17,6 +17,7 @@ from rnnviz.gui.scales import LogScale, round_up
 from rnnviz.gui.widgets import column
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+_FAR = 1e6
 _KEY_STROKES = {SOLID: "━", DASHED: "╍", DOTTED: "┉"}
 
 
@@ -108,12 +109,13 @@ class Plot(QWidget):
         self, name: Hashable, x: ArrayLike, y: ArrayLike, stroke: QPen, smooth: bool = True
     ) -> None:
         """Draws or redraws a line. Values that are not finite leave a gap."""
+        heights = np.asarray(y, float)
+        # Far off the plot is far enough: Qt's painter chokes on astronomical coordinates.
+        heights = np.where(np.isfinite(heights), heights.clip(-_FAR, _FAR), np.nan)
         if name not in self._lines:
             self._lines[name] = pg.PlotCurveItem(antialias=smooth or self._figure, connect="finite")
             self.item.addItem(self._lines[name], ignoreBounds=True)
-        self._lines[name].setData(
-            np.asarray(x, float), np.asarray(y, float), pen=stroke, connect="finite"
-        )
+        self._lines[name].setData(np.asarray(x, float), heights, pen=stroke, connect="finite")
 
     def keep_only(self, names: Iterable[Hashable]) -> None:
         for name in self._lines.keys() - set(names):

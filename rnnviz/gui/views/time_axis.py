@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QScrollBar
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import shown
 from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_rich, ink, text_width
+from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_rich, draw_upright, ink, text_width
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.canvas import Canvas
@@ -49,8 +49,9 @@ class TimeAxis(QObject):
 
     @property
     def column(self) -> float:
-        widest = theme.px(_WIDEST)
-        return min(widest, max(self.room / self.count, self._zoomed or self._readable))
+        """As wide as is wanted, or a little more so that no column is cut by the edge."""
+        fitting = max(1, int(self.room / (self._zoomed or self._readable)))
+        return min(theme.px(_WIDEST), self.room / min(self.count, fitting))
 
     @property
     def key(self) -> tuple[float, ...]:
@@ -62,8 +63,8 @@ class TimeAxis(QObject):
 
     @property
     def visible(self) -> range:
-        first = int(self.offset / self.column)
-        return range(first, min(self.count, math.ceil((self.offset + self.room) / self.column)))
+        first, last = self.offset / self.column, (self.offset + self.room) / self.column
+        return range(int(first + 1e-6), min(self.count, math.ceil(last - 1e-6)))
 
     def left(self, step: int) -> float:
         return gutters()[0] + step * self.column - self.offset
@@ -79,14 +80,15 @@ class TimeAxis(QObject):
             self._reveal()
 
     def scroll_to(self, offset: float) -> None:
-        self.offset = max(0.0, min(offset, self.overflow))
+        self.offset = max(0.0, min(round(offset / self.column) * self.column, self.overflow))
         self.changed.emit()
 
     def zoom(self, factor: float, x: float | None = None) -> None:
         """About the point `x`, or the selected step."""
         x = self.left(self._inspection.selected) + self.column / 2 if x is None else x
         at = (x - self.left(0)) / self.column
-        self._zoomed = self.column * factor
+        self._zoomed = max(self._zoomed or self._readable, self.room / self.count) * factor
+        self._zoomed = min(self._zoomed, theme.px(_WIDEST))
         self.scroll_to(at * self.column - (x - gutters()[0]))
 
     def show_all(self) -> None:
@@ -151,6 +153,7 @@ class StepCanvas(Canvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis, least_height: int) -> None:
         super().__init__(least_height)
         self.inspection, self.axis = inspection, axis
+        self._wheeled = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
         inspection.hover_changed.connect(self.update)
@@ -174,8 +177,14 @@ class StepCanvas(Canvas):
     def plot(self) -> QRectF:
         """Where the columns are drawn."""
         left, right = gutters()
-        rows = (self.numbered or self.figure) + bool(self.figure and self.tokens_below())
-        return QRectF(left, 0, self.width() - left - right, self.height() - rows * theme.px(16))
+        below = (self.numbered or self.figure) * theme.px(16) + self._token_height()
+        return QRectF(left, 0, self.width() - left - right, self.height() - below)
+
+    def _token_height(self) -> int:
+        """Tokens stand upright where the columns are too narrow for them."""
+        if not (self.figure and self.tokens_below()):
+            return 0
+        return theme.px(16 if self.axis.column >= theme.px(26) else 60)
 
     def cell(self, step: int, top: float, height: float, inset: float = 0) -> QRectF:
         return QRectF(self.axis.left(step) + inset, top, self.axis.column - 2 * inset, height)
@@ -212,8 +221,13 @@ class StepCanvas(Canvas):
                     painter.drawText(self.cell(step, bottom + 1, line), CENTRE, str(step))
         if self.figure:
             ink(painter)
-            for step, token in enumerate(self.tokens_below()):
-                draw_fitted(painter, self.cell(step, bottom + line, line, 1), shown(token), 11)
+            tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)
+            for step in range(0, len(tokens), every):
+                box = self.cell(step, bottom + line, self._token_height(), 1)
+                if box.height() > line:
+                    draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
+                else:
+                    draw_fitted(painter, box, shown(tokens[step]), 11)
         painter.restore()
 
     def pressed(self, point: QPointF) -> None:
@@ -231,7 +245,10 @@ class StepCanvas(Canvas):
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.axis.zoom(ZOOM_STEP ** (turned / 120), event.position().x())
         elif self.axis.overflow:
-            self.axis.scroll_to(self.axis.offset - turned)
+            self._wheeled -= turned  # a touchpad sends less than a column at a time
+            columns = int(self._wheeled / self.axis.column)
+            self._wheeled -= columns * self.axis.column
+            self.axis.scroll_to(self.axis.offset + columns * self.axis.column)
         else:
             event.ignore()
 

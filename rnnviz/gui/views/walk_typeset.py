@@ -23,6 +23,7 @@ from rnnviz.gui.painting import (
     draw_rich,
     ink,
     text_width,
+    unbroken,
 )
 from rnnviz.model.arrays import Floats
 
@@ -39,11 +40,6 @@ class Piece(Protocol):
 
     def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
         """`at` is its left edge, on the line's middle."""
-
-
-def unbroken(markup: str) -> str:
-    """Qt would otherwise break a line after the slash of a derivative."""
-    return f"<div style='white-space:pre'>{markup}</div>"
 
 
 def rich_width(markup: str, size: int, bold: bool = False) -> float:
@@ -182,7 +178,7 @@ class Brackets:
                 )
         ink(painter, accent if block.result else "ink", self.size, block.result)
         name = QRectF(frame.left(), at.y() - self.above, frame.width(), em * 1.4)
-        draw_rich(painter, name, unbroken(self.name))
+        draw_rich(painter, name, self.name)
         if not self.scalar:
             self._draw_labels(painter, frame)
             painter.setPen(QPen(theme.colour("ink"), 1))
@@ -236,6 +232,6 @@ class Ledger:
         for n, (label, value, colour) in enumerate(self.accounts):
             box = QRectF(at.x(), at.y() - self.above + n * self.line, self.width, self.line)
             ink(painter, colour, self.size)
-            draw_rich(painter, box, unbroken(label), LEFT)
+            draw_rich(painter, box, label, LEFT)
             ink(painter, colour, self.size, bold=True)
             painter.drawText(box.adjusted(self.indent, 0, 0, 0), LEFT, value)

@@ -1,0 +1,24 @@
+"""Weights and one text's gradient as a .npz file, for checking a BPTT of one's own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.storage.atomic import atomic_write
+
+
+def save_gradients(
+    path: str | Path,
+    input_ids: Ints,
+    target_ids: Ints,
+    weights: Mapping[str, Floats],
+    gradients: Mapping[str, Floats],
+) -> None:
+    arrays: dict[str, Any] = {"input_ids": input_ids, "target_ids": target_ids}
+    arrays |= {name: array.astype(np.float64) for name, array in weights.items()}
+    arrays |= {f"d{name}": array for name, array in gradients.items()}
+    with atomic_write(path) as file:
+        np.savez(file, **arrays)
