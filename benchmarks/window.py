@@ -1,0 +1,177 @@
+"""What watching costs: frames, speed kept, typing latency, idle load, first picture and memory.
+
+    xvfb-run -a -s "-screen 0 1440x900x24" python benchmarks/window.py
+
+Each figure comes from a real window in a process of its own, on generated Zipf-distributed text.
+"""
+
+import json
+import os
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+SHAPES = {
+    "words": {"vocab": 1000, "hidden": 64, "batch": 16, "window": 20},
+    "Penn Treebank": {"vocab": 10_000, "hidden": 200, "batch": 20, "window": 35},
+}
+SECONDS, ROUNDS = 6, 3
+TYPED = "w1 w7 w20 w3 w115 w2 w48 "
+
+
+def write_text(path: Path, vocab: int) -> None:
+    rng = random.Random(0)
+    words, weights = [f"w{n}" for n in range(vocab)], [1 / (n + 1) for n in range(vocab)]
+    tokens = rng.choices(words, weights, k=30 * vocab + 30_000)
+    lines = (" ".join(tokens[at : at + 14]) for at in range(0, len(tokens), 14))
+    path.write_text("\n".join(lines), encoding="utf-8")
+
+
+def watch(mode: str, source: str, choices: dict[str, object]) -> None:
+    """Runs in the child: opens the window, measures, and prints JSON."""
+    from rnnviz.gui import display
+
+    application = display.application()
+    from PySide6.QtCore import QEvent, Qt, QTimer
+    from PySide6.QtGui import QKeyEvent
+
+    from rnnviz.gui.launch import Launch
+    from rnnviz.gui.panels.candidates import Bars
+    from rnnviz.gui.views.unrolled import UnrolledCanvas
+    from rnnviz.gui.visit import Visit
+    from rnnviz.training.stint import Length
+
+    length = Length(seconds=SECONDS * (2 if mode == "typing" else 1))
+    timed = mode in ("speed", "typing")
+    visit = Visit(
+        Launch(
+            source,
+            choices,
+            length if timed else Length(),
+            paused=mode == "idle",
+            quit_when_done=timed,
+            summarise=timed,
+        )
+    )
+    panel, found = visit.window.workspace.prediction, {}
+    frames, ticks, latencies, waiting = {}, [], [], []
+
+    def after(owner, note):
+        draw = owner.draw
+        owner.draw = lambda self, painter: (draw(self, painter), note(self))
+
+    def painted_network(canvas):
+        if not frames:
+            found["first_picture"] = time.time()
+            if not timed:
+                QTimer.singleShot(1500, begin_idle)
+        frames.setdefault(canvas.frame.snapshot.update, time.perf_counter())
+
+    def painted_bars(_):
+        if waiting and panel.suggestion and panel.suggestion.text == panel.field.toPlainText():
+            latencies.append(time.perf_counter() - waiting.pop())
+
+    def press_a_key():
+        # Counted from when the key was due, so time spent waiting for the event loop is in it.
+        due, delay = found.pop("due", None), random.uniform(0.03, 0.07)
+        if due and frames and not waiting:
+            if len(panel.field.toPlainText()) >= len(TYPED):
+                panel.field.clear()
+            character = TYPED[len(panel.field.toPlainText())]
+            waiting.append(due)
+            key = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
+            application.sendEvent(panel.field, key)
+        found["due"] = time.perf_counter() + delay
+        QTimer.singleShot(round(delay * 1000), Qt.TimerType.PreciseTimer, panel, press_a_key)
+
+    def begin_idle():
+        began = time.process_time()
+        QTimer.singleShot(SECONDS * 1000, lambda: end_idle(began))
+
+    def end_idle(began):
+        found["load"] = (time.process_time() - began) / SECONDS
+        visit.window.close_without_asking()
+
+    after(UnrolledCanvas, painted_network)
+    if mode == "typing":
+        after(Bars, painted_bars)
+        pulse = QTimer(interval=5)
+        pulse.timeout.connect(
+            lambda: frames and visit.session.running and ticks.append(time.perf_counter())
+        )
+        pulse.start()
+        press_a_key()
+    summary = visit.run(application)
+    times = list(frames.values())
+    found |= {
+        "fps": (len(times) - 1) / (times[-1] - times[0] or 1),
+        "speed": summary and summary.tokens_per_second,
+        "latencies": latencies,
+        "gap": max((b - a for a, b in pairwise(ticks)), default=0),
+        "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    }
+    print(json.dumps(found))
+
+
+def child(*arguments: str) -> dict:
+    with tempfile.TemporaryDirectory() as home:
+        began = time.time()
+        done = subprocess.run(
+            [sys.executable, *arguments],
+            stdout=subprocess.PIPE,
+            check=True,
+            env=os.environ | {"RNNVIZ_HOME": home},
+        )
+    return json.loads(done.stdout) | {"began": began}
+
+
+def window(mode: str, source: object, choices: dict[str, object]) -> dict:
+    return child(__file__, mode, str(source), json.dumps(choices))
+
+
+def main() -> None:
+    middle = statistics.median
+    print("| Measure | Result |\n|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, shape in SHAPES.items():
+            write_text(text := Path(folder, "text.txt"), shape["vocab"])
+            choices = shape | {"tokens": "whitespace"}
+            if name == "words":
+                flags = [f"--{k}={v}" for k, v in choices.items()] + [
+                    f"--seconds={SECONDS}",
+                    "--json",
+                ]
+                pairs = [
+                    (
+                        child("-m", "rnnviz", "train", str(text), *flags),
+                        window("speed", text, choices),
+                    )
+                    for _ in range(ROUNDS)
+                ]
+                kept = [w["speed"] / t["tokens_per_second"] for t, w in pairs]
+                print(f"| Frames a second, flat out | {middle(w['fps'] for _, w in pairs):.1f} |")
+                print(f"| Speed kept | {middle(kept):.0%} ({min(kept):.0%} to {max(kept):.0%}) |")
+                print(f"| Peak memory, flat out | {max(w['megabytes'] for _, w in pairs):.0f} MB |")
+            typing = window("typing", text, choices)
+            slowest = statistics.quantiles(typing["latencies"], n=100, method="inclusive")[-1]
+            keys = len(typing["latencies"])
+            print(f"| Key to picture, {name}, 99% of {keys} keys | {slowest * 1e3:.0f} ms |")
+            print(f"| Longest event-loop gap, {name} | {typing['gap'] * 1e3:.0f} ms |")
+    default, idle = window("default", "stories", {}), window("idle", "stories", {})
+    first = max(run["first_picture"] - run["began"] for run in (default, idle))
+    print(f"| Frames a second, default launch | {default['fps']:.1f} |")
+    print(f"| First picture, slower of two launches | {first:.2f} s |")
+    print(f"| Load while paused | {idle['load']:.1%} of a core |")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        watch(sys.argv[1], sys.argv[2], json.loads(sys.argv[3]))
+    else:
+        main()
