@@ -17,6 +17,7 @@ from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer
 
 _SGD_RATE = 0.5
+_GATED_RECALL_RATES = {"lstm": 0.03, "gru": 0.02}
 # Weight decay that forgets over about this many updates for each update in an epoch.
 _MEMORY_EPOCHS = 8
 _MOST_WEIGHT_DECAY = 0.2
@@ -55,7 +56,8 @@ def read_corpus(source: Source, choices: Choices, progress: Progress = no_progre
 def text_settings(source: Source, choices: Choices) -> Settings:
     """Checks every choice, so that a slip is found before a long load."""
     values = {name: checked(name, value) for name, value in choices.items()}
-    return Settings(**(source_defaults(source) | values))
+    preferred: dict[str, Any] = source_defaults(source)
+    return Settings(**(preferred | values))
 
 
 def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
@@ -75,7 +77,7 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
 
 
 def _recall_settings(lag: int, chosen: Settings) -> dict[str, Any]:
-    gated = chosen.cell in ("lstm", "gru") and chosen.bias
+    gated = chosen.cell in _GATED_RECALL_RATES and chosen.bias
     return {
         "tokens": "whitespace",
         "outputs": "last",
@@ -85,7 +87,7 @@ def _recall_settings(lag: int, chosen: Settings) -> dict[str, Any]:
         "batch": 32,
         "dropout": 0.0,
         "clip": 1.0,
-        "lr": 0.02 if gated else 0.005,
+        "lr": _GATED_RECALL_RATES[chosen.cell] if gated else 0.005,
         "init": "chrono" if gated else "uniform",
     }
 
