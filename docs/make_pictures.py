@@ -11,7 +11,7 @@ PICTURES = Path(__file__).parent / "pictures"
 
 def main() -> None:
     application = display.application()
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
+    from PySide6.QtCore import QEventLoop, QPoint, QRect, Qt, QTimer
 
     from rnnviz.gui.launch import Launch
     from rnnviz.gui.visit import Visit
@@ -40,7 +40,8 @@ def main() -> None:
 
     def save(name: str, widget) -> None:
         wait()
-        widget.grab().save(str(PICTURES / f"{name}.png"))
+        place = QRect(widget.mapTo(window, QPoint()), widget.size())
+        window.grab(place).save(str(PICTURES / f"{name}.png"))
 
     window.setWindowState(Qt.WindowState.WindowNoState)
     window.resize(1440, 900)
@@ -56,8 +57,8 @@ def main() -> None:
     inspection.set_option("baselines", True)
     save("curve", window.workspace.history)
 
-    session.runs.branch(session.live.moments[8], {"lr": 0.001})
-    wait(lambda: session.runs.kept and not session.set_running(False))
+    session.runs.branch(session.live.moments[8], {"lr": 0.001}, lambda: session.set_running(False))
+    wait(lambda: session.runs.kept)
     train(700 - session.live.update)
     save("compare", window.show_view("compare"))
 

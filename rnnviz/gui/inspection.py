@@ -48,6 +48,7 @@ class Inspection(QObject):
     changed = Signal()  # a new frame, selection or option
     hover_changed = Signal()
     text_changed = Signal()
+    prefix_changed = Signal()  # apart from `changed`, which would refresh every view at each key
     option_changed = Signal(str)
     view_requested = Signal(str)
 
@@ -105,6 +106,10 @@ class Inspection(QObject):
             self._retrace()
             self.option_changed.emit(name)
             self.changed.emit()
+
+    def set_prefix(self, text: str) -> None:
+        self.options["prefix"] = text
+        self.prefix_changed.emit()
 
     def fit_scales(self) -> None:
         self._forget_scales()

@@ -67,6 +67,7 @@ class Run:
     seconds: float = 0.0  # spent training
     ends_by_itself: bool = False  # whether to stop when the stint has finished
     warned_of_overfitting: bool = False
+    colour: int = 0  # which of the theme's colours it has while it is kept
     disposable: bool = False  # a lesson's, which nobody need be asked about
     moments: Moments = field(default_factory=Moments)
 
@@ -93,7 +94,8 @@ class Run:
         then = self.snapshot.at(moment)
         state = RunState(then.corpus, moment, None, then.curves, self.trainer.vectors, "")
         trainer = Trainer.resume(state, changes)
-        choices = self.choices | choices_behind(trainer)
+        choices = {name: getattr(trainer.settings, name) for name in self.choices}
+        choices |= choices_behind(trainer)
         return Run(
             trainer, self.source, choices, self.name, self.sentence, edits=1,
             disposable=self.disposable, moments=Moments(then.moments),

@@ -223,15 +223,16 @@ class Runs(QObject):
             run.moments.kept = kept[:: -(-len(kept) // _KEPT_MOMENTS)]
             run.snapshot = replace(run.snapshot, moments=run.moments.kept)
 
+        run.colour = min(set(range(len(self.kept) + 1)) - {other.colour for other in self.kept})
         self.kept.append(run)
         self._session.ask(thin_moments, lambda _: self.kept_changed.emit())
 
     def colour_of(self, run: Run) -> str:
         """The same in every view. The current run has the green of held-out loss."""
-        others = [c for c in theme.colours.series[1:] if c != theme.colours.green]
-        return (
-            others[self.kept.index(run) % len(others)] if run in self.kept else theme.colours.green
-        )
+        colours = theme.colours
+        # First those that nothing else on the learning curve has.
+        others = (*colours.series[4:], colours.orange, colours.purple)
+        return others[run.colour % len(others)] if run in self.kept else colours.green
 
     def replace_kept(self, runs: list[Run]) -> None:
         self.kept = runs

@@ -38,6 +38,7 @@ class MainWindow(QMainWindow):
         self._build(self.preferences.get("layout", dict[str, Any]()))
         self._restore_geometry()
         session.run_changed.connect(self.show_title)
+        session.runs.kept_changed.connect(self.show_title)
         session.controls_changed.connect(self._mention_rewind)
         session.inspection.view_requested.connect(self.show_view)
         session.inspection.option_changed.connect(self._mention_what_if)

@@ -36,6 +36,7 @@ class Player(QObject):
         self._halt, self._closed = "", False
         self._throttle = Throttle(self, 200, self._observe)
         self._session.inspection.changed.connect(self._request)
+        self._session.inspection.prefix_changed.connect(self._request)
         self._session.controls_changed.connect(self._on_controls)
         self._session.halted.connect(self._on_halt)
         self._session.run_changed.connect(self._forget_halt)
@@ -61,7 +62,6 @@ class Player(QObject):
         workspace.side.insertWidget(0, self.card, 3)
         workspace.side.setStretch(1, 1)
         workspace.tabs.currentChanged.connect(self._request)
-        workspace.prediction.field.textChanged.connect(self._request)
         self._show()
         QTimer.singleShot(0, self, self._point)
 

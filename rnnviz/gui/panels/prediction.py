@@ -113,7 +113,7 @@ class PredictionPanel(QWidget):
 
     def _typed(self) -> None:
         self.bars.highlighted, self.bars.full_scale = 0, 0.0
-        self._options["prefix"] = self.field.toPlainText()
+        self._session.inspection.set_prefix(self.field.toPlainText())
         self.inspect.setEnabled(bool(self._options["prefix"].strip()))
         self._predict()
 

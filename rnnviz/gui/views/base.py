@@ -5,14 +5,15 @@ from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent, QTextDocumentFragment
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.jobs import Lane, Throttle
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.canvas import Canvas
-from rnnviz.gui.widgets import STRETCH, Switch, column, label, row
+from rnnviz.gui.widgets import STRETCH, Switch, column, label, row, small_button
+from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
@@ -89,6 +90,10 @@ class View(QWidget):
 
     def add_switch(self, option: str, choices: Mapping[Any, tuple[str, str]]) -> Switch:
         return self.add_control(Switch(self.inspection, option, choices))
+
+    def add_fit_button(self) -> QToolButton:
+        explanation = tr("Shrink the scales to the values now on show.")
+        return self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
 
     def focus_content(self) -> None:
         """Gives the keys to the first canvas that takes them, or else to the view."""

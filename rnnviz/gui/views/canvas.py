@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui import theme
+from rnnviz.gui.inspection import Frame, Inspection
 
 _MOST_STAMPS = 600
 
@@ -132,3 +133,19 @@ class Canvas(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw(painter)
         return picture
+
+
+class FrameCanvas(Canvas):
+    """A canvas that draws the inspection's current frame."""
+
+    def __init__(self, inspection: Inspection, least_height: int = 40) -> None:
+        super().__init__(least_height)
+        self.inspection = inspection
+
+    @property
+    def frame(self) -> Frame:
+        assert self.inspection.frame is not None
+        return self.inspection.frame
+
+    def ready(self) -> bool:
+        return self.inspection.frame is not None

@@ -24,24 +24,18 @@ from rnnviz.gui.painting import (
     text_width,
 )
 from rnnviz.gui.views import network_parts as parts
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.views.cell_diagram_plans import COLUMNS, Place, Plan, Wire, plan
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
 
-class CellCanvas(Canvas):
+class CellCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(122)
-        self.inspection = inspection
+        super().__init__(inspection, 122)
         self._held: tuple[tuple[Frame, int], dict[str, Floats]] | None = None
         self.setAccessibleName(tr("The cell, opened"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-
-    @property
-    def frame(self) -> Frame:
-        assert self.inspection.frame is not None
-        return self.inspection.frame
 
     @property
     def values(self) -> dict[str, Floats]:
@@ -53,9 +47,6 @@ class CellCanvas(Canvas):
     def plan(self) -> Plan:
         settings = self.frame.model.settings
         return plan(settings.cell, self.inspection.selected, settings.bias)
-
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
 
     def layer_key(self) -> Hashable:
         frame, top = self.frame, parts.state_top_value(self.inspection)

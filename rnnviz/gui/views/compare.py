@@ -87,14 +87,11 @@ class CompareView(View):
             self.body.addWidget(page, 1)
             take_what_is_left(page)
             page.hide()
-        self._gradient_due, self._prefix = 0.0, ""
+        self._gradient_due = 0.0
         self.session.runs.kept_changed.connect(self._on_other_runs)
         self.session.run_changed.connect(self._on_other_runs)
         self.session.controls_changed.connect(self.request_refresh)
-        # Typing a prefix announces nothing, as that would refresh every view at each key.
-        watch = QTimer(self, interval=150)
-        watch.timeout.connect(self._follow_prefix)
-        watch.start()
+        self.inspection.prefix_changed.connect(self._follow_prefix)
 
     @property
     def page(self) -> str:
@@ -183,8 +180,8 @@ class CompareView(View):
             self.hint.setText(tr(_PAGES["curves"][1]))
 
     def _refresh_text(self, runs: list[Run]) -> None:
-        self._prefix = self.inspection.options.get("prefix", "")
-        prefix = self._prefix if self._prefix.strip() else ""
+        typed = self.inspection.options.get("prefix", "")
+        prefix = typed if typed.strip() else ""
         models, question = self._models(runs), (self.inspection.text, prefix)
         scaled, step = [m.with_w_scaled(factor) for m, factor in models], self.inspection.selected
         self.analyse(
@@ -212,7 +209,7 @@ class CompareView(View):
         self.settings.fill(["", *(run.name for run in runs)], lines, colours)
 
     def _follow_prefix(self) -> None:
-        if self.page == "text" and self._prefix != self.inspection.options.get("prefix", ""):
+        if self.page == "text":
             self.request_refresh()
 
     def _on_other_runs(self) -> None:

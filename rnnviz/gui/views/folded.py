@@ -9,24 +9,19 @@ from rnnviz.gui.formatting import html, tip
 from rnnviz.gui.inspection import Inspection
 from rnnviz.gui.painting import LEFT, RIGHT, draw_box, draw_outline, draw_rich, ink
 from rnnviz.gui.views import network_parts as parts
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.i18n import tr
 
 
-class FoldedCanvas(Canvas):
+class FoldedCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(122)
-        self.inspection = inspection
+        super().__init__(inspection, 122)
         self.lit: str | None = None
         self.setAccessibleName(tr("The network, folded"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
-
     def draw(self, painter: QPainter) -> None:
-        frame, t = self.inspection.frame, self.inspection.selected
-        assert frame is not None
+        frame, t = self.frame, self.inspection.selected
         rows, state, passage = *self._places(), frame.passage
         x, half = state.center().x(), theme.px(42)
 
@@ -82,8 +77,7 @@ class FoldedCanvas(Canvas):
         self.update()
 
     def describe(self, point: QPointF) -> str:
-        frame = self.inspection.frame
-        assert frame is not None
+        frame = self.frame
         if self.lit:
             return parts.describe_matrix(frame, self.lit)
         near = abs(point.x() - self.width() / 2) < theme.px(42)

@@ -9,7 +9,6 @@ from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, draw_label, draw_rule, ink
 from rnnviz.gui.views import terms
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
-from rnnviz.gui.widgets import small_button
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -26,10 +25,7 @@ class GradientView(StepView):
         self.canvas = GradientCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
         self.term = self.add_switch("term", terms.term_choices())
-        explanation = tr("Shrink the scales to the values now on show.")
-        self.fit = self.add_control(
-            small_button(tr("Fit"), self.inspection.fit_scales, explanation)
-        )
+        self.fit = self.add_fit_button()
 
     def refresh(self, frame: Frame) -> None:
         t, drawn = self.inspection.selected, drawn_terms(self.inspection)

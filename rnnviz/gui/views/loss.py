@@ -18,7 +18,7 @@ from rnnviz.gui.painting import (
     draw_rule,
     ink,
 )
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.views.network_parts import describe_step
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.i18n import tr
@@ -44,16 +44,12 @@ class LossView(StepView):
         return Table(("t", "target", "probability", "loss"), rows)
 
 
-class Total(Canvas):
+class Total(FrameCanvas):
     """Painted, because a label that changed at every frame would lay the window out again."""
 
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__()
-        self.inspection = inspection
+        super().__init__(inspection)
         self.setFixedSize(theme.px(122), theme.px(18))
-
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
 
     def layer_key(self) -> bool:
         return True
@@ -71,8 +67,7 @@ class Total(Canvas):
         return tip(tr("The sum over this text: {value} nats", value=exact(self._total())))
 
     def _total(self) -> float:
-        assert self.inspection.frame is not None
-        return float(self.inspection.frame.trace.loss.sum())
+        return float(self.frame.trace.loss.sum())
 
 
 class LossCanvas(StepCanvas):

@@ -14,7 +14,7 @@ from rnnviz.gui.inspection import Frame
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.plot import DASHED, Plot, pen
-from rnnviz.gui.widgets import label, small_button
+from rnnviz.gui.widgets import label
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 
@@ -78,10 +78,6 @@ class MeasuredView(View):
         if self.figure and (factor := self.inspection.options["w_scale"]) != 1:
             title += f" &nbsp;({what_if_text(factor)})"
         super().set_heading(title, hint)
-
-    def add_fit_button(self) -> None:
-        explanation = tr("Shrink the scales to the values now on show.")
-        self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
 
     def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
         """A row of charts, each with its share of the width. Returns their captions."""

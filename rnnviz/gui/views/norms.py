@@ -7,7 +7,6 @@ from rnnviz.gui.formatting import exact, html, tip
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views.history_plot import HistoryView, nearest_row, thinned
 from rnnviz.gui.views.plot import DASHED, SOLID, key, key_entry, log10, pen
-from rnnviz.gui.widgets import small_button
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 from rnnviz.training.history import UPDATE_COLUMNS
@@ -16,8 +15,7 @@ from rnnviz.training.history import UPDATE_COLUMNS
 class NormsView(HistoryView):
     def build(self) -> None:
         self.add_plot(tr("norm (log)")).describe = self._describe
-        explanation = tr("Shrink the scales to the values now on show.")
-        self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
+        self.add_fit_button()
         self._lines = {
             "norm_U": ("U", theme.colours.blue),
             "norm_W": ("W", theme.colours.orange),

@@ -74,6 +74,7 @@ class Plot(QWidget):
         axis.setStyle(tickFont=theme.font(10), maxTickLevel=0, tickLength=3, maxTextLevel=0)
         axis.setLabel(markup, color=theme.colours.muted, **{"font-size": f"{theme.px(11)}px"})
         axis.label.document().setDocumentMargin(2)
+        axis.resizeEvent()  # centres the new label
         if not self._figure:
             axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 

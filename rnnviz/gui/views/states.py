@@ -11,32 +11,17 @@ from rnnviz.gui.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, sig
 from rnnviz.gui.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, draw_arrow, draw_outline
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.views.network_parts import state_top_value
+from rnnviz.gui.views.signals import SIGNALS, SignalChoice, chosen_signal
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis, gutters
-from rnnviz.gui.widgets import Choice, describe
-from rnnviz.i18n import tr, translatable
+from rnnviz.gui.widgets import describe
+from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
 from rnnviz.storage.tables import Table
 
-SIGNALS = {
-    "s": translatable("Hidden state"),
-    "c": translatable("Cell state"),
-    "i": translatable("Input gate"),
-    "f": translatable("Forget gate"),
-    "g": translatable("Candidate"),
-    "o": translatable("Output gate"),
-    "r": translatable("Reset gate"),
-    "z": translatable("Update gate"),
-    "n": translatable("Candidate"),
-}
 _GATES = "iforz"
 _ZOOMED_ROW = 6
-
-
-def chosen_signal(inspection: Inspection) -> str:
-    signal: str = inspection.options.get("signal", "s")
-    return signal if inspection.frame and signal in inspection.frame.trace.signals else "s"
 
 
 def unit_order(inspection: Inspection) -> Ints:
@@ -55,30 +40,17 @@ class StatesView(StepView):
         self.key = ColourKey(self.inspection)
         self.add_canvas(self.key, place=False)
         self.controls.addWidget(self.key)
-        self.signal = self.add_control(Choice())
-        self.signal.setStyleSheet(f"font-size: {theme.px(11)}px; padding: 0px 5px;")
-        self.signal.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        describe(self.signal, tr("Values to show"), tr("The state, the cell or one of the gates."))
-        self.signal.activated.connect(
-            lambda: self.inspection.set_option("signal", self.signal.currentData())
-        )
+        self.signal = self.add_control(SignalChoice(self.inspection))
         magnify = tr("Give each unit a taller row, and scroll through them.")
         self.magnify = self.add_switch("magnify", {True: (tr("Magnify"), magnify)})
         sort = tr("Put units that behave alike side by side. The order holds until you sort again.")
         self.add_switch("sort", {True: (tr("Sort"), sort)})
-        self._offered: tuple[str, ...] = ()
 
     def refresh(self, frame: Frame) -> None:
         signal, options = chosen_signal(self.inspection), self.inspection.options
-        if self._offered != tuple(frame.trace.signals):
-            self._offered = tuple(frame.trace.signals)
-            self.signal.clear()
-            for name in self._offered:
-                self.signal.addItem(f"{name}: {tr(SIGNALS[name])}", name)
-            self.signal.setVisible(len(self._offered) > 1)
-        self.signal.choose(signal)
+        self.signal.sync(frame)
         self.magnify.setVisible(frame.model.settings.hidden > 16)
-        hint = tr("a row for each unit") if len(self._offered) == 1 or self.figure else ""
+        hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
         self.set_heading(f"{tr(SIGNALS[signal])} &nbsp;{signal}<sub>t</sub>", hint)
         if not options["sort"]:
             self.inspection.unit_order = None
@@ -99,20 +71,15 @@ class StatesView(StepView):
         self.forget_analyses()  # or one that is still waiting would move the rows again
 
 
-class ColourKey(Canvas):
+class ColourKey(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__()
-        self.inspection = inspection
+        super().__init__(inspection)
         self.setFixedSize(theme.px(124), theme.px(16))
 
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
-
     def layer_key(self) -> tuple[str, str]:
-        assert self.inspection.frame is not None
         signal = chosen_signal(self.inspection)
         top = f"{state_top_value(self.inspection, signal):g}"
-        positive = signal in _GATES or self.inspection.frame.model.settings.cell == "relu"
+        positive = signal in _GATES or self.frame.model.settings.cell == "relu"
         return ("0", top) if positive else (f"−{top}", f"+{top}")
 
     def draw_layer(self, painter: QPainter) -> None:

@@ -12,7 +12,7 @@ from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_rich, draw_upright, ink, text_width
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.base import View
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
 
@@ -144,27 +144,19 @@ class TimeScrollBar(QScrollBar):
             self.setVisible(axis.overflow > 0.5)
 
 
-class StepCanvas(Canvas):
+class StepCanvas(FrameCanvas):
     """A canvas with a column for each step."""
 
     numbered = False  # whether the steps' numbers run along the bottom
     step_name = "t"
 
     def __init__(self, inspection: Inspection, axis: TimeAxis, least_height: int) -> None:
-        super().__init__(least_height)
-        self.inspection, self.axis = inspection, axis
+        super().__init__(inspection, least_height)
+        self.axis = axis
         self._wheeled = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
         inspection.hover_changed.connect(self.update)
-
-    @property
-    def frame(self) -> Frame:
-        assert self.inspection.frame is not None
-        return self.inspection.frame
-
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
 
     def layer_key(self) -> tuple[object, ...]:
         inspection = self.inspection

@@ -13,7 +13,7 @@ from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
 from rnnviz.gui.views import terms
 from rnnviz.gui.views.base import View
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -47,21 +47,12 @@ class TriangleView(View):
         return QSize(680, 660)
 
 
-class TriangleCanvas(Canvas):
+class TriangleCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(110)
-        self.inspection = inspection
+        super().__init__(inspection, 110)
         self.setAccessibleName(tr("Every loss, every step"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         inspection.hover_changed.connect(self.update)
-
-    @property
-    def frame(self) -> Frame:
-        assert self.inspection.frame is not None
-        return self.inspection.frame
-
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
 
     def grid(self) -> QRectF:
         left = theme.px(64)

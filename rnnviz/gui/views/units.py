@@ -12,9 +12,9 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views.measured import MeasuredView, Measurement
-from rnnviz.gui.views.states import SIGNALS, chosen_signal
+from rnnviz.gui.views.signals import SignalChoice, chosen_signal
 from rnnviz.gui.views.units_text import LISTED, ContextList, Reading, TextCanvas
-from rnnviz.gui.widgets import Choice, describe, label, row
+from rnnviz.gui.widgets import describe, label, row
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -30,10 +30,7 @@ class UnitsView(MeasuredView):
         # A context on its way to the views: the passage that it replaces, and the step to select.
         self._sent: tuple[Passage, int] | None = None
 
-        self.signal = self.add_control(Choice())
-        describe(self.signal, tr("Values to show"), tr("The state, the cell or one of the gates."))
-        self.signal.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.signal.activated.connect(self._choose_signal)
+        self.signal = self.add_control(SignalChoice(self.inspection))
         self.add_control(label(tr("Unit"), "caption"))
         self.unit = self.add_control(QSpinBox())
         self.unit.setKeyboardTracking(False)
@@ -59,7 +56,7 @@ class UnitsView(MeasuredView):
         if not aiming or self.reading is None or self.reading.signal != signal:
             inputs = (frame.snapshot.model, model.w_scale)
             self.measure(self.scan, frame, inputs, partial(scan_corpus, model, signal), signal)
-        self._show_controls(frame, signal)
+        self._show_controls(frame)
 
         scan, old = self.scan.result, self.reading
         top = self._top(frame, signal, unit)
@@ -112,24 +109,14 @@ class UnitsView(MeasuredView):
             ceiling.include(self.scan.result.values[:, unit])
         return ceiling.top
 
-    def _show_controls(self, frame: Frame, signal: str) -> None:
-        offered = list(frame.trace.signals)
-        if offered != [self.signal.itemData(index) for index in range(self.signal.count())]:
-            self.signal.clear()
-            for name in offered:
-                self.signal.addItem(f"{name}: {tr(SIGNALS[name])}", name)
-            self.signal.setVisible(len(offered) > 1)
-        if self.signal.currentData() != signal:
-            self.signal.choose(signal)
+    def _show_controls(self, frame: Frame) -> None:
+        self.signal.sync(frame)
         last, unit = frame.model.settings.hidden - 1, self.inspection.unit
         if (self.unit.maximum(), self.unit.value()) != (last, unit):  # else typing would be undone
             self.unit.blockSignals(True)
             self.unit.setMaximum(last)
             self.unit.setValue(unit)
             self.unit.blockSignals(False)
-
-    def _choose_signal(self) -> None:
-        self.inspection.set_option("signal", self.signal.currentData())
 
     def _send(self, position: int) -> None:
         reading = self.reading

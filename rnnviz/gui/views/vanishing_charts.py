@@ -176,7 +176,6 @@ class ValveChart(Plot):
         if quantity != self._quantity:
             self._quantity = quantity
             self.label_axis("bottom", quantity)
-            self.item.getAxis("bottom").resizeEvent()  # centres the new label
         return title, details if flow else ""
 
     def _describe(self, x: float, y: float) -> str:

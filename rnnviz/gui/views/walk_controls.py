@@ -11,7 +11,7 @@ from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import DIVERGING, draw_key
 from rnnviz.gui.formatting import plain_tip
 from rnnviz.gui.inspection import Inspection
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.views.network_parts import state_top_value
 from rnnviz.gui.widgets import STRETCH, Choice, describe, label, row, small_button
 from rnnviz.i18n import tr
@@ -129,16 +129,12 @@ class EntryPicker(QWidget):
         self.edited.emit(Entry(self.matrix.currentData(), self.row.value(), self.column.value()))
 
 
-class StateKey(Canvas):
+class StateKey(FrameCanvas):
     """The colours of the states' squares."""
 
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__()
-        self.inspection = inspection
+        super().__init__(inspection)
         self.setFixedSize(theme.px(112), theme.px(20))
-
-    def ready(self) -> bool:
-        return self.inspection.frame is not None
 
     def draw(self, painter: QPainter) -> None:
         top = f"{state_top_value(self.inspection):g}"

@@ -14,7 +14,7 @@ from rnnviz.gui.inspection import Inspection
 from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.views.plot import round_ticks
-from rnnviz.gui.views.states import SIGNALS
+from rnnviz.gui.views.signals import SIGNALS
 from rnnviz.gui.views.weights_tiles import Axis, MatrixPair
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
