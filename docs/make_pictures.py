@@ -14,6 +14,7 @@ def main() -> None:
     from PySide6.QtCore import QEventLoop, QPoint, QRect, Qt, QTimer
 
     from rnnviz.gui.launch import Launch
+    from rnnviz.gui.runs import build_run
     from rnnviz.gui.visit import Visit
     from rnnviz.gui.worker import FLAT_OUT
     from rnnviz.training.stint import Length
@@ -74,6 +75,17 @@ def main() -> None:
     save("lesson", window)
     inspection.set_option("walk_stage", ("term", 2))
     save("walk", window.show_view("walk"))
+    window.lessons.leave()
+
+    window.set_look(language="zh")
+    window.restore_layout()
+    session.runs.replace_kept([])
+    session.runs.load(lambda progress: build_run("stories-zh", {}, progress), running=False)
+    wait(lambda: session.live.corpus.name == "stories-zh")
+    train(500)
+    inspection.set_option("network", "unrolled")
+    inspection.set_option("prefix", "第二天")
+    save("window-zh", window)
     window.close_without_asking()
     session.close()
     application.quit()

@@ -76,7 +76,7 @@ class Walk:
             return self.before[0, steps][:, columns]
         ids = self.passage.input_ids[steps]
         if self.weights.architecture.vector_size:
-            return self.weights.table[np.ix_(ids, columns)].astype(np.float64)
+            return np.asarray(self.weights.table[np.ix_(ids, columns)], np.float64)
         one_hot: Floats = (ids[:, None] == columns).astype(np.float64)
         return one_hot
 
@@ -127,7 +127,7 @@ class Walk:
     def along_cell(self, k: int) -> Floats:
         """The part of an LSTM's ∂E_t/∂c_k that comes from c_{k+1}."""
         if k == self.t:
-            return np.zeros_like(self.grad[1, k])
+            return np.zeros(self.grad.shape[-1])
         carried: Floats = self.signals["f"][k + 1] * self.grad[1, k + 1]
         return carried
 

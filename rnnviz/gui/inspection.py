@@ -12,13 +12,14 @@ from rnnviz.analysis.trace import Trace, trace
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.run import Snapshot
 from rnnviz.gui.scales import Ceiling, LogScale
+from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.progress import Progress
 
 if TYPE_CHECKING:
     from rnnviz.gui.session import Session
 
-_PROBE = "x"
+_STAND_IN_TOKENS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,12 +124,14 @@ class Inspection(QObject):
             self._select_anew = self._fit_anew = True
         elif old.model.stored.architecture != model.stored.architecture:
             self._fit_anew = True
-        for text in (run.sentence, model.corpus.sentence, _PROBE):
-            try:
-                self._passage, self.text = model.passage(text), text
-                break
-            except RnnvizError:
-                continue
+        try:
+            self._passage, self.text = model.passage(run.sentence), run.sentence
+        except RnnvizError as error:  # such as one sequence of a recall task with a huge lag
+            start = model.vocabulary.decode(model.corpus.valid[1 : _STAND_IN_TOKENS + 1])
+            self.text = model.tokenizer.join(start)
+            self._passage = model.passage(self.text)
+            instead = Message("The views show the start of the held-out text instead.")
+            self._session.notices.tell("corpus", error, instead, kind="warning")
         self._session.tracing.cancel(self)
         self._traced, self.unit_order = (), None
         self.set_option("sort", False)

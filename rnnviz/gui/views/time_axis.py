@@ -77,7 +77,7 @@ class TimeAxis(QObject):
         room = max(1, width - sum(gutters()))
         if room != self.room:
             self.room = room
-            self._reveal()
+            self.reveal()
 
     def scroll_to(self, offset: float) -> None:
         self.offset = max(0.0, min(round(offset / self.column) * self.column, self.overflow))
@@ -97,7 +97,7 @@ class TimeAxis(QObject):
 
     def reset_zoom(self) -> None:
         self._zoomed = None
-        self._reveal()
+        self.reveal()
 
     def _follow(self) -> None:
         frame = self._inspection.frame
@@ -110,11 +110,11 @@ class TimeAxis(QObject):
             following = self._inspection.options["follow"] and self._readable > theme.px(30)
             self._readable = theme.px(36) if following else readable_width(frame)
         if selected != self._inspection.selected or not self._inspection.options["follow"]:
-            self._reveal()
+            self.reveal()
         else:
             self.scroll_to(self.offset)
 
-    def _reveal(self) -> None:
+    def reveal(self) -> None:
         left = self._inspection.selected * self.column
         self.scroll_to(
             max(min(self.offset, left - self.column), left + 2 * self.column - self.room)

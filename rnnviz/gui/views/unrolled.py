@@ -86,7 +86,7 @@ class UnrolledCanvas(StepCanvas):
             self._draw_values(painter, rows, steps, pixels)
         if not self.folding:
             self.draw_backward(painter, rows)
-            self._draw_influence(painter, rows)
+            self.draw_influence(painter, rows)
 
     def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
@@ -234,7 +234,7 @@ class UnrolledCanvas(StepCanvas):
         fits = self.influence is not None and len(self.influence) == self.inspection.selected + 1
         return self.influence if wanted and fits else None
 
-    def _draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
         influence = self._current_influence()
         if influence is None or not 0 < influence.max() < math.inf:
             return

@@ -53,9 +53,9 @@ class Position(TimeAxis):
     def move(self, stage: Stage, t: int) -> None:
         if (stage, t) != (self.stage, self.t):
             self.stage, self.t = stage, t
-            self._reveal()
+            self.reveal()
 
-    def _reveal(self) -> None:
+    def reveal(self) -> None:
         margin = min(3 * self.column, (self.room - self.column) / 2)
         left = self.step * self.column
         self.scroll_to(
@@ -108,7 +108,7 @@ class WalkNetwork(UnrolledCanvas):
             next((k for k, y in bottoms.items() if point.y() < y), "input"), step
         )
 
-    def _draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
         """The walk has no use for it."""
 
     def _veil(self, painter: QPainter, rows: parts.Rows) -> None:
