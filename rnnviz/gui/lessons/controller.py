@@ -32,6 +32,7 @@ class _SetAside:
     run: Run
     kept: list[Run]
     running: bool
+    rewound_to: int | None
     speed: float
     options: dict[str, Any]
     arrangement: dict[str, Any]
@@ -90,6 +91,7 @@ class Lessons(QObject):
             session.run,
             session.runs.kept,
             session.running,
+            session.rewound.update if session.rewound else None,
             session.speed,
             dict(session.inspection.options),
             self._window.workspace.arrangement(),
@@ -121,7 +123,18 @@ class Lessons(QObject):
         session.runs.replace_kept([*aside.kept, *theirs])
         session.speed = aside.speed
         session.adopt(aside.run, aside.running)
+        session.rewind(aside.rewound_to)
         self._rearrange(aside.options, aside.arrangement)
+
+    def give_up(self, number: int) -> None:
+        """Leaves a lesson whose step was refused or cancelled, and says why."""
+        notice = self._session.notices.current
+        cause = notice.parts if notice and notice.topic == "error" else ()
+        self.leave()
+        stopped = Message(
+            "The lesson stopped, as step {number} could not be set up.", number=number
+        )
+        self._session.notices.tell("lesson", stopped, *cause, kind="error" if cause else "info")
 
     def finish(self) -> None:
         paths, played = list(lesson_files().values()), self._playing

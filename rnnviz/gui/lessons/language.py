@@ -97,11 +97,16 @@ def as_html(text: str, facts: Facts) -> str:
     """With the facts filled in, **bold**, and subscripts written s_t, E_12 or s_(t−1)."""
     parts = []
     for literal, name, form, _ in Formatter().parse(text):
-        parts.append(_SUBSCRIPT.sub(_subscript, html.escape(literal)))
+        parts.append(_SUBSCRIPT.sub(_subscript, html.escape(_tied(literal))))
         if name is not None:
             parts.append(html.escape(_fact_text(facts.get(name), form or "")).replace("*", "&#42;"))
     paragraphs = _BOLD.sub(r"<b>\1</b>", "".join(parts)).strip().split("\n\n")
-    return "".join(f"<p style='margin:3px 0'>{paragraph}</p>" for paragraph in paragraphs)
+    return "".join(f"<p style='margin:5px 0'>{paragraph}</p>" for paragraph in paragraphs)
+
+
+def _tied(text: str) -> str:
+    """So that no line breaks inside “t = 1”."""
+    return text.replace(" = ", "\u00a0=\u00a0")
 
 
 def _subscript(match: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from rnnviz.gui.jobs import Throttle
 from rnnviz.gui.lessons.card import Card, Ring
@@ -12,12 +12,14 @@ from rnnviz.gui.lessons.facts import Scene, gather
 from rnnviz.gui.lessons.language import as_html
 from rnnviz.gui.lessons.lesson import Lesson, Setup, Step, Verdict
 from rnnviz.gui.lessons.staging import Staging
+from rnnviz.gui.views.base import View
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.gui.worker import Stop
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.settings import SPECS
+from rnnviz.training.stint import Length
 
 if TYPE_CHECKING:
     from rnnviz.gui.window import MainWindow
@@ -34,12 +36,16 @@ class Player(QObject):
         self.done = [False] * len(lesson.steps)
         self._staging: Staging | None = None
         self._halt, self._closed = "", False
+        self._ready = False  # whether the furthest step has been set up
+        self._tried = self._stuck = False  # "Do it for me" was pressed; and it did not help
+        self._watchdog = QTimer(self, interval=250)
+        self._watchdog.timeout.connect(self._check_staging)
         self._throttle = Throttle(self, 200, self._observe)
         self._session.inspection.changed.connect(self._request)
         self._session.inspection.prefix_changed.connect(self._request)
         self._session.controls_changed.connect(self._on_controls)
         self._session.halted.connect(self._on_halt)
-        self._session.run_changed.connect(self._forget_halt)
+        self._session.run_changed.connect(self._on_new_run)
         self.attach()
         self._stage(self.step.setup)
 
@@ -69,6 +75,7 @@ class Player(QObject):
         if self._staging is not None:
             self._staging.abandoned = True
         self._session.analyses.cancel(self)
+        self._watchdog.stop()
         self._staging, self._closed = None, True
         for part in (self.card, self._ring):
             part.hide()
@@ -83,9 +90,12 @@ class Player(QObject):
             self._window.lessons.finish()
             return
         self.index += by
+        if self.card.next.hasFocus():  # or disabling it would hand the keys to some other control
+            self.card.setFocus()
         self.card.area.verticalScrollBar().setValue(0)
         if self.index > self.reached:
             self.reached = self.index
+            self._ready = self._tried = self._stuck = False
             self._stage(self.step.setup)
         else:
             self._point()
@@ -93,12 +103,15 @@ class Player(QObject):
         self._show()
 
     def _do(self) -> None:
+        self._tried = True
         self._stage(self.step.do)
 
     def _stage(self, setup: Setup) -> None:
         def staged() -> None:
             self._staging = None
-            self._point()
+            self._watchdog.stop()
+            self._point(take_keys=not self._ready)
+            self._ready = True
             self._show()
             self._request()
 
@@ -106,7 +119,13 @@ class Player(QObject):
             self._staging.abandoned = True
         self._session.analyses.cancel(self)
         self._staging = Staging(self._window, setup, str(self.lesson.title), staged)
+        self._watchdog.start()
         self._staging.start()
+
+    def _check_staging(self) -> None:
+        """With nothing left to wait for, a staging that has not ended never will."""
+        if self._staging and self._session.idle and not QApplication.activeModalWidget():
+            self._window.lessons.give_up(self.reached + 1)
 
     def _request(self) -> None:
         self._throttle.request()
@@ -116,8 +135,13 @@ class Player(QObject):
             self._halt = ""
         self._request()
 
-    def _forget_halt(self) -> None:
+    def _on_new_run(self) -> None:
         self._halt = ""
+        run, updates = self._session.run, self.lesson.steps[self.reached].setup.get("updates")
+        if self._closed or self._staging or not (updates and run and run.disposable):
+            return
+        if run.snapshot.update == 0:  # after Reset or a new model, training still ends on time
+            self._session.ask(partial(run.end_after, Length(steps=updates)))
 
     def _on_halt(self, why: Stop | Exception) -> None:
         self._halt = "diverged" if isinstance(why, DivergedError) else ""
@@ -142,7 +166,7 @@ class Player(QObject):
             session.running,
             session.runs.kept[-1].snapshot if session.runs.kept else None,
         )
-        step, was_done = self.step, self.done[index]
+        step, was_done, tried = self.step, self.done[index], self._tried
 
         def work(progress: Progress) -> tuple[dict[str, Any], bool]:
             facts = gather(scene, step.names)
@@ -155,8 +179,11 @@ class Player(QObject):
             facts, done = found
             if done or not self.done[index]:  # a verdict stays as it was while its cause is undone
                 self.facts[index], self.done[index] = facts, done
+            if index == self.reached:
+                self._stuck = tried and not done and not scene.running
             if done and not was_done and step.pause and index == self.reached:
                 session.set_running(False)
+                inspection.fit_scales()  # a passing spike would leave the views flat
             self._show()
 
         session.analyses.submit(self, work, learn)
@@ -181,13 +208,14 @@ class Player(QObject):
         had_focus = card.do.hasFocus()
         card.back.setEnabled(self.index > 0)
         # Without a way to do the action for them, nobody may be left stuck on it.
-        card.next.setEnabled(done or not step.do)
+        furthest = self.index == self.reached
+        card.next.setEnabled(not furthest or (self._ready and (done or self._stuck or not step.do)))
         card.next.setText(tr("Finish") if self.index + 1 == count else tr("Next"))
         if done and had_focus:
             card.next.setFocus()
-        card.do.setEnabled(bool(step.do) and not done)
+        card.do.setEnabled(furthest and self._ready and bool(step.do) and not done)
 
-    def _point(self) -> None:
+    def _point(self, take_keys: bool = False) -> None:
         workspace, name = self._window.workspace, self.step.point
         target: QWidget | None = None
         if name in SPECS:
@@ -201,3 +229,13 @@ class Player(QObject):
             controls = {"train": workspace.toolbar.train, "sentence": workspace.sentence.field}
             target = controls.get(name, workspace.prediction)
         self._ring.point_at(target)
+        if not take_keys:
+            return
+        if isinstance(target, View):
+            target.focus_content()
+        elif target is workspace.prediction:
+            workspace.prediction.field.setFocus()
+        else:
+            (target or self.card).setFocus()
+        if target is workspace.sentence.field:
+            workspace.sentence.field.end(False)

@@ -29,7 +29,9 @@ class Staging:
         session, setup = self._session, self._setup
         old, live = session.run, session.live
         if setup.keys() & {"source", "text"}:
-            kept = old if setup.get("keep") else None
+            # Text that the user opened during the lesson is not the lesson's to drop.
+            theirs = old and old.has_unsaved_work and old is not self._window.lessons.own_run
+            kept = old if setup.get("keep") or theirs else None
             session.runs.load(self._build, False, partial(self._after_loading, kept))
         elif "branch" in setup and live is not None and session.shown is not None:
             moment = [m for m in live.moments if m.update <= session.shown.update][-1]
@@ -83,6 +85,7 @@ class Staging:
             session.inspection.set_option(name, tuple(value) if isinstance(value, list) else value)
         if "rewind" in setup:
             session.rewind(setup["rewind"])
+        session.inspection.fit_scales()  # an explosion in one step must not flatten the next
         if "updates" in setup:
             session.ask(partial(session.run.end_after, Length(steps=setup["updates"])))
         if "speed" in setup:

@@ -83,6 +83,12 @@ def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
     lab.qtbot.keyClick(field, Qt.Key.Key_End)
     lab.qtbot.keyClicks(field, " the")
     lab.until(lambda: "5 steps" in player.card.verdict.text())
+    lab.click(player.card.next)
+    lab.until(lambda: player.facts[2])
+    for _ in range(3):
+        lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Right)
+    lab.until(lambda: player.done[2])
+    lab.click(player.card.back)
     lab.click(player.card.back)
     assert "4 words" in player.card.verdict.text()
     lab.click(player.card.leave)
@@ -100,6 +106,30 @@ def test_a_teachers_own_lesson_brings_its_text(lab, tmp_path, encoding):
     play_step(lab, player)
     assert "C is 6." in player.card.text.text()
     assert player.card.place.text().startswith("My <b>lesson")
+
+
+def test_a_missing_source_ends_the_lesson_and_spares_the_users_run(lab, tmp_path):
+    own = lab.session.run
+    (tmp_path / "mine.toml").write_text(OWN_LESSON, encoding="utf-8")
+    lab.window.lessons.start_named(str(tmp_path / "mine.toml"))
+    assert not lab.window.lessons.player.card.do.isEnabled()
+    lab.until(lambda: lab.window.lessons.player is None)
+    assert lab.session.run is own
+    assert "step 1 could not be set up" in str(lab.session.notices.current)
+    assert "book.txt" in str(lab.session.notices.current)
+
+
+def test_reset_keeps_the_steps_length_and_no_step_is_a_dead_end(lab, tmp_path):
+    lesson = OWN_LESSON.replace("book.txt", "agreement").replace(">= 5", ">= 6")
+    (tmp_path / "mine.toml").write_text(lesson, encoding="utf-8")
+    lab.window.lessons.start_named(str(tmp_path / "mine.toml"))
+    player = lab.window.lessons.player
+    lab.until(lambda: player.facts[0])
+    lab.session.runs.reset()
+    lab.settle()
+    lab.click(player.card.do)
+    lab.until(player.card.next.isEnabled)
+    assert (lab.session.live.update, player.done) == (5, [False])
 
 
 @pytest.mark.parametrize(
