@@ -12,7 +12,7 @@ test: system .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 pictures: system .venv/app
 	xvfb-run -a -s "-screen 0 1600x1000x24" $(BIN)/python docs/make_pictures.py

@@ -12,7 +12,9 @@ from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cell import Cell
 from rnnviz.model.output import logits, softmax
 from rnnviz.progress import Progress, no_progress
+from rnnviz.text.tokenizer import Tokenizer
 from rnnviz.text.vocabulary import UNKNOWN, UNKNOWN_ID
+from rnnviz.text.words import is_unspaced
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,17 @@ def generate(
                 ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
         cell = model.read(np.array(ids[-1:]), cell.final_state())
     return model.vocabulary.decode(np.array(ids, np.int64))
+
+
+def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> str:
+    """The text with a candidate taken, and the space that the next word would need."""
+    if half_typed:
+        text = tokenizer.without_last(text)
+    elif tokenizer.kind != "char":
+        text = text.rstrip(" ")
+    text = tokenizer.append(text, token)
+    needs_space = tokenizer.append(text, "a").endswith(" a") and not is_unspaced(token[-1])
+    return text + " " if needs_space and tokenizer.kind != "char" else text
 
 
 def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:

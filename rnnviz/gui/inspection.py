@@ -1,5 +1,6 @@
 """What the views look at: one text, its trace under the shown weights, and a selected step."""
 
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -15,11 +16,13 @@ from rnnviz.gui.scales import Ceiling, LogScale
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.progress import Progress
+from rnnviz.training.divergence import DivergedError
 
 if TYPE_CHECKING:
     from rnnviz.gui.session import Session
 
 _STAND_IN_TOKENS = 40
+_HOLD = 0.8  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +71,12 @@ class Inspection(QObject):
         self.ceilings: defaultdict[str, Ceiling] = defaultdict(Ceiling)
         self._scaled: dict[str, tuple[Frame, LogScale]] = {}
         self._passage: Passage | None = None
+        self._held: tuple[Passage, float] | None = None
         self._traced: tuple[object, ...] = ()
         self._select_anew = self._fit_anew = True
         session.run_changed.connect(self._on_new_run)
         session.advanced.connect(self._retrace)
+        session.halted.connect(self._on_halt)
 
     def set_text(self, text: str) -> None:
         """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
@@ -116,6 +121,12 @@ class Inspection(QObject):
         self._forget_scales()
         self.changed.emit()
 
+    def _on_halt(self, why: object) -> None:
+        if isinstance(why, DivergedError):  # or the wreck's scales would flatten all that follows
+            self._session.tracing.cancel(self)
+            self._traced, self._fit_anew = (), True
+            self._retrace()
+
     def _on_new_run(self) -> None:
         run = self._session.run
         assert run is not None
@@ -127,13 +138,17 @@ class Inspection(QObject):
         try:
             self._passage, self.text = model.passage(run.sentence), run.sentence
         except RnnvizError as error:  # such as one sequence of a recall task with a huge lag
-            start = model.vocabulary.decode(model.corpus.valid[1 : _STAND_IN_TOKENS + 1])
-            self.text = model.tokenizer.join(start)
+            tokens = model.tokenizer.split(run.sentence) or model.tokenizer.split(
+                model.corpus.sentence
+            )
+            if len(tokens) > _STAND_IN_TOKENS:
+                del tokens[_STAND_IN_TOKENS - 2 : -2]
+            self.text = model.tokenizer.join(tokens)
             self._passage = model.passage(self.text)
-            instead = Message("The views show the start of the held-out text instead.")
+            instead = Message("The views show it with its middle left out.")
             self._session.notices.tell("corpus", error, instead, kind="warning")
         self._session.tracing.cancel(self)
-        self._traced, self.unit_order = (), None
+        self._traced, self.unit_order, self._held = (), None, None
         self.set_option("sort", False)
         self.set_option("w_scale", 1.0)
         self.text_changed.emit()
@@ -146,12 +161,21 @@ class Inspection(QObject):
             return
         self._traced = wanted
 
+        passage = (self._followed(shown) if follow else None) or typed
+
         def work(progress: Progress) -> Frame:
             model = shown.model.with_w_scaled(w_scale)
-            passage = model.passage_of_batch(shown.batch) if follow and shown.batch else typed
             return Frame(shown, model, passage, trace(model, passage, progress))
 
         self._session.tracing.submit(self, work, self._show)
+
+    def _followed(self, shown: Snapshot) -> Passage | None:
+        """The latest batch's text; while training, each is held long enough to be read."""
+        if shown.batch is None:
+            return None
+        if self._held is None or not self._session.running or time.monotonic() > self._held[1]:
+            self._held = shown.model.passage_of_batch(shown.batch), time.monotonic() + _HOLD
+        return self._held[0]
 
     def _show(self, frame: Frame) -> None:
         self.frame, last = frame, len(frame.passage) - 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from rnnviz.gui import help_dialogs
@@ -65,9 +65,7 @@ def _run_menu(window: "MainWindow") -> list[Entry]:
             session.rewind(stops[max(0, min(here + by, len(stops) - 1))])
 
     return [
-        Command(
-            tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5", "Space")
-        ),
+        Command(tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5",)),
         Command(tr("&One update"), session.update_once, ("F6",)),
         Command(tr("&Reset"), session.runs.reset, ("Ctrl+R",)),
         Command(tr("Use the &best weights"), session.use_best_weights),
@@ -167,6 +165,10 @@ def fill(menu: QMenu, entries: Iterable[Entry]) -> None:
 
 def _refill(menu: QMenu, submenu: Submenu) -> None:
     fill(menu, submenu.entries())
+    group = menu.findChild(QActionGroup) or QActionGroup(menu)  # its ticks are alternatives
+    for action in menu.actions():
+        if action.isCheckable():
+            group.addAction(action)
 
 
 def _sequences(keys: Keys) -> list[QKeySequence]:

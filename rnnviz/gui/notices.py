@@ -20,6 +20,11 @@ class Notice:
     kind: Literal["info", "warning", "error"]
     offers: tuple[Offer, ...]
 
+    @property
+    def lasting(self) -> bool:
+        """It says that the views do not show the run as it is, so only ending that closes it."""
+        return self.topic in ("rewind", "what-if")
+
     def __str__(self) -> str:
         return " ".join(map(str, self.parts))
 

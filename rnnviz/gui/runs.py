@@ -146,11 +146,12 @@ class Runs(QObject):
         )
 
     def change(self, name: str, value: Any, then: Then = nothing) -> None:
-        """One setting: in mid-run if it can be, or else with a new model."""
+        """One setting: in mid-run or by a branch if it can be, or else with a new model."""
         session = self._session
         if (run := session.run) is None:
             return
-        now = run.snapshot
+        rewound = session.rewound if SPECS[name].live else None
+        now = rewound or run.snapshot
         try:
             value = checked(name, value)
             if value == getattr(now.settings, name):
@@ -171,11 +172,25 @@ class Runs(QObject):
             # The rate that suits Adam is far too small for SGD, and weight decay goes with it.
             names = (name, "lr", "weight_decay") if name in ("optimizer", "lr") else (name,)
 
+            changes = {n: getattr(settings, n) for n in names}
+
             def changed() -> None:
                 run.choices[name] = value
                 then()
 
-            session.change_live({n: getattr(settings, n) for n in names}, changed)
+            def branched() -> None:
+                text = Message(
+                    "This is a branch from update {update:,}; “{old}” is kept.",
+                    update=now.update,
+                    old=run.name,
+                )
+                session.notices.tell("corpus", text)
+                then()
+
+            if rewound:  # the controls show that moment, so that is what the user is changing
+                self.branch(rewound.moments[-1], changes, branched)
+            else:
+                session.change_live(changes, changed)
             return
 
         def build(progress: Progress) -> Built:

@@ -15,7 +15,7 @@ from rnnviz.gui.runs import Runs
 from rnnviz.gui.worker import FLAT_OUT, Stop, Worker
 from rnnviz.i18n import Message
 from rnnviz.training.divergence import DivergedError
-from rnnviz.training.settings import Choices
+from rnnviz.training.settings import Choices, Settings
 
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
@@ -142,6 +142,13 @@ class Session(QObject):
         live, before = self.live, self.rewound
         moment = None
         if live is not None and update is not None:
+            if (first := live.moments[0].update) and update < 0.9 * first:
+                text = Message(
+                    "A run file holds no earlier moments, so this run rewinds only as far as "
+                    "update {update:,}.",
+                    update=first,
+                )
+                self.notices.tell("corpus", text)
             moment = min(live.moments, key=lambda m: abs(m.update - update))
             if abs(live.update - update) <= abs(moment.update - update):
                 moment = None
@@ -224,7 +231,8 @@ class Session(QObject):
             return partial(self.runs.change, name, value, partial(self.set_running, True))
 
         settings = run.snapshot.settings
-        lower = float(f"{min(settings.lr / 10, 0.5 if settings.optimizer == 'sgd' else 0.01):.2g}")
+        safe = 0.1 if settings.optimizer == "sgd" else Settings.lr
+        lower = float(f"{min(settings.lr / 10, safe):.2g}")
         offers = [(Message("Lower the rate to {rate:g}", rate=lower), remedy("lr", lower))]
         # Adam's step is about as long whatever the gradient's size, so clipping does little.
         if settings.clip is None or (settings.clip > 1 and settings.optimizer == "sgd"):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from rnnviz.locator import resource
 
-_LARGE = 1.25
+_LARGE = 1.2
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Workspace(QWidget):
         self.settings.setObjectName("plain")
         self.settings.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.settings_area: QScrollArea = scrolling(self.settings)
-        self.settings_area.setMinimumWidth(theme.px(194))
+        self.settings_area.setMinimumWidth(theme.px(180))
         self.side = column(card(self.settings_area), gap=7)  # a lesson goes on top
         side = QWidget()
         side.setLayout(self.side)
@@ -70,11 +70,11 @@ class Workspace(QWidget):
         top = card(panel(column(self.sentence, self.tabs, gap=4)))
         centre = _split(down, [top, card(self.history, 6)], [620, 175], None)
         right = _split(down, [card(self.prediction), card(panel(lower))], [345, 450], None)
-        right.setMinimumWidth(theme.px(280))
+        right.setMinimumWidth(theme.px(256))
         across = _split(Qt.Orientation.Horizontal, [side, centre, right], [214, 700, 316], 1)
         self.splitters = {"across": across, "centre": centre, "right": right}
-        layout = column(self.toolbar, self.notice_bar, column(across, margin=7), gap=0)
-        layout.setStretch(2, 1)
+        layout = column(self.toolbar, column(across, margin=7), self.notice_bar, gap=0)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.notice_bar.sync()
 

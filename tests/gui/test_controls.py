@@ -139,11 +139,11 @@ def test_divergence_pauses_on_good_weights_and_offers_a_lower_rate(open_lab):
     assert not lab.session.running
     assert lab.frame.trace.loss.mean() < 4
     assert [b.text() for b in lab.workspace.notice_bar.offers] == [
-        "Lower the rate to 0.5",
+        "Lower the rate to 0.1",
         "Clip at 1",
     ]
     lab.take_offer("Lower the rate")
-    lab.until(lambda: lab.session.running and lab.session.live.settings.lr == 0.5)
+    lab.until(lambda: lab.session.running and lab.session.live.settings.lr == 0.1)
 
 
 def test_overfitting_pauses_once_and_offers_the_best_weights(open_lab):
@@ -172,3 +172,32 @@ def test_an_error_in_the_worker_shows_in_the_window(lab, monkeypatch):
     monkeypatch.undo()
     lab.train(1)
     assert lab.frame.snapshot.update == 1
+
+
+def test_scales_recover_from_a_divergence(lab):
+    lab.set("lr", 100)
+    lab.settle()
+    lab.session.set_speed(80)
+    lab.session.set_running(True)
+    lab.until(lambda: "diverged" in lab.notice)
+    lab.settle()
+    lab.workspace.views["loss"].canvas.repaint()
+    assert lab.inspection.ceilings["loss"].top < 10
+
+
+def test_a_setting_changed_while_rewound_branches(lab):
+    lab.train(20)
+    old = lab.session.run
+    lab.session.rewind(5)
+    assert not lab.workspace.notice_bar.dismiss.isVisible()
+    lab.set("clip", 2)
+    lab.until(lambda: "branch from update 5" in lab.notice)
+    assert lab.session.runs.kept == [old]
+    assert (old.snapshot.settings.clip, lab.session.live.settings.clip) == (5, 2)
+
+
+def test_a_recall_sequence_too_long_to_inspect_keeps_its_question(open_lab):
+    lab = open_lab("recall", lag=1300, hidden=2, batch=1)
+    targets = lab.frame.passage.targets
+    assert targets[-2:] == ("?", targets[0])
+    assert "too long to inspect" in lab.notice

@@ -38,17 +38,17 @@ def test_a_half_typed_word_filters_and_tab_completes_it(box):
     box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)
     box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)  # before the first one's answer is back
     box.lab.settle()
-    assert box.field.toPlainText() == "A bird sang in"
+    assert box.field.toPlainText() == "A bird sang in "
 
 
 def test_a_click_or_the_arrows_choose_another_candidate(box):
     tokens = offered(box, "the")
     box.lab.click(box.bars, box.bars.places()[2][1].center())
-    assert box.field.toPlainText() == f"the {tokens[2]}"
+    assert box.field.toPlainText() == f"the {tokens[2]} "
     offered(box, "the")
     box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Down)
     box.lab.qtbot.keyClick(box.field, Qt.Key.Key_Tab)
-    assert box.field.toPlainText() == f"the {tokens[1]}"
+    assert box.field.toPlainText() == f"the {tokens[1]} "
 
 
 def test_unknown_words_are_marked(box):

@@ -72,3 +72,22 @@ def test_shortcuts(lab):
     assert lab.workspace.prediction.field.hasFocus()
     lab.qtbot.keyClick(lab.window, Qt.Key.Key_F5)
     assert lab.session.running
+
+
+def test_tab_goes_round_the_whole_window_and_space_presses_a_button(lab):
+    lab.until(lab.window.isActiveWindow)
+    visited = set()
+    for _ in range(70):
+        lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Tab)
+        visited.add(lab.window.focusWidget())
+    workspace = lab.workspace
+    assert {
+        workspace.prediction.field,
+        workspace.toolbar.once,
+        workspace.settings.corpus,
+    } <= visited
+    assert workspace.prediction.field.toPlainText() == ""
+    workspace.toolbar.once.setFocus()
+    lab.qtbot.keyClick(workspace.toolbar.once, Qt.Key.Key_Space)
+    lab.settle()
+    assert (lab.session.running, lab.frame.snapshot.update) == (False, 1)

@@ -72,6 +72,10 @@ class TokenStrip(Canvas):
         if chips and chips[0][0]:
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), LEFT, "…")
+        key = tr("purple: influence")
+        if len(chips) > 1 and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
+            ink(painter, "muted", 11)
+            painter.drawText(QRectF(self.rect()), RIGHT, key)
 
     def describe(self, point: QPointF) -> str:
         assert self.suggestion is not None
@@ -107,7 +111,7 @@ class Bars(Canvas):
     @property
     def room(self) -> int:
         """How many candidates fit."""
-        return max(3, self.height() // theme.px(ROW) - bool(self.trigram))
+        return max(3, (self.height() + 3) // theme.px(ROW) - bool(self.trigram))
 
     def show_candidates(
         self, candidates: Sequence[Candidate], trigram: Sequence[Candidate]

@@ -1,4 +1,4 @@
-"""The calm line under the toolbar: notices, and the progress of a long load."""
+"""The calm line for notices and for progress. It is at the bottom, so that no control moves."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
@@ -69,7 +69,7 @@ class NoticeBar(QFrame):
             self.setAccessibleName(str(notice))
             restyle(self, "kind", notice.kind)
             self.progress.setVisible(notice is self._loading)
-            self.dismiss.setVisible(notice is not self._loading)
+            self.dismiss.setVisible(notice is not self._loading and not notice.lasting)
             for text, action in notice.offers:
                 self.offers.append(button(str(text), action))
                 self._offer_row.addWidget(self.offers[-1])

@@ -11,6 +11,7 @@ from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
     Candidate,
     Suggestion,
+    accepted,
     continued,
     generate,
     suggest,
@@ -42,7 +43,6 @@ class PredictionPanel(QWidget):
         explanation = tr("Show a Kneser-Ney trigram's guesses beside the network's.")
         self.trigram = Switch(session.inspection, "trigram", {True: (tr("Trigram"), explanation)})
         self.field = PrefixField()
-        self.field.setPlaceholderText(tr("Type here; Tab accepts a guess"))
         describe(self.field, tr("Prefix"))
         self.field.setPlainText(self._options.setdefault("prefix", ""))
         self.tokens, self.bars = TokenStrip(), Bars(self.accept)
@@ -88,9 +88,8 @@ class PredictionPanel(QWidget):
     def accept(self, token: str) -> None:
         if (model := self.model) is not None and self.suggestion is not None:
             text = self.field.toPlainText()
-            if self.suggestion.partial and self.suggestion.text == text:
-                text = model.tokenizer.without_last(text)
-            self.field.rewrite(model.tokenizer.append(text, token))
+            half_typed = bool(self.suggestion.partial) and self.suggestion.text == text
+            self.field.rewrite(accepted(model.tokenizer, text, token, half_typed))
             self.field.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -101,6 +100,12 @@ class PredictionPanel(QWidget):
         self.title.setText(
             tr("Predict the next character") if by_character else tr("Predict the next word")
         )
+        recalling = self.model is not None and self.model.corpus.task is not None
+        example = tr("A letter, digits, then ?, such as: C 4 0 7 ?")
+        self.field.setPlaceholderText(
+            example if recalling else tr("Type here; Tab accepts a guess")
+        )
+        self.field.viewport().update()  # Qt does not repaint for a new placeholder
         self._session.predicting.cancel(self)
         self.suggestion = None
         self._typed()

@@ -1,10 +1,11 @@
 """The box that a prefix is typed into."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QTextCursor
+from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from rnnviz.gui import theme
+from rnnviz.gui.widgets import came_by_tab
 
 
 class PrefixField(QPlainTextEdit):
@@ -15,6 +16,7 @@ class PrefixField(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__()
         self.composing = False  # an input method has unfinished text here
+        self._passing_through = False  # Tab brought the focus here, and nothing is typed yet
         self.setTabChangesFocus(True)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + theme.px(13))
 
@@ -34,13 +36,23 @@ class PrefixField(QPlainTextEdit):
             event
         )
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._passing_through = came_by_tab(event)
+        super().focusInEvent(event)
+
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._passing_through = False
         self.composing = bool(event.preeditString())
         super().inputMethodEvent(event)
 
     def _take(self, event: QKeyEvent) -> bool:
         key = Qt.Key
-        if self.composing or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+        self._passing_through &= event.key() in (key.Key_Tab, key.Key_Backtab, key.Key_Shift)
+        if (
+            self._passing_through
+            or self.composing
+            or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        ):
             return False
         if event.key() == key.Key_Tab:
             self.accepted.emit()

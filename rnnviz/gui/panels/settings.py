@@ -65,7 +65,7 @@ class SettingsPanel(QWidget):
         grid = self.advanced.layout()
         if show and isinstance(grid, QGridLayout) and not grid.count():
             for group, title in _GROUPS.items():
-                self._add_heading(grid, tr(title), "caption")
+                self._add_heading(grid, tr(title))
                 self._add_rows(grid, group, advanced=True)
             previous: QWidget = self.more
             for name, editor in self.editors.items():
@@ -125,8 +125,8 @@ class SettingsPanel(QWidget):
         elif key in BUILT_IN and (run is None or key != run.source):
             self._session.runs.start(key)
 
-    def _add_heading(self, grid: QGridLayout, text: str, style: str = "title") -> None:
-        heading = label(text, style)
+    def _add_heading(self, grid: QGridLayout, text: str) -> None:
+        heading = label(text, "title")
         heading.setContentsMargins(0, theme.px(8) if grid.count() else 0, 0, 0)
         heading.setIndent(0)
         grid.addWidget(heading, grid.rowCount(), 0, 1, 2)

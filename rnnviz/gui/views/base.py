@@ -138,7 +138,8 @@ class View(QWidget):
         self._throttle.request()
         # Only the moving weights wait for the throttle; what the user does shows at once.
         inspection = self.inspection
-        seen = (inspection.selected, inspection.unit, inspection.text, *inspection.options.values())
+        passage = inspection.frame and inspection.frame.passage
+        seen = (inspection.selected, inspection.unit, passage, *inspection.options.values())
         if seen != self._seen or not self.session.running:
             self._seen = seen
             self._throttle.flush()
@@ -150,7 +151,7 @@ class View(QWidget):
         self.forget_analyses()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Arrow keys that no control wanted move the selected step."""
+        """Keys that no control wanted move the selection, or pause."""
         here, key = self.inspection.selected, Qt.Key
         steps = {
             key.Key_Left: here - 1,
@@ -165,6 +166,8 @@ class View(QWidget):
             self.inspection.select(steps[key(event.key())])
         elif event.key() in units:
             self.inspection.select_unit(self.inspection.unit + units[key(event.key())])
+        elif event.key() == key.Key_Space:  # not a menu shortcut, or no button would get it
+            self.session.set_running(not self.session.running)
         else:
             event.ignore()
 

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Hashable
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QFocusEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.painting import draw_outline
+from rnnviz.gui.widgets import came_by_tab
 
 _MOST_STAMPS = 600
 
@@ -23,6 +25,7 @@ class Canvas(QWidget):
         self._layer: tuple[Hashable, QPixmap] | None = None
         self._stamps: dict[Hashable, QPixmap] = {}
         self._ratio = 1.0
+        self._tabbed_to = False
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setMinimumHeight(theme.px(least_height))
@@ -98,6 +101,14 @@ class Canvas(QWidget):
                 painter.drawPixmap(0, 0, self._cached_layer(key))
             if self.ready():
                 self.draw(painter)
+            if self._tabbed_to and self.hasFocus():
+                painter.resetTransform()
+                painter.setClipping(False)
+                draw_outline(painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "blue", 1)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._tabbed_to = came_by_tab(event)
+        super().focusInEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.ready():

@@ -114,13 +114,13 @@ class CurveView(HistoryView):
         uniform = math.log(len(live.corpus.vocabulary))
         losses = [loss for loss in losses if math.isfinite(loss)] or [uniform]
         low: float = math.floor(min(losses))
-        high: float = math.ceil(min(max(losses), 4 * uniform))
+        high: float = math.ceil(min(max(losses), 2 * uniform))
         if self._range is None:
             self._range = min(low, math.floor(uniform / 2)), max(high, math.ceil(uniform))
         elif self._fitted:  # the early losses that Fit left out must not widen it again
             latest = live.curves.evaluations[-1].loss
             low, high = math.floor(min(losses) * 10) / 10, self._range[1]
-            high = math.ceil(min(latest, 4 * uniform)) if latest > high else high
+            high = math.ceil(min(latest, 2 * uniform)) if latest > high else high
         self._range = min(self._range[0], low), max(self._range[1], high)
         return self._range
 
@@ -128,7 +128,8 @@ class CurveView(HistoryView):
         if (live := self.session.live) is not None:
             x, y = thinned(live.curves, "loss")
             later = [e.loss for e in live.curves.evaluations if 2 * e.update >= live.update]
-            losses = [v for v in (*later, *y[2 * x >= live.update]) if math.isfinite(v)]
+            sane = 1.5 * math.log(len(live.corpus.vocabulary))
+            losses = [v for v in (*later, *y[2 * x >= live.update]) if v < sane]
             if losses:
                 self._range = (
                     math.floor(min(losses) * 10) / 10,

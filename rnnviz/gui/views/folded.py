@@ -15,7 +15,7 @@ from rnnviz.i18n import tr
 
 class FoldedCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(inspection, 122)
+        super().__init__(inspection, 112)
         self.lit: str | None = None
         self.setAccessibleName(tr("The network, folded"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

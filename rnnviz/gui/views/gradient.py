@@ -41,7 +41,7 @@ class GradientView(StepView):
                 f"<font color='{c}'>{name}</font>" for c, name in zip(shades, names, strict=True)
             ]
         if t > frame.reach:
-            hint = tr("log scale; grey: dropped by truncation")
+            hint = tr("log scale; grey: {reason}", reason=terms.limit_text(frame))
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
         else:
@@ -68,7 +68,7 @@ class GradientCanvas(StepCanvas):
     step_name = "k"
 
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
-        super().__init__(inspection, axis, 64)
+        super().__init__(inspection, axis, 54)
         self.setAccessibleName(tr("Gradient per step"))
 
     def tokens_below(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """What the two plots over training share: the update axis, marks, and rewinding."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -97,20 +98,23 @@ class HistoryView(View):
             self.plot.item.removeItem(item)
         self._mark_items = []
         per_pixel = end / max(1, self.width() - theme.px(110))
-        taken: list[list[tuple[float, float]]] = [[], []]  # the labels' spans, on two lines
-        for mark in reversed(marks[-24:]):
-            self._mark_items.append(
-                pg.InfiniteLine(mark.update, pen=pen(theme.colours.purple, 1, DOTTED))
-            )
-            width = (text_width(mark_text(mark), 10) + 10) * per_pixel
-            left = mark.update - width if mark.update + width > end else mark.update
+        taken: list[list[tuple[float, float]]] = [[], [], []]  # the labels' spans, by line
+        # Marks that are close together share a label.
+        for _, close in groupby(reversed(marks[-24:]), lambda m: m.update // (30 * per_pixel)):
+            group = list(close)[::-1]
+            for update in {mark.update for mark in group}:
+                line = pg.InfiniteLine(update, pen=pen(theme.colours.purple, 1, DOTTED))
+                self._mark_items.append(line)
+            words, at = ", ".join(map(mark_text, group[-3:])), group[-1].update
+            width = (text_width(words, 10) + 10) * per_pixel
+            left = at - width if at + width > end and at > width else at
             for level, spans in enumerate(taken):
                 if all(left + width < a or b < left for a, b in spans):
                     spans.append((left, left + width))
-                    anchor = (float(left < mark.update), 0.15 - 0.6 * level)
-                    text = pg.TextItem(mark_text(mark), theme.colours.purple, anchor=anchor)
+                    anchor = (float(left < at), 0.15 - 0.6 * level)
+                    text = pg.TextItem(words, theme.colours.purple, anchor=anchor)
                     text.setFont(theme.font(10))
-                    text.setPos(mark.update, top)
+                    text.setPos(at, top)
                     self._mark_items.append(text)
                     break
         for item in self._mark_items:

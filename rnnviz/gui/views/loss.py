@@ -32,6 +32,7 @@ class LossView(StepView):
         self.total = Total(self.inspection)
         self.add_canvas(self.total, place=False)
         self.controls.addWidget(self.total)
+        self.add_fit_button()
 
     def refresh(self, frame: Frame) -> None:
         hint = tr("nats; dashed: a uniform guess, ln {count:,}", count=len(frame.model.vocabulary))
@@ -72,7 +73,7 @@ class Total(FrameCanvas):
 
 class LossCanvas(StepCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
-        super().__init__(inspection, axis, 48)
+        super().__init__(inspection, axis, 42)
         self.setAccessibleName(tr("Loss per step"))
 
     def tokens_below(self) -> tuple[str, ...]:
@@ -114,15 +115,15 @@ class LossCanvas(StepCanvas):
             left, y = first + t * column, zero - heights[t]
             bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
             painter.fillRect(bar, orange if t == self.inspection.selected else blue)
-            if labelled:
-                # Above the dashed line rather than across it.
-                place = (
-                    left,
-                    (uniform if uniform < y < uniform + line else y) - line,
-                    column,
-                    line,
-                )
-                self.stamp(painter, place, draw_label, fixed(losses[t], 1), "muted", 10)
+            if not labelled and not scored[0]:  # the only bar, with room beside it
+                place = (left - theme.px(44), y - line / 2, theme.px(40), line)
+                self.stamp(painter, place, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
+            elif labelled:
+                # Inside the bar, where the dashed line would run through it.
+                inside = uniform < y < uniform + line and heights[t] > line
+                place = (left, y if inside else y - line, column, line)
+                colour = "on_blue" if inside else "muted"
+                self.stamp(painter, place, draw_label, fixed(losses[t], 1), colour, 10)
 
     def describe(self, point: QPointF) -> str:
         if (t := self.axis.step_at(point.x())) is None:

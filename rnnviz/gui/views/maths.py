@@ -42,7 +42,7 @@ class MathsView(View):
         return QSize(460, 280)
 
     def _show(self, frame: Frame, step: StepNumbers) -> None:
-        hint = html(tr("for unit {unit}"), unit=step.unit)
+        hint = tr("unit {unit}, update {update:,}", unit=step.unit, update=frame.snapshot.update)
         self.set_heading(html(tr("The maths at t = {t}"), t=step.t), hint)
         lines = [*_state_lines(frame, step), *_output_lines(frame, step)]
         self.text.setText("".join(f"<p style='margin:1px 0'>{line}</p>" for line in lines))

@@ -70,7 +70,7 @@ class NetworkView(StepView):
             self.set_heading(tr("Unrolled network"), hint)
             self._find_influence(frame, t)
         else:
-            hint = tr("green: right guess; orange: gradient of E<sub>{t}</sub>")
+            hint = tr("green: right; orange: gradient of E<sub>{t}</sub>")
             self.set_heading(tr("Unrolled network"), html(hint, t=t))
 
     def table(self, frame: Frame) -> Table:

@@ -89,7 +89,7 @@ class ColourKey(FrameCanvas):
 
 class StatesCanvas(StepCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
-        super().__init__(inspection, axis, 44)
+        super().__init__(inspection, axis, 32)
         self.setAccessibleName(tr("Hidden states"))
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
         describe(self.scroll_bar, tr("Scroll through the units"))

@@ -45,6 +45,13 @@ def starts_from_zero(frame: Frame) -> bool:
     return frame.passage.start is None or not frame.passage.start[0].any()
 
 
+def limit_text(frame: Frame) -> str:
+    """What cuts the gradient short in training."""
+    if frame.reach == frame.model.settings.truncate:
+        return tr("dropped by truncation")
+    return tr("beyond the window T")
+
+
 def describe_term(frame: Frame, term: str, t: int, k: int) -> list[str]:
     if not frame.passage.scored[t]:
         return [tr("This step has no output.")]

@@ -109,6 +109,8 @@ class TimeAxis(QObject):
             self.count = len(frame.passage)
             following = self._inspection.options["follow"] and self._readable > theme.px(30)
             self._readable = theme.px(36) if following else readable_width(frame)
+            if frame.model.corpus.task:  # its point is the way from the last step to the first
+                self._readable = 1e-3
         if selected != self._inspection.selected or not self._inspection.options["follow"]:
             self.reveal()
         else:
@@ -204,13 +206,18 @@ class StepCanvas(FrameCanvas):
             hovered = self.cell(self.inspection.hovered, 0, self.height())
             painter.fillRect(hovered, theme.colour("grid"))
         painter.fillRect(self.cell(selected, 0, self.height()), theme.colour("orange_soft"))
+        painter.setClipping(False)  # a label may be wider than its column
         if numbered:
             needed = (text_width(str(axis.count), 11) + 8) / axis.column
             every = next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)
             ink(painter, "muted", 11)
             for step in axis.visible:
-                if step % every == 0:
-                    painter.drawText(self.cell(step, bottom + 1, line), CENTRE, str(step))
+                box = self.cell(step, bottom + 1, line)
+                if (
+                    step % every == 0
+                    and box.center().x() + needed * axis.column / 2 < self.width() + 4
+                ):
+                    painter.drawText(box, CENTRE, str(step))
         if self.figure:
             ink(painter)
             tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)

@@ -30,7 +30,7 @@ class TriangleView(View):
         symbol = terms.symbol(terms.chosen_term(self.inspection), "t", "k")
         hint = tr("row t: one loss; column k: the step reached")
         if len(frame.passage) - 1 > frame.reach:
-            hint = tr("row t: one loss; faded: dropped by truncation")
+            hint = tr("row t: one loss; faded: {reason}", reason=terms.limit_text(frame))
         self.set_heading(f"{tr('Every loss, every step')} &nbsp;{symbol}", hint)
 
     def table(self, frame: Frame) -> Table:
@@ -54,20 +54,26 @@ class TriangleCanvas(FrameCanvas):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         inspection.hover_changed.connect(self.update)
 
+    @property
+    def first_row(self) -> int:
+        """Only steps with a loss have a row: all of them, or the last alone."""
+        return int(self.frame.passage.scored.argmax())
+
     def grid(self) -> QRectF:
-        left = theme.px(64)
-        return QRectF(left, 3, self.width() - left - 6, self.height() - theme.px(34) - 3)
+        left, height = theme.px(64), self.height() - theme.px(34) - 3
+        top = max(0, height - theme.px(90)) // 2 if self.first_row else 0
+        return QRectF(left, 3 + top, self.width() - left - 6, height - 2 * top)
 
     def cell(self, t: int, k: int) -> QRectF:
-        grid, count = self.grid(), len(self.frame.passage)
-        width, height = grid.width() / count, grid.height() / count
-        return QRectF(grid.left() + k * width, grid.top() + t * height, width, height)
+        grid, count, first = self.grid(), len(self.frame.passage), self.first_row
+        width, height = grid.width() / count, grid.height() / (count - first)
+        return QRectF(grid.left() + k * width, grid.top() + (t - first) * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
-        first = self.cell(0, 0)
-        t = math.floor((point.y() - first.top()) / first.height())
-        k = math.floor((point.x() - first.left()) / first.width())
-        return (t, k) if 0 <= t < len(self.frame.passage) else None
+        origin = self.cell(0, 0)
+        t = math.floor((point.y() - origin.top()) / origin.height())
+        k = math.floor((point.x() - origin.left()) / origin.width())
+        return (t, k) if self.first_row <= t < len(self.frame.passage) else None
 
     def layer_key(self) -> tuple[object, ...]:
         scale = terms.term_scale(self.inspection)
@@ -78,7 +84,9 @@ class TriangleCanvas(FrameCanvas):
         first, count = self.cell(0, 0), len(self.frame.passage)
         ink(painter, "muted", 10)
         named = first.height() >= theme.px(9.5)
-        for t in range(0, count, 1 if named else _every(theme.px(13) / first.height())):
+        for t in range(
+            self.first_row, count, 1 if named else _every(theme.px(13) / first.height())
+        ):
             box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
             text = shown(passage.targets[t]) if named else f"t = {t}"
             draw_fitted(painter, box, text, 10, RIGHT)
@@ -97,9 +105,10 @@ class TriangleCanvas(FrameCanvas):
         frame, grid, count = self.frame, self.grid(), len(self.frame.passage)
         # No more cells than there are pixels to show them.
         steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
-        values = frame.gradients(terms.chosen_term(self.inspection))[np.ix_(steps, steps)]
+        losses = np.array([count - 1]) if self.first_row else steps
+        values = frame.gradients(terms.chosen_term(self.inspection))[np.ix_(losses, steps)]
         pixels = coloured(terms.term_scale(self.inspection).share(values), SEQUENTIAL)
-        lag = steps[:, None] - steps
+        lag = losses[:, None] - steps
         pixels[values == 0] = theme.colour("grid").rgba()
         if count - 1 > frame.reach:
             dropped = lag > frame.reach  # a quarter of its colour over the card's
@@ -108,7 +117,7 @@ class TriangleCanvas(FrameCanvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, grid, pixels)
         first, card = self.cell(0, 0), theme.colour("card")
-        if min(first.width(), first.height()) > 7:
+        if min(first.width(), first.height()) > 7 and not self.first_row:
             left, top, width, height = first.x(), first.y(), first.width(), first.height()
             for i in range(1, count):
                 painter.fillRect(QRectF(left, top + i * height, i * width, 1), card)
@@ -116,9 +125,14 @@ class TriangleCanvas(FrameCanvas):
                     QRectF(left + i * width, top + i * height, 1, (count - i) * height), card
                 )
         if (k := self.inspection.hovered) is not None and k < count and not self.figure:
-            draw_outline(painter, self.cell(k, k).united(self.cell(count - 1, k)), "ink", 1)
-        t = self.inspection.selected
-        draw_outline(painter, self.cell(t, 0).united(self.cell(t, t)))
+            draw_outline(
+                painter,
+                self.cell(max(k, self.first_row), k).united(self.cell(count - 1, k)),
+                "ink",
+                1,
+            )
+        if (t := self.inspection.selected) >= self.first_row:
+            draw_outline(painter, self.cell(t, 0).united(self.cell(t, t)))
 
     def pressed(self, point: QPointF) -> None:
         if (cell := self.cell_at(point)) is not None:

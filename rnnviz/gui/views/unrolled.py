@@ -10,7 +10,16 @@ from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import Pixels, as_image, as_squares, draw_pixels
 from rnnviz.gui.formatting import exact, html, shown, tip
 from rnnviz.gui.inspection import Inspection
-from rnnviz.gui.painting import CENTRE, LEFT, draw_arrow, draw_box, draw_outline, draw_upright, ink
+from rnnviz.gui.painting import (
+    CENTRE,
+    LEFT,
+    draw_arrow,
+    draw_box,
+    draw_fitted,
+    draw_outline,
+    draw_upright,
+    ink,
+)
 from rnnviz.gui.views import network_parts as parts
 from rnnviz.gui.views.time_axis import StepCanvas, TimeAxis
 from rnnviz.i18n import tr
@@ -22,7 +31,7 @@ _ARROW_DECADES = 4
 
 class UnrolledCanvas(StepCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
-        super().__init__(inspection, axis, 122)
+        super().__init__(inspection, axis, 112)
         self.setAccessibleName(tr("Unrolled network"))
         self.lit: str | None = None  # the matrix whose copies are all lit up
         self.influence: Floats | None = None
@@ -59,12 +68,7 @@ class UnrolledCanvas(StepCanvas):
         self.draw_gutter_label(painter, middles[1], tr("input x<sub>t</sub>"))
         self.clip_to_columns(painter)
         if self.compact:
-            every = math.ceil(theme.px(11) / self.axis.column)
-            ink(painter)
-            for t in self.axis.visible:
-                if t % every == 0:
-                    box = self.cell(t, rows.input_top, rows.input_height)
-                    draw_upright(painter, box, shown(self.frame.passage.inputs[t]), 10)
+            self._name_inputs(painter, rows)
             return
         for t in self.axis.visible:
             self._fold(painter, t)
@@ -179,6 +183,23 @@ class UnrolledCanvas(StepCanvas):
             painter.resetTransform()
             painter.translate(gap * self.folding, 0)
             painter.setOpacity(1 if t == self.inspection.selected else 1 - self.folding)
+
+    def _name_inputs(self, painter: QPainter, rows: parts.Rows) -> None:
+        """Upright; and where even that does not fit, just those at the ends and in focus."""
+        inputs, line, steps = self.frame.passage.inputs, theme.px(11), list(self.axis.visible)
+        if self.axis.column < line:
+            picked = (self.inspection.hovered, self.inspection.selected, steps[1], steps[-1])
+            steps = [t for t in picked if t is not None and t in self.axis.visible]
+        ink(painter)
+        taken: list[float] = []
+        for t in steps:
+            x = self.cell(t, 0, 0).center().x()
+            x = min(max(x, self.plot().left() + line / 2), self.plot().right() - line / 2)
+            if all(abs(x - other) > line - 1 for other in taken):
+                taken.append(x)
+                box = QRectF(x - line / 2, rows.input_top, line, rows.input_height)
+                text = shown(inputs[t])
+                (draw_fitted if len(text) == 1 else draw_upright)(painter, box, text, 10)
 
     def _draw_wiring(self, painter: QPainter, t: int, rows: parts.Rows) -> None:
         passage, state = self.frame.passage, self.state_box(t, rows)

@@ -171,8 +171,9 @@ class ValveChart(Plot):
             )
             details = tr("{share} are off at an average step", share=lowest)
         else:
-            title, quantity = tr("Saturated units"), tr("activation's slope")
-            details = tr("{share} under 0.1, {always} at every step", share=lowest, always=always)
+            title = tr("Saturated: {share}", share=lowest or "…")
+            quantity = tr("activation's slope")
+            details = tr("slope under 0.1; {always} of units always are", always=always)
         if quantity != self._quantity:
             self._quantity = quantity
             self.label_axis("bottom", quantity)

@@ -196,7 +196,7 @@ class Tally(StepCanvas):
         stage, trace = self.position.stage, self.frame.trace
         if stage.forward:
             known = trace.scored[k] and k < stage.step + (stage.kind == "loss")
-            return (trace.loss[k], trace.loss[: k + 1].sum()) if known else None
+            return (float(trace.loss[k]), float(trace.loss[: k + 1].sum())) if known else None
         if (
             self.found is None
             or stage.kind in OPENING
