@@ -105,8 +105,8 @@ def as_html(text: str, facts: Facts) -> str:
 
 
 def _tied(text: str) -> str:
-    """So that no line breaks inside “t = 1”."""
-    return text.replace(" = ", "\u00a0=\u00a0")
+    """So that no line breaks inside “t = 1” or “ln 8”."""
+    return re.sub(r"\bln ", "ln\u00a0", text).replace(" = ", "\u00a0=\u00a0")
 
 
 def _subscript(match: re.Match[str]) -> str:
