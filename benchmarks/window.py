@@ -21,7 +21,7 @@ SHAPES = {
     "words": {"vocab": 1000, "hidden": 64, "batch": 16, "window": 20},
     "Penn Treebank": {"vocab": 10_000, "hidden": 200, "batch": 20, "window": 35},
 }
-SECONDS, ROUNDS = 6, 3
+SECONDS, ROUNDS = 4, 7
 TYPED = "w1 w7 w20 w3 w115 w2 w48 "
 
 
@@ -47,7 +47,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     from rnnviz.gui.visit import Visit
     from rnnviz.training.stint import Length
 
-    length = Length(seconds=SECONDS * (2 if mode == "typing" else 1))
+    length = Length(seconds=SECONDS * (4 if mode == "typing" else 1))
     timed = mode in ("speed", "typing")
     visit = Visit(
         Launch(
@@ -73,6 +73,10 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
                 QTimer.singleShot(1500, begin_idle)
         frames.setdefault(canvas.frame.snapshot.update, time.perf_counter())
 
+    def under_way():
+        """From a second after the first picture: opening the window is measured apart."""
+        return frames and visit.session.running and time.time() > found["first_picture"] + 1
+
     def painted_bars(_):
         if waiting and panel.suggestion and panel.suggestion.text == panel.field.toPlainText():
             latencies.append(time.perf_counter() - waiting.pop())
@@ -80,7 +84,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     def press_a_key():
         # Counted from when the key was due, so time spent waiting for the event loop is in it.
         due, delay = found.pop("due", None), random.uniform(0.03, 0.07)
-        if due and frames and not waiting:
+        if due and under_way() and not waiting:
             if len(panel.field.toPlainText()) >= len(TYPED):
                 panel.field.clear()
             character = TYPED[len(panel.field.toPlainText())]
@@ -88,7 +92,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
             key = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
             application.sendEvent(panel.field, key)
         found["due"] = time.perf_counter() + delay
-        QTimer.singleShot(round(delay * 1000), Qt.TimerType.PreciseTimer, panel, press_a_key)
+        typist.start(round(delay * 1000))
 
     def begin_idle():
         began = time.process_time()
@@ -101,10 +105,10 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     after(UnrolledCanvas, painted_network)
     if mode == "typing":
         after(Bars, painted_bars)
+        typist = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        typist.timeout.connect(press_a_key)
         pulse = QTimer(interval=5)
-        pulse.timeout.connect(
-            lambda: frames and visit.session.running and ticks.append(time.perf_counter())
-        )
+        pulse.timeout.connect(lambda: under_way() and ticks.append(time.perf_counter()))
         pulse.start()
         press_a_key()
     summary = visit.run(application)
@@ -124,7 +128,7 @@ def child(*arguments: str) -> dict:
         began = time.time()
         done = subprocess.run(
             [sys.executable, *arguments],
-            stdout=subprocess.PIPE,
+            capture_output=True,
             check=True,
             env=os.environ | {"RNNVIZ_HOME": home},
         )

@@ -46,6 +46,7 @@ class Reading:
     cell: Cell
     logits: Floats  # z_t, (T, C)
     loss: Floats  # E_t, zero where there is no output
+    surprise: Floats  # -ln ô_t[y_t], at every step
     errors: Floats  # ô_t - y_t, zero where there is no output
     grad_s: Floats  # g(t,t), (T, H)
 
@@ -54,9 +55,10 @@ def read_passage(model: LanguageModel, passage: Passage) -> Reading:
     cell = model.read(passage.input_ids, passage.start)
     with np.errstate(all="ignore"):
         z = logits(model.weights, cell.after[0])
-        loss, errors = losses_and_errors(z, passage.target_ids)
-        loss[~passage.scored], errors[~passage.scored] = 0, 0
-        return Reading(cell, z, loss, errors, errors @ model.weights.V)
+        surprise, errors = losses_and_errors(z, passage.target_ids)
+        loss = np.where(passage.scored, surprise, 0)
+        errors[~passage.scored] = 0
+        return Reading(cell, z, loss, surprise, errors, errors @ model.weights.V)
 
 
 def input_norms(weights: Weights, ids: Ints) -> Floats:
@@ -103,9 +105,8 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
         tables[1] *= input_norms(model.weights, passage.input_ids)
 
         steps, guess_ids = np.arange(T), reading.logits.argmax(axis=1)
-        exps = np.exp(reading.logits - reading.logits[steps, guess_ids, None])
-        totals = exps.sum(axis=1)
-        target_probability = exps[steps, passage.target_ids] / totals
+        lead = reading.logits[steps, guess_ids] - reading.logits[steps, passage.target_ids]
+        guess_probability = np.exp(np.minimum(lead - reading.surprise, 0))
     return Trace(
         inputs=passage.inputs,
         targets=passage.targets,
@@ -115,10 +116,10 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
         state=cell.after[0],
         signals=cell.signals(),
         loss=reading.loss,
-        target_probability=target_probability,
+        target_probability=np.exp(-reading.surprise),
         guesses=tuple(model.vocabulary.decode(guess_ids)),
         guess_ids=guess_ids,
-        guess_probability=1 / totals,
+        guess_probability=guess_probability,
         grad_state=tables[2],
         grad_W=tables[0],
         grad_U=tables[1],

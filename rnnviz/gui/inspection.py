@@ -159,6 +159,7 @@ class Inspection(QObject):
         wanted = (shown, typed, follow, w_scale)
         if shown is None or typed is None or wanted == self._traced:
             return
+        routine = wanted[1:] == self._traced[1:]  # only the weights have moved
         self._traced = wanted
 
         passage = (self._followed(shown) if follow else None) or typed
@@ -167,7 +168,8 @@ class Inspection(QObject):
             model = shown.model.with_w_scaled(w_scale)
             return Frame(shown, model, passage, trace(model, passage, progress))
 
-        self._session.tracing.submit(self, work, self._show)
+        lend_to = self._session.worker.take_on if routine else None
+        self._session.tracing.submit(self, work, self._show, lend_to=lend_to)
 
     def _followed(self, shown: Snapshot) -> Passage | None:
         """The latest batch's text; while training, each is held long enough to be read."""

@@ -1,6 +1,8 @@
 """Work off the GUI thread, with results handed back to it."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from rnnviz.errors import CancelledError
 from rnnviz.progress import Progress
 
 _T = TypeVar("_T")
+_BRIEF = 0.003  # seconds
 
 
 class Mailbox(QObject):
@@ -63,6 +66,8 @@ class Lane:
         self._changed = threading.Condition()
         self._stopping = False
         self._thread: threading.Thread | None = None
+        self._lent: Job | None = None
+        self._last_took = math.inf
 
     @property
     def idle(self) -> bool:
@@ -75,9 +80,19 @@ class Lane:
         done: Callable[[_T], object],
         failed: Callable[[Exception], object] | None = None,
         key: Hashable = None,
+        lend_to: Callable[[Callable[[], None]], bool] | None = None,
     ) -> Job:
-        """`work` must not touch Qt. `done` or `failed` runs here, unless the job is cancelled."""
+        """`work` must not touch Qt. `done` or `failed` runs here, unless the job is cancelled.
+
+        A brief job is first offered to `lend_to`, which runs it on another thread or declines.
+        """
         job = Job(owner, key, work, done, failed or self._failed)
+        if self._lent is not None and self._lent.owner is owner:
+            self._lent.cancelled = True  # or it might finish after this newer one
+        if lend_to and self.idle and self._last_took < _BRIEF and lend_to(partial(self._do, job)):
+            self._lent = job
+            self._unsettled.add(job)
+            return job
         with self._changed:
             if replaced := self._waiting.get((id(owner), key)):
                 self._unsettled.discard(replaced)
@@ -110,8 +125,15 @@ class Lane:
                 if self._stopping:
                     return
                 job = self._waiting.pop(next(iter(self._waiting)))
-            self._mailbox.send(partial(self._settle, job, self._outcome(job)))
+            self._do(job)
             del job
+
+    def _do(self, job: Job) -> None:
+        began = time.thread_time()
+        outcome = self._outcome(job)
+        if outcome is not None:
+            self._last_took = time.thread_time() - began
+        self._mailbox.send(partial(self._settle, job, outcome))
 
     @staticmethod
     def _outcome(job: Job) -> Callable[[], object] | None:
@@ -125,17 +147,21 @@ class Lane:
 
     def _settle(self, job: Job, outcome: Callable[[], object] | None) -> None:
         self._unsettled.discard(job)
+        if job is self._lent:
+            self._lent = None
         if outcome is not None and not job.cancelled and shiboken6.isValid(job.owner):
             outcome()
 
 
 class Throttle(QObject):
-    """Calls at once, then at most every `interval` ms, and always after the last request."""
+    """Calls at once, then at most every `interval()` ms, and always after the last request."""
 
-    def __init__(self, parent: QObject, interval: int, call: Callable[[], object]) -> None:
+    def __init__(
+        self, parent: QObject, interval: Callable[[], int], call: Callable[[], object]
+    ) -> None:
         super().__init__(parent)
-        self._call, self.pending = call, False
-        self._timer = QTimer(self, singleShot=True, interval=interval)
+        self._call, self._interval, self.pending = call, interval, False
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.flush)
 
     def request(self) -> None:
@@ -146,6 +172,6 @@ class Throttle(QObject):
     def flush(self) -> None:
         if self.pending:
             self.pending = False
-            if self._timer.interval():
-                self._timer.start()
+            if wait := self._interval():
+                self._timer.start(wait)
             self._call()

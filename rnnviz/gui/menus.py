@@ -1,5 +1,6 @@
 """Menus as tables of commands."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -61,7 +62,7 @@ def _run_menu(window: "MainWindow") -> list[Entry]:
     def rewind(by: int) -> None:
         if session.live is not None and session.shown is not None:
             stops = sorted({m.update for m in session.live.moments} | {session.live.update})
-            here = min(range(len(stops)), key=lambda i: abs(stops[i] - session.shown.update))  # type: ignore[union-attr]
+            here = bisect_left(stops, session.shown.update)
             session.rewind(stops[max(0, min(here + by, len(stops) - 1))])
 
     return [

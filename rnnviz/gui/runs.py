@@ -40,12 +40,7 @@ def nothing() -> None:
 def build_run(
     source: Source, choices: Choices, progress: Progress, corpus: Corpus | None = None
 ) -> Built:
-    """Pass `corpus` if the source has already been read with these choices."""
-    corpus = corpus or recipe.read_corpus(source, choices, progress)
-    settings = recipe.settings_for(corpus, recipe.text_settings(source, choices), choices)
-    vectors, notices = recipe.load_vectors(corpus, settings, progress)
-    trainer = Trainer(corpus, settings, vectors, progress=progress)
-    notices = (*corpus.report.notices, *notices, *recipe.batch_notices(trainer))
+    trainer, notices = recipe.start_run(source, choices, progress, corpus)
     return Run(trainer, source, dict(choices)), notices
 
 

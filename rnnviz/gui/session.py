@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rnnviz.gui.inspection import Inspection
-from rnnviz.gui.jobs import Lane, Mailbox
+from rnnviz.gui.jobs import Lane, Mailbox, Throttle
 from rnnviz.gui.notices import Notices
 from rnnviz.gui.run import Run, Snapshot
 from rnnviz.gui.runs import Runs
@@ -20,7 +20,7 @@ from rnnviz.training.settings import Choices, Settings
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
 WATCHING_SPEED = 40
-_FRAME_MS = 29
+_FRAME_MS = 31
 
 
 class Session(QObject):
@@ -62,6 +62,10 @@ class Session(QObject):
     def idle(self) -> bool:
         """Whether every job and command has been answered."""
         return not self._asked and all(lane.idle for lane in self._lanes)
+
+    def throttle(self, parent: QObject, interval: int, call: Callable[[], object]) -> Throttle:
+        """For what need not move at every frame. Flat out, it gives way to training."""
+        return Throttle(parent, lambda: interval * (2 if self.speed == FLAT_OUT else 1), call)
 
     def adopt(self, run: Run, running: bool) -> None:
         """Makes `run` the current one."""

@@ -103,6 +103,7 @@ class MainWindow(QMainWindow):
             self.workspace.deleteLater()
             self._apply_look()
             self._build(arrangement)
+            self.workspace.show()
 
         QTimer.singleShot(0, self, rebuild)  # not from inside the menu that is about to go
 

@@ -15,6 +15,7 @@ from rnnviz.progress import Progress
 FLAT_OUT = math.inf
 _RATE_WINDOW = 1.0  # seconds
 _LONG_WAIT = 0.03
+_QUICK_UPDATE = 0.01
 
 
 class Stop(Enum):
@@ -23,7 +24,7 @@ class Stop(Enum):
 
 
 class Worker:
-    """Attributes belong to its thread. Others call `post`, `want_snapshot` and `stop`."""
+    """Attributes belong to its thread. Others only post, lend, want and stop."""
 
     def __init__(
         self,
@@ -36,16 +37,27 @@ class Worker:
         # Work that takes training's place, a little at a time, until it returns False.
         self.task: Callable[[Progress], bool] | None = None
         self._halted, self._published = halted, published
-        self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
-        self._stopping = self._wanted = False
-        self._due = 0.0
+        self._commands: queue.SimpleQueue[tuple[Callable[[], object], bool]] = queue.SimpleQueue()
+        self._stopping = self._wanted = self._owes_snapshot = False
+        self._due = self._last_took = 0.0
         self._samples: deque[tuple[float, int]] = deque()
         self._thread = threading.Thread(target=self._loop, name="rnnviz-trainer", daemon=True)
         self._thread.start()
 
     def post(self, command: Callable[[], object]) -> None:
         """Runs `command` in the worker between two updates."""
-        self._commands.put(command)
+        self._commands.put((command, True))
+
+    def take_on(self, errand: Callable[[], None]) -> bool:
+        """Does a brief job between two updates, if those are coming thick and fast.
+
+        Beside them, it would trade the GIL with the trainer at every NumPy call, which costs
+        training several times the job's own length.
+        """
+        willing = self.running and self.speed == FLAT_OUT and self._last_took < _QUICK_UPDATE
+        if willing:
+            self._commands.put((errand, False))
+        return willing
 
     def want_snapshot(self) -> None:
         self._wanted = True
@@ -71,7 +83,8 @@ class Worker:
         if not (run.ends_by_itself and run.stint.finished):
             began = time.perf_counter()
             run.stint.step(self._check_stop)
-            run.seconds += max(time.perf_counter() - began, self.running / self.speed)
+            self._last_took = time.perf_counter() - began
+            run.seconds += max(self._last_took, self.running / self.speed)
             run.moments.consider(run.trainer)
         if run.ends_by_itself:
             if run.stint.finished:
@@ -99,11 +112,13 @@ class Worker:
             wait = 0.0 if self.task else max(0.0, self._due - time.perf_counter())
         if wait != 0 or not self._commands.empty():
             try:
-                command = self._commands.get(timeout=wait)
+                command, publish = self._commands.get(timeout=wait)
             except queue.Empty:
                 return
             command()
-            if self._commands.empty() and not self._stopping:
+            self._owes_snapshot |= publish
+            if self._owes_snapshot and self._commands.empty() and not self._stopping:
+                self._owes_snapshot = False
                 self._take_snapshot()
                 self._published()
         elif self.task:

@@ -25,7 +25,7 @@ def initial_weights(
     H, cell = architecture.hidden, architecture.cell_type
 
     def fill_uniform(array: Floats, bound: float) -> None:
-        rng.random(dtype=array.dtype, out=array)  # type: ignore[arg-type]
+        rng.random(dtype=array.dtype, out=array)
         array -= 0.5
         array *= 2 * bound
 

@@ -25,12 +25,15 @@ def softmax(z: Floats) -> Floats:
 def losses_and_errors(z: Floats, y: Ints) -> tuple[Floats, Floats]:
     """E_t and ∂E_t/∂z_t = ô_t - y_t, to full precision even when ô_t[y_t] rounds to 1."""
     rows = np.arange(len(y))
-    errors = softmax(z)
+    shifted = z - z.max(axis=1, keepdims=True)
+    z_target = shifted[rows, y]
+    errors = np.exp(shifted, shifted)
+    totals = errors.sum(axis=1)
+    errors /= totals[:, None]
     errors[rows, y] = 0
     missed = errors.sum(axis=1)
     errors[rows, y] = -missed
-    shifted = z - z.max(axis=1, keepdims=True)
-    direct = np.log(np.exp(shifted).sum(axis=1)) - shifted[rows, y]
+    direct = np.log(totals) - z_target
     return np.where(missed < 0.5, -np.log1p(-np.minimum(missed, 0.5)), direct), errors
 
 

@@ -32,7 +32,9 @@ class Vanilla(Cell):
 
 
 class Tanh(Vanilla):
-    activate = staticmethod(np.tanh)
+    @staticmethod
+    def activate(values: Floats, out: Floats) -> object:
+        return np.tanh(values, out)
 
     def prepare_backward(self) -> None:
         self.slope = np.square(self.after[0], self.scratch("slope", self.rows, self.hidden))

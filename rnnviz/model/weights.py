@@ -52,7 +52,7 @@ class Architecture:
 
     @property
     def dense_size(self) -> int:
-        return max(place.stop for place, _ in self.layout.values())
+        return sum(math.prod(shape) for _, shape in self.layout.values())
 
     @property
     def size(self) -> int:

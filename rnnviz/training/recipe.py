@@ -17,6 +17,7 @@ from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer
 
 _SGD_RATE = 0.5
+_WIDEST_AT_FULL_RATE = 128
 _GATED_RECALL_RATES = {"lstm": 0.03, "gru": 0.02}
 # Weight decay that forgets over about this many updates for each update in an epoch.
 _MEMORY_EPOCHS = 8
@@ -68,6 +69,8 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     if chosen.optimizer == "sgd":
         suited["lr"] = _SGD_RATE
     elif not corpus.task:
+        # Adam moves every weight about as far, so the same rate shakes a wider layer harder.
+        suited["lr"] = float(f"{Settings.lr * min(1, _WIDEST_AT_FULL_RATE / chosen.hidden):.1g}")
         # A small corpus is read many times over in a minute, and needs the most restraint.
         updates_per_epoch = len(corpus.train) / (chosen.batch * chosen.window)
         decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)
@@ -119,10 +122,10 @@ def batch_notices(trainer: Trainer) -> tuple[Message, ...]:
 
 
 def start_run(
-    source: Source, choices: Choices, progress: Progress = no_progress
+    source: Source, choices: Choices, progress: Progress = no_progress, corpus: Corpus | None = None
 ) -> tuple[Trainer, tuple[Message, ...]]:
-    """A new trainer, and what the user should be told about it."""
-    corpus = read_corpus(source, choices, progress)
+    """A new trainer, and what the user should be told. Pass `corpus` if it is already read."""
+    corpus = corpus or read_corpus(source, choices, progress)
     settings = settings_for(corpus, text_settings(source, choices), choices)
     vectors, notices = load_vectors(corpus, settings, progress)
     trainer = Trainer(corpus, settings, vectors, progress=progress)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from rnnviz.gui.jobs import Throttle
 from rnnviz.gui.lessons.card import Card, Ring
 from rnnviz.gui.lessons.facts import Scene, gather
 from rnnviz.gui.lessons.language import as_html
@@ -40,7 +39,7 @@ class Player(QObject):
         self._tried = self._stuck = False  # "Do it for me" was pressed; and it did not help
         self._watchdog = QTimer(self, interval=250)
         self._watchdog.timeout.connect(self._check_staging)
-        self._throttle = Throttle(self, 200, self._observe)
+        self._throttle = self._session.throttle(self, 200, self._observe)
         self._session.inspection.changed.connect(self._request)
         self._session.inspection.prefix_changed.connect(self._request)
         self._session.controls_changed.connect(self._on_controls)

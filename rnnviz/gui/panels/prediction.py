@@ -19,7 +19,6 @@ from rnnviz.analysis.prediction import (
 )
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.formatting import percent
-from rnnviz.gui.jobs import Throttle
 from rnnviz.gui.panels.candidates import Bars, TokenStrip
 from rnnviz.gui.panels.prefix_field import PrefixField
 from rnnviz.gui.session import Session
@@ -68,7 +67,7 @@ class PredictionPanel(QWidget):
                 gap=3,
             )
         )
-        self._throttle = Throttle(self, 80, self._predict)
+        self._throttle = session.throttle(self, 100, partial(self._predict, routine=True))
         self.field.textChanged.connect(self._typed)
         self.field.accepted.connect(self._accept_highlighted)
         self.field.moved.connect(self._move)
@@ -128,7 +127,7 @@ class PredictionPanel(QWidget):
         self.bars.update()
         self._predict()
 
-    def _predict(self) -> None:
+    def _predict(self, routine: bool = False) -> None:
         if (shown := self.model) is None:
             return
         text, highlighted = self.field.toPlainText(), self.bars.highlighted
@@ -143,7 +142,9 @@ class PredictionPanel(QWidget):
             guesses = trigram_of(model.corpus).distribution(ids)
             return found, top_candidates(model, guesses, _MOST_CANDIDATES, found.among)
 
-        self._session.predicting.submit(self, work, partial(self._show, shown), self._refuse)
+        lend_to = self._session.worker.take_on if routine else None
+        done = partial(self._show, shown)
+        self._session.predicting.submit(self, work, done, self._refuse, lend_to=lend_to)
 
     def _show(self, model: LanguageModel, answer: _Answer) -> None:
         suggestion, trigram = answer

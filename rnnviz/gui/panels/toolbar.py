@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame
 
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, fixed, html, percent, tip
-from rnnviz.gui.jobs import Throttle
 from rnnviz.gui.painting import LEFT, ink, text_width
 from rnnviz.gui.session import SPEEDS, Session
 from rnnviz.gui.views.canvas import Canvas
@@ -79,7 +78,7 @@ class Figures(Canvas):
         super().__init__(30)
         self._session = session
         self.setFixedHeight(theme.px(32))
-        self._throttle = Throttle(self, 100, self._changed)
+        self._throttle = session.throttle(self, 100, self._changed)
         session.advanced.connect(self._throttle.request)
 
     def ready(self) -> bool:

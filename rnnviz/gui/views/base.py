@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame
-from rnnviz.gui.jobs import Lane, Throttle
+from rnnviz.gui.jobs import Lane
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.widgets import STRETCH, Switch, column, label, row, small_button
@@ -51,7 +51,7 @@ class View(QWidget):
         self._canvases: list[Canvas] = []
         self._requested: dict[Hashable, Hashable] = {}
         self._lanes: set[Lane] = set()
-        self._throttle = Throttle(self, 0 if figure else self.interval, self._refresh)
+        self._throttle = session.throttle(self, 0 if figure else self.interval, self._refresh)
         self.analysis_failed: Callable[[Exception], object] = session.notices.report
         self._seen: tuple[object, ...] = ()
         self.build()

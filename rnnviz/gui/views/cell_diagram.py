@@ -32,7 +32,7 @@ from rnnviz.model.arrays import Floats
 
 class CellCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
-        super().__init__(inspection, 112)
+        super().__init__(inspection, 136)
         self._held: tuple[tuple[Frame, int], dict[str, Floats]] | None = None
         self.setAccessibleName(tr("The cell, opened"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

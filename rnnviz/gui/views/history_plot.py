@@ -68,7 +68,7 @@ class HistoryView(View):
 
     def lay_out_updates(self, curves: Curves, last: int, top: float) -> float:
         """Sets the axis to reach `last`, and draws the marks up to `top`. Returns its end."""
-        end = round_up(max(100, last + 1))
+        end = round_up(max(20, last + 1))
         self.plot.set_x_range(0, end)
         rewound = self.session.rewound
         self._moment.setVisible(rewound is not None)

@@ -116,8 +116,8 @@ class LossCanvas(StepCanvas):
             bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
             painter.fillRect(bar, orange if t == self.inspection.selected else blue)
             if not labelled and not scored[0]:  # the only bar, with room beside it
-                place = (left - theme.px(44), y - line / 2, theme.px(40), line)
-                self.stamp(painter, place, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
+                beside = (left - theme.px(44), y - line / 2, theme.px(40), line)
+                self.stamp(painter, beside, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
             elif labelled:
                 # Inside the bar, where the dashed line would run through it.
                 inside = uniform < y < uniform + line and heights[t] > line

@@ -74,6 +74,7 @@ class StatesView(StepView):
 class ColourKey(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
+        self._ends = ("", "")
         self.setFixedSize(theme.px(124), theme.px(16))
 
     def layer_key(self) -> tuple[str, str]:
@@ -82,8 +83,12 @@ class ColourKey(FrameCanvas):
         positive = signal in _GATES or self.frame.model.settings.cell == "relu"
         return ("0", top) if positive else (f"−{top}", f"+{top}")
 
+    def redraw(self) -> None:
+        if self.layer_key() != self._ends:  # it rarely does, and every repaint costs training
+            self.update()
+
     def draw_layer(self, painter: QPainter) -> None:
-        low, high = self.layer_key()
+        low, high = self._ends = self.layer_key()
         draw_key(painter, QRectF(self.rect()), DIVERGING, low, high, (0.5 if low == "0" else 0, 1))
 
 

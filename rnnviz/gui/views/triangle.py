@@ -20,7 +20,7 @@ from rnnviz.storage.tables import Table
 
 class TriangleView(View):
     hint_below = True
-    interval = 80
+    interval = 100
 
     def build(self) -> None:
         self.canvas = TriangleCanvas(self.inspection)
