@@ -21,7 +21,7 @@ SHAPES = {
     "words": {"vocab": 1000, "hidden": 64, "batch": 16, "window": 20},
     "Penn Treebank": {"vocab": 10_000, "hidden": 200, "batch": 20, "window": 35},
 }
-SECONDS, ROUNDS = 4, 7
+SECONDS, ROUNDS = 8, 5
 TYPED = "w1 w7 w20 w3 w115 w2 w48 "
 
 
@@ -47,7 +47,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     from rnnviz.gui.visit import Visit
     from rnnviz.training.stint import Length
 
-    length = Length(seconds=SECONDS * (4 if mode == "typing" else 1))
+    length = Length(seconds=SECONDS * (3 if mode == "typing" else 1))
     timed = mode in ("speed", "typing")
     visit = Visit(
         Launch(

@@ -24,19 +24,30 @@ _CHECKSUM = re.compile(rb'"rnnviz_sha256"\s*:\s*"([0-9a-f]{64})"')
 _VERSION = re.compile(rb'"rnnviz_version"\s*:\s*"([0-9]{1,9})"')
 
 
-def safetensors_bytes(arrays: Arrays, metadata: dict[str, str]) -> bytes:
-    # safetensors scrambles an array that is not contiguous, without a word.
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return safetensors.numpy.save(contiguous, metadata)
-
-
 def write_arrays(arrays: Arrays, path: str | Path) -> None:
-    metadata = {"rnnviz_version": str(VERSION), "rnnviz_sha256": _BLANK.decode()}
-    data = safetensors_bytes(arrays, metadata)
-    at = data.index(_BLANK)
+    """Array by array: the library's writer holds the GIL throughout, and the window would stall."""
+    entries: dict[str, object] = {
+        "__metadata__": {"rnnviz_version": str(VERSION), "rnnviz_sha256": _BLANK.decode()}
+    }
+    pieces, end = [], 0
+    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):  # to align
+        array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+        entries[name] = {
+            "dtype": f"{array.dtype.kind.upper()}{8 * array.itemsize}",
+            "shape": array.shape,
+            "data_offsets": (end, end := end + array.nbytes),
+        }
+        pieces.append(array.reshape(-1).view(np.uint8).data)
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    head = len(header).to_bytes(8, "little") + header
+    digest = hashlib.sha256(head)
+    for piece in pieces:
+        digest.update(piece)
     with atomic_write(path) as file:
-        file.write(data[:at] + _checksum(data, at))
-        file.write(memoryview(data)[at + len(_BLANK) :])
+        file.write(head.replace(_BLANK, digest.hexdigest().encode(), 1))
+        for piece in pieces:
+            file.write(piece)
 
 
 def has_signature(head: bytes) -> bool:

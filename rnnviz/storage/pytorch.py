@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.storage.atomic import atomic_write
-from rnnviz.storage.container import safetensors_bytes
 
 
 def export_state_dict(model: LanguageModel, path: str | Path) -> None:
@@ -36,5 +36,7 @@ def export_state_dict(model: LanguageModel, path: str | Path) -> None:
         "tokens": model.tokenizer.kind,
         "boundary": model.tokenizer.boundary,
     }
+    # safetensors scrambles an array that is not contiguous, without a word.
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     with atomic_write(path) as file:
-        file.write(safetensors_bytes(arrays, metadata))
+        file.write(safetensors.numpy.save(contiguous, metadata))

@@ -1,5 +1,6 @@
 """Turns a document into a stream of ids, a block at a time."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -50,6 +51,8 @@ def number(chunks: Iterator[str], tokenizer: Tokenizer) -> Numbered:
     numbers |= {UNKNOWN: UNKNOWN_ID, tokenizer.boundary: BOUNDARY_ID}
     blocks: list[NDArray[np.integer]] = [np.array([BOUNDARY_ID])]
     for tokens in tokenizer.stream(chunks):
+        # NumPy drops the GIL too briefly for the window to take it, yet restarts its wait.
+        time.sleep(0.0002)
         ids = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
         if tokenizer.kind != "char":
             before = np.append(blocks[-1][-1], ids)[:-1]
