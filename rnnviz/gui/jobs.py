@@ -166,7 +166,7 @@ class Throttle(QObject):
 
     def request(self) -> None:
         self.pending = True
-        if not self._timer.isActive():
+        if not (self._timer.isActive() and self._interval()):
             self.flush()
 
     def flush(self) -> None:

@@ -20,7 +20,7 @@ from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source
 from rnnviz.training import recipe
-from rnnviz.training.settings import SPECS, Choices, checked
+from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.state import Checkpoint
 from rnnviz.training.trainer import Trainer
 
@@ -163,42 +163,47 @@ class Runs(QObject):
         except RnnvizError as error:
             session.refuse(error)
             return
-        if SPECS[name].live:
-            # The rate that suits Adam is far too small for SGD, and weight decay goes with it.
-            names = (name, "lr", "weight_decay") if name in ("optimizer", "lr") else (name,)
-
-            changes = {n: getattr(settings, n) for n in names}
-
-            def changed() -> None:
-                run.choices[name] = value
-                then()
-
-            def branched() -> None:
-                text = Message(
-                    "This is a branch from update {update:,}; “{old}” is kept.",
-                    update=now.update,
-                    old=run.name,
-                )
-                session.notices.tell("corpus", text)
-                then()
-
-            if rewound:  # the controls show that moment, so that is what the user is changing
-                self.branch(rewound.moments[-1], changes, branched)
-            else:
-                session.change_live(changes, changed)
+        if not SPECS[name].live:
+            self._change_model(run, name, choices, settings, then)
             return
+        # The rate that suits Adam is far too small for SGD, and weight decay goes with it.
+        names = (name, "lr", "weight_decay") if name in ("optimizer", "lr") else (name,)
+        changes = {n: getattr(settings, n) for n in names}
+
+        def changed() -> None:
+            run.choices[name] = value
+            then()
+
+        def branched() -> None:
+            text = Message(
+                "This is a branch from update {update:,}; “{old}” is kept.",
+                update=now.update,
+                old=run.name,
+            )
+            session.notices.tell("corpus", text)
+            then()
+
+        if rewound:  # the controls show that moment, so that is what the user is changing
+            self.branch(rewound.moments[-1], changes, branched)
+        else:
+            session.change_live(changes, changed)
+
+    def _change_model(
+        self, run: Run, name: str, choices: dict[str, Any], settings: Settings, then: Then
+    ) -> None:
+        corpus = run.snapshot.corpus
 
         def build(progress: Progress) -> Built:
             if SPECS[name].group == "text" and run.source is not None:
                 return build_run(run.source, choices, progress)
             vectors, notices = run.trainer.vectors, tuple[Message, ...]()
             if name == "vectors":
-                vectors, notices = recipe.load_vectors(now.corpus, settings, progress)
-            trainer = Trainer(now.corpus, settings, vectors, progress=progress)
+                vectors, notices = recipe.load_vectors(corpus, settings, progress)
+            trainer = Trainer(corpus, settings, vectors, progress=progress)
             return Run(trainer, run.source, choices, sentence=run.sentence), notices
 
         why = Message("Changing “{label}” needs a new model.", label=Message(SPECS[name].label))
-        self.replace(why, build, session.running, then)
+        self.replace(why, build, self._session.running, then)
 
     def branch(self, moment: Checkpoint, changes: Choices, then: Then = nothing) -> None:
         """Goes on from a stored moment with other settings, and keeps the current run."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from rnnviz.gui.halts import explain_halt
 from rnnviz.gui.inspection import Inspection
 from rnnviz.gui.jobs import Lane, Mailbox, Throttle
 from rnnviz.gui.notices import Notices
@@ -14,8 +15,7 @@ from rnnviz.gui.run import Run, Snapshot
 from rnnviz.gui.runs import Runs
 from rnnviz.gui.worker import FLAT_OUT, Stop, Worker
 from rnnviz.i18n import Message
-from rnnviz.training.divergence import DivergedError
-from rnnviz.training.settings import Choices, Settings
+from rnnviz.training.settings import Choices
 
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
@@ -64,8 +64,12 @@ class Session(QObject):
         return not self._asked and all(lane.idle for lane in self._lanes)
 
     def throttle(self, parent: QObject, interval: int, call: Callable[[], object]) -> Throttle:
-        """For what need not move at every frame. Flat out, it gives way to training."""
-        return Throttle(parent, lambda: interval * (2 if self.speed == FLAT_OUT else 1), call)
+        """For what need not move at every frame. Paused it never waits; flat out, twice as long."""
+
+        def wait() -> int:
+            return interval * (2 if self.speed == FLAT_OUT else 1) if self.running else 0
+
+        return Throttle(parent, wait, call)
 
     def adopt(self, run: Run, running: bool) -> None:
         """Makes `run` the current one."""
@@ -202,43 +206,5 @@ class Session(QObject):
             return
         self._drive(False)
         self._pull()
-        if isinstance(why, DivergedError):
-            self._offer_remedies(run, why)
-        elif isinstance(why, Exception):
-            self.notices.report(why)
-        elif why is Stop.FINISHED:
-            done = Message("Finished at update {update:,}.", update=run.snapshot.update)
-            if not run.disposable:  # a lesson says so in its own words
-                self.notices.tell("halt", done)
-        else:
-            self._offer_best_weights(run)
+        explain_halt(self, run, why)
         self.halted.emit(why)
-
-    def _offer_best_weights(self, run: Run) -> None:
-        evaluations = run.snapshot.curves.evaluations
-        best = min(evaluations, key=lambda e: e.loss)
-        text = Message(
-            "The model has begun to overfit: held-out loss was lowest at update {update:,} "
-            "({best:.2f}) and is now {now:.2f}.",
-            update=best.update,
-            best=best.loss,
-            now=evaluations[-1].loss,
-        )
-        offers = (
-            (Message("Go on"), partial(self.set_running, True)),
-            (Message("Use the best weights"), self.use_best_weights),
-        )
-        self.notices.tell("halt", text, offers=offers)
-
-    def _offer_remedies(self, run: Run, error: DivergedError) -> None:
-        def remedy(name: str, value: float) -> Callable[[], None]:
-            return partial(self.runs.change, name, value, partial(self.set_running, True))
-
-        settings = run.snapshot.settings
-        safe = 0.1 if settings.optimizer == "sgd" else Settings.lr
-        lower = float(f"{min(settings.lr / 10, safe):.2g}")
-        offers = [(Message("Lower the rate to {rate:g}", rate=lower), remedy("lr", lower))]
-        # Adam's step is about as long whatever the gradient's size, so clipping does little.
-        if settings.clip is None or (settings.clip > 1 and settings.optimizer == "sgd"):
-            offers.append((Message("Clip at {level:g}", level=1), remedy("clip", 1.0)))
-        self.notices.tell("halt", error, kind="warning", offers=tuple(offers))

@@ -55,7 +55,8 @@ class ViewTabs(QTabWidget):
     @property
     def current_name(self) -> str | None:
         """None for the timeline."""
-        return [None, *self.views][self.currentIndex()]
+        page = self.currentWidget()
+        return next((name for name, view in self.views.items() if page.isAncestorOf(view)), None)
 
     def show_view(self, name: str) -> View:
         if name not in self.views:

@@ -140,7 +140,7 @@ class View(QWidget):
         inspection = self.inspection
         passage = inspection.frame and inspection.frame.passage
         seen = (inspection.selected, inspection.unit, passage, *inspection.options.values())
-        if seen != self._seen or not self.session.running:
+        if seen != self._seen:
             self._seen = seen
             self._throttle.flush()
 

@@ -171,3 +171,11 @@ def test_the_manuals_example_plays_and_the_manual_names_every_fact(lab, tmp_path
     lab.window.lessons.start_named(str(path))
     play_step(lab, lab.window.lessons.player)
     assert lab.window.lessons.player.verdict is not None
+
+
+def test_a_lesson_in_format_1_still_opens():
+    lesson = read_lesson(Path(__file__).parents[2] / "fixtures" / "lesson-version-1.toml")
+    (step,) = lesson.steps
+    assert str(lesson.title) == "Does size matter?"
+    assert step.setup == {"source": "stories", "settings": {"hidden": 4}, "updates": 200}
+    assert [v.when.holds({"held_out": 5, "unigram": 4}) for v in step.verdicts] == [False, True]

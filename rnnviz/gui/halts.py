@@ -1,0 +1,58 @@
+"""What the window says, and offers, when training stops by itself."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rnnviz.gui.run import Run
+from rnnviz.gui.worker import Stop
+from rnnviz.i18n import Message
+from rnnviz.training.divergence import DivergedError
+from rnnviz.training.settings import Settings
+
+if TYPE_CHECKING:
+    from rnnviz.gui.session import Session
+
+
+def explain_halt(session: "Session", run: Run, why: Stop | Exception) -> None:
+    if isinstance(why, DivergedError):
+        _offer_remedies(session, run, why)
+    elif isinstance(why, Exception):
+        session.notices.report(why)
+    elif why is Stop.FINISHED:
+        done = Message("Finished at update {update:,}.", update=run.snapshot.update)
+        if not run.disposable:  # a lesson says so in its own words
+            session.notices.tell("halt", done)
+    else:
+        _offer_best_weights(session, run)
+
+
+def _offer_best_weights(session: "Session", run: Run) -> None:
+    evaluations = run.snapshot.curves.evaluations
+    best = min(evaluations, key=lambda e: e.loss)
+    text = Message(
+        "The model has begun to overfit: held-out loss was lowest at update {update:,} "
+        "({best:.2f}) and is now {now:.2f}.",
+        update=best.update,
+        best=best.loss,
+        now=evaluations[-1].loss,
+    )
+    offers = (
+        (Message("Go on"), partial(session.set_running, True)),
+        (Message("Use the best weights"), session.use_best_weights),
+    )
+    session.notices.tell("halt", text, offers=offers)
+
+
+def _offer_remedies(session: "Session", run: Run, error: DivergedError) -> None:
+    def remedy(name: str, value: float) -> Callable[[], None]:
+        return partial(session.runs.change, name, value, partial(session.set_running, True))
+
+    settings = run.snapshot.settings
+    safe = 0.1 if settings.optimizer == "sgd" else Settings.lr
+    lower = float(f"{min(settings.lr / 10, safe):.2g}")
+    offers = [(Message("Lower the rate to {rate:g}", rate=lower), remedy("lr", lower))]
+    # Adam's step is about as long whatever the gradient's size, so clipping does little.
+    if settings.clip is None or (settings.clip > 1 and settings.optimizer == "sgd"):
+        offers.append((Message("Clip at {level:g}", level=1), remedy("clip", 1.0)))
+    session.notices.tell("halt", error, kind="warning", offers=tuple(offers))
