@@ -16,8 +16,7 @@ Product = Callable[[Floats, Floats, Floats], Floats]  # (left, right, out) → o
 _SMALL = 1_000_000  # multiplications
 _KERNEL_ROWS = 6
 _FEWEST_ROWS = 12
-_SORT_ABOVE = 4_000_000  # multiplications
-_SORTED_ROWS = 128
+_SORT_ABOVE = 2_500_000  # multiplications
 
 
 def band_height(rows: int, right_size: int, scratch: Scratch) -> int:
@@ -49,33 +48,23 @@ def product(left: Floats, right: Floats, out: Floats, scratch: Scratch) -> Float
 def sum_by_token(ids: Ints, values: Floats, vocab: int, scratch: Scratch) -> tuple[Ints, Floats]:
     """The distinct ids and each one's sum of `values`: Σ_k δ_k x_kᵀ without its zero columns.
 
-    A product with a small matrix of ones beats np.add.at many times over.
+    Tokens read once need no sum. For the rest, products with ones beat np.add.at many times over.
     """
-    seen = np.zeros(vocab, np.bool_)
-    seen[ids] = True
-    rows = seen.nonzero()[0]
-    place = np.empty(vocab, np.intp)
-    place[rows] = np.arange(len(rows))
-    places = place.take(ids)
+    counts = np.bincount(ids, minlength=vocab)
+    repeated, lone_steps = (counts > 1).nonzero()[0], (counts.take(ids) == 1).nonzero()[0]
+    rows = np.concatenate((repeated, ids.take(lone_steps)))
     sums = scratch("sums", len(rows), values.shape[1])
-    if len(rows) * values.size <= _SORT_ABOVE:
-        return rows, product(_one_hot(places, len(rows), scratch), values, sums, scratch)
-    # Once the steps are sorted by token, each run of them meets only a few rows.
-    sums.fill(0)
-    order = places.argsort(kind="stable")
-    for at in range(0, len(ids), _SORTED_ROWS):
-        steps = order[at : at + _SORTED_ROWS]
-        met = places.take(steps)
-        some = sums[met[0] : met[-1] + 1]
-        some += _one_hot(met - met[0], len(some), scratch) @ values.take(steps, axis=0)
+    values.take(lone_steps, axis=0, out=sums[len(repeated) :], mode="clip")
+    if len(repeated) * values.size <= _SORT_ABOVE:
+        one_hot = np.equal(repeated[:, None], ids, scratch("one_hot", len(repeated), len(ids)))
+        product(one_hot, values, sums[: len(repeated)], scratch)
+        return rows, sums
+    # Sorted by token, each one's steps lie together. Narrow integers sort in linear time.
+    order = ids.astype(np.min_scalar_type(vocab)).argsort(kind="stable")
+    ends, ones = counts.cumsum().take(repeated), np.ones(len(ids), values.dtype)
+    for total, end, count in zip(sums, ends.tolist(), counts.take(repeated).tolist(), strict=False):
+        ones[:count].dot(values.take(order[end - count : end], axis=0), total)
     return rows, sums
-
-
-def _one_hot(places: Ints, height: int, scratch: Scratch) -> Floats:
-    columns = scratch("one_hot", height, len(places))
-    columns.fill(0)
-    columns[places, np.arange(len(places))] = 1
-    return columns
 
 
 def _in_bands(band: int, left: Floats, right: Floats, out: Floats) -> Floats:

@@ -27,14 +27,14 @@ def test_bands_give_the_ordinary_product(rows, order):
     np.testing.assert_allclose(out, left @ stack, atol=1e-12)
 
 
-@pytest.mark.parametrize(("count", "vocab"), [(10, 400), (1500, 400), (3000, 5)])
+@pytest.mark.parametrize(("count", "vocab"), [(10, 400), (60, 40), (1500, 400), (3000, 5)])
 def test_sums_by_token(count, vocab):
     rng = np.random.default_rng(0)
     ids, values = rng.integers(0, vocab, count), rng.normal(size=(count, 300))
     rows, sums = sum_by_token(ids, values, vocab, banded())
     expected = np.zeros((vocab, 300))
     np.add.at(expected, ids, values)
-    assert list(rows) == sorted(set(ids))
+    assert sorted(rows) == sorted(set(ids))
     np.testing.assert_allclose(sums, expected[rows], atol=1e-11)
 
 
