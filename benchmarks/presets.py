@@ -6,7 +6,6 @@ The corpora come from the catalogue, or from a folder that holds its files under
 """
 
 import argparse
-import sys
 import time
 from pathlib import Path
 
@@ -35,7 +34,6 @@ def time_evaluations(trainer: Trainer) -> list[float]:
         began = time.process_time()
         evaluate_now(progress)
         spent.append(time.process_time() - began)
-        print(trainer.history.evaluations[-1], file=sys.stderr)
 
     trainer.evaluate_now = timed  # type: ignore[method-assign]
     return spent
@@ -66,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="+", choices=presets())
     parser.add_argument("--corpora", type=Path, metavar="FOLDER")
-    parser.add_argument("--no-test", action="store_true", help="while tuning")
+    parser.add_argument("--no-test", action="store_true", help="leave the test part unscored")
     options = parser.parse_args()
     print(
         "| Preset | Updates | Epochs | CPU, s | Wall, s | Evaluating | Held-out loss "

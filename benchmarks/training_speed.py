@@ -26,8 +26,8 @@ from rnnviz.training.trainer import Trainer
 
 Job = Callable[[], object]
 CELLS = ("tanh", "lstm", "gru")
-ROUNDS = 7
-ROUND_SECONDS = 0.17
+ROUNDS = 15
+ROUND_SECONDS = 0.1
 MATRIX = 1024
 CLIP = 5.0
 
@@ -129,15 +129,19 @@ def compare(name: str, cell: str, threads: int, clock: Callable[[], float]) -> s
         (pytorch_update(corpus, shape, cell), ROUND_SECONDS),
     )
     rounds = [[seconds_a_call(job, clock, spell) for job, spell in jobs] for _ in range(ROUNDS + 1)]
-    product, ours, theirs = map(statistics.median, zip(*rounds[1:], strict=True))
+    del rounds[0]
+    product, ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    # Ratios are taken within a round, because a shared machine's speed drifts between rounds.
+    speed_up = statistics.median(slow / quick for _, quick, slow in rounds)
+    in_products = statistics.median(update / one for one, update, _ in rounds)
 
     # W and V each take part in one product forward and two backward. U x is a look-up.
     tokens, peak = shape.batch * shape.window, 2 * MATRIX**3 / product
-    work = 6 * trainer.weights.matrices.size * tokens
+    share = 6 * trainer.weights.matrices.size * tokens / (2 * MATRIX**3 * in_products)
     target = f"{shape.targets[CELLS.index(cell)]}×" if threads == 1 else ""
     return (
         f"| {name} | {cell} | {threads} | {tokens / ours:,.0f} | {tokens / theirs:,.0f} "
-        f"| {theirs / ours:.2f}× | {target} | {work / ours / peak:.0%} of {peak / 1e9:.0f} |"
+        f"| {speed_up:.2f}× | {target} | {share:.0%} of {peak / 1e9:.0f} |"
     )
 
 

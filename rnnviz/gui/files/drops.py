@@ -24,6 +24,7 @@ class Drops(QObject):
             return isinstance(event, QDropEvent) and self._take(event)
         if event.type() == QEvent.Type.Show:
             self._window.windowHandle().installEventFilter(self)
+            self._window.removeEventFilter(self)  # or every repaint would pass through here
         return False
 
     def _take(self, event: QDropEvent) -> bool:
