@@ -28,6 +28,7 @@ Job = Callable[[], object]
 CELLS = ("tanh", "lstm", "gru")
 ROUNDS = 15
 ROUND_SECONDS = 0.1
+SPIN_SECONDS = 0.25  # a library's idle threads spin for a while, which would slow the other side
 MATRIX = 1024
 CLIP = 5.0
 
@@ -109,7 +110,8 @@ def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
     return update
 
 
-def seconds_a_call(job: Job, clock: Callable[[], float], at_least: float) -> float:
+def seconds_a_call(job: Job, clock: Callable[[], float], at_least: float, rest: float) -> float:
+    time.sleep(rest)
     job()  # the other side's turn has emptied the caches
     began, calls = clock(), 0
     while (spent := clock() - began) < at_least:
@@ -128,7 +130,10 @@ def compare(name: str, cell: str, threads: int, clock: Callable[[], float]) -> s
         (trainer.step, ROUND_SECONDS),
         (pytorch_update(corpus, shape, cell), ROUND_SECONDS),
     )
-    rounds = [[seconds_a_call(job, clock, spell) for job, spell in jobs] for _ in range(ROUNDS + 1)]
+    rest = SPIN_SECONDS if threads > 1 else 0
+    rounds = [
+        [seconds_a_call(job, clock, spell, rest) for job, spell in jobs] for _ in range(ROUNDS + 1)
+    ]
     del rounds[0]
     product, ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     # Ratios are taken within a round, because a shared machine's speed drifts between rounds.

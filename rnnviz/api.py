@@ -1,9 +1,7 @@
 """The Python API. docs/python.md describes it."""
 
-import contextlib
 import os
 import signal
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,12 +19,12 @@ from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import load_run, save_run
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText, Source, encode_source
+from rnnviz.training.blas import threads_restored
 from rnnviz.training.evaluation import all_spans, evaluate
 from rnnviz.training.interrupts import Interrupts
 from rnnviz.training.settings import checked
 from rnnviz.training.state import RunState
 from rnnviz.training.stint import Length, Stint, Summary
-from rnnviz.training.trainer import Trainer
 
 __all__ = [
     "Candidate",
@@ -113,7 +111,7 @@ class Run:
         After Ctrl-C the run has its last whole update, and after divergence its last good weights.
         """
         length = Length(steps, epochs, seconds)
-        with _threads_restored():
+        with threads_restored():
             return self._train(go_on(self._state, settings), length)
 
     def predict(self, prefix: str = "", *, top: int = 10, best: bool = False) -> Prediction:
@@ -218,7 +216,7 @@ def train(
     """
     choices, length = with_preset(preset, settings, Length(steps, epochs, seconds))
     run = object.__new__(Run)
-    with _threads_restored():
+    with threads_restored():
         run._train(open_source(_source(source, text), choices), length)
     return run
 
@@ -240,16 +238,3 @@ def _source(source: _FileName | None, text: str | None) -> Source:
 
 def _copies(weights: Weights) -> dict[str, NDArray[np.float64]]:
     return {name: np.array(array, np.float64, order="C") for name, array in weights.named.items()}
-
-
-@contextlib.contextmanager
-def _threads_restored() -> Iterator[None]:
-    """A trainer limits BLAS for the whole process, which a notebook must not be left with."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(limits=None):
-        Trainer._blas_threads = 0
-        try:
-            yield
-        finally:
-            Trainer._blas_threads = 0

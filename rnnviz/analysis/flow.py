@@ -9,6 +9,7 @@ import numpy as np
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
 from rnnviz.model.cell import Cell
+from rnnviz.model.cells import CELLS
 from rnnviz.model.network import forward
 from rnnviz.model.output import logits, losses_and_errors
 from rnnviz.model.weights import Weights
@@ -19,7 +20,11 @@ from rnnviz.training.state import Checkpoint
 
 WARM_UP = 20  # steps read first, so that a carried state is a typical one
 BINS = 10
-KEEP_GATES = {"lstm": "f", "gru": "z"}
+KEEP_GATES = {
+    name: cell.block_names[cell.keep_gate]
+    for name, cell in CELLS.items()
+    if cell.keep_gate is not None
+}
 _FARTHEST = (40, 200)  # on running text: the window, within these bounds
 _CHAINS = (4, 64)
 _PRODUCTS, _VALUES = 1e9, 1e6  # bounds on one pass's time and memory

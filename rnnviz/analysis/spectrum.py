@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.weights import Architecture, Weights
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-
-_BLOCKS = {"lstm": tuple("ifgo"), "gru": tuple("rzn")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +25,8 @@ class Spectrum:
         return Spectrum(self.block, self.eigenvalues * factor, *sizes)
 
 
-def block_names(architecture: Architecture) -> tuple[str, ...]:
-    """The symbols of the blocks that U and W stack, from the top."""
-    return _BLOCKS.get(architecture.cell, ("",))
-
-
 def spectrum(weights: Weights, progress: Progress = no_progress) -> tuple[Spectrum, ...]:
-    names = block_names(weights.architecture)
+    names = weights.architecture.cell_type.block_names
     found: list[Spectrum] = []
     for name, block in zip(names, np.split(weights.W, len(names)), strict=True):
         progress(len(found) / len(names))

@@ -12,7 +12,6 @@ from rnnviz.model.arrays import Floats, Ints, norms
 
 MOST_SHOWN = 16
 _EXCERPT = 5
-_GATES = {"lstm": "ifgo", "gru": "rzn"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +84,7 @@ class _Writer:
         self.E = f"∂{sub('E', walk.t)}"
         shape, tokens = walk.weights.architecture, walk.model.vocabulary.tokens
         self.kind, H = shape.cell, shape.hidden
-        self.gates = _GATES.get(shape.cell, "")
+        self.gates = "".join(shape.cell_type.block_names)
         self.target = int(walk.passage.target_ids[self.k])
 
         units = [entry.row % H, *[entry.column] * (entry.matrix == "W")]

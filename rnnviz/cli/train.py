@@ -51,7 +51,8 @@ def run(arguments: Namespace) -> int:
             raise
         _save(trainer.state(sentence), arguments.out)
     if arguments.json:
-        output.show_json(asdict(summary) if summary else _unscored(stint))
+        unscored = stint.totals() | {"valid_loss": None, "valid_accuracy": None}
+        output.show_json(asdict(summary) if summary else unscored)
     elif summary:
         _show_summary(summary, trainer)
     return 0 if interrupts.received is None else 128 + interrupts.received
@@ -107,19 +108,6 @@ def _status(trainer: Trainer) -> str:
     training = "" if loss is None else f", loss {loss:.3f}"
     accuracy = f", accuracy {held_out.accuracy:.0%}" if trainer.corpus.task else ""
     return f"update {trainer.update:,}{training}, held-out {held_out.loss:.3f}{accuracy}"
-
-
-def _unscored(stint: Stint) -> dict[str, object]:
-    return {
-        "steps": stint.trainer.update,
-        "tokens": stint.tokens,
-        "seconds": stint.seconds,
-        "tokens_per_second": stint.tokens / stint.seconds if stint.seconds else 0.0,
-        "vocab_size": len(stint.trainer.corpus.vocabulary),
-        "train_loss": stint.trainer.history.curves().train_loss,
-        "valid_loss": None,
-        "valid_accuracy": None,
-    }
 
 
 def _show_summary(summary: Summary, trainer: Trainer) -> None:

@@ -3,6 +3,11 @@
 import html as markup
 import math
 import unicodedata
+from pathlib import Path
+from typing import Any
+
+from rnnviz.i18n import tr
+from rnnviz.training.settings import SPECS
 
 _VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥", "\u3000": "␣"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -72,3 +77,15 @@ def percent(share: float, places: int = 0) -> str:
 def setting_text(value: object) -> str:
     """As it is typed into a field."""
     return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def value_text(name: str, value: Any) -> str:
+    """A setting's value, as its control shows it."""
+    spec = SPECS[name]
+    if value is None:
+        return tr("none") if spec.path else tr("automatic") if spec.kind is str else tr("off")
+    if spec.kind is bool:
+        return tr("on") if value else tr("off")
+    if spec.options:
+        return tr(spec.options[value])
+    return Path(value).name if spec.path else setting_text(value)

@@ -28,8 +28,7 @@ def explain_halt(session: "Session", run: Run, why: Stop | Exception) -> None:
 
 
 def _offer_best_weights(session: "Session", run: Run) -> None:
-    evaluations = run.snapshot.curves.evaluations
-    best = min(evaluations, key=lambda e: e.loss)
+    evaluations, best = run.snapshot.curves.evaluations, run.snapshot.curves.best
     text = Message(
         "The model has begun to overfit: held-out loss was lowest at update {update:,} "
         "({best:.2f}) and is now {now:.2f}.",

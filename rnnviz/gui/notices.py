@@ -29,6 +29,18 @@ class Notice:
         return " ".join(map(str, self.parts))
 
 
+def explained(error: BaseException) -> object:
+    """What to show for an error. One that is a bug also goes to the terminal, in full."""
+    if isinstance(error, RnnvizError):
+        return error
+    if isinstance(error, MemoryError):
+        return Message("The computer ran out of memory. Try a smaller model or corpus.")
+    traceback.print_exception(error)
+    return Message(
+        "Something went wrong inside rnnviz: {error}", error=f"{type(error).__name__}: {error}"
+    )
+
+
 class Notices(QObject):
     """The newest is shown; dismissing it uncovers the one before."""
 
@@ -54,16 +66,7 @@ class Notices(QObject):
         self.changed.emit()
 
     def report(self, error: BaseException, topic: str = "error") -> None:
-        text: object = error
-        if isinstance(error, MemoryError):
-            text = Message("The computer ran out of memory. Try a smaller model or corpus.")
-        elif not isinstance(error, RnnvizError):
-            traceback.print_exception(error)
-            text = Message(
-                "Something went wrong inside rnnviz: {error}",
-                error=f"{type(error).__name__}: {error}",
-            )
-        self.tell(topic, text, kind="error")
+        self.tell(topic, explained(error), kind="error")
 
     def dismiss(self, *topics: str) -> None:
         if [self._open.pop(topic) for topic in topics if topic in self._open]:

@@ -16,17 +16,20 @@ class Preferences:
 
     def __init__(self) -> None:
         self._path = user_folder("config") / "preferences.json"
-        self._values: dict[str, Any] = {}
-        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
-            self._values = dict(json.loads(self._path.read_bytes()))
+        self._values = self._stored()
 
     def get(self, name: str, default: _T) -> _T:
         value = self._values.get(name)
         return value if isinstance(value, type(default)) else default
 
     def set(self, **values: object) -> None:
-        self._values |= values
+        self._values |= self._stored() | values  # others may have written it meanwhile
         with contextlib.suppress(OSError, RnnvizError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(self._path) as file:
                 file.write(json.dumps(self._values, indent=1).encode())
+
+    def _stored(self) -> dict[str, Any]:
+        with contextlib.suppress(OSError, ValueError, TypeError, RecursionError):
+            return dict(json.loads(self._path.read_bytes()))
+        return {}

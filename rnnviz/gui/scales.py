@@ -54,8 +54,11 @@ class Ceiling:
     def __init__(self) -> None:
         self.top = 0.0
 
-    def include(self, values: Floats, least: float = 0.0) -> None:
+    def raise_to(self, least: float) -> None:
         self.top = max(self.top, least)
+
+    def include(self, values: Floats, least: float = 0.0) -> None:
+        self.raise_to(least)
         largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
         if largest > self.top:
             self.top = round_up(min(largest, 1e300))
@@ -64,3 +67,8 @@ class Ceiling:
 def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 5, 7.5, 10)) -> float:
     decade = 10.0 ** math.floor(math.log10(value))
     return next((step * decade for step in steps if step * decade >= value), 10 * decade)
+
+
+def label_every(needed: float) -> int:
+    """A round number of steps from one label to the next, at least `needed`."""
+    return next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)

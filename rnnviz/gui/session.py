@@ -14,6 +14,7 @@ from rnnviz.gui.notices import Notices
 from rnnviz.gui.run import Run, Snapshot
 from rnnviz.gui.runs import Runs
 from rnnviz.gui.worker import FLAT_OUT, Stop, Worker
+from rnnviz.gui.writer import Writer
 from rnnviz.i18n import Message
 from rnnviz.training.settings import Choices
 
@@ -47,6 +48,7 @@ class Session(QObject):
             lambda run, why: self.mailbox.send(partial(self._on_halt, run, why)),
             lambda: self.mailbox.send(self._pull),
         )
+        self.writer = Writer(self, self)  # an exit waits for whatever it is writing
         self._asked = 0
         self.inspection = Inspection(self)
         self.runs = Runs(self)

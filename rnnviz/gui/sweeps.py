@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from rnnviz.errors import CancelledError
 from rnnviz.gui.session import Session
-from rnnviz.i18n import Message
+from rnnviz.i18n import Message, tr
 from rnnviz.progress import Progress
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import Sweep, SweepResults, checked_values
@@ -29,6 +29,20 @@ class Entry:
     share: float = 0.0
     ended: bool = False  # finished, cancelled or failed
     error: Exception | None = None
+    trials_saved: int = 0
+
+    @property
+    def title(self) -> str:
+        return tr(
+            "{label} on {corpus}, {updates:,} updates",
+            label=tr(SPECS[self.name].label),
+            corpus=self.corpus_name[:20],
+            updates=self.updates,
+        )
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self.trials_done > self.trials_saved
 
     @property
     def trial_count(self) -> int:

@@ -98,10 +98,8 @@ class Visit:
             return None
         summary = run.stint.summary() if self.launch.summarise else None
         if self.launch.out is not None:
-            trainer = run.trainer
-            if trainer.history.evaluations[-1].update != trainer.update:
-                trainer.evaluate_now()
-            save_run(trainer.state(run.sentence), self.launch.out)
+            run.trainer.evaluate_last()
+            save_run(run.trainer.state(run.sentence), self.launch.out)
         return summary
 
     @contextlib.contextmanager

@@ -18,6 +18,7 @@ class Cell(ABC):
     """
 
     blocks: ClassVar[int] = 1  # how many H×H blocks W stacks
+    block_names: ClassVar[tuple[str, ...]] = ("",)  # their symbols, from the top
     delta_blocks: ClassVar[int] = 1  # how many blocks δ has
     parts: ClassVar[int] = 1  # s alone, or s and c
     inner_bias: ClassVar[bool] = False  # whether the cell has b_n

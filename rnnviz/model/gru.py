@@ -14,6 +14,7 @@ from rnnviz.model.products import product_for
 
 class Gru(Cell):
     blocks = 3
+    block_names = ("r", "z", "n")
     delta_blocks = 4  # r, z, then n's twice: inside the reset gate's product and outside it
     inner_bias = True
     keep_gate = 1
@@ -80,4 +81,4 @@ class Gru(Cell):
 
     def signals(self) -> dict[str, Floats]:
         gates = self.gates.transpose(1, 0, 2, 3).reshape(3, self.rows, self.hidden)
-        return {"s": self.after[0], **dict(zip("rzn", gates, strict=True))}
+        return {"s": self.after[0], **dict(zip(self.block_names, gates, strict=True))}

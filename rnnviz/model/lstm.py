@@ -14,6 +14,7 @@ from rnnviz.model.products import product_for
 
 class Lstm(Cell):
     blocks = delta_blocks = 4
+    block_names = ("i", "f", "g", "o")
     parts = 2
     write_gate, keep_gate = 0, 1
 
@@ -73,4 +74,5 @@ class Lstm(Cell):
 
     def signals(self) -> dict[str, Floats]:
         gates = self.gates.transpose(1, 0, 2, 3).reshape(4, self.rows, self.hidden)
-        return {"s": self.after[0], "c": self.after[1], **dict(zip("ifgo", gates, strict=True))}
+        named = dict(zip(self.block_names, gates, strict=True))
+        return {"s": self.after[0], "c": self.after[1], **named}

@@ -16,12 +16,11 @@ from rnnviz.text.limits import MIN_VOCABULARY
 from rnnviz.text.tokenizer import Tokenizer
 from rnnviz.text.vocabulary import UNKNOWN, Ids, Vocabulary
 from rnnviz.training.batches import make_batches
-from rnnviz.training.history import UPDATE_COLUMNS, Curves, Evaluation, Mark
+from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, Evaluation, Mark
 from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.state import Best, Checkpoint, RunState
 
 _T = TypeVar("_T")
-_HISTORY_ROWS = 4096  # a history merges its rows on reaching this many
 _OPTIMIZER_STORES = {"sgd": 0, "adam": 2}
 _LARGEST_COUNT = 2**53
 _MALFORMED = (ValueError, LookupError, TypeError, OverflowError, RecursionError, RnnvizError)
@@ -132,7 +131,7 @@ def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
     width = len(UPDATE_COLUMNS)
     stride, pending_count = _count(saved["stride"]), _count(saved["pending_count"])
     updates = _array(arrays, "history.updates", np.float64, None, width)
-    _require(len(updates) < _HISTORY_ROWS and pending_count < stride)
+    _require(len(updates) < CAPACITY and pending_count < stride)
     _require(bool(np.isfinite(updates[:, 0]).all()))
     pending = _array(arrays, "history.pending", np.float64, width if pending_count else 0)
     evaluations = _array(arrays, "history.evaluations", np.float64, None, 3).tolist()

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import translatable
 from rnnviz.locator import resource
-from rnnviz.text.agreement import AGREEMENT_VERBS, agreement_text
-
-__all__ = ["AGREEMENT_VERBS", "BUILT_IN", "BuiltIn"]
+from rnnviz.text.agreement import agreement_text
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rnnviz.i18n import Message
-from rnnviz.progress import Progress
 
 
 @dataclass
@@ -19,8 +18,3 @@ class Document:
     column: str | None = None
     size: int = 0  # bytes, unpacked
     lines: bool | None = None  # one item a line? None leaves it to the look of the text
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """Reports one stage of a job as the stretch from `start` to `end` of the whole."""
-    return lambda share: progress(min(end, start + (end - start) * share))

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.progress import Progress
+from rnnviz.progress import Progress, part_of
 from rnnviz.text import files, limits
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.decoding import decode, named_encoding, refuse_binary
-from rnnviz.text.document import Document, part_of
+from rnnviz.text.document import Document
 from rnnviz.text.encoding import detect, unicode_form
 from rnnviz.text.gutenberg import without_boilerplate
 from rnnviz.text.markdown import without_markup

@@ -9,11 +9,11 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.progress import Progress, no_progress
+from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.text import catalogue, recall
 from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
-from rnnviz.text.document import Document, part_of
+from rnnviz.text.document import Document
 from rnnviz.text.gutenberg import without_boilerplate
 from rnnviz.text.layout import is_list
 from rnnviz.text.limits import MIN_CORPUS_TOKENS, check_size

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 UPDATE_COLUMNS = ("update", "loss", "norm_U", "norm_W", "norm_V", "norm", "clip")
-_CAPACITY = 4096
+CAPACITY = 4096  # rows; run files hold up to this many, so it can never shrink
 _MOST_EVALUATIONS = 1024
 _MOST_MARKS = 256
 _RECENT = 20
@@ -48,6 +48,13 @@ class Curves:
         """The mean over the last few updates."""
         return sum(self.recent_losses) / len(self.recent_losses) if self.recent_losses else None
 
+    @property
+    def best(self) -> Evaluation:
+        return min(self.evaluations, key=lambda e: math.inf if math.isnan(e.loss) else e.loss)
+
+    def held_out_near(self, update: float) -> Evaluation:
+        return min(self.evaluations, key=lambda e: abs(e.update - update))
+
     def held_out_at(self, update: int) -> Evaluation | None:
         return next((e for e in reversed(self.evaluations) if e.update <= update), None)
 
@@ -56,7 +63,7 @@ class History:
     """When the rows fill up, pairs merge: losses by their mean, and norms by their peak."""
 
     def __init__(self, earlier: Curves | None = None) -> None:
-        self._rows = np.empty((_CAPACITY, len(UPDATE_COLUMNS)))
+        self._rows = np.empty((CAPACITY, len(UPDATE_COLUMNS)))
         self._count, self._stride = 0, 1
         self._pending: tuple[float, ...] = ()
         self._pending_count = 0
@@ -84,13 +91,13 @@ class History:
             self._rows[self._count, 1] /= self._stride
             self._pending, self._pending_count = (), 0
             self._count += 1
-            if self._count == _CAPACITY:
+            if self._count == CAPACITY:
                 self._merge_pairs()
 
     def _merge_pairs(self) -> None:
         first, second = self._rows[0::2], self._rows[1::2]
         rows = np.empty_like(self._rows)  # a new array: earlier Curves still read the old one
-        self._count, self._stride = _CAPACITY // 2, self._stride * 2
+        self._count, self._stride = CAPACITY // 2, self._stride * 2
         merged = rows[: self._count]
         merged[:] = second
         merged[:, 1] = (first[:, 1] + second[:, 1]) / 2

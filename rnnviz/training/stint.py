@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from rnnviz.errors import RnnvizError
 from rnnviz.progress import Progress, no_progress
@@ -104,19 +105,20 @@ class Stint:
             patience = _TASK_PATIENCE
         return trainer.overfitting or trainer.update - self._gained_at >= patience
 
-    def summary(self, progress: Progress = no_progress) -> Summary:
-        """Scores all the held-out text, and lets the final weights compete for best."""
+    def totals(self) -> dict[str, Any]:
+        """The part of a `Summary` that needs no scoring."""
         trainer = self.trainer
-        if trainer.history.evaluations[-1].update != trainer.update:
-            trainer.evaluate_now(progress)
-        score = trainer.final_score(progress)
-        return Summary(
-            steps=trainer.update,
-            tokens=self.tokens,
-            seconds=self.seconds,
-            tokens_per_second=self.tokens / self.seconds if self.seconds else 0.0,
-            vocab_size=len(trainer.corpus.vocabulary),
-            train_loss=trainer.history.curves().train_loss,
-            valid_loss=score.loss,
-            valid_accuracy=score.accuracy,
-        )
+        return {
+            "steps": trainer.update,
+            "tokens": self.tokens,
+            "seconds": self.seconds,
+            "tokens_per_second": self.tokens / self.seconds if self.seconds else 0.0,
+            "vocab_size": len(trainer.corpus.vocabulary),
+            "train_loss": trainer.history.curves().train_loss,
+        }
+
+    def summary(self, progress: Progress = no_progress) -> Summary:
+        """Scores all the held-out text."""
+        self.trainer.evaluate_last(progress)
+        score = self.trainer.final_score(progress)
+        return Summary(**self.totals(), valid_loss=score.loss, valid_accuracy=score.accuracy)

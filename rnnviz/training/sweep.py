@@ -148,8 +148,7 @@ class Sweep:
             if trainer.update < self.steps:
                 return
             trainer.require_finite()
-            if trainer.history.evaluations[-1].update != trainer.update:
-                trainer.evaluate_now(progress)
+            trainer.evaluate_last(progress)
             score = trainer.final_score(progress)
         seed, curve = trainer.settings.seed, trainer.history.evaluations
         if score is not None and math.isfinite(score.loss):

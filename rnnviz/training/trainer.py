@@ -1,8 +1,7 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
 import math
-from functools import cache
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from rnnviz.model.network import Batch, Dropout, loss_and_gradient
 from rnnviz.model.weights import Architecture, Gradient, Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
+from rnnviz.training import blas
 from rnnviz.training.batches import make_batches
 from rnnviz.training.divergence import DivergedError, Watch
 from rnnviz.training.evaluation import Score, all_spans, evaluate, quick_spans
@@ -31,23 +31,9 @@ _OVERFIT_MARGIN = 0.05
 _BATCH_SETTINGS = {"batch", "window", "state"}
 
 
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@cache
-def _has_small_kernels() -> bool:
-    avx512 = ("SkylakeX", "Cooperlake", "SapphireRapids")
-    return any(library.get("architecture") in avx512 for library in _blas().info())
-
-
 class Trainer:
     """Not thread-safe: one thread drives it, and others get copies from it."""
 
-    _blas_threads = 0  # shared, as the limit itself is
     evaluation_interval: int  # in updates
     _early_evaluations: set[int]
     _carried: Floats
@@ -156,6 +142,11 @@ class Trainer:
         if self.best is None or score.loss < self.best.loss or math.isnan(self.best.loss):
             self.best = Best(self.update, score.loss, self.weights.frozen_copy())
 
+    def evaluate_last(self, progress: Progress = no_progress) -> None:
+        """Lets the weights that training ended on compete for best, if they have not yet."""
+        if self.history.evaluations[-1].update != self.update:
+            self.evaluate_now(progress)
+
     def final_score(self, progress: Progress = no_progress) -> Score:
         """Over all the held-out text, where the curve's points may use a sample of it."""
         return evaluate(self.weights, all_spans(self.corpus.valid, self.settings), progress)
@@ -236,10 +227,8 @@ class Trainer:
         self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
 
     def _limit_threads(self) -> None:
-        if Trainer._blas_threads != self.settings.threads:
-            Trainer._blas_threads = self.settings.threads
-            _blas().limit(limits=self.settings.threads)
-        self._scratch.in_bands = self.settings.threads == 1 and _has_small_kernels()
+        blas.limit_threads(self.settings.threads)
+        self._scratch.in_bands = self.settings.threads == 1 and blas.has_small_kernels()
 
     def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
         """Of U's, W's and V's gradients, and of the whole gradient."""

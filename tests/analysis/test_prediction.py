@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from rnnviz.analysis.equations import step_numbers
 from rnnviz.analysis.prediction import generate, predict, suggest
+from rnnviz.analysis.step import step_numbers
 from rnnviz.analysis.trace import trace
 from rnnviz.errors import RnnvizError
 from tests.helpers import small_model
@@ -40,9 +40,8 @@ def test_sampling_follows_the_tempered_probabilities_without_unk(model):
 def test_the_equations_numbers_give_the_state(model):
     passage = model.passage("the dog sat")
     step = step_numbers(model, passage, trace(model, passage), t=2, unit=3)
-    assert np.tanh(step.from_input + step.from_state + step.bias) == pytest.approx(
-        step.signals["s"]
-    )
+    v = step.values
+    assert np.tanh(v["Ux"] + v["Ws"] + v["b"]) == pytest.approx(v["s"])
 
 
 @pytest.mark.parametrize(("text", "words"), [(" ", "no tokens"), ("a " * 1300, "too long")])

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.trace import trace
 from rnnviz.analysis.walk import Entry, Walk, entry_sum
-from rnnviz.analysis.walk_cell import cell_values
 from rnnviz.analysis.walk_equations import MOST_SHOWN, equations
 from rnnviz.analysis.walk_stages import Route, Stage
 from rnnviz.errors import RnnvizError

@@ -3,8 +3,8 @@ from PySide6.QtCore import QPointF, Qt
 
 from rnnviz.analysis.prediction import predict
 from rnnviz.gui.dialogs.branch import BranchDialog
+from rnnviz.gui.kept import keep_copy
 from rnnviz.gui.runs import MOST_KEPT
-from rnnviz.gui.views.compare_runs import keep_copy
 from tests.gui.conftest import SMALL
 from tests.helpers import same_weights, small_trainer
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rnnviz.errors import CancelledError, RnnvizError
-from rnnviz.text.agreement import NOUNS, agreement_text
-from rnnviz.text.builtin import AGREEMENT_VERBS, BUILT_IN
+from rnnviz.text.agreement import AGREEMENT_VERBS, NOUNS, agreement_text
+from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.recall import VOCABULARY, RecallTask
 from rnnviz.text.sources import PastedText, encode_source, load_corpus, source_defaults

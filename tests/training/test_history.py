@@ -52,3 +52,11 @@ def test_the_history_can_be_cut_at_an_update():
     assert cut.column("update")[-1] == cut.evaluations[-1].update == 40
     assert [mark.update for mark in cut.marks] == [0]
     assert cut.train_loss == pytest.approx(LOSSES[20:40].mean())
+
+
+def test_a_loss_that_is_not_a_number_is_never_the_best():
+    history = History()
+    for update, loss in enumerate((np.nan, 3.0, 2.0, 2.5)):
+        history.add_evaluation(Evaluation(10 * update, loss, 0))
+    assert history.curves().best.update == 20
+    assert history.curves().held_out_near(27).update == 30

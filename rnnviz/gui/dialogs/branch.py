@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
+from rnnviz.gui.formatting import value_text
+from rnnviz.gui.kept import LONGEST_NAME, has_room
 from rnnviz.gui.panels.editors import Editor, Field, make_editor
 from rnnviz.gui.run import Run
 from rnnviz.gui.session import Session
-from rnnviz.gui.views.compare_runs import LONGEST_NAME, value_text
 from rnnviz.gui.widgets import Choice, column, describe, label, row
 from rnnviz.i18n import Message, tr
 from rnnviz.training.recipe import settings_for
@@ -20,12 +21,7 @@ from rnnviz.training.state import Checkpoint
 
 def open_branch_dialog(parent: QWidget, session: Session) -> None:
     """Pauses first, so that the present holds still while the user chooses."""
-    if (run := session.run) is None:
-        return
-    try:
-        session.runs.require_room()
-    except RnnvizError as error:
-        session.notices.report(error)
+    if (run := session.run) is None or not has_room(session):
         return
     was_running = session.running
 
@@ -99,7 +95,7 @@ class BranchDialog(QDialog):
         QWidget.setTabOrder(self.setting, editor)
         QWidget.setTabOrder(editor, self.name)
         if isinstance(editor, Field):
-            editor.textEdited.connect(self._type)
+            editor.textEdited.connect(lambda: self._choose(editor.typed))
         self._typed = {}
         self._show_value()
         return editor
@@ -108,12 +104,6 @@ class BranchDialog(QDialog):
         if self.editor is not None and not self._typed:
             self.editor.show_value(getattr(self._from.settings, self.setting.currentData()))
         self._explain()
-
-    def _type(self, text: str) -> None:
-        whole = SPECS[self.setting.currentData()].kind is int
-        self._choose(
-            "off" if text.strip() == tr("off") else text.replace(",", "") if whole else text
-        )
 
     def _choose(self, value: Any) -> None:
         self._typed = {self.setting.currentData(): value}

@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rnnviz.analysis.check import TOLERANCE, MatrixCheck, check_gradient, compare_with
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.gui import theme
+from rnnviz.gui.files.choosers import choose_file, choose_target
 from rnnviz.gui.files.dialog import WorkingDialog
 from rnnviz.gui.formatting import html, number
 from rnnviz.gui.inspection import Frame
@@ -20,7 +21,6 @@ from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.gradients import save_gradients
 
-_WIDTH = 600
 _LONGEST_QUOTE = 80
 
 
@@ -68,20 +68,20 @@ class CheckDialog(WorkingDialog):
             tr("They agree: every relative error is at most {limit}.", limit=number(TOLERANCE, 1)),
         )
 
-    def compare_file(self, path: str) -> None:
+    def _compare_file(self, path: Path) -> None:
         self._check(
-            tr("{file} against BPTT", file=Path(path).name),
+            tr("{file} against BPTT", file=path.name),
             partial(compare_with, self._frame.model, self._frame.passage, path),
             tr("Your gradient is right."),
         )
 
-    def save_file(self, path: str) -> None:
-        # In a lane of its own, so that it neither stops a check nor is lost when the dialog closes.
-        saved = partial(self.status.setText, tr("Saved {file}.", file=Path(path).name))
+    def _save_file(self, path: Path) -> None:
+        def saved() -> None:
+            if self.still_open:
+                self.status.setText(tr("Saved {file}.", file=path.name))
+
         self.problem.hide()
-        self.session.saving.submit(
-            self, lambda _: _save(self._frame, path), lambda _: saved(), self.refuse
-        )
+        self.session.writer.write(partial(_save, self._frame, path), saved, self.refuse)
 
     def _check(
         self, heading: str, work: Callable[[Progress], tuple[MatrixCheck, ...]], praise: str
@@ -101,22 +101,11 @@ class CheckDialog(WorkingDialog):
         self.results.setText(lead + _table(checks))
 
     def _ask_what_to_compare(self) -> None:
-        chooser = self._chooser(tr("Compare my own gradient"), self.compare_file)
-        chooser.setFileMode(QFileDialog.FileMode.ExistingFile)
-        chooser.open()
+        kind = tr("NumPy arrays (*.npz)")
+        choose_file(self, tr("Compare my own gradient"), self._compare_file, kind)
 
     def _ask_where_to_save(self) -> None:
-        chooser = self._chooser(tr("Save weights and gradients"), self.save_file)
-        chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        chooser.setDefaultSuffix("npz")
-        chooser.selectFile("numbers.npz")
-        chooser.open()
-
-    def _chooser(self, title: str, chosen: Callable[[str], None]) -> QFileDialog:
-        chooser = QFileDialog(self, title, "", tr("NumPy arrays (*.npz)"))
-        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        chooser.fileSelected.connect(chosen)
-        return chooser
+        choose_target(self, tr("Save weights and gradients"), "numbers", ".npz", self._save_file)
 
 
 def _subject(frame: Frame) -> str:
@@ -144,7 +133,7 @@ def _table(checks: tuple[MatrixCheck, ...]) -> str:
     return f"<table>{''.join(lines)}</table>"
 
 
-def _save(frame: Frame, path: str) -> None:
+def _save(frame: Frame, path: Path) -> None:
     """The arrays that `rnnviz trace --npz` writes."""
     model, passage = frame.model, frame.passage
     ids = passage.input_ids, passage.target_ids

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from rnnviz.gui.files.writer import Writer
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Built
 from rnnviz.gui.session import Session
+from rnnviz.gui.writer import Writer
 from rnnviz.i18n import Message
 from rnnviz.locator import user_folder
 from rnnviz.progress import Progress
@@ -63,7 +63,7 @@ class Autosave(QObject):
         super().__init__(parent)
         self._session, self._own_runs = session, own_runs
         self._folder = user_folder("state") / "autosave"
-        self._writer = Writer(session, self)
+        self._writer = Writer(session, self)  # its own, as an exit does not wait long for it
         self._slot: Slot | None = None
         self._written: tuple[object, ...] = ()
         self._orphans: list[Slot] = []  # locked, so that no other window offers them too

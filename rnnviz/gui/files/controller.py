@@ -11,19 +11,23 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from rnnviz.gui.files.autosave import Autosave
-from rnnviz.gui.files.choosers import Choosers, RecentFiles
+from rnnviz.gui.files.choosers import choose_file, choose_folder
 from rnnviz.gui.files.drops import Drops
 from rnnviz.gui.files.fonts import font_warning
-from rnnviz.gui.files.saving import Saving
+from rnnviz.gui.files.recent import RecentFiles
+from rnnviz.gui.files.saving import Saving, Work
 from rnnviz.gui.menus import Command, Entry, Submenu
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Then, open_run
+from rnnviz.gui.sweeps import Sweeps
 from rnnviz.i18n import Message, tr
-from rnnviz.storage.run_file import is_run
+from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
 
 if TYPE_CHECKING:
     from rnnviz.gui.window import MainWindow
+
+_TEXTS = "*.txt *.text *.md *.markdown *.csv *.tsv *.tab *.json *.jsonl *.ndjson *.gz"
 
 
 class Files(QObject):
@@ -33,8 +37,8 @@ class Files(QObject):
         # Whether a close that asks nothing leaves unsaved work to be recovered.
         self.keep_on_exit = True
         self._draft = ""  # pasted text that no run has been started on
-        self._choosers, self.recent = Choosers(window.preferences), RecentFiles(window.preferences)
-        self.saving = Saving(window, window.session, self._choosers)
+        self.recent = RecentFiles(window.preferences)
+        self.saving = Saving(window, window.session)
         self.saving.saved.connect(self._on_saved)
         self.autosave = Autosave(window.session, self._own_runs, self)
         drops = Drops(window)
@@ -74,10 +78,11 @@ class Files(QObject):
         }
 
     def choose_file(self) -> None:
-        self._choosers.file(self._window, self.open)
+        kinds = f"{tr('All files')} (*)", f"{tr('Texts')} ({_TEXTS})", f"{tr('Runs')} (*{SUFFIX})"
+        choose_file(self._window, tr("Open a text or a run"), self.open, *kinds)
 
     def choose_folder(self) -> None:
-        self._choosers.folder(self._window, self.open)
+        choose_folder(self._window, tr("Open a folder of texts"), self.open)
 
     def open(self, path: Path) -> None:
         """A run opens paused, as it was saved; a text or a folder is previewed first."""
@@ -102,9 +107,7 @@ class Files(QObject):
         from rnnviz.gui.files.export import ExportDialog, view_in_use
 
         if self._session.inspection.frame is not None:
-            name = view_in_use(self._window.workspace)
-            writer = self.saving.writer
-            ExportDialog(self._window, self._session, name, self._choosers, writer).open()
+            ExportDialog(self._window, self._session, view_in_use(self._window.workspace)).open()
 
     def save_to(self, path: Path) -> None:
         """Saves the current run in the background."""
@@ -116,10 +119,11 @@ class Files(QObject):
 
     def may_close(self) -> bool:
         """If not, asks, and calls `window.close_without_asking` if the user agrees."""
-        if self.saving.writer.pending:  # it may fail, and then there is something to ask
+        if self._session.writer.pending:  # it may fail, and then there is something to ask
             QTimer.singleShot(50, self._window, self._window.close)
             return False
-        if unsaved := [run for run in self._own_runs() if run.has_unsaved_work]:
+        works: list[Work] = [*self._own_runs(), *Sweeps.of(self._session).entries]
+        if unsaved := [work for work in works if work.has_unsaved_work]:
             self.saving.confirm(unsaved, Message("rnnviz is about to close."), self._close)
         return not unsaved
 
@@ -129,7 +133,7 @@ class Files(QObject):
 
     def wait_for_saves(self) -> None:
         """Called after the event loop has ended, before the threads are stopped."""
-        self.saving.writer.wait()
+        self._session.writer.wait()
         self.autosave.wait()
 
     def _own_runs(self) -> list[Run]:

@@ -1,15 +1,15 @@
 """A dialog that works in the background, and shows the outcome in place."""
 
-import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
+import shiboken6
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QPushButton, QWidget
 
-from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
 from rnnviz.gui.jobs import Job
+from rnnviz.gui.notices import explained
 from rnnviz.gui.session import Session
 from rnnviz.gui.widgets import button, column, describe, label, row
 from rnnviz.i18n import tr
@@ -37,7 +37,12 @@ class WorkingDialog(QDialog):
         self._job: Job | None = None
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._tick)
-        self.finished.connect(self.stop_work)
+        self._closed = False
+        self.finished.connect(self._on_closed)
+
+    @property
+    def still_open(self) -> bool:
+        return not self._closed and shiboken6.isValid(self)
 
     def lay_out(self, body: QLayout, *actions: QPushButton) -> None:
         """The first action is the one that Enter takes."""
@@ -78,16 +83,17 @@ class WorkingDialog(QDialog):
         self.status.clear()
 
     def refuse(self, error: Exception) -> None:
+        """Says why in place; a write may fail after the dialog has gone, and then in the window."""
+        if not self.still_open:
+            self.session.notices.report(error)
+            return
         self.stop_work()
-        if isinstance(error, RnnvizError):
-            text = str(error)
-        elif isinstance(error, MemoryError):
-            text = tr("The computer ran out of memory. Try a smaller model or corpus.")
-        else:
-            traceback.print_exception(error)
-            text = tr("Something went wrong inside rnnviz: {error}", error=repr(error))
-        self.problem.setText(text)
+        self.problem.setText(str(explained(error)))
         self.problem.show()
+
+    def _on_closed(self) -> None:
+        self._closed = True
+        self.stop_work()
 
     def _tick(self) -> None:
         if self._job is not None:

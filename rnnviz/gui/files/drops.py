@@ -1,5 +1,6 @@
 """Files and text dropped on the window."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
@@ -38,10 +39,7 @@ class Drops(QObject):
         event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the sender would delete it
         event.accept()
         if event.type() == QEvent.Type.Drop:
-            signal, what = (
-                (self.files_dropped, paths) if paths else (self.text_dropped, data.text())
-            )
-            QTimer.singleShot(
-                0, self, lambda: signal.emit(what)
-            )  # the sender waits until we return
+            signal = self.files_dropped if paths else self.text_dropped
+            # Not at once: the sender waits until we return.
+            QTimer.singleShot(0, self, partial(signal.emit, paths or data.text()))
         return True

@@ -3,17 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-import shiboken6
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from rnnviz.gui.files import png
-from rnnviz.gui.files.choosers import Choosers
+from rnnviz.gui.files.choosers import choose_target
 from rnnviz.gui.files.dialog import WorkingDialog
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.files.saving import stem_for
-from rnnviz.gui.files.writer import Writer
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.gui.widgets import STRETCH, Choice, button, card, column, describe, label, row
@@ -31,11 +29,8 @@ def view_in_use(workspace: Workspace) -> str:
 
 
 class ExportDialog(WorkingDialog):
-    def __init__(
-        self, parent: QWidget, session: Session, name: str, choosers: Choosers, writer: Writer
-    ) -> None:
+    def __init__(self, parent: QWidget, session: Session, name: str) -> None:
         super().__init__(parent, session, tr("Export a view"))
-        self._choosers, self._writer = choosers, writer
         self.figure: Figure | None = None
         self.views = Choice({key: tr(entry.label) for key, entry in VIEWS.items()})
         describe(self.views, tr("View to export"))
@@ -71,14 +66,8 @@ class ExportDialog(WorkingDialog):
         self._wait()
         session.ask(lambda: None, self._on_paused)
 
-    def refuse(self, error: Exception) -> None:
-        if shiboken6.isValid(self) and self.isVisible():
-            super().refuse(error)
-        else:
-            self.session.notices.report(error)
-
     def _on_paused(self, _: None) -> None:
-        if shiboken6.isValid(self) and self.isVisible():
+        if self.still_open:
             self._prepare()
 
     def _wait(self) -> None:
@@ -120,11 +109,11 @@ class ExportDialog(WorkingDialog):
     def _choose_file(self, suffix: str) -> None:
         assert self.session.run is not None
         stem = f"{stem_for(self.session.run)}-{self.views.currentData()}"
-        self._choosers.target(self, self.windowTitle(), stem, suffix, partial(self._write, suffix))
+        choose_target(self, self.windowTitle(), stem, suffix, partial(self._write, suffix))
 
     def _write(self, suffix: str, path: Path) -> None:
         def done() -> None:
-            if shiboken6.isValid(self):
+            if self.still_open:
                 self.status.setText(tr("Saved {name}.", name=path.name))
 
         if self.figure is None:
@@ -136,7 +125,7 @@ class ExportDialog(WorkingDialog):
             self.refuse(error)
             return
         self.status.setText(tr("Saving {path}…", path=path.name))
-        self._writer.write(partial(write, path), done, self.refuse)
+        self.session.writer.write(partial(write, path), done, self.refuse)
 
     def _stay_paused(self) -> None:
         self._resume = False

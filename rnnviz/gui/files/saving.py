@@ -1,4 +1,4 @@
-"""Saves runs, and asks before unsaved ones are dropped."""
+"""Saves runs and sweeps, and asks before unsaved ones are dropped."""
 
 from functools import partial
 from pathlib import Path
@@ -6,25 +6,26 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from rnnviz.gui.files.choosers import Choosers
-from rnnviz.gui.files.writer import Writer
+from rnnviz.gui.files.choosers import choose_target
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Then, nothing
 from rnnviz.gui.session import Session
+from rnnviz.gui.sweeps import Entry
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import SUFFIX, save_run
+from rnnviz.storage.tables import Table, save_csv
 
+Work = Run | Entry  # what the user would not want to lose
 _MENTION_MS = 4000
 
 
 class Saving(QObject):
     saved = Signal(object)  # the path
 
-    def __init__(self, window: QWidget, session: Session, choosers: Choosers) -> None:
+    def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
-        self._window, self._session, self._choosers = window, session, choosers
-        self.writer = Writer(session, self)
+        self._window, self._session = window, session
         self._question: QMessageBox | None = None
         self._mention = QTimer(self, singleShot=True, interval=_MENTION_MS)
         self._mention.timeout.connect(self._end_mention)
@@ -39,7 +40,7 @@ class Saving(QObject):
     def save_as(self, run: Run, then: Then = nothing) -> None:
         title = tr("Save “{name}”", name=run.name)
         save = partial(self.save_to, run, then=then)
-        self._choosers.target(self._window, title, stem_for(run), SUFFIX, save)
+        choose_target(self._window, title, stem_for(run), SUFFIX, save)
 
     def save_to(self, run: Run, path: Path, then: Then = nothing) -> None:
         def done(progress: tuple[int, int]) -> None:
@@ -52,7 +53,7 @@ class Saving(QObject):
             self._fail(error, partial(self.save_as, run, then))
 
         self._say(Message("Saving {path}…", path=path), briefly=False)
-        self.writer.write_run(run, partial(save_run, path=path), done, failed)
+        self._session.writer.write_run(run, partial(save_run, path=path), done, failed)
 
     def export_for_pytorch(self, run: Run) -> None:
         """The weights that the views show now."""
@@ -66,23 +67,27 @@ class Saving(QObject):
                 path=path,
             )
             write = partial(export_state_dict, shown.model, path)
-            self.writer.write(write, partial(self._say, text), partial(self._fail, again=choose))
+            self._session.writer.write(
+                write, partial(self._say, text), partial(self._fail, again=choose)
+            )
 
         def choose() -> None:
             title = tr("Export for PyTorch")
-            self._choosers.target(self._window, title, stem_for(run), ".safetensors", export)
+            choose_target(self._window, title, stem_for(run), ".safetensors", export)
 
         choose()
 
-    def confirm(self, runs: list[Run], why: Message, proceed: Then) -> None:
-        """Save, Discard or Cancel, for all of `runs`."""
+    def confirm(self, works: list[Work], why: Message, proceed: Then) -> None:
+        """Save, Discard or Cancel, for all of `works`."""
         if self._question is not None:
             self._question.reject()
-        names = [run.name for run in runs]
-        if len(runs) == 1:
+        names = [work.name if isinstance(work, Run) else work.title for work in works]
+        if len(works) > 1:
+            lines = [tr("Save these {count} first?", count=len(works)), *names]
+        elif isinstance(works[0], Run):
             lines = [tr("Save “{name}” first?", name=names[0])]
         else:
-            lines = [tr("Save these {count} runs first?", count=len(runs)), *names]
+            lines = [tr("Save the results of the sweep “{name}” first?", name=names[0])]
         box = self._question = QMessageBox(self._window)
         box.setWindowTitle(tr("Unsaved work"))
         box.setTextFormat(Qt.TextFormat.PlainText)
@@ -96,18 +101,21 @@ class Saving(QObject):
         def answered() -> None:
             self._question = None
             if box.clickedButton() is save:
-                self._save_each(runs, proceed)
+                self._save_each(works, proceed)
             elif box.clickedButton() is discard:
                 proceed()
 
         box.finished.connect(answered)
         box.open()
 
-    def _save_each(self, runs: list[Run], then: Then) -> None:
-        if runs:
-            self.save(runs[0], partial(self._save_each, runs[1:], then))
-        else:
+    def _save_each(self, works: list[Work], then: Then) -> None:
+        the_rest = partial(self._save_each, works[1:], then)
+        if not works:
             then()
+        elif isinstance(works[0], Run):
+            self.save(works[0], the_rest)
+        else:
+            save_sweep(self._window, self._session, works[0], the_rest)
 
     def _say(self, text: Message, briefly: bool = True) -> None:
         self._session.notices.dismiss("save-error")
@@ -124,6 +132,25 @@ class Saving(QObject):
         assert notices.current is not None
         offer = (Message("Choose another place…"), again)
         notices.tell("save-error", *notices.current.parts, kind="error", offers=(offer,))
+
+
+def save_sweep(parent: QWidget, session: Session, entry: Entry, then: Then = nothing) -> None:
+    """The trials that have finished, as CSV."""
+
+    def write(path: Path) -> None:
+        results = entry.results
+        assert results is not None
+
+        def done() -> None:
+            entry.trials_saved = len(results.rows)
+            text = Message("Saved the sweep as {name}.", name=path.name)
+            session.notices.tell("sweep done", text)
+            then()
+
+        work = partial(save_csv, Table(results.columns, results.rows), path)
+        session.writer.write(work, done, session.notices.report)
+
+    choose_target(parent, tr("Sweep"), "sweep", ".csv", write)
 
 
 def stem_for(run: Run) -> str:

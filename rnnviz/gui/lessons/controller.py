@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QToolButton
+from PySide6.QtWidgets import QToolButton
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.files.choosers import choose_file
 from rnnviz.gui.launch import lesson_files
 from rnnviz.gui.lessons.lesson import read_lesson, read_title
 from rnnviz.gui.menus import Command, Entry
@@ -182,8 +183,4 @@ class Lessons(QObject):
             (card.next if card.next.isEnabled() else card.do).click()
 
     def _choose_file(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(
-            self._window, tr("Open a lesson"), "", tr("Lessons (*.toml)")
-        )
-        if name:
-            self._try(Path(name))
+        choose_file(self._window, tr("Open a lesson"), self._try, tr("Lessons (*.toml)"))

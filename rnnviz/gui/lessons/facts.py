@@ -41,10 +41,6 @@ class Scene:
         return self.frame.snapshot.curves.evaluations[-1]
 
     @property
-    def best(self) -> Evaluation:
-        return min(self.frame.snapshot.curves.evaluations, key=lambda e: e.loss)
-
-    @property
     def hardest(self) -> int:
         return int(self.frame.trace.loss.argmax())
 
@@ -81,8 +77,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "held_out": lambda s: s.held_out.loss,
     "perplexity": lambda s: perplexity(s.held_out.loss),
     "accuracy": lambda s: s.held_out.accuracy,
-    "best_held_out": lambda s: s.best.loss,
-    "best_update": lambda s: s.best.update,
+    "best_held_out": lambda s: s.frame.snapshot.curves.best.loss,
+    "best_update": lambda s: s.frame.snapshot.curves.best.update,
     "unigram": lambda s: unigram_loss(s.frame.model.corpus),
     "first_norm": lambda s: s.frame.snapshot.curves.column("norm")[0],
     "peak_norm": lambda s: np.fmax.reduce(

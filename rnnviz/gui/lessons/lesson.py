@@ -8,7 +8,7 @@ from typing import Any
 
 from rnnviz import i18n
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.lessons.language import Condition, names_in
+from rnnviz.gui.lessons.expressions import Condition, names_in
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.progress import no_progress
 from rnnviz.text.encoding import detect

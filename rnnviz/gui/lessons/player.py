@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from rnnviz.gui.lessons.card import Card, Ring
+from rnnviz.gui.lessons.expressions import as_html
 from rnnviz.gui.lessons.facts import Scene, gather
-from rnnviz.gui.lessons.language import as_html
 from rnnviz.gui.lessons.lesson import Lesson, Setup, Step, Verdict
 from rnnviz.gui.lessons.staging import Staging
 from rnnviz.gui.views.base import View

@@ -104,9 +104,8 @@ class Bars(Canvas):
         self.candidates: Sequence[Candidate] = ()
         self.trigram: Sequence[Candidate] = ()
         self.highlighted = 0
-        self.full_scale = (
-            0.0  # the probability of a full bar; it only grows, until the text changes
-        )
+        # The probability of a full bar. It only grows, until the text changes.
+        self.full_scale = 0.0
 
     @property
     def room(self) -> int:

@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from rnnviz.gui.files.choosers import choose_file
 from rnnviz.gui.formatting import setting_text
 from rnnviz.gui.widgets import Choice, describe
 from rnnviz.i18n import tr
@@ -25,6 +26,14 @@ class Field(QLineEdit):
             self.setPlaceholderText(tr("automatic") if spec.kind is str else tr("off"))
         self.editingFinished.connect(self._finish)
 
+    @property
+    def typed(self) -> str | None:
+        """As `checked` reads it: with no thousands commas, and None for off in any language."""
+        text = self.text().strip()
+        if self._spec.optional and text == tr("off"):
+            return None
+        return text.replace(",", "") if self._spec.kind is int else text
+
     def show_value(self, value: Any) -> None:
         self._current = setting_text(value)
         if not self.isModified():  # never under the user's fingers
@@ -39,10 +48,7 @@ class Field(QLineEdit):
     def _finish(self) -> None:
         if self.isModified():
             self.setModified(False)
-            text = self.text().strip()
-            if self._spec.kind is int:
-                text = text.replace(",", "")
-            self._chosen(None if self._spec.optional and text == tr("off") else text)
+            self._chosen(self.typed)
 
 
 class Options(Choice):
@@ -80,12 +86,11 @@ class FileChoice(Choice):
         self.addItem(tr("Open a file…"), _BROWSE)
 
     def _pick(self) -> None:
-        value = self.currentData()
-        if value == _BROWSE:
+        if self.currentData() == _BROWSE:
             self.show_value(self._current)
-            if not (value := QFileDialog.getOpenFileName(self, self._title)[0]):
-                return
-        self._chosen(value)
+            choose_file(self, self._title, lambda path: self._chosen(str(path)))
+        else:
+            self._chosen(self.currentData())
 
 
 Editor = Field | Options | Tick | FileChoice
@@ -93,16 +98,13 @@ Editor = Field | Options | Tick | FileChoice
 
 def make_editor(name: str, chosen: Chosen) -> Editor:
     spec = SPECS[name]
-    kind = (
-        FileChoice
-        if spec.path
-        else Options
-        if spec.options
-        else Tick
-        if spec.kind is bool
-        else Field
-    )
-    editor = kind(spec, chosen)
+    editor: Editor
+    if spec.path:
+        editor = FileChoice(spec, chosen)
+    elif spec.options:
+        editor = Options(spec, chosen)
+    else:
+        editor = Tick(spec, chosen) if spec.kind is bool else Field(spec, chosen)
     explain(editor, name)
     return editor
 

@@ -178,11 +178,8 @@ class PredictionPanel(QWidget):
         suggestion = self.suggestion
         self._accept_when_ready = suggestion is None or suggestion.text != self.field.toPlainText()
         if not self._accept_when_ready and self.bars.candidates:
-            self.accept(
-                self.bars.candidates[
-                    min(self.bars.highlighted, len(self.bars.candidates) - 1)
-                ].token
-            )
+            index = min(self.bars.highlighted, len(self.bars.candidates) - 1)
+            self.accept(self.bars.candidates[index].token)
 
     def _set_temperature(self) -> None:
         self._options["temperature"] = self.temperature.value() / 10

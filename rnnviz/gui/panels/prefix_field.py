@@ -31,10 +31,9 @@ class PrefixField(QPlainTextEdit):
 
     def event(self, event: QEvent) -> bool:
         # Tab is taken here, before Qt would move the focus with it.
-        pressed = event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent)
-        return (pressed and isinstance(event, QKeyEvent) and self._take(event)) or super().event(
-            event
-        )
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
+            return self._take(event) or super().event(event)
+        return super().event(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._passing_through = came_by_tab(event)

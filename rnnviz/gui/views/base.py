@@ -115,13 +115,13 @@ class View(QWidget):
         *,
         key: Hashable = None,
         quick: bool = False,
-    ) -> None:
-        """Runs `work` off the GUI thread unless `inputs` are as they were last time.
+    ) -> bool:
+        """Runs `work` off the GUI thread unless `inputs` are as they were, and says if it does.
 
         Then calls `done` and repaints. Hiding the view or changing the run abandons the job.
         """
         if self._requested.get(key, self) == inputs:
-            return
+            return False
         self._requested[key] = inputs
 
         def deliver(result: _T) -> None:
@@ -131,6 +131,7 @@ class View(QWidget):
         lane = self.session.details if quick else self.session.analyses
         self._lanes.add(lane)
         lane.submit(self, work, deliver, self.analysis_failed, key)
+        return True
 
     def request_refresh(self) -> None:
         if not self.isVisible():

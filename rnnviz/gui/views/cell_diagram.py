@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from rnnviz.analysis.walk_cell import cell_values
+from rnnviz.analysis.step import cell_values
 from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import DIVERGING, as_squares, draw_key, draw_pixels, ink_on
 from rnnviz.gui.formatting import exact, fixed, html, tip

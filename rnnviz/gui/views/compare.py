@@ -2,33 +2,29 @@
 
 import time
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFileDialog
 
 from rnnviz.analysis import comparison
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.gui import theme
-from rnnviz.gui.formatting import fixed
+from rnnviz.gui.files.choosers import choose_file
+from rnnviz.gui.formatting import fixed, value_text
 from rnnviz.gui.inspection import Frame
+from rnnviz.gui.kept import add_from_file, compared, keep_copy
 from rnnviz.gui.run import Run, Snapshot
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.compare_curves import Overlays
-from rnnviz.gui.views.compare_runs import RunList, add_from_file, compared, keep_copy, value_text
-from rnnviz.gui.views.compare_table import TextTable, take_what_is_left
+from rnnviz.gui.views.compare_runs import RunList
 from rnnviz.gui.views.compare_text import TextBands
+from rnnviz.gui.views.text_table import TextTable, take_what_is_left
 from rnnviz.gui.widgets import label, scrolling, small_button
 from rnnviz.i18n import tr, translatable
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.run_file import SUFFIX
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
-
-if TYPE_CHECKING:
-    from rnnviz.gui.window import MainWindow
 
 _GRADIENT_EVERY = 1.5  # seconds, while training
 _PAGES = {
@@ -143,11 +139,8 @@ class CompareView(View):
                 "train again. Or branch from the Run menu, or add a saved run."
             )
         now, newest = runs[0].snapshot, runs[-1].snapshot
-        if (now.corpus, now.update, now.settings) == (
-            newest.corpus,
-            newest.update,
-            newest.settings,
-        ):
+        same_run = (now.corpus, now.settings) == (newest.corpus, newest.settings)
+        if same_run and now.update == newest.update:
             return tr("The copy is kept. Now change a setting and press Train.")
         return ""
 
@@ -222,17 +215,8 @@ class CompareView(View):
         self.request_refresh()
 
     def _browse(self) -> None:
-        kinds = tr("Saved runs") + f" (*{SUFFIX})"
-        folder = cast("MainWindow", self.window()).preferences.get("folder", "")
-        dialog = QFileDialog(self, tr("Compare runs"), folder, kinds)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(self._add_files)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    def _add_files(self, paths: list[str]) -> None:
-        for path in paths:
-            add_from_file(self.session, Path(path))
+        kind, add = f"{tr('Runs')} (*{SUFFIX})", partial(add_from_file, self.session)
+        choose_file(self, tr("Compare runs"), add, kind, several=True)
 
 
 def _latest_loss(now: Snapshot) -> str:

@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.formatting import exact, html, percent, tip
+from rnnviz.gui.kept import compared
 from rnnviz.gui.run import Run
 from rnnviz.gui.scales import round_up
 from rnnviz.gui.session import Session
-from rnnviz.gui.views.compare_runs import compared
 from rnnviz.gui.views.plot import Plot, key_entry, log10, pen
 from rnnviz.gui.widgets import row
 from rnnviz.i18n import tr
@@ -79,7 +79,7 @@ class Overlays(QWidget):
     def _describe_update(self, update: float, height: float) -> str:
         lines, text = [], tr("update {update:,}, loss {loss}, accuracy {right}")
         for run in compared(self._session):
-            near = min(run.snapshot.curves.evaluations, key=lambda e: abs(e.update - update))
+            near = run.snapshot.curves.held_out_near(update)
             loss, right = exact(near.loss), percent(near.accuracy, 1)
             lines.append(self._entry(run, html(text, update=near.update, loss=loss, right=right)))
         return tip(*lines)

@@ -150,7 +150,7 @@ class CurveView(HistoryView):
         if live is None or (row := nearest_row(live.curves, update)) is None:
             return ""
         curves = live.curves
-        near = min(curves.evaluations, key=lambda e: abs(e.update - update))
+        near = curves.held_out_near(update)
         return tip(
             html(
                 tr("update {update:,}: training loss {loss}"),

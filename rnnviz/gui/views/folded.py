@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import as_squares, draw_pixels
-from rnnviz.gui.formatting import html, tip
+from rnnviz.gui.formatting import fixed, html, tip
 from rnnviz.gui.inspection import Inspection
 from rnnviz.gui.painting import LEFT, RIGHT, draw_box, draw_outline, draw_rich, ink
 from rnnviz.gui.views import network_parts as parts
@@ -63,17 +63,7 @@ class FoldedCanvas(FrameCanvas):
         )
 
     def pointed(self, point: QPointF | None) -> None:
-        rows, state = self._places()
-        self.lit = None
-        if point is not None and abs(point.x() - state.center().x()) < 20:
-            above = rows.guess_bottom < point.y() < state.top()
-            self.lit = (
-                "V" if above else "U" if state.bottom() < point.y() < rows.input_top else None
-            )
-        elif point is not None and state.adjusted(state.width(), -8, theme.px(70), 8).contains(
-            point
-        ):
-            self.lit = "W"
+        self.lit = None if point is None else self._matrix_at(point)
         self.update()
 
     def describe(self, point: QPointF) -> str:
@@ -82,6 +72,15 @@ class FoldedCanvas(FrameCanvas):
             return parts.describe_matrix(frame, self.lit)
         near = abs(point.x() - self.width() / 2) < theme.px(42)
         return tip(*parts.describe_step(frame, self.inspection.selected)) if near else ""
+
+    def _matrix_at(self, point: QPointF) -> str | None:
+        rows, state = self._places()
+        if abs(point.x() - state.center().x()) >= 20:
+            loop = state.adjusted(state.width(), -8, theme.px(70), 8)
+            return "W" if loop.contains(point) else None
+        if rows.guess_bottom < point.y() < state.top():
+            return "V"
+        return "U" if state.bottom() < point.y() < rows.input_top else None
 
     def _places(self) -> tuple[parts.Rows, QRectF]:
         rows = parts.rows_for(self.height(), theme.px(56))
@@ -102,5 +101,7 @@ class FoldedCanvas(FrameCanvas):
         ink(painter, "blue", 12, bold=True)
         painter.drawText(beside, LEFT, "W")
         ink(painter, "muted", 12)
-        note = html(tr("brings s<sub>{before}</sub> back in, one step later"), before=t - 1)
+        note = html(
+            tr("brings s<sub>{before}</sub> back in, one step later"), before=fixed(t - 1, 0)
+        )
         draw_rich(painter, beside.translated(theme.px(20), 0), note, LEFT)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 
 from rnnviz.gui import theme
-from rnnviz.gui.formatting import html, setting_text
+from rnnviz.gui.formatting import html, value_text
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.painting import text_width
 from rnnviz.gui.scales import round_up
@@ -45,9 +45,7 @@ def nearest_row(curves: Curves, update: float) -> int | None:
 def mark_text(mark: Mark) -> str:
     if mark.name == "weights":
         return tr("weights of update {update:,}", update=mark.value)
-    spec = SPECS[mark.name]
-    value = tr(spec.options[mark.value]) if spec.options else setting_text(mark.value)
-    return f"{tr(spec.label)} {value or tr('off')}"
+    return f"{tr(SPECS[mark.name].label)} {value_text(mark.name, mark.value)}"
 
 
 class HistoryView(View):

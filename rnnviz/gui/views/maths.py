@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 
-from rnnviz.analysis.equations import StepNumbers, step_numbers
+from rnnviz.analysis.step import StepNumbers, step_numbers
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.inspection import Frame
@@ -56,7 +56,7 @@ def _term(value: float) -> str:
 
 
 def _state_lines(frame: Frame, step: StepNumbers) -> list[str]:
-    cell, now, before = frame.model.settings.cell, step.signals, step.before
+    cell, now = frame.model.settings.cell, step.values
     s, old = f"s<sub>{step.t}</sub>", f"<sub>{step.t - 1}</sub>".replace("-", "−")
     v = {name: _term(value) for name, value in now.items()}
     result = f"= <b>{fixed(now['s'])}</b>"
@@ -64,19 +64,18 @@ def _state_lines(frame: Frame, step: StepNumbers) -> list[str]:
         c = f"c<sub>{step.t}</sub>"
         return [
             f"{c} = f ⊙ c{old} + i ⊙ g",
-            f"{_INDENT}= {v['f']}·{_term(before['c'])} + {v['i']}·{v['g']}"
-            f" = <b>{fixed(now['c'])}</b>",
+            f"{_INDENT}= {v['f']}·{v['c_before']} + {v['i']}·{v['g']} = <b>{fixed(now['c'])}</b>",
             f"{s} = o ⊙ tanh {c} = {v['o']}·tanh {v['c']} {result}",
         ]
     if cell == "gru":
         return [
             f"{s} = (1 − z) ⊙ n + z ⊙ s{old}",
-            f"{_INDENT}= (1 − {v['z']})·{v['n']} + {v['z']}·{_term(before['s'])} {result}",
+            f"{_INDENT}= (1 − {v['z']})·{v['n']} + {v['z']}·{v['s_before']} {result}",
         ]
     f = "tanh" if cell == "tanh" else "ReLU"
-    added = [step.from_input, step.from_state, *([] if step.bias is None else [step.bias])]
+    added = [now[name] for name in ("Ux", "Ws", "b") if name in now]
     total = " + ".join(map(fixed, added)).replace("+ −", "− ")
-    bias = "" if step.bias is None else " + b<sub>s</sub>"
+    bias = " + b<sub>s</sub>" if "b" in now else ""
     return [
         f"{s} = {f}(U x<sub>{step.t}</sub> + W s{old}{bias})",
         f"{_INDENT}= {f}({total}) {result}",
@@ -101,11 +100,15 @@ def _output_lines(frame: Frame, step: StepNumbers) -> list[str]:
 
 def _named_numbers(frame: Frame, step: StepNumbers) -> list[tuple[str, float]]:
     t, j, trace = step.t, step.unit, frame.trace
-    numbers = [(f"{name}_{t - 1}[{j}]", value) for name, value in step.before.items()]
-    if len(step.signals) == 1:
-        numbers += [(f"(U x_{t})[{j}]", step.from_input), (f"(W s_{t - 1})[{j}]", step.from_state)]
-        numbers += [] if step.bias is None else [(f"b_s[{j}]", step.bias)]
-    numbers += [(f"{name}_{t}[{j}]", value) for name, value in step.signals.items()]
+    symbols = {
+        "s_before": f"s_{t - 1}",
+        "c_before": f"c_{t - 1}",
+        "Ux": f"(U x_{t})",
+        "Ws": f"(W s_{t - 1})",
+        "b": "b_s",
+        **{name: f"{name}_{t}" for name in trace.signals},
+    }
+    numbers = [(f"{s}[{j}]", step.values[n]) for n, s in symbols.items() if n in step.values]
     if trace.scored[t]:
         numbers += [
             (f"z_{t}[y_{t}]", step.target_logit),

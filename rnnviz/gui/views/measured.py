@@ -69,9 +69,8 @@ class MeasuredView(View):
                 into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
                 self.refresh(shown)
 
-        if self.session.running and self._requested.get(into) != (question, inputs):
+        if self.analyse((question, inputs), timed, done, key=into) and self.session.running:
             into.due = float("inf")  # until this one is done
-        self.analyse((question, inputs), timed, done, key=into)
 
     def set_heading(self, title: str, hint: str) -> None:
         """A figure has no notice bar, so its title owns up to a what-if."""

@@ -25,11 +25,8 @@ class NormsView(HistoryView):
         }
 
     def refresh(self, frame: Frame) -> None:
-        live, scale, entries = (
-            self.session.live or frame.snapshot,
-            self.inspection.log_scales["norms"],
-            [],
-        )
+        live = self.session.live or frame.snapshot
+        scale, entries = self.inspection.log_scales["norms"], []
         for name, (text, colour) in self._lines.items():
             x, y = thinned(live.curves, name, peaks=True)
             style = DASHED if name == "clip" else SOLID

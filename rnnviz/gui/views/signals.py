@@ -1,7 +1,13 @@
-"""Which of a cell's values the views of units show: the state, the cell, or a gate."""
+"""Which of a cell's values a view shows (the state, the cell, or a gate), and its colour key."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
 
 from rnnviz.gui import theme
+from rnnviz.gui.colour_maps import DIVERGING, draw_key
 from rnnviz.gui.inspection import Frame, Inspection
+from rnnviz.gui.views.canvas import FrameCanvas
+from rnnviz.gui.views.network_parts import state_top_value
 from rnnviz.gui.widgets import Choice, describe
 from rnnviz.i18n import tr, translatable
 
@@ -16,11 +22,41 @@ SIGNALS = {
     "z": translatable("Update gate"),
     "n": translatable("Candidate"),
 }
+_GATES = ("i", "f", "o", "r", "z")
 
 
 def chosen_signal(inspection: Inspection) -> str:
     signal: str = inspection.options.get("signal", "s")
     return signal if inspection.frame and signal in inspection.frame.trace.signals else "s"
+
+
+def key_ends(frame: Frame, signal: str, top: float) -> tuple[str, str]:
+    never_negative = signal in _GATES or frame.model.settings.cell == "relu"
+    return ("0", f"{top:g}") if never_negative else (f"−{top:g}", f"+{top:g}")
+
+
+def draw_signal_key(painter: QPainter, box: QRectF, low: str, high: str) -> None:
+    draw_key(painter, box, DIVERGING, low, high, (0.5 if low == "0" else 0, 1))
+
+
+class ColourKey(FrameCanvas):
+    def __init__(self, inspection: Inspection, signal: str | None = None) -> None:
+        """Without `signal`, it is for the chosen one."""
+        super().__init__(inspection)
+        self._signal, self._ends = signal, ("", "")
+        self.setFixedSize(theme.px(124), theme.px(16))
+
+    def layer_key(self) -> tuple[str, str]:
+        signal = self._signal or chosen_signal(self.inspection)
+        return key_ends(self.frame, signal, state_top_value(self.inspection, signal))
+
+    def redraw(self) -> None:
+        if self.layer_key() != self._ends:  # it rarely does, and every repaint costs training
+            self.update()
+
+    def draw_layer(self, painter: QPainter) -> None:
+        self._ends = self.layer_key()
+        draw_signal_key(painter, QRectF(self.rect()), *self._ends)
 
 
 class SignalChoice(Choice):

@@ -7,20 +7,18 @@ from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.ordering import similar_units_together
 from rnnviz.gui import theme
-from rnnviz.gui.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
+from rnnviz.gui.colour_maps import draw_pixels, ink_on, signed
 from rnnviz.gui.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, draw_arrow, draw_outline
-from rnnviz.gui.views.canvas import FrameCanvas
 from rnnviz.gui.views.network_parts import state_top_value
-from rnnviz.gui.views.signals import SIGNALS, SignalChoice, chosen_signal
+from rnnviz.gui.views.signals import SIGNALS, ColourKey, SignalChoice, chosen_signal
 from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis, gutters
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
 from rnnviz.storage.tables import Table
 
-_GATES = "iforz"
 _ZOOMED_ROW = 6
 
 
@@ -69,27 +67,6 @@ class StatesView(StepView):
     def _keep_order(self, order: Ints) -> None:
         self.inspection.unit_order = order
         self.forget_analyses()  # or one that is still waiting would move the rows again
-
-
-class ColourKey(FrameCanvas):
-    def __init__(self, inspection: Inspection) -> None:
-        super().__init__(inspection)
-        self._ends = ("", "")
-        self.setFixedSize(theme.px(124), theme.px(16))
-
-    def layer_key(self) -> tuple[str, str]:
-        signal = chosen_signal(self.inspection)
-        top = f"{state_top_value(self.inspection, signal):g}"
-        positive = signal in _GATES or self.frame.model.settings.cell == "relu"
-        return ("0", top) if positive else (f"−{top}", f"+{top}")
-
-    def redraw(self) -> None:
-        if self.layer_key() != self._ends:  # it rarely does, and every repaint costs training
-            self.update()
-
-    def draw_layer(self, painter: QPainter) -> None:
-        low, high = self._ends = self.layer_key()
-        draw_key(painter, QRectF(self.rect()), DIVERGING, low, high, (0.5 if low == "0" else 0, 1))
 
 
 class StatesCanvas(StepCanvas):

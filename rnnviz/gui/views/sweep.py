@@ -1,31 +1,24 @@
 """One setting over a few values and seeds."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, cast
-
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QProgressBar
 
 from rnnviz.gui import theme
-from rnnviz.gui.files.choosers import Choosers
-from rnnviz.gui.formatting import fixed, html, percent
+from rnnviz.gui.files.saving import save_sweep
+from rnnviz.gui.formatting import fixed, html, percent, value_text
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.sweeps import Entry, Sweeps
 from rnnviz.gui.views.base import View
-from rnnviz.gui.views.compare_runs import value_text
-from rnnviz.gui.views.compare_table import TextTable, take_what_is_left
 from rnnviz.gui.views.plot import key, key_entry
 from rnnviz.gui.views.sweep_form import SweepForm
 from rnnviz.gui.views.sweep_plot import SweepPlot
+from rnnviz.gui.views.text_table import TextTable, take_what_is_left
 from rnnviz.gui.widgets import Choice, column, describe, label, panel, row, small_button
-from rnnviz.i18n import Message, tr
-from rnnviz.storage.tables import Table, save_csv
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import Outcome, SweepResults
-
-if TYPE_CHECKING:
-    from rnnviz.gui.window import MainWindow
 
 
 class SweepView(View):
@@ -34,7 +27,7 @@ class SweepView(View):
     def build(self) -> None:
         self.sweeps = Sweeps.of(self.session)
         self.save = self.add_control(
-            small_button(tr("Save CSV…"), self._browse, tr("Save a row for each trial."))
+            small_button(tr("Save CSV…"), self._save, tr("Save a row for each trial."))
         )
         self.form = SweepForm(self.session)
         self.queue = Choice()
@@ -77,7 +70,7 @@ class SweepView(View):
         entry = self.sweeps.shown
         results = entry.results if entry else None
         self.set_heading(
-            html("{title}", title=_title(entry) if entry and self.figure else tr("Sweep")),
+            html("{title}", title=entry.title if entry and self.figure else tr("Sweep")),
             _key() if results else "",
         )
         self.progress.setVisible(entry is not None and not self.figure)
@@ -115,7 +108,7 @@ class SweepView(View):
     def _show_progress(self, entry: Entry) -> None:
         entries = self.sweeps.entries
         for index in range(self.queue.count(), len(entries)):
-            self.queue.addItem(f"{index + 1}. {_title(entries[index])}")
+            self.queue.addItem(f"{index + 1}. {entries[index].title}")
         self.queue.setCurrentIndex(entries.index(entry))
         self.bar.setValue(round(1000 * entry.share))
         self.cancel.setVisible(not entry.ended)
@@ -169,29 +162,9 @@ class SweepView(View):
         if self.sweeps.shown is not None:
             self.sweeps.cancel(self.sweeps.shown)
 
-    def _browse(self) -> None:
-        choosers = Choosers(cast("MainWindow", self.window()).preferences)
-        choosers.target(self, tr("Sweep"), "sweep", ".csv", self._save)
-
-    def _save(self, path: Path) -> None:
-        if (frame := self.inspection.frame) is not None:
-            table, notices = self.table(frame), self.session.notices
-            saved = Message("Saved the sweep as {name}.", name=path.name)
-            self.session.saving.submit(
-                self.sweeps,
-                lambda _: save_csv(table, path),
-                lambda _: notices.tell("sweep done", saved),
-                key=path,
-            )
-
-
-def _title(entry: Entry) -> str:
-    return tr(
-        "{label} on {corpus}, {updates:,} updates",
-        label=tr(SPECS[entry.name].label),
-        corpus=entry.corpus_name[:20],
-        updates=entry.updates,
-    )
+    def _save(self) -> None:
+        if self.sweeps.shown is not None:
+            save_sweep(self, self.session, self.sweeps.shown)
 
 
 def _key() -> str:

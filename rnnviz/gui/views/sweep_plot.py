@@ -5,9 +5,8 @@ import math
 import pyqtgraph as pg
 
 from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, html, tip
+from rnnviz.gui.formatting import exact, html, tip, value_text
 from rnnviz.gui.scales import round_up
-from rnnviz.gui.views.compare_runs import value_text
 from rnnviz.gui.views.plot import Plot, pen
 from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS

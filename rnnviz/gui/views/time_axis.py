@@ -10,6 +10,7 @@ from rnnviz.gui import theme
 from rnnviz.gui.formatting import shown
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_rich, draw_upright, ink, text_width
+from rnnviz.gui.scales import label_every
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.canvas import FrameCanvas
@@ -209,7 +210,7 @@ class StepCanvas(FrameCanvas):
         painter.setClipping(False)  # a label may be wider than its column
         if numbered:
             needed = (text_width(str(axis.count), 11) + 8) / axis.column
-            every = next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)
+            every = label_every(needed)
             ink(painter, "muted", 11)
             for step in axis.visible:
                 box = self.cell(step, bottom + 1, line)

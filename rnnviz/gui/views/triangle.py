@@ -11,6 +11,7 @@ from rnnviz.gui.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
 from rnnviz.gui.formatting import decade, html, shown, tip
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
+from rnnviz.gui.scales import label_every
 from rnnviz.gui.views import terms
 from rnnviz.gui.views.base import View
 from rnnviz.gui.views.canvas import FrameCanvas
@@ -85,14 +86,14 @@ class TriangleCanvas(FrameCanvas):
         ink(painter, "muted", 10)
         named = first.height() >= theme.px(9.5)
         for t in range(
-            self.first_row, count, 1 if named else _every(theme.px(13) / first.height())
+            self.first_row, count, 1 if named else label_every(theme.px(13) / first.height())
         ):
             box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
             text = shown(passage.targets[t]) if named else f"t = {t}"
             draw_fitted(painter, box, text, 10, RIGHT)
         ink(painter, "muted", 10)
         painter.drawText(QRectF(0, grid.bottom() + 1, grid.left() - 8, line), RIGHT, "k")
-        for k in range(0, count, _every((text_width(str(count), 10) + 6) / first.width())):
+        for k in range(0, count, label_every((text_width(str(count), 10) + 6) / first.width())):
             box = QRectF(self.cell(0, k).left(), grid.bottom() + 1, first.width(), line)
             if box.center().x() + text_width(str(k), 10) / 2 < self.width():
                 painter.drawText(box, CENTRE, str(k))
@@ -155,7 +156,3 @@ class TriangleCanvas(FrameCanvas):
         return tip(
             *terms.describe_term(self.frame, terms.chosen_term(self.inspection), t, k), words
         )
-
-
-def _every(needed: float) -> int:
-    return next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)

@@ -56,9 +56,7 @@ class TruncationView(MeasuredView):
         self.errors.set_log_y_range(scale)
         self._draw(self.errors, log10(error), frame.reach, (scale.low, scale.high))
         ceiling = self.inspection.ceilings[f"angle {source}"]
-        ceiling.include(
-            np.zeros(1), least=next(t for t in _ANGLE_TOPS if not (angle > 0.97 * t).any())
-        )
+        ceiling.raise_to(next(t for t in _ANGLE_TOPS if not (angle > 0.97 * t).any()))
         self.angles.set_y_range(0, ceiling.top)
         self._draw(self.angles, angle, frame.reach, (0, ceiling.top))
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QSpinBox
 
@@ -13,11 +12,14 @@ from rnnviz.gui import theme
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views.measured import MeasuredView, Measurement
 from rnnviz.gui.views.signals import SignalChoice, chosen_signal
-from rnnviz.gui.views.units_text import LISTED, ContextList, Reading, TextCanvas
+from rnnviz.gui.views.units_contexts import ContextList
+from rnnviz.gui.views.units_text import TextCanvas
+from rnnviz.gui.views.units_tiles import Reading
 from rnnviz.gui.widgets import describe, label, row
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
+_LISTED = 12
 _SENT_AFTER = 30  # the most tokens that follow a context into the views
 
 
@@ -65,7 +67,7 @@ class UnitsView(MeasuredView):
         for contexts, highest in ((self.highest, True), (self.lowest, False)):
             contexts.reading = self.reading
             if stale:
-                contexts.positions = scan.extremes(unit, LISTED, highest) if scan else []
+                contexts.positions = scan.extremes(unit, _LISTED, highest) if scan else []
 
         hint = tr("Reading the corpus…")
         if scan is not None:
@@ -103,7 +105,7 @@ class UnitsView(MeasuredView):
         if signal != "c" and frame.model.settings.cell != "relu":
             return 1.0
         ceiling = self.inspection.ceilings[f"{signal}[{unit}]"]
-        ceiling.include(np.zeros(1), least=0.1)
+        ceiling.raise_to(0.1)
         ceiling.include(frame.trace.signals[signal][:, unit])
         if self.scan.result is not None:
             ceiling.include(self.scan.result.values[:, unit])

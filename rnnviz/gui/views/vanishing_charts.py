@@ -86,7 +86,7 @@ class FactorChart(_ByDistance):
             lines[tr("whole step")] = flow.step_factor, colours.orange, 2
             lines[tr("mean gate {gate}", gate=KEEP_GATES[cell])] = gate, colours.green, 1.5
         ceiling = self.inspection.ceilings["factors, what if" if what_if else "factors"]
-        ceiling.include(np.zeros(1), least=1.5)
+        ceiling.raise_to(1.5)
         for values, _, _ in lines.values():
             ceiling.include(np.minimum(values, _LARGEST_FACTOR))
         entries = self.draw_lines(lines, log=False)

@@ -14,8 +14,9 @@ from rnnviz.gui.formatting import html
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views import walk_words as words
 from rnnviz.gui.views.base import View
+from rnnviz.gui.views.signals import ColourKey
 from rnnviz.gui.views.time_axis import TimeScrollBar, gutters
-from rnnviz.gui.views.walk_controls import EntryPicker, Player, StateKey
+from rnnviz.gui.views.walk_controls import EntryPicker, Player
 from rnnviz.gui.views.walk_network import NARROWEST, Position, Tally, WalkNetwork
 from rnnviz.gui.views.walk_sheet import Sheet, plain
 from rnnviz.gui.views.walk_typeset import lines_of
@@ -35,7 +36,7 @@ class WalkView(View):
         self.position = Position(self.inspection, self)
         self.network = WalkNetwork(self.inspection, self.position)
         self.tally, self.sheet = Tally(self.inspection, self.position), Sheet()
-        self.player, self.picker, key = Player(), EntryPicker(), StateKey(self.inspection)
+        self.player, self.picker, key = Player(), EntryPicker(), ColourKey(self.inspection, "s")
         self.caption = label(style="hint", rich=True)
         self._walk: Walk | None = None
         self._written: tuple[Stage, Entry, list[Equation]] | None = None
@@ -53,7 +54,7 @@ class WalkView(View):
         self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
         scroll_bar = TimeScrollBar(self.position)
         self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 4)
-        self.body.addLayout(row(self.picker, self.caption, STRETCH, key))
+        self.body.addLayout(row(self.picker, self.caption, STRETCH, label("s", "hint"), key))
         self.body.addWidget(self.sheet, 5)
         self.body.addWidget(self.player)
         if self.figure:
@@ -211,13 +212,8 @@ class WalkView(View):
         self.sheet.write([], [], "blue")
 
     def _on_option(self, name: str) -> None:
-        stage = self.inspection.options.get("walk_stage")
-        if (
-            name == "walk_stage"
-            and stage
-            and stage[0] in OF_THE_LOSS
-            and stage[1] != self.position.t
-        ):
+        stage = self.inspection.options.get("walk_stage") if name == "walk_stage" else None
+        if stage and stage[0] in OF_THE_LOSS and stage[1] != self.position.t:
             self.inspection.select(stage[1])
 
     def _choose_entry(self, entry: Entry) -> None:
@@ -226,10 +222,8 @@ class WalkView(View):
     def _on_picked(self, entry: Entry) -> None:
         if (frame := self.inspection.frame) is None:
             return
-        if (entry.matrix, self._entry(frame).matrix) == (
-            "U",
-            "W",
-        ) and not frame.model.stored.architecture.vector_size:
+        turned_to_U = entry.matrix == "U" and self._entry(frame).matrix == "W"
+        if turned_to_U and not frame.model.stored.architecture.vector_size:
             # Most of U's columns belong to tokens that the text lacks, and have no gradient.
             entry = entry._replace(column=int(frame.passage.input_ids[self.position.t]))
         self._choose_entry(entry)

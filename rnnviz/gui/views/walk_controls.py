@@ -2,17 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSpinBox, QToolButton, QWidget
 
 from rnnviz.analysis.walk import Entry
 from rnnviz.gui import theme
-from rnnviz.gui.colour_maps import DIVERGING, draw_key
 from rnnviz.gui.formatting import plain_tip
-from rnnviz.gui.inspection import Inspection
-from rnnviz.gui.views.canvas import FrameCanvas
-from rnnviz.gui.views.network_parts import state_top_value
 from rnnviz.gui.widgets import STRETCH, Choice, describe, label, row, small_button
 from rnnviz.i18n import tr
 
@@ -127,15 +122,3 @@ class EntryPicker(QWidget):
 
     def _announce(self) -> None:
         self.edited.emit(Entry(self.matrix.currentData(), self.row.value(), self.column.value()))
-
-
-class StateKey(FrameCanvas):
-    """The colours of the states' squares."""
-
-    def __init__(self, inspection: Inspection) -> None:
-        super().__init__(inspection)
-        self.setFixedSize(theme.px(112), theme.px(20))
-
-    def draw(self, painter: QPainter) -> None:
-        top = f"{state_top_value(self.inspection):g}"
-        draw_key(painter, QRectF(self.rect()), DIVERGING, f"s: −{top}", f"+{top}")

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QSize
 
+from rnnviz.analysis.matrices import Axis, MatrixPair, matrix_pair
 from rnnviz.gui.inspection import Frame
 from rnnviz.gui.views.measured import MeasuredView, Measurement
 from rnnviz.gui.views.weights_canvas import MatrixCanvas
-from rnnviz.gui.views.weights_tiles import Axis, MatrixPair, matrix_pair
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 

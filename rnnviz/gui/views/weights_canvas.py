@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
+from rnnviz.analysis.matrices import Axis, MatrixPair
 from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
 from rnnviz.gui.formatting import exact, fixed, html, number, shown, tip
@@ -15,7 +16,6 @@ from rnnviz.gui.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, 
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.views.plot import round_ticks
 from rnnviz.gui.views.signals import SIGNALS
-from rnnviz.gui.views.weights_tiles import Axis, MatrixPair
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats

@@ -4,6 +4,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from rnnviz.gui.files import saving
+from rnnviz.gui.preferences import Preferences
+from rnnviz.gui.sweeps import Sweeps
 from rnnviz.locator import user_folder
 from rnnviz.storage.run_file import load_run, save_run
 from tests.helpers import same_weights
@@ -95,13 +97,36 @@ def test_closing_saves_the_kept_runs_too(desk, tmp_path):
     lab.session.runs.branch(lab.session.live.moments[0], {"lr": 0.01})
     lab.until(lambda: lab.session.runs.kept)
     lab.train(1)
-    assert not lab.window.close() and "these 2 runs" in desk.dialog.text()
+    assert not lab.window.close() and "these 2 first" in desk.dialog.text()
     desk.press("Save")
     for name in "ab":
         lab.until(lambda: desk.dialog)
         desk.pick(tmp_path / name)
         lab.settle()
     assert not lab.window.isVisible() and len(list(tmp_path.glob("*.rnnviz"))) == 2
+
+
+def test_closing_asks_about_a_sweeps_results_until_they_are_saved(desk, tmp_path):
+    lab, sweeps = desk.lab, Sweeps.of(desk.lab.session)
+    sweeps.add("hidden", [4, 6], 1, 3)
+    lab.until(lambda: sweeps.shown.ended)
+    assert not lab.window.close() and "sweep “Hidden units on" in desk.dialog.text()
+    desk.press("Save")
+    desk.dialog.reject()
+    lab.settle()
+    assert lab.window.isVisible() and not lab.window.close()
+    desk.press("Save")
+    desk.pick(tmp_path / "trials")
+    lab.settle()
+    assert not lab.window.isVisible() and not sweeps.shown.has_unsaved_work
+    assert len((tmp_path / "trials.csv").read_bytes().splitlines()) == 3
+
+
+def test_two_windows_do_not_undo_each_others_preferences():
+    one, other = Preferences(), Preferences()
+    one.set(theme="dark")
+    other.set(language="zh")
+    assert (Preferences().get("theme", ""), Preferences().get("language", "")) == ("dark", "zh")
 
 
 def test_an_untouched_default_run_closes_without_a_question_or_a_copy(open_desk):

@@ -177,3 +177,14 @@ def test_text_that_no_font_can_show_gets_a_warning(open_desk, book, monkeypatch)
     book.write_text(TEXT.replace("cat", "café"), encoding="utf-8")
     monkeypatch.setattr(fonts, "can_show", lambda character: character != "é")
     assert "U+00E9" in open_desk(book).lab.notice
+
+
+def test_a_file_for_a_setting_is_chosen_and_its_folder_remembered(desk, tmp_path):
+    (path := tmp_path / "vectors.txt").write_text("the 1 0 2\ncat 0 1 3\n", encoding="utf-8")
+    editor = desk.lab.workspace.settings.editor("vectors")
+    editor.setCurrentIndex(editor.count() - 1)
+    editor.activated.emit(editor.currentIndex())
+    desk.pick(path)
+    desk.lab.settle()
+    assert desk.lab.frame.model.stored.architecture.vector_size == 3
+    assert desk.menu("Open…").directory().path() == tmp_path.as_posix()

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.launch import lesson_files, lesson_names
+from rnnviz.gui.lessons.expressions import Condition, as_html, names_in
 from rnnviz.gui.lessons.facts import NAMES
-from rnnviz.gui.lessons.language import Condition, as_html, names_in
 from rnnviz.gui.lessons.lesson import read_lesson
 from rnnviz.gui.worker import FLAT_OUT
 from rnnviz.i18n import LANGUAGES

@@ -4,10 +4,10 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QAbstractButton
 
 from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.matrices import strongest
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.gui.views.registry import view_class
-from rnnviz.gui.views.weights_tiles import strongest
 from tests.helpers import CELLS
 
 NAMES = ("vanishing", "truncation", "units", "weights")

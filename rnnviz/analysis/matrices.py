@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel, Passage
-from rnnviz.analysis.spectrum import block_names
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Floats
@@ -54,7 +53,7 @@ def matrix_pair(
     inputs = Axis(translatable("input token, commonest first"), len(tokens), tokens)
     if architecture.vector_size:
         inputs = Axis(translatable("entry of the input vector"), architecture.vector_size)
-    gates = block_names(architecture)
+    gates = architecture.cell_type.block_names
     title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
     driven = Axis(title, architecture.stacked, gates=gates)
     rows, columns = {

@@ -1,4 +1,6 @@
-"""The vectors on the wires inside one step's cell."""
+"""The numbers inside one step: the cell's vectors, and one unit's entries of them."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,3 +27,22 @@ def cell_values(model: LanguageModel, passage: Passage, trace: Trace, t: int) ->
                 added["b"] = weights.b_s
             values |= added | {"a": np.sum(list(added.values()), axis=0)}
     return values
+
+
+@dataclass(frozen=True)
+class StepNumbers:
+    t: int
+    unit: int
+    values: dict[str, float]  # the unit's entry of each of `cell_values`
+    target_logit: float
+
+
+def step_numbers(
+    model: LanguageModel, passage: Passage, trace: Trace, t: int, unit: int
+) -> StepNumbers:
+    weights, target = model.weights, passage.target_ids[t]
+    vectors = cell_values(model, passage, trace, t)
+    with np.errstate(all="ignore"):
+        logit = weights.V[target] @ trace.state[t]
+        logit += 0 if weights.b_o is None else weights.b_o[target]
+    return StepNumbers(t, unit, {name: float(v[unit]) for name, v in vectors.items()}, float(logit))

@@ -3,18 +3,21 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject
 
 from rnnviz.gui.run import Run
-from rnnviz.gui.session import Session
 from rnnviz.training.state import RunState
+
+if TYPE_CHECKING:
+    from rnnviz.gui.session import Session
 
 Failed = Callable[[Exception], object]
 
 
 class Writer(QObject):
-    def __init__(self, session: Session, parent: QObject) -> None:
+    def __init__(self, session: "Session", parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
         self.pending = 0

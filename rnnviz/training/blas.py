@@ -1,0 +1,41 @@
+"""The BLAS library's thread limit, which holds for the whole process."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+_AVX_512 = ("SkylakeX", "Cooperlake", "SapphireRapids")
+_limit: int | None = None  # as last set here: setting it takes too long to do at every update
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def has_small_kernels() -> bool:
+    """Whether it gains from the bands in model/products.py."""
+    return any(library.get("architecture") in _AVX_512 for library in _libraries().info())
+
+
+def limit_threads(threads: int) -> None:
+    global _limit
+    if _limit != threads:
+        _limit = threads
+        _libraries().limit(limits=threads)
+
+
+@contextlib.contextmanager
+def threads_restored() -> Iterator[None]:
+    """So that a notebook is not left with a trainer's limit."""
+    global _limit
+    with _libraries().limit(limits=None):
+        _limit = None
+        try:
+            yield
+        finally:
+            _limit = None
