@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -116,6 +117,10 @@ class Inspection(QObject):
     def set_prefix(self, text: str) -> None:
         self.options["prefix"] = text
         self.prefix_changed.emit()
+
+    def after_tracing(self, owner: QObject, then: Callable[[], object]) -> None:
+        """Calls `then` once any frame that is on its way has come."""
+        self._session.tracing.submit(owner, lambda _: None, lambda _: then(), key=then)
 
     def fit_scales(self) -> None:
         self._forget_scales()

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from rnnviz.gui.dialogs.check import CheckDialog
+from rnnviz.gui.preferences import Preferences
 
 
 @pytest.fixture
@@ -16,6 +17,7 @@ def dialog(lab):
 
 
 def choose(lab, dialog, button, path):
+    Preferences().set(folder=str(path.parent))  # or Qt would offer an earlier test's files
     lab.click(button)
     chooser = next(c for c in dialog.findChildren(QFileDialog) if c.isVisible())
     field = chooser.findChild(QLineEdit, "fileNameEdit")
@@ -47,3 +49,15 @@ def test_a_bad_file_is_explained_in_the_dialog(lab, dialog, tmp_path):
     choose(lab, dialog, dialog.compare, path)
     assert "mine.npz" in dialog.problem.text() and dialog.problem.isVisible()
     assert not dialog.results.text()
+
+
+def test_opened_in_mid_training_it_checks_the_weights_that_the_run_pauses_with(lab, tmp_path):
+    lab.run_flat_out()
+    lab.until(lambda: lab.frame.snapshot.update > 20)
+    lab.window.check_gradient()
+    lab.settle()
+    dialog = lab.window.findChild(CheckDialog)
+    choose(lab, dialog, dialog.save, tmp_path / "paused.npz")
+    dialog.reject()
+    with np.load(tmp_path / "paused.npz") as saved:
+        assert np.array_equal(saved["W"], lab.session.run.trainer.weights.W)

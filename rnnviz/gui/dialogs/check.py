@@ -24,20 +24,21 @@ from rnnviz.storage.gradients import save_gradients
 _LONGEST_QUOTE = 80
 
 
-def open_check_dialog(parent: QWidget, session: Session) -> "CheckDialog | None":
-    if (frame := session.inspection.frame) is None:
-        return None
-    dialog = CheckDialog(parent, session, frame)
-    dialog.open()
-    return dialog
+def open_check_dialog(parent: QWidget, session: Session) -> None:
+    """On the weights that the run pauses with: a user's own gradient is for just those."""
+
+    def show() -> None:
+        if (frame := session.inspection.frame) is not None:
+            CheckDialog(parent, session, frame).open()
+
+    session.set_running(False)
+    session.ask(lambda: None, lambda _: session.inspection.after_tracing(parent, show))
 
 
 class CheckDialog(WorkingDialog):
     def __init__(self, parent: QWidget, session: Session, frame: Frame) -> None:
         super().__init__(parent, session, tr("Check the gradient"))
         self._frame = frame
-        # A user's own gradient is for one set of weights, so they must stay as they are.
-        session.set_running(False)
         self.heading, self.results = label(style="title", wrap=True), label(wrap=True, rich=True)
         self.results.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.results.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -67,8 +67,7 @@ class Staging:
                 inspection.set_text(self._setup["sentence"])
             except RnnvizError as error:
                 session.notices.report(error)
-        # Behind any trace that is on its way, so that the selection falls on the new text.
-        session.tracing.submit(self._window, lambda _: None, lambda _: self._finish(), key=self)
+        inspection.after_tracing(self._window, self._finish)  # to select a step of the new text
 
     def _finish(self) -> None:
         session, setup = self._session, self._setup
