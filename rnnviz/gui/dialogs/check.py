@@ -77,12 +77,8 @@ class CheckDialog(WorkingDialog):
         )
 
     def _save_file(self, path: Path) -> None:
-        def saved() -> None:
-            if self.still_open:
-                self.status.setText(tr("Saved {file}.", file=path.name))
-
         self.problem.hide()
-        self.session.writer.write(partial(_save, self._frame, path), saved, self.refuse)
+        self.write(path, partial(_save, self._frame))
 
     def _check(
         self, heading: str, work: Callable[[Progress], tuple[MatrixCheck, ...]], praise: str

@@ -1,6 +1,8 @@
 """A dialog that works in the background, and shows the outcome in place."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import shiboken6
@@ -81,6 +83,15 @@ class WorkingDialog(QDialog):
         self.progress.hide()
         self.problem.hide()
         self.status.clear()
+
+    def write(self, path: Path, save: Callable[[Path], object]) -> None:
+        """In the background. It goes on if the dialog closes."""
+
+        def saved() -> None:
+            if self.still_open:
+                self.status.setText(tr("Saved {name}.", name=path.name))
+
+        self.session.writer.write(partial(save, path), saved, self.refuse)
 
     def refuse(self, error: Exception) -> None:
         """Says why in place; a write may fail after the dialog has gone, and then in the window."""

@@ -112,10 +112,6 @@ class ExportDialog(WorkingDialog):
         choose_target(self, self.windowTitle(), stem, suffix, partial(self._write, suffix))
 
     def _write(self, suffix: str, path: Path) -> None:
-        def done() -> None:
-            if self.still_open:
-                self.status.setText(tr("Saved {name}.", name=path.name))
-
         if self.figure is None:
             return
         self.stop_work()
@@ -125,7 +121,7 @@ class ExportDialog(WorkingDialog):
             self.refuse(error)
             return
         self.status.setText(tr("Saving {path}…", path=path.name))
-        self.session.writer.write(partial(write, path), done, self.refuse)
+        self.write(path, write)
 
     def _stay_paused(self) -> None:
         self._resume = False
