@@ -19,7 +19,6 @@ from rnnviz.gui.files.saving import Saving, Work
 from rnnviz.gui.menus import Command, Entry, Submenu
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Then, open_run
-from rnnviz.gui.sweeps import Sweeps
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
@@ -119,6 +118,8 @@ class Files(QObject):
 
     def may_close(self) -> bool:
         """If not, asks, and calls `window.close_without_asking` if the user agrees."""
+        from rnnviz.gui.sweeps import Sweeps  # the first picture does not need it
+
         if self._session.writer.pending:  # it may fail, and then there is something to ask
             QTimer.singleShot(50, self._window, self._window.close)
             return False

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
@@ -10,13 +11,15 @@ from rnnviz.gui.files.choosers import choose_target
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Then, nothing
 from rnnviz.gui.session import Session
-from rnnviz.gui.sweeps import Entry
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.storage.tables import Table, save_csv
 
-Work = Run | Entry  # what the user would not want to lose
+if TYPE_CHECKING:
+    from rnnviz.gui.sweeps import Entry
+
+Work: TypeAlias = "Run | Entry"  # what the user would not want to lose
 _MENTION_MS = 4000
 
 
@@ -134,7 +137,7 @@ class Saving(QObject):
         notices.tell("save-error", *notices.current.parts, kind="error", offers=(offer,))
 
 
-def save_sweep(parent: QWidget, session: Session, entry: Entry, then: Then = nothing) -> None:
+def save_sweep(parent: QWidget, session: Session, entry: "Entry", then: Then = nothing) -> None:
     """The trials that have finished, as CSV."""
 
     def write(path: Path) -> None:
