@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test system pictures
+.PHONY: run test torch system pictures
 
 # Options go in ARGS: make run ARGS="book.txt --cell lstm"
 run: system .venv/app
@@ -13,6 +13,9 @@ test: system .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# With PyTorch installed, the tests check the maths and the export against it too.
+torch: system .venv/torch
 
 pictures: system .venv/app
 	xvfb-run -a -s "-screen 0 1600x1000x24" $(BIN)/python docs/make_pictures.py
@@ -30,4 +33,8 @@ $(BIN)/pip: | system
 
 .venv/dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e '.[dev]'
+	@touch $@ .venv/app
+
+.venv/torch: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e '.[torch]'
 	@touch $@ .venv/app

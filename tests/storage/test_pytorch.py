@@ -23,6 +23,16 @@ def test_names_shapes_and_metadata(tmp_path):
         assert tuple(json.loads(file.metadata()["vocabulary"])) == run.vocabulary
 
 
+def test_the_embedding_and_the_inner_bias_are_exported(tmp_path):
+    (vectors := tmp_path / "v.txt").write_text("the 1 2 3\ncat -1 0.5 0\n", encoding="utf-8")
+    run = rnnviz.train(text=TEXT, steps=3, cell="gru", hidden=5, vectors=str(vectors))
+    run.export(path := tmp_path / "model.safetensors")
+    arrays, weights = load_file(path), run.weights()
+    assert weights["b_n"].all()
+    assert arrays["rnn.bias_hh_l0"].tolist() == [0] * 10 + weights["b_n"].tolist()
+    np.testing.assert_array_equal(arrays["embedding.weight"], weights["vectors"])
+
+
 @pytest.mark.parametrize("cell", CELLS)
 @pytest.mark.parametrize("variant", [{}, {"bias": False}, {"vectors": "v.txt"}], ids=str)
 def test_the_manuals_pytorch_code_gives_the_same_probabilities(

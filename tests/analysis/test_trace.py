@@ -1,0 +1,64 @@
+"""The t × k tables and influence, against complex-step derivatives of the plain equations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rnnviz.analysis.influence import influence
+from rnnviz.analysis.trace import trace
+from tests.helpers import CELLS, random_weights, small_model
+from tests.model import reference
+
+TINY = 1e-30
+
+
+def slopes(function, at):
+    """The gradient of `function` at the array `at`."""
+    nudges = 1j * TINY * np.eye(at.size).reshape(-1, *at.shape)
+    return np.array([function(at + nudge).imag / TINY for nudge in nudges])
+
+
+@pytest.fixture(params=[(cell, size) for cell in CELLS for size in (0, 2)], ids=str)
+def model(request):
+    model, (cell, size) = small_model(0, vocab=6), request.param
+    return replace(model, stored=random_weights(cell, 3, 6, 3, vector_size=size))
+
+
+def last_logits(model, ids, k, name):
+    """z at the last step, as a function of the copy of one matrix that step k uses."""
+
+    def logits(matrix):
+        p, state = model.weights.named, (np.zeros(3), np.zeros(3))
+        for step, token in enumerate(ids):
+            used = p | {name: matrix} if step == k else p
+            state = reference.step(model.stored.architecture.cell, used, token, state)
+        return p["V"] @ state[0] + p["b_o"]
+
+    return logits
+
+
+def test_each_steps_term_of_the_gradient(model):
+    passage = model.passage("the cat sat the")
+    found = trace(model, passage)
+    for name, table in {"U": found.grad_U, "W": found.grad_W}.items():
+        for t, k in zip(*np.tril_indices(len(passage)), strict=True):
+            z = last_logits(model, passage.input_ids[: t + 1], k, name)
+
+            def loss(matrix, z=z, y=passage.target_ids[t]):
+                return np.log(np.exp(z(matrix)).sum()) - z(matrix)[y]
+
+            expected = np.linalg.norm(slopes(loss, model.weights.named[name]))
+            assert table[t, k] == pytest.approx(expected, rel=1e-9, abs=1e-14)
+
+
+def test_influence_is_the_slope_of_the_logit_by_each_input(model):
+    ids, p = np.array([1, 2, 3, 4]), model.weights.named
+    expected = []
+    for k in range(len(ids)):
+        # U (x + dx) = U x + U dx, so nudging x is nudging step k's bias by U dx.
+        z = last_logits(model, ids, k, "b_s")
+        by_bias = slopes(lambda bias, z=z: z(bias)[5], p["b_s"])
+        expected.append(np.linalg.norm(by_bias @ p["U"]))
+    found = influence(model.weights, model.read(ids), 3, 5)
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
