@@ -20,7 +20,7 @@ from rnnviz.storage.run_file import load_run, save_run
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText, Source, encode_source
 from rnnviz.training.blas import threads_restored
-from rnnviz.training.evaluation import all_spans, evaluate
+from rnnviz.training.evaluation import all_spans, evaluate, unknown_warning
 from rnnviz.training.interrupts import Interrupts
 from rnnviz.training.settings import checked
 from rnnviz.training.state import RunState
@@ -144,7 +144,8 @@ class Run:
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
         model = self._model(best)
-        options = TextOptions(encoding=encoding, column=column, lag=model.settings.lag)
+        lag, layout = model.settings.lag, model.settings.layout
+        options = TextOptions(encoding=encoding, column=column, lag=lag, layout=layout)
         ids, report = encode_source(
             _source(source, text), model.tokenizer, model.vocabulary, options
         )
@@ -155,7 +156,7 @@ class Run:
             perplexity=score.perplexity,
             accuracy=score.accuracy,
             unknown_rate=report.unknown_rate,
-            notices=tuple(map(str, report.notices)),
+            notices=tuple(map(str, (*report.notices, *unknown_warning(report.unknown_rate)))),
         )
 
     def trace(self, text: str, *, best: bool = False) -> Trace:

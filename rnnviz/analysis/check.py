@@ -13,7 +13,7 @@ from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints, Scratch
 from rnnviz.model.network import forward, input_drive
-from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -84,7 +84,8 @@ class _Probe:
         self.weights = self.compact(model.weights)
         s = model.read(passage.input_ids, passage.start).after[0]
         self._active = s > 0 if model.weights.architecture.cell == "relu" else None
-        size = np.abs(logits(self.weights, s[passage.scored])).max(axis=1).sum() + self.loss()
+        output = read_out(self.weights, s[passage.scored], passage.target_ids[passage.scored])
+        size = output.largest_logit.sum() + output.loss.sum()
         self.rounding = 4 * float(np.finfo(np.float64).eps * size)  # E's own uncertainty
 
     def compact(self, weights: Weights) -> Weights:
@@ -93,8 +94,8 @@ class _Probe:
 
     def loss(self) -> float:
         scored = self.passage.scored
-        z = logits(self.weights, self._states()[scored])
-        return float(losses_and_errors(z, self.passage.target_ids[scored])[0].sum())
+        s, y = self._states()[scored], self.passage.target_ids[scored]
+        return float(read_out(self.weights, s, y).loss.sum())
 
     def slope(self, name: str, rows: Ints, direction: Floats, nudge: float) -> float:
         matrix = self.weights.named[name]

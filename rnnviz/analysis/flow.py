@@ -11,7 +11,7 @@ from rnnviz.model.arrays import Flags, Floats, Ints, norms
 from rnnviz.model.cell import Cell
 from rnnviz.model.cells import CELLS
 from rnnviz.model.network import forward
-from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
@@ -64,8 +64,8 @@ def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flo
     with np.errstate(all="ignore"):
         cell = forward(weights, ids[side_by_side(starts, lengths)])
         s = cell.by_step(cell.after[0])[last, lanes]
-        _, errors = losses_and_errors(logits(weights, s), ids[starts + lengths])
-        sizes = _follow(cell, last, errors @ weights.V, farthest, progress)
+        grad_s = read_out(weights, s, ids[starts + lengths]).grad_s
+        sizes = _follow(cell, last, grad_s, farthest, progress)
         counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
         delta, after_W, joined, *parts = sizes / counts
         plain = cell.blocks == 1

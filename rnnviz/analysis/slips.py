@@ -145,8 +145,7 @@ def _closest(answer: Floats, reference: Floats, losses: int) -> tuple[float, lis
 
 def _truncated_gradients(model: LanguageModel, passage: Passage) -> Iterator[Named]:
     """For K = 0, 1, … in turn, each for the price of one more link of the chains."""
-    weights, reading = model.weights, read_passage(model, passage)
-    cell = reading.cell
+    weights, (cell, reading) = model.weights, read_passage(model, passage)
     deltas = np.zeros((cell.rows, cell.delta_blocks * cell.hidden))
     into = Weights(weights.architecture, weights.table[:0], np.zeros_like(weights.dense))
     for link in chains(cell, reading.grad_s):

@@ -7,10 +7,10 @@ import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel, Passage
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.bptt import Link, chains, one_chain
+from rnnviz.model.bptt import Link, chains, one_chain, summed_deltas
 from rnnviz.model.cell import Cell
-from rnnviz.model.network import loss_and_gradient
-from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.network import spread_deltas
+from rnnviz.model.output import Readout, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -39,26 +39,14 @@ class Trace:
     grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A forward pass over a passage, with what the backward pass starts from."""
-
-    cell: Cell
-    logits: Floats  # z_t, (T, C)
-    loss: Floats  # E_t, zero where there is no output
-    surprise: Floats  # -ln ô_t[y_t], at every step
-    errors: Floats  # ô_t - y_t, zero where there is no output
-    grad_s: Floats  # g(t,t), (T, H)
-
-
-def read_passage(model: LanguageModel, passage: Passage) -> Reading:
+def read_passage(
+    model: LanguageModel, passage: Passage, into: Weights | None = None
+) -> tuple[Cell, Readout]:
+    """The forward pass, and what the backward pass starts from."""
     cell = model.read(passage.input_ids, passage.start)
     with np.errstate(all="ignore"):
-        z = logits(model.weights, cell.after[0])
-        surprise, errors = losses_and_errors(z, passage.target_ids)
-        loss = np.where(passage.scored, surprise, 0)
-        errors[~passage.scored] = 0
-        return Reading(cell, z, loss, surprise, errors, errors @ model.weights.V)
+        targets, scored = passage.target_ids, passage.scored
+        return cell, read_out(model.weights, cell.after[0], targets, scored, into)
 
 
 def input_norms(weights: Weights, ids: Ints) -> Floats:
@@ -81,8 +69,7 @@ def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
 
 
 def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
-    reading = read_passage(model, passage)
-    cell, T = reading.cell, len(passage)
+    (cell, reading), T = read_passage(model, passage), len(passage)
     tables = np.zeros((2 + cell.parts, T, T))  # δ for W, δ for U, then each part of the state
     alone = passage.scored.sum() == 1  # then one chain is all there is
     with np.errstate(all="ignore"):
@@ -90,7 +77,7 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
             one_chain(cell, T - 1, reading.grad_s[-1:]) if alone else chains(cell, reading.grad_s)
         )
         for group in _grouped(links):
-            progress(group[0].lag / T)
+            progress(1 - (1 - group[0].lag / T) ** (1 if alone else 2))  # fewer chains go further
             # Row k of a link belongs to the loss at k + lag; one chain alone has just the last.
             k = np.concatenate(
                 [np.arange(T - lag - len(delta), T - lag) for lag, _, delta in group]
@@ -103,10 +90,6 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
         # Each term has rank one, so its norm is the product of two vectors' norms.
         tables[0] *= norms(cell.before[0])
         tables[1] *= input_norms(model.weights, passage.input_ids)
-
-        steps, guess_ids = np.arange(T), reading.logits.argmax(axis=1)
-        lead = reading.logits[steps, guess_ids] - reading.logits[steps, passage.target_ids]
-        guess_probability = np.exp(np.minimum(lead - reading.surprise, 0))
     return Trace(
         inputs=passage.inputs,
         targets=passage.targets,
@@ -117,9 +100,9 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
         signals=cell.signals(),
         loss=reading.loss,
         target_probability=np.exp(-reading.surprise),
-        guesses=tuple(model.vocabulary.decode(guess_ids)),
-        guess_ids=guess_ids,
-        guess_probability=guess_probability,
+        guesses=tuple(model.vocabulary.decode(reading.guess_ids)),
+        guess_ids=reading.guess_ids,
+        guess_probability=reading.guess_probability,
         grad_state=tables[2],
         grad_W=tables[0],
         grad_U=tables[1],
@@ -129,6 +112,9 @@ def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progre
 
 def text_gradient(model: LanguageModel, passage: Passage, truncate: int | None = None) -> Weights:
     """The gradient of E = Σ E_t, with the same named parts as the weights."""
+    weights = model.weights
+    into = Weights(weights.architecture, weights.table[:0], np.zeros_like(weights.dense))
+    cell, reading = read_passage(model, passage, into)
     with np.errstate(all="ignore"):
-        result = loss_and_gradient(model.weights, passage.as_batch(), mean=False, truncate=truncate)
-    return result.gradient.whole()
+        deltas = summed_deltas(cell, reading.grad_s, truncate)
+        return spread_deltas(weights, cell, passage.input_ids[:, None], deltas, into).whole()

@@ -13,7 +13,7 @@ from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.bptt import chains
 from rnnviz.model.cell import Cell
 from rnnviz.model.network import Batch, forward
-from rnnviz.model.output import logits, losses_and_errors
+from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.training.batches import scored_steps, sentence_spans
@@ -97,9 +97,8 @@ def _held_out_batch(model: LanguageModel) -> Batch:
 def _at_own_step(weights: Weights, cell: Cell, batch: Batch) -> Floats:
     """g(t,t), zero where there is no loss."""
     rows = np.arange(cell.rows) if batch.scored is None else np.flatnonzero(batch.scored)
-    z = logits(weights, cell.after[0, rows])
     grad_s = np.zeros((cell.rows, cell.hidden))
-    grad_s[rows] = losses_and_errors(z, batch.targets.reshape(-1)[rows])[1] @ weights.V
+    grad_s[rows] = read_out(weights, cell.after[0, rows], batch.targets.reshape(-1)[rows]).grad_s
     return grad_s
 
 

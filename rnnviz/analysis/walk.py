@@ -58,8 +58,7 @@ class Walk:
         if not (0 <= t < len(passage) and passage.scored[t]):
             raise RnnvizError("Step {t} has no loss. Choose a step that has an output.", t=t)
         self.model, self.passage, self.t, self.weights = model, passage, t, model.weights
-        self.reading = read_passage(model, passage)
-        cell = self.reading.cell
+        cell, self.reading = read_passage(model, passage)
         self.signals, self.before = cell.signals(), cell.before
         self.grad = np.empty((cell.parts, t + 1, cell.hidden))  # g(t,k), then ∂E_t/∂c_k
         delta = np.empty((t + 1, cell.delta_blocks * cell.hidden))
@@ -95,8 +94,17 @@ class Walk:
         product: Floats = self.weights.W @ self.before[0, k]
         return product
 
+    def logits(self, k: int) -> Floats:
+        return logits(self.weights, self.signals["s"][k])
+
     def prediction(self, k: int) -> Floats:
-        return softmax(self.reading.logits[k])
+        return softmax(self.logits(k))
+
+    def error(self) -> Floats:
+        """ô_t - y_t."""
+        target = self.passage.target_ids[self.t : self.t + 1]
+        error: Floats = losses_and_errors(self.logits(self.t)[None], target)[1][0]
+        return error
 
     def slopes(self, k: int) -> Floats:
         """What turns the gradient at step k into δ: f'_k, or the like for each gate."""
@@ -146,7 +154,7 @@ class Walk:
             factor = self.factors(matrix, slice(self.t + 1), np.array([column]))[:, 0]
             terms = self.deltas[matrix][:, row] * factor
             sums = tuple(terms.tolist()), tuple(np.cumsum(terms[::-1])[::-1].tolist())
-            size = np.abs(self.reading.logits[self.t]).max() + self.reading.loss[self.t]
+            size = self.reading.largest_logit[self.t] + self.reading.loss[self.t]
             tried: list[EntrySum] = []
             for nudge in _NUDGES:
                 progress(len(tried) / len(_NUDGES))

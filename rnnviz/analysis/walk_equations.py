@@ -95,7 +95,7 @@ class _Writer:
                 _axis(size, rows, lambda row: f"{self.gates[row // H]} {row % H}")
                 for size in (shape.stacked, 2 * H)
             )
-        likeliest = np.argsort(-walk.reading.logits[self.k])[:MOST_SHOWN].tolist()
+        likeliest = np.argsort(-walk.logits(self.k))[:MOST_SHOWN].tolist()
         self.outputs = _axis(shape.vocab, [self.target, *likeliest], tokens.__getitem__)
         chosen = [entry.column] * (entry.matrix == "U")
         if shape.vector_size:
@@ -157,7 +157,7 @@ class _Writer:
         parts: Equation = [self._weights("V"), "·", self._now("s")]
         if self.weights.b_o is not None:
             parts += ["+", _column(sub("b", "o"), self.weights.b_o, self.outputs)]
-        z = _column(sub("z", self.k), self.walk.reading.logits[self.k], self.outputs)
+        z = _column(sub("z", self.k), self.walk.logits(self.k), self.outputs)
         return [[*parts, "=", z, "softmax", self._prediction()]]
 
     def loss(self) -> list[Equation]:
@@ -267,7 +267,7 @@ class _Writer:
 
     def _error(self) -> Block:
         name = f"{sub('ô', self.t)} − {sub('y', self.t)}"
-        return _column(name, self.walk.reading.errors[self.t], self.outputs, self.target)
+        return _column(name, self.walk.error(), self.outputs, self.target)
 
     def _g(self, k: int) -> Block:
         return self._unit(f"g({self.t},{k})", self.walk.grad[0, k])

@@ -7,6 +7,7 @@ from rnnviz.cli.bars import reading_bar
 from rnnviz.storage.opening import go_on
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.text.corpus import Corpus
+from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.recipe import read_corpus
 
 _TOKENS_SHOWN = 60
@@ -23,7 +24,8 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     corpus = _read(arguments)
     report = corpus.report
-    output.say(*report.notices)
+    notices = [*report.notices, *unknown_warning(corpus.held_out_unknown)]
+    output.say(*notices)
     if arguments.json:
         output.show_json(
             {
@@ -34,6 +36,8 @@ def run(arguments: Namespace) -> None:
                 "preview": report.preview,
                 "column": report.column,
                 "columns": report.columns,
+                "layout": corpus.layout,
+                "notices": list(map(str, notices)),
             }
         )
         return
@@ -42,7 +46,8 @@ def run(arguments: Namespace) -> None:
         columns = ", ".join(map(output.visible, report.columns))
         rows.append(("Column", f"{output.visible(report.column)} (of {columns})"))
     rows += [
-        ("Tokens", f"{report.tokens:,}"),
+        ("Layout", corpus.layout),
+        ("Tokens", f"{report.tokens:,} ({corpus.tokenizer.kind})"),
         ("Held out", f"{len(corpus.valid) - 1:,}"),
         ("Vocabulary", f"{len(corpus.vocabulary):,}"),
         ("Unknown", f"{report.unknown_rate:.1%}"),

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
             ("Tokens scored", f"{result.tokens:,}"),
             ("Loss", f"{result.loss:.4f} nats"),
             ("Perplexity", f"{result.perplexity:,.2f}"),
-            ("Accuracy", f"{result.accuracy:.1%}"),
+            ("Accuracy", output.percent(result.accuracy)),
             ("Unknown", f"{result.unknown_rate:.1%}"),
         ]
     )

@@ -58,6 +58,10 @@ def show_table(rows: Iterable[Sequence[object]]) -> None:
         show("  ".join(padded).rstrip())
 
 
+def percent(share: float) -> str:
+    return "-" if math.isnan(share) else f"{share:.1%}"
+
+
 def visible(token: str) -> str:
     """Spaces and control characters in quotes, so that they show and do nothing."""
     return token if token.isprintable() and token.strip() else repr(token)

@@ -1,7 +1,6 @@
 """rnnviz sweep"""
 
 import contextlib
-import signal
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
@@ -12,7 +11,7 @@ from rnnviz.progress import Progress
 from rnnviz.storage.opening import go_on, with_preset
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.storage.tables import Table, save_csv
-from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.recipe import read_corpus, text_settings
 from rnnviz.training.settings import SPECS, Choices
 from rnnviz.training.stint import Length
@@ -39,7 +38,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     with reading_bar() as progress:
         sweep = _plan(arguments, progress)
-    output.say(*sweep.corpus.report.notices)
+    output.say(*sweep.corpus.report.notices, *sweep.results.notes)
     if also := sweep.results.also_varied:
         flags = ", ".join(map(options.flag, also))
         output.say(f"These defaults adapt to each value; give them to hold them still: {flags}")
@@ -47,7 +46,7 @@ def run(arguments: Namespace) -> int:
     def describe() -> str:
         return f"{sweep.trials_done} of {sweep.trial_count} runs done"
 
-    with Interrupts(signal.SIGINT, signal.SIGTERM) as interrupts:
+    with Interrupts(*stop_signals()) as interrupts:
         with contextlib.suppress(CancelledError), progress_bar(describe) as progress:
             while not sweep.finished:
                 interrupts.check()

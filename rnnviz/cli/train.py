@@ -1,7 +1,6 @@
 """rnnviz train"""
 
 import contextlib
-import signal
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
@@ -9,12 +8,11 @@ from dataclasses import asdict
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError, RnnvizError
-from rnnviz.locator import user_folder
 from rnnviz.storage.opening import open_source, with_preset
-from rnnviz.storage.run_file import SUFFIX, save_run
+from rnnviz.storage.rescue import PeriodicSave, save_or_rescue
 from rnnviz.training.divergence import DivergedError
-from rnnviz.training.evaluation import perplexity
-from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
+from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.state import RunState
 from rnnviz.training.stint import Length, Stint, Summary
 from rnnviz.training.trainer import Trainer
@@ -40,30 +38,37 @@ def run(arguments: Namespace) -> int:
     with reading_bar() as progress:
         trainer, notices, sentence = open_source(arguments.source, choices, progress)
     stint = Stint(trainer, length)
-    with Interrupts(signal.SIGINT, signal.SIGTERM) as interrupts:
+    saves = arguments.out and PeriodicSave(arguments.out, lambda: trainer.state(sentence))
+    with Interrupts(*stop_signals()) as interrupts:
         output.say(*notices, _opening_line(trainer))
         if arguments.out is None:
             output.say("Nothing will be saved. Give --out RUN.rnnviz to keep this run.")
         try:
-            summary = _train(stint, interrupts)
+            summary = _train(stint, interrupts, saves or None)
         except DivergedError:
             _save(trainer.state(sentence), arguments.out)
             raise
         _save(trainer.state(sentence), arguments.out)
     if arguments.json:
         unscored = stint.totals() | {"valid_loss": None, "valid_accuracy": None}
-        output.show_json(asdict(summary) if summary else unscored)
+        result = asdict(summary) if summary else unscored
+        output.show_json(result | {"notices": list(map(str, notices))})
     elif summary:
         _show_summary(summary, trainer)
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
-def _train(stint: Stint, interrupts: Interrupts) -> Summary | None:
+def _train(stint: Stint, interrupts: Interrupts, saves: PeriodicSave | None) -> Summary | None:
     """None if it was interrupted, and the held-out text is too long to score in a moment."""
 
     def report(share: float) -> None:
         progress(share)
         interrupts.check()
+        try:
+            if saves is not None:
+                saves.save_if_due()
+        except RnnvizError as error:  # the last save may yet work, or be rescued
+            output.say(error)
 
     def soon_after_interrupt(share: float) -> None:
         if time.monotonic() > interrupts.received_at + _GRACE_SECONDS:
@@ -81,24 +86,17 @@ def _train(stint: Stint, interrupts: Interrupts) -> Summary | None:
 
 
 def _save(state: RunState, path: str | None) -> None:
-    if path is None:
-        return
-    try:
-        save_run(state, path)
-    except RnnvizError:
-        rescue = user_folder("state") / time.strftime(f"rescued-%Y%m%d-%H%M%S{SUFFIX}")
-        with contextlib.suppress(OSError, RnnvizError):
-            rescue.parent.mkdir(parents=True, exist_ok=True)
-            save_run(state, rescue)
-            output.say(f"The run is kept in {rescue} instead.")
-        raise
-    output.say(f"Saved {path}.")
+    if path is not None:
+        save_or_rescue(state, path)
+        output.say(f"Saved {path}.")
 
 
 def _opening_line(trainer: Trainer) -> str:
     corpus, settings = trainer.corpus, trainer.settings
+    column = f"column {output.visible(corpus.report.column)}, " if corpus.report.column else ""
     return (
-        f"{corpus.name}: {corpus.report.tokens:,} tokens, C = {len(corpus.vocabulary):,}; "
+        f"{corpus.name}: {column}layout {corpus.layout}, {corpus.report.tokens:,} "
+        f"{corpus.tokenizer.kind} tokens, C = {len(corpus.vocabulary):,}; "
         f"{settings.cell}, H = {settings.hidden}, {trainer.architecture.size:,} parameters"
     )
 
@@ -106,7 +104,7 @@ def _opening_line(trainer: Trainer) -> str:
 def _status(trainer: Trainer) -> str:
     loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
     training = "" if loss is None else f", loss {loss:.3f}"
-    accuracy = f", accuracy {held_out.accuracy:.0%}" if trainer.corpus.task else ""
+    accuracy = f", accuracy {output.percent(held_out.accuracy)}" if trainer.corpus.task else ""
     return f"update {trainer.update:,}{training}, held-out {held_out.loss:.3f}{accuracy}"
 
 
@@ -121,7 +119,9 @@ def _show_summary(summary: Summary, trainer: Trainer) -> None:
         rows.append(("Training loss", f"{summary.train_loss:.3f} nats"))
     loss = summary.valid_loss
     rows.append(("Held-out loss", f"{loss:.3f} nats, perplexity {perplexity(loss):,.1f}"))
-    rows.append(("Held-out accuracy", f"{summary.valid_accuracy:.1%}"))
+    rows.append(("Held-out accuracy", output.percent(summary.valid_accuracy)))
+    if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
+        rows.append(("Held-out unknown", f"{unknown:.1%} of the tokens, which flatters the loss"))
     if trainer.corpus.task is None:
         rows.append(("Unigram baseline", f"{unigram_loss(trainer.corpus):.3f} nats"))
     if trainer.best and trainer.best.update != summary.steps:

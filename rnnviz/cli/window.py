@@ -48,9 +48,10 @@ def run(arguments: Namespace) -> None:
     launch = launch_for(arguments)
     from rnnviz.gui.app import run_window
 
-    summary = run_window(launch)
+    summary, notices = run_window(launch)
     if summary is not None and arguments.json:
-        output.show_json(asdict(summary))
+        output.say(*notices)
+        output.show_json(asdict(summary) | {"notices": notices})
 
 
 def launch_for(arguments: Namespace) -> Launch:

@@ -1,8 +1,10 @@
 """What the views look at: one text, its trace under the shown weights, and a selected step."""
 
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +12,10 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.prediction import Suggestion, suggest
 from rnnviz.analysis.trace import Trace, trace
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.jobs import Job
 from rnnviz.gui.run import Snapshot
 from rnnviz.gui.scales import Ceiling, LogScale
 from rnnviz.i18n import Message
@@ -22,6 +26,7 @@ from rnnviz.training.divergence import DivergedError
 if TYPE_CHECKING:
     from rnnviz.gui.session import Session
 
+MOST_CANDIDATES = 24
 _STAND_IN_TOKENS = 40
 _HOLD = 0.8  # seconds
 
@@ -34,6 +39,13 @@ class Frame:
     model: LanguageModel  # the snapshot's, with the what-if factor on W
     passage: Passage
     trace: Trace
+    suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
+
+    @property
+    def detour(self) -> tuple[int | None, bool] | None:
+        """Which earlier moment or what-if it shows, if not the run as it is."""
+        then = self.snapshot.update if self.snapshot.rewound else None
+        return None if then is None and self.model.w_scale == 1 else (then, self.model.w_scale != 1)
 
     @property
     def reach(self) -> int:
@@ -51,6 +63,7 @@ class Frame:
 
 class Inspection(QObject):
     changed = Signal()  # a new frame, selection or option
+    awaited_changed = Signal()
     hover_changed = Signal()
     text_changed = Signal()
     prefix_changed = Signal()  # apart from `changed`, which would refresh every view at each key
@@ -61,6 +74,8 @@ class Inspection(QObject):
         super().__init__(session)
         self._session = session
         self.frame: Frame | None = None
+        self.awaited: Job | None = None  # the next frame, if the one on show is out of date
+        self.highlighted = 0  # the candidate whose influences are shown
         self.text = ""
         self.selected = 0
         self.hovered: int | None = None
@@ -71,6 +86,7 @@ class Inspection(QObject):
         self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
         self.ceilings: defaultdict[str, Ceiling] = defaultdict(Ceiling)
         self._scaled: dict[str, tuple[Frame, LogScale]] = {}
+        self._usual_scales = deepcopy((self.log_scales, self.ceilings))  # to go back to
         self._passage: Passage | None = None
         self._held: tuple[Passage, float] | None = None
         self._traced: tuple[object, ...] = ()
@@ -169,12 +185,30 @@ class Inspection(QObject):
 
         passage = (self._followed(shown) if follow else None) or typed
 
+        prefix, highlighted = self.options.get("prefix", ""), self.highlighted
+
         def work(progress: Progress) -> Frame:
-            model = shown.model.with_w_scaled(w_scale)
-            return Frame(shown, model, passage, trace(model, passage, progress))
+            model, suggestion = shown.model.with_w_scaled(w_scale), None
+            with contextlib.suppress(RnnvizError):  # the prediction panel says why
+                suggestion = suggest(model, prefix, MOST_CANDIDATES, highlighted)
+            return Frame(shown, model, passage, trace(model, passage, progress), suggestion)
+
+        def failed(error: Exception) -> None:
+            self._await(None)
+            self._session.notices.report(error)
 
         lend_to = self._session.worker.take_on if routine else None
-        self._session.tracing.submit(self, work, self._show, lend_to=lend_to)
+        job = self._session.tracing.submit(self, work, self._show, failed, lend_to=lend_to)
+        # While training, a frame is always a little behind, and says which update it shows.
+        if self.awaited is None:
+            self._await(None if routine and self._session.running else job)
+        elif self.awaited.cancelled or not self.awaited.share:  # else it lands before this one
+            self._await(job)
+
+    def _await(self, job: Job | None) -> None:
+        if job is not self.awaited:
+            self.awaited = job
+            self.awaited_changed.emit()
 
     def _followed(self, shown: Snapshot) -> Passage | None:
         """The latest batch's text; while training, each is held long enough to be read."""
@@ -185,7 +219,14 @@ class Inspection(QObject):
         return self._held[0]
 
     def _show(self, frame: Frame) -> None:
+        # The scales of an explosion that was only visited must not flatten what follows.
+        before = self.frame.detour if self.frame else None
+        if before is None and frame.detour is not None:
+            self._usual_scales = deepcopy((self.log_scales, self.ceilings))
+        elif before != frame.detour:
+            self.log_scales, self.ceilings = deepcopy(self._usual_scales)
         self.frame, last = frame, len(frame.passage) - 1
+        self._await(None)
         if self._select_anew:
             # The last token is mostly a full stop; the one before it has more to tell.
             worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
@@ -201,6 +242,7 @@ class Inspection(QObject):
         self.log_scales.clear()
         self.ceilings.clear()
         self._scaled.clear()
+        self._usual_scales = deepcopy((self.log_scales, self.ceilings))
 
     def gradient_scale(self, term: str) -> LogScale:
         """For one of the t × k tables. The state and the cell share one, to be read together."""

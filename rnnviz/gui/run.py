@@ -11,6 +11,7 @@ from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source
 from rnnviz.training.history import Curves, curves_until
+from rnnviz.training.memory import require_room
 from rnnviz.training.moments import Moments
 from rnnviz.training.recipe import settings_for
 from rnnviz.training.settings import SPECS, Choices, Settings
@@ -32,6 +33,7 @@ class Snapshot:
     moments: tuple[Checkpoint, ...]
     batch: Batch | None = None  # the latest that was trained on
     tokens_per_second: float = 0.0
+    rewound: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -49,6 +51,7 @@ class Snapshot:
             moment.tokens / max(1, len(self.corpus.train) - 1),
             curves_until(self.curves, moment.update),
             tuple(m for m in self.moments if m.update <= moment.update),
+            rewound=True,
         )
 
 
@@ -62,6 +65,8 @@ class Run:
     name: str = ""
     sentence: str = ""
     path: Path | None = None  # where it is saved
+    out: Path | None = None  # where the command line asked for it to be saved
+    discarded: bool = False  # the user has said not to save it
     saved: tuple[int, int] | None = None  # `progress` when it was last saved
     edits: int = 0  # how often the user has stepped in
     seconds: float = 0.0  # spent training
@@ -72,6 +77,8 @@ class Run:
     moments: Moments = field(default_factory=Moments)
 
     def __post_init__(self) -> None:
+        trainer, batches = self.trainer, self.trainer.batches
+        require_room(trainer.architecture, trainer.settings, batches.size * batches.steps, True)
         self.name = self.name or self.trainer.corpus.name
         self.sentence = self.sentence or self.trainer.corpus.sentence
         self.stint = Stint(self.trainer, Length())
@@ -131,7 +138,7 @@ class Run:
         """Never for a built-in corpus that has simply been left to run as it started."""
         if self.disposable or self.snapshot.update == 0 or self.saved == self.progress:
             return False
-        if self.edits or not (isinstance(self.source, str) and self.source in BUILT_IN):
+        if self.edits or self.out or not (isinstance(self.source, str) and self.source in BUILT_IN):
             return True
         return bool(self.choices) and self.seconds > _WORTH_ASKING_AFTER
 

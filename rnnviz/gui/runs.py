@@ -45,7 +45,8 @@ def build_run(
 
 
 def open_run(path: Path, progress: Progress, changes: Choices | None = None) -> Built:
-    return Run.from_state(load_run(path), path, changes), ()
+    run = Run.from_state(load_run(path), path, changes)
+    return run, recipe.run_notices(run.trainer)
 
 
 class Runs(QObject):
@@ -72,12 +73,12 @@ class Runs(QObject):
 
         def done(built: Built) -> None:
             run, notices = built
-            self._set_loading(None)
+            self._set_loading(None, replaced=True)
             if session.run is not None and session.run.disposable:
                 run.disposable |= run.source == session.run.source or run.source in BUILT_IN
             session.adopt(run, running)
             if notices:
-                session.notices.tell("corpus", *notices)
+                session.notices.tell("reading", *notices)
             then()
 
         def refused(error: Exception) -> None:
@@ -200,6 +201,7 @@ class Runs(QObject):
             if name == "vectors":
                 vectors, notices = recipe.load_vectors(corpus, settings, progress)
             trainer = Trainer(corpus, settings, vectors, progress=progress)
+            notices += recipe.run_notices(trainer)
             return Run(trainer, run.source, choices, sentence=run.sentence), notices
 
         why = Message("Changing “{label}” needs a new model.", label=Message(SPECS[name].label))
@@ -216,7 +218,7 @@ class Runs(QObject):
             changed = run.snapshot.settings.differences(moment.settings)
             detail = ", ".join(f"{n} {'off' if v is None else v}" for n, v in changed.items())
             run.name = f"{detail or old.name} @{moment.update}"
-            return run, ()
+            return run, tuple(recipe.limit_notices(run.trainer.settings, run.trainer.batches))
 
         def keep_old() -> None:
             self.keep(old)
@@ -265,6 +267,8 @@ class Runs(QObject):
         if old is not None:
             self.keep(old)
 
-    def _set_loading(self, job: Job | None) -> None:
+    def _set_loading(self, job: Job | None, replaced: bool = False) -> None:
         self.loading = job
+        if job is None and self._session.run is not None:
+            self._session.run.discarded &= replaced  # a run that stays is wanted after all
         self.loading_changed.emit()

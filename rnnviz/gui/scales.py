@@ -8,6 +8,7 @@ import numpy as np
 from rnnviz.model.arrays import Floats
 
 _PATIENCE = 2.0  # seconds
+_RUNAWAY = 2  # times the peak that three units in four stay under
 
 
 class LogScale:
@@ -62,6 +63,13 @@ class Ceiling:
         largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
         if largest > self.top:
             self.top = round_up(min(largest, 1e300))
+
+
+def usual_peaks(values: Floats) -> Floats:
+    """Each unit's largest magnitude, without the few largest: one runaway would blank the rest."""
+    peaks = np.sort(np.fmin(np.abs(values), 1e300).max(axis=0))
+    typical: Floats = peaks[peaks <= _RUNAWAY * max(1.0, peaks[(len(peaks) - 1) * 3 // 4])]
+    return typical
 
 
 def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 5, 7.5, 10)) -> float:

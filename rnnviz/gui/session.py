@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -16,6 +16,7 @@ from rnnviz.gui.runs import Runs
 from rnnviz.gui.worker import FLAT_OUT, Stop, Worker
 from rnnviz.gui.writer import Writer
 from rnnviz.i18n import Message
+from rnnviz.training.recipe import limit_notices
 from rnnviz.training.settings import Choices
 
 _T = TypeVar("_T")
@@ -76,7 +77,7 @@ class Session(QObject):
     def adopt(self, run: Run, running: bool) -> None:
         """Makes `run` the current one."""
         self.run, self.live, self.rewound = run, run.snapshot, None
-        self.notices.dismiss("error", "halt", "rewind", "corpus")
+        self.notices.dismiss("error", "halt", "rewind", "corpus", "reading", "limits")
         self._drive(running)
         self.run_changed.emit()
         self.advanced.emit()
@@ -126,13 +127,19 @@ class Session(QObject):
         if (run := self.run) is None:
             return
 
-        def changed(_: Any) -> None:
+        def change() -> list[Message]:
+            run.trainer.change(changes)
+            return limit_notices(run.trainer.settings, run.trainer.batches)
+
+        def changed(limits: list[Message]) -> None:
             run.edits += 1
-            self.notices.dismiss("error")
+            self.notices.dismiss("error", "limits")
+            if limits:
+                self.notices.tell("limits", *limits)
             then()
 
         self.rewind(None)
-        self.ask(partial(run.trainer.change, changes), changed, self.refuse)
+        self.ask(change, changed, self.refuse)
 
     def refuse(self, error: Exception) -> None:
         """Says why, and puts the controls back as they were."""

@@ -30,6 +30,7 @@ class Entry:
     ended: bool = False  # finished, cancelled or failed
     error: Exception | None = None
     trials_saved: int = 0
+    discarded: bool = False  # the user has said not to save it
 
     @property
     def title(self) -> str:
@@ -125,6 +126,10 @@ class Sweeps(QObject):
         self.shown = entry
         session.set_running(False)
         self.changed.emit()
+
+    def add_ended(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.show(entry)
 
     def show(self, entry: Entry) -> None:
         self.shown = entry

@@ -20,7 +20,9 @@ from rnnviz.gui.session import Session
 from rnnviz.gui.window import MainWindow
 from rnnviz.gui.worker import FLAT_OUT, Stop
 from rnnviz.progress import Progress
-from rnnviz.storage.run_file import is_run, save_run
+from rnnviz.storage.rescue import save_or_rescue
+from rnnviz.storage.run_file import is_run
+from rnnviz.training.interrupts import stop_signals
 from rnnviz.training.stint import Summary
 
 _EXIT_WAIT = 0.5  # seconds
@@ -30,12 +32,16 @@ class Visit:
     def __init__(self, launch: Launch) -> None:
         self.launch, self.session = launch, Session()
         self._error: Exception | None = None
+        self._launched: Run | None = None  # --out and --json are about this run, and no other
+        self.notices: list[str] = []
         if launch.length or launch.quit_when_done:
             self.session.speed = FLAT_OUT
         self.window = MainWindow(self.session, launch.language)
-        self.window.files.keep_on_exit = not (launch.quit_when_done or launch.out)
+        self.window.files.keep_on_exit = not launch.quit_when_done
+        self.window.files.saving.saved.connect(self._on_saved)
         self.session.halted.connect(self._on_halt)
-        running = not launch.paused and launch.lesson is None
+        waits = is_run(launch.source) and not (launch.length or launch.quit_when_done)
+        running = not (launch.paused or waits) and launch.lesson is None
         self.session.runs.load(self._first_run, running, self._on_started, self._fail)
 
     def run(self, application: QApplication) -> Summary | None:
@@ -44,16 +50,42 @@ class Visit:
             sys.excepthook = lambda kind, error, trace: self.session.notices.report(error)
             application.exec()
             sys.excepthook = sys.__excepthook__
-            self.window.files.wait_for_saves()
-            owes_more = self.launch.summarise or self.launch.out or self._error
-            if not self.session.close(None if owes_more else _EXIT_WAIT):
-                # A thread is deep in a long product; exiting normally under it could crash.
-                sys.stdout.flush()
-                os._exit(0)
-            summary = self._wrap_up(self.session.run)
+            summary = self.wrap_up()
         if self._error is not None:
             raise self._error
         return summary
+
+    def wrap_up(self) -> Summary | None:
+        """After the window has closed: stops the threads, and saves the launched run."""
+        files, run = self.window.files, self._launched
+        files.wait_for_saves()
+        try:
+            owes_more = self.launch.summarise or self.launch.out or self._error
+            if not self.session.close(None if owes_more else _EXIT_WAIT):
+                # A thread is deep in a long product; exiting normally under it could crash.
+                files.autosave.release()
+                sys.stdout.flush()
+                os._exit(0)
+            summary = run.stint.summary() if run and self.launch.summarise else None
+            if run and run.out and self._should_save(run, run.out):
+                run.trainer.evaluate_last()
+                save_or_rescue(run.trainer.state(run.sentence), run.out)
+                run.saved = run.progress
+            return summary
+        finally:
+            files.autosave.release()
+
+    def _should_save(self, run: Run, out: Path) -> bool:
+        """A model that was never trained replaces no file, unless an end option asked for it."""
+        untrained = run.trainer.update == 0 and not self.launch.length
+        return not (run.discarded or (untrained and out.expanduser().is_file()))
+
+    def _on_saved(self, saved: Run) -> None:
+        """The user has put another run in the launched one's file, and that stands."""
+        run = self._launched
+        if run and run.out and saved is not run and saved.path:
+            with contextlib.suppress(OSError):
+                run.out = None if saved.path.samefile(run.out.expanduser()) else run.out
 
     def _first_run(self, progress: Progress) -> Built:
         launch = self.launch
@@ -64,9 +96,11 @@ class Visit:
             built = build_run(source, launch.choices, progress)
         if launch.length or launch.quit_when_done:
             built[0].end_after(launch.length)
+        built[0].out, self.notices = launch.out, list(map(str, built[1]))
         return built
 
     def _on_started(self) -> None:
+        self._launched = self.session.run
         if self.launch.lesson is not None:
             try:
                 self.window.lessons.start_named(self.launch.lesson)
@@ -84,23 +118,14 @@ class Visit:
         if self.launch.quit_when_done:
             self._error = why if isinstance(why, Exception) else None
             self._close()
-        elif why is Stop.FINISHED and self.launch.out is not None:
-            self.window.files.save_to(self.launch.out)
+        elif why is Stop.FINISHED and (run := self.session.run) and run.out:
+            self.window.files.saving.save(run)
 
     def _close(self) -> None:
         while (dialog := QApplication.activeModalWidget()) is not None:
             dialog.hide()
         self.window.close_without_asking()
         QApplication.exit()
-
-    def _wrap_up(self, run: Run | None) -> Summary | None:
-        if run is None:
-            return None
-        summary = run.stint.summary() if self.launch.summarise else None
-        if self.launch.out is not None:
-            run.trainer.evaluate_last()
-            save_run(run.trainer.state(run.sentence), self.launch.out)
-        return summary
 
     @contextlib.contextmanager
     def _closing_on_signals(self) -> Iterator[None]:
@@ -112,7 +137,7 @@ class Visit:
             notifier.activated.connect(lambda: reader.recv(64))
             notifier.activated.connect(self._close)
             signal.set_wakeup_fd(writer.fileno())
-            before = {s: signal.signal(s, lambda *_: None) for s in (signal.SIGINT, signal.SIGTERM)}
+            before = {s: signal.signal(s, lambda *_: None) for s in stop_signals()}
             try:
                 yield
             finally:

@@ -95,6 +95,10 @@ class Weights:
     def biases(self) -> Floats:
         return self.dense[self.matrices.size :]
 
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self.dense).all() and np.isfinite(self.table).all())
+
     def frozen_copy(self) -> "Weights":
         """A read-only copy, safe to hand to another thread."""
         table, dense = self.table.copy(), self.dense.copy()

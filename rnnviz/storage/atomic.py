@@ -21,7 +21,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes `path`'s place if the block ends without an error."""
     with _explained(path):
         target = _target(path)
-        if _is_stream(Path(path)):  # a pipe or a device can be written, but never replaced
+        if is_stream(Path(path)):  # a pipe or a device can be written, but never replaced
             with Path(path).open("wb") as stream:
                 yield stream
             return
@@ -42,7 +42,7 @@ def require_writable(path: str | Path) -> None:
     """Raises now what `atomic_write` would raise later, and leaves nothing behind."""
     with _explained(path):
         target = _target(path)
-        if not _is_stream(Path(path)):
+        if not is_stream(Path(path)):
             with _draft(target):
                 pass
 
@@ -78,7 +78,7 @@ def _target(path: str | Path) -> Path:
     return target
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 

@@ -8,7 +8,7 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.run_file import is_run, load_run, without_folders
 from rnnviz.text.sources import Source
-from rnnviz.training.recipe import batch_notices, find_preset, start_run
+from rnnviz.training.recipe import find_preset, run_notices, start_run
 from rnnviz.training.settings import SPECS, Choices, checked
 from rnnviz.training.state import RunState
 from rnnviz.training.stint import Length
@@ -48,4 +48,4 @@ def go_on(state: RunState, choices: Choices) -> Opened:
             settings=", ".join(f"{name} = {saved[name]}" for name in fixed),
         )
     trainer = Trainer.resume(state, changes)
-    return Opened(trainer, batch_notices(trainer), state.sentence)
+    return Opened(trainer, run_notices(trainer), state.sentence)

@@ -37,7 +37,8 @@ def read_state(arrays: Arrays, path: Path) -> RunState:
 
 
 def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
-    settings, corpus = Settings(**run["settings"]), _corpus(arrays, run["corpus"])
+    former = {name: spec.formerly for name, spec in SPECS.items() if spec.formerly is not None}
+    settings, corpus = Settings(**(former | run["settings"])), _corpus(arrays, run["corpus"])
     vectors = None
     if "vectors" in arrays:
         vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)

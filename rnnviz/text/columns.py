@@ -1,14 +1,23 @@
 """Chooses the column of a table, or the field of JSON records, that holds the text."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from rnnviz.errors import RnnvizError
 
 _LISTED = 30
+_TAG = re.compile(r"<[^<>]{1,300}>")
 
 
-def text_amount(cell: str) -> float:
+def column_amount(cells: Iterable[str]) -> float:
+    """How much text a column has. A value that comes again counts for a tenth."""
+    return sum(_text_amount(cell) * (0.9 + 0.1 * n) for cell, n in Counter(cells).items())
+
+
+def _text_amount(cell: str) -> float:
     """About how many letters a cell has. Addresses and identifiers count for little."""
+    cell = _TAG.sub("", cell)
     start = cell[:200]
     letters = sum(map(str.isalpha, start)) * len(cell) / max(1, len(start))
     code = start.isascii() and " " not in start and any(c.isdigit() or c in "/@" for c in start)

@@ -1,13 +1,18 @@
 """What goes into reading a corpus, and what comes out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.limits import MIN_VOCABULARY
 from rnnviz.text.recall import RecallTask
 from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import Ids, Vocabulary
+from rnnviz.text.vocabulary import UNKNOWN_ID, Ids, Vocabulary
 
 LAYOUTS = ("auto", "prose", "lines")
 PREVIEW_TOKENS = 200
@@ -49,6 +54,8 @@ class Report:
     notices: tuple[Message, ...] = ()
     columns: tuple[str, ...] = ()
     column: str | None = None
+    layout: str = ""
+    picked: Mapping[str, Any] = field(default_factory=dict)  # options changed to suit the text
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +70,13 @@ class Corpus:
     sentence: str  # a good text to inspect
     report: Report
     task: RecallTask | None = None
+
+    @property
+    def layout(self) -> str:
+        """How line ends were read: as "lines", each an item, or as "prose"."""
+        return self.report.layout or ("lines" if self.tokenizer.lines else "prose")
+
+    @cached_property
+    def held_out_unknown(self) -> float:
+        """The share of the held-out tokens that are not in the vocabulary."""
+        return float(np.mean(self.valid[1:] == UNKNOWN_ID))

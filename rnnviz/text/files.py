@@ -2,7 +2,6 @@
 
 import gzip
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
@@ -99,10 +98,10 @@ def read_head(path: Path) -> bytes:
         return _checked(file.read(BLOCK), display_name(path))
 
 
-def read_blocks(path: Path, progress: Callable[[float], None]) -> deque[bytes]:
+def read_bytes(path: Path, progress: Callable[[float], None]) -> bytes:
     name = display_name(path)
     with unpacked(path) as (file, share):
-        blocks = deque([_checked(file.read(BLOCK), name)])
+        blocks = [_checked(file.read(BLOCK), name)]
         check_size(name, path.stat().st_size)
         size = len(blocks[0])
         while block := file.read(BLOCK):
@@ -110,7 +109,7 @@ def read_blocks(path: Path, progress: Callable[[float], None]) -> deque[bytes]:
             check_size(name, size)
             blocks.append(block)
             progress(share())
-    return blocks
+    return b"".join(blocks)
 
 
 def _checked(head: bytes, name: str) -> bytes:

@@ -7,7 +7,9 @@ from rnnviz.i18n import Message
 from rnnviz.text.normalise import peek
 
 _START = re.compile(
-    r"\*\*\* ?START\sOF\sTH(?:E|IS)\sPROJECT\sGUTENBERG(?:[^*]{0,300}\*\*\*|.*)\s*", re.IGNORECASE
+    r"\*\*\* ?START\sOF\sTH(?:E|IS)\sPROJECT\sGUTENBERG(?:[^*]{0,300}\*\*\*|.*)\s*"
+    r"|\*END[* ]THE SMALL PRINT.*\s*",  # the books of the 1990s
+    re.IGNORECASE,
 )
 _END = re.compile(
     r"\n(?:\*\*\* ?END\sOF\sTH(?:E|IS)|End\sof(?:\sthe|\sthis)?)\sProject\sGutenberg", re.IGNORECASE
@@ -18,7 +20,8 @@ _OVERLAP = 400  # longer than either marker, so that none is missed between two 
 def without_boilerplate(chunks: Iterator[str], notices: list[Message]) -> Iterator[str]:
     """The text of the book, or of each book where several were joined into one file."""
     head, chunks = peek(chunks)
-    inside = not _START.search(head)
+    start = _START.search(head)
+    inside = not start or bool(_END.search(head, 0, start.start()))  # small print may come last
     dropped = not inside
     held = ""
     for chunk in chunks:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from rnnviz.progress import Progress
+
 REPLACEMENT = "\ufffd"
 CHUNK = 1 << 15  # characters handled in one call, so that no call holds the GIL for long
 
@@ -55,6 +57,12 @@ def canonical_chunks(pieces: Iterable[str]) -> Iterator[str]:
                 held = held[cut:]
     if held:
         yield canonical(held)
+
+
+def watched_chunks(text: str, progress: Progress) -> Iterator[str]:
+    for number, chunk in enumerate(canonical_chunks([text])):
+        progress(min(1.0, number * CHUNK / len(text)))
+        yield chunk
 
 
 def peek(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:

@@ -26,13 +26,17 @@ class Numbered:
     def head(self, tokens: int) -> tuple[str, ...]:
         return tuple(self.types[index] for index in self.ids[1 : tokens + 1])
 
-    def vocabulary(self, size: int, end: int, progress: Progress) -> Vocabulary:
-        """The most frequent tokens before `end`. Of equals, the earlier comes first."""
+    def counts(self, end: int, progress: Progress) -> NDArray[np.int64]:
+        """How often each token but the two special ones occurs before `end`."""
         counts = np.zeros(len(self.types), dtype=np.int64)
         for block in _blocks(self.ids[:end], progress):
             seen = np.bincount(block)
             counts[: len(seen)] += seen
         counts[[UNKNOWN_ID, BOUNDARY_ID]] = 0
+        return counts
+
+    def vocabulary(self, size: int, counts: NDArray[np.int64]) -> Vocabulary:
+        """The most frequent tokens. Of equals, the earlier comes first."""
         ranked = np.argsort(-counts, kind="stable")[: min(size - 2, np.count_nonzero(counts))]
         return Vocabulary(tuple(self.types[index] for index in (UNKNOWN_ID, BOUNDARY_ID, *ranked)))
 

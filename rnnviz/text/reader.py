@@ -11,18 +11,18 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress, part_of
 from rnnviz.text import files, limits
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.decoding import decode, named_encoding, refuse_binary
+from rnnviz.text.decoding import decode
 from rnnviz.text.document import Document
-from rnnviz.text.encoding import detect, unicode_form
 from rnnviz.text.gutenberg import without_boilerplate
-from rnnviz.text.markdown import without_markup
-from rnnviz.text.normalise import canonical_chunks
+from rnnviz.text.markup import html_text, is_web_page, markdown_text, without_escapes
+from rnnviz.text.normalise import CHUNK, canonical, watched_chunks
 from rnnviz.text.records import json_strings
-from rnnviz.text.tables import table_cells
+from rnnviz.text.tables import has_tab_columns, table_cells
 
 _TABLES = (".csv", ".tsv", ".tab")
-_JSON = (".json", ".jsonl", ".ndjson")
+_JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
 _MARKDOWN = (".md", ".markdown")
+_HTML = (".html", ".htm", ".xhtml")
 _NAMED_FILES = 5
 
 
@@ -36,59 +36,65 @@ def open_path(path: Path, options: TextOptions, progress: Progress) -> Document:
 def _file_text(
     path: Path, options: TextOptions, document: Document, progress: Progress
 ) -> Iterator[str]:
-    name = document.name
-    blocks = files.read_blocks(path, part_of(progress, 0, 0.03))
-    document.size = sum(map(len, blocks))
-    given = named_encoding(options.encoding, blocks[0]) if options.encoding else None
-    refuse_binary(blocks[0], name, unicode_form(blocks[0]) or _if_wide(given, blocks[0]))
-    document.encoding = given or detect(blocks, part_of(progress, 0.03, 0.05))
-    if not given and not document.encoding.startswith("utf"):
-        document.notices.append(
-            Message(
-                "Read as {encoding}. If the text looks wrong, choose another encoding.",
-                encoding=document.encoding,
-            )
+    data = files.read_bytes(path, part_of(progress, 0, 0.04))
+    text, document.encoding, notices = decode(data, document.name, options.encoding)
+    document.size = len(data)
+    document.notices += notices
+    del data
+    suffix, head = Path(path.name.lower().removesuffix(".gz")).suffix, canonical(text[:CHUNK])
+    if suffix in _TABLES + _JSON and is_web_page(head):
+        raise RnnvizError(
+            "“{name}” is a web page, not a {suffix} file: perhaps the download gave the page "
+            "about the file. Fetch the raw file, or rename this to .html to read its text.",
+            name=document.name,
+            suffix=suffix,
         )
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    decoded = 0.15 if suffix in _TABLES + _JSON else 1
-    pieces = decode(
-        blocks, document.encoding, name, document.notices, part_of(progress, 0.05, decoded)
-    )
-    chunks = canonical_chunks(pieces)
-    rest = part_of(progress, decoded, 1)
-    if suffix in _TABLES:
-        items = table_cells(list(chunks), options.column, document, rest)
-        yield from _item_text(items, options, document)
-    elif suffix in _JSON:
+    may_have_columns = options.layout == "auto" or options.column
+    tabbed = suffix not in _JSON + _MARKDOWN + _HTML and may_have_columns and has_tab_columns(head)
+    structured = suffix in _TABLES + _JSON or tabbed
+    chunks = watched_chunks(text, part_of(progress, 0.05, 0.15 if structured else 1))
+    del text  # so that it is freed once its last chunk is taken
+    rest = part_of(progress, 0.15, 1)
+    if suffix in _JSON:
         items = json_strings("".join(chunks), options.column, document, rest)
         yield from _item_text(items, options, document)
+    elif structured:
+        separator = None if suffix in _TABLES else "\t"
+        items = table_cells(list(chunks), options.column, document, rest, separator)
+        yield from _item_text(items, options, document)
+    elif suffix in _HTML:
+        document.notices.append(Message("Read the page's text, without its tags and scripts."))
+        yield from without_boilerplate(html_text(chunks), document.notices)
+    elif suffix in _MARKDOWN and options.tokens == "word":
+        document.notices.append(Message("Markdown's marks and link addresses were left out."))
+        yield from without_boilerplate(markdown_text(chunks), document.notices)
     else:
-        chunks = without_boilerplate(chunks, document.notices)
-        if suffix in _MARKDOWN and options.tokens == "word":
-            document.notices.append(Message("Markdown's marks and link addresses were left out."))
-            chunks = without_markup(canonical_chunks(chunks))
-        yield from chunks
-
-
-def _if_wide(encoding: str | None, head: bytes) -> str | None:
-    """A chosen UTF-16 excuses zero bytes, but it must not turn any data into characters."""
-    if encoding and head[:4096].decode(encoding, "replace").count("\ufffd") <= 4:
-        return encoding
-    return None
+        yield from without_boilerplate(chunks, document.notices)
 
 
 def _item_text(items: Iterable[str], options: TextOptions, document: Document) -> Iterator[str]:
     """Cells or JSON strings as one text, with a boundary after each."""
-    filled = filter(None, map(str.strip, items))
+    separator = _separator(options)
+    filled = filter(None, (without_escapes(item, separator).strip() for item in items))
     first = list(islice(filled, 200))
-    document.lines = not any("\n" in item or "\r" in item for item in first)
+    if not any("\n" in item or "\r" in item for item in first):
+        document.lines = True
+    if options.column is None and len(document.columns) > 1:
+        document.notices.append(
+            Message(
+                "Read the column “{column}”, which has the most text of the {count:,}.",
+                column=document.column,
+                count=len(document.columns),
+            )
+        )
     for item in chain(first, filled):
         yield item
-        yield _separator(options)
+        yield separator
 
 
 def _separator(options: TextOptions) -> str:
-    return "\n\n" if options.tokens == "word" else "\n"
+    """In prose, only a blank line ends a paragraph."""
+    return "\n\n" if options.tokens == "word" or options.layout == "prose" else "\n"
 
 
 def _folder_text(
@@ -106,10 +112,8 @@ def _folder_text(
                 last = piece[-1]
                 yield piece
         except files.NotTextError:
-            if part.size > files.BLOCK:
-                raise  # some of it has been taken already
             skipped.append(part.name)
-        if last != "\n" or options.tokens == "word":
+        if last != "\n" or _separator(options) != "\n":
             yield _separator(options)
         done += size
         document.size += part.size
@@ -138,8 +142,7 @@ def _text_files(
     for path in sorted(_visible_files(folder, name, progress), key=_natural_order):
         progress(0)
         try:
-            head = files.read_head(path)
-            refuse_binary(head, name, unicode_form(head) or options.encoding)
+            decode(files.read_head(path), files.display_name(path), options.encoding)
         except files.NotTextError:
             skipped.append(files.display_name(path))
             continue

@@ -7,8 +7,9 @@ from collections.abc import Generator, Iterator
 from itertools import islice
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
 from rnnviz.progress import Progress
-from rnnviz.text.columns import choose_column, text_amount
+from rnnviz.text.columns import choose_column, column_amount
 from rnnviz.text.document import Document
 from rnnviz.text.limits import MAX_JSON_DEPTH
 from rnnviz.text.normalise import canonical
@@ -22,11 +23,12 @@ def json_strings(
     text: str, wanted: str | None, document: Document, progress: Progress
 ) -> Iterator[str]:
     """The strings of one field. A nested field's name is its keys joined by dots."""
-    amounts: dict[str, float] = defaultdict(float)
+    sampled: dict[str, list[str]] = defaultdict(list)
     sample = _strings(text, document.name, lambda _: progress(0))
     for field, string in islice(sample, _SAMPLED_STRINGS):
-        amounts[field] += text_amount(string)
+        sampled[field].append(string)
     sample.close()
+    amounts = {field: column_amount(sampled.pop(field)) for field in list(sampled)}
     if not amounts:
         raise RnnvizError("The JSON in “{name}” holds no text.", name=document.name)
     fields = list(amounts)
@@ -34,6 +36,14 @@ def json_strings(
     chosen = choose_column(document.name, names, list(amounts.values()), wanted)
     if fields != [""]:
         document.columns, document.column = names, names[chosen]
+    if inside := [name for name in names if name.startswith(names[chosen] + ".")]:
+        document.notices.append(
+            Message(
+                "Warning: parts nested inside “{column}” were left out, such as “{part}”.",
+                column=names[chosen],
+                part=inside[0],
+            )
+        )
     for field, string in _strings(text, document.name, progress):
         if field == fields[chosen]:
             yield string
@@ -105,6 +115,8 @@ def _values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[object, int,
 def _leaves(value: object, field: str, depth: int) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
+    elif isinstance(value, list) and (text := _styled_text(value)):
+        yield field, text
     elif isinstance(value, list | dict):
         if depth >= MAX_JSON_DEPTH:
             raise RecursionError
@@ -114,6 +126,14 @@ def _leaves(value: object, field: str, depth: int) -> Iterator[tuple[str, str]]:
         else:
             for item in value.values() if isinstance(value, dict) else value:
                 yield from _leaves(item, field, depth + 1)
+
+
+def _styled_text(parts: list[object]) -> str | None:
+    """Strings mixed with objects that have a `text` are one text, with some words styled."""
+    runs = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    texts = [run for run in runs if isinstance(run, str)]
+    mixed = {type(part) for part in parts} == {str, dict}
+    return "".join(texts) if mixed and len(texts) == len(parts) else None
 
 
 def _is_collection(value: dict[str, object], depth: int) -> bool:

@@ -1,8 +1,9 @@
 """From a name, a path or pasted text to a corpus."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +11,24 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress, part_of
-from rnnviz.text import catalogue, recall
+from rnnviz.text import catalogue, recall, suiting
 from rnnviz.text.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
 from rnnviz.text.document import Document
 from rnnviz.text.gutenberg import without_boilerplate
-from rnnviz.text.layout import is_list
+from rnnviz.text.layout import is_list, unwrapped
 from rnnviz.text.limits import MIN_CORPUS_TOKENS, check_size
-from rnnviz.text.normalise import canonical, canonical_chunks, peek
+from rnnviz.text.normalise import canonical, canonical_chunks, watched_chunks
 from rnnviz.text.numbering import Numbered, number
 from rnnviz.text.sentence import choose_sentence
 from rnnviz.text.tokenizer import Tokenizer
 from rnnviz.text.vocabulary import BOUNDARY_ID, Ids, Vocabulary
+from rnnviz.text.warnings import content_warnings
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
 _MOST_NOTICES = 12
+_SAMPLED_CHUNKS = 8
 
 
 @dataclass(frozen=True)
@@ -46,24 +49,52 @@ def source_defaults(source: Source) -> dict[str, object]:
     return dict(found[0].defaults) if found else {}
 
 
-def load_corpus(source: Source, options: TextOptions, progress: Progress = no_progress) -> Corpus:
+def load_corpus(
+    source: Source,
+    options: TextOptions,
+    progress: Progress = no_progress,
+    unchosen: Collection[str] = (),
+) -> Corpus:
+    """If `tokens` or `vocab` is among the `unchosen` options, it may change to suit the text."""
     name = _corpus_name(source)
     if name == "recall":
         return _recall_corpus(options.lag)
+    given, unchosen = options, () if name else unchosen
     held_out = options.valid or (f"{name}-valid" if catalogue.find(f"{name}-valid") else None)
     read = 0.8 if held_out else 0.96
-    document = _open(source, options, part_of(progress, 0, read))
-    sample, chunks = peek(canonical_chunks(document.pieces))
-    tokenizer = Tokenizer(options.tokens, options.keep_case, _has_lines(sample, options, document))
-    if tokenizer.kind == "word" and tokenizer.lines and not (name or document.columns):
-        document.notices.append(Message("Read as a list: every line ends with a boundary."))
+    document, sample, chunks, tokenizer = _begin(source, options, part_of(progress, 0, read))
+    may_change = "tokens" in unchosen and _can_reread(source)
+    if may_change and suiting.needs_characters(sample, tokenizer):
+        options = replace(options, tokens="char")
+        document, sample, chunks, tokenizer = _begin(source, options, part_of(progress, 0, read))
+        document.notices.append(
+            Message("Characters are the tokens, as too few of this text's words come again.")
+        )
+    if not name:
+        if tokenizer.kind == "word" and tokenizer.lines and not document.columns:
+            document.notices.append(Message("Read as a list: every line ends with a boundary."))
+        document.notices += content_warnings("".join(sample[:1]), document.name, document.encoding)
     text = number(chunks, tokenizer)
     _check_length(document.name, text, MIN_CORPUS_TOKENS)
 
     cut = len(text.ids) - 1 if held_out else _last_tenth(text.ids)
-    counted = part_of(progress, read, read + 0.02)
-    vocabulary = text.vocabulary(options.vocab, cut + 1, counted)
+    counts = text.counts(cut + 1, part_of(progress, read, read + 0.02))
+    if "vocab" in unchosen and suiting.needs_room(counts, options.tokens):
+        options = replace(options, vocab=suiting.ROOMY_VOCABULARY)
+        document.notices.append(
+            Message(
+                "The vocabulary has room for {size:,} tokens, as {usual:,} would leave much of "
+                "this text unknown.",
+                size=options.vocab,
+                usual=given.vocab,
+            )
+        )
+    vocabulary = text.vocabulary(options.vocab, counts)
     ids, report = _encode(text, vocabulary, document, part_of(progress, read + 0.02, read + 0.04))
+    # Characters and pre-split tokens keep every line end, unless they are told otherwise.
+    prose = options.layout == "prose" or (tokenizer.kind == "word" and not tokenizer.lines)
+    picked = dict(vars(options).items() - vars(given).items())
+    report = replace(report, layout="prose" if prose else "lines", picked=picked)
     if held_out:
         rest = part_of(progress, read + 0.04, 1)
         valid, other = encode_source(held_out, tokenizer, vocabulary, options, rest)
@@ -86,9 +117,32 @@ def encode_source(
 ) -> tuple[Ids, Report]:
     """The whole source as one stream in an existing vocabulary."""
     document = _open(source, replace(options, tokens=tokenizer.kind), part_of(progress, 0, 0.98))
-    text = number(canonical_chunks(document.pieces), tokenizer)
+    text = number(_chunks(document, tokenizer.kind, options.layout), tokenizer)
     _check_length(document.name, text, 1)
     return _encode(text, vocabulary, document, part_of(progress, 0.98, 1))
+
+
+def _begin(
+    source: Source, options: TextOptions, progress: Progress
+) -> tuple[Document, list[str], Iterator[str], Tokenizer]:
+    """The document, its first chunks, all its chunks, and a tokenizer for its layout."""
+    document = _open(source, options, progress)
+    chunks = _chunks(document, options.tokens, options.layout)
+    sample = list(islice(chunks, _SAMPLED_CHUNKS))
+    lines = _has_lines("".join(sample[:1]), options, document)
+    tokenizer = Tokenizer(options.tokens, options.keep_case, lines)
+    return document, sample, chain(sample, chunks), tokenizer
+
+
+def _chunks(document: Document, tokens: str, layout: str) -> Iterator[str]:
+    chunks = canonical_chunks(document.pieces)
+    # Word tokens pass over a line end in prose by themselves.
+    return unwrapped(chunks) if layout == "prose" and tokens != "word" else chunks
+
+
+def _can_reread(source: Source) -> bool:
+    """A pipe cannot."""
+    return isinstance(source, PastedText) or not Path(source).expanduser().is_fifo()
 
 
 def _corpus_name(source: Source) -> str:
@@ -136,10 +190,8 @@ def _not_found(source: str | Path) -> RnnvizError:
 
 
 def _watched(source: PastedText, progress: Progress) -> Iterator[str]:
-    from_start = size = 0
-    for chunk in canonical_chunks([source.text]):
-        progress(min(1.0, from_start / len(source.text)))
-        from_start += len(chunk)
+    size = 0
+    for chunk in watched_chunks(source.text, progress):
         size += len(chunk.encode("utf-8"))
         check_size(source.name, max(size, len(source.text)))
         yield chunk

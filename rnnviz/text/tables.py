@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress
-from rnnviz.text.columns import choose_column, text_amount
+from rnnviz.text.columns import choose_column, column_amount
 from rnnviz.text.document import Document
 from rnnviz.text.limits import MAX_CORPUS_BYTES
 
@@ -24,6 +24,10 @@ _SAMPLED_CHUNKS = 8
 _SAMPLED_ROWS = 2000
 _TITLE_ROWS = 20
 _NUMBER = re.compile(r"[-+$€£(]?\d[\d.,:/ %)-]*")
+
+_HEADINGS = re.compile(
+    r"(?i)(?:\w*name|word|text|title|item|value)s?|\w+_\w+|姓名|名字|名称|词语?|文本|内容"
+)
 
 Row = list[str]
 
@@ -47,11 +51,22 @@ class _Dialect:
         return [[cell.strip() for cell in row] for row in islice(rows, _SAMPLED_ROWS)]
 
 
+def has_tab_columns(head: str) -> bool:
+    """Whether plain text is really a table. Tabs that only indent or trail do not count."""
+    tabs = [line.strip().count("\t") for line in head.split("\n") if line.strip()]
+    usual = median_low(tabs or [0])
+    return usual > 0 and tabs.count(usual) >= max(3, 0.7 * len(tabs))
+
+
 def table_cells(
-    chunks: list[str], wanted: str | None, document: Document, progress: Progress
+    chunks: list[str],
+    wanted: str | None,
+    document: Document,
+    progress: Progress,
+    separator: str | None = None,
 ) -> Iterator[str]:
     csv.field_size_limit(MAX_CORPUS_BYTES)
-    dialect = _dialect(chunks)
+    dialect = _dialect(chunks, separator or _SEPARATORS)
     if dialect is None:
         dialect = _Dialect("\0", _quoting_holds(chunks, "\0"))
     sample = dialect.sample(chunks)
@@ -62,10 +77,7 @@ def table_cells(
     header = first if wanted in first or _is_header(first, body) else None
     body = body if header else [first, *body]
     columns = _column_names(header or [""] * len(first))
-    amounts = [0.0] * len(columns)
-    for row in body:
-        for index, cell in enumerate(row[: len(columns)]):
-            amounts[index] += text_amount(cell)
+    amounts = [column_amount(row[i] for row in body if i < len(row)) for i in range(len(columns))]
     chosen = choose_column(document.name, columns, amounts, wanted)
     document.columns, document.column = columns, columns[chosen]
 
@@ -131,13 +143,16 @@ def _repeats(header: Row, row: Row) -> bool:
     return row[0].strip() == header[0] and [cell.strip() for cell in row] == header
 
 
-def _dialect(chunks: list[str]) -> _Dialect | None:
-    """The separator that gives the most rows one width. None means a single column."""
+def _dialect(chunks: list[str], separators: str) -> _Dialect | None:
+    """The separator that gives the most rows one width. None means a single column.
+
+    csv.Sniffer takes a title above the header, or the commas of one prose column, for the table.
+    """
     if chunks and (hint := re.match(r'"?sep=([^\n" ])"?\n', chunks[0])):
         chunks[0] = "\n" + chunks[0][hint.end() :]
         return _Dialect(hint[1])
     best, best_score = None, (0.0, 0)
-    for separator in _SEPARATORS:
+    for separator in separators:
         # Programs that write tabs often leave quotes as they are.
         dialect = _Dialect(separator, separator != "\t" or _quoting_holds(chunks, separator))
         rows = dialect.sample(chunks[:2])
@@ -195,7 +210,15 @@ def _is_header(first: Row, body: list[Row]) -> bool:
             like_data = True
         elif cell in below[:20]:
             like_data |= first not in body  # unless it is the header again
+        elif len(first) == 1 and not _HEADINGS.fullmatch(cell):
+            # A list of names: nothing but a different look sets a heading apart.
+            alike = [v for v in below if _look(v) == _look(cell) and len(v) < 3 * len(cell)]
+            like_data = len(alike) > len(below) / 4
     return not like_data
+
+
+def _look(cell: str) -> tuple[bool, ...]:
+    return " " in cell, cell.islower(), cell.isupper(), cell.isascii()
 
 
 def _column_names(header: Row) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
 """Reads pre-trained word vectors: GloVe's, word2vec's and fastText's text formats."""
 
 import codecs
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from rnnviz.text.vocabulary import BOUNDARY_ID, Vocabulary
 
 _NUMERALS = b"0123456789.+-eE "
 _LONGEST_LINE = 40 * MAX_VECTOR_LENGTH
+_SAMPLED_ROWS = 50
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -25,6 +27,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 class Vectors:
     matrix: NDArray[np.float32]  # (C, D); zero where the file has no vector
     found: NDArray[np.bool_]  # (C,)
+    skipped: tuple[int, ...]  # the lines that are not one token and D numbers
 
     @property
     def coverage(self) -> float:
@@ -45,23 +48,31 @@ def read_vectors(
     wanted["</s>"].append(BOUNDARY_ID)
     rows: dict[int, list[float]] = {}
     exact: set[int] = set()
+    skipped, total = [], 0
     for line, token, numbers in _rows(path, name, progress):
-        for index in wanted.get(_folded(token), ()):
+        total += 1
+        indices = wanted.get(_folded(token), ())
+        values = _finite_numbers(numbers) if numbers and indices else None
+        if not numbers or (indices and not values):
+            skipped.append(line)
+        for index in indices if values else ():
             same = token == vocabulary.tokens[index]
-            if index not in rows or (same and index not in exact):
-                rows[index] = _numbers(numbers, name, line)
+            if values and (index not in rows or (same and index not in exact)):
+                rows[index] = values
             if same:
                 exact.add(index)
+    if len(skipped) > total / 2:
+        raise _not_vectors(name, skipped[0])
     if not rows:
         raise RnnvizError(
             "“{name}” has a vector for none of the vocabulary's tokens. Check its language, and "
             "that the tokens are words.",
             name=name,
         )
-    values = np.array(list(rows.values()), dtype=np.float32)
-    matrix = np.zeros((len(vocabulary), values.shape[1]), dtype=np.float32)
-    matrix[list(rows)] = values
-    return Vectors(matrix, np.isin(np.arange(len(vocabulary)), list(rows)))
+    kept = np.array(list(rows.values()), dtype=np.float32)
+    matrix = np.zeros((len(vocabulary), kept.shape[1]), dtype=np.float32)
+    matrix[list(rows)] = kept
+    return Vectors(matrix, np.isin(np.arange(len(vocabulary)), list(rows)), tuple(skipped))
 
 
 def _folded(token: str) -> str:
@@ -69,23 +80,22 @@ def _folded(token: str) -> str:
 
 
 def _rows(path: Path, name: str, progress: Progress) -> Iterator[tuple[int, str, bytes]]:
-    """Each row's line number, token and unparsed numbers."""
-    length = 0
-    for line, row in _lines(path, name, progress):
-        if not length:
-            fields = row.split()
-            header = len(fields) == 2 and all(f.isdigit() and len(f) < 12 for f in fields)
-            length = int(fields[1]) if header else _count_numbers(fields)
-            if not 0 < length <= MAX_VECTOR_LENGTH:
-                raise _not_vectors(name, line)
-            if header:
-                continue
-        token, _, numbers = row.partition(b" ")
-        if numbers.count(b" ") != length - 1 or b"  " in numbers or not numbers:
-            token, numbers = _odd_row(row.split(), length, name, line)
-        if numbers.translate(None, _NUMERALS):
-            _numbers(numbers, name, line)
-        yield line, canonical(token.decode("utf-8", "replace")), numbers
+    """Each row's line number, token and unparsed numbers, which are empty for an odd row."""
+    lines = _lines(path, name, progress)
+    first = list(islice(lines, _SAMPLED_ROWS))
+    if not first:
+        return
+    fields = first[0][1].split()
+    if len(fields) == 2 and all(field.isdigit() and len(field) < 12 for field in fields):
+        length, first = int(fields[1]), first[1:]  # word2vec's header: rows and length
+    else:
+        length = Counter(len(row.split()) - 1 for _, row in first).most_common(1)[0][0]
+    if not 0 < length <= MAX_VECTOR_LENGTH:
+        raise _not_vectors(name, 1)
+    for line, row in chain(first, lines):
+        token, _, numbers = (b" ".join(row.split()) if b"  " in row else row).partition(b" ")
+        odd = numbers.count(b" ") != length - 1 or numbers.translate(None, _NUMERALS)
+        yield line, canonical(token.decode("utf-8", "replace")), b"" if odd else numbers
 
 
 def _lines(path: Path, name: str, progress: Progress) -> Iterator[tuple[int, bytes]]:
@@ -102,50 +112,12 @@ def _lines(path: Path, name: str, progress: Progress) -> Iterator[tuple[int, byt
     progress(1.0)
 
 
-def _odd_row(fields: list[bytes], length: int, name: str, line: int) -> tuple[bytes, bytes]:
-    """A row whose token has spaces in it, or a row of the wrong length."""
-    count = _count_numbers(fields)
-    if count != length:
-        if len(fields) == length + 1:
-            _numbers(b" ".join(fields[1:]), name, line)
-        raise RnnvizError(
-            "Line {line} of “{name}” has {count} numbers, where {length} are expected.",
-            name=name,
-            line=line,
-            count=count,
-            length=length,
-        )
-    return b" ".join(fields[:-length]), b" ".join(fields[-length:])
-
-
-def _count_numbers(fields: list[bytes]) -> int:
-    """How many fields follow the token, which ends at the first number after its start."""
-    for index in range(1, len(fields)):
-        if _number(fields[index]) is not None:
-            return len(fields) - index
-    return 0
-
-
-def _number(field: bytes) -> float | None:
+def _finite_numbers(numbers: bytes) -> list[float] | None:
     try:
-        return float(field)
+        values = [float(field) for field in numbers.split(b" ")]
     except ValueError:
         return None
-
-
-def _numbers(numbers: bytes, name: str, line: int) -> list[float]:
-    values = []
-    for field in numbers.split(b" "):
-        value = _number(field)
-        if value is None or not abs(value) <= _LARGEST:
-            raise RnnvizError(
-                "Line {line} of “{name}” has “{value}” where a finite number is expected.",
-                name=name,
-                line=line,
-                value=field[:40].decode("utf-8", "replace"),
-            )
-        values.append(value)
-    return values
+    return values if all(abs(value) <= _LARGEST for value in values) else None
 
 
 def _not_vectors(name: str, line: int) -> RnnvizError:

@@ -11,7 +11,7 @@ from rnnviz.text.recall import RecallTask
 from rnnviz.text.vocabulary import BOUNDARY_ID
 from rnnviz.training.settings import Settings
 
-_FRESH_START_SHARE = 0.04
+_MID_TEXT_STARTS = 0.04  # the share of windows that start from zero wherever they are
 
 
 def sentence_spans(ids: Ints, last_only: bool) -> tuple[Ints, Ints]:
@@ -59,17 +59,27 @@ class Windows(Batches):
         lengths = np.full(self.size, self.steps)
         self.scored = scored_steps(self.steps, lengths, settings.outputs == "last")
         self.offsets = np.arange(self.steps)[:, None]
+        self.restarts = settings.restarts
 
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
+        # A typed prefix is read from zero and a boundary, so training must know that start well.
+        for reader, chance in enumerate(rng.random(self.size).tolist()):
+            if chance < _MID_TEXT_STARTS or (chance > 1 - self.restarts and self._rewind(reader)):
+                state[:, reader] = 0
         at = self.position + self.offsets
         at %= self.tokens_per_epoch
         self.position = at[-1] + 1
-        # A typed prefix starts from zero, so the model must meet that state in training too.
-        for reader in (rng.random(self.size) < _FRESH_START_SHARE).nonzero()[0].tolist():
-            state[:, reader] = 0
         # In the index type, so that no look-up has to convert them again.
         x, y = self.ids.take(at).astype(np.intp), self.ids[1:].take(at)
         return Batch(x, y, self.scored, state), at.size
+
+    def _rewind(self, reader: int) -> bool:
+        """Moves a reader back to a boundary, if it passed one less than a window ago."""
+        here = int(self.position[reader])
+        behind = self.ids[max(0, here - self.steps + 1) : here + 1].tolist()[::-1]
+        if BOUNDARY_ID in behind:
+            self.position[reader] = here - behind.index(BOUNDARY_ID)
+        return BOUNDARY_ID in behind
 
 
 class Sentences(Batches):

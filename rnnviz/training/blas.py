@@ -1,6 +1,8 @@
 """The BLAS library's thread limit, which holds for the whole process."""
 
 import contextlib
+import os
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -20,6 +22,14 @@ def _libraries() -> Any:
 def has_small_kernels() -> bool:
     """Whether it gains from the bands in model/products.py."""
     return any(library.get("architecture") in _AVX_512 for library in _libraries().info())
+
+
+@cache
+def cores() -> int:
+    """Those that this process may use. More threads than these only wait for each other."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def limit_threads(threads: int) -> None:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import exp
+from math import exp, isnan, nan
 
 import numpy as np
 
+from rnnviz.i18n import Message
 from rnnviz.model.arrays import Ints, Scratch
 from rnnviz.model.network import Batch, forward
 from rnnviz.model.output import Output
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.text.vocabulary import UNKNOWN_ID
 from rnnviz.training.batches import scored_steps, sentence_spans
 from rnnviz.training.settings import Settings
 
 QUICK_TOKENS = 24_000
+MUCH_UNKNOWN = 0.1  # of the scored tokens: from here on, a score is never shown without it
 _STRETCH = 128  # the fewest steps that a quick score reads from one zero state
 _LANES = 64
 _ROWS_AT_ONCE = 2048
@@ -25,7 +28,7 @@ _LOGITS_AT_ONCE = 1 << 18
 class Score:
     tokens: int  # how many were scored
     loss: float  # nats a token
-    accuracy: float  # how often the top guess was right
+    accuracy: float  # how often the top guess was right, which <unk> never is
 
     @property
     def perplexity(self) -> float:
@@ -34,6 +37,15 @@ class Score:
 
 def perplexity(loss: float) -> float:
     return float("inf") if loss > 700 else exp(loss)
+
+
+def unknown_warning(share: float) -> list[Message]:
+    warning = Message(
+        "{share:.0%} of the scored tokens are unknown. They all count as one token, <unk>, so the "
+        "loss looks better than it is. Try a larger vocabulary, or character tokens.",
+        share=share,
+    )
+    return [warning] if share >= MUCH_UNKNOWN else []
 
 
 @dataclass(frozen=True)
@@ -113,7 +125,8 @@ def evaluate(weights: Weights, spans: Spans, progress: Progress = no_progress) -
                     part = slice(at, at + rows_at_once)
                     output = Output(weights, s[part], y[part], scratch)
                     total += float(output.losses.sum(dtype=np.float64))
-                    right += int((output.exps.argmax(axis=1) == y[part]).sum())
+                    guesses = output.exps.argmax(axis=1)
+                    right += int(((guesses == y[part]) & (guesses != UNKNOWN_ID)).sum())
                 count += len(y)
                 read += batch.inputs.size
-    return Score(count, total / count, right / count)
+    return Score(count, total / count, nan if isnan(total) else right / count)

@@ -1,6 +1,7 @@
 """Holds Ctrl-C back until the update in hand is whole."""
 
 import signal
+import sys
 import threading
 import time
 from types import FrameType
@@ -9,6 +10,14 @@ from typing import Any, Self
 from rnnviz.errors import CancelledError
 
 _INSISTING_SECONDS = 1.0  # one key press can arrive twice, by way of a parent process
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Ctrl-C, `kill`, and a closed terminal, unless `nohup` has said to outlive that."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+    return signals
 
 
 class Interrupts:

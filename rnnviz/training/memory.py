@@ -9,11 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from rnnviz.errors import RnnvizError
+from rnnviz.model.output import LOGITS_AT_ONCE
 from rnnviz.model.weights import Architecture
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.settings import Settings
 
-# Latest, gradient, Adam's two, best, last good, a saved copy of three, and the views' float64.
-_WEIGHT_COPIES = 12
+_WEIGHT_COPIES = 9  # latest, gradient, Adam's two, best, last good, and a saved copy of three
+_WINDOW_COPIES = 11  # two snapshots, and three checkpoints of three
+_FLOAT64_COPIES = 4  # the views' weights, old and new, and a gradient that is being laid out
+_TABLES = 8  # t × k: four for the frame on show, and four for the next
 _VALUES_PER_GATE = 9  # for each step and unit: drive, gate, local derivatives, δ and masks
 _USABLE_SHARE = 0.8
 
@@ -30,11 +34,23 @@ def installed_memory() -> int:
     return total
 
 
-def require_room(architecture: Architecture, settings: Settings, rows: int) -> None:
-    """`rows` is the most steps that one batch holds."""
-    per_row = architecture.vocab + _VALUES_PER_GATE * architecture.stacked
-    values = _WEIGHT_COPIES * architecture.size + rows * per_row
-    needed, available = values * np.dtype(settings.dtype).itemsize, installed_memory()
+def memory_needed(architecture: Architecture, settings: Settings, rows: int, views: bool) -> int:
+    """In bytes. `rows` is the most steps that one batch holds."""
+    per_step = _VALUES_PER_GATE * architecture.stacked
+    copies = _WEIGHT_COPIES + _WINDOW_COPIES * views
+    training = copies * architecture.size + rows * (architecture.vocab + per_step)
+    inspecting = (
+        _FLOAT64_COPIES * architecture.size
+        + MAX_INSPECTED_TOKENS * (2 * per_step + _TABLES * MAX_INSPECTED_TOKENS)
+        + 2 * max(LOGITS_AT_ONCE, architecture.vocab)
+    )
+    return training * np.dtype(settings.dtype).itemsize + views * inspecting * 8
+
+
+def require_room(
+    architecture: Architecture, settings: Settings, rows: int, views: bool = False
+) -> None:
+    needed, available = memory_needed(architecture, settings, rows, views), installed_memory()
     if needed > _USABLE_SHARE * available:
         raise RnnvizError(
             "This model would need about {needed:,.1f} GB of memory, and this computer has "

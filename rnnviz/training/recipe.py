@@ -13,6 +13,9 @@ from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, load_corpus, source_defaults
+from rnnviz.training.batches import Batches
+from rnnviz.training.blas import cores
+from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer
 
@@ -51,7 +54,8 @@ def find_preset(name: str) -> Preset:
 
 
 def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
-    return load_corpus(source, text_settings(source, choices).text_options(), progress)
+    options = text_settings(source, choices).text_options()
+    return load_corpus(source, options, progress, unchosen=SPECS.keys() - choices.keys())
 
 
 def text_settings(source: Source, choices: Choices) -> Settings:
@@ -64,7 +68,7 @@ def text_settings(source: Source, choices: Choices) -> Settings:
 def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     """`base`'s text settings, then what suits this corpus, then the choices."""
     text = {name: getattr(base, name) for name, spec in SPECS.items() if spec.group == "text"}
-    chosen = Settings(**(text | dict(choices)))
+    chosen = Settings(**{**text, **corpus.report.picked, **choices})
     suited = _recall_settings(corpus.task.lag, chosen) if corpus.task else {}
     if chosen.optimizer == "sgd":
         suited["lr"] = _SGD_RATE
@@ -107,18 +111,49 @@ def load_vectors(
         "The vectors cover {share:.0%} of the vocabulary; the other tokens start at zero.",
         share=vectors.coverage,
     )
-    return vectors.matrix, (notice,)
-
-
-def batch_notices(trainer: Trainer) -> tuple[Message, ...]:
-    if trainer.batches.size == trainer.settings.batch:
-        return ()
-    notice = Message(
-        "The corpus is small, so a batch holds {size} instead of {wanted}.",
-        size=trainer.batches.size,
-        wanted=trainer.settings.batch,
+    skipped = Message(
+        "Rows of the vector file that are not one token and its numbers, skipped: {count:,}. The "
+        "first is line {line:,}.",
+        count=len(vectors.skipped),
+        line=min(vectors.skipped, default=0),
     )
-    return (notice,)
+    return vectors.matrix, (notice, skipped) if vectors.skipped else (notice,)
+
+
+def limit_notices(settings: Settings, batches: Batches) -> list[Message]:
+    """Where training does less than the settings ask."""
+    notices = []
+    if batches.size < settings.batch:
+        notices.append(
+            Message(
+                "The corpus is small, so a batch holds {size} instead of {wanted}.",
+                size=batches.size,
+                wanted=settings.batch,
+            )
+        )
+    if settings.state == "carry" and batches.steps < settings.window:
+        notices.append(
+            Message(
+                "The corpus is small, so a window holds {steps} steps instead of {wanted}.",
+                steps=batches.steps,
+                wanted=settings.window,
+            )
+        )
+    if cores() < settings.threads:
+        notices.append(
+            Message(
+                "Threads: {cores} instead of {wanted}, as this computer has no more cores.",
+                cores=cores(),
+                wanted=settings.threads,
+            )
+        )
+    return notices
+
+
+def run_notices(trainer: Trainer) -> tuple[Message, ...]:
+    """What to say whenever a run starts or goes on."""
+    limits = limit_notices(trainer.settings, trainer.batches)
+    return (*unknown_warning(trainer.corpus.held_out_unknown), *limits)
 
 
 def start_run(
@@ -129,4 +164,4 @@ def start_run(
     settings = settings_for(corpus, text_settings(source, choices), choices)
     vectors, notices = load_vectors(corpus, settings, progress)
     trainer = Trainer(corpus, settings, vectors, progress=progress)
-    return trainer, (*corpus.report.notices, *notices, *batch_notices(trainer))
+    return trainer, (*corpus.report.notices, *notices, *run_notices(trainer))

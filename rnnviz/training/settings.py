@@ -26,6 +26,7 @@ class Spec:
     live: bool = False  # may change in mid-run
     advanced: bool = False
     path: bool = False
+    formerly: Any = None  # the value for run files that were saved before this setting existed
 
 
 def _setting(default: _T, *args: Any, **details: Any) -> _T:
@@ -181,6 +182,11 @@ class Settings:
                      "from zero."),
         str, live=True, advanced=True,
         options={"carry": translatable("carry"), "reset": translatable("reset")})
+    restarts: float = _setting(
+        0.15, "training", translatable("Restarts"),
+        translatable("When the state is carried: the share of windows that go back to the latest "
+                     "boundary and start there from zero, as every typed prefix does."),
+        float, high=0.5, live=True, advanced=True, formerly=0.0)
     dtype: str = _setting(
         "float32", "training", translatable("Precision"),
         translatable("The number format for training. The views always inspect in float64."),
@@ -188,7 +194,7 @@ class Settings:
     threads: int = _setting(
         1, "training", translatable("Threads"),
         translatable("Processor threads for matrix products. More than one helps only a large "
-                     "model, and only with cores to spare."),
+                     "model, and no more are used than there are cores."),
         low=1, high=256, live=True, advanced=True)
     # fmt: on
 

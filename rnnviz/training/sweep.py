@@ -2,21 +2,21 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Any
 
-from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.divergence import DivergedError
+from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.history import Evaluation
-from rnnviz.training.recipe import load_vectors, settings_for
+from rnnviz.training.recipe import limit_notices, load_vectors, settings_for
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
-from rnnviz.training.trainer import Trainer
+from rnnviz.training.trainer import Trainer, plan
 
 MOST_TRIALS = 1000
 VARIABLE = tuple(name for name, spec in SPECS.items() if spec.group != "text")
@@ -65,6 +65,20 @@ class Outcome:
 class SweepResults:
     name: str  # the setting that varies
     outcomes: tuple[Outcome, ...]  # one for each value, in the order given
+    notes: tuple[str, ...] = ()  # what a reader must know, such as that a batch was capped
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "SweepResults":
+        """The reverse of `dataclasses.asdict`."""
+
+        def trial(curve: list[Any], **scores: Any) -> Trial:
+            return Trial(curve=tuple(Evaluation(*point) for point in curve), **scores)
+
+        outcomes = (
+            Outcome(o["value"], Settings(**o["settings"]), tuple(trial(**t) for t in o["trials"]))
+            for o in saved["outcomes"]
+        )
+        return cls(saved["name"], tuple(outcomes), tuple(saved["notes"]))
 
     @property
     def also_varied(self) -> tuple[str, ...]:
@@ -118,9 +132,11 @@ class Sweep:
             Outcome(value, settings_for(corpus, base_settings, {**choices, name: value}))
             for value in values
         )
+        notes = unknown_warning(corpus.held_out_unknown)
         for outcome in outcomes:
-            self._require_possible(outcome.settings, progress)
-        self.results = SweepResults(name, outcomes)  # replaced, never changed
+            notes += self._try_out(outcome.settings, progress)
+        distinct = tuple(dict.fromkeys(map(str, notes)))
+        self.results = SweepResults(name, outcomes, distinct)  # replaced, never changed
         self.trials_done, self.trial_count = 0, len(values) * seeds
         self._trainer: Trainer | None = None
 
@@ -167,15 +183,15 @@ class Sweep:
         vectors = self._vectors.get(settings.vectors)
         return Trainer(self.corpus, settings, vectors, progress=progress)
 
-    def _require_possible(self, settings: Settings, progress: Progress) -> None:
+    def _try_out(self, settings: Settings, progress: Progress) -> list[Message]:
+        """Raises for settings that cannot be trained, and says where they will be capped."""
         checked("seed", settings.seed + self.seeds - 1)
         if settings.vectors not in self._vectors:
             vectors, _ = load_vectors(self.corpus, settings, progress)
             if vectors is not None:
                 self._vectors[settings.vectors] = vectors
-        # A trainer refuses what it cannot do before its first evaluation, which is not needed.
-        with contextlib.suppress(CancelledError):
-            self._start(settings, _cancel)
+        batches, _ = plan(self.corpus, settings, self._vectors.get(settings.vectors))
+        return limit_notices(settings, batches)
 
 
 def checked_values(name: str, values: Sequence[Any], seeds: int, steps: int) -> list[Any]:
@@ -199,8 +215,4 @@ def checked_values(name: str, values: Sequence[Any], seeds: int, steps: int) -> 
 
 def _spread(scores: list[float | None]) -> Spread | None:
     known = [score for score in scores if score is not None]
-    return Spread(fmean(known), min(known), max(known)) if known else None
-
-
-def _cancel(share: float) -> None:
-    raise CancelledError
+    return Spread(math.fsum(known) / len(known), min(known), max(known)) if known else None

@@ -14,7 +14,7 @@ from rnnviz.model.weights import Architecture, Gradient, Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.training import blas
-from rnnviz.training.batches import make_batches
+from rnnviz.training.batches import Batches, make_batches
 from rnnviz.training.divergence import DivergedError, Watch
 from rnnviz.training.evaluation import Score, all_spans, evaluate, quick_spans
 from rnnviz.training.history import Evaluation, History, Mark
@@ -28,7 +28,27 @@ _TRAINED_PER_EVALUATED = 6
 _UFUNC_BUFFER = 1024  # elements: NumPy copies strided operands through it, so keep it in L1
 _OVERFIT_EVALUATIONS = 3
 _OVERFIT_MARGIN = 0.05
-_BATCH_SETTINGS = {"batch", "window", "state"}
+_BATCH_SETTINGS = {"batch", "window", "state", "restarts"}
+
+
+def plan(
+    corpus: Corpus, settings: Settings, vectors: Floats | None
+) -> tuple[Batches, Architecture]:
+    """Refuses settings that cannot be trained, before anything large is allocated."""
+    task = corpus.task
+    if task and (settings.state != "reset" or settings.window < task.lag + 2):
+        raise RnnvizError(
+            "The recall task reads each sequence whole, so it needs the state reset and a "
+            "window of at least {steps:,} steps. To cut the gradient short, use Truncate K.",
+            steps=task.lag + 2,
+        )
+    size = 0 if vectors is None else vectors.shape[1]
+    shape = Architecture(
+        settings.cell, len(corpus.vocabulary), settings.hidden, settings.bias, size
+    )
+    batches = make_batches(corpus, settings)
+    require_room(shape, settings, batches.size * batches.steps)
+    return batches, shape
 
 
 class Trainer:
@@ -47,13 +67,6 @@ class Trainer:
         progress: Progress = no_progress,
     ) -> None:
         self.corpus, self.settings, self.vectors = corpus, settings, vectors
-        self.architecture = Architecture(
-            settings.cell,
-            len(corpus.vocabulary),
-            settings.hidden,
-            settings.bias,
-            0 if vectors is None else vectors.shape[1],
-        )
         self._plan_batches(settings)
         self._scratch = Scratch(settings.dtype)
         self._limit_threads()
@@ -157,7 +170,7 @@ class Trainer:
 
     def require_finite(self) -> None:
         """`step` judges weights by their next batch; this judges the last ones."""
-        if not (np.isfinite(self.weights.dense).all() and np.isfinite(self.weights.table).all()):
+        if not self.weights.finite:
             self._give_up(Message("the weights overflowed"))
 
     @property
@@ -205,15 +218,7 @@ class Trainer:
         self._carried = checkpoint.carried.copy()
 
     def _plan_batches(self, settings: Settings) -> None:
-        task = self.corpus.task
-        if task and (settings.state != "reset" or settings.window < task.lag + 2):
-            raise RnnvizError(
-                "The recall task reads each sequence whole, so it needs the state reset and a "
-                "window of at least {steps:,} steps. To cut the gradient short, use Truncate K.",
-                steps=task.lag + 2,
-            )
-        batches = make_batches(self.corpus, settings)
-        require_room(self.architecture, settings, batches.size * batches.steps)
+        batches, self.architecture = plan(self.corpus, settings, self.vectors)
         self.batches = batches
         self._carried = self.architecture.zero_state(batches.size, settings.dtype)
         self._quick_held_out = quick_spans(self.corpus.valid, settings)
@@ -227,8 +232,8 @@ class Trainer:
         self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
 
     def _limit_threads(self) -> None:
-        blas.limit_threads(self.settings.threads)
-        self._scratch.in_bands = self.settings.threads == 1 and blas.has_small_kernels()
+        blas.limit_threads(threads := min(self.settings.threads, blas.cores()))
+        self._scratch.in_bands = threads == 1 and blas.has_small_kernels()
 
     def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
         """Of U's, W's and V's gradients, and of the whole gradient."""

@@ -1,12 +1,15 @@
 """The t × k tables and influence, against complex-step derivatives of the plain equations."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from rnnviz.analysis.influence import influence
-from rnnviz.analysis.trace import trace
+from rnnviz.analysis.trace import text_gradient, trace
+from rnnviz.model import output
+from rnnviz.text.vocabulary import Vocabulary
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference
 
@@ -62,3 +65,20 @@ def test_influence_is_the_slope_of_the_logit_by_each_input(model):
         expected.append(np.linalg.norm(by_bias @ p["U"]))
     found = influence(model.weights, model.read(ids), 3, 5)
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
+
+
+def test_a_large_vocabulary_is_read_in_pieces(monkeypatch):
+    model = small_model(0)
+    tokens = (*model.vocabulary.tokens, *map(str, range(20_000)))
+    corpus = replace(model.corpus, vocabulary=Vocabulary(tokens))
+    model = replace(model, corpus=corpus, stored=random_weights("tanh", 0, len(tokens), 2))
+    passage = model.passage("the cat sat " * 40)
+    whole = trace(model, passage).grad_W, text_gradient(model, passage).dense
+    monkeypatch.setattr(output, "LOGITS_AT_ONCE", 3 * len(tokens))
+    tracemalloc.start()
+    pieces = trace(model, passage).grad_W, text_gradient(model, passage).dense
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * len(passage) * len(tokens) / 4
+    for found, expected in zip(pieces, whole, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)

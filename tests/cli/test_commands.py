@@ -7,9 +7,10 @@ import pytest
 from safetensors.numpy import load_file
 
 import rnnviz
-from rnnviz.cli import train
 from rnnviz.errors import RnnvizError
+from rnnviz.storage import rescue
 from rnnviz.storage.run_file import load_run, save_run
+from rnnviz.training import blas
 
 SMALL = "--hidden 8 --batch 4 --window 8 --lr 0.05"
 
@@ -53,11 +54,49 @@ def test_a_run_that_cannot_be_saved_is_rescued(cli, monkeypatch, private_home):
             raise RnnvizError("The disk is full.")
         save_run(state, path)
 
-    monkeypatch.setattr(train, "save_run", full)
+    monkeypatch.setattr(rescue, "save_run", full)
     result = cli("train a.rnnviz --steps 1 --out b.rnnviz")
     (rescued,) = private_home.glob("state/*.rnnviz")
     assert result.status == 1 and str(rescued) in result.err
     assert rnnviz.load(rescued).steps == 31
+
+
+def test_a_killed_run_leaves_its_last_checkpoint(cli, monkeypatch):
+    def save_then_die(state, path):
+        save_run(state, path)
+        raise SystemExit
+
+    monkeypatch.setattr(rescue, "CHECKPOINT_SECONDS", 0.02)
+    monkeypatch.setattr(rescue, "save_run", save_then_die)
+    with pytest.raises(SystemExit):
+        cli("train a.rnnviz --steps 1000000 --out b.rnnviz")
+    assert 30 < rnnviz.load("b.rnnviz").steps < 1_000_000
+
+
+def test_a_score_never_stands_without_a_high_unknown_share(cli):
+    Path("names.txt").write_text("".join(f"name{n}\n" for n in range(300)), encoding="utf-8")
+    result = cli("train names.txt --tokens word --steps 60 --out n.rnnviz")
+    assert "Held-out unknown   50.0%" in result.out and "accuracy  50.0%" in result.out
+    for words in ("train n.rnnviz --steps 1", "corpus n.rnnviz"):
+        result = cli(f"{words} --json")
+        (notice,) = result.json["notices"]
+        assert notice.startswith("50% of the scored") and notice in result.err
+    assert "of the scored tokens are unknown" in cli("eval n.rnnviz text.txt").err
+
+
+def test_train_names_the_column_and_the_layout(cli):
+    Path("t.csv").write_text("id,body\n" + "1,The café is open.\n" * 9, encoding="utf-8")
+    assert "column body, layout lines" in cli("train t.csv --steps 1").err
+    assert cli("corpus text.txt --json").json["layout"] == "prose"
+
+
+def test_capped_batches_and_threads_are_reported(cli, monkeypatch):
+    result = cli("sweep text.txt --vary batch --values 2048,65536 --steps 1 --seeds 1")
+    assert "instead of 2048" in result.err and "instead of 65536" in result.err
+    used = []
+    monkeypatch.setattr(blas, "limit_threads", used.append)
+    assert "instead of 256" in cli("train a.rnnviz --threads 256 --steps 1").err
+    assert max(used) == blas.cores()
 
 
 def test_corpus(cli):

@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -125,10 +126,12 @@ def test_no_help_imports_qt():
 
 
 @posix
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_a_run_that_goes_on_exactly(cli, number):
-    words = ["train", "a.rnnviz", "--seconds", "60", "--out", "b.rnnviz"]
-    with subprocess.Popen([*MAIN, *words], stderr=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_saves_a_run_that_goes_on_exactly(cli, name):
+    words = [*MAIN, "train", "a.rnnviz", "--seconds", "60", "--out", "b.rnnviz"]
+    number, pipes = getattr(signal, name), {"stderr": subprocess.PIPE, "stdout": subprocess.PIPE}
+    not_under_nohup = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with subprocess.Popen(words, preexec_fn=not_under_nohup, **pipes) as child:
         child.stderr.readline()
         child.send_signal(number)
         _, err = child.communicate(timeout=30)

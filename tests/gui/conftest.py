@@ -86,6 +86,7 @@ class Lab:
     def close(self):
         self.window.close_without_asking()
         self.window.files.wait_for_saves()
+        self.window.files.autosave.release()
         assert self.session.close(30)
         self.window.deleteLater()
         self.session.deleteLater()

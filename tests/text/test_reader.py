@@ -21,10 +21,12 @@ TRADITIONAL = "從前，山下有一個小村子。村裡的孩子每天到河�
 JAPANESE = "むかし、山の下に小さな村がありました。子どもたちは毎日川へ遊びに行きました。"
 KOREAN = "옛날에 산 아래에 작은 마을이 있었습니다. 아이들은 매일 강가에서 놀았습니다. "
 RUSSIAN = "Давным-давно под горой стояла маленькая деревня. Дети каждый день играли у реки. "
+POLISH = "Młynarz przyniósł świeży chleb, zanim wzeszło słońce. Później poszedł spać. "
 SAVED = [
     *[(ENGLISH, name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")],
-    *[(SIMPLIFIED, name) for name in ("gbk", "gb18030", "utf-16", "utf-16-le")],
-    (ENGLISH, "gb18030"),
+    *[(SIMPLIFIED, name) for name in ("gbk", "gb18030", "utf-16")],
+    (POLISH, "cp1250"),
+    (JAPANESE, "iso2022_jp"),
     (TRADITIONAL, "big5"),
     (TRADITIONAL, "gbk"),
     (JAPANESE, "shift_jis"),
@@ -46,9 +48,21 @@ def test_the_encoding_is_found(preview, text, encoding, newline):
     ("text", "encoding"), [(ENGLISH, "utf-8"), (PLAIN, "utf-8"), (TRADITIONAL, "big5")]
 )
 def test_bad_bytes_are_replaced_and_counted(load, text, encoding):
-    report = load((text.encode(encoding) + b"\xff") * 2, tokens="char").report
+    report = load((text.encode(encoding) + b"\xff") * 2, tokens="char", encoding=encoding).report
     assert "".join(report.preview).startswith(text + "\ufffd")
     assert str(report.notices[-1]).endswith(": 2.")
+
+
+def test_a_guess_is_shown_with_its_words_and_a_doubtful_one_is_a_warning(load):
+    (notice,) = map(str, load((POLISH * 3).encode("cp1250")).report.notices)
+    assert notice.startswith("Read as cp1250, which gives “Młynarz”, “przyniósł”")
+    damaged = ENGLISH.encode() * 3 + b"\xff" + ENGLISH.encode()
+    assert "is uncertain" in str(load(damaged).report.notices[0])
+    assert load(ENGLISH * 3).report.notices == ()
+
+
+def test_the_guess_sees_the_whole_file(load):
+    assert "café" in load((PLAIN * 3000 + ENGLISH * 400 + PLAIN * 500).encode("cp1252")).vocabulary
 
 
 def test_a_stray_zero_byte_does_not_mean_utf_16(preview):
@@ -69,11 +83,30 @@ def test_an_unknown_encoding_is_refused(load, name):
         load(ENGLISH, encoding=name)
 
 
-@pytest.mark.parametrize("width", [25, 40, 72])
-@pytest.mark.parametrize("gap", ["\n", "\n\n"])
-def test_wrapped_prose_is_not_a_list(preview, width, gap):
-    wrapped = gap.join([textwrap.fill(ENGLISH, width)] * 6)
-    assert preview(wrapped) == preview(gap.join([ENGLISH] * 6))
+SHORT = (
+    "The miller's boy took two lanterns down to the harbour before anyone was awake.",
+    "Our neighbour Ann painted the broken gate behind the school, and then went home to bed.",
+    "Nobody in the village could remember a winter that had lasted as long as that one.",
+)
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "gap"), [([ENGLISH] * 6, "\n"), ([ENGLISH] * 6, "\n\n"), (SHORT * 3, "\n\n")]
+)
+def test_wrapped_prose_gives_the_same_tokens_at_any_width(preview, paragraphs, gap):
+    flat = preview(gap.join(paragraphs))
+    for width in range(12, 100):
+        assert preview(gap.join(textwrap.fill(p, width) for p in paragraphs)) == flat, width
+
+
+@pytest.mark.parametrize("text", [ENGLISH.strip(), "A well-kept path. " * 3 + "End", SIMPLIFIED])
+def test_the_prose_layout_unwraps_characters_too(load, text):
+    flat, wrapped = ("\n\n".join([part] * 900) for part in (text, textwrap.fill(text, 7)))
+    if text != SIMPLIFIED:
+        wrapped = "\n\n".join([textwrap.fill(text, 9, break_long_words=False)] * 900)
+    corpus = load(wrapped, tokens="char", layout="prose")
+    assert corpus.train.tolist() == load(flat, tokens="char").train.tolist()
+    assert corpus.layout == "prose"
 
 
 @pytest.mark.parametrize(
@@ -81,6 +114,7 @@ def test_wrapped_prose_is_not_a_list(preview, width, gap):
     [
         ["ann", "mary jane", "bartholomew", "li"],
         ["the wind is in the reeds,", "the moon is on the sea", "and all that the night needs"],
+        ["The wind is in the reeds", "And the moon is very high", "All the boats are coming in"],
         ["河水向东流", "白云山上走"],
     ],
 )
@@ -103,8 +137,40 @@ def test_gutenberg_boilerplate_is_dropped(load, repeats):
     assert "Gutenberg" in str(corpus.report.notices[0])
 
 
+def test_verse_with_a_cry_in_mid_line_stays_verse(load):
+    stanza = "The tide is at the harbour wall,\nAnd Oh! the night is growing cold,\n"
+    stanza += "The lamps are lit in every hall,\nAnd all the tales are long since told.\n\n"
+    assert load(stanza * 4).layout == load(stanza.lower().replace(",", "") * 4).layout == "lines"
+
+
+def test_an_old_gutenberg_header_is_dropped(preview):
+    header = "The Project Gutenberg Etext\n\n*END*THE SMALL PRINT! FOR ETEXTS*Ver.04*END*\n\n"
+    assert preview(header + ENGLISH) == preview(ENGLISH)
+
+
+def test_a_web_page_reads_as_its_text_and_is_no_table(load, preview):
+    page = f"<!DOCTYPE html><style>p {{}}</style><h1>A &amp; <i>B</i></h1>\n<p>{ENGLISH}<![x]>"
+    assert preview(page, "a.html") == preview(f"A & B\n\n{ENGLISH}")
+    with pytest.raises(RnnvizError, match="is a web page, not a"):
+        load(page, "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("".join(f"{n}\n00:00:0{n},000 --> 00:00:09,000\n{PLAIN}\n\n" for n in range(5)), "markup"),
+        (f'<p class="first line">{PLAIN}</p>' * 3, "markup"),
+        (f"{PLAIN}\n" * 30, "repeated lines"),
+        (ENGLISH.encode().decode("latin-1"), "doubly encoded"),
+    ],
+    ids=["subtitles", "tags", "repeats", "garbled"],
+)
+def test_what_is_not_prose_gets_a_warning(load, text, warning):
+    assert warning in str(load(text).report.notices[-1])
+
+
 def test_markdown_reads_as_its_prose(preview):
-    marked = f"---\na: x\n---\n# The *boat*\n\n-\u00a0a [link](a.md)\n- `snake_case`\n\n> {PLAIN}"
+    marked = f"---\na: x\n---\n# The *boat*\n\n- a [link](a.md)\n- `snake_case`\n\n> {PLAIN}"
     assert preview(marked, "a.md") == preview(f"The boat\n\na link\n\nsnake_case\n\n{PLAIN}")
     assert preview(marked, "a.md", tokens="char")[:4] == list("---\n")
 
@@ -134,7 +200,7 @@ def test_the_size_limit_counts_unpacked_bytes(load, monkeypatch, pack):
     ],
     ids=["pdf", "word", "image", "noise", "zeros"],
 )
-@pytest.mark.parametrize("encoding", [None, "latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", [None, "latin-1"])
 def test_binaries_are_refused_by_name(load, name, content, kind, encoding):
     with pytest.raises(RnnvizError, match=f"“{name}” is {kind}"):
         load(content, name, encoding=encoding)

@@ -53,3 +53,10 @@ def test_huge_numbers_and_half_characters_do_no_harm(preview):
 def test_mistakes_are_named(load, content, cause):
     with pytest.raises(RnnvizError, match=cause):
         load(content, "a.jsonl")
+
+
+def test_styled_runs_are_joined_and_other_nested_parts_are_mentioned(load, preview):
+    styled = [{"text": ["Café ", {"type": "bold", "text": "number"}, text[11:]]} for text in TEXTS]
+    assert preview(json.dumps(styled), "a.json") == preview("\n\n".join(TEXTS))
+    odd = [*RECORDS, {"text": {"quote": "Hello"}}]
+    assert "“text.quote”" in str(load(json.dumps(odd), "a.json").report.notices[0])

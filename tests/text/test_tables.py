@@ -70,3 +70,31 @@ def test_mistakes_are_named(load):
         load(table([HEADER, *ROWS]) + '5,E,"open\n6,F,more\n', "a.csv")
     report = load(table([HEADER, *ROWS]) + "5,E,cut, short\n", "a.csv").report
     assert "more cells than the header" in str(report.notices[0])
+
+
+def test_a_repeated_link_is_not_the_text(load):
+    link = '<a href="http://example.com/app" rel="nofollow">Sent from my telephone</a>'
+    report = load(
+        table([["via", "text"], *([link, f"tired {w} &lt;3"] for w in PROSE.split())]), "a.csv"
+    ).report
+    assert (report.column, report.preview[:5]) == ("text", ("tired", "the", "<", "3", "<s>"))
+    assert "Read the column “text”" in str(report.notices[0])
+
+
+def test_line_breaks_in_cells(preview):
+    rows = [HEADER, *([n, "A", f"{CELLS[0]}<br /><br />{CELLS[2]}"] for n in range(2))]
+    assert preview(table(rows), "a.csv") == preview(f"{CELLS[0]}\n\n{CELLS[2]}\n\n" * 2)
+    song = "Over the hills we go\nInto the night\nSinging as we walk along\nBy candle light"
+    rows = [HEADER, *([n, "A", song] for n in range(3))]
+    assert preview(table(rows), "a.csv").count("<s>") == 12
+
+
+@pytest.mark.parametrize(("first", "count"), [("ann", 13), ("name", 12), ("Pupil", 12)])
+def test_a_list_of_names_may_have_no_header(preview, first, count):
+    assert preview("\n".join([first, *["bo", "cy", "dee"] * 4]), "a.csv").count("<s>") == count
+
+
+def test_a_text_file_with_tabs_is_a_table_unless_they_indent(load, preview):
+    lines = [cell for cell in CELLS if "\n" not in cell]
+    assert preview("".join(f"{line}.\t1\n" for line in lines)) == preview(".\n".join([*lines, ""]))
+    assert load("".join(f"\t{line}\n" for line in lines)).report.columns == ()

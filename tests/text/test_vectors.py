@@ -33,14 +33,25 @@ def test_the_vocabulary_s_rows_are_kept(read, text, pack):
 @pytest.mark.parametrize(
     "row", ["a 1", "a 1 2 3", "a", "a 1 x", "a x 1", "a nan 1", "a 1 -inf", "the 1e99 1", "the 1 -"]
 )
-def test_a_bad_row_names_its_line(read, row):
-    with pytest.raises(RnnvizError, match="Line 3 of"):
-        read(f"2 2\n7 1 1\n{row}\n".encode())
+def test_an_odd_row_is_skipped_and_counted(read, row):
+    vectors = read(f"2 2\n7 1 1\n{row}\nrare 2 2\n".encode())
+    assert (vectors.skipped, vectors.coverage) == ((3,), 0.5)
+
+
+@pytest.mark.parametrize("row", ["route 66 1 2", "  0.1 2"])
+def test_an_odd_first_row_does_not_set_the_length(read, row):
+    vectors = read(f"{row}\n7 1 1\nrare 2 2\n".encode())
+    assert (vectors.skipped, vectors.matrix.shape) == ((1,), (6, 2))
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"1 2\nthe \0\0\x80?", "binary"), (b"dog 1 2\n", "none of"), (b"", "none")],
+    [
+        (b"1 2\nthe \0\0\x80?", "binary"),
+        (b"dog 1 2\n", "none of"),
+        (b"", "none"),
+        (b"Not a file of vectors", "Line 1"),
+    ],
 )
 def test_a_useless_file_is_refused(read, content, cause):
     with pytest.raises(RnnvizError, match=cause):

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import rnnviz
 from rnnviz.text.vocabulary import BOUNDARY_ID
 from rnnviz.training.batches import Sentences, Windows
-from rnnviz.training.recipe import batch_notices, start_run
+from rnnviz.training.recipe import run_notices, start_run
 from rnnviz.training.settings import Settings
 from tests.helpers import small_trainer
 
@@ -19,7 +20,7 @@ def numbered_sentences(lengths):
 
 @given(tokens=st.integers(1, 300), batch=st.integers(1, 9), window=st.integers(1, 30))
 def test_windows_read_on_in_order_and_cover_the_text(tokens, batch, window):
-    batches = Windows(np.arange(tokens + 1), Settings(batch=batch, window=window))
+    batches = Windows(np.arange(tokens + 1), Settings(batch=batch, window=window, restarts=0))
     rng, state = np.random.default_rng(0), np.ones((1, batches.size, 1))
     updates = -(-tokens // (batches.size * batches.steps))
     drawn = [batches.draw(rng, state) for _ in range(updates)]
@@ -78,7 +79,7 @@ def test_the_last_output_of_a_sentence_is_its_last_word():
 def test_a_small_corpus_shrinks_the_batch_and_says_so(state):
     trainer = small_trainer(2, batch=500, state=state)
     assert 1 < trainer.last_batch.inputs.shape[1] < 500
-    assert "instead of 500" in str(batch_notices(trainer)[0])
+    assert "instead of 500" in str(run_notices(trainer)[0])
 
 
 def test_recall_draws_fresh_sequences_and_scores_only_the_answer():
@@ -89,3 +90,19 @@ def test_recall_draws_fresh_sequences_and_scores_only_the_answer():
     assert (first.inputs != trainer.last_batch.inputs).any()
     np.testing.assert_array_equal(first.targets[first.scored], first.inputs[1])
     assert not trainer.last_batch.start.any()
+
+
+def test_restarts_go_back_to_a_boundary_and_skip_no_text():
+    _, ids = numbered_sentences([7] * 500)
+    batches = Windows(ids, Settings(batch=1, window=12, restarts=0.5))
+    rng, read, restarts = np.random.default_rng(0), set(), 0
+    for _ in range(200):
+        batch, _ = batches.draw(rng, np.ones((1, 1, 1)))
+        restarts += batch.inputs[0, 0] == BOUNDARY_ID and not batch.start.any()
+        read |= set(batch.inputs.flat)
+    assert 80 < restarts < 120 and read == set(range(1, max(read) + 1))
+
+
+def test_the_zero_state_is_learnt_well_enough_for_a_typed_prefix():
+    first = rnnviz.train("agreement", cell="lstm", steps=500).predict("").predictions[0]
+    assert first.token == "the" and first.probability > 0.9

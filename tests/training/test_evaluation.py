@@ -28,7 +28,7 @@ def plain_score(weights, ids, settings):
                 continue
         z = p["V"] @ state[0] + p["b_o"]
         losses.append(np.log(np.exp(z).sum()) - z[y])
-        right.append(z.argmax() == y)
+        right.append(z.argmax() == y != 0)  # 0 is <unk>
     return len(losses), np.mean(losses), np.mean(right)
 
 
@@ -65,3 +65,12 @@ def test_scoring_can_be_cancelled_midway():
 def test_perplexity_does_not_overflow():
     assert perplexity(np.log(50)) == pytest.approx(50)
     assert perplexity(1e6) == np.inf
+
+
+def test_guessing_unk_is_never_right_and_nan_has_no_accuracy():
+    weights, spans = random_weights("tanh"), all_spans(np.zeros(50, int), Settings())
+    weights.b_o[0] = 100
+    score = evaluate(weights, spans)
+    assert (score.perplexity, score.accuracy) == (pytest.approx(1), 0)
+    weights.W[:] = np.nan
+    assert np.isnan(evaluate(weights, all_spans(IDS, Settings())).accuracy)

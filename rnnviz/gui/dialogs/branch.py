@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
+from rnnviz.gui.fields import LineField
 from rnnviz.gui.formatting import value_text
 from rnnviz.gui.kept import LONGEST_NAME, has_room
 from rnnviz.gui.panels.editors import Editor, Field, make_editor
@@ -48,7 +49,7 @@ class BranchDialog(QDialog):
         self.moment.choose(session.rewound.update if session.rewound else present.update)
         self.setting = Choice({name: tr(spec.label) for name, spec in SPECS.items() if spec.live})
         self.setting.choose("lr")
-        self.name = QLineEdit(maxLength=LONGEST_NAME)
+        self.name = LineField(LONGEST_NAME)
         self._slot, self._typed = row(), dict[str, Any]()
         self.editor: Editor | None = None
         self.effect, self.problem = label("", "caption", True), label("", "problem", True)

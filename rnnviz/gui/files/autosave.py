@@ -1,24 +1,23 @@
-"""A copy of unsaved work, and its recovery after a crash."""
+"""A copy of every unsaved run and sweep, and their recovery after a crash."""
 
 import contextlib
 import secrets
-import shutil
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QObject, QTimer
 
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.files.copies import Copy
+from rnnviz.gui.files.saving import Work
 from rnnviz.gui.run import Run
-from rnnviz.gui.runs import Built
+from rnnviz.gui.runs import MOST_KEPT
 from rnnviz.gui.session import Session
+from rnnviz.gui.sweeps import Sweeps
 from rnnviz.gui.writer import Writer
 from rnnviz.i18n import Message
 from rnnviz.locator import user_folder
-from rnnviz.progress import Progress
-from rnnviz.storage.run_file import load_run, save_run
-from rnnviz.training.state import RunState
 
 _LEAST_SECONDS, _MOST_SECONDS = 15, 900
 _REST = 100  # times as long as the last autosave took
@@ -26,138 +25,120 @@ _WORTH_KEEPING_AFTER = 120  # seconds of training, for a run that nobody touched
 _EXIT_SECONDS = 0.3
 
 
-class Slot:
-    """A folder for one window's autosave. Its lock is free once that window's process is gone."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.path, self._name = folder, folder / "run.rnnviz", folder / "name.txt"
-        self.lock = QLockFile(f"{folder}.lock")
-        self.lock.setStaleLockTime(0)  # never by age alone
-
-    @property
-    def name(self) -> str:
-        with contextlib.suppress(OSError):
-            return self._name.read_text(encoding="utf-8", errors="replace")
-        return ""
-
-    @property
-    def saved_at(self) -> float | None:
-        with contextlib.suppress(OSError):
-            return self.path.stat().st_mtime
-        return None
-
-    def write(self, name: str, state: RunState) -> None:
-        save_run(state, self.path)
-        self._name.write_text(name, encoding="utf-8", errors="replace")
-
-    def discard(self) -> None:
-        """A write that is under way then fails, for want of its folder."""
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.lock.unlock()
-
-
 class Autosave(QObject):
     def __init__(
-        self, session: Session, own_runs: Callable[[], list[Run]], parent: QObject
+        self, session: Session, own_work: Callable[[], list[Work]], parent: QObject
     ) -> None:
         super().__init__(parent)
-        self._session, self._own_runs = session, own_runs
+        self._session, self._own_work = session, own_work
         self._folder = user_folder("state") / "autosave"
         self._writer = Writer(session, self)  # its own, as an exit does not wait long for it
-        self._slot: Slot | None = None
-        self._written: tuple[object, ...] = ()
-        self._orphans: list[Slot] = []  # locked, so that no other window offers them too
-        self._warned = False
+        self._copies: dict[Work, Copy] = {}
+        self._orphans: list[Copy] = []  # locked, so that no other window offers them too
+        self._warned = self._closed = False
         self._deadline = self._took = 0.0
         self._timer = QTimer(self, interval=_LEAST_SECONDS * 1000)
         self._timer.timeout.connect(self.save)
         self._timer.start()
-        session.run_changed.connect(self._tidy_soon)
+        session.run_changed.connect(self._save_soon)
+        session.runs.kept_changed.connect(self._save_soon)
+        Sweeps.of(session).changed.connect(self._save_soon)
 
     def save(self) -> None:
-        if not self._writer.pending:
-            self._write(self._worth_keeping())
+        if not self._writer.pending and not self._closed:
+            for work in self._worth_keeping():
+                self._write(work)
+            self.tidy()
 
     def tidy(self) -> None:
-        """Removes the copy of work that has since been saved or dropped."""
-        if self._worth_keeping() is None:
-            self._remove()
+        """Removes the copies of work that has since been saved or dropped.
 
-    def close(self, keep: bool) -> None:
-        """With `keep`, leaves a copy of unsaved work: a fresh one if that is quick to write."""
+        Not while others are being written: a kept run's copy takes over from its original's.
+        """
+        if not self._writer.pending and not self._closed:
+            self._keep_only(self._worth_keeping())
+
+    def close(self, unsaved: list[Work]) -> None:
+        """Leaves copies of just these: fresh ones, if that is quick or there are none yet."""
         self._timer.stop()
-        unsaved = [run for run in self._own_runs() if keep and run.has_unsaved_work]
-        if not unsaved:
-            self._remove()
-        elif self._took < _EXIT_SECONDS or self._written[:1] != (unsaved[0],):
-            self._deadline = time.monotonic() + _EXIT_SECONDS
-            self._write(unsaved[0])
+        self._closed, self._deadline = True, time.monotonic() + _EXIT_SECONDS
+        self._keep_only(unsaved)
+        for work in unsaved:
+            if work not in self._copies or self._copies[work].version is None:
+                self._deadline = float("inf")
+            if self._took < _EXIT_SECONDS or self._deadline == float("inf"):
+                self._write(work)
 
     def wait(self) -> None:
         """A last autosave that is too slow is left; the one before it stays whole."""
-        if self._slot is not None:
+        if self._copies:
             self._writer.wait(self._deadline)
-        for slot in filter(None, (self._slot, *self._orphans)):
-            slot.lock.unlock()
+
+    def release(self) -> None:
+        """After the last save, whether that worked or not. The next launch offers what is left."""
+        self._keep_only([work for work in self._copies if work.has_unsaved_work])
+        for copy in (*self._copies.values(), *self._orphans):
+            copy.lock.unlock()
 
     def offer_recovery(self) -> None:
         with contextlib.suppress(OSError):
-            for slot in [Slot(path) for path in self._folder.iterdir() if path.is_dir()]:
-                if slot.lock.tryLock(0):
-                    if slot.saved_at is None:
-                        slot.discard()
+            for copy in [Copy(path) for path in self._folder.iterdir() if path.is_dir()]:
+                if copy.lock.tryLock(0):
+                    if copy.saved_at is None:
+                        copy.discard()
                     else:
-                        self._orphans.append(slot)
-        self._orphans.sort(key=lambda slot: slot.saved_at or 0)
+                        self._orphans.append(copy)
+        self._orphans.sort(key=lambda copy: copy.saved_at or 0)
         self._offer_newest()
 
-    def _worth_keeping(self) -> Run | None:
-        runs = self._own_runs()
-        long = [r for r in runs[:1] if r.seconds > _WORTH_KEEPING_AFTER and r.saved != r.progress]
-        return next(iter([run for run in runs if run.has_unsaved_work] or long), None)
+    def _worth_keeping(self) -> list[Work]:
+        def long_trained(work: Work) -> bool:
+            long = isinstance(work, Run) and work.seconds > _WORTH_KEEPING_AFTER
+            return long and isinstance(work, Run) and work.saved != work.progress
 
-    def _write(self, run: Run | None) -> None:
-        if run is None:
-            self._remove()
-            return
-        if self._written == (run, run.progress, run.sentence):
-            return
+        return [work for work in self._own_work() if work.has_unsaved_work or long_trained(work)]
+
+    def _keep_only(self, works: list[Work]) -> None:
+        for work in self._copies.keys() - set(works):
+            self._copies.pop(work).discard()
+
+    def _write(self, work: Work) -> None:
         try:
-            slot = self._slot = self._slot or self._new_slot()
+            copy = self._copies[work] = self._copies.get(work) or self._new_copy()
         except OSError as error:
             self._warn(error)
             return
-        began, sentence = time.monotonic(), run.sentence
+        began = time.monotonic()
 
-        def done(progress: tuple[int, int]) -> None:
-            if slot is self._slot:
-                self._written, self._warned = (run, progress, sentence), False
-                self._session.notices.dismiss("autosave")
-                self._took = time.monotonic() - began
-                rest = max(_LEAST_SECONDS, min(_MOST_SECONDS, _REST * self._took))
-                self._timer.setInterval(int(rest * 1000))
+        def done(version: object) -> None:
+            copy.version, self._warned, self._took = version, False, time.monotonic() - began
+            self._session.notices.dismiss("autosave")
+            rest = max(_LEAST_SECONDS, min(_MOST_SECONDS, _REST * self._took))
+            self._timer.setInterval(int(rest * 1000))
+            self.tidy()
 
         def failed(error: Exception) -> None:
-            if slot is self._slot:
+            if copy is self._copies.get(work):
                 self._warn(error)
 
-        self._writer.write_run(run, partial(slot.write, run.name), done, failed)
+        if isinstance(work, Run):
+            labels = work.name, work.sentence
+            if copy.version != (work.progress, labels):
+                write = partial(copy.write_run, work.name)
+                self._writer.write_run(work, write, lambda at: done((at, labels)), failed)
+        elif copy.version != (trials := work.trials_done):
+            self._writer.write(partial(copy.write_sweep, work), partial(done, trials), failed)
 
-    def _new_slot(self) -> Slot:
+    def _new_copy(self) -> Copy:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)  # it holds the user's text
-        slot = Slot(self._folder / secrets.token_hex(6))
-        slot.lock.tryLock(0)
-        slot.folder.mkdir()
-        return slot
+        copy = Copy(self._folder / secrets.token_hex(6))
+        copy.lock.tryLock(0)
+        copy.folder.mkdir()
+        return copy
 
-    def _remove(self) -> None:
-        if self._slot is not None:
-            self._slot.discard()
-        self._slot, self._written = None, ()
-
-    def _tidy_soon(self) -> None:
+    def _save_soon(self) -> None:
         # Not at once: a branch or a lesson sets the old run aside only afterwards.
-        QTimer.singleShot(0, self, self.tidy)
+        QTimer.singleShot(0, self, self.save)
 
     def _warn(self, error: Exception) -> None:
         if not self._warned:
@@ -168,34 +149,51 @@ class Autosave(QObject):
     def _offer_newest(self) -> None:
         self._session.notices.dismiss("recovery")
         if self._orphans:
-            slot = self._orphans[-1]
+            *others, copy = self._orphans
             text = Message(
                 "rnnviz closed before “{name}” was saved. There is a copy from {time}.",
-                name=slot.name,
-                time=time.strftime("%Y-%m-%d %H:%M", time.localtime(slot.saved_at)),
+                name=copy.name,
+                time=time.strftime("%Y-%m-%d %H:%M", time.localtime(copy.saved_at)),
             )
+            more = [Message("More copies after this one: {count}.", count=len(others))]
+            recover = self._recover_sweep if copy.is_sweep else self._recover_run
             offers = (
-                (Message("Recover"), partial(self._recover, slot)),
-                (Message("Discard"), partial(self._discard, slot)),
+                (Message("Recover"), partial(recover, copy)),
+                (Message("Discard"), partial(self._discard, copy)),
             )
-            self._session.notices.tell("recovery", text, offers=offers)
+            self._session.notices.tell("recovery", text, *more[: len(others)], offers=offers)
 
-    def _recover(self, slot: Slot) -> None:
-        def build(progress: Progress) -> Built:
-            run = Run.from_state(load_run(slot.path))
-            run.name = slot.name or run.name
-            return run, ()
+    def _recover_run(self, copy: Copy) -> None:
+        session, old = self._session, self._session.run
+        keep_old = old and old.has_unsaved_work and len(session.runs.kept) < MOST_KEPT
 
-        def take_over() -> None:
-            self._remove()
-            self._slot = slot  # the copy stays until the run is saved or dropped
-            self._orphans.remove(slot)
-            self._offer_newest()
+        def recovered() -> None:
+            assert session.run is not None
+            if old and keep_old:
+                session.runs.keep(old)
+            self._take_over(session.run, copy)
 
         why = Message("The recovered run takes this one's place.")
-        self._session.runs.replace(why, build, running=False, then=take_over)
+        load = session.runs.load if keep_old else partial(session.runs.replace, why)
+        load(lambda _: (copy.read_run(), ()), False, recovered)
 
-    def _discard(self, slot: Slot) -> None:
-        slot.discard()
-        self._orphans.remove(slot)
+    def _recover_sweep(self, copy: Copy) -> None:
+        try:
+            sweep = copy.read_sweep()
+        except RnnvizError as error:
+            self._session.notices.report(error)
+            return
+        Sweeps.of(self._session).add_ended(sweep)
+        self._session.inspection.view_requested.emit("sweep")
+        self._take_over(sweep, copy)
+
+    def _take_over(self, work: Work, copy: Copy) -> None:
+        """The copy stays until the work is saved or dropped."""
+        self._copies[work], copy.version = copy, ()
+        self._orphans.remove(copy)
+        self._offer_newest()
+
+    def _discard(self, copy: Copy) -> None:
+        copy.discard()
+        self._orphans.remove(copy)
         self._offer_newest()

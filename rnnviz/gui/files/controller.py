@@ -19,6 +19,7 @@ from rnnviz.gui.files.saving import Saving, Work
 from rnnviz.gui.menus import Command, Entry, Submenu
 from rnnviz.gui.run import Run
 from rnnviz.gui.runs import Then, open_run
+from rnnviz.gui.sweeps import Sweeps
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
@@ -26,7 +27,7 @@ from rnnviz.text.sources import PastedText
 if TYPE_CHECKING:
     from rnnviz.gui.window import MainWindow
 
-_TEXTS = "*.txt *.text *.md *.markdown *.csv *.tsv *.tab *.json *.jsonl *.ndjson *.gz"
+_TEXTS = "*.txt *.text *.md *.markdown *.html *.htm *.csv *.tsv *.tab *.json *.jsonl *.ndjson *.gz"
 
 
 class Files(QObject):
@@ -39,7 +40,7 @@ class Files(QObject):
         self.recent = RecentFiles(window.preferences)
         self.saving = Saving(window, window.session)
         self.saving.saved.connect(self._on_saved)
-        self.autosave = Autosave(window.session, self._own_runs, self)
+        self.autosave = Autosave(window.session, self._own_work, self)
         drops = Drops(window)
         drops.files_dropped.connect(self._open_dropped)
         drops.text_dropped.connect(self.paste)
@@ -118,30 +119,32 @@ class Files(QObject):
 
     def may_close(self) -> bool:
         """If not, asks, and calls `window.close_without_asking` if the user agrees."""
-        from rnnviz.gui.sweeps import Sweeps  # the first picture does not need it
-
         if self._session.writer.pending:  # it may fail, and then there is something to ask
             QTimer.singleShot(50, self._window, self._window.close)
             return False
-        works: list[Work] = [*self._own_runs(), *Sweeps.of(self._session).entries]
-        if unsaved := [work for work in works if work.has_unsaved_work]:
+        if unsaved := [work for work in self._own_work() if work.has_unsaved_work]:
             self.saving.confirm(unsaved, Message("rnnviz is about to close."), self._close)
         return not unsaved
 
     def on_closing(self) -> None:
         """The window is closing in good order."""
-        self.autosave.close(keep=self.keep_on_exit and not self._window.ask_before_closing)
+        unsaved = [w for w in self._own_work() if w.has_unsaved_work and not w.discarded]
+        # A run's copy outlasts the last write to --out, which may fail.
+        self.autosave.close(
+            [w for w in unsaved if self.keep_on_exit or (isinstance(w, Run) and w.out)]
+        )
 
     def wait_for_saves(self) -> None:
         """Called after the event loop has ended, before the threads are stopped."""
         self._session.writer.wait()
         self.autosave.wait()
 
-    def _own_runs(self) -> list[Run]:
-        """The user's run and those kept beside it, though a lesson has set them aside."""
+    def _own_work(self) -> list[Work]:
+        """The user's runs, though a lesson has set them aside, and their sweeps."""
         lessons, session = self._window.lessons, self._session
         runs = [lessons.own_run, *lessons.own_kept, session.run, *session.runs.kept]
-        return [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
+        own = [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
+        return [*own, *Sweeps.of(session).entries]
 
     def _with_run(self, action: Callable[[Run], object]) -> None:
         if self._session.run is not None:
@@ -151,17 +154,18 @@ class Files(QObject):
         self._with_run(lambda run: self.saving.confirm([run], why, proceed))
 
     def _close(self) -> None:
-        self.keep_on_exit = False
         self._window.close_without_asking()
 
     def _preview(self, source: Path | PastedText) -> None:
         from rnnviz.gui.files.preview import PreviewDialog
 
+        remembered = self.recent.choices(source) if isinstance(source, Path) else {}
+
         def keep_draft() -> None:
             if dialog.box is not None:
                 self._draft = dialog.box.text
 
-        dialog = PreviewDialog(self._window, self._session, source)
+        dialog = PreviewDialog(self._window, self._session, source, remembered)
         dialog.finished.connect(keep_draft)
         dialog.chosen.connect(self._session.runs.start)
         dialog.open()
@@ -196,8 +200,9 @@ class Files(QObject):
         )
         self._session.notices.tell("open", text, kind="warning")
 
-    def _on_saved(self, path: Path) -> None:
-        self.recent.add(path)
+    def _on_saved(self, run: Run) -> None:
+        assert run.path is not None
+        self.recent.add(run.path)
         self.autosave.tidy()
         self._window.show_title()
         self._session.runs.kept_changed.emit()  # the run has a new name
@@ -209,7 +214,7 @@ class Files(QObject):
         if isinstance(origin, PastedText):
             self._draft = "" if origin.text == self._draft else self._draft
         elif origin is not None and os.path.exists(origin) and not run.disposable:  # noqa: PTH110
-            self.recent.add(Path(origin))
+            self.recent.add(Path(origin), {} if run.path else run.choices)
         notices.dismiss("font", "open")
         if warning := font_warning(run.snapshot.corpus):
             notices.tell("font", warning, kind="warning")

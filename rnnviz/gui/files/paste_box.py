@@ -4,10 +4,9 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
+from rnnviz.gui.fields import LONGEST_TEXT
 from rnnviz.gui.widgets import describe
 from rnnviz.i18n import tr
-
-MOST_EDITABLE = 50_000  # characters; laying out more would freeze the window
 
 
 class PasteBox(QPlainTextEdit):
@@ -27,7 +26,7 @@ class PasteBox(QPlainTextEdit):
         return self._whole or self.document().toRawText().replace("\u2029", "\n")
 
     def set_text(self, text: str) -> None:
-        self._whole = text if len(text) > MOST_EDITABLE else ""
+        self._whole = text if len(text) > LONGEST_TEXT else ""
         self.setReadOnly(bool(self._whole))
         if self._whole:
             note = tr(
@@ -38,7 +37,7 @@ class PasteBox(QPlainTextEdit):
         self.setPlainText(text)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if len(pasted := source.text()) <= MOST_EDITABLE:
+        if len(self.text) + len(pasted := source.text()) <= LONGEST_TEXT:
             super().insertFromMimeData(source)
             return
         cursor = self.textCursor()

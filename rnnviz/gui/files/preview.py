@@ -1,6 +1,7 @@
 """Shows how a text will be read, and lets the user choose otherwise, before training on it."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from rnnviz.i18n import tr
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training import recipe
+from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.settings import SPECS, Settings
 
 _ENCODINGS = {
@@ -33,19 +35,20 @@ _ENCODINGS = {
 }  # fmt: skip
 _FREQUENT, _LONGEST_TOKEN, _MOST_COLUMNS = 60, 40, 500
 _TYPING_PAUSE_MS = 300
-_MANY_UNKNOWN = 0.2
 _BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
 
 
 class PreviewDialog(WorkingDialog):
     chosen = Signal(object, object, object)  # the source, the choices for reading it, the corpus
 
-    def __init__(self, parent: QWidget, session: Session, source: Path | PastedText) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, source: Path | PastedText, choices: dict[str, Any]
+    ) -> None:
         pasted = isinstance(source, PastedText)
         title = tr("Paste text") if pasted else tr("Open “{name}”", name=source.name)
         super().__init__(parent, session, title.replace("[*]", "[*][*]"))
         self.source: Source = source
-        self.choices: dict[str, Any] = {}
+        self.choices = choices
         self.corpus: Corpus | None = None
         self.summary, self.notes = label(style="title"), label(style="caption", wrap=True)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -61,9 +64,13 @@ class PreviewDialog(WorkingDialog):
         self.editors: dict[str, QWidget] = {"encoding": self.encoding, "column": self.column}
         for name, choice in (("encoding", self.encoding), ("column", self.column)):
             choice.activated.connect(partial(self._choose_from, name, choice))
-        for name in ("tokens", "vocab", "keep_case", "layout"):
-            self.editors[name] = editor = make_editor(name, partial(self._choose, name))
-            editor.show_value(getattr(Settings, name))
+        if (encoding := choices.get("encoding")) and encoding not in _ENCODINGS:
+            self.encoding.addItem(encoding, encoding)
+        self.encoding.choose(encoding)
+        names = ("tokens", "vocab", "keep_case", "layout")
+        self._settings = {name: make_editor(name, partial(self._choose, name)) for name in names}
+        self.editors |= self._settings
+        self._show_settings({})
         self._form = QFormLayout()
         for name, widget in self.editors.items():
             describe(widget, tr(SPECS[name].label), tr(SPECS[name].help))
@@ -97,6 +104,10 @@ class PreviewDialog(WorkingDialog):
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
         self._clear()
+
+    def _show_settings(self, picked: Mapping[str, Any]) -> None:
+        for name, editor in self._settings.items():
+            editor.show_value({**picked, **self.choices}.get(name, getattr(Settings, name)))
 
     def _choose_from(self, name: str, choice: Choice, index: int) -> None:
         self._choose(name, choice.itemData(index))
@@ -153,9 +164,10 @@ class PreviewDialog(WorkingDialog):
         )
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
-        notes: list[object] = [font_warning(corpus), *report.notices]
-        if report.unknown_rate > _MANY_UNKNOWN and corpus.tokenizer.kind != "char":
-            notes.append(tr("Much is unknown. Try a larger vocabulary, or character tokens."))
+        self._show_settings(report.picked)
+        layout = tr("Lines: {layout}.", layout=tr(SPECS["layout"].options[corpus.layout]))
+        unknown = unknown_warning(corpus.held_out_unknown)
+        notes = [font_warning(corpus), *report.notices, *unknown, layout]
         self.notes.setText("\n\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
             found = _ENCODINGS.get(report.encoding, report.encoding)

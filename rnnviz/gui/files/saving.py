@@ -24,7 +24,7 @@ _MENTION_MS = 4000
 
 
 class Saving(QObject):
-    saved = Signal(object)  # the path
+    saved = Signal(object)  # the run
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
@@ -35,10 +35,10 @@ class Saving(QObject):
 
     def save(self, run: Run, then: Then = nothing) -> None:
         """`then` follows only once the file is whole."""
-        if run.path is None:
+        if (path := run.out or run.path) is None:
             self.save_as(run, then)
         else:
-            self.save_to(run, run.path, then)
+            self.save_to(run, path, then)
 
     def save_as(self, run: Run, then: Then = nothing) -> None:
         title = tr("Save “{name}”", name=run.name)
@@ -49,7 +49,7 @@ class Saving(QObject):
         def done(progress: tuple[int, int]) -> None:
             run.path, run.name, run.saved = path, path.stem, progress
             self._say(Message("Saved {path} at update {update:,}.", path=path, update=progress[0]))
-            self.saved.emit(path)
+            self.saved.emit(run)
             then()
 
         def failed(error: Exception) -> None:
@@ -106,6 +106,8 @@ class Saving(QObject):
             if box.clickedButton() is save:
                 self._save_each(works, proceed)
             elif box.clickedButton() is discard:
+                for work in works:
+                    work.discarded = True
                 proceed()
 
         box.finished.connect(answered)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files.choosers import choose_file
 from rnnviz.gui.launch import lesson_files
-from rnnviz.gui.lessons.lesson import read_lesson, read_title
+from rnnviz.gui.lessons.lesson import Lesson, read_lesson, read_title
 from rnnviz.gui.menus import Command, Entry
 from rnnviz.gui.run import Run
 from rnnviz.gui.session import WATCHING_SPEED
@@ -23,9 +23,11 @@ if TYPE_CHECKING:
     from rnnviz.gui.window import MainWindow
 
 # How every lesson finds the views, whatever the user had switched on.
-_PLAIN = {"network": "unrolled", "term": "s", "prefix": "", "w_scale": 1.0} | dict.fromkeys(
-    ("follow", "memory", "baselines", "trigram"), False
-)
+_PLAIN = {
+    **{"network": "unrolled", "term": "s", "signal": "s", "prefix": "", "w_scale": 1.0},
+    **dict.fromkeys(("follow", "memory", "baselines", "trigram"), False),
+    **dict.fromkeys(("walk_stage", "walk_entry")),
+}
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,25 @@ class Lessons(QObject):
         self.start(path)
 
     def start(self, path: Path) -> None:
+        lesson = read_lesson(path)
+        if not lesson.outside:
+            self._play(lesson, path)
+            return
+        question = tr("This lesson wants to read files outside its own folder:")
+        box = QMessageBox(self._window)
+        box.setWindowTitle(tr("Lesson"))
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText("\n".join((question, *map(str, lesson.outside))))
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        allow = box.addButton(tr("&Allow"), QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
+        allow.clicked.connect(lambda: self._play(lesson, path))
+        box.open()
+
+    def _play(self, lesson: Lesson, path: Path) -> None:
         from rnnviz.gui.lessons.player import Player
 
-        lesson, session = read_lesson(path), self._session
+        session = self._session
         self.leave()
         if session.run is None:
             return
@@ -94,7 +112,7 @@ class Lessons(QObject):
             session.running,
             session.rewound.update if session.rewound else None,
             session.speed,
-            dict(session.inspection.options),
+            _PLAIN | session.inspection.options,
             self._window.workspace.arrangement(),
         )
         session.set_running(False)

@@ -1,7 +1,8 @@
 """A lesson file, read and checked. docs/lessons.md describes the format."""
 
+import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,6 @@ from rnnviz import i18n
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.lessons.expressions import Condition, names_in
 from rnnviz.gui.views.registry import VIEWS
-from rnnviz.progress import no_progress
-from rnnviz.text.encoding import detect
 from rnnviz.training.settings import SPECS, checked
 
 _LARGEST_FILE = 4 << 20
@@ -109,10 +108,12 @@ class Step:
 class Lesson:
     title: Words
     steps: tuple[Step, ...]
+    outside: tuple[Path, ...]  # what it would read beyond its own folder
 
 
 def read_title(path: Path) -> Words:
-    return _words(_read(path).get("title", path.stem))
+    """Of a built-in lesson, which is known to be sound."""
+    return _words(tomllib.loads(path.read_text(encoding="utf-8"))["title"])
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -135,10 +136,26 @@ def read_lesson(path: Path) -> Lesson:
         raise RnnvizError(
             "Lesson {name}{where}: {cause}", name=path.name, where=where, cause=error
         ) from error
-    return Lesson(title, tuple(steps))
+    setups = [setup for step in steps for setup in (step.setup, step.do)]
+    folder = Path(os.path.realpath(path.parent))
+    read = dict.fromkeys(found for setup in setups for found in _real_paths(setup, folder))
+    return Lesson(title, tuple(steps), tuple(p for p in read if not p.is_relative_to(folder)))
+
+
+def _real_paths(setup: Setup, folder: Path) -> Iterator[Path]:
+    """All that a setup would read, with links followed. A corpus by name is no path."""
+    chosen = [*setup.get("settings", {}).items(), *setup.get("branch", {}).items()]
+    names = [setup.get("source"), *(value for key, value in chosen if SPECS[key].path)]
+    for name in filter(None, names):
+        if os.path.lexists(expanded := os.path.expanduser(name)):  # noqa: PTH111 (never raises)
+            yield (real := Path(os.path.realpath(expanded)))
+            if real.is_relative_to(folder):
+                yield from (Path(os.path.realpath(p)) for p in real.rglob("*") if p.is_symlink())
 
 
 def _read(path: Path) -> dict[str, Any]:
+    from rnnviz.text.decoding import decode  # start-up does not need chardet
+
     try:
         with path.open("rb") as file:
             content = file.read(_LARGEST_FILE + 1)
@@ -146,7 +163,7 @@ def _read(path: Path) -> dict[str, Any]:
             raise RnnvizError(
                 "{name} is too large for a lesson: the limit is 4 MB.", name=path.name
             )
-        text = content.decode(detect([content], no_progress))
+        text = decode(content, path.name).text
         return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else error

@@ -33,6 +33,7 @@ class Player(QObject):
         self.index = self.reached = 0  # the step on show, and the furthest; earlier ones are reread
         self.facts: list[dict[str, Any]] = [{} for _ in lesson.steps]
         self.done = [False] * len(lesson.steps)
+        self._judged_live = False  # whether the furthest step was completed in the present
         self._staging: Staging | None = None
         self._halt, self._closed = "", False
         self._ready = False  # whether the furthest step has been set up
@@ -94,7 +95,7 @@ class Player(QObject):
         self.card.area.verticalScrollBar().setValue(0)
         if self.index > self.reached:
             self.reached = self.index
-            self._ready = self._tried = self._stuck = False
+            self._ready = self._tried = self._stuck = self._judged_live = False
             self._stage(self.step.setup)
         else:
             self._point()
@@ -155,13 +156,16 @@ class Player(QObject):
             return
         if frame.snapshot.model is not shown.model and not session.running:
             return  # the frame that is on its way will ask again
+        rewound = frame.snapshot.rewound
+        if rewound and self._judged_live and self.step.verdicts:
+            return  # the verdict is about what happened, and a look back does not undo that
         scene = Scene(
             frame,
             inspection.selected,
             dict(inspection.options),
             self._window.workspace.tabs.current_name or "network",
-            self._halt,
-            session.rewound is not None,
+            "" if rewound else self._halt,
+            rewound,
             session.running,
             session.runs.kept[-1].snapshot if session.runs.kept else None,
         )
@@ -179,6 +183,7 @@ class Player(QObject):
             if done or not self.done[index]:  # a verdict stays as it was while its cause is undone
                 self.facts[index], self.done[index] = facts, done
             if index == self.reached:
+                self._judged_live |= done and not rewound
                 self._stuck = tried and not done and not scene.running
             if done and not was_done and step.pause and index == self.reached:
                 session.set_running(False)

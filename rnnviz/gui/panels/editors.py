@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from rnnviz.gui.fields import LineField
 from rnnviz.gui.files.choosers import choose_file
 from rnnviz.gui.formatting import setting_text
 from rnnviz.gui.widgets import Choice, describe
@@ -18,7 +19,7 @@ Chosen = Callable[[Any], object]  # hears the value, or for a field the text as 
 _BROWSE = "\0"
 
 
-class Field(QLineEdit):
+class Field(LineField):
     def __init__(self, spec: Spec, chosen: Chosen) -> None:
         super().__init__()
         self._chosen, self._spec, self._current = chosen, spec, ""

@@ -1,7 +1,5 @@
 """Type a prefix; see what the network expects next."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -18,7 +16,9 @@ from rnnviz.analysis.prediction import (
     top_candidates,
 )
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.fields import LONGEST_TEXT
 from rnnviz.gui.formatting import percent
+from rnnviz.gui.inspection import MOST_CANDIDATES
 from rnnviz.gui.panels.candidates import Bars, TokenStrip
 from rnnviz.gui.panels.prefix_field import PrefixField
 from rnnviz.gui.session import Session
@@ -26,7 +26,6 @@ from rnnviz.gui.widgets import STRETCH, Switch, button, column, describe, label,
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 
-_MOST_CANDIDATES = 24
 _CONTINUE_TOKENS = {"char": 60, "word": 12, "whitespace": 12}
 _Answer = tuple[Suggestion, tuple[Candidate, ...]]  # with the trigram's candidates
 
@@ -38,12 +37,14 @@ class PredictionPanel(QWidget):
         self._rng = np.random.default_rng()  # its own, so that sampling never disturbs training
         self.suggestion: Suggestion | None = None
         self._accept_when_ready = False
+        self._answered: LanguageModel | None = None  # whose guesses are on show
+        self._trigram: tuple[Candidate, ...] = ()
         self.title = label(style="title")
         explanation = tr("Show a Kneser-Ney trigram's guesses beside the network's.")
         self.trigram = Switch(session.inspection, "trigram", {True: (tr("Trigram"), explanation)})
         self.field = PrefixField()
         describe(self.field, tr("Prefix"))
-        self.field.setPlainText(self._options.setdefault("prefix", ""))
+        self.field.setPlainText(self._options.setdefault("prefix", "")[:LONGEST_TEXT])
         self.tokens, self.bars = TokenStrip(), Bars(self.accept)
         self.note = label(style="hint")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -67,13 +68,12 @@ class PredictionPanel(QWidget):
                 gap=3,
             )
         )
-        self._throttle = session.throttle(self, 100, partial(self._predict, routine=True))
         self.field.textChanged.connect(self._typed)
         self.field.accepted.connect(self._accept_highlighted)
         self.field.moved.connect(self._move)
         self.field.submitted.connect(self._inspect)
         self.temperature.valueChanged.connect(self._set_temperature)
-        session.advanced.connect(self._throttle.request)
+        session.inspection.changed.connect(self._follow_frame)
         session.run_changed.connect(self._on_new_run)
         session.inspection.option_changed.connect(self._on_option)
         self._set_temperature()
@@ -112,7 +112,7 @@ class PredictionPanel(QWidget):
     def _on_option(self, name: str) -> None:
         if name == "prefix" and self._options["prefix"] != self.field.toPlainText():
             self.field.rewrite(self._options["prefix"])
-        elif name in ("trigram", "w_scale"):
+        elif name == "trigram":
             self._predict()
 
     def _typed(self) -> None:
@@ -127,27 +127,43 @@ class PredictionPanel(QWidget):
         self.bars.update()
         self._predict()
 
-    def _predict(self, routine: bool = False) -> None:
-        if (shown := self.model) is None:
+    def _follow_frame(self) -> None:
+        """A frame brings its own guesses, so that they change together with the views."""
+        frame = self._session.inspection.frame
+        if frame is None or frame.model is self._answered:
+            return
+        found, old = frame.suggestion, self.suggestion
+        if found and old and (found.text, found.explained) == (old.text, old.explained):
+            self._show(frame.model, (found, self._trigram))
+        else:
+            self._predict()
+
+    def _predict(self) -> None:
+        frame, shown = self._session.inspection.frame, self._session.shown
+        if frame is None or shown is None or frame.model.corpus is not shown.corpus:
             return
         text, highlighted = self.field.toPlainText(), self.bars.highlighted
-        with_trigram, w_scale = self._options["trigram"], self._options["w_scale"]
+        self._session.inspection.highlighted = highlighted
+        model, with_trigram = frame.model, self._options["trigram"]
+        self._answered = model
 
         def work(progress: Progress) -> _Answer:
-            model = shown.with_w_scaled(w_scale)
-            found = suggest(model, text, _MOST_CANDIDATES, highlighted)
+            found = suggest(model, text, MOST_CANDIDATES, highlighted)
             if not with_trigram:
                 return found, ()
             ids = model.input_ids(list(found.prediction.tokens))
             guesses = trigram_of(model.corpus).distribution(ids)
-            return found, top_candidates(model, guesses, _MOST_CANDIDATES, found.among)
+            return found, top_candidates(model, guesses, MOST_CANDIDATES, found.among)
 
-        lend_to = self._session.worker.take_on if routine else None
-        done = partial(self._show, shown)
-        self._session.predicting.submit(self, work, done, self._refuse, lend_to=lend_to)
+        def done(answer: _Answer) -> None:
+            self._show(model, answer)
+            self._follow_frame()  # training may have moved on meanwhile
+
+        self._session.predicting.submit(self, work, done, self._refuse)
 
     def _show(self, model: LanguageModel, answer: _Answer) -> None:
         suggestion, trigram = answer
+        self._answered, self._trigram = model, trigram
         if self.suggestion is None or self.suggestion.text != suggestion.text:
             self.bars.full_scale = 0.0
         self.suggestion = self.tokens.suggestion = suggestion

@@ -2,13 +2,13 @@
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
 
 from rnnviz.gui import theme
+from rnnviz.gui.fields import TextField
 from rnnviz.gui.widgets import came_by_tab
 
 
-class PrefixField(QPlainTextEdit):
+class PrefixField(TextField):
     accepted = Signal()  # Tab
     moved = Signal(int)  # Up or Down
     submitted = Signal()  # Enter
@@ -22,7 +22,7 @@ class PrefixField(QPlainTextEdit):
 
     def rewrite(self, text: str) -> None:
         """As one step that can be undone, and never while an input method is composing."""
-        if not self.composing:
+        if not self.composing and self.fits(len(text)):
             cursor = self.textCursor()
             cursor.select(QTextCursor.SelectionType.Document)
             cursor.insertText(text)

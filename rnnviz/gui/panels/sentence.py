@@ -1,8 +1,9 @@
 """The field that holds the inspected text."""
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.fields import LONGEST_TEXT, LineField
 from rnnviz.gui.session import Session
 from rnnviz.gui.widgets import describe, label, restyle, row
 from rnnviz.i18n import tr
@@ -15,7 +16,7 @@ class SentenceBar(QWidget):
         super().__init__()
         self._session, self._inspection = session, session.inspection
         self._editing = False
-        self.field = QLineEdit(maxLength=200_000)
+        self.field = LineField(LONGEST_TEXT)
         self.field.setPlaceholderText(tr("Type a text to inspect"))
         describe(self.field, tr("Sentence"), tr("The text that the views show. Edit it freely."))
         self.field.textEdited.connect(self._edited)

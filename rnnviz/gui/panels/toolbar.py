@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QFrame
 from rnnviz.gui import theme
 from rnnviz.gui.formatting import exact, fixed, html, percent, tip
 from rnnviz.gui.painting import LEFT, ink, text_width
+from rnnviz.gui.run import Snapshot
 from rnnviz.gui.session import SPEEDS, Session
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.gui.widgets import button, label, row, slider
 from rnnviz.gui.worker import FLAT_OUT
 from rnnviz.i18n import tr
-from rnnviz.training.evaluation import perplexity
+from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 
 
 class Toolbar(QFrame):
@@ -78,15 +79,20 @@ class Figures(Canvas):
         super().__init__(30)
         self._session = session
         self.setFixedHeight(theme.px(32))
-        self._throttle = session.throttle(self, 100, self._changed)
-        session.advanced.connect(self._throttle.request)
+        self._drawn: dict[str, str] = {}
+        session.inspection.changed.connect(self._changed)
+
+    @property
+    def shown(self) -> Snapshot:
+        """The views' moment, which may be a little behind training."""
+        assert self._session.inspection.frame is not None
+        return self._session.inspection.frame.snapshot
 
     def ready(self) -> bool:
-        return self._session.shown is not None
+        return self._session.inspection.frame is not None
 
     def values(self) -> dict[str, str]:
-        shown = self._session.shown
-        assert shown is not None
+        shown = self.shown
         training, held_out = shown.curves.train_loss, shown.curves.held_out_at(shown.update)
         values = {
             tr("update"): f"{shown.update:,}",
@@ -99,6 +105,9 @@ class Figures(Canvas):
         if shown.corpus.task and held_out:
             del values[tr("epoch")]
             values[tr("accuracy")] = percent(held_out.accuracy)
+        if (unknown := shown.corpus.held_out_unknown) >= MUCH_UNKNOWN:
+            values[tr("held-out unknown")] = percent(unknown)
+        values[tr("tokens/s")] = values.pop(tr("tokens/s"))  # last, after the scores
         return values
 
     def draw(self, painter: QPainter) -> None:
@@ -114,8 +123,7 @@ class Figures(Canvas):
             left += width + gap
 
     def describe(self, point: QPointF) -> str:
-        shown = self._session.shown
-        assert shown is not None
+        shown = self.shown
         training, held_out = shown.curves.train_loss, shown.curves.held_out_at(shown.update)
         lines = [tr("Losses are in nats a token; perplexity is e to the held-out loss.")]
         if training is not None:
@@ -127,6 +135,7 @@ class Figures(Canvas):
         return tip(*lines)
 
     def _changed(self) -> None:
-        if self.ready():
-            self.setAccessibleName(", ".join(f"{name} {v}" for name, v in self.values().items()))
-        self.redraw()
+        if self.ready() and (values := self.values()) != self._drawn:
+            self._drawn = values
+            self.setAccessibleName(", ".join(f"{name} {v}" for name, v in values.items()))
+            self.redraw()

@@ -12,6 +12,7 @@ from rnnviz.gui.inspection import Frame
 from rnnviz.gui.jobs import Lane
 from rnnviz.gui.session import Session
 from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.views.veil import Veil
 from rnnviz.gui.widgets import STRETCH, Switch, column, label, row, small_button
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
@@ -29,6 +30,7 @@ class View(QWidget):
     """
 
     interval: ClassVar[int] = 0  # the least time between refreshes while training, in ms
+    veiled: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
     hint_below: ClassVar[bool] = False  # the hint on a line of its own, for a narrow view
 
     def __init__(self, session: Session, figure: bool = False) -> None:
@@ -55,6 +57,7 @@ class View(QWidget):
         self.analysis_failed: Callable[[Exception], object] = session.notices.report
         self._seen: tuple[object, ...] = ()
         self.build()
+        self.veil = Veil(self.inspection, self) if self.veiled and not figure else None
         self.inspection.changed.connect(self.request_refresh)
         session.run_changed.connect(self.forget_analyses)
 

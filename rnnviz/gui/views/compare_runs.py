@@ -5,10 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rnnviz.analysis.comparison import differing_settings
 from rnnviz.gui import theme
+from rnnviz.gui.fields import LineField
 from rnnviz.gui.formatting import plain_tip, value_text
 from rnnviz.gui.kept import LONGEST_NAME, compared, remove
 from rnnviz.gui.painting import LEFT, draw_fitted, ink, text_width
@@ -45,7 +46,9 @@ class RunRow(QWidget):
         super().__init__()
         self._session, self.run = session, run
         swatch = label(f"<font color='{session.runs.colour_of(run)}'>■</font>", rich=True)
-        self.name = QLineEdit(run.name, maxLength=LONGEST_NAME, readOnly=figure)
+        self.name = LineField(LONGEST_NAME)
+        self.name.setText(run.name[:LONGEST_NAME])
+        self.name.setReadOnly(figure)
         self.name.setStyleSheet(
             f"padding: 0px 3px; font-size: {theme.px(12)}px;" + ("border: none;" if figure else "")
         )
@@ -99,8 +102,8 @@ class RunList(QWidget):
         if runs != [line.run for line in self.rows]:
             self._lay_out(runs)
         for line in self.rows:
-            if not line.name.hasFocus() and line.name.text() != line.run.name:
-                line.name.setText(line.run.name)
+            if not line.name.hasFocus() and line.name.text() != line.run.name[:LONGEST_NAME]:
+                line.name.setText(line.run.name[:LONGEST_NAME])
             line.caption.redraw()
 
     def _lay_out(self, runs: list[Run]) -> None:

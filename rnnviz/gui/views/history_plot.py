@@ -49,6 +49,7 @@ def mark_text(mark: Mark) -> str:
 
 
 class HistoryView(View):
+    veiled = False
     interval = 200
 
     def add_plot(self, y_label: str) -> Plot:

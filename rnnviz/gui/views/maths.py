@@ -1,7 +1,5 @@
 """The equations of the selected step, with its numbers in them."""
 
-from functools import partial
-
 from PySide6.QtCore import QSize, Qt
 
 from rnnviz.analysis.step import StepNumbers, step_numbers
@@ -17,7 +15,7 @@ _INDENT = "&nbsp;" * 4
 
 
 class MathsView(View):
-    interval = 125  # digits that change faster cannot be read
+    """Worked out on the spot for every frame, so that it never lags the bars beside it."""
 
     def build(self) -> None:
         self.text = label(rich=True, wrap=True)
@@ -28,12 +26,7 @@ class MathsView(View):
 
     def refresh(self, frame: Frame) -> None:
         t, unit = self.inspection.selected, self.inspection.unit
-        self.analyse(
-            (frame, t, unit),
-            lambda _: step_numbers(frame.model, frame.passage, frame.trace, t, unit),
-            partial(self._show, frame),
-            quick=True,
-        )
+        self._show(frame, step_numbers(frame.model, frame.passage, frame.trace, t, unit))
 
     def table(self, frame: Frame) -> Table:
         return Table(("quantity", "value"), self._numbers)

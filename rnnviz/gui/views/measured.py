@@ -29,6 +29,7 @@ class Measurement(Generic[_T]):
         self.rest = rest
         self.result: _T | None = None
         self.question: Hashable = None
+        self.update = 0  # of the weights that gave the result
         self.due = 0.0
 
 
@@ -53,7 +54,9 @@ class MeasuredView(View):
         """A new `question` clears the result at once; new `inputs` replace it in their turn."""
         if into not in self._measurements:
             self._measurements.append(into)
-        question = (frame.model.corpus, frame.model.stored.architecture, question)
+        snapshot = frame.snapshot
+        moment = snapshot.update if snapshot.rewound else None
+        question = (snapshot.corpus, frame.model.stored.architecture, moment, question)
         if question != into.question:
             into.result, into.question, into.due = None, question, 0.0
         if self.session.running and time.monotonic() < into.due:
@@ -65,7 +68,7 @@ class MeasuredView(View):
 
         def done(outcome: tuple[_T, float]) -> None:
             if into.question == question and (shown := self.inspection.frame) is not None:
-                into.result = outcome[0]
+                into.result, into.update = outcome[0], snapshot.update
                 into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
                 self.refresh(shown)
 
@@ -73,7 +76,11 @@ class MeasuredView(View):
             into.due = float("inf")  # until this one is done
 
     def set_heading(self, title: str, hint: str) -> None:
-        """A figure has no notice bar, so its title owns up to a what-if."""
+        """The title owns up to older weights, and in a figure, which has no notices, a what-if."""
+        frame, first = self.inspection.frame, next(iter(self._measurements), None)
+        if frame and first and first.result is not None and first.update != frame.snapshot.update:
+            then = tr("measured at update {update:,}", update=first.update)
+            title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
         if self.figure and (factor := self.inspection.options["w_scale"]) != 1:
             title += f" &nbsp;({what_if_text(factor)})"
         super().set_heading(title, hint)

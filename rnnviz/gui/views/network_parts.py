@@ -5,14 +5,16 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from rnnviz.analysis.trace import Trace
 from rnnviz.gui import theme
 from rnnviz.gui.colour_maps import Pixels, signed
 from rnnviz.gui.formatting import exact, html, percent, shown, tip
 from rnnviz.gui.inspection import Frame, Inspection
 from rnnviz.gui.painting import draw_arrow, draw_box, draw_fitted, draw_label
+from rnnviz.gui.scales import usual_peaks
 from rnnviz.gui.views.canvas import Canvas
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Floats
+from rnnviz.model.arrays import Flags, Floats
 from rnnviz.text.vocabulary import UNKNOWN_ID
 
 
@@ -54,12 +56,18 @@ def state_top_value(inspection: Inspection, signal: str = "s") -> float:
     if signal != "c" and inspection.frame.model.settings.cell != "relu":
         return 1.0
     ceiling = inspection.ceilings[signal]
-    ceiling.include(inspection.frame.trace.signals[signal], least=1.0)
+    ceiling.include(usual_peaks(inspection.frame.trace.signals[signal]), least=1.0)
     return ceiling.top
 
 
 def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
     return signed(states, state_top_value(inspection))
+
+
+def guessed_right(trace: Trace) -> Flags:
+    """Guessing <unk> is never right."""
+    right: Flags = (trace.guess_ids == trace.target_ids) & (trace.guess_ids != UNKNOWN_ID)
+    return right
 
 
 def draw_token(painter: QPainter, box: QRectF, token: str, token_id: int) -> None:
@@ -79,7 +87,7 @@ def draw_guesses(
 ) -> None:
     """The top guess of each step in `lefts`, in a box like `first` that starts there."""
     trace, top, width, height = frame.trace, first.top(), int(first.width()), first.height()
-    right = ((trace.guess_ids == trace.target_ids) & (trace.guess_ids != UNKNOWN_ID)).tolist()
+    right = guessed_right(trace).tolist()
     shares, size = trace.guess_probability.tolist(), 10 if width > theme.px(32) else 8
     for t, left in lefts.items():
         canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])

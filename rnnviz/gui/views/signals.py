@@ -1,5 +1,6 @@
 """Which of a cell's values a view shows (the state, the cell, or a gate), and its colour key."""
 
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
@@ -32,6 +33,8 @@ def chosen_signal(inspection: Inspection) -> str:
 
 def key_ends(frame: Frame, signal: str, top: float) -> tuple[str, str]:
     never_negative = signal in _GATES or frame.model.settings.cell == "relu"
+    if np.abs(frame.trace.signals[signal]).max() > top:
+        return "0" if never_negative else f"≤−{top:g}", f"≥{top:g}"
     return ("0", f"{top:g}") if never_negative else (f"−{top:g}", f"+{top:g}")
 
 

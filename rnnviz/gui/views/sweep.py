@@ -23,6 +23,7 @@ from rnnviz.training.sweep import Outcome, SweepResults
 
 class SweepView(View):
     interval = 300
+    veiled = False
 
     def build(self) -> None:
         self.sweeps = Sweeps.of(self.session)
@@ -143,7 +144,7 @@ class SweepView(View):
             notes.append(tr("Means and ranges leave out the trials that diverged."))
         if also:
             notes.append(tr("Also varied, to suit each value: {names}.", names=", ".join(labels)))
-        self.note.setText(" ".join(notes))
+        self.note.setText(" ".join((*notes, *results.notes)))
 
     def _arrange(self) -> None:
         """The table goes beside the plot if it fits in half the width, or else below it."""

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui import theme
+from rnnviz.gui.fields import LineField
 from rnnviz.gui.formatting import setting_text
 from rnnviz.gui.session import Session
 from rnnviz.gui.sweeps import Sweeps
@@ -30,6 +31,7 @@ _SUGGESTED = {
     "warmup_steps": "0, 30, 100",
     "decay_steps": "300, 1000, off",
     "batch": "4, 16, 64",
+    "restarts": "0, 0.15, 0.5",
     "threads": "1, 2",
 }
 
@@ -69,7 +71,7 @@ class SweepForm(QWidget):
         self.setting = Choice({name: tr(SPECS[name].label) for name in names})
         describe(self.setting, tr("Setting to vary"))
         self.setting.activated.connect(self._suggest)
-        self.values, self.seeds, self.updates = QLineEdit(), QLineEdit(), QLineEdit()
+        self.values, self.seeds, self.updates = LineField(), LineField(), LineField()
         describe(self.values, tr("Values"), tr("The values to try, with commas between them."))
         describe(self.seeds, tr("Seeds"), tr("How many times to train each value."))
         describe(self.updates, tr("Updates"), tr("How long to train each time."))

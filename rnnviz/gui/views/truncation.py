@@ -47,7 +47,8 @@ class TruncationView(MeasuredView):
         passage = frame.passage if source == "sentence" else None
         inputs = (frame.snapshot.model, model.w_scale, passage)
         source += ", what if" * (model.w_scale != 1)  # which has scales of its own
-        self.measure(self.cost, frame, inputs, partial(truncation_cost, model, passage), source)
+        work = partial(truncation_cost, model, passage)
+        self.measure(self.cost, frame, inputs, work, (source, passage))
 
         cost = self.cost.result
         error, angle = (np.zeros(0),) * 2 if cost is None else (cost.error, cost.angle)

@@ -244,7 +244,7 @@ class UnrolledCanvas(StepCanvas):
         box = self.cell(steps.start, rows.state_top, rows.state_size)
         box.setWidth(len(steps) * self.axis.column)
         draw_pixels(painter, box, pixels.T)
-        right = trace.guess_ids == trace.target_ids
+        right = parts.guessed_right(trace)
         colours = [theme.colour(name).rgba() for name in ("grid", "green")]
         marks = np.where(trace.scored, np.take(colours, right.astype(int)), 0).astype(np.uint32)
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)

@@ -15,7 +15,7 @@ from rnnviz.model.arrays import Floats
 
 Caption = tuple[str, str]
 Lines = dict[str, tuple[Floats, str, float]]  # name, as rich text → values, colour, width
-_LARGEST_FACTOR = 20.0  # drawn; the tooltip has any beyond it
+_LOG_ABOVE = 10  # a factor, beyond which a linear scale could not show where 1 is
 
 
 class _ByDistance(Plot):
@@ -85,14 +85,20 @@ class FactorChart(_ByDistance):
             gate = np.full(len(flow.step_factor), flow.valves.mean)
             lines[tr("whole step")] = flow.step_factor, colours.orange, 2
             lines[tr("mean gate {gate}", gate=KEEP_GATES[cell])] = gate, colours.green, 1.5
-        ceiling = self.inspection.ceilings["factors, what if" if what_if else "factors"]
-        ceiling.raise_to(1.5)
-        for values, _, _ in lines.values():
-            ceiling.include(np.minimum(values, _LARGEST_FACTOR))
-        entries = self.draw_lines(lines, log=False)
-        self.set_y_range(0, ceiling.top)
+        name = "factors, what if" if what_if else "factors"
+        ceiling, scale = self.inspection.ceilings[name], self.inspection.log_scales[name]
+        every = np.concatenate([[1.0], *(values for values, _, _ in lines.values())])
+        ceiling.include(every, least=1.5)
+        scale.include(every)
+        log = ceiling.top > _LOG_ABOVE
+        entries = self.draw_lines(lines, log)
+        if log:
+            self.set_log_y_range(scale)
+            entries.append(tr("log scale"))
+        else:
+            self.set_y_range(0, ceiling.top)
         if flow is not None:
-            guide(self, "guide", [0, len(flow.counts)], [1, 1])
+            guide(self, "guide", [0, len(flow.counts)], [0, 0] if log else [1, 1])
         return tr("Each step back multiplies it by"), key(entries)
 
 

@@ -42,7 +42,7 @@ class WeightsView(MeasuredView):
         room = self.canvas.room()
         inputs = (frame.snapshot.model, model.w_scale, frame.passage, room)
         work = partial(matrix_pair, model, frame.passage, name, room)
-        self.measure(self.pair, frame, inputs, work, name)
+        self.measure(self.pair, frame, inputs, work, (name, frame.passage))
         self.canvas.show_pair(self.pair.result)
         self.set_heading(f"{tr('Weights')} &nbsp;{name}", self._hint())
 

@@ -3,12 +3,15 @@ import threading
 import pytest
 from safetensors.numpy import load_file
 
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import saving
+from rnnviz.gui.kept import compared, keep_copy
 from rnnviz.gui.preferences import Preferences
 from rnnviz.gui.sweeps import Sweeps
 from rnnviz.locator import user_folder
 from rnnviz.storage.run_file import load_run, save_run
-from tests.helpers import same_weights
+from rnnviz.training.stint import Length
+from tests.helpers import same_weights, small_trainer
 
 
 def autosaves():
@@ -23,6 +26,7 @@ def autosave(desk):
 def interrupt(desk):
     desk.lab.window.close_without_asking()
     desk.files.wait_for_saves()
+    desk.files.autosave.release()
 
 
 @pytest.fixture
@@ -144,6 +148,7 @@ def test_discarding_on_close_removes_the_copy(desk):
     assert autosaves() and not desk.lab.window.close()
     desk.press("Discard")
     desk.files.wait_for_saves()
+    desk.files.autosave.release()
     assert not desk.lab.window.isVisible() and not autosaves()
 
 
@@ -156,6 +161,7 @@ def test_an_interrupted_run_is_recovered_and_its_copy_lasts_until_it_is_saved(op
     assert "“pasted text” was saved" in undecided.lab.notice
     assert undecided.lab.window.close()
     undecided.files.wait_for_saves()
+    undecided.files.autosave.release()
     desk = open_desk()
     desk.lab.take_offer("Recover")
     desk.lab.settle()
@@ -209,3 +215,79 @@ def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
     desk.lab.settle()
     exported = load_file(tmp_path / "model.safetensors")["rnn.weight_hh_l0"]
     assert (exported == desk.lab.session.run.trainer.weights.W).all()
+
+
+def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):
+    lab = (first := open_desk()).lab
+    lab.train(3)
+    keep_copy(lab.session, "kept")
+    lab.settle()
+    lab.set("hidden", 5)
+    lab.settle()
+    lab.train(1)
+    (sweeps := Sweeps.of(lab.session)).add("hidden", [4, 6], 1, 3)
+    lab.until(lambda: sweeps.shown.ended)
+    lab.settle()
+    autosave(first)
+    assert sorted(load_run(path).checkpoint.update for path in autosaves()) == [1, 3]
+    interrupt(first)
+    lab = open_desk().lab
+    for _ in range(3):
+        lab.take_offer("Recover")
+        lab.settle()
+    assert sorted(run.snapshot.update for run in compared(lab.session)) == [1, 3]
+    assert Sweeps.of(lab.session).shown.results == sweeps.shown.results
+    assert len(autosaves()) == 2 and "copy" not in lab.notice
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.rnnviz"
+
+
+def quit_(desk):
+    desk.lab.window.close_without_asking()
+    desk.lab.visit.wrap_up()
+
+
+@pytest.mark.parametrize("leave", ["reset", "lesson"])
+def test_out_gets_the_launched_run_and_no_other(open_desk, out, leave):
+    lab = (desk := open_desk(launch={"out": out, "length": Length(steps=4)})).lab
+    lab.train(4)
+    if leave == "reset":
+        lab.click(lab.workspace.toolbar.reset)
+    else:
+        lab.window.lessons.start_named("1")
+    lab.settle()
+    lab.session.run.end_after(Length(steps=1))
+    lab.train(1)
+    quit_(desk)
+    saved = load_run(out)
+    assert (saved.checkpoint.update, saved.corpus.name) == (4, "pasted text")
+
+
+@pytest.mark.parametrize("updates", [0, 2])
+def test_a_discarded_or_untrained_run_leaves_out_alone(open_desk, out, updates):
+    out.write_bytes(b"an earlier model")
+    desk = open_desk(launch={"out": out})
+    desk.lab.train(updates)
+    if not desk.lab.window.close():
+        desk.press("Discard")
+    desk.lab.visit.wrap_up()
+    assert out.read_bytes() == b"an earlier model" and not autosaves()
+
+
+def test_a_last_save_that_fails_is_rescued_and_keeps_its_autosave(open_desk, tmp_path):
+    desk = open_desk(launch={"out": tmp_path / "gone" / "a.rnnviz", "quit_when_done": True})
+    desk.lab.train(2)
+    with pytest.raises(RnnvizError, match="is kept in"):
+        quit_(desk)
+    copies = [*user_folder("state").glob("rescued-*"), *autosaves()]
+    assert [load_run(path).checkpoint.update for path in copies] == [2, 2]
+
+
+@pytest.mark.parametrize("length", [Length(), Length(seconds=100)])
+def test_a_saved_run_opens_paused_unless_it_is_given_an_end(open_lab, out, length):
+    save_run(small_trainer(3).state(), out)
+    lab = open_lab(out, launch={"paused": False, "length": length})
+    assert lab.session.running == bool(length)

@@ -6,8 +6,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.fields import LONGEST_TEXT
 from rnnviz.gui.files import fonts
-from rnnviz.gui.files.paste_box import MOST_EDITABLE
 from rnnviz.text import catalogue
 from rnnviz.training import recipe
 from tests.helpers import TEXT
@@ -112,14 +112,14 @@ def test_pasted_text_outlasts_a_refusal_and_a_cancelled_question(desk):
 
 
 def test_a_paste_too_long_to_edit_is_kept_whole(desk):
-    long = TEXT * (MOST_EDITABLE // len(TEXT) + 1)
+    long = TEXT * (LONGEST_TEXT // len(TEXT) + 1)
     desk.files.paste("𝒜 z")
     box = desk.dialog.box
     desk.lab.qtbot.keyClick(box, Qt.Key.Key_End)
     desk.lab.qtbot.keyClick(box, Qt.Key.Key_Left)
     QApplication.clipboard().setText(long)
     box.paste()
-    assert box.text == f"𝒜 {long}z" and len(box.toPlainText()) < MOST_EDITABLE
+    assert box.text == f"𝒜 {long}z" and len(box.toPlainText()) < LONGEST_TEXT
 
 
 def test_a_file_dropped_on_a_text_field_opens_and_is_never_moved(desk, book):
@@ -188,3 +188,12 @@ def test_a_file_for_a_setting_is_chosen_and_its_folder_remembered(desk, tmp_path
     desk.lab.settle()
     assert desk.lab.frame.model.stored.architecture.vector_size == 3
     assert desk.menu("Open…").directory().path() == tmp_path.as_posix()
+
+
+def test_a_recent_file_remembers_how_it_was_read(open_desk, book):
+    open_desk(book, tokens="char", vocab=9, hidden=4).lab.window.close()
+    desk = open_desk()
+    preview = desk.menu("Recent files", book.name)
+    desk.lab.settle()
+    assert preview.choices == {"tokens": "char", "vocab": 9}
+    assert len(preview.corpus.vocabulary) == 9 and preview.editors["tokens"].currentData() == "char"

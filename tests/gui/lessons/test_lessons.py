@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.launch import lesson_files, lesson_names
@@ -179,3 +180,46 @@ def test_a_lesson_in_format_1_still_opens():
     assert str(lesson.title) == "Does size matter?"
     assert step.setup == {"source": "stories", "settings": {"hidden": 4}, "updates": 200}
     assert [v.when.holds({"held_out": 5, "unigram": 4}) for v in step.verdicts] == [False, True]
+
+
+def test_rewinding_leaves_a_verdict_and_the_walk_stays_in_the_lesson(lab, tmp_path):
+    lesson = """
+    [[step]]
+    until = "diverged"
+    do.running = true
+    verdict = [{ when = "diverged", text = "It diverged at {update}." }, { text = "{peak_norm}" }]
+    setup.source = "stories"
+    setup.settings = { cell = "relu", optimizer = "sgd", lr = 4, clip = 0, dropout = 0, seed = 1 }
+    setup.options = { walk_stage = ["term", 2], walk_entry = ["U", 1, 1] }
+    """
+    (tmp_path / "a.toml").write_text(lesson, encoding="utf-8")
+    lab.window.lessons.start_named(str(tmp_path / "a.toml"))
+    player = lab.window.lessons.player
+    play_step(lab, player)
+    verdict = player.card.verdict.text()
+    lab.session.rewind(0)
+    lab.settle()
+    assert lab.frame.snapshot.update == 0
+    assert "It diverged" in verdict and player.card.verdict.text() == verdict
+    lab.window.lessons.leave()
+    walk = lab.window.show_view("walk")
+    lab.settle()
+    assert walk.position.stage == ("input", 0) and walk.picker.matrix.currentData() == "W"
+
+
+@pytest.mark.parametrize("way", ["../diary.txt", "link.txt", "{absolute}", ".", "held out"])
+def test_a_lesson_asks_before_it_reads_outside_its_folder(lab, tmp_path, way):
+    (diary := tmp_path / "diary.txt").write_text("Dear diary. " * 20, encoding="utf-8")
+    (folder := tmp_path / "lesson").mkdir()
+    (folder / "link.txt").symlink_to(diary)
+    text = OWN_LESSON.replace("book.txt", way.format(absolute=diary.as_posix()))
+    text = text.replace(
+        '"held out", settings = {', '"stories", settings = { valid = "../diary.txt",'
+    )
+    (folder / "a.toml").write_text(text, encoding="utf-8")
+    for answer in ("Cancel", "&Allow"):
+        lab.window.lessons.start_named(str(folder / "a.toml"))
+        box = QApplication.activeModalWidget()
+        assert str(diary.resolve()) in box.text() and lab.window.lessons.player is None
+        lab.click(next(button for button in box.buttons() if button.text() == answer))
+    lab.until(lambda: lab.session.run.disposable)

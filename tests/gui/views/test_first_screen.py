@@ -133,7 +133,7 @@ def test_scales_hold_still_until_fit_is_pressed(lab):
     lab.settle()
     widened = lab.inspection.gradient_scale("s").low
     assert widened < low
-    lab.inspection.set_option("w_scale", 1.0)
+    lab.inspection.set_option("w_scale", 0.95)
     lab.settle()
     assert lab.inspection.gradient_scale("s").low == widened
     lab.click(lab.workspace.views["gradient"].fit)

@@ -1,0 +1,76 @@
+"""One autosaved run or sweep on disk."""
+
+import contextlib
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+from rnnviz.gui.run import Run
+from rnnviz.gui.sweeps import Entry
+from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.container import damaged
+from rnnviz.storage.run_file import load_run, save_run
+from rnnviz.training.state import RunState
+from rnnviz.training.sweep import SweepResults
+
+
+class Copy:
+    """A folder. Its lock is free once the window that made it is gone."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._name = folder, folder / "name.txt"
+        self._run, self._sweep = folder / "run.rnnviz", folder / "sweep.json"
+        self.version: object = None  # of the work, when it was last written
+        self.lock = QLockFile(f"{folder}.lock")
+        self.lock.setStaleLockTime(0)  # never by age alone
+
+    @property
+    def name(self) -> str:
+        with contextlib.suppress(OSError):
+            return self._name.read_text(encoding="utf-8", errors="replace")
+        return ""
+
+    @property
+    def is_sweep(self) -> bool:
+        return self._sweep.exists()
+
+    @property
+    def saved_at(self) -> float | None:
+        with contextlib.suppress(OSError):
+            return (self._sweep if self.is_sweep else self._run).stat().st_mtime
+        return None
+
+    def write_run(self, name: str, state: RunState) -> None:
+        save_run(state, self._run)
+        self._name.write_text(name, encoding="utf-8", errors="replace")
+
+    def read_run(self) -> Run:
+        run = Run.from_state(load_run(self._run))
+        run.name = self.name or run.name
+        return run
+
+    def write_sweep(self, sweep: Entry) -> None:
+        assert sweep.results is not None
+        plan = [sweep.name, sweep.values, sweep.seeds, sweep.updates]
+        saved = {"plan": [*plan, sweep.corpus_name, sweep.with_accuracy], **asdict(sweep.results)}
+        with atomic_write(self._sweep) as file:
+            file.write(json.dumps(saved).encode())
+        self._name.write_text(sweep.title, encoding="utf-8", errors="replace")
+
+    def read_sweep(self) -> Entry:
+        try:
+            saved = json.loads(self._sweep.read_bytes())
+            sweep = Entry(*saved["plan"])
+            sweep.results, sweep.ended = SweepResults.from_dict(saved), True
+            sweep.share = sweep.trials_done / sweep.trial_count
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise damaged(self._sweep) from error
+        return sweep
+
+    def discard(self) -> None:
+        """A write that is under way then fails, for want of its folder."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.lock.unlock()
