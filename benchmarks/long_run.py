@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rnnviz.gui import display
+from rnnviz.gui.app import display
 
 
 def resident_megabytes() -> float:
@@ -23,12 +23,12 @@ def main(minutes: float) -> None:
     application = display.application()
     from PySide6.QtCore import Qt, QTimer
 
-    from rnnviz.gui.launch import Launch
-    from rnnviz.gui.views.unrolled import UnrolledCanvas
-    from rnnviz.gui.visit import Visit
-    from rnnviz.training.stint import Length
+    from rnnviz.gui.app.application import Application
+    from rnnviz.gui.app.launch import Launch
+    from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+    from rnnviz.training.period import Length
 
-    visit = Visit(Launch(length=Length(seconds=60 * minutes + 2), quit_when_done=True))
+    application = Application(Launch(length=Length(seconds=60 * minutes + 2), quit_when_done=True))
     frames, rows, draw = [0], [], UnrolledCanvas.draw
 
     def counted(canvas, painter):
@@ -41,7 +41,7 @@ def main(minutes: float) -> None:
         frame_ms = 1e3 * (rows[-1][2] - before[2]) / (rows[-1][1] - before[1])
         cells = (
             len(rows),
-            f"{visit.session.live.update:,}",
+            f"{application.session.live.update:,}",
             f"{rows[-1][0]:.1f}",
             f"{frame_ms:.1f}",
         )
@@ -52,7 +52,7 @@ def main(minutes: float) -> None:
     timer.timeout.connect(sample)
     timer.start()
     print("| Minute | Updates | Memory, MB | Frame, ms |\n|---|---|---|---|")
-    visit.run(application)
+    application.run(application)
     if len(rows) > 5:
         print(f"Growth after minute 5: {max(row[0] for row in rows[4:]) / rows[4][0] - 1:.1%}")
 

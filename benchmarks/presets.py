@@ -10,11 +10,12 @@ import time
 from pathlib import Path
 
 from rnnviz.progress import Progress, no_progress
-from rnnviz.text import catalogue
+from rnnviz.tasks.spans import all_spans
+from rnnviz.text.corpora import catalogue
 from rnnviz.text.sources import encode_source
-from rnnviz.training.evaluation import all_spans, evaluate, perplexity
+from rnnviz.training.evaluation import evaluate, perplexity
+from rnnviz.training.period import Length, TrainingPeriod
 from rnnviz.training.recipe import find_preset, presets, start_run
-from rnnviz.training.stint import Length, Stint
 from rnnviz.training.trainer import Trainer
 
 
@@ -43,11 +44,14 @@ def run(name: str, folder: Path | None, score_test: bool) -> str:
     preset = find_preset(name)
     files = corpus_files(preset.source, folder)
     trainer, _ = start_run(files["train"], {**preset.settings, "valid": files.get("valid")})
-    evaluations, stint = time_evaluations(trainer), Stint(trainer, Length(steps=preset.steps))
+    evaluations, period = (
+        time_evaluations(trainer),
+        TrainingPeriod(trainer, Length(steps=preset.steps)),
+    )
     began = time.process_time()
-    stint.run()
+    period.run()
     cpu = time.process_time() - began
-    evaluating, loss = sum(evaluations) / cpu, stint.summary().valid_loss
+    evaluating, loss = sum(evaluations) / cpu, period.summary().valid_loss
 
     test = ""
     if score_test and "test" in files:
@@ -55,7 +59,7 @@ def run(name: str, folder: Path | None, score_test: bool) -> str:
         test = f"{evaluate(trainer.weights, all_spans(ids, trainer.settings)).perplexity:.1f}"
     return (
         f"| `{name}` | {trainer.update:,} | {trainer.epochs:.1f} | {cpu:,.1f} "
-        f"| {stint.seconds:,.1f} | {evaluating:.1%} | {loss:.3f} | {perplexity(loss):.1f} "
+        f"| {period.seconds:,.1f} | {evaluating:.1%} | {loss:.3f} | {perplexity(loss):.1f} "
         f"| {test} |"
     )
 

@@ -13,22 +13,22 @@ import traceback
 import warnings
 from pathlib import Path
 
-from rnnviz.gui import display
+from rnnviz.gui.app import display
 
 
 def main(folder: Path, actions: int = 5000, seed: int = 0) -> None:
     display.application()
     from PySide6.QtCore import qInstallMessageHandler
 
-    from rnnviz.gui.launch import Launch
-    from rnnviz.gui.visit import Visit
+    from rnnviz.gui.app.application import Application
+    from rnnviz.gui.app.launch import Launch
     from tests.gui.monkey import Monkey, wait
 
-    visit = Visit(Launch())
-    visit.window.show()
-    while visit.session.inspection.frame is None:
+    application = Application(Launch())
+    application.window.show()
+    while application.session.inspection.frame is None:
         wait(20)
-    monkey = Monkey(visit.window, folder, seed)
+    monkey = Monkey(application.window, folder, seed)
     warnings.simplefilter("error")
     qInstallMessageHandler(lambda kind, context, text: monkey.unexpected.append(text))
     sys.excepthook = lambda *error: monkey.unexpected.append(
@@ -41,8 +41,8 @@ def main(folder: Path, actions: int = 5000, seed: int = 0) -> None:
             gc.collect()
     finally:
         sys.excepthook = sys.__excepthook__
-        visit.window.close_without_asking()
-        visit.session.close()
+        application.window.close_without_asking()
+        application.session.close()
     print(f"{actions:,} actions with seed {seed}: no crash, hang, stale picture or warning")
 
 

@@ -9,7 +9,7 @@ import argparse
 import itertools
 import time
 
-from rnnviz.model.cells import CELLS
+from rnnviz.model.cells.registry import CELLS
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.recipe import start_run
 

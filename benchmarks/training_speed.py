@@ -11,48 +11,25 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import torch
+from shapes import CELLS, SHAPES, Shape
 from threadpoolctl import threadpool_limits
 from torch import nn
 
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.vocabulary import Vocabulary
+from rnnviz.text.tokens.vocabulary import Vocabulary
 from rnnviz.training.recipe import read_corpus
 from rnnviz.training.settings import Settings
 from rnnviz.training.trainer import Trainer
 
 Job = Callable[[], object]
-CELLS = ("tanh", "lstm", "gru")
 ROUNDS = 15
 ROUND_SECONDS = 0.1
 SPIN_SECONDS = 0.25  # a library's idle threads spin for a while, which would slow the other side
 MATRIX = 1024
 CLIP = 5.0
-
-
-class Shape(NamedTuple):
-    vocab: int
-    hidden: int
-    batch: int
-    window: int
-    optimizer: str
-    targets: tuple[float, float, float]  # times PyTorch's speed on one thread, for each cell
-
-    @property
-    def rate(self) -> float:
-        return 0.002 if self.optimizer == "adam" else 0.1
-
-
-SHAPES = {
-    "small": Shape(300, 32, 8, 16, "adam", (4, 1.5, 3)),
-    "words": Shape(1000, 64, 16, 20, "adam", (2.5, 1.2, 2.2)),
-    "characters": Shape(65, 128, 32, 50, "adam", (2.5, 1.1, 1.6)),
-    "textbook": Shape(8000, 100, 1, 20, "sgd", (2, 1.5, 1.5)),
-    "ptb": Shape(10_000, 200, 20, 35, "adam", (1.3, 1.1, 1.1)),
-}
 
 
 def zipf_corpus(vocab: int) -> Corpus:
@@ -62,7 +39,7 @@ def zipf_corpus(vocab: int) -> Corpus:
     model = read_corpus("recall", {})
     vocabulary = Vocabulary((*model.vocabulary.tokens[:2], *map(str, range(2, vocab))))
     ids = ids.astype(np.int32)
-    return replace(model, vocabulary=vocabulary, train=ids, valid=ids[:100], task=None)
+    return replace(model, vocabulary=vocabulary, train=ids, valid=ids[:100], lag=None)
 
 
 def our_trainer(corpus: Corpus, shape: Shape, cell: str, threads: int) -> Trainer:

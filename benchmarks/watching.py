@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.window import SHAPES, write_text
-from rnnviz.gui import display
+from rnnviz.gui.app import display
 
 PAIRS, TURN_MS = 40, 700
 
@@ -22,25 +22,25 @@ def main(text: Path) -> None:
     application = display.application()
     from PySide6.QtCore import QTimer
 
-    from rnnviz.gui.launch import Launch
-    from rnnviz.gui.visit import Visit
-    from rnnviz.training.stint import Length
+    from rnnviz.gui.app.application import Application
+    from rnnviz.gui.app.launch import Launch
+    from rnnviz.training.period import Length
 
     write_text(text, SHAPES["words"]["vocab"])
     choices = SHAPES["words"] | {"tokens": "whitespace"}
-    visit, samples = Visit(Launch(text, choices, Length(seconds=3600))), []
-    frames = visit.session._frames
+    application, samples = Application(Launch(text, choices, Length(seconds=3600))), []
+    frames = application.session._frames
 
     def take_turn() -> None:
-        samples.append((time.perf_counter(), visit.session.run.trainer.update))
+        samples.append((time.perf_counter(), application.session.run.trainer.update))
         (frames.stop if len(samples) % 2 else frames.start)()
         if len(samples) > 2 * PAIRS:
-            visit.window.close_without_asking()
+            application.window.close_without_asking()
 
     turns = QTimer(interval=TURN_MS)
     turns.timeout.connect(take_turn)
     QTimer.singleShot(3000, turns.start)
-    visit.run(application)
+    application.run(application)
     rates = [(n - m) / (end - start) for (start, m), (end, n) in pairwise(samples)]
     kept = [live / still for still, live in zip(rates[::2], rates[1::2], strict=False)]
     low, middle, high = statistics.quantiles(kept)

@@ -35,21 +35,21 @@ def write_text(path: Path, vocab: int) -> None:
 
 def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     """Runs in the child: opens the window, measures, and prints JSON."""
-    from rnnviz.gui import display
+    from rnnviz.gui.app import display
 
     application = display.application()
     from PySide6.QtCore import QEvent, Qt, QTimer
     from PySide6.QtGui import QKeyEvent
 
-    from rnnviz.gui.launch import Launch
-    from rnnviz.gui.panels.candidates import Bars
-    from rnnviz.gui.views.unrolled import UnrolledCanvas
-    from rnnviz.gui.visit import Visit
-    from rnnviz.training.stint import Length
+    from rnnviz.gui.app.application import Application
+    from rnnviz.gui.app.launch import Launch
+    from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+    from rnnviz.gui.workspace.candidates import Bars
+    from rnnviz.training.period import Length
 
     length = Length(seconds=SECONDS * (3 if mode == "typing" else 1))
     timed = mode in ("speed", "typing")
-    visit = Visit(
+    application = Application(
         Launch(
             source,
             choices,
@@ -59,7 +59,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
             summarise=timed,
         )
     )
-    panel, found = visit.window.workspace.prediction, {}
+    panel, found = application.window.workspace.prediction, {}
     frames, ticks, latencies, waiting = {}, [], [], []
 
     def after(owner, note):
@@ -75,7 +75,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
 
     def under_way():
         """From a second after the first picture: opening the window is measured apart."""
-        return frames and visit.session.running and time.time() > found["first_picture"] + 1
+        return frames and application.session.running and time.time() > found["first_picture"] + 1
 
     def painted_bars(_):
         if waiting and panel.suggestion and panel.suggestion.text == panel.field.toPlainText():
@@ -100,7 +100,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
 
     def end_idle(began):
         found["load"] = (time.process_time() - began) / SECONDS
-        visit.window.close_without_asking()
+        application.window.close_without_asking()
 
     after(UnrolledCanvas, painted_network)
     if mode == "typing":
@@ -111,7 +111,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
         pulse.timeout.connect(lambda: under_way() and ticks.append(time.perf_counter()))
         pulse.start()
         press_a_key()
-    summary = visit.run(application)
+    summary = application.run(application)
     times = list(frames.values())
     found |= {
         "fps": (len(times) - 1) / (times[-1] - times[0] or 1),

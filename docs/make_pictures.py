@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from rnnviz.gui import display
+from rnnviz.gui.app import display
 
 PICTURES = Path(__file__).parent / "pictures"
 
@@ -13,14 +13,18 @@ def main() -> None:
     application = display.application()
     from PySide6.QtCore import QEventLoop, QPoint, QRect, Qt, QTimer
 
-    from rnnviz.gui.launch import Launch
-    from rnnviz.gui.runs import build_run
-    from rnnviz.gui.visit import Visit
-    from rnnviz.gui.worker import FLAT_OUT
-    from rnnviz.training.stint import Length
+    from rnnviz.gui.app.application import Application
+    from rnnviz.gui.app.launch import Launch
+    from rnnviz.gui.engine.worker import FLAT_OUT
+    from rnnviz.gui.session.runs import build_run
+    from rnnviz.training.period import Length
 
-    visit = Visit(Launch(choices={"truncate": 8}, paused=True, language="en"))
-    window, session, inspection = visit.window, visit.session, visit.session.inspection
+    application = Application(Launch(choices={"truncate": 8}, paused=True, language="en"))
+    window, session, inspection = (
+        application.window,
+        application.session,
+        application.session.inspection,
+    )
 
     def wait(until=lambda: True) -> None:
         calm = 0
@@ -58,7 +62,9 @@ def main() -> None:
     inspection.set_option("baselines", True)
     save("curve", window.workspace.history)
 
-    session.runs.branch(session.live.moments[8], {"lr": 0.001}, lambda: session.set_running(False))
+    session.runs.branch(
+        session.live.checkpoints[8], {"lr": 0.001}, lambda: session.set_running(False)
+    )
     wait(lambda: session.runs.kept)
     train(700 - session.live.update)
     save("compare", window.show_view("compare"))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rnnviz.api import (
         Candidate,
+        Cell,
         Evaluation,
         Prediction,
         RnnvizError,
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
         Summary,
         Trace,
         load,
+        load_cell,
         train,
     )
 
 __all__ = [
     "Candidate",
+    "Cell",
     "Evaluation",
     "Prediction",
     "RnnvizError",
@@ -28,6 +31,7 @@ __all__ = [
     "Summary",
     "Trace",
     "load",
+    "load_cell",
     "train",
 ]
 

@@ -1,5 +1,6 @@
 """The Python API. docs/python.md describes it."""
 
+import inspect
 import os
 import signal
 from dataclasses import asdict, dataclass
@@ -13,21 +14,26 @@ from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import Candidate, Prediction, continued, generate, predict
 from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.own import checked_cell, read_cell
+from rnnviz.model.cells.registry import register
 from rnnviz.model.weights import Weights
-from rnnviz.storage.opening import Opened, go_on, open_source, with_preset
+from rnnviz.storage.opening import Opened, open_source, resume, with_preset
 from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import load_run, save_run
+from rnnviz.tasks.spans import all_spans
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText, Source, encode_source
 from rnnviz.training.blas import threads_restored
-from rnnviz.training.evaluation import all_spans, evaluate, unknown_warning
+from rnnviz.training.evaluation import evaluate, unknown_warning
 from rnnviz.training.interrupts import Interrupts
+from rnnviz.training.period import Length, Summary, TrainingPeriod
 from rnnviz.training.settings import checked
 from rnnviz.training.state import RunState
-from rnnviz.training.stint import Length, Stint, Summary
 
 __all__ = [
     "Candidate",
+    "Cell",
     "Evaluation",
     "Prediction",
     "RnnvizError",
@@ -35,6 +41,7 @@ __all__ = [
     "Summary",
     "Trace",
     "load",
+    "load_cell",
     "train",
 ]
 
@@ -112,7 +119,7 @@ class Run:
         """
         length = Length(steps, epochs, seconds)
         with threads_restored():
-            return self._train(go_on(self._state, settings), length)
+            return self._train(resume(self._state, settings), length)
 
     def predict(self, prefix: str = "", *, top: int = 10, best: bool = False) -> Prediction:
         """The likeliest tokens after the whole prefix."""
@@ -188,11 +195,11 @@ class Run:
 
     def _train(self, opened: Opened, length: Length) -> Summary:
         self._summary, self._notices = None, tuple(map(str, opened.notices))
-        stint = Stint(opened.trainer, length)
+        period = TrainingPeriod(opened.trainer, length)
         with Interrupts(signal.SIGINT) as interrupts:
             try:
-                stint.run(interrupts.check)
-                self._summary = stint.summary(interrupts.check)
+                period.run(interrupts.check)
+                self._summary = period.summary(interrupts.check)
             except CancelledError:
                 raise KeyboardInterrupt from None
             finally:
@@ -227,6 +234,19 @@ def load(path: _FileName) -> Run:
     run = object.__new__(Run)
     run._state = load_run(Path(path))
     return run
+
+
+def load_cell(source: _FileName | type[Cell]) -> str:
+    """Runs a file that defines a `Cell`, or takes the class itself, and checks its backward step.
+
+    Gives the cell's name, for `cell=`. Runs that were trained with it can then be loaded.
+    """
+    if isinstance(source, type):
+        cell = checked_cell(source, inspect.getfile(source.step))
+    else:
+        cell = read_cell(Path(source))
+    register(cell)
+    return cell.name
 
 
 def _source(source: _FileName | None, text: str | None) -> Source:

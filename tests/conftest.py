@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from rnnviz import i18n
+from rnnviz.model.cells.registry import CELL_LABELS, CELLS
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -25,3 +26,5 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RNNVIZ_HOME", str(home))
     yield home
     i18n.set_language("en")
+    for name in [name for name, cell in CELLS.items() if cell.file]:
+        del CELLS[name], CELL_LABELS[name]

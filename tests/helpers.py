@@ -3,20 +3,22 @@
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.model.cells import registry
 from rnnviz.model.weights import Architecture, Weights
 from rnnviz.text.sources import PastedText
 from rnnviz.training.recipe import start_run
 
-CELLS = ("tanh", "relu", "lstm", "gru")
+CELLS = tuple(cell.name for cell in registry.BUILT_IN_CELLS)
 TEXT = (
     "The cat sat on the mat. The dog ran to the park, and the cat ran home. "
     "A bird sang in the tree. The dog sat under the tree and slept. "
 ) * 12
 
 
-def random_weights(cell, seed=0, vocab=7, hidden=4, bias=True, vector_size=0):
+def random_weights(cell, seed=0, vocab=7, hidden=4, bias=True, vector_size=0, **shape):
     rng = np.random.default_rng(seed)
-    weights = Weights.zeros(Architecture(cell, vocab, hidden, bias, vector_size), np.float64)
+    shape = Architecture(registry.CELLS[cell], vocab, hidden, bias, vector_size, **shape)
+    weights = Weights.zeros(shape, np.float64)
     for array in (weights.table, weights.dense):
         array[:] = rng.normal(0, 0.6, array.shape)
     return weights

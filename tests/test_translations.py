@@ -8,7 +8,7 @@ import rnnviz
 from rnnviz import i18n
 from rnnviz.errors import RnnvizError
 from rnnviz.locator import resource
-from rnnviz.text.catalogue import CATALOGUE
+from rnnviz.text.corpora.catalogue import CATALOGUE
 from rnnviz.training.recipe import presets
 
 MARKERS = {"tr", "translatable", "Message", "RnnvizError"}

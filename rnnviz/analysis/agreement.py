@@ -3,8 +3,8 @@
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.model.output import logits
-from rnnviz.text.agreement import AGREEMENT_VERBS
+from rnnviz.model.head import logits
+from rnnviz.text.corpora.agreement import AGREEMENT_VERBS
 
 _SAMPLE = 5000  # held-out tokens
 
@@ -19,6 +19,6 @@ def verb_accuracy(model: LanguageModel) -> float:
     steps = np.flatnonzero(other_form[ids[1:]] >= 0)
     if not len(steps):
         return float("nan")
-    z, right = logits(model.weights, model.read(ids[:-1]).after[0, steps]), ids[steps + 1]
+    z, right = logits(model.weights, model.read(ids[:-1]).s[steps]), ids[steps + 1]
     rows = np.arange(len(steps))
     return float(np.mean(z[rows, right] > z[rows, other_form[right]]))

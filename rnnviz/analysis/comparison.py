@@ -13,7 +13,7 @@ from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
-from rnnviz.model.output import logits, softmax
+from rnnviz.model.head import logits, softmax
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.settings import SPECS, Settings
@@ -80,9 +80,9 @@ def score_text(
 
     def score(model: LanguageModel) -> TextScore:
         passage = model.passage(text)
-        cell, reading = read_passage(model, passage)
+        record, reading = read_passage(model, passage)
         if not prefix and passage.targets == tokens and np.isfinite(reading.largest_logit[step]):
-            z = logits(model.weights, cell.after[0, step])
+            z = logits(model.weights, record.s[step])
             guesses = top_candidates(model, softmax(z), TOP)
             return TextScore(passage, reading.loss, guesses, step)
         guesses = suggest(model, before, TOP).prediction.predictions

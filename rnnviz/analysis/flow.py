@@ -2,29 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.cell import Cell
-from rnnviz.model.cells import CELLS
-from rnnviz.model.network import forward
-from rnnviz.model.output import read_out
+from rnnviz.model.arrays import Floats, Ints, norms
+from rnnviz.model.bptt import chains
+from rnnviz.model.cells.base import input_names
+from rnnviz.model.cells.slopes import wiring
+from rnnviz.model.head import read_out
+from rnnviz.model.network import LayerRecord, Record
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.spans import sentence_spans
 from rnnviz.text.corpus import Corpus
-from rnnviz.training.batches import sentence_spans
 from rnnviz.training.state import Checkpoint
 
 WARM_UP = 20  # steps read first, so that a carried state is a typical one
 BINS = 10
-KEEP_GATES = {
-    name: cell.block_names[cell.keep_gate]
-    for name, cell in CELLS.items()
-    if cell.keep_gate is not None
-}
 _FARTHEST = (40, 200)  # on running text: the window, within these bounds
 _CHAINS = (4, 64)
 _PRODUCTS, _VALUES = 1e9, 1e6  # bounds on one pass's time and memory
@@ -33,10 +30,11 @@ _of_moments: "WeakKeyDictionary[Weights, Flow]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
-class Valves:
-    """What lets a gradient through each unit, from 0 to 1: f', or the gate that keeps the state."""
+class SlopeHistogram:
+    """What lets a gradient through each unit: |∂s/∂a|, or the gate that keeps the state."""
 
     shares: Floats  # of all units at all steps, in BINS equal bins
+    top: float  # where the last bin ends: 1, unless the slopes go beyond that
     mean: float
     always_shut: float  # the share of units that never leave the lowest bin
 
@@ -53,41 +51,46 @@ class Flow:
     # For a plain RNN, the two factors whose product that is.
     activation_factor: Floats | None  # mean ‖δ(t,k)‖ / mean ‖g(t,k)‖
     w_factor: Floats | None  # mean ‖Wᵀ δ(t,k)‖ / mean ‖δ(t,k)‖
-    valves: Valves
+    slopes: SlopeHistogram | None  # None if the cell mixes its units, and so has no such slopes
+    by_layer: Floats  # `by_distance` for every layer, (layers, distances)
 
 
 def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flow:
     """Follows a fixed sample of held-out losses back, each on its own and never truncated."""
     ids, weights = model.corpus.valid, model.weights
     starts, lengths, farthest = _sample(model)
-    last, lanes = lengths - 1, np.arange(len(starts))
+    last = lengths - 1
+    rows = last * len(starts) + np.arange(len(starts))
     with np.errstate(all="ignore"):
-        cell = forward(weights, ids[side_by_side(starts, lengths)])
-        s = cell.by_step(cell.after[0])[last, lanes]
-        grad_s = read_out(weights, s, ids[starts + lengths]).grad_s
-        sizes = _follow(cell, last, grad_s, farthest, progress)
+        record = model.network.unroll(ids[side_by_side(starts, lengths)])
+        grad_s = read_out(weights, record.s[rows], ids[starts + lengths]).grad_s
         counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
-        delta, after_W, joined, *parts = sizes / counts
-        plain = cell.blocks == 1
+        sizes = _summed_norms(record, rows, grad_s, farthest, progress) / counts
+        delta, after_W, joined, *parts = sizes[model.layer]
+        # Below the top, the gradient from the layer above joins in at every step.
+        layer = record.layers[model.layer]
+        plain = wiring(model.cell).plain and layer is record.layers[-1]
         further = after_W if plain else np.append(joined[1:], np.nan)
+        real = np.arange(len(record.inputs))[:, None] <= last
         return Flow(
             by_distance=joined,
             state=parts[0],
-            cell=parts[1] if cell.parts == 2 else None,
+            cell=parts[1] if len(parts) == 2 else None,
             counts=counts,
             step_factor=further / joined,
             activation_factor=delta / joined if plain else None,
             w_factor=after_W / delta if plain else None,
-            valves=_valves(model, cell, np.arange(cell.steps)[:, None] <= last),
+            slopes=_histogram(layer, np.flatnonzero(real)),
+            by_layer=sizes[:, 2],
         )
 
 
 def flow_over_training(
-    moments: Iterable[Checkpoint], corpus: Corpus, progress: Progress = no_progress
+    checkpoints: Iterable[Checkpoint], corpus: Corpus, progress: Progress = no_progress
 ) -> dict[int, Flow]:
     """By update, for moments that are not too close together. Each is measured only once."""
     flows: dict[int, Flow] = {}
-    for moment in moments:
+    for moment in checkpoints:
         if moment.update >= _MOMENTS_APART * max(flows, default=0):
             if moment.weights not in _of_moments:
                 model = LanguageModel(moment.weights, corpus, moment.settings)
@@ -112,7 +115,7 @@ def _sample(model: LanguageModel) -> tuple[Ints, Ints, int]:
     ids, settings = model.corpus.valid, model.settings
     steps, last_only = len(ids) - 1, settings.outputs == "last"
     farthest = settings.window - 1 if last_only else int(np.clip(settings.window, *_FARTHEST))
-    if model.corpus.task is not None or (last_only and settings.state == "reset"):
+    if model.task.read_whole or (last_only and settings.state == "reset"):
         starts, lengths = sentence_spans(ids, last_only=True)
         chosen = pick(len(starts), _affordable(model, int(lengths.max())))
         starts, lengths = starts[chosen], lengths[chosen]
@@ -132,36 +135,35 @@ def _sample(model: LanguageModel) -> tuple[Ints, Ints, int]:
 
 
 def _affordable(model: LanguageModel, steps: int) -> int:
-    W = model.stored.W
+    W, steps = model.stored.layers[0].W, steps * len(model.stored.layers)
     return int(np.clip(min(_PRODUCTS / W.size, _VALUES / len(W)) / steps, *_CHAINS))
 
 
-def _follow(cell: Cell, last: Ints, grad_s: Floats, farthest: int, progress: Progress) -> Floats:
-    """Summed norms by distance: of δ, Wᵀδ, the whole state's gradient, and each of its parts."""
-    B, H = cell.batch, cell.hidden
-    cell.prepare_backward()
-    grad, earlier = np.zeros((2, cell.parts, B, H))
-    delta = np.empty((B, cell.delta_blocks * H))
-    sums = np.zeros((3 + cell.parts, farthest + 1))
-    for k in range(cell.steps - 1, max(0, int(last.min()) - farthest) - 1, -1):
-        progress(1 - k / cell.steps)
-        starting = last == k
-        grad[:, starting] = 0
-        grad[0, starting] = grad_s[starting]
-        cell.step_back(slice(k * B, (k + 1) * B), grad, delta, earlier)
-        parts = norms(grad)
-        sizes = np.vstack((norms(delta), norms(earlier[0]), np.hypot.reduce(parts), parts))
-        followed = (k <= last) & (last <= k + farthest)
-        np.add.at(sums.T, last[followed] - k, sizes.T[followed])
-        grad, earlier = earlier, grad
+def _summed_norms(
+    record: Record, rows: Ints, grad_s: Floats, farthest: int, progress: Progress
+) -> Floats:
+    """By layer and distance: of δ, Wᵀδ, the whole state's gradient, and each of its parts."""
+    sums = np.zeros((len(record.layers), 3 + len(record.layers[0].before), farthest + 1))
+    for link in islice(chains(record, rows, grad_s), farthest + 1):
+        progress(link.lag / (farthest + 1))
+        for total, grad, delta, earlier in zip(sums, *link[2:], strict=True):
+            parts = norms(grad)
+            sizes = np.vstack((norms(delta), norms(earlier[0]), np.hypot.reduce(parts), parts))
+            total[:, link.lag] = sizes.sum(axis=1)
     return sums
 
 
-def _valves(model: LanguageModel, cell: Cell, real: Flags) -> Valves:
-    kind = model.weights.architecture.cell
-    values = cell.signals()[KEEP_GATES.get(kind, "s")][real.reshape(-1)]
-    if kind not in KEEP_GATES:
-        values = np.sign(values) if kind == "relu" else 1 - values**2
-    counts, _ = np.histogram(values, BINS, (0, 1))
-    always_shut = (values < 1 / BINS).all(axis=0).mean()
-    return Valves(counts / values.size, float(values.mean()), float(always_shut))
+def _histogram(layer: LayerRecord, rows: Ints) -> SlopeHistogram | None:
+    cell = layer.cell
+    if cell.keep_gate:
+        values = layer.signals[cell.keep_gate][rows]
+    elif wiring(cell).unit_by_unit:
+        now, before = layer.at(rows)
+        by_s = cell.step_back(now, before, np.ones_like(now.s), np.zeros_like(now.s))
+        values = np.abs(np.hstack([by_s[name] for name in input_names(cell)]))
+    else:
+        return None
+    top = float(np.ceil(values[np.isfinite(values)].max(initial=1)))
+    counts, _ = np.histogram(values, BINS, (0, top))
+    always_shut = (values < top / BINS).all(axis=0).mean()
+    return SlopeHistogram(counts / values.size, top, float(values.mean()), float(always_shut))

@@ -7,13 +7,16 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Flags, Floats, Ints
-from rnnviz.model.cell import Cell
-from rnnviz.model.network import Batch, forward
-from rnnviz.model.weights import Weights
+from rnnviz.model.batch import Batch
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.network import NO_INTERVENTION, Intervention, Network, Record
+from rnnviz.model.weights import Weights, in_layer
+from rnnviz.tasks.registry import task_of
+from rnnviz.tasks.task import Task
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
-from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import BOUNDARY_ID, Vocabulary
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Vocabulary
 from rnnviz.training.settings import Settings
 from rnnviz.training.state import RunState
 
@@ -44,7 +47,8 @@ class LanguageModel:
     stored: Weights = field(repr=False)  # as trained
     corpus: Corpus = field(repr=False)
     settings: Settings
-    w_scale: float = 1.0  # a what-if factor on W
+    intervention: Intervention = NO_INTERVENTION
+    layer: int = -1  # the one that is inspected
 
     @classmethod
     def of(cls, state: RunState, best: bool = False) -> "LanguageModel":
@@ -52,11 +56,32 @@ class LanguageModel:
         return cls(weights, state.corpus, state.settings)
 
     @cached_property
+    def network(self) -> Network:
+        return Network(self.stored, self.intervention)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.corpus)
+
+    @property
     def weights(self) -> Weights:
-        """In float64, where a gradient of 1e-30 is still a number."""
-        weights = self.stored.in_float64()
-        weights.W *= self.w_scale
-        return weights
+        return self.network.weights
+
+    @property
+    def cell(self) -> Cell:
+        return self.stored.architecture.cell
+
+    @property
+    def w_scale(self) -> float:
+        return self.intervention.w_scale
+
+    def parameter(self, matrix: str) -> str:
+        """The full name of V, or of the inspected layer's U or W."""
+        layer = self.layer % self.stored.architecture.layers
+        return matrix if matrix == "V" else in_layer(matrix, layer)
+
+    def matrix(self, name: str) -> Floats:
+        return self.weights.named[self.parameter(name)]
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -67,7 +92,8 @@ class LanguageModel:
         return self.corpus.vocabulary
 
     def with_w_scaled(self, factor: float) -> "LanguageModel":
-        return self if factor == self.w_scale else replace(self, w_scale=factor)
+        scaled = replace(self.intervention, w_scale=factor)
+        return self if factor == self.w_scale else replace(self, intervention=scaled)
 
     def split(self, text: str) -> list[str]:
         tokens = self.tokenizer.split(text) if len(text) <= _LONGEST_TEXT else None
@@ -102,10 +128,10 @@ class LanguageModel:
         inputs, targets = (tuple(self.vocabulary.decode(ids)) for ids in (x, y))
         return Passage(inputs, targets, x, y, self._scored(steps), start)
 
-    def read(self, input_ids: Ints, start: Floats | None = None) -> Cell:
+    def read(self, input_ids: Ints, start: Floats | None = None) -> Record:
         """The forward pass over one sequence."""
         with np.errstate(all="ignore"):
-            return forward(self.weights, input_ids[:, None], start)
+            return self.network.unroll(input_ids[:, None], start)
 
     def _scored(self, steps: int) -> Flags:
         return np.arange(steps) >= (steps - 1 if self.settings.outputs == "last" else 0)

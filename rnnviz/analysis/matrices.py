@@ -51,9 +51,9 @@ def matrix_pair(
     architecture, truncate = model.weights.architecture, model.settings.truncate
     tokens, hidden = model.vocabulary.tokens, architecture.hidden
     inputs = Axis(translatable("input token, commonest first"), len(tokens), tokens)
-    if architecture.vector_size:
-        inputs = Axis(translatable("entry of the input vector"), architecture.vector_size)
-    gates = architecture.cell_type.block_names
+    if architecture.vector_size or model.parameter("U") != "U":
+        inputs = Axis(translatable("entry of the input vector"), model.matrix("U").shape[1])
+    gates = model.cell.blocks or ("",)
     title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
     driven = Axis(title, architecture.stacked, gates=gates)
     rows, columns = {
@@ -64,7 +64,8 @@ def matrix_pair(
             Axis(translatable("from unit"), hidden),
         ),
     }[name]
-    entries = model.weights.named[name], text_gradient(model, passage, truncate).named[name]
+    gradient = text_gradient(model, passage, truncate)
+    entries = model.matrix(name), gradient.named[model.parameter(name)]
     progress(0.5)
     group = -(-rows.length // room[0]), -(-columns.length // room[1])
     overviews = tuple(strongest(matrix, group) for matrix in entries)

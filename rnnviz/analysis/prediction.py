@@ -9,12 +9,12 @@ from rnnviz.analysis.influence import influence
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.cell import Cell
-from rnnviz.model.output import logits, softmax
+from rnnviz.model.head import logits, softmax
+from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
-from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import UNKNOWN, UNKNOWN_ID
-from rnnviz.text.words import is_unspaced
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import UNKNOWN, UNKNOWN_ID
+from rnnviz.text.tokens.words import is_unspaced
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def suggest(model: LanguageModel, text: str, top: int, explain: int = 0) -> Sugg
     unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
     if unfinished and len(completions := _completions(model, tokens[-1])):
         partial, among = tokens.pop(), completions
-    prediction, cell = _predict(model, tokens, top, among)
+    prediction, record = _predict(model, tokens, top, among)
     explain = min(explain, len(prediction.predictions) - 1)
     token_id = int(model.vocabulary.encode([prediction.predictions[explain].token])[0])
-    weight = influence(model.weights, cell, len(tokens), token_id)
+    weight = influence(record, len(tokens), token_id)
     return Suggestion(text, prediction, partial, among, weight, explain)
 
 
@@ -91,11 +91,11 @@ def generate(
         raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
     if top_k is not None and top_k < 1:
         raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
-    cell = model.read(model.input_ids(model.split(prefix)))
+    record = model.read(model.input_ids(model.split(prefix)))
     ids: list[int] = []
     for done in range(length):
         progress(done / length)
-        z = _last_logits(model, cell)
+        z = _last_logits(model, record)
         z[UNKNOWN_ID] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
@@ -104,7 +104,7 @@ def generate(
         else:
             with np.errstate(over="ignore"):
                 ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
-        cell = model.read(np.array(ids[-1:]), cell.final_state())
+        record = model.read(np.array(ids[-1:]), record.final_state())
     return model.vocabulary.decode(np.array(ids, np.int64))
 
 
@@ -130,9 +130,9 @@ def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
 
 def _predict(
     model: LanguageModel, tokens: list[str], top: int, among: Ints | None = None
-) -> tuple[Prediction, Cell]:
-    cell = model.read(model.input_ids(tokens))
-    probabilities = softmax(_last_logits(model, cell))
+) -> tuple[Prediction, Record]:
+    record = model.read(model.input_ids(tokens))
+    probabilities = softmax(_last_logits(model, record))
     prediction = Prediction(
         tokens=tuple(tokens),
         unknown=tuple(t for t in tokens if t not in model.vocabulary or t == UNKNOWN),
@@ -140,12 +140,12 @@ def _predict(
         unknown_probability=float(probabilities[UNKNOWN_ID]),
         probabilities=probabilities,
     )
-    return prediction, cell
+    return prediction, record
 
 
-def _last_logits(model: LanguageModel, cell: Cell) -> Floats:
+def _last_logits(model: LanguageModel, record: Record) -> Floats:
     with np.errstate(all="ignore"):
-        z = logits(model.weights, cell.after[0, -1])
+        z = logits(model.weights, record.s[-1])
     if not np.isfinite(z).all():
         raise RnnvizError("The state overflows on this text, so there is no prediction.")
     return z

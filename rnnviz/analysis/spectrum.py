@@ -25,10 +25,12 @@ class Spectrum:
         return Spectrum(self.block, self.eigenvalues * factor, *sizes)
 
 
-def spectrum(weights: Weights, progress: Progress = no_progress) -> tuple[Spectrum, ...]:
-    names = weights.architecture.cell_type.block_names
+def spectrum(
+    weights: Weights, layer: int = -1, progress: Progress = no_progress
+) -> tuple[Spectrum, ...]:
+    names = weights.architecture.cell.blocks or ("",)
     found: list[Spectrum] = []
-    for name, block in zip(names, np.split(weights.W, len(names)), strict=True):
+    for name, block in zip(names, np.split(weights.layers[layer].W, len(names)), strict=True):
         progress(len(found) / len(names))
         found.append(_of_block(name, block.astype(np.float64)))
     return tuple(found)

@@ -1,51 +1,29 @@
-"""The numbers inside one step: the cell's vectors, and one unit's entries of them."""
-
-from dataclasses import dataclass
+"""The numbers inside one step."""
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
-from rnnviz.analysis.trace import Trace
-from rnnviz.model.arrays import Floats, Scratch
-from rnnviz.model.network import input_drive
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.base import Named, input_names
+from rnnviz.model.network import Record
 
 
-def cell_values(
-    model: LanguageModel, passage: Passage, trace: Trace, t: int, units: slice = slice(None)
-) -> dict[str, Floats]:
-    """The trace's signals, `s_before`, `c_before`, and a plain cell's `Ws`, `Ux`, `b` and `a`."""
-    weights = model.weights
-    values = {name: signal[t] for name, signal in trace.signals.items()}
-    start = (
-        weights.architecture.zero_state(1, np.float64) if passage.start is None else passage.start
-    )
-    for name, part in zip("sc", start, strict=False):
-        values[f"{name}_before"] = trace.signals[name][t - 1] if t else part[0]
-    if weights.architecture.cell_type.blocks == 1:
+def from_input(record: Record, layer: int, t: int, rows: slice = slice(None)) -> Floats:
+    """Those rows of U x_t."""
+    U, x = record.layers[layer].weights.U, record.layers[layer].x
+    return U[rows, record.inputs[t, 0]].astype(np.float64) if x is None else U[rows] @ x[t]
+
+
+def cell_values(record: Record, layer: int, t: int, units: slice = slice(None)) -> Named:
+    """By the symbols of the cell's equations. A cell of one block has `Ws`, `Ux` and `b` too."""
+    own, names = record.layers[layer], input_names(record.layers[layer].cell)
+    values = dict(zip(names, np.split(own.a[t], len(names)), strict=True))
+    values |= {symbol: signal[t] for symbol, signal in own.signals.items()}
+    values |= {f"{part}_before": state[t] for part, state in own.before.items()}
+    values = {symbol: vector[units] for symbol, vector in values.items()}
+    if not own.cell.blocks:
         with np.errstate(all="ignore"):
-            Ux = input_drive(weights, passage.input_ids[t : t + 1], Scratch(np.float64))[0]
-            added = {"Ws": weights.W[units] @ values["s_before"], "Ux": Ux[units]}
-            if weights.b_s is not None:
-                added["b"] = weights.b_s[units]
-            added["a"] = np.sum(list(added.values()), axis=0)
-        return {name: vector[units] for name, vector in values.items()} | added
-    return {name: vector[units] for name, vector in values.items()}
-
-
-@dataclass(frozen=True)
-class StepNumbers:
-    t: int
-    unit: int
-    values: dict[str, float]  # the unit's entry of each of `cell_values`
-    target_logit: float
-
-
-def step_numbers(
-    model: LanguageModel, passage: Passage, trace: Trace, t: int, unit: int
-) -> StepNumbers:
-    weights, target = model.weights, passage.target_ids[t]
-    vectors = cell_values(model, passage, trace, t, slice(unit, unit + 1))
-    with np.errstate(all="ignore"):
-        logit = weights.V[target] @ trace.state[t]
-        logit += 0 if weights.b_o is None else weights.b_o[target]
-    return StepNumbers(t, unit, {name: float(v[0]) for name, v in vectors.items()}, float(logit))
+            values["Ws"] = own.weights.W[units] @ own.before["s"][t]
+            values["Ux"] = from_input(record, layer, t, units)
+        if own.weights.b_s is not None:
+            values["b"] = own.weights.b_s[units]
+    return values

@@ -7,10 +7,10 @@ import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel, Passage
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.bptt import Link, chains, one_chain, summed_deltas
-from rnnviz.model.cell import Cell
-from rnnviz.model.network import spread_deltas
-from rnnviz.model.output import Readout, read_out
+from rnnviz.model.bptt import Link, add_gradient, chains, summed_deltas
+from rnnviz.model.cells.base import for_U, for_W
+from rnnviz.model.head import Readout, read_out
+from rnnviz.model.network import Record
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -41,19 +41,11 @@ class Trace:
 
 def read_passage(
     model: LanguageModel, passage: Passage, into: Weights | None = None
-) -> tuple[Cell, Readout]:
+) -> tuple[Record, Readout]:
     """The forward pass, and what the backward pass starts from."""
-    cell = model.read(passage.input_ids, passage.start)
+    record = model.read(passage.input_ids, passage.start)
     with np.errstate(all="ignore"):
-        targets, scored = passage.target_ids, passage.scored
-        return cell, read_out(model.weights, cell.after[0], targets, scored, into)
-
-
-def input_norms(weights: Weights, ids: Ints) -> Floats:
-    """‖x_k‖."""
-    if weights.architecture.vector_size:
-        return norms(weights.table[ids].astype(np.float64))
-    return np.ones(len(ids))
+        return record, read_out(model.weights, record.s, passage.target_ids, passage.scored, into)
 
 
 def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
@@ -61,7 +53,7 @@ def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
     group: list[Link] = []
     for link in links:
         group.append(link)
-        if len(group) * group[0].delta.size > _GROUP_VALUES:
+        if len(group) * group[0].delta[0].size > _GROUP_VALUES:
             yield group
             group = []
     if group:
@@ -69,52 +61,63 @@ def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
 
 
 def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
-    (cell, reading), T = read_passage(model, passage), len(passage)
-    tables = np.zeros((2 + cell.parts, T, T))  # δ for W, δ for U, then each part of the state
-    alone = passage.scored.sum() == 1  # then one chain is all there is
+    return traces(model, passage, *read_passage(model, passage), progress)[model.layer]
+
+
+def traces(
+    model: LanguageModel, passage: Passage, record: Record, reading: Readout, progress: Progress
+) -> tuple[Trace, ...]:
+    """One for each layer."""
+    guesses = tuple(model.vocabulary.decode(reading.guess_ids))
     with np.errstate(all="ignore"):
-        links = (
-            one_chain(cell, T - 1, reading.grad_s[-1:]) if alone else chains(cell, reading.grad_s)
+        tables = _tables(record, np.flatnonzero(passage.scored), reading.grad_s, progress)
+    return tuple(
+        Trace(
+            inputs=passage.inputs,
+            targets=passage.targets,
+            input_ids=passage.input_ids,
+            target_ids=passage.target_ids,
+            scored=passage.scored,
+            state=layer.signals["s"],
+            signals=layer.signals,
+            loss=reading.loss,
+            target_probability=np.exp(-reading.surprise),
+            guesses=guesses,
+            guess_ids=reading.guess_ids,
+            guess_probability=reading.guess_probability,
+            grad_state=by_s,
+            grad_W=by_W,
+            grad_U=by_U,
+            grad_cell=by_c[0] if by_c else None,
         )
-        for group in _grouped(links):
-            progress(1 - (1 - group[0].lag / T) ** (1 if alone else 2))  # fewer chains go further
-            # Row k of a link belongs to the loss at k + lag; one chain alone has just the last.
-            k = np.concatenate(
-                [np.arange(T - lag - len(delta), T - lag) for lag, _, delta in group]
-            )
-            t = k + np.repeat([link.lag for link in group], [len(link.delta) for link in group])
-            delta = np.concatenate([link.delta for link in group])
-            tables[0, t, k] = for_w = norms(cell.recurrent_delta(delta))
-            tables[1, t, k] = norms(cell.input_delta(delta)) if cell.inner_bias else for_w
-            tables[2:, t, k] = norms(np.concatenate([link.grad for link in group], axis=1))
-        # Each term has rank one, so its norm is the product of two vectors' norms.
-        tables[0] *= norms(cell.before[0])
-        tables[1] *= input_norms(model.weights, passage.input_ids)
-    return Trace(
-        inputs=passage.inputs,
-        targets=passage.targets,
-        input_ids=passage.input_ids,
-        target_ids=passage.target_ids,
-        scored=passage.scored,
-        state=cell.after[0],
-        signals=cell.signals(),
-        loss=reading.loss,
-        target_probability=np.exp(-reading.surprise),
-        guesses=tuple(model.vocabulary.decode(reading.guess_ids)),
-        guess_ids=reading.guess_ids,
-        guess_probability=reading.guess_probability,
-        grad_state=tables[2],
-        grad_W=tables[0],
-        grad_U=tables[1],
-        grad_cell=tables[3] if cell.parts == 2 else None,
+        for layer, (by_W, by_U, by_s, *by_c) in zip(record.layers, tables, strict=True)
     )
+
+
+def _tables(record: Record, losses: Ints, grad_s: Floats, progress: Progress) -> Floats:
+    """For each layer, the t × k tables of W's terms, U's terms, and each part of the state."""
+    cell, T, done = record.layers[0].cell, len(grad_s), 0
+    tables = np.zeros((len(record.layers), 2 + len(cell.state), T, T))
+    for group in _grouped(chains(record, losses, grad_s[losses])):
+        progress(done / (losses + 1).sum())
+        k = np.concatenate([link.rows for link in group])
+        t = np.concatenate([link.rows + link.lag for link in group])
+        done += len(k)
+        for index, table in enumerate(tables):
+            delta = np.concatenate([link.delta[index] for link in group])
+            table[0, t, k] = by_W = norms(for_W(cell, delta))
+            table[1, t, k] = norms(for_U(cell, delta)) if cell.apart else by_W
+            table[2:, t, k] = norms(np.concatenate([link.grad[index] for link in group], axis=1))
+    for layer, table in zip(record.layers, tables, strict=True):
+        # Each term has rank one, so its norm is the product of two vectors' norms.
+        table[0] *= norms(layer.before["s"])
+        table[1] *= 1 if layer.x is None else norms(layer.x)
+    return tables
 
 
 def text_gradient(model: LanguageModel, passage: Passage, truncate: int | None = None) -> Weights:
     """The gradient of E = Σ E_t, with the same named parts as the weights."""
-    weights = model.weights
-    into = Weights(weights.architecture, weights.table[:0], np.zeros_like(weights.dense))
-    cell, reading = read_passage(model, passage, into)
+    gradient = Weights.zeros(model.stored.architecture, np.float64)
+    record, reading = read_passage(model, passage, into=gradient)
     with np.errstate(all="ignore"):
-        deltas = summed_deltas(cell, reading.grad_s, truncate)
-        return spread_deltas(weights, cell, passage.input_ids[:, None], deltas, into).whole()
+        return add_gradient(record, summed_deltas(record, reading.grad_s, truncate), gradient)

@@ -9,14 +9,15 @@ import numpy as np
 
 from rnnviz.analysis.flow import WARM_UP, pick, side_by_side
 from rnnviz.analysis.language_model import LanguageModel, Passage
-from rnnviz.model.arrays import Floats, Ints, norms
-from rnnviz.model.bptt import chains
-from rnnviz.model.cell import Cell
-from rnnviz.model.network import Batch, forward
-from rnnviz.model.output import read_out
+from rnnviz.model.arrays import Flags, Floats, Ints, norms
+from rnnviz.model.batch import Batch
+from rnnviz.model.bptt import add_link, chains, single_sweep, walk_back
+from rnnviz.model.cells.base import for_U, for_W
+from rnnviz.model.head import read_out
+from rnnviz.model.network import LayerRecord, Record
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.training.batches import scored_steps, sentence_spans
+from rnnviz.tasks.spans import scored_steps, sentence_spans
 
 _SAMPLE_PRODUCTS = 1e9  # fewer windows are read beyond this much work,
 _MOST_PRODUCTS = 3e10  # and beyond this, fewer limits are tried
@@ -44,37 +45,45 @@ def truncation_cost(
     weights = model.weights
     with np.errstate(all="ignore"):
         batch = _held_out_batch(model) if passage is None else passage.as_batch()
-        cell = forward(weights, batch.inputs, batch.start)
-        grad_s = _at_own_step(weights, cell, batch)
-        states, inputs = _narrowed(cell.before[0]), _narrowed(_inputs(weights, batch))
+        record = model.network.unroll(batch.inputs, batch.start)
+        steps, windows = batch.inputs.shape
+        scored = None if batch.scored is None else batch.scored.reshape(-1)
+        grad_s = _at_own_step(record, batch.targets.reshape(-1), scored)
+        factors = [
+            (_narrowed(layer.before["s"]), _narrowed(_inputs(record, layer)))
+            for layer in record.layers
+        ]
 
-        def gradient(deltas: Floats) -> Floats:
-            of_W = cell.recurrent_delta(deltas).T @ states[: len(deltas)]
-            of_U = cell.input_delta(deltas).T @ inputs[: len(deltas)]
-            return np.concatenate((of_W.reshape(-1), of_U.reshape(-1)))
+        def gradient(deltas: list[Floats]) -> Floats:
+            parts = []
+            for delta, (states, inputs) in zip(deltas, factors, strict=True):
+                parts.append(for_W(model.cell, delta).T @ states[: len(delta)])
+                parts.append(for_U(model.cell, delta).T @ inputs[: len(delta)])
+            return np.concatenate([part.reshape(-1) for part in parts])
 
-        tails = map(gradient, _tails(cell, grad_s))
+        tails = map(gradient, _tails(record, grad_s))
         full = next(tails)
-        limits = max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / (cell.rows * _row_cost(weights))))
-        kept_deltas, costs = np.zeros((cell.rows, cell.delta_blocks * cell.hidden)), []
-        for link, dropped in islice(zip(chains(cell, grad_s), tails, strict=True), limits):
-            progress(link.lag / min(limits, cell.steps))
-            kept_deltas[: len(link.delta)] += link.delta
-            costs.append(_compare(gradient(kept_deltas), dropped, full))
+        limits = max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / (len(grad_s) * _row_cost(weights))))
+        kept, costs = [np.zeros_like(layer.a) for layer in record.layers], []
+        links = chains(record, np.arange(len(grad_s)), grad_s)
+        for link, dropped in islice(zip(links, tails, strict=True), limits):
+            progress(link.lag / min(limits, steps))
+            add_link(kept, link)
+            costs.append(_compare(gradient(kept), dropped, full))
     error, angle = np.array(costs).T
-    return TruncationCost(error, angle, cell.batch, cell.steps)
+    return TruncationCost(error, angle, windows, steps)
 
 
 def _row_cost(weights: Weights) -> int:
     """Roughly, the multiplications for one step of one chain."""
-    return weights.W.size + 128 * len(weights.W)
+    return sum(layer.W.size + 128 * len(layer.W) for layer in weights.layers)
 
 
 def _held_out_batch(model: LanguageModel) -> Batch:
     """Windows as training cuts them."""
-    ids, settings, task = model.corpus.valid, model.settings, model.corpus.task
+    ids, settings, whole = model.corpus.valid, model.settings, model.task.read_whole
     last_only, steps = settings.outputs == "last", len(ids) - 1
-    carried = task is None and settings.state == "carry"
+    carried = not whole and settings.state == "carry"
     starts: Ints
     lengths: Ints
     if carried:
@@ -84,31 +93,28 @@ def _held_out_batch(model: LanguageModel) -> Batch:
         lengths = np.full(len(starts), window)
     else:
         starts, lengths = sentence_spans(ids, last_only)
-        lengths = np.minimum(lengths, settings.window) if task is None else lengths
+        lengths = lengths if whole else np.minimum(lengths, settings.window)
     affordable = _SAMPLE_PRODUCTS / (int(lengths.max()) ** 2 / 2 * _row_cost(model.weights))
     chosen = pick(len(starts), int(np.clip(affordable, 1, min(settings.batch, _MOST_WINDOWS))))
     starts, lengths, start = starts[chosen], lengths[chosen], None
     if carried and warm_up:
-        start = forward(model.weights, ids[starts + np.arange(-warm_up, 0)[:, None]]).final_state()
+        start = model.network.unroll(ids[starts + np.arange(-warm_up, 0)[:, None]]).final_state()
     at = side_by_side(starts, lengths)
     return Batch(ids[at], ids[at + 1], scored_steps(len(at), lengths, last_only), start)
 
 
-def _at_own_step(weights: Weights, cell: Cell, batch: Batch) -> Floats:
+def _at_own_step(record: Record, targets: Ints, scored: Flags | None) -> Floats:
     """g(t,t), zero where there is no loss."""
-    rows = np.arange(cell.rows) if batch.scored is None else np.flatnonzero(batch.scored)
-    grad_s = np.zeros((cell.rows, cell.hidden))
-    grad_s[rows] = read_out(weights, cell.after[0, rows], batch.targets.reshape(-1)[rows]).grad_s
+    rows = np.arange(len(targets)) if scored is None else np.flatnonzero(scored)
+    grad_s = np.zeros_like(record.s)
+    grad_s[rows] = read_out(record.weights, record.s[rows], targets[rows]).grad_s
     return grad_s
 
 
-def _inputs(weights: Weights, batch: Batch) -> Floats:
+def _inputs(record: Record, layer: LayerRecord) -> Floats:
     """x_k in rows, without the columns of tokens that were not read."""
-    ids = batch.inputs.reshape(-1)
-    rows = (
-        weights.table[ids] if weights.architecture.vector_size else ids[:, None] == np.unique(ids)
-    )
-    return np.asarray(rows, np.float64)
+    ids = record.inputs.reshape(-1)
+    return np.asarray(ids[:, None] == np.unique(ids), np.float64) if layer.x is None else layer.x
 
 
 def _narrowed(rows: Floats) -> Floats:
@@ -118,26 +124,21 @@ def _narrowed(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr(rows.T, mode="r")).T
 
 
-def _tails(cell: Cell, grad_s: Floats) -> Iterator[Floats]:
+def _tails(record: Record, grad_s: Floats) -> Iterator[list[Floats]]:
     """Σ δ(t,k) over t ≥ k + lag, for lag = 0 … T.
 
     Taking every step's total gradient back once more leaves only the terms from further away.
     Subtracting the kept terms from the whole would lose any tail below 1e-16 of it.
     """
-    B, H = cell.batch, cell.hidden
-    cell.prepare_backward()
-    grad = np.zeros((cell.parts, B + cell.rows, H))  # begins with the start state's
-    deltas = np.empty((cell.rows, cell.delta_blocks * H))
-    for k in reversed(range(cell.steps)):
-        rows, own = slice(k * B, (k + 1) * B), grad[:, (k + 1) * B : (k + 2) * B]
-        own[0] += grad_s[rows]
-        cell.step_back(rows, own.copy(), deltas[rows], grad[:, rows])
-    for n in range(cell.rows, 0, -B):
-        earlier = np.empty((cell.parts, n, H))
-        cell.step_back(slice(0, n), grad[:, B:], deltas[:n], earlier)
-        yield deltas[:n]
-        grad = earlier
-    yield deltas[:0]
+    sweep = list(single_sweep(record, grad_s))[::-1]  # from step 0 on
+    layers, B = range(len(record.layers)), record.batch
+    whole = [np.concatenate([link.delta[layer] for link in sweep]) for layer in layers]
+    yield whole
+    if len(sweep) > 1:
+        from_later = [np.concatenate([link.earlier[n] for link in sweep[1:]], 1) for n in layers]
+        for link in walk_back(record, np.arange(len(grad_s) - B), from_later):
+            yield link.delta
+    yield [delta[:0] for delta in whole]
 
 
 def _compare(kept: Floats, dropped: Floats, full: Floats) -> tuple[float, float]:

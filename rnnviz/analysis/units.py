@@ -7,15 +7,14 @@ import numpy as np
 from rnnviz.analysis.flow import side_by_side
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.network import forward
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
-from rnnviz.text.vocabulary import BOUNDARY_ID
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 
 _TOKENS = (500, 30_000)
 _PRODUCTS, _VALUES = 1e10, 3e6  # bounds on a scan's time and memory
 _VALUES_AT_ONCE = 1 << 19
-_FEWEST_LANES = 24  # each pass lays W out anew, which a large model must share among many
+_FEWEST_LANES = 24  # each step reads all of W, which a large model must share among many
 _LONGEST_PIECE = 400
 _ALIKE = 4  # contexts that end in this many equal tokens are listed once
 _CANDIDATES = 2000
@@ -52,24 +51,23 @@ class Scan:
 
 
 def scan_corpus(model: LanguageModel, signal: str, progress: Progress = no_progress) -> Scan:
-    weights, task = model.weights, model.corpus.task
-    hidden = weights.architecture.hidden
-    tokens = int(np.clip(min(_PRODUCTS / weights.W.size, _VALUES / hidden), *_TOKENS))
+    W, hidden = model.matrix("W"), model.settings.hidden
+    tokens = int(np.clip(min(_PRODUCTS / W.size, _VALUES / hidden), *_TOKENS))
     ids = model.corpus.train[: tokens + 1]
-    longest = _LONGEST_PIECE if task is None else MAX_INSPECTED_TOKENS - 1
+    longest = MAX_INSPECTED_TOKENS - 1 if model.task.read_whole else _LONGEST_PIECE
     starts, ends = _pieces(ids[:-1], longest)
     values = np.full((len(ids) - 1, hidden), np.nan)
     order = np.argsort(ends - starts)  # so that little is padding
-    lanes = max(_FEWEST_LANES, _VALUES_AT_ONCE // (longest * len(weights.W)))
+    lanes = max(_FEWEST_LANES, _VALUES_AT_ONCE // (longest * len(W)))
     for first in range(0, len(order), lanes):
         progress(first / len(order))
         some = order[first : first + lanes]
         lengths = ends[some] - starts[some]
         at = side_by_side(starts[some], lengths)
         with np.errstate(all="ignore"):
-            cell = forward(weights, np.vstack((np.full(len(some), BOUNDARY_ID), ids[at])))
+            record = model.network.unroll(np.vstack((np.full(len(some), BOUNDARY_ID), ids[at])))
         real = np.arange(len(at))[:, None] < lengths
-        values[at[real]] = cell.by_step(cell.signals()[signal])[1:][real]
+        values[at[real]] = record.by_step(record.layers[model.layer].signals[signal])[1:][real]
     return Scan(ids, starts, ends, values)
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from rnnviz.analysis.check import check_gradient, compare_with
+from rnnviz.analysis.check.gradient_check import check_gradient, compare_with
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.cli import options, output
 from rnnviz.storage.run_file import load_run
@@ -18,7 +18,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         metavar="FILE.npz",
-        help="your own dU, dW and dV for this text; a likely slip is named",
+        help="your own dU, dW and dV for this text; a likely mistake is named",
     )
     options.add_json(parser)
 

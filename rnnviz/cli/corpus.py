@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import reading_bar
-from rnnviz.storage.opening import go_on
+from rnnviz.storage.opening import resume
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.evaluation import unknown_warning
@@ -61,7 +61,7 @@ def _read(arguments: Namespace) -> Corpus:
     if is_run(arguments.source):
         state = load_run(arguments.source)
         if choices:
-            go_on(state, choices)  # refuses any that differ from the run's
+            resume(state, choices)  # refuses any that differ from the run's
         return state.corpus
     with reading_bar() as progress:
         return read_corpus(arguments.source, choices, progress)

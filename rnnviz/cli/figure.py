@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rnnviz.cli import options, output
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.launch import VIEW_NAMES
+from rnnviz.gui.app.launch import VIEW_NAMES
 from rnnviz.storage.run_file import load_run
 
 _SUFFIXES = (".png", ".svg", ".csv")
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
         raise RnnvizError("The figure's name must end in .png, .svg or .csv: {path}", path=out)
     options.require_output(arguments.out, arguments.run)
     state = load_run(arguments.run)
-    from rnnviz.gui.headless import save_figure
+    from rnnviz.gui.app.headless import save_figure
 
     save_figure(state, arguments.text, arguments.view, out, arguments.step)
     output.say(f"Saved {out}.")

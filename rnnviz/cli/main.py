@@ -51,6 +51,12 @@ def _dispatch(words: list[str]) -> int:
         return 0
     if arguments.language:
         set_language(arguments.language)
+    if arguments.cell_file is not None:
+        from rnnviz.api import load_cell
+
+        cell = load_cell(arguments.cell_file)
+        if "preset" in arguments:  # a command that starts models
+            vars(arguments).setdefault("cell", cell)
     return int(command.run(arguments) or 0)
 
 

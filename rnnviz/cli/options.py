@@ -25,8 +25,8 @@ def shown(value: object) -> str:
 
 
 def add_source(parser: argparse.ArgumentParser, also: str = "", **details: Any) -> None:
-    from rnnviz.text.builtin import BUILT_IN
-    from rnnviz.text.catalogue import CATALOGUE
+    from rnnviz.text.corpora.builtin import BUILT_IN
+    from rnnviz.text.corpora.catalogue import CATALOGUE
 
     parser.add_argument(
         "source",
@@ -123,11 +123,13 @@ def require_output(path: str | None, *inputs: str | None) -> None:
                 )
 
 
-def require_run_output(path: str | None, source: str | None, choices: Choices) -> None:
+def require_run_output(
+    path: str | None, source: str | None, choices: Choices, cell_file: str | None
+) -> None:
     """A saved run may be trained on in place."""
     from rnnviz.storage.run_file import is_run
 
-    require_output(path, None if is_run(source) else source, *files_in(choices))
+    require_output(path, None if is_run(source) else source, cell_file, *files_in(choices))
 
 
 def files_in(choices: Choices) -> list[str | None]:

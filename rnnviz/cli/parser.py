@@ -41,6 +41,11 @@ class Parser(argparse.ArgumentParser):
             choices=LANGUAGES,
             help="of the window and of errors (default: the system's)",
         )
+        self.add_argument(
+            "--cell-file",
+            metavar="FILE.py",
+            help="run this file, and use the cell that it defines",
+        )
 
     def parse(self, words: list[str]) -> argparse.Namespace:
         arguments, extra = self.parse_known_args(words)

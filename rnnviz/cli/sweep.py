@@ -8,13 +8,13 @@ from rnnviz.cli import options, output
 from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError
 from rnnviz.progress import Progress
-from rnnviz.storage.opening import go_on, with_preset
+from rnnviz.storage.opening import resume, with_preset
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.storage.tables import Table, save_csv
 from rnnviz.training.interrupts import Interrupts, stop_signals
+from rnnviz.training.period import Length
 from rnnviz.training.recipe import read_corpus, text_settings
 from rnnviz.training.settings import SPECS, Choices
-from rnnviz.training.stint import Length
 from rnnviz.training.sweep import VARIABLE, Outcome, Sweep, SweepResults, checked_values
 
 _STEPS = 500
@@ -78,7 +78,7 @@ def _plan(arguments: Namespace, progress: Progress) -> Sweep:
     options.require_output(arguments.csv, source, *options.files_in(choices))
     if is_run(source):
         state = load_run(source)
-        go_on(state, _text_only(choices))  # refuses any that differ from the run's
+        resume(state, _text_only(choices))  # refuses any that differ from the run's
         corpus, base, vectors = state.corpus, state.settings, state.vectors
         choices = asdict(base) | dict(choices)
     else:

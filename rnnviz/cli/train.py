@@ -13,8 +13,8 @@ from rnnviz.storage.rescue import PeriodicSave, save_or_rescue
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 from rnnviz.training.interrupts import Interrupts, stop_signals
+from rnnviz.training.period import Length, Summary, TrainingPeriod
 from rnnviz.training.state import RunState
-from rnnviz.training.stint import Length, Stint, Summary
 from rnnviz.training.trainer import Trainer
 
 _GRACE_SECONDS = 0.4  # for the final score after Ctrl-C
@@ -34,23 +34,23 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     length = Length(arguments.steps, arguments.epochs, arguments.seconds)
     choices, length = with_preset(arguments.preset, options.chosen_settings(arguments), length)
-    options.require_run_output(arguments.out, arguments.source, choices)
+    options.require_run_output(arguments.out, arguments.source, choices, arguments.cell_file)
     with reading_bar() as progress:
         trainer, notices, sentence = open_source(arguments.source, choices, progress)
-    stint = Stint(trainer, length)
+    period = TrainingPeriod(trainer, length)
     saves = arguments.out and PeriodicSave(arguments.out, lambda: trainer.state(sentence))
     with Interrupts(*stop_signals()) as interrupts:
         output.say(*notices, _opening_line(trainer))
         if arguments.out is None:
             output.say("Nothing will be saved. Give --out RUN.rnnviz to keep this run.")
         try:
-            summary = _train(stint, interrupts, saves or None)
+            summary = _train(period, interrupts, saves or None)
         except DivergedError:
             _save(trainer.state(sentence), arguments.out)
             raise
         _save(trainer.state(sentence), arguments.out)
     if arguments.json:
-        unscored = stint.totals() | {"valid_loss": None, "valid_accuracy": None}
+        unscored = period.totals() | {"valid_loss": None, "valid_accuracy": None}
         result = asdict(summary) if summary else unscored
         output.show_json(result | {"notices": list(map(str, notices))})
     elif summary:
@@ -58,7 +58,9 @@ def run(arguments: Namespace) -> int:
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
-def _train(stint: Stint, interrupts: Interrupts, saves: PeriodicSave | None) -> Summary | None:
+def _train(
+    period: TrainingPeriod, interrupts: Interrupts, saves: PeriodicSave | None
+) -> Summary | None:
     """None if it was interrupted, and the held-out text is too long to score in a moment."""
 
     def report(share: float) -> None:
@@ -75,13 +77,13 @@ def _train(stint: Stint, interrupts: Interrupts, saves: PeriodicSave | None) -> 
             interrupts.check()
 
     try:
-        with progress_bar(lambda: _status(stint.trainer), bool(stint.length)) as progress:
-            stint.run(report)
+        with progress_bar(lambda: _status(period.trainer), bool(period.length)) as progress:
+            period.run(report)
     except CancelledError:
-        output.say(f"Interrupted after update {stint.trainer.update:,}.")
-        stint.trainer.require_finite()
+        output.say(f"Interrupted after update {period.trainer.update:,}.")
+        period.trainer.require_finite()
     with contextlib.suppress(CancelledError):
-        return stint.summary(soon_after_interrupt)
+        return period.summary(soon_after_interrupt)
     return None
 
 
@@ -104,12 +106,12 @@ def _opening_line(trainer: Trainer) -> str:
 def _status(trainer: Trainer) -> str:
     loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
     training = "" if loss is None else f", loss {loss:.3f}"
-    accuracy = f", accuracy {output.percent(held_out.accuracy)}" if trainer.corpus.task else ""
+    accuracy = f", accuracy {output.percent(held_out.accuracy)}" * trainer.task.by_accuracy
     return f"update {trainer.update:,}{training}, held-out {held_out.loss:.3f}{accuracy}"
 
 
 def _show_summary(summary: Summary, trainer: Trainer) -> None:
-    from rnnviz.analysis.baselines import unigram_loss
+    from rnnviz.tasks.baselines import unigram_loss
 
     rows = [
         ("Updates", f"{summary.steps:,}"),
@@ -122,7 +124,7 @@ def _show_summary(summary: Summary, trainer: Trainer) -> None:
     rows.append(("Held-out accuracy", output.percent(summary.valid_accuracy)))
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
         rows.append(("Held-out unknown", f"{unknown:.1%} of the tokens, which flatters the loss"))
-    if trainer.corpus.task is None:
+    if not trainer.task.by_accuracy:
         rows.append(("Unigram baseline", f"{unigram_loss(trainer.corpus):.3f} nats"))
     if trainer.best and trainer.best.update != summary.steps:
         best = trainer.best

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from rnnviz.cli import options, output
 from rnnviz.cli.parser import COMMANDS, UsageError, mistyped
-from rnnviz.gui.launch import Launch, lesson_names
+from rnnviz.gui.app.launch import Launch
+from rnnviz.gui.lessons.built_in import lesson_names
 from rnnviz.i18n import Message
 from rnnviz.storage.opening import with_preset
-from rnnviz.text import catalogue
-from rnnviz.text.builtin import BUILT_IN
+from rnnviz.text.corpora import catalogue
+from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.training.period import Length
 from rnnviz.training.recipe import find_preset
-from rnnviz.training.stint import Length
 
 
 class _Version(Action):
@@ -46,7 +47,7 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     launch = launch_for(arguments)
-    from rnnviz.gui.app import run_window
+    from rnnviz.gui.app.start import run_window
 
     summary, notices = run_window(launch)
     if summary is not None and arguments.json:
@@ -62,7 +63,7 @@ def launch_for(arguments: Namespace) -> Launch:
         source = find_preset(arguments.preset).source
     asked = Length(arguments.steps, arguments.epochs, arguments.seconds)
     choices, length = with_preset(arguments.preset, options.chosen_settings(arguments), asked)
-    options.require_run_output(arguments.out, source, choices)
+    options.require_run_output(arguments.out, source, choices, arguments.cell_file)
     return Launch(
         source=source,
         choices=choices,

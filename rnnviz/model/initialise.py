@@ -22,7 +22,7 @@ def initial_weights(
 ) -> Weights:
     """`horizon` is the longest memory, in steps, that chrono initialisation prepares for."""
     weights = Weights.zeros(architecture, dtype)
-    H, cell = architecture.hidden, architecture.cell_type
+    H, cell, first = architecture.hidden, architecture.cell, weights.layers[0]
 
     def fill_uniform(array: Floats, bound: float) -> None:
         rng.random(dtype=array.dtype, out=array)
@@ -34,9 +34,9 @@ def initial_weights(
     else:
         weights.table[:] = vectors
         typical_length = float(np.linalg.norm(vectors, axis=1).mean())
-        fill_uniform(weights.U, _ONE_HOT_RANGE / (typical_length or 1))
+        fill_uniform(first.U, _ONE_HOT_RANGE / (typical_length or 1))
     fill_uniform(weights.V, H**-0.5)
-    for block in weights.W.reshape(cell.blocks, H, H):
+    for block in first.W.reshape(-1, H, H):
         if init == "orthogonal":
             q, r = np.linalg.qr(rng.standard_normal((H, H)))
             block[:] = q * np.sign(np.diag(r))
@@ -44,15 +44,15 @@ def initial_weights(
             block[:] = np.eye(H)
         else:
             fill_uniform(block, H**-0.5)
-    weights.W *= gain
+    first.W[:] *= gain
 
-    if weights.b_s is not None and cell.keep_gate is not None:
-        biases = weights.b_s.reshape(cell.blocks, H)
+    if first.b_s is not None and cell.keep_gate:
+        biases = dict(zip(cell.blocks, first.b_s.reshape(-1, H), strict=True))
         if init == "chrono":
             # A gate at σ(ln n) forgets over about n steps; spread n up to the horizon.
-            biases[cell.keep_gate] = np.log(rng.uniform(1, max(horizon - 1, 2), H))
-            if cell.write_gate is not None:
-                biases[cell.write_gate] = -biases[cell.keep_gate]
-        elif cell.write_gate is not None:
-            biases[cell.keep_gate] = 1
+            biases[cell.keep_gate][:] = np.log(rng.uniform(1, max(horizon - 1, 2), H))
+            if cell.write_gate:
+                biases[cell.write_gate][:] = -biases[cell.keep_gate]
+        elif cell.write_gate:
+            biases[cell.keep_gate][:] = 1
     return weights

@@ -3,48 +3,53 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rnnviz.model.arrays import Floats, Ints, aligned
-from rnnviz.model.cell import Cell
-from rnnviz.model.cells import CELLS
+from rnnviz.model.arrays import Floats, aligned
+from rnnviz.model.cells.base import Cell, block_count
+
+
+def in_layer(name: str, layer: int) -> str:
+    """A parameter's name: W in the first layer, and W_l1 in the next."""
+    return f"{name}_l{layer}" if layer else name
 
 
 @dataclass(frozen=True)
 class Architecture:
-    cell: str
+    cell: Cell
     vocab: int  # C
     hidden: int  # H
     bias: bool = True
     vector_size: int = 0  # D, or 0 for one-hot input
-
-    @property
-    def cell_type(self) -> type[Cell]:
-        return CELLS[self.cell]
+    layers: int = 1
+    tied: bool = False  # whether the rows of V are the tokens' vectors too
 
     @property
     def stacked(self) -> int:
-        """The height of U and W: H for each gate."""
-        return self.cell_type.blocks * self.hidden
+        """The height of U and W: H for each block."""
+        return block_count(self.cell) * self.hidden
 
     @property
     def table_shape(self) -> tuple[int, int]:
-        return self.vocab, self.vector_size or self.stacked
+        return 0 if self.tied else self.vocab, self.vector_size or self.stacked
 
     @cached_property
     def layout(self) -> dict[str, tuple[slice, tuple[int, ...]]]:
-        """Where each dense parameter lies in the flat buffer. Matrices come before biases."""
-        shapes: dict[str, tuple[int, ...]] = {}
-        if self.vector_size:
-            shapes["U"] = (self.stacked, self.vector_size)
-        shapes |= {"W": (self.stacked, self.hidden), "V": (self.vocab, self.hidden)}
+        """Where each dense parameter lies in the flat buffer. Run files depend on the order."""
+        H, shapes = self.hidden, dict[str, tuple[int, ...]]()
+        for layer in range(self.layers):
+            if inputs := H if layer else self.vector_size:
+                shapes[in_layer("U", layer)] = (self.stacked, inputs)
+            shapes[in_layer("W", layer)] = (self.stacked, H)
+        shapes["V"] = (self.vocab, H)
         if self.bias:
-            shapes |= {"b_s": (self.stacked,), "b_o": (self.vocab,)}
-            if self.cell_type.inner_bias:
-                shapes["b_n"] = (self.hidden,)
+            shapes |= {in_layer("b_s", layer): (self.stacked,) for layer in range(self.layers)}
+            shapes["b_o"] = (self.vocab,)
+        if self.bias and self.cell.apart:
+            shapes |= {in_layer("b_n", layer): (H,) for layer in range(self.layers)}
         places, start = {}, 0
         for name, shape in shapes.items():
             places[name] = (slice(start, start := start + math.prod(shape)), shape)
@@ -59,7 +64,15 @@ class Architecture:
         return self.dense_size + math.prod(self.table_shape)
 
     def zero_state(self, batch: int, dtype: DTypeLike) -> Floats:
-        return np.zeros((self.cell_type.parts, batch, self.hidden), dtype)
+        """(layers · parts, B, H): each layer's s, and its c if it has one."""
+        return np.zeros((self.layers * len(self.cell.state), batch, self.hidden), dtype)
+
+
+class Layer(NamedTuple):
+    U: Floats
+    W: Floats
+    b_s: Floats | None
+    b_n: Floats | None
 
 
 class Weights:
@@ -76,9 +89,10 @@ class Weights:
             for name, (place, shape) in architecture.layout.items()
         }
         inputs = {"vectors": table} if architecture.vector_size else {"U": table.T}
-        self.named: dict[str, Floats] = inputs | views
-        self.U, self.W, self.V = self.named["U"], views["W"], views["V"]
-        self.b_s, self.b_o, self.b_n = views.get("b_s"), views.get("b_o"), views.get("b_n")
+        self.named: dict[str, Floats] = views if architecture.tied else inputs | views
+        self.layers = [self._layer(layer) for layer in range(architecture.layers)]
+        self.V, self.b_o = views["V"], views.get("b_o")
+        self.token_rows = self.V if architecture.tied else table  # what a token looks up
 
     @classmethod
     def zeros(cls, architecture: Architecture, dtype: DTypeLike) -> Self:
@@ -113,17 +127,6 @@ class Weights:
         self.table[:] = other.table
         self.dense[:] = other.dense
 
-
-@dataclass(frozen=True)
-class Gradient:
-    """A gradient. Only tokens that were read have one, so `values.table` has just their `rows`."""
-
-    rows: Ints
-    values: Weights
-
-    def whole(self) -> Weights:
-        """With a table row for every token."""
-        architecture = self.values.architecture
-        table = np.zeros(architecture.table_shape, self.values.dense.dtype)
-        table[self.rows] = self.values.table
-        return Weights(architecture, table, self.values.dense.copy())
+    def _layer(self, layer: int) -> Layer:
+        U, W = (self.named[in_layer(name, layer)] for name in "UW")
+        return Layer(U, W, *(self.named.get(in_layer(name, layer)) for name in ("b_s", "b_n")))

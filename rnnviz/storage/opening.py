@@ -8,10 +8,10 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.run_file import is_run, load_run, without_folders
 from rnnviz.text.sources import Source
+from rnnviz.training.period import Length
 from rnnviz.training.recipe import find_preset, run_notices, start_run
 from rnnviz.training.settings import SPECS, Choices, checked
 from rnnviz.training.state import RunState
-from rnnviz.training.stint import Length
 from rnnviz.training.trainer import Trainer
 
 
@@ -31,12 +31,12 @@ def with_preset(name: str | None, choices: Choices, length: Length) -> tuple[Cho
 
 def open_source(source: Source, choices: Choices, progress: Progress = no_progress) -> Opened:
     if isinstance(source, str | Path) and is_run(source):
-        return go_on(load_run(source), choices)
+        return resume(load_run(source), choices)
     trainer, notices = start_run(source, choices, progress)
     return Opened(trainer, notices, trainer.corpus.sentence)
 
 
-def go_on(state: RunState, choices: Choices) -> Opened:
+def resume(state: RunState, choices: Choices) -> Opened:
     """A choice that the run already has is no change, so the first command line works again."""
     wanted = {name: checked(name, value) for name, value in choices.items()}
     saved = without_folders({name: getattr(state.settings, name) for name in wanted})

@@ -7,31 +7,34 @@ import numpy as np
 import safetensors.numpy
 
 from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
 
 
 def export_state_dict(model: LanguageModel, path: str | Path) -> None:
     weights = model.stored
-    arrays = {
-        "rnn.weight_ih_l0": weights.U,
-        "rnn.weight_hh_l0": weights.W,
-        "decoder.weight": weights.V,
-    }
-    if weights.b_s is not None and weights.b_o is not None:
-        # PyTorch has two biases where one would do, except in the GRU's candidate block.
-        inner = np.zeros_like(weights.b_s)
-        if weights.b_n is not None:
-            inner[-len(weights.b_n) :] = weights.b_n
-        arrays |= {
-            "rnn.bias_ih_l0": weights.b_s,
-            "rnn.bias_hh_l0": inner,
-            "decoder.bias": weights.b_o,
-        }
+    if not model.cell.in_pytorch:
+        raise RnnvizError(
+            "PyTorch has no module for the cell “{name}”, so it cannot be exported. In Python, "
+            "run.weights() gives its arrays.",
+            name=model.cell.name,
+        )
+    arrays = {"decoder.weight": weights.V}
+    if weights.b_o is not None:
+        arrays["decoder.bias"] = weights.b_o
     if weights.architecture.vector_size:
-        arrays["embedding.weight"] = weights.table
+        arrays["embedding.weight"] = weights.token_rows
+    for index, (U, W, b_s, b_n) in enumerate(weights.layers):
+        arrays |= {f"rnn.weight_ih_l{index}": U, f"rnn.weight_hh_l{index}": W}
+        if b_s is not None:
+            # PyTorch has two biases where one would do, except in a block that comes apart.
+            inner = np.zeros_like(b_s)
+            if b_n is not None:
+                inner[-len(b_n) :] = b_n
+            arrays |= {f"rnn.bias_ih_l{index}": b_s, f"rnn.bias_hh_l{index}": inner}
     metadata = {
         "format": "pt",
-        "cell": weights.architecture.cell,
+        "cell": model.cell.name,
         "vocabulary": json.dumps(model.vocabulary.tokens),
         "tokens": model.tokenizer.kind,
         "boundary": model.tokenizer.boundary,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.model.cells.verify import fingerprint
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state
@@ -74,7 +75,10 @@ def without_folders(choices: Choices) -> dict[str, Any]:
 
 def _description(state: RunState) -> dict[str, Any]:
     checkpoint, curves = state.checkpoint, state.curves
+    cell = checkpoint.weights.architecture.cell
+    own = {"own_cell": {"file": cell.file, "fingerprint": fingerprint(cell)}} if cell.file else {}
     return {
+        **own,
         "settings": without_folders(asdict(state.settings)),
         "corpus": _corpus_description(state.corpus),
         "sentence": state.sentence,
@@ -98,7 +102,7 @@ def _corpus_description(corpus: Corpus) -> dict[str, Any]:
         "tokenizer": asdict(corpus.tokenizer),
         "vocabulary": corpus.vocabulary.tokens,
         "sentence": corpus.sentence,
-        "recall_lag": None if corpus.task is None else corpus.task.lag,
+        "recall_lag": corpus.lag,
         "encoding": report.encoding,
         "tokens": report.tokens,
         "unknown_rate": report.unknown_rate,

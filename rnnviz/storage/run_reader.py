@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rnnviz.errors import RnnvizError
+from rnnviz.model.cells.registry import CELLS
+from rnnviz.model.cells.verify import fingerprint
 from rnnviz.model.weights import Architecture, Weights
 from rnnviz.storage.container import Arrays, damaged, too_new
-from rnnviz.text import recall
+from rnnviz.tasks.registry import task_of
+from rnnviz.text.corpora import recall
 from rnnviz.text.corpus import Corpus, Report
 from rnnviz.text.limits import MIN_VOCABULARY
-from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import UNKNOWN, Ids, Vocabulary
-from rnnviz.training.batches import make_batches
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import UNKNOWN, Ids, Vocabulary
 from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, Evaluation, Mark
 from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.state import Best, Checkpoint, RunState
@@ -29,11 +31,32 @@ _MALFORMED = (ValueError, LookupError, TypeError, OverflowError, RecursionError,
 def read_state(arrays: Arrays, path: Path) -> RunState:
     try:
         run = json.loads(_array(arrays, "run", np.uint8, None).tobytes())
-        if _typed(run["settings"], dict).keys() <= SPECS.keys():
+        obstacle = _missing_cell(run, path) if "own_cell" in run else None
+        if obstacle is None and _typed(run["settings"], dict).keys() <= SPECS.keys():
             return _state(arrays, run)
     except _MALFORMED as error:
         raise damaged(path) from error
-    raise too_new(path)  # it has a setting that this version would ignore
+    raise obstacle or too_new(path)  # it has a setting that this version would ignore
+
+
+def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
+    """A run file names the user's cell, but never holds or loads its code."""
+    name, saved = _typed(run["settings"]["cell"], str), run["own_cell"]
+    names = {"path": path, "name": name[:40], "file": _typed(saved["file"], str)[:200]}
+    if name not in CELLS:
+        return RnnvizError(
+            "{path} needs the cell “{name}”, from the file {file}. Load that first: with "
+            "--cell-file, File › Load your own cell, or rnnviz.load_cell.",
+            **names,
+        )
+    now, then = fingerprint(CELLS[name]), saved["fingerprint"]
+    if len(now) != len(then) or not np.allclose(now, then):
+        return RnnvizError(
+            "{path} was trained with another version of the cell “{name}”, whose step gave other "
+            "numbers. Load {file} as it was then.",
+            **names,
+        )
+    return None
 
 
 def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
@@ -44,7 +67,7 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
         vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)
         _require(vectors.dtype.kind == "f" and vectors.size > 0)
     architecture = Architecture(
-        settings.cell,
+        CELLS[settings.cell],
         len(corpus.vocabulary),
         settings.hidden,
         settings.bias,
@@ -56,8 +79,8 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
         dense = _array(arrays, f"{name}.dense", settings.dtype, architecture.dense_size)
         return Weights(architecture, table, dense)
 
-    batches = make_batches(corpus, settings)
-    carried = (architecture.cell_type.parts, batches.size, settings.hidden)
+    batches = task_of(corpus).batches(settings)
+    carried = architecture.zero_state(batches.size, bool).shape
     checkpoint = Checkpoint(
         settings,
         _count(run["update"]),
@@ -81,9 +104,9 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
     tokenizer, tokens = Tokenizer(**saved["tokenizer"]), _strings(saved["vocabulary"])
     _require(tokens[:2] == (UNKNOWN, tokenizer.boundary) and all(tokens))
     _require(len(set(tokens)) == len(tokens) >= MIN_VOCABULARY)
-    task = None
+    lag = None
     if saved["recall_lag"] is not None:
-        task = recall.RecallTask(_count(saved["recall_lag"]))
+        lag = recall.RecallSequences(_count(saved["recall_lag"])).lag
         _require(tokens == recall.VOCABULARY.tokens)
     _require(0 <= saved["unknown_rate"] <= 1)
     report = Report(
@@ -102,7 +125,7 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
         valid=_ids(arrays["corpus.valid"], len(tokens)),
         sentence=_typed(saved["sentence"], str),
         report=report,
-        task=task,
+        lag=lag,
     )
 
 

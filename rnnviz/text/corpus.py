@@ -10,9 +10,8 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.limits import MIN_VOCABULARY
-from rnnviz.text.recall import RecallTask
-from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import UNKNOWN_ID, Ids, Vocabulary
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import UNKNOWN_ID, Ids, Vocabulary
 
 LAYOUTS = ("auto", "prose", "lines")
 PREVIEW_TOKENS = 200
@@ -69,7 +68,7 @@ class Corpus:
     valid: Ids
     sentence: str  # a good text to inspect
     report: Report
-    task: RecallTask | None = None
+    lag: int | None = None  # for the recall task alone
 
     @property
     def layout(self) -> str:

@@ -11,19 +11,20 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress, part_of
-from rnnviz.text import catalogue, recall, suiting
-from rnnviz.text.builtin import BUILT_IN
+from rnnviz.text import suiting
+from rnnviz.text.corpora import catalogue, recall
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
-from rnnviz.text.document import Document
-from rnnviz.text.gutenberg import without_boilerplate
-from rnnviz.text.layout import is_list, unwrapped
 from rnnviz.text.limits import MIN_CORPUS_TOKENS, check_size
-from rnnviz.text.normalise import canonical, canonical_chunks, watched_chunks
-from rnnviz.text.numbering import Numbered, number
-from rnnviz.text.sentence import choose_sentence
-from rnnviz.text.tokenizer import Tokenizer
-from rnnviz.text.vocabulary import BOUNDARY_ID, Ids, Vocabulary
-from rnnviz.text.warnings import content_warnings
+from rnnviz.text.reading.document import Document
+from rnnviz.text.reading.gutenberg import without_boilerplate
+from rnnviz.text.reading.layout import is_list, unwrapped
+from rnnviz.text.reading.warnings import content_warnings
+from rnnviz.text.tokens.normalise import canonical, canonical_chunks, watched_chunks
+from rnnviz.text.tokens.numbering import Numbered, number
+from rnnviz.text.tokens.sentence import choose_sentence
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Ids, Vocabulary
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
@@ -164,7 +165,7 @@ def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
         return Document(name, _watched(PastedText(text), progress))
 
     # The built-in corpus that opens at launch should not wait for the file readers.
-    from rnnviz.text.reader import open_path
+    from rnnviz.text.reading.reader import open_path
 
     if found := catalogue.find(name):
         fetched = 0.02 if found[1].path.is_file() else 0.8
@@ -252,7 +253,7 @@ def _read_only(ids: Ids) -> Ids:
 
 
 def _recall_corpus(lag: int) -> Corpus:
-    task, vocabulary = recall.RecallTask(lag), recall.VOCABULARY
+    task, vocabulary = recall.RecallSequences(lag), recall.VOCABULARY
     tokenizer = Tokenizer("whitespace", keep_case=True, lines=True)
     rng = np.random.default_rng(0)
     valid, train = (
@@ -262,7 +263,7 @@ def _recall_corpus(lag: int) -> Corpus:
     preview = tuple(vocabulary.decode(train[1 : PREVIEW_TOKENS + 1]))
     report = Report("utf-8", len(train) + len(valid) - 2, 0.0, preview)
     sentence = tokenizer.join(vocabulary.decode(valid[1 : lag + 3]))
-    return Corpus("recall", tokenizer, vocabulary, train, valid, sentence, report, task)
+    return Corpus("recall", tokenizer, vocabulary, train, valid, sentence, report, lag)
 
 
 def _recall_text(lag: int) -> str:

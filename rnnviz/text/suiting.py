@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.tokenizer import Tokenizer
+from rnnviz.text.tokens.tokenizer import Tokenizer
 
 ROOMY_VOCABULARY = 4000
 _TOO_UNKNOWN = {"word": 0.2, "whitespace": 0.2, "char": 0.01}  # shares of the text

@@ -23,7 +23,7 @@ class DivergedError(RnnvizError):
         )
 
 
-class Watch:
+class DivergenceGuard:
     def __init__(self, weights: Weights, update: int) -> None:
         self.good = Weights.zeros(weights.architecture, weights.dense.dtype)
         self.good.assign(weights)

@@ -1,15 +1,13 @@
 """Refuses a model that would not fit, before anything is allocated."""
 
 import contextlib
-import ctypes
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from rnnviz.errors import RnnvizError
-from rnnviz.model.output import LOGITS_AT_ONCE
+from rnnviz.model.head import LOGITS_AT_ONCE
 from rnnviz.model.weights import Architecture
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.settings import Settings
@@ -24,11 +22,7 @@ _USABLE_SHARE = 0.8
 
 def installed_memory() -> int:
     """In bytes, counting a container's limit."""
-    if sys.platform == "win32":
-        kilobytes = ctypes.c_ulonglong()
-        ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
-        return kilobytes.value * 1024 or 8 << 30
-    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    total = int(psutil.virtual_memory().total)
     with contextlib.suppress(OSError, ValueError):
         total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
     return total

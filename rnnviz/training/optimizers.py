@@ -5,8 +5,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rnnviz.model.arrays import Floats, flush_tiny
-from rnnviz.model.weights import Gradient, Weights
+from rnnviz.model.arrays import Floats
+from rnnviz.model.fast.network import Gradient
+from rnnviz.model.fast.scratch import flush_tiny
+from rnnviz.model.weights import Weights
 
 _CHUNK = 1 << 15  # so that each pass over a chunk finds it in the cache
 _FLUSH_EVERY = 64

@@ -11,9 +11,10 @@ from rnnviz.i18n import Message
 from rnnviz.locator import resource
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, load_corpus, source_defaults
-from rnnviz.training.batches import Batches
 from rnnviz.training.blas import cores
 from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
@@ -21,7 +22,6 @@ from rnnviz.training.trainer import Trainer
 
 _SGD_RATE = 0.5
 _WIDEST_AT_FULL_RATE = 128
-_GATED_RECALL_RATES = {"lstm": 0.03, "gru": 0.02}
 # Weight decay that forgets over about this many updates for each update in an epoch.
 _MEMORY_EPOCHS = 8
 _MOST_WEIGHT_DECAY = 0.2
@@ -59,7 +59,7 @@ def read_corpus(source: Source, choices: Choices, progress: Progress = no_progre
 
 
 def text_settings(source: Source, choices: Choices) -> Settings:
-    """Checks every choice, so that a slip is found before a long load."""
+    """Checks every choice, so that a mistake is found before a long load."""
     values = {name: checked(name, value) for name, value in choices.items()}
     preferred: dict[str, Any] = source_defaults(source)
     return Settings(**(preferred | values))
@@ -69,10 +69,11 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     """`base`'s text settings, then what suits this corpus, then the choices."""
     text = {name: getattr(base, name) for name, spec in SPECS.items() if spec.group == "text"}
     chosen = Settings(**{**text, **corpus.report.picked, **choices})
-    suited = _recall_settings(corpus.task.lag, chosen) if corpus.task else {}
+    task = task_of(corpus)
+    suited = task.suited_settings(chosen)
     if chosen.optimizer == "sgd":
         suited["lr"] = _SGD_RATE
-    elif not corpus.task:
+    elif not task.endless:
         # Adam moves every weight about as far, so the same rate shakes a wider layer harder.
         suited["lr"] = float(f"{Settings.lr * min(1, _WIDEST_AT_FULL_RATE / chosen.hidden):.1g}")
         # A small corpus is read many times over in a minute, and needs the most restraint.
@@ -83,28 +84,12 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     return replace(chosen, **{name: v for name, v in suited.items() if name not in choices})
 
 
-def _recall_settings(lag: int, chosen: Settings) -> dict[str, Any]:
-    gated = chosen.cell in _GATED_RECALL_RATES and chosen.bias
-    return {
-        "tokens": "whitespace",
-        "outputs": "last",
-        "state": "reset",
-        "window": lag + 2,
-        "hidden": 32,
-        "batch": 32,
-        "dropout": 0.0,
-        "clip": 1.0,
-        "lr": _GATED_RECALL_RATES[chosen.cell] if gated else 0.005,
-        "init": "chrono" if gated else "uniform",
-    }
-
-
 def load_vectors(
     corpus: Corpus, settings: Settings, progress: Progress = no_progress
 ) -> tuple[Floats | None, tuple[Message, ...]]:
     if settings.vectors is None:
         return None, ()
-    from rnnviz.text.vectors import read_vectors
+    from rnnviz.text.reading.vectors import read_vectors
 
     vectors = read_vectors(Path(settings.vectors), corpus.vocabulary, progress)
     notice = Message(

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, translatable
+from rnnviz.model.cells.registry import CELL_LABELS, CELLS
 from rnnviz.text.corpus import TextOptions
 
 _T = TypeVar("_T")
@@ -81,8 +82,7 @@ class Settings:
         "tanh", "model", translatable("Cell"),
         translatable("How the next state is computed: a plain RNN with tanh or ReLU, or a cell "
                      "with gates."),
-        str, options={"tanh": translatable("RNN, tanh"), "relu": translatable("RNN, ReLU"),
-                      "lstm": "LSTM", "gru": "GRU"})
+        str, options=CELL_LABELS)
     hidden: int = _setting(
         64, "model", translatable("Hidden units"),
         translatable("H, the number of values in the state."), low=1, high=8192)
@@ -201,7 +201,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name in SPECS:
             object.__setattr__(self, name, checked(name, getattr(self, name)))
-        if self.init == "chrono" and (self.cell not in ("lstm", "gru") or not self.bias):
+        if self.init == "chrono" and not (CELLS[self.cell].keep_gate and self.bias):
             raise RnnvizError(
                 "Chrono initialisation sets the gates' biases, so it needs an LSTM or a GRU "
                 "with biases."

@@ -9,6 +9,7 @@ from typing import Any
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.divergence import DivergedError
@@ -190,7 +191,8 @@ class Sweep:
             vectors, _ = load_vectors(self.corpus, settings, progress)
             if vectors is not None:
                 self._vectors[settings.vectors] = vectors
-        batches, _ = plan(self.corpus, settings, self._vectors.get(settings.vectors))
+        vectors = self._vectors.get(settings.vectors)
+        batches, _ = plan(self.corpus, settings, vectors, CELLS[settings.cell])
         return limit_notices(settings, batches)
 
 

@@ -7,16 +7,22 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.model.arrays import Floats, Scratch
+from rnnviz.model.arrays import Floats
+from rnnviz.model.batch import Batch
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.registry import CELLS
+from rnnviz.model.fast.network import Dropout, Gradient, loss_and_gradient
+from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.initialise import initial_weights
-from rnnviz.model.network import Batch, Dropout, loss_and_gradient
-from rnnviz.model.weights import Architecture, Gradient, Weights
+from rnnviz.model.weights import Architecture, Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.registry import task_of
+from rnnviz.tasks.spans import all_spans, quick_spans
 from rnnviz.text.corpus import Corpus
 from rnnviz.training import blas
-from rnnviz.training.batches import Batches, make_batches
-from rnnviz.training.divergence import DivergedError, Watch
-from rnnviz.training.evaluation import Score, all_spans, evaluate, quick_spans
+from rnnviz.training.divergence import DivergedError, DivergenceGuard
+from rnnviz.training.evaluation import Score, evaluate
 from rnnviz.training.history import Evaluation, History, Mark
 from rnnviz.training.memory import require_room
 from rnnviz.training.optimizers import OPTIMIZERS
@@ -32,21 +38,12 @@ _BATCH_SETTINGS = {"batch", "window", "state", "restarts"}
 
 
 def plan(
-    corpus: Corpus, settings: Settings, vectors: Floats | None
+    corpus: Corpus, settings: Settings, vectors: Floats | None, cell: Cell
 ) -> tuple[Batches, Architecture]:
     """Refuses settings that cannot be trained, before anything large is allocated."""
-    task = corpus.task
-    if task and (settings.state != "reset" or settings.window < task.lag + 2):
-        raise RnnvizError(
-            "The recall task reads each sequence whole, so it needs the state reset and a "
-            "window of at least {steps:,} steps. To cut the gradient short, use Truncate K.",
-            steps=task.lag + 2,
-        )
     size = 0 if vectors is None else vectors.shape[1]
-    shape = Architecture(
-        settings.cell, len(corpus.vocabulary), settings.hidden, settings.bias, size
-    )
-    batches = make_batches(corpus, settings)
+    shape = Architecture(cell, len(corpus.vocabulary), settings.hidden, settings.bias, size)
+    batches = task_of(corpus).batches(settings)
     require_room(shape, settings, batches.size * batches.steps)
     return batches, shape
 
@@ -67,6 +64,9 @@ class Trainer:
         progress: Progress = no_progress,
     ) -> None:
         self.corpus, self.settings, self.vectors = corpus, settings, vectors
+        self.task = task_of(corpus)
+        # A run keeps the cell that it began with, even if the cell's file is loaded again.
+        self.cell = resume.checkpoint.weights.architecture.cell if resume else CELLS[settings.cell]
         self._plan_batches(settings)
         self._scratch = Scratch(settings.dtype)
         self._limit_threads()
@@ -87,7 +87,7 @@ class Trainer:
         self.best = resume.best if resume else None
         if resume:
             self._restore(resume.checkpoint)
-        self._watch = Watch(self.weights, self.update)
+        self._guard = DivergenceGuard(self.weights, self.update)
         if self.best is None:
             self.evaluate_now(progress)
 
@@ -114,7 +114,7 @@ class Trainer:
                 scratch=self._scratch,
             )
             *norms, norm = self._norms(gradient)
-            trouble = self._watch.trouble(self.weights, self.update, loss, norm)
+            trouble = self._guard.trouble(self.weights, self.update, loss, norm)
             if trouble is None:
                 scale = settings.clip / norm if settings.clip and norm > settings.clip else 1.0
                 rate = settings.rate_at(self.update)
@@ -143,7 +143,7 @@ class Trainer:
         self.settings = settings
         if "optimizer" in changed:
             self._make_optimizer()
-        self._watch.keep_next |= bool(changed)
+        self._guard.keep_next |= bool(changed)
         if self.update:
             for name, value in changed.items():
                 self.history.add_mark(Mark(self.update, name, value))
@@ -181,7 +181,7 @@ class Trainer:
     def overfitting(self) -> bool:
         """Whether held-out loss has clearly turned upward while training loss is below it."""
         latest = self.history.evaluations[-_OVERFIT_EVALUATIONS:]
-        if self.best is None or self.corpus.task or len(latest) < _OVERFIT_EVALUATIONS:
+        if self.best is None or self.task.endless or len(latest) < _OVERFIT_EVALUATIONS:
             return False
         above = all(
             e.update > self.best.update and e.loss > self.best.loss + _OVERFIT_MARGIN
@@ -218,7 +218,7 @@ class Trainer:
         self._carried = checkpoint.carried.copy()
 
     def _plan_batches(self, settings: Settings) -> None:
-        batches, self.architecture = plan(self.corpus, settings, self.vectors)
+        batches, self.architecture = plan(self.corpus, settings, self.vectors, self.cell)
         self.batches = batches
         self._carried = self.architecture.zero_state(batches.size, settings.dtype)
         self._quick_held_out = quick_spans(self.corpus.valid, settings)
@@ -239,8 +239,10 @@ class Trainer:
         """Of U's, W's and V's gradients, and of the whole gradient."""
         values = gradient.values
         table = _square(values.table) if self.optimizer.train_table else 0.0
-        U = _square(values.U) if self.architecture.vector_size else table
-        W, V = _square(values.W), _square(values.V)
+        first, *above = values.layers
+        U = _square(first.U) if self.architecture.vector_size else table
+        U += sum(_square(layer.U) for layer in above)
+        W, V = sum(_square(layer.W) for layer in values.layers), _square(values.V)
         rest = _square(values.biases) + (table if self.architecture.vector_size else 0.0)
         return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
 
@@ -253,8 +255,8 @@ class Trainer:
         self.evaluate_now()
 
     def _give_up(self, cause: Message) -> NoReturn:
-        self._go_back(self._watch.good, self._watch.good_update)
-        raise DivergedError(self.update, cause, self._watch.good_update)
+        self._go_back(self._guard.good, self._guard.good_update)
+        raise DivergedError(self.update, cause, self._guard.good_update)
 
 
 def _square(array: Floats) -> float:

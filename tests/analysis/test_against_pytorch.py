@@ -23,7 +23,7 @@ class Oracle:
 
     def __init__(self, weights, passage):
         p = {name: torch.tensor(np.array(array)) for name, array in weights.named.items()}
-        kind, H = weights.architecture.cell, weights.architecture.hidden
+        kind, H = weights.architecture.cell.name, weights.architecture.hidden
         self.V, self.b_o = p["V"].requires_grad_(), p["b_o"].requires_grad_()
         table = p.get("vectors", torch.eye(len(p["V"]), dtype=torch.float64))
         self.cells, self.x, self.s, self.c, self.z = [], [], [], [], []
@@ -93,4 +93,4 @@ def test_trace_and_gradients(cell, outputs, vector_size):
         close(gradient.b_o, oracle.grad(sum(oracle.losses), oracle.b_o))
 
     expected = [oracle.grad(oracle.z[5][4], x).norm() for x in oracle.x[:6]]
-    close(influence(model.weights, model.read(passage.input_ids), 5, 4), torch.stack(expected))
+    close(influence(model.read(passage.input_ids), 5, 4), torch.stack(expected))

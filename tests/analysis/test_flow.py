@@ -63,7 +63,7 @@ def test_the_step_factors_multiply_up_to_the_curve(cell):
     assert len(flow.by_distance) == 41
     rebuilt = flow.by_distance[0] * np.cumprod(flow.step_factor[:-1])
     np.testing.assert_allclose(rebuilt, flow.by_distance[1:], rtol=1e-9)
-    assert flow.valves.shares.sum() == pytest.approx(1)
+    assert flow.slopes.shares.sum() == pytest.approx(1)
 
 
 def test_a_scaled_rotation_has_its_scale_as_ws_part_and_a_tiny_gradient_survives():
@@ -79,9 +79,9 @@ def test_a_scaled_rotation_has_its_scale_as_ws_part_and_a_tiny_gradient_survives
 @pytest.mark.parametrize(("cell", "bias"), [("tanh", 50), ("relu", -50)])
 def test_units_that_are_stuck_are_counted(cell, bias):
     trainer = small_trainer(cell=cell)
-    trainer.weights.b_s[:] = [bias] * 2 + [0.3] * 6
-    trainer.weights.W[:] = trainer.weights.U[:] = 0
-    valves = gradient_flow(LanguageModel(trainer.weights, trainer.corpus, trainer.settings)).valves
+    trainer.weights.layers[0].b_s[:] = [bias] * 2 + [0.3] * 6
+    trainer.weights.layers[0].W[:] = trainer.weights.layers[0].U[:] = 0
+    valves = gradient_flow(LanguageModel(trainer.weights, trainer.corpus, trainer.settings)).slopes
     assert valves.always_shut == valves.shares[0] == 0.25
 
 
@@ -110,7 +110,7 @@ def test_each_moment_is_measured_once(monkeypatch):
 
 def test_the_radius_and_the_largest_singular_value_differ_for_each_block():
     weights = random_weights("gru", hidden=2)
-    weights.W[:] = [[0, 3], [0, 0], [0, -2], [2, 0], [0.5, 0], [0, -4]]
+    weights.layers[0].W[:] = [[0, 3], [0, 0], [0, -2], [2, 0], [0.5, 0], [0, -4]]
     found = [(s.block, s.radius, s.largest_singular) for s in spectrum(weights)]
     assert found == [("r", 0, 3), ("z", pytest.approx(2), pytest.approx(2)), ("n", 4, 4)]
     assert sorted(spectrum(weights)[1].scaled(0.5).eigenvalues.imag) == pytest.approx([-1, 1])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rnnviz.analysis.prediction import generate, predict, suggest
-from rnnviz.analysis.step import step_numbers
+from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.trace import trace
 from rnnviz.errors import RnnvizError
 from tests.helpers import small_model
@@ -39,8 +39,7 @@ def test_sampling_follows_the_tempered_probabilities_without_unk(model):
 
 def test_the_equations_numbers_give_the_state(model):
     passage = model.passage("the dog sat")
-    step = step_numbers(model, passage, trace(model, passage), t=2, unit=3)
-    v = step.values
+    v = cell_values(model.read(passage.input_ids), 0, t=2, units=slice(3, 4))
     assert np.tanh(v["Ux"] + v["Ws"] + v["b"]) == pytest.approx(v["s"])
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from rnnviz.analysis.influence import influence
 from rnnviz.analysis.trace import text_gradient, trace
-from rnnviz.model import output
-from rnnviz.text.vocabulary import Vocabulary
+from rnnviz.model import head
+from rnnviz.text.tokens.vocabulary import Vocabulary
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference
 
@@ -35,7 +35,7 @@ def last_logits(model, ids, k, name):
         p, state = model.weights.named, (np.zeros(3), np.zeros(3))
         for step, token in enumerate(ids):
             used = p | {name: matrix} if step == k else p
-            state = reference.step(model.stored.architecture.cell, used, token, state)
+            state = reference.step(model.stored.architecture.cell.name, used, token, state)
         return p["V"] @ state[0] + p["b_o"]
 
     return logits
@@ -63,7 +63,7 @@ def test_influence_is_the_slope_of_the_logit_by_each_input(model):
         z = last_logits(model, ids, k, "b_s")
         by_bias = slopes(lambda bias, z=z: z(bias)[5], p["b_s"])
         expected.append(np.linalg.norm(by_bias @ p["U"]))
-    found = influence(model.weights, model.read(ids), 3, 5)
+    found = influence(model.read(ids), 3, 5)
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
 
 
@@ -74,7 +74,7 @@ def test_a_large_vocabulary_is_read_in_pieces(monkeypatch):
     model = replace(model, corpus=corpus, stored=random_weights("tanh", 0, len(tokens), 2))
     passage = model.passage("the cat sat " * 40)
     whole = trace(model, passage).grad_W, text_gradient(model, passage).dense
-    monkeypatch.setattr(output, "LOGITS_AT_ONCE", 3 * len(tokens))
+    monkeypatch.setattr(head, "LOGITS_AT_ONCE", 3 * len(tokens))
     tracemalloc.start()
     pieces = trace(model, passage).grad_W, text_gradient(model, passage).dense
     _, peak = tracemalloc.get_traced_memory()

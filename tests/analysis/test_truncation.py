@@ -5,7 +5,7 @@ import pytest
 
 from rnnviz.analysis import truncation as module
 from rnnviz.analysis.truncation import truncation_cost
-from rnnviz.model.network import loss_and_gradient
+from rnnviz.model.fast.network import loss_and_gradient
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference
 
@@ -53,7 +53,7 @@ def test_held_out_windows_match_the_gradient_that_training_would_take(cell, choi
         loss_and_gradient(model.weights, batch, mean=True, truncate=limit).gradient.whole()
         for limit in range(8)
     ]
-    error, angle = costs(np.array([np.append(g.W, g.U) for g in wholes]))
+    error, angle = costs(np.array([np.append(g.named["W"], g.named["U"]) for g in wholes]))
     np.testing.assert_allclose(cost.error, error, atol=1e-10)
     np.testing.assert_allclose(cost.angle, angle, atol=1e-4)
 

@@ -35,5 +35,5 @@ def test_one_long_line_is_cut_into_pieces_that_can_be_inspected():
     scan = scan_corpus(model, "s")
     piece = scan.piece_of(850)
     assert piece == range(801, 1201)
-    read = model.read(np.append(1, scan.ids[piece.start : piece.stop])).after[0]
+    read = model.read(np.append(1, scan.ids[piece.start : piece.stop])).s
     np.testing.assert_allclose(scan.values[piece.start : piece.stop], read[1:], atol=1e-12)

@@ -148,7 +148,9 @@ def test_best_and_export(cli):
     assert state.best.update == 30
     for flag, weights in (("", state.checkpoint.weights), ("--best", state.best.weights)):
         assert cli(f"export a.rnnviz m.safetensors {flag}").status == 0
-        np.testing.assert_array_equal(load_file("m.safetensors")["rnn.weight_ih_l0"], weights.U)
+        np.testing.assert_array_equal(
+            load_file("m.safetensors")["rnn.weight_ih_l0"], weights.layers[0].U
+        )
 
 
 def test_trace_truncates_the_gradients_but_not_the_tables(cli):

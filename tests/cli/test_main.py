@@ -12,8 +12,8 @@ import pytest
 import rnnviz
 from rnnviz.cli import options, window
 from rnnviz.cli.parser import COMMANDS, Parser
+from rnnviz.training.period import Length
 from rnnviz.training.settings import SPECS, Settings
-from rnnviz.training.stint import Length
 from tests.docs_examples import DOCS
 
 MAIN = [sys.executable, str(DOCS.parent / "main.py")]

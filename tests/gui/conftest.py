@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
-from rnnviz.gui.launch import Launch
-from rnnviz.gui.visit import Visit
-from rnnviz.gui.worker import FLAT_OUT
+from rnnviz.gui.app.application import Application
+from rnnviz.gui.app.launch import Launch
+from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.text.sources import PastedText
 from tests.helpers import TEXT
 
@@ -18,8 +18,8 @@ SMALL = {"hidden": 8, "batch": 4, "window": 12}
 
 class Lab:
     def __init__(self, qtbot, launch, size):
-        self.qtbot, self.visit = qtbot, Visit(launch)
-        self.session, self.window = self.visit.session, self.visit.window
+        self.qtbot, self.application = qtbot, Application(launch)
+        self.session, self.window = self.application.session, self.application.window
         self.inspection = self.session.inspection
         self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(*size)

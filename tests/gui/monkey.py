@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QToolButton
 
 from rnnviz.analysis.prediction import suggest
 from rnnviz.analysis.trace import trace
-from rnnviz.gui.launch import lesson_names
-from rnnviz.gui.runs import open_run
-from rnnviz.gui.session import SPEEDS
-from rnnviz.gui.views.canvas import Canvas
+from rnnviz.gui.lessons.built_in import lesson_names
+from rnnviz.gui.session.playback import SPEEDS
+from rnnviz.gui.session.runs import open_run
+from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.registry import VIEWS
 
 SOURCES = ("stories", "stories-zh", "agreement", "recall")
@@ -84,7 +84,7 @@ class Monkey:
         frame = inspection.frame
         assert frame.snapshot.model is session.shown.model
         assert session.live.update == session.run.trainer.update
-        model = session.shown.model.with_w_scaled(inspection.options["w_scale"])
+        model = session.shown.model.with_w_scaled(inspection.options.w_scale)
         np.testing.assert_array_equal(frame.trace.loss, trace(model, frame.passage).loss)
         panel = self.window.workspace.prediction
         if panel.suggestion is not None:
@@ -118,7 +118,7 @@ class Monkey:
     def branch(self):
         if len(self.session.runs.kept) > 3:
             self.session.runs.drop(self.session.runs.kept[0])
-        self.session.runs.branch(self.rng.choice(self.session.live.moments), {"lr": 0.002})
+        self.session.runs.branch(self.rng.choice(self.session.live.checkpoints), {"lr": 0.002})
 
     def type_prefix(self):
         panel = self.window.workspace.prediction

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnviz.model.arrays import norms
-from rnnviz.model.network import Batch, Dropout, loss_and_gradient
-from rnnviz.model.output import losses_and_errors
+from rnnviz.model.batch import Batch
+from rnnviz.model.fast.network import Dropout, loss_and_gradient
+from rnnviz.model.head import losses_and_errors
 from tests.helpers import CELLS, random_weights
 from tests.model import reference
 
@@ -26,7 +27,7 @@ def reference_loss(weights, named, batch, scored, truncate=None):
     columns = zip(
         batch.inputs.T, batch.targets.T, scored.T, batch.start.swapaxes(0, 1), strict=True
     )
-    cell = weights.architecture.cell
+    cell = weights.architecture.cell.name
     return sum(reference.loss(cell, named, *c, truncate, weights.named) for c in columns)
 
 

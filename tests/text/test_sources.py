@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from rnnviz.errors import CancelledError, RnnvizError
-from rnnviz.text.agreement import AGREEMENT_VERBS, NOUNS, agreement_text
-from rnnviz.text.builtin import BUILT_IN
+from rnnviz.text.corpora.agreement import AGREEMENT_VERBS, NOUNS, agreement_text
+from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.text.corpora.recall import VOCABULARY, RecallSequences
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.recall import VOCABULARY, RecallTask
 from rnnviz.text.sources import PastedText, encode_source, load_corpus, source_defaults
-from rnnviz.text.vocabulary import BOUNDARY_ID
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 
 TEXT = "The cat sat on the mat. A dog ran to the cat. " * 9 + "Zebras eat grass all day long."
 
@@ -102,13 +102,13 @@ def test_verbs_agree_with_the_subject_and_not_with_the_nearest_noun():
 
 @pytest.mark.parametrize("lag", [1, 7])
 def test_recall(lag):
-    rows = RecallTask(lag).sequences(np.random.default_rng(1), 100)
+    rows = RecallSequences(lag).sequences(np.random.default_rng(1), 100)
     assert rows.shape == (100, lag + 3)
     for start, symbol, *distractors, question, answer in map(VOCABULARY.decode, rows):
         assert (start, question, answer) == ("<s>", "?", symbol)
         assert symbol in "ABCDEFGH" and set(distractors) <= set("01234567")
     corpus = load_corpus("recall", TextOptions(tokens="char", lag=lag))
-    assert (corpus.tokenizer.kind, corpus.task) == ("whitespace", RecallTask(lag))
+    assert (corpus.tokenizer.kind, corpus.lag) == ("whitespace", lag)
     assert len(corpus.valid) == 256 * (lag + 3) + 1
     with pytest.raises(RnnvizError, match="lag of 0"):
-        RecallTask(0)
+        RecallSequences(0)

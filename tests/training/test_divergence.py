@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from rnnviz.training.divergence import DivergedError, Watch
-from rnnviz.training.stint import Length, Stint
+from rnnviz.training.divergence import DivergedError, DivergenceGuard
+from rnnviz.training.period import Length, TrainingPeriod
 from tests.helpers import CELLS, random_weights, same_weights, small_trainer
 
 
@@ -20,11 +20,11 @@ def test_a_run_that_blows_up_goes_back_to_good_weights_and_can_go_on(cell, optim
     good, rate = trainer.weights.frozen_copy(), trainer.settings.lr
     trainer.change({"lr": 1e12, "clip": None})
     with pytest.raises(DivergedError, match=f"{cause}.*those of update 21"):
-        Stint(trainer, Length(steps=50)).run()
+        TrainingPeriod(trainer, Length(steps=50)).run()
     assert same_weights(trainer.weights, good)
     loss = trainer.final_score().loss
     trainer.change({"lr": rate})
-    Stint(trainer, Length(steps=40)).run()
+    TrainingPeriod(trainer, Length(steps=40)).run()
     assert trainer.final_score().loss < loss
 
 
@@ -32,13 +32,13 @@ def test_overflow_in_the_very_last_update_is_caught():
     trainer = small_trainer(3)
     trainer.weights.table[-1] = np.inf
     with pytest.raises(DivergedError, match="weights overflowed"):
-        Stint(trainer, Length(steps=0)).run()
+        TrainingPeriod(trainer, Length(steps=0)).run()
     assert np.isfinite(trainer.weights.table).all()
 
 
 def test_passing_spikes_are_not_divergence():
     weights = random_weights("tanh")
-    watch = Watch(weights, 0)
+    watch = DivergenceGuard(weights, 0)
     losses = ([50.0] * 5 + [1.0] * 5) * 10
     assert not any(watch.trouble(weights, at, loss, 1.0) for at, loss in enumerate(losses))
     assert watch.trouble(weights, 100, 1.0, math.inf)
@@ -56,6 +56,6 @@ def test_a_gradient_whose_square_overflows_is_still_clipped():
 def test_a_start_that_scores_nan_does_not_stay_the_best():
     trainer = small_trainer(cell="relu", init="identity", gain=1000)
     assert math.isnan(trainer.best.loss)
-    trainer.weights.W[:] = 0
+    trainer.weights.layers[0].W[:] = 0
     trainer.evaluate_now()
     assert math.isfinite(trainer.best.loss)

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from rnnviz.errors import CancelledError
-from rnnviz.text.vocabulary import BOUNDARY_ID
-from rnnviz.training.evaluation import all_spans, evaluate, perplexity, quick_spans
+from rnnviz.tasks.spans import all_spans, quick_spans
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
+from rnnviz.training.evaluation import evaluate, perplexity
 from rnnviz.training.settings import Settings
 from tests.helpers import CELLS, random_weights
 from tests.model import reference
@@ -19,7 +20,7 @@ def plain_score(weights, ids, settings):
         x, y = ids[t], ids[t + 1]
         if t == 0 or (reset and x == BOUNDARY_ID):
             state, position = np.zeros((2, weights.architecture.hidden)), 0
-        state, position = reference.step(weights.architecture.cell, p, x, state), position + 1
+        state, position = reference.step(weights.architecture.cell.name, p, x, state), position + 1
         if settings.outputs == "last":
             if reset and y == BOUNDARY_ID and position > 1:
                 continue
@@ -37,7 +38,7 @@ def plain_score(weights, ids, settings):
 @pytest.mark.parametrize("outputs", ["every", "last"])
 def test_the_score_matches_a_plain_loop(cell, state, outputs):
     weights, settings = random_weights(cell), Settings(state=state, outputs=outputs, window=6)
-    weights.W *= 0.5
+    weights.layers[0].W[:] *= 0.5
     score = evaluate(weights, all_spans(IDS, settings))
     expected = plain_score(weights, IDS, settings)
     assert (score.tokens, score.loss, score.accuracy) == pytest.approx(expected)
@@ -72,5 +73,5 @@ def test_guessing_unk_is_never_right_and_nan_has_no_accuracy():
     weights.b_o[0] = 100
     score = evaluate(weights, spans)
     assert (score.perplexity, score.accuracy) == (pytest.approx(1), 0)
-    weights.W[:] = np.nan
+    weights.layers[0].W[:] = np.nan
     assert np.isnan(evaluate(weights, all_spans(IDS, Settings())).accuracy)

@@ -2,10 +2,10 @@ import pytest
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import catalogue
-from rnnviz.text.catalogue import CATALOGUE
+from rnnviz.text.corpora.catalogue import CATALOGUE
+from rnnviz.training.period import Length, TrainingPeriod
 from rnnviz.training.recipe import find_preset, presets, start_run
 from rnnviz.training.settings import SPECS
-from rnnviz.training.stint import Length, Stint
 from tests.helpers import small_trainer
 
 
@@ -38,7 +38,7 @@ def test_settings_suit_the_corpus_unless_they_are_chosen():
 @pytest.mark.parametrize(("cell", "solves"), [("lstm", True), ("gru", True), ("tanh", False)])
 def test_only_gates_bridge_a_long_lag_quickly(cell, solves):
     trainer, _ = start_run("recall", {"lag": 50, "cell": cell})
-    Stint(trainer, Length(steps=200)).run()
+    TrainingPeriod(trainer, Length(steps=200)).run()
     accuracy = trainer.final_score().accuracy
     assert accuracy > 0.95 if solves else accuracy < 0.3
 

@@ -6,14 +6,14 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui import theme
-from rnnviz.gui.fields import LineField
-from rnnviz.gui.formatting import value_text
-from rnnviz.gui.kept import LONGEST_NAME, has_room
-from rnnviz.gui.panels.editors import Editor, Field, make_editor
-from rnnviz.gui.run import Run
-from rnnviz.gui.session import Session
-from rnnviz.gui.widgets import Choice, column, describe, label, row
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.editors import Editor, Field, make_editor
+from rnnviz.gui.kit.fields import LineField
+from rnnviz.gui.kit.formatting import value_text
+from rnnviz.gui.kit.widgets import Choice, column, describe, label, row
+from rnnviz.gui.session.kept import LONGEST_NAME, has_room
+from rnnviz.gui.session.session import Session
 from rnnviz.i18n import Message, tr
 from rnnviz.training.recipe import settings_for
 from rnnviz.training.settings import SPECS, checked
@@ -43,7 +43,7 @@ class BranchDialog(QDialog):
         super().__init__(parent)
         self._session, self._run = session, run
         self.setWindowTitle(tr("Branch"))
-        earlier = [moment for moment in run.snapshot.moments if moment.update < present.update]
+        earlier = [moment for moment in run.snapshot.checkpoints if moment.update < present.update]
         self._moments = {moment.update: moment for moment in (*earlier, present)}
         self.moment = Choice({update: self._moment_text(update) for update in self._moments})
         self.moment.choose(session.rewound.update if session.rewound else present.update)

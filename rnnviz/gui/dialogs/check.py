@@ -8,15 +8,20 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.analysis.check import TOLERANCE, MatrixCheck, check_gradient, compare_with
+from rnnviz.analysis.check.gradient_check import (
+    TOLERANCE,
+    MatrixCheck,
+    check_gradient,
+    compare_with,
+)
 from rnnviz.analysis.trace import text_gradient
-from rnnviz.gui import theme
-from rnnviz.gui.files.choosers import choose_file, choose_target
-from rnnviz.gui.files.dialog import WorkingDialog
-from rnnviz.gui.formatting import html, number
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.session import Session
-from rnnviz.gui.widgets import STRETCH, button, column, label, row, scrolling
+from rnnviz.gui.dialogs.working import WorkingDialog
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.choosers import choose_file, choose_target
+from rnnviz.gui.kit.formatting import html, number
+from rnnviz.gui.kit.widgets import STRETCH, button, column, label, row, scrolling
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.gradients import save_gradients

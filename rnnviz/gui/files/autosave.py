@@ -9,13 +9,12 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.engine.run import Run
 from rnnviz.gui.files.copies import Copy
 from rnnviz.gui.files.saving import Work
-from rnnviz.gui.run import Run
-from rnnviz.gui.runs import MOST_KEPT
-from rnnviz.gui.session import Session
-from rnnviz.gui.sweeps import Sweeps
-from rnnviz.gui.writer import Writer
+from rnnviz.gui.session.runs import MOST_KEPT
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.session.writer import Writer
 from rnnviz.i18n import Message
 from rnnviz.locator import user_folder
 
@@ -42,7 +41,7 @@ class Autosave(QObject):
         self._timer.start()
         session.run_changed.connect(self._save_soon)
         session.runs.kept_changed.connect(self._save_soon)
-        Sweeps.of(session).changed.connect(self._save_soon)
+        session.sweeps.changed.connect(self._save_soon)
 
     def save(self) -> None:
         if not self._writer.pending and not self._closed:
@@ -183,7 +182,7 @@ class Autosave(QObject):
         except RnnvizError as error:
             self._session.notices.report(error)
             return
-        Sweeps.of(self._session).add_ended(sweep)
+        self._session.sweeps.add_ended(sweep)
         self._session.inspection.view_requested.emit("sweep")
         self._take_over(sweep, copy)
 

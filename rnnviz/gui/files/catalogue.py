@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from rnnviz.gui import theme
-from rnnviz.gui.files.dialog import WorkingDialog
-from rnnviz.gui.session import Session
-from rnnviz.gui.widgets import button, column, describe, label
+from rnnviz.gui.dialogs.working import WorkingDialog
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.widgets import button, column, describe, label
+from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
-from rnnviz.text.catalogue import CATALOGUE, is_cached
+from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
 from rnnviz.text.corpus import Corpus
 from rnnviz.training import recipe
 

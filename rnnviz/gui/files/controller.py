@@ -4,34 +4,32 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
+from rnnviz.gui.engine.run import Run
 from rnnviz.gui.files.autosave import Autosave
-from rnnviz.gui.files.choosers import choose_file, choose_folder
 from rnnviz.gui.files.drops import Drops
 from rnnviz.gui.files.fonts import font_warning
 from rnnviz.gui.files.recent import RecentFiles
 from rnnviz.gui.files.saving import Saving, Work
-from rnnviz.gui.menus import Command, Entry, Submenu
-from rnnviz.gui.run import Run
-from rnnviz.gui.runs import Then, open_run
-from rnnviz.gui.sweeps import Sweeps
+from rnnviz.gui.kit.choosers import choose_file, choose_folder
+from rnnviz.gui.kit.commands import Command, MenuItem, Submenu
+from rnnviz.gui.session.runs import Then, open_run
+from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.registry import register
 from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
-
-if TYPE_CHECKING:
-    from rnnviz.gui.window import MainWindow
 
 _TEXTS = "*.txt *.text *.md *.markdown *.html *.htm *.csv *.tsv *.tab *.json *.jsonl *.ndjson *.gz"
 
 
 class Files(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         # Whether a close that asks nothing leaves unsaved work to be recovered.
@@ -44,10 +42,10 @@ class Files(QObject):
         drops = Drops(window)
         drops.files_dropped.connect(self._open_dropped)
         drops.text_dropped.connect(self.paste)
-        self._session.runs.confirm_discard = self._confirm_discard
+        self._session.runs.discard_requested.connect(self._confirm_discard)
         self._session.run_changed.connect(self._on_new_run)
 
-    def commands(self) -> list[Entry]:
+    def commands(self) -> list[MenuItem]:
         """The File menu, above Quit."""
         keys, saving = QKeySequence.StandardKey, self.saving
         return [
@@ -55,6 +53,7 @@ class Files(QObject):
             Command(tr("Open a &folder…"), self.choose_folder, ("Ctrl+Shift+O",)),
             Command(tr("&Paste text…"), self.paste, ("Ctrl+Shift+V", keys.Paste)),
             Command(tr("&Catalogue…"), self.show_catalogue, ("Ctrl+Shift+K",)),
+            Command(tr("&Load your own cell…"), self.choose_cell),
             Submenu(tr("&Recent files"), self._recent_entries),
             None,
             Command(tr("&Save"), partial(self._with_run, saving.save), (keys.Save,)),
@@ -68,7 +67,7 @@ class Files(QObject):
             Command(tr("Export for Py&Torch…"), partial(self._with_run, saving.export_for_pytorch)),
         ]
 
-    def ways_in(self) -> dict[str, Callable[[], object]]:
+    def open_actions(self) -> dict[str, Callable[[], object]]:
         """The last entries of the corpus list, by their label."""
         return {
             tr("Open a file…"): self.choose_file,
@@ -83,6 +82,26 @@ class Files(QObject):
 
     def choose_folder(self) -> None:
         choose_folder(self._window, tr("Open a folder of texts"), self.open)
+
+    def choose_cell(self) -> None:
+        title = tr("Load your own cell. This runs the file's code.")
+        choose_file(self._window, title, self.load_cell, "Python (*.py)")
+
+    def load_cell(self, path: Path) -> None:
+        """Checks it in the background, and then starts a model with it."""
+        from rnnviz.model.cells.own import read_cell
+
+        session = self._session
+
+        def announce(name: str) -> None:
+            text = Message("The cell “{name}” passed the check of its backward step.", name=name)
+            session.notices.tell("corpus", text)
+
+        def loaded(cell: Cell) -> None:
+            register(cell)
+            session.runs.change("cell", cell.name, partial(announce, cell.name))
+
+        session.loading.submit(self, lambda _: read_cell(path), loaded)
 
     def open(self, path: Path) -> None:
         """A run opens paused, as it was saved; a text or a folder is previewed first."""
@@ -141,10 +160,10 @@ class Files(QObject):
 
     def _own_work(self) -> list[Work]:
         """The user's runs, though a lesson has set them aside, and their sweeps."""
-        lessons, session = self._window.lessons, self._session
-        runs = [lessons.own_run, *lessons.own_kept, session.run, *session.runs.kept]
+        session = self._session
+        runs = [*session.runs.set_aside, session.run, *session.runs.kept]
         own = [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
-        return [*own, *Sweeps.of(session).entries]
+        return [*own, *session.sweeps.jobs]
 
     def _with_run(self, action: Callable[[Run], object]) -> None:
         if self._session.run is not None:
@@ -180,8 +199,8 @@ class Files(QObject):
             )
             self._session.notices.tell("open", text, kind="warning")
 
-    def _recent_entries(self) -> list[Entry]:
-        entries: list[Entry] = [
+    def _recent_entries(self) -> list[MenuItem]:
+        entries: list[MenuItem] = [
             Command(
                 f"{path.name}  –  {path.parent}".replace("&", "&&").replace("\t", " "),
                 partial(self._open_recent, path),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
-from rnnviz.gui.run import Run
-from rnnviz.gui.sweeps import Entry
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.storage.container import damaged
 from rnnviz.storage.run_file import load_run, save_run
@@ -52,7 +52,7 @@ class Copy:
         run.name = self.name or run.name
         return run
 
-    def write_sweep(self, sweep: Entry) -> None:
+    def write_sweep(self, sweep: SweepJob) -> None:
         assert sweep.results is not None
         plan = [sweep.name, sweep.values, sweep.seeds, sweep.updates]
         saved = {"plan": [*plan, sweep.corpus_name, sweep.with_accuracy], **asdict(sweep.results)}
@@ -60,10 +60,10 @@ class Copy:
             file.write(json.dumps(saved).encode())
         self._name.write_text(sweep.title, encoding="utf-8", errors="replace")
 
-    def read_sweep(self) -> Entry:
+    def read_sweep(self) -> SweepJob:
         try:
             saved = json.loads(self._sweep.read_bytes())
-            sweep = Entry(*saved["plan"])
+            sweep = SweepJob(*saved["plan"])
             sweep.results, sweep.ended = SweepResults.from_dict(saved), True
             sweep.share = sweep.trials_done / sweep.trial_count
         except (OSError, ValueError, LookupError, TypeError) as error:

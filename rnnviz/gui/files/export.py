@@ -7,15 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
+from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files import png
-from rnnviz.gui.files.choosers import choose_target
-from rnnviz.gui.files.dialog import WorkingDialog
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.files.saving import stem_for
-from rnnviz.gui.session import Session
+from rnnviz.gui.kit.choosers import choose_target
+from rnnviz.gui.kit.widgets import STRETCH, Choice, button, card, column, describe, label, row
+from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.registry import VIEWS
-from rnnviz.gui.widgets import STRETCH, Choice, button, card, column, describe, label, row
-from rnnviz.gui.workspace import Workspace
+from rnnviz.gui.workspace.layout import Workspace
 from rnnviz.i18n import tr
 
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.files import png, svg
-from rnnviz.gui.session import Session
-from rnnviz.gui.views.registry import view_class
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.loading import view_class
 from rnnviz.storage.tables import save_csv
 
 _POLL_MS = 10
@@ -33,7 +33,7 @@ class Figure(QWidget):
         self.view.setParent(self)
         self.view.setObjectName("plain")
         self.view.setContentsMargins(12, 10, 12, 10)
-        self.view.analysis_failed = self._errors.append
+        self.view.analysis_failed.connect(self._errors.append)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -54,8 +54,8 @@ class Figure(QWidget):
 
     def _poll(self) -> None:
         session = self._session
-        lanes = (session.tracing, session.details, session.analyses)
-        self._calm = self._calm + 1 if all(lane.idle for lane in lanes) else 0
+        queues = (session.tracing, session.details, session.analyses)
+        self._calm = self._calm + 1 if all(queue.idle for queue in queues) else 0
         try:
             if self._errors:
                 raise self._errors[0]

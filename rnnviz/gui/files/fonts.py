@@ -5,7 +5,7 @@ from itertools import islice
 
 from PySide6.QtGui import QFontMetrics
 
-from rnnviz.gui import theme
+from rnnviz.gui.kit import theme
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from rnnviz.gui.fields import LONGEST_TEXT
-from rnnviz.gui.widgets import describe
+from rnnviz.gui.kit.fields import LONGEST_TEXT
+from rnnviz.gui.kit.widgets import describe
 from rnnviz.i18n import tr
 
 

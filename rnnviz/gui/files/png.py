@@ -6,8 +6,8 @@ from PySide6.QtCore import QBuffer, QPoint
 from PySide6.QtGui import QImage, QPainter, QRegion
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui import theme
 from rnnviz.gui.files.plots import for_export
+from rnnviz.gui.kit import theme
 from rnnviz.storage.atomic import atomic_write
 
 PRINT_SCALE = 3  # whole, or seams show between the widgets

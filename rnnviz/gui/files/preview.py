@@ -10,14 +10,14 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui import theme
-from rnnviz.gui.files.dialog import WorkingDialog
+from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files.fonts import font_warning
 from rnnviz.gui.files.paste_box import PasteBox
-from rnnviz.gui.formatting import percent, shown
-from rnnviz.gui.panels.editors import make_editor
-from rnnviz.gui.session import Session
-from rnnviz.gui.widgets import Choice, button, column, describe, label, row, scrolling
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.editors import make_editor
+from rnnviz.gui.kit.formatting import percent, shown
+from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
+from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import PastedText, Source

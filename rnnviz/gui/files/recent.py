@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.preferences import Preferences
+from rnnviz.gui.kit.preferences import Preferences
 from rnnviz.training.settings import Choices, checked
 
 _REMEMBERED = ("tokens", "vocab", "keep_case", "layout", "encoding", "column")

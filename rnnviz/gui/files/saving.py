@@ -2,24 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from rnnviz.gui.files.choosers import choose_target
-from rnnviz.gui.run import Run
-from rnnviz.gui.runs import Then, nothing
-from rnnviz.gui.session import Session
+from rnnviz.gui.dialogs.sweep_csv import save_sweep
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.kit.choosers import choose_target
+from rnnviz.gui.session.runs import Then, nothing
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import SUFFIX, save_run
-from rnnviz.storage.tables import Table, save_csv
 
-if TYPE_CHECKING:
-    from rnnviz.gui.sweeps import Entry
-
-Work: TypeAlias = "Run | Entry"  # what the user would not want to lose
+Work = Run | SweepJob  # what the user would not want to lose
 _MENTION_MS = 4000
 
 
@@ -137,25 +134,6 @@ class Saving(QObject):
         assert notices.current is not None
         offer = (Message("Choose another place…"), again)
         notices.tell("save-error", *notices.current.parts, kind="error", offers=(offer,))
-
-
-def save_sweep(parent: QWidget, session: Session, entry: "Entry", then: Then = nothing) -> None:
-    """The trials that have finished, as CSV."""
-
-    def write(path: Path) -> None:
-        results = entry.results
-        assert results is not None
-
-        def done() -> None:
-            entry.trials_saved = len(results.rows)
-            text = Message("Saved the sweep as {name}.", name=path.name)
-            session.notices.tell("sweep done", text)
-            then()
-
-        work = partial(save_csv, Table(results.columns, results.rows), path)
-        session.writer.write(work, done, session.notices.report)
-
-    choose_target(parent, tr("Sweep"), "sweep", ".csv", write)
 
 
 def stem_for(run: Run) -> str:

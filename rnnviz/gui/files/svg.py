@@ -14,8 +14,8 @@ from PySide6.QtGui import QFontInfo, QPainter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui import theme
 from rnnviz.gui.files.plots import for_export
+from rnnviz.gui.kit import theme
 from rnnviz.storage.atomic import atomic_write
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -7,8 +7,17 @@ from PySide6.QtCore import QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QFrame, QWidget
 
-from rnnviz.gui import theme
-from rnnviz.gui.widgets import STRETCH, button, column, label, panel, row, scrolling, small_button
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.widgets import (
+    STRETCH,
+    button,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    small_button,
+)
 from rnnviz.i18n import tr
 
 _RING = 2

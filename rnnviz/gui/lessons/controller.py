@@ -1,6 +1,6 @@
 """The Lessons menu. While a lesson plays, the user's own run waits here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,25 +9,19 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.files.choosers import choose_file
-from rnnviz.gui.launch import lesson_files
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.kit.choosers import choose_file
+from rnnviz.gui.kit.commands import Command, MenuItem
+from rnnviz.gui.kit.widgets import small_button
+from rnnviz.gui.lessons.built_in import lesson_files
 from rnnviz.gui.lessons.lesson import Lesson, read_lesson, read_title
-from rnnviz.gui.menus import Command, Entry
-from rnnviz.gui.run import Run
-from rnnviz.gui.session import WATCHING_SPEED
-from rnnviz.gui.widgets import small_button
+from rnnviz.gui.session.options import ViewOptions
+from rnnviz.gui.session.playback import WATCHING_SPEED
+from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
 
 if TYPE_CHECKING:
     from rnnviz.gui.lessons.player import Player
-    from rnnviz.gui.window import MainWindow
-
-# How every lesson finds the views, whatever the user had switched on.
-_PLAIN = {
-    **{"network": "unrolled", "term": "s", "signal": "s", "prefix": "", "w_scale": 1.0},
-    **dict.fromkeys(("follow", "memory", "baselines", "trigram"), False),
-    **dict.fromkeys(("walk_stage", "walk_entry")),
-}
 
 
 @dataclass(frozen=True)
@@ -37,12 +31,12 @@ class _SetAside:
     running: bool
     rewound_to: int | None
     speed: float
-    options: dict[str, Any]
+    options: ViewOptions
     arrangement: dict[str, Any]
 
 
 class Lessons(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self.player: Player | None = None
@@ -50,15 +44,7 @@ class Lessons(QObject):
         self._aside: _SetAside | None = None
         self._playing: Path | None = None
 
-    @property
-    def own_run(self) -> Run | None:
-        return self._aside.run if self._aside else None
-
-    @property
-    def own_kept(self) -> list[Run]:
-        return self._aside.kept if self._aside else []
-
-    def commands(self) -> list[Entry]:
+    def commands(self) -> list[MenuItem]:
         return [
             *(
                 Command(f"&{number}  {read_title(path)}", partial(self._try, path))
@@ -112,18 +98,22 @@ class Lessons(QObject):
             session.running,
             session.rewound.update if session.rewound else None,
             session.speed,
-            _PLAIN | session.inspection.options,
+            replace(session.inspection.options),
             self._window.workspace.arrangement(),
         )
+        session.runs.set_aside = [session.run, *session.runs.kept]
         session.set_running(False)
         session.set_speed(WATCHING_SPEED)
         session.runs.replace_kept([])
         session.notices.dismiss("lesson")
-        self._rearrange(_PLAIN, {"current": ["network", "curve"]})
+        self._rearrange(ViewOptions(), {"current": ["network", "curve"]})
         self._window.preferences.set(lessons_offered=True)
         if self.invitation is not None:
             self.invitation.hide()
         self.player, self._playing = Player(self._window, lesson), path
+        self.player.left.connect(self.leave)
+        self.player.finished.connect(self.finish)
+        self.player.stuck.connect(self.give_up)
 
     def leave(self) -> None:
         """Brings the user's own run back."""
@@ -132,6 +122,7 @@ class Lessons(QObject):
             return
         self.player.close()
         self.player = self._aside = None
+        session.runs.set_aside = []
         session.runs.cancel_loading()
         # Text that the user opened during the lesson is their work too.
         theirs = [
@@ -181,11 +172,11 @@ class Lessons(QObject):
             self._window.menuBar().setCornerWidget(self.invitation, Qt.Corner.TopRightCorner)
             self.invitation.show()
 
-    def _rearrange(self, options: dict[str, Any], arrangement: dict[str, Any]) -> None:
+    def _rearrange(self, options: ViewOptions, arrangement: dict[str, Any]) -> None:
         workspace = self._window.workspace
         while workspace.tabs.count() > 1:
             workspace.tabs.close_tab(1)
-        for name, value in options.items():
+        for name, value in options.values().items():
             self._session.inspection.set_option(name, value)
         workspace.arrange(arrangement)
 

@@ -5,30 +5,22 @@ Nothing here runs a file's code. A condition can only compare facts and do arith
 
 import ast
 import html
-import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from string import Formatter
 from typing import Any
 
+from simpleeval import InvalidExpression, SimpleEval
+
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.formatting import number, shown
+from rnnviz.gui.kit.formatting import number, shown
 
 Facts = Mapping[str, Any]
-_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: lambda a, b: float(a) * float(b),
-    ast.Div: operator.truediv,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-}
-_STRUCTURE = (ast.Expression, ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not, ast.USub)
-_ALLOWED = (*_STRUCTURE, ast.BinOp, ast.Compare, ast.Name, ast.Load, ast.Constant, *_OPERATORS)
+_ALLOWED = (
+    *(ast.Expression, ast.Name, ast.Load, ast.Constant, ast.BoolOp, ast.And, ast.Or),
+    *(ast.UnaryOp, ast.Not, ast.USub, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div),
+    *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
+)
 _LONGEST_CONDITION = 400
 _FORMAT = re.compile(r"|\.\d[f%]")
 _SUBSCRIPT = re.compile(r"(?<![A-Za-z]{2})(?<=\w)_(?:\(([^()]*)\)|(\d+|[a-z]))")
@@ -54,27 +46,9 @@ class Condition:
     def holds(self, facts: Facts) -> bool:
         """False while a fact that it compares is not known yet."""
         try:
-            return bool(_value(self._tree, facts))
-        except (TypeError, ValueError, ArithmeticError):
+            return bool(SimpleEval(names=dict(facts)).eval("", self._tree))
+        except (TypeError, ValueError, ArithmeticError, InvalidExpression):
             return False
-
-
-def _value(node: ast.expr, facts: Facts) -> Any:
-    match node:
-        case ast.BoolOp(op, values):
-            return (all if isinstance(op, ast.And) else any)(_value(v, facts) for v in values)
-        case ast.UnaryOp(op, operand):
-            return (
-                not _value(operand, facts) if isinstance(op, ast.Not) else -_value(operand, facts)
-            )
-        case ast.BinOp(left, op, right):
-            return _OPERATORS[type(op)](_value(left, facts), _value(right, facts))
-        case ast.Compare(left, ops, rights):
-            values = [_value(part, facts) for part in (left, *rights)]
-            return all(_OPERATORS[type(op)](*values[i : i + 2]) for i, op in enumerate(ops))
-        case ast.Name(name):
-            return facts[name]
-    return ast.literal_eval(node)
 
 
 def names_in(text: str) -> set[str]:

@@ -1,7 +1,7 @@
 """What a lesson can know about the live run. Worked out off the GUI thread, only when named."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from rnnviz.analysis.agreement import verb_accuracy
-from rnnviz.analysis.baselines import unigram_loss
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.analysis.truncation import truncation_cost
-from rnnviz.analysis.walk import entry_sum
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.run import Snapshot
+from rnnviz.analysis.walk.numbers import entry_sum
+from rnnviz.gui.engine.run import Snapshot
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
+from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import Evaluation
 from rnnviz.training.settings import SPECS
@@ -29,7 +30,7 @@ class Scene:
 
     frame: Frame
     t: int
-    options: Mapping[str, Any]
+    options: ViewOptions
     view: str  # the name of the view in front
     halt: str  # why training last stopped by itself, if it has not gone on since
     rewound: bool
@@ -54,11 +55,11 @@ class Scene:
 
     @cached_property
     def next_token(self) -> Candidate:
-        return predict(self.frame.model, self.options["prefix"], 1).predictions[0]
+        return predict(self.frame.model, self.options.prefix, 1).predictions[0]
 
     @cached_property
     def entry(self) -> Any:
-        return entry_sum(self.frame.model, self.frame.passage, self.t, *self.options["walk_entry"])
+        return entry_sum(self.frame.model, self.frame.passage, self.t, *self.options.walk_entry)
 
     def truncation_error(self, limit: int) -> float:
         return float(truncation_cost(self.frame.model).error.take(limit, mode="clip"))
@@ -105,7 +106,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "easiest_loss": lambda s: s.frame.trace.loss[s.easiest],
     "gradient_here": lambda s: s.frame.trace.grad_state[s.t, s.t],
     "gradient_first": lambda s: s.frame.trace.grad_state[s.t, 0],
-    "prefix": lambda s: s.options["prefix"].strip().lower(),
+    "prefix": lambda s: s.options.prefix.strip().lower(),
     "next_token": lambda s: s.next_token.token,
     "next_probability": lambda s: s.next_token.probability,
     # Gradients over held-out text
@@ -115,17 +116,17 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "truncation_error": lambda s: s.truncation_error(s.frame.reach),
     "truncation_error_1": lambda s: s.truncation_error(1),
     # The step-through
-    "stage": lambda s: s.options["walk_stage"][0],
-    "stage_step": lambda s: s.options["walk_stage"][1],
-    "matrix": lambda s: s.options["walk_entry"][0],
+    "stage": lambda s: s.options.walk_stage and s.options.walk_stage[0],
+    "stage_step": lambda s: s.options.walk_stage and s.options.walk_stage[1],
+    "matrix": lambda s: s.options.walk_entry[0],
     "first_term": lambda s: s.entry.terms[0],
     "last_term": lambda s: s.entry.terms[s.t],
     "sum_of_terms": lambda s: s.entry.total,
     "finite_difference": lambda s: s.entry.finite_difference,
     # The window
     "view": lambda s: s.view,
-    "form": lambda s: s.options["network"],
-    "w_scale": lambda s: s.options["w_scale"],
+    "form": lambda s: s.options.network,
+    "w_scale": lambda s: s.options.w_scale,
     "running": lambda s: s.running,
     "rewound": lambda s: s.rewound,
     "diverged": lambda s: s.halt == "diverged",

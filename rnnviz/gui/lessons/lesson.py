@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from rnnviz import i18n
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.lessons.expressions import Condition, names_in
+from rnnviz.gui.session.options import LESSON_OPTIONS
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.training.settings import SPECS, checked
 
@@ -45,18 +46,6 @@ _STEP_TYPES: dict[str, type | tuple[type, ...]] = {
     "until": str,
     "pause": bool,
     "verdict": list,
-}
-_OPTIONS: dict[str, Callable[[Any], bool]] = {
-    "network": lambda v: v in ("unrolled", "folded", "inside"),
-    "term": lambda v: v in ("s", "c", "W", "U"),
-    "signal": lambda v: isinstance(v, str),
-    "prefix": lambda v: isinstance(v, str),
-    "w_scale": lambda v: isinstance(v, int | float) and 0 <= v <= 4,
-    "walk_stage": lambda v: isinstance(v, list) and list(map(type, v)) == [str, int],
-    "walk_entry": lambda v: (
-        isinstance(v, list) and list(map(type, v)) == [str, int, int] and v[0] in ("W", "U")
-    ),
-    **dict.fromkeys(("memory", "baselines", "trigram", "follow"), lambda v: isinstance(v, bool)),
 }
 Setup = Mapping[str, Any]
 
@@ -154,7 +143,7 @@ def _real_paths(setup: Setup, folder: Path) -> Iterator[Path]:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    from rnnviz.text.decoding import decode  # start-up does not need chardet
+    from rnnviz.text.reading.decoding import decode  # start-up does not need chardet
 
     try:
         with path.open("rb") as file:
@@ -201,10 +190,10 @@ def _step(table: Any, folder: Path) -> Step:
 def _setup(table: dict[str, Any], folder: Path) -> Setup:
     _check_table(table, _SETUP_TYPES)
     _check_names({table.get("view")} - {None}, VIEWS)
-    _check_names(table.get("options", {}), _OPTIONS)
+    _check_names(table.get("options", {}), LESSON_OPTIONS)
     setup = dict(table)
     for name, value in table.get("options", {}).items():
-        if not _OPTIONS[name](value):
+        if not LESSON_OPTIONS[name](value):
             raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value))
     for name in table.keys() & {"updates", "speed", "rewind", "select"}:
         if table[name] != "hardest" and not (isinstance(table[name], int) and table[name] >= 0):

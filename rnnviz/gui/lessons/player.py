@@ -1,33 +1,36 @@
 """Plays one lesson: stages each step, watches for its action, and fills in its numbers."""
 
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from rnnviz.gui.engine.worker import Stop
 from rnnviz.gui.lessons.card import Card, Ring
 from rnnviz.gui.lessons.expressions import as_html
 from rnnviz.gui.lessons.facts import Scene, gather
 from rnnviz.gui.lessons.lesson import Lesson, Setup, Step, Verdict
 from rnnviz.gui.lessons.staging import Staging
-from rnnviz.gui.views.base import View
+from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.registry import VIEWS
-from rnnviz.gui.worker import Stop
+from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.training.divergence import DivergedError
+from rnnviz.training.period import Length
 from rnnviz.training.settings import SPECS
-from rnnviz.training.stint import Length
-
-if TYPE_CHECKING:
-    from rnnviz.gui.window import MainWindow
 
 
 class Player(QObject):
+    left = Signal()
+    finished = Signal()
+    stuck = Signal(int)  # the number of a step that could not be set up
+
     card: Card
 
-    def __init__(self, window: "MainWindow", lesson: Lesson) -> None:
+    def __init__(self, window: Shell, lesson: Lesson) -> None:
         super().__init__(window)
         self._window, self._session, self.lesson = window, window.session, lesson
         self.index = self.reached = 0  # the step on show, and the furthest; earlier ones are reread
@@ -63,7 +66,7 @@ class Player(QObject):
     def attach(self) -> None:
         """Puts the card into the window's current workspace."""
         workspace = self._window.workspace
-        self.card = Card(partial(self._turn, -1), self._do, partial(self._turn, 1), self._leave)
+        self.card = Card(partial(self._turn, -1), self._do, partial(self._turn, 1), self.left.emit)
         self._ring = Ring(workspace)
         workspace.side.insertWidget(0, self.card, 3)
         workspace.side.setStretch(1, 1)
@@ -82,12 +85,9 @@ class Player(QObject):
             part.deleteLater()
         self.deleteLater()
 
-    def _leave(self) -> None:
-        self._window.lessons.leave()
-
     def _turn(self, by: int) -> None:
         if self.index + by == len(self.lesson.steps):
-            self._window.lessons.finish()
+            self.finished.emit()
             return
         self.index += by
         if self.card.next.hasFocus():  # or disabling it would hand the keys to some other control
@@ -125,7 +125,7 @@ class Player(QObject):
     def _check_staging(self) -> None:
         """With nothing left to wait for, a staging that has not ended never will."""
         if self._staging and self._session.idle and not QApplication.activeModalWidget():
-            self._window.lessons.give_up(self.reached + 1)
+            self.stuck.emit(self.reached + 1)
 
     def _request(self) -> None:
         self._throttle.request()
@@ -162,7 +162,7 @@ class Player(QObject):
         scene = Scene(
             frame,
             inspection.selected,
-            dict(inspection.options),
+            replace(inspection.options),
             self._window.workspace.tabs.current_name or "network",
             "" if rewound else self._halt,
             rewound,

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.lesson import Setup
-from rnnviz.gui.run import Run
-from rnnviz.gui.runs import Built, build_run
-from rnnviz.gui.worker import FLAT_OUT
+from rnnviz.gui.session.runs import Built, build_run
+from rnnviz.gui.workspace.shell import Shell
 from rnnviz.progress import Progress
 from rnnviz.text.sources import PastedText
-from rnnviz.training.stint import Length
-
-if TYPE_CHECKING:
-    from rnnviz.gui.window import MainWindow
+from rnnviz.training.period import Length
 
 
 class Staging:
     """First the run, which takes time; then the text, whose trace does; then the rest."""
 
-    def __init__(self, window: "MainWindow", setup: Setup, title: str, done: Callable[[], object]):
+    def __init__(self, window: Shell, setup: Setup, title: str, done: Callable[[], object]):
         self._window, self._session, self._setup = window, window.session, setup
         self._title, self._done = title, done
         self.abandoned = False
@@ -30,11 +27,11 @@ class Staging:
         old, live = session.run, session.live
         if setup.keys() & {"source", "text"}:
             # Text that the user opened during the lesson is not the lesson's to drop.
-            theirs = old and old.has_unsaved_work and old is not self._window.lessons.own_run
+            theirs = old and old.has_unsaved_work and old not in session.runs.set_aside
             kept = old if setup.get("keep") or theirs else None
             session.runs.load(self._build, False, partial(self._after_loading, kept))
         elif "branch" in setup and live is not None and session.shown is not None:
-            moment = [m for m in live.moments if m.update <= session.shown.update][-1]
+            moment = [m for m in live.checkpoints if m.update <= session.shown.update][-1]
             session.runs.branch(moment, setup["branch"], self._set_text)
         else:
             self._change(list(setup.get("settings", {}).items()))

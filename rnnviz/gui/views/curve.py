@@ -5,15 +5,14 @@ from collections.abc import Hashable
 
 import pyqtgraph as pg
 
-from rnnviz.analysis.baselines import baseline_losses
 from rnnviz.analysis.comparison import comparable
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, html, number, percent, tip
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.run import Snapshot
-from rnnviz.gui.views.history_plot import HistoryView, nearest_row, thinned
-from rnnviz.gui.views.plot import DASHED, DOTTED, key, key_entry, pen
-from rnnviz.gui.widgets import small_button
+from rnnviz.gui.engine.run import Snapshot
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, html, number, percent, tip
+from rnnviz.gui.kit.widgets import small_button
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.history_plot import HistoryView, nearest_row, thinned
+from rnnviz.gui.views.common.plot import DASHED, DOTTED, key, key_entry, pen
 from rnnviz.i18n import tr, translatable
 from rnnviz.storage.tables import Table
 from rnnviz.training.evaluation import perplexity
@@ -27,11 +26,10 @@ _BASELINES = {
 
 class CurveView(HistoryView):
     def build(self) -> None:
-        plot = self.add_plot(tr("loss, nats"))
+        plot = self.add_plot(tr("loss, nats"), self._describe)
         plot.label_axis("right", tr("perplexity"))
         plot.item.getAxis("right").setWidth(theme.px(54))
         plot.item.layout.setContentsMargins(5, 7, 5, 4)
-        plot.describe = self._describe
         self._latest = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.green)
         plot.item.addItem(self._latest, ignoreBounds=True)
         baselines = tr(
@@ -50,10 +48,10 @@ class CurveView(HistoryView):
         if (live := self.session.live) is None:
             return
         colours, curves, plot = theme.colours, live.curves, self.plot
-        with_baselines = self.inspection.options["baselines"]
+        with_baselines = self.inspection.options.baselines
         if with_baselines:
-            corpus, settings = live.corpus, live.settings
-            self.analyse(corpus, lambda _: baseline_losses(corpus, settings), self._keep_baselines)
+            task, settings = live.model.task, live.settings
+            self.analyse(live.corpus, lambda _: task.baselines(settings), self._keep_baselines)
         kept = [
             run for run in self.session.runs.kept if comparable(run.snapshot.corpus, live.corpus)
         ]

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import decade, html, tip
-from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, draw_label, draw_rule, ink
-from rnnviz.gui.views import terms
-from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import decade, html, tip
+from rnnviz.gui.kit.painting import CENTRE, draw_label, draw_rule, ink
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common import terms
+from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 

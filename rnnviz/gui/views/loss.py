@@ -6,21 +6,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, fixed, html, tip
-from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import (
-    LEFT,
-    RIGHT,
-    draw_fitted,
-    draw_label,
-    draw_rich,
-    draw_rule,
-    ink,
-)
-from rnnviz.gui.views.canvas import FrameCanvas
-from rnnviz.gui.views.network_parts import describe_step
-from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, fixed, html, tip
+from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.network_parts import describe_step
+from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 

@@ -1,17 +1,22 @@
 """The equations of the selected step, with its numbers in them."""
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 
-from rnnviz.analysis.step import StepNumbers, step_numbers
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, fixed, html, number, shown, tip
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.views.base import View
-from rnnviz.gui.widgets import STRETCH, column, label, panel, scrolling
+from rnnviz.analysis.notation import Notation
+from rnnviz.analysis.step import cell_values
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
+from rnnviz.gui.kit.widgets import STRETCH, column, label, panel, scrolling
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.base import View
 from rnnviz.i18n import tr
+from rnnviz.model.cells.diagram import sub
+from rnnviz.model.cells.equations import constants, equations_of
 from rnnviz.storage.tables import Table
 
 _INDENT = "&nbsp;" * 4
+_ONE_LINE = 2  # an equation with more symbols than this has its numbers on a line of their own
 
 
 class MathsView(View):
@@ -26,7 +31,14 @@ class MathsView(View):
 
     def refresh(self, frame: Frame) -> None:
         t, unit = self.inspection.selected, self.inspection.unit
-        self._show(frame, step_numbers(frame.model, frame.passage, frame.trace, t, unit))
+        vectors = cell_values(frame.record, frame.model.layer, t, slice(unit, unit + 1))
+        values = {symbol: float(vector[0]) for symbol, vector in vectors.items()}
+        hint = tr("unit {unit}, update {update:,}", unit=unit, update=frame.snapshot.update)
+        self.set_heading(html(tr("The maths at t = {t}"), t=t), hint)
+        lines = [*_state_lines(frame, t, values), *_output_lines(frame, t)]
+        self.text.setText("".join(f"<p style='margin:1px 0'>{line}</p>" for line in lines))
+        self._numbers = _named_numbers(frame, t, unit, values)
+        self.text.setToolTip(tip(*(html("{n} = {v}", n=n, v=exact(v)) for n, v in self._numbers)))
 
     def table(self, frame: Frame) -> Table:
         return Table(("quantity", "value"), self._numbers)
@@ -34,65 +46,54 @@ class MathsView(View):
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(460, 280)
 
-    def _show(self, frame: Frame, step: StepNumbers) -> None:
-        hint = tr("unit {unit}, update {update:,}", unit=step.unit, update=frame.snapshot.update)
-        self.set_heading(html(tr("The maths at t = {t}"), t=step.t), hint)
-        lines = [*_state_lines(frame, step), *_output_lines(frame, step)]
-        self.text.setText("".join(f"<p style='margin:1px 0'>{line}</p>" for line in lines))
-        self._numbers = _named_numbers(frame, step)
-        self.text.setToolTip(tip(*(html("{n} = {v}", n=n, v=exact(v)) for n, v in self._numbers)))
+
+def _state_lines(frame: Frame, t: int, values: dict[str, float]) -> list[str]:
+    """The equations of the state. A cell of several blocks has too many to show its gates' too."""
+    cell, lines = frame.model.cell, []
+    notation, numbers = Notation(cell, t, frame.model.settings.bias), constants(cell)
+
+    def in_numbers(symbol: str) -> str:
+        if symbol == "a":
+            added = (fixed(values[name]) for name in ("Ux", "Ws", "b") if name in values)
+            return " + ".join(added).replace("+ −", "− ")
+        text = f"{numbers[symbol]:g}" if symbol not in values else fixed(values[symbol])
+        return f"({text})" if text[0] in "−-" else text
+
+    if not cell.equations and not cell.blocks:
+        lines += [f"{sub('a', t)} = {notation.total}", f"{_INDENT}= {in_numbers('a')}"]
+    for symbol in equations_of(cell) or cell.state[::-1]:
+        term, result = equations_of(cell).get(symbol), f"= <b>{fixed(values[symbol])}</b>"
+        if term is None:
+            lines.append(f"{notation.equation(symbol)} {result}")
+        elif symbol in cell.state or not cell.blocks:
+            worked = f"= {term.text(in_numbers, times='·')} {result}"
+            if len(term.symbols) > _ONE_LINE or "a" in term.symbols:
+                lines += [notation.equation(symbol), _INDENT + worked]
+            else:
+                lines.append(f"{notation.equation(symbol)} {worked}")
+    return lines
 
 
-def _term(value: float) -> str:
-    text = fixed(value)
-    return f"({text})" if text.startswith("−") else text
-
-
-def _state_lines(frame: Frame, step: StepNumbers) -> list[str]:
-    cell, now = frame.model.settings.cell, step.values
-    s, old = f"s<sub>{step.t}</sub>", f"<sub>{step.t - 1}</sub>".replace("-", "−")
-    v = {name: _term(value) for name, value in now.items()}
-    result = f"= <b>{fixed(now['s'])}</b>"
-    if cell == "lstm":
-        c = f"c<sub>{step.t}</sub>"
-        return [
-            f"{c} = f ⊙ c{old} + i ⊙ g",
-            f"{_INDENT}= {v['f']}·{v['c_before']} + {v['i']}·{v['g']} = <b>{fixed(now['c'])}</b>",
-            f"{s} = o ⊙ tanh {c} = {v['o']}·tanh {v['c']} {result}",
-        ]
-    if cell == "gru":
-        return [
-            f"{s} = (1 − z) ⊙ n + z ⊙ s{old}",
-            f"{_INDENT}= (1 − {v['z']})·{v['n']} + {v['z']}·{v['s_before']} {result}",
-        ]
-    f = "tanh" if cell == "tanh" else "ReLU"
-    added = [now[name] for name in ("Ux", "Ws", "b") if name in now]
-    total = " + ".join(map(fixed, added)).replace("+ −", "− ")
-    bias = " + b<sub>s</sub>" if "b" in now else ""
-    return [
-        f"{s} = {f}(U x<sub>{step.t}</sub> + W s{old}{bias})",
-        f"{_INDENT}= {f}({total}) {result}",
-    ]
-
-
-def _output_lines(frame: Frame, step: StepNumbers) -> list[str]:
-    trace, t = frame.trace, step.t
+def _output_lines(frame: Frame, t: int) -> list[str]:
+    trace = frame.trace
     if not trace.scored[t]:
         return [tr("This step has no output.")]
-    sub = f"<sub>{t}</sub>"
+    guess, s, E, y = (sub(symbol, t) for symbol in "ôsEy")
     bias = " + b<sub>o</sub>" if frame.model.settings.bias else ""
     target = html("{token}", token=shown(frame.model.vocabulary.tokens[trace.target_ids[t]])[:24])
     return [
-        f"ô{sub} = softmax(V s{sub}{bias})",
-        f"E{sub} = −ln ô{sub}[{target}] = −ln&nbsp;{number(trace.target_probability[t])}"
+        f"{guess} = softmax(V {s}{bias})",
+        f"{E} = −ln {guess}[{target}] = −ln&nbsp;{number(trace.target_probability[t])}"
         f" =&nbsp;<b>{number(trace.loss[t])}</b>",
-        f"‖∂E{sub}/∂s{sub}‖ = ‖V<sup>T</sup>(ô{sub} − y{sub})‖"
+        f"‖∂{E}/∂{s}‖ = ‖V<sup>T</sup>({guess} − {y})‖"
         f" =&nbsp;<b>{number(trace.grad_state[t, t])}</b>",
     ]
 
 
-def _named_numbers(frame: Frame, step: StepNumbers) -> list[tuple[str, float]]:
-    t, j, trace = step.t, step.unit, frame.trace
+def _named_numbers(
+    frame: Frame, t: int, unit: int, values: dict[str, float]
+) -> list[tuple[str, float]]:
+    trace, weights = frame.trace, frame.model.weights
     symbols = {
         "s_before": f"s_{t - 1}",
         "c_before": f"c_{t - 1}",
@@ -101,10 +102,15 @@ def _named_numbers(frame: Frame, step: StepNumbers) -> list[tuple[str, float]]:
         "b": "b_s",
         **{name: f"{name}_{t}" for name in trace.signals},
     }
-    numbers = [(f"{s}[{j}]", step.values[n]) for n, s in symbols.items() if n in step.values]
+    numbers = [(f"{s}[{unit}]", values[name]) for name, s in symbols.items() if name in values]
     if trace.scored[t]:
+        y = trace.target_ids[t]
+        with np.errstate(all="ignore"):
+            logit = weights.V[y] @ frame.record.s[t] + (
+                0 if weights.b_o is None else weights.b_o[y]
+            )
         numbers += [
-            (f"z_{t}[y_{t}]", step.target_logit),
+            (f"z_{t}[y_{t}]", logit),
             (f"ô_{t}[y_{t}]", trace.target_probability[t]),
             (f"E_{t}", trace.loss[t]),
             (f"‖∂E_{t}/∂s_{t}‖", trace.grad_state[t, t]),

@@ -2,11 +2,11 @@
 
 import math
 
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, html, tip
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.views.history_plot import HistoryView, nearest_row, thinned
-from rnnviz.gui.views.plot import DASHED, SOLID, key, key_entry, log10, pen
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, html, tip
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.history_plot import HistoryView, nearest_row, thinned
+from rnnviz.gui.views.common.plot import DASHED, SOLID, key, key_entry, log10, pen
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 from rnnviz.training.history import UPDATE_COLUMNS
@@ -14,7 +14,7 @@ from rnnviz.training.history import UPDATE_COLUMNS
 
 class NormsView(HistoryView):
     def build(self) -> None:
-        self.add_plot(tr("norm (log)")).describe = self._describe
+        self.add_plot(tr("norm (log)"), self._describe)
         self.add_fit_button()
         self._lines = {
             "norm_U": ("U", theme.colours.blue),

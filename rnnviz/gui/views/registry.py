@@ -1,41 +1,32 @@
-"""Every view by name. Free of Qt, so that --help can list them; a view loads when first shown."""
+"""Every view by name. Free of Qt, so that --help can list them."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rnnviz.i18n import translatable
 
-if TYPE_CHECKING:
-    from rnnviz.gui.views.base import View
 
-
-class Entry(NamedTuple):
+class ViewSpec(NamedTuple):
     label: str
-    class_name: str  # in the module that has the view's name
+    path: str  # of its class, within views/
     first_screen: bool = False
 
 
 VIEWS = {
-    "network": Entry(translatable("Unrolled network"), "NetworkView", True),
-    "states": Entry(translatable("Hidden states"), "StatesView", True),
-    "loss": Entry(translatable("Loss per step"), "LossView", True),
-    "gradient": Entry(translatable("Gradient per step"), "GradientView", True),
-    "triangle": Entry(translatable("Every loss, every step"), "TriangleView", True),
-    "maths": Entry(translatable("The maths"), "MathsView", True),
-    "curve": Entry(translatable("Learning curve"), "CurveView", True),
-    "norms": Entry(translatable("Gradient norms"), "NormsView", True),
-    "walk": Entry(translatable("Step through"), "WalkView"),
-    "vanishing": Entry(translatable("Why it vanishes"), "VanishingView"),
-    "truncation": Entry(translatable("What truncation costs"), "TruncationView"),
-    "units": Entry(translatable("Units"), "UnitsView"),
-    "weights": Entry(translatable("Weights"), "WeightsView"),
-    "compare": Entry(translatable("Compare runs"), "CompareView"),
-    "sweep": Entry(translatable("Sweep"), "SweepView"),
+    "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView", True),
+    "states": ViewSpec(translatable("Hidden states"), "states.StatesView", True),
+    "loss": ViewSpec(translatable("Loss per step"), "loss.LossView", True),
+    "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView", True),
+    "triangle": ViewSpec(translatable("Every loss, every step"), "triangle.TriangleView", True),
+    "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True),
+    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", True),
+    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", True),
+    "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
+    "vanishing": ViewSpec(translatable("Why it vanishes"), "vanishing.view.VanishingView"),
+    "truncation": ViewSpec(translatable("What truncation costs"), "truncation.TruncationView"),
+    "units": ViewSpec(translatable("Units"), "units.view.UnitsView"),
+    "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
+    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView"),
+    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView"),
 }
 # These show other runs than the current one, so one run file cannot draw them.
 ACROSS_RUNS = ("compare", "sweep")
-
-
-def view_class(name: str) -> "type[View]":
-    found: type[View] = getattr(import_module(f"rnnviz.gui.views.{name}"), VIEWS[name].class_name)
-    return found

@@ -6,15 +6,15 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.ordering import similar_units_together
-from rnnviz.gui import theme
-from rnnviz.gui.colour_maps import draw_pixels, ink_on, signed
-from rnnviz.gui.formatting import exact, fixed, html, shown, tip
-from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, draw_arrow, draw_outline
-from rnnviz.gui.views.network_parts import state_top_value
-from rnnviz.gui.views.signals import SIGNALS, ColourKey, SignalChoice, chosen_signal
-from rnnviz.gui.views.time_axis import StepCanvas, StepView, TimeAxis, gutters
-from rnnviz.gui.widgets import describe
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import draw_pixels, ink_on, signed
+from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
+from rnnviz.gui.kit.painting import CENTRE, draw_arrow, draw_outline
+from rnnviz.gui.kit.widgets import describe
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common.network_parts import state_top_value
+from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal, signal_label
+from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, gutters
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
 from rnnviz.storage.tables import Table
@@ -25,7 +25,7 @@ _ZOOMED_ROW = 6
 def unit_order(inspection: Inspection) -> Ints:
     assert inspection.frame is not None
     hidden, order = inspection.frame.model.settings.hidden, inspection.unit_order
-    in_use = inspection.options.get("sort") and order is not None and len(order) == hidden
+    in_use = inspection.options.sort and order is not None and len(order) == hidden
     return order if in_use and order is not None else np.arange(hidden)
 
 
@@ -49,8 +49,9 @@ class StatesView(StepView):
         self.signal.sync(frame)
         self.magnify.setVisible(frame.model.settings.hidden > 16)
         hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
-        self.set_heading(f"{tr(SIGNALS[signal])} &nbsp;{signal}<sub>t</sub>", hint)
-        if not options["sort"]:
+        name = html("{name}", name=signal_label(frame, signal))
+        self.set_heading(f"{name} &nbsp;{signal}<sub>t</sub>", hint)
+        if not options.sort:
             self.inspection.unit_order = None
             self.forget_analyses()
         elif self.inspection.unit_order is None:
@@ -169,6 +170,6 @@ class StatesCanvas(StepCanvas):
 
     def _row_count(self) -> int:
         hidden = self.frame.model.settings.hidden
-        if self.figure or not self.inspection.options.get("magnify"):
+        if self.figure or not self.inspection.options.magnify:
             return hidden
         return min(hidden, max(1, int(self.plot().height()) // theme.px(_ZOOMED_ROW)))

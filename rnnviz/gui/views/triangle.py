@@ -6,15 +6,15 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
-from rnnviz.gui import theme
-from rnnviz.gui.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
-from rnnviz.gui.formatting import decade, html, shown, tip
-from rnnviz.gui.inspection import Frame, Inspection
-from rnnviz.gui.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
-from rnnviz.gui.scales import label_every
-from rnnviz.gui.views import terms
-from rnnviz.gui.views.base import View
-from rnnviz.gui.views.canvas import FrameCanvas
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
+from rnnviz.gui.kit.formatting import decade, html, shown, tip
+from rnnviz.gui.kit.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
+from rnnviz.gui.kit.scales import label_every
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common import terms
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 

@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSize
 
 from rnnviz.analysis.truncation import TruncationCost, truncation_cost
-from rnnviz.gui import theme
-from rnnviz.gui.formatting import exact, number, tip
-from rnnviz.gui.inspection import Frame
-from rnnviz.gui.views.measured import MeasuredView, Measurement, captioned, guide
-from rnnviz.gui.views.plot import DASHED, Plot, key_entry, log10, pen, round_ticks
-from rnnviz.gui.widgets import label
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, number, tip
+from rnnviz.gui.kit.widgets import label
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, guide
+from rnnviz.gui.views.common.plot import DASHED, Plot, key_entry, log10, pen, round_ticks
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
@@ -34,16 +34,15 @@ class TruncationView(MeasuredView):
         self.verdict.setFont(theme.font(12))
         self.body.addWidget(self.verdict)
         limit = tr("K, the most steps that a loss is followed back")
-        self.errors = Plot(limit, tr("relative error (log)"), self.figure)
-        self.angles = Plot(limit, tr("degrees"), self.figure)
+        self.errors = Plot(limit, tr("relative error (log)"), self.figure, self._describe)
+        self.angles = Plot(limit, tr("degrees"), self.figure, self._describe)
         self.captions = self.add_charts({self.errors: 1, self.angles: 1})
         self._dots = {plot: pg.ScatterPlotItem(pxMode=True) for plot in (self.errors, self.angles)}
         for plot, dots in self._dots.items():
-            plot.describe = self._describe
             plot.item.addItem(dots, ignoreBounds=True)
 
     def refresh(self, frame: Frame) -> None:
-        model, source = frame.model, self.inspection.options["truncation_text"]
+        model, source = frame.model, self.inspection.options.truncation_text
         passage = frame.passage if source == "sentence" else None
         inputs = (frame.snapshot.model, model.w_scale, passage)
         source += ", what if" * (model.w_scale != 1)  # which has scales of its own

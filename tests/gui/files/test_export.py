@@ -11,9 +11,9 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.app.launch import VIEW_NAMES
 from rnnviz.gui.files import png
 from rnnviz.gui.files.figures import Figure
-from rnnviz.gui.launch import VIEW_NAMES
 from rnnviz.gui.views.loss import LossView
 from rnnviz.storage.run_file import save_run
 from rnnviz.text.sources import PastedText

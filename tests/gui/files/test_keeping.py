@@ -5,12 +5,11 @@ from safetensors.numpy import load_file
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import saving
-from rnnviz.gui.kept import compared, keep_copy
-from rnnviz.gui.preferences import Preferences
-from rnnviz.gui.sweeps import Sweeps
+from rnnviz.gui.kit.preferences import Preferences
+from rnnviz.gui.session.kept import compared, keep_copy
 from rnnviz.locator import user_folder
 from rnnviz.storage.run_file import load_run, save_run
-from rnnviz.training.stint import Length
+from rnnviz.training.period import Length
 from tests.helpers import same_weights, small_trainer
 
 
@@ -98,7 +97,7 @@ def test_the_question_before_dropping_work(desk, tmp_path):
 def test_closing_saves_the_kept_runs_too(desk, tmp_path):
     lab = desk.lab
     lab.train(2)
-    lab.session.runs.branch(lab.session.live.moments[0], {"lr": 0.01})
+    lab.session.runs.branch(lab.session.live.checkpoints[0], {"lr": 0.01})
     lab.until(lambda: lab.session.runs.kept)
     lab.train(1)
     assert not lab.window.close() and "these 2 first" in desk.dialog.text()
@@ -111,7 +110,7 @@ def test_closing_saves_the_kept_runs_too(desk, tmp_path):
 
 
 def test_closing_asks_about_a_sweeps_results_until_they_are_saved(desk, tmp_path):
-    lab, sweeps = desk.lab, Sweeps.of(desk.lab.session)
+    lab, sweeps = desk.lab, desk.lab.session.sweeps
     sweeps.add("hidden", [4, 6], 1, 3)
     lab.until(lambda: sweeps.shown.ended)
     assert not lab.window.close() and "sweep “Hidden units on" in desk.dialog.text()
@@ -214,7 +213,7 @@ def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
     desk.pick(tmp_path / "model")
     desk.lab.settle()
     exported = load_file(tmp_path / "model.safetensors")["rnn.weight_hh_l0"]
-    assert (exported == desk.lab.session.run.trainer.weights.W).all()
+    assert (exported == desk.lab.session.run.trainer.weights.layers[0].W).all()
 
 
 def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):
@@ -225,7 +224,7 @@ def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):
     lab.set("hidden", 5)
     lab.settle()
     lab.train(1)
-    (sweeps := Sweeps.of(lab.session)).add("hidden", [4, 6], 1, 3)
+    (sweeps := lab.session.sweeps).add("hidden", [4, 6], 1, 3)
     lab.until(lambda: sweeps.shown.ended)
     lab.settle()
     autosave(first)
@@ -236,7 +235,7 @@ def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):
         lab.take_offer("Recover")
         lab.settle()
     assert sorted(run.snapshot.update for run in compared(lab.session)) == [1, 3]
-    assert Sweeps.of(lab.session).shown.results == sweeps.shown.results
+    assert lab.session.sweeps.shown.results == sweeps.shown.results
     assert len(autosaves()) == 2 and "copy" not in lab.notice
 
 
@@ -247,7 +246,7 @@ def out(tmp_path):
 
 def quit_(desk):
     desk.lab.window.close_without_asking()
-    desk.lab.visit.wrap_up()
+    desk.lab.application.wrap_up()
 
 
 @pytest.mark.parametrize("leave", ["reset", "lesson"])
@@ -273,7 +272,7 @@ def test_a_discarded_or_untrained_run_leaves_out_alone(open_desk, out, updates):
     desk.lab.train(updates)
     if not desk.lab.window.close():
         desk.press("Discard")
-    desk.lab.visit.wrap_up()
+    desk.lab.application.wrap_up()
     assert out.read_bytes() == b"an earlier model" and not autosaves()
 
 

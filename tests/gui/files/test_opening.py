@@ -6,9 +6,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.fields import LONGEST_TEXT
 from rnnviz.gui.files import fonts
-from rnnviz.text import catalogue
+from rnnviz.gui.kit.fields import LONGEST_TEXT
+from rnnviz.text.corpora import catalogue
 from rnnviz.training import recipe
 from tests.helpers import TEXT
 

@@ -5,11 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.launch import lesson_files, lesson_names
+from rnnviz.gui.engine.worker import FLAT_OUT
+from rnnviz.gui.lessons.built_in import lesson_files, lesson_names
 from rnnviz.gui.lessons.expressions import Condition, as_html, names_in
 from rnnviz.gui.lessons.facts import NAMES
 from rnnviz.gui.lessons.lesson import read_lesson
-from rnnviz.gui.worker import FLAT_OUT
 from rnnviz.i18n import LANGUAGES
 from rnnviz.training.settings import SPECS
 from tests.helpers import same_weights

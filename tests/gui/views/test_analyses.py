@@ -7,7 +7,7 @@ from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.matrices import strongest
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.truncation import truncation_cost
-from rnnviz.gui.views.registry import view_class
+from rnnviz.gui.views.loading import view_class
 from tests.helpers import CELLS
 
 NAMES = ("vanishing", "truncation", "units", "weights")
@@ -54,10 +54,10 @@ def test_dragging_the_slider_snaps_to_one(lab):
     at = [QPoint(8 + (slider.width() - 16) * n // 80, slider.height() // 2) for n in range(81)]
     lab.qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=at[20])
     lab.qtbot.mouseMove(slider, at[40])
-    assert lab.inspection.options["w_scale"] == pytest.approx(2, abs=0.11)
+    assert lab.inspection.options.w_scale == pytest.approx(2, abs=0.11)
     lab.qtbot.mouseMove(slider, at[22])
     lab.qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=at[22])
-    assert (lab.inspection.options["w_scale"], slider.value()) == (1, 20)
+    assert (lab.inspection.options.w_scale, slider.value()) == (1, 20)
 
 
 def test_truncation_marks_the_runs_limit_and_switches_to_the_sentence(open_lab):
@@ -99,7 +99,7 @@ def test_a_long_text_is_shown_around_the_selected_step_and_tokens_stay_text(lab)
 def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):
     lab = open_lab(cell="lstm", hidden=200, truncate=1)
     view = show(lab, "weights")
-    canvas, W = view.canvas, lab.frame.model.weights.W
+    canvas, W = view.canvas, lab.frame.model.weights.layers[0].W
     assert "largest in magnitude of 2 × 1" in view.hint.text() and "K = 1" in view.hint.text()
     assert len(view.table(lab.frame).rows) == 2 * 400
     assert (
@@ -112,7 +112,7 @@ def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):
     down, across = canvas.window_on(canvas.pair)
     assert 400 in down and 100 in across
     press(lab, canvas, Key.Key_Down)
-    gradient = text_gradient(lab.frame.model, lab.frame.passage, 1).W
+    gradient = text_gradient(lab.frame.model, lab.frame.passage, 1).layers[0].W
     expected = gradient[down.start + 1 : down.stop + 1, across.start : across.stop]
     np.testing.assert_array_equal(canvas.cells(1), expected)
     click(lab, view.matrix.buttons["U"])

@@ -2,8 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from rnnviz.gui.formatting import exact
-from rnnviz.gui.views.cell_diagram import CellCanvas
+from rnnviz.gui.kit.formatting import exact
+from rnnviz.gui.views.network.cell_diagram import CellCanvas
 from tests.helpers import CELLS
 
 
@@ -14,7 +14,7 @@ def test_the_opened_cell_shows_every_signal_and_a_click_picks_a_unit(open_lab, c
     lab.click(view.form.buttons["inside"])
     lab.settle()
     canvas = view.findChild(CellCanvas)
-    boxes = {name: canvas.node_box(node.place) for name, node in canvas.plan().nodes.items()}
+    boxes = {name: canvas.node_box(node.place) for name, node in canvas.diagram().nodes.items()}
     assert all(canvas.rect().toRectF().contains(box) for box in boxes.values())
     assert not any(a.intersects(b) for a, b in combinations(boxes.values(), 2))
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.prediction import predict
 from rnnviz.gui.files.figures import Figure
-from rnnviz.gui.kept import add_from_file
+from rnnviz.gui.session.kept import add_from_file
 from rnnviz.storage.run_file import save_run
 from tests.helpers import same_weights, small_trainer
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QTextDocumentFragment, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from rnnviz.gui.formatting import exact
+from rnnviz.gui.kit.formatting import exact
 from rnnviz.text.sources import PastedText
 from tests.helpers import CELLS, TEXT
 

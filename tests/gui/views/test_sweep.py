@@ -3,8 +3,7 @@ import csv
 import pytest
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from rnnviz.gui.sweeps import Sweeps
-from rnnviz.gui.views.sweep_form import parse_values, suggested_values
+from rnnviz.gui.views.sweep.form import parse_values, suggested_values
 from rnnviz.training.settings import Settings
 from rnnviz.training.sweep import VARIABLE, checked_values
 from tests.gui.conftest import SMALL
@@ -64,7 +63,7 @@ def test_it_outlasts_its_tab_and_the_theme(lab):
     share = entry.share
     lab.until(lambda: entry.share > share)
     view = lab.window.show_view("sweep")
-    assert view.sweeps is Sweeps.of(lab.session)
+    assert view.sweeps is lab.session.sweeps
     assert (view.form.values.text(), view.status.text()) == ("gru", "0 of 1 trials")
 
 

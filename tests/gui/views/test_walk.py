@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from rnnviz.analysis.walk import entry_sum
-from rnnviz.gui.formatting import exact
-from rnnviz.gui.views.walk import WalkView
-from rnnviz.gui.views.walk_typeset import Brackets, digits
+from rnnviz.analysis.walk.numbers import entry_sum
+from rnnviz.gui.kit.formatting import exact
+from rnnviz.gui.views.walk.typeset import Brackets, digits
+from rnnviz.gui.views.walk.view import WalkView
 from rnnviz.text.sources import PastedText
 
 Key = Qt.Key
@@ -30,7 +30,7 @@ def press(lab, view, *keys):
     for key in keys:
         lab.qtbot.keyClick(view.network, key)
     lab.settle()
-    return lab.inspection.options["walk_stage"]
+    return lab.inspection.options.walk_stage
 
 
 def blocks(view):
@@ -105,11 +105,11 @@ def test_an_entry_is_chosen_by_a_click_or_by_the_controls(open_walk):
     point = matrix.cell_box(matrix.frame(at), 1, 2).center()
     lab.click(view.sheet, point)
     lab.settle()
-    assert lab.inspection.options["walk_entry"] == ("W", 1, 2)
+    assert lab.inspection.options.walk_entry == ("W", 1, 2)
     assert exact(view.tally.found.total) in view.sheet.describe(point)
     lab.qtbot.keyClick(view.picker.row, Key.Key_Up)
     lab.qtbot.keyClick(view.picker.matrix, Key.Key_Down)
-    assert lab.inspection.options["walk_entry"] == ("U", 2, lab.frame.passage.input_ids[3])
+    assert lab.inspection.options.walk_entry == ("U", 2, lab.frame.passage.input_ids[3])
 
 
 def test_a_click_on_the_network_goes_to_that_step(open_walk):
@@ -156,7 +156,7 @@ def test_a_figure_shows_the_total_and_changes_nothing(lab):
     view.hide()
     view.deleteLater()
     assert rows["W sum of terms"] == pytest.approx(rows["W finite difference"], abs=1e-8)
-    assert "walk_stage" not in lab.inspection.options
+    assert lab.inspection.options.walk_stage is None
 
 
 def test_digits_line_up_and_share_a_power_of_ten():

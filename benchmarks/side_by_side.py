@@ -1,0 +1,90 @@
+"""Training speed beside an earlier commit's, and a cell's plain form beside its tuned one.
+
+    python benchmarks/side_by_side.py [--commit 8c48577] [--shapes words]
+
+Each side runs in a process of its own. They take turns, and ratios are taken within a round.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from shapes import CELLS, SHAPES
+
+ROOT = Path(__file__).parents[1]
+ROUNDS = 15
+# It uses only what both commits have. Each line that it reads asks for one round.
+SIDE = """
+import sys, time
+from dataclasses import replace
+import numpy as np
+from rnnviz.text.sources import PastedText
+from rnnviz.training.recipe import read_corpus
+from rnnviz.training.settings import Settings
+from rnnviz.training.trainer import Trainer
+
+cell, plain, C, H, B, T, optimizer, rate = eval(sys.argv[1])
+if plain:
+    from rnnviz.model.fast.network import KERNELS
+    KERNELS.clear()
+text = PastedText(" ".join(f"w{n}" for n in range(2 * C)))
+corpus = read_corpus(text, {"tokens": "whitespace", "vocab": C})
+zipf = 1 / np.arange(1, C + 1)
+ids = np.random.default_rng(0).choice(C, 500_000, p=zipf / zipf.sum()).astype(np.int32)
+settings = Settings(cell=cell, hidden=H, batch=B, window=T, optimizer=optimizer, lr=rate, dropout=0)
+trainer = Trainer(replace(corpus, train=ids, valid=ids[:100]), settings)
+trainer.evaluation_interval = sys.maxsize
+for _ in sys.stdin:
+    trainer.step()
+    began, updates = time.perf_counter(), 0
+    while (spent := time.perf_counter() - began) < 0.1:
+        trainer.step()
+        updates += 1
+    print(updates / spent, flush=True)
+"""
+
+
+def compare(name: str, cell: str, earlier: Path) -> str:
+    shape, pipes = SHAPES[name], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    sides = [
+        subprocess.Popen(
+            [sys.executable, "-c", SIDE, repr((cell, plain, *shape[:5], shape.rate))],
+            cwd=folder,
+            **pipes,
+        )
+        for folder, plain in ((earlier, False), (ROOT, False), (ROOT, True))
+    ]
+
+    def rate(side: subprocess.Popen) -> float:
+        print(file=side.stdin, flush=True)
+        return float(side.stdout.readline())
+
+    rounds = [[rate(side) for side in sides] for _ in range(ROUNDS + 1)][1:]
+    for side in sides:
+        side.communicate()
+    now = statistics.median(tuned / before for before, tuned, _ in rounds)
+    plain = statistics.median(plain / tuned for _, tuned, plain in rounds)
+    return f"| {name} | {cell} | {now:.0%} | {plain:.0%} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--commit", default="8c48577")
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", options.commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        print(
+            f"| Shape | Cell | Of {options.commit}'s speed | Plain, of tuned |\n|---|---|--:|--:|"
+        )
+        for name in options.shapes:
+            for cell in CELLS:
+                print(compare(name, cell, Path(folder)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

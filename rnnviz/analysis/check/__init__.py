@@ -1,0 +1,1 @@
+"""Checks on gradients: ours against finite differences, and a student's against ours."""

@@ -1,0 +1,177 @@
+"""Checks BPTT against finite differences, and a student's own gradient against BPTT."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from rnnviz.analysis.check.gradient_mistakes import (
+    ANSWER_TOLERANCE,
+    find_mistakes,
+    read_answers,
+    relative_error,
+)
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.trace import text_gradient
+from rnnviz.i18n import Message
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.cells.base import split
+from rnnviz.model.head import read_out
+from rnnviz.model.network import Record, unroll
+from rnnviz.model.weights import Weights
+from rnnviz.progress import Progress, no_progress
+
+TOLERANCE = 1e-5
+_NUDGES = (1e-4, 1e-6, 1e-8)  # a sharply curved loss needs a short one
+_DIRECTIONS = 3
+_ENTRIES_MOVED = 1 << 17
+_PRODUCTS_A_PASS = 5e7  # a longer text is cut short, so that the check takes seconds
+_FEWEST_STEPS = 4
+
+
+@dataclass(frozen=True)
+class MatrixCheck:
+    name: str  # U, W, V, a bias, or vectors
+    relative_error: float  # infinite where there is nothing to compare
+    passed: bool
+    note: Message | None = None  # the likely mistake, or how the check was limited
+
+
+def check_gradient(
+    model: LanguageModel, passage: Passage, progress: Progress = no_progress
+) -> tuple[MatrixCheck, ...]:
+    """Compares untruncated BPTT with central differences along random directions."""
+    weights = model.weights
+    # W is read afresh at every step, and V once for all of them.
+    affordable = int(_PRODUCTS_A_PASS / (weights.matrices.size - weights.V.size * 0.75))
+    steps = min(len(passage), max(_FEWEST_STEPS, affordable))
+    while True:
+        with np.errstate(all="ignore"):
+            errors, settled = _errors(model, _first_steps(passage, steps), progress)
+        if settled or steps == 1:
+            break
+        steps //= 2  # where gradients explode, no nudge is short enough over a long text
+    note = None
+    if steps < len(passage):
+        note = Message(
+            "Only the first {steps:,} steps were checked: over more, finite differences would "
+            "be too slow or too rough.",
+            steps=steps,
+        )
+    return tuple(MatrixCheck(n, error, error <= TOLERANCE, note) for n, error in errors.items())
+
+
+def compare_with(
+    model: LanguageModel, passage: Passage, path: str | Path, progress: Progress = no_progress
+) -> tuple[MatrixCheck, ...]:
+    """Compares dU, dW and dV in an .npz file, and any biases' gradients there, with BPTT."""
+    true = text_gradient(model, passage).named
+    answers, problems = read_answers(Path(path), {name: g.shape for name, g in true.items()})
+    with np.errstate(all="ignore"):
+        errors = {name: relative_error(answer, true[name]) for name, answer in answers.items()}
+        wrong = {name: answers[name] for name in answers if errors[name] > ANSWER_TOLERANCE}
+        notes = problems | find_mistakes(model, passage, true, wrong, progress)
+    return tuple(
+        MatrixCheck(name, errors.get(name, math.inf), name not in notes, notes.get(name))
+        for name in true
+        if name in answers or name in problems
+    )
+
+
+class _Probe:
+    """E for a private float64 copy of the weights, with table rows only for the tokens read."""
+
+    def __init__(self, model: LanguageModel, passage: Passage) -> None:
+        self.passage, ids = passage, passage.input_ids
+        self.rows = np.zeros(0, int)
+        if not model.stored.architecture.tied:
+            self.rows, ids = np.unique(ids, return_inverse=True)
+        self._inputs = ids[:, None]
+        self.weights = self.compact(model.weights)
+        record = model.read(passage.input_ids, passage.start)
+        s, self._offset = record.s, _off_the_kinks(record)
+        output = read_out(self.weights, s[passage.scored], passage.target_ids[passage.scored])
+        size = output.largest_logit.sum() + output.loss.sum()
+        self.rounding = 4 * float(np.finfo(np.float64).eps * size)  # E's own uncertainty
+
+    def compact(self, weights: Weights) -> Weights:
+        table = weights.table[self.rows].astype(np.float64)
+        return Weights(weights.architecture, table, weights.dense.copy())
+
+    def loss(self) -> float:
+        scored = self.passage.scored
+        record = unroll(self.weights, self._inputs, self.passage.start, self._offset)
+        s, y = record.s[scored], self.passage.target_ids[scored]
+        return float(read_out(self.weights, s, y).loss.sum())
+
+    def slope(self, name: str, rows: Ints, direction: Floats, nudge: float) -> float:
+        matrix = self.weights.named[name]
+        original = matrix[rows]
+        matrix[rows] = original + nudge * direction
+        above = self.loss()
+        matrix[rows] = original - nudge * direction
+        below = self.loss()
+        matrix[rows] = original
+        return (above - below) / (2 * nudge)
+
+
+def _off_the_kinks(record: Record) -> Floats:
+    """An offset on `a` that moves it further below zero, if the cell is flat there.
+
+    It changes no value. But a ReLU that stands at exactly 0 can then be nudged either way.
+    """
+    offsets = []
+    for layer in record.layers:
+        offset = np.where(layer.a <= 0, -1.0, 0.0)
+        lowered = layer.cell.step(split(layer.cell, layer.a + offset), layer.at(slice(None))[1])
+        flat = all(np.array_equal(lowered[name], v) for name, v in layer.signals.items())
+        offsets.append(offset * flat)
+    return np.stack(offsets)
+
+
+def _errors(
+    model: LanguageModel, passage: Passage, progress: Progress
+) -> tuple[dict[str, float], bool]:
+    """Each matrix's error, and whether the finite differences are steady enough to judge by."""
+    probe, rng = _Probe(model, passage), np.random.default_rng(0)
+    gradients = probe.compact(text_gradient(model, passage)).named
+    # A slope under this is lost in rounding, so it is compared absolutely.
+    floor = probe.rounding / _NUDGES[0] / TOLERANCE
+    errors: dict[str, float] = {}
+    for name, gradient in gradients.items():
+        rows = np.arange(len(gradient))
+        if gradient.size > _ENTRIES_MOVED:
+            rows = rng.choice(rows, max(1, _ENTRIES_MOVED // gradient[0].size), replace=False)
+            if name in ("V", "b_o"):
+                rows = np.union1d(rows, passage.target_ids)
+        directions = rng.standard_normal((_DIRECTIONS, *gradient[rows].shape))
+        directions /= math.sqrt(directions[0].size)
+        expected = np.tensordot(directions, gradient[rows], gradient.ndim)
+        measured, errors[name] = [], math.inf
+        for nudge in _NUDGES:
+            slopes = []
+            for direction in directions:
+                progress((len(errors) - 1) / len(gradients))
+                slopes.append(probe.slope(name, rows, direction, nudge))
+            measured.append(np.array(slopes))
+            errors[name] = min(errors[name], relative_error(measured[-1], expected, floor))
+            if errors[name] <= TOLERANCE:
+                break
+        else:
+            steady = any(relative_error(a, b, floor) <= TOLERANCE for a, b in pairwise(measured))
+            if not steady and len(passage) > 1:
+                return errors, False
+    return errors, True
+
+
+def _first_steps(passage: Passage, steps: int) -> Passage:
+    return replace(
+        passage,
+        inputs=passage.inputs[:steps],
+        targets=passage.targets[:steps],
+        input_ids=passage.input_ids[:steps],
+        target_ids=passage.target_ids[:steps],
+        scored=passage.scored[-steps:],  # a last-step output stays last
+    )

@@ -1,0 +1,1 @@
+"""The step-through's numbers, stage by stage."""

@@ -1,0 +1,169 @@
+"""One opening of the window, from its first run to its exit."""
+
+import contextlib
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.app.launch import Launch
+from rnnviz.gui.app.window import MainWindow
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.worker import FLAT_OUT, Stop
+from rnnviz.gui.session.runs import Built, build_run, open_run
+from rnnviz.gui.session.session import Session
+from rnnviz.progress import Progress
+from rnnviz.storage.rescue import save_or_rescue
+from rnnviz.storage.run_file import is_run
+from rnnviz.text.corpora.builtin import DEFAULT_SOURCE
+from rnnviz.training.interrupts import stop_signals
+from rnnviz.training.period import Summary
+
+_EXIT_WAIT = 0.5  # seconds
+
+
+class Application:
+    def __init__(self, launch: Launch) -> None:
+        self.launch, self.session = launch, Session()
+        self._error: Exception | None = None
+        self._launched: Run | None = None  # --out and --json are about this run, and no other
+        self.notices: list[str] = []
+        if launch.length or launch.quit_when_done:
+            self.session.speed = FLAT_OUT
+        self.window = MainWindow(self.session, launch.language)
+        self.window.files.keep_on_exit = not launch.quit_when_done
+        self.window.files.saving.saved.connect(self._on_saved)
+        self.session.halted.connect(self._on_halt)
+        waits = is_run(launch.source) and not (launch.length or launch.quit_when_done)
+        running = not (launch.paused or waits) and launch.lesson is None
+        self.session.runs.load(self._first_run, running, self._on_started, self._fail)
+
+    def run(self, application: QApplication) -> Summary | None:
+        self.window.show()
+        with _collecting_in_this_thread(self.window), self._closing_on_signals():
+            sys.excepthook = lambda kind, error, trace: self.session.notices.report(error)
+            application.exec()
+            sys.excepthook = sys.__excepthook__
+            summary = self.wrap_up()
+        if self._error is not None:
+            raise self._error
+        return summary
+
+    def wrap_up(self) -> Summary | None:
+        """After the window has closed: stops the threads, and saves the launched run."""
+        files, run = self.window.files, self._launched
+        files.wait_for_saves()
+        try:
+            owes_more = self.launch.summarise or self.launch.out or self._error
+            if not self.session.close(None if owes_more else _EXIT_WAIT):
+                # A thread is deep in a long product; exiting normally under it could crash.
+                files.autosave.release()
+                sys.stdout.flush()
+                os._exit(0)
+            summary = run.period.summary() if run and self.launch.summarise else None
+            if run and run.out and self._should_save(run, run.out):
+                run.trainer.evaluate_last()
+                save_or_rescue(run.trainer.state(run.sentence), run.out)
+                run.saved = run.progress
+            return summary
+        finally:
+            files.autosave.release()
+
+    def _should_save(self, run: Run, out: Path) -> bool:
+        """A model that was never trained replaces no file, unless an end option asked for it."""
+        untrained = run.trainer.update == 0 and not self.launch.length
+        return not (run.discarded or (untrained and out.expanduser().is_file()))
+
+    def _on_saved(self, saved: Run) -> None:
+        """The user has put another run in the launched one's file, and that stands."""
+        run = self._launched
+        if run and run.out and saved is not run and saved.path:
+            with contextlib.suppress(OSError):
+                run.out = None if saved.path.samefile(run.out.expanduser()) else run.out
+
+    def _first_run(self, progress: Progress) -> Built:
+        launch = self.launch
+        source = DEFAULT_SOURCE if launch.source is None else launch.source
+        if isinstance(source, str | Path) and is_run(source):
+            built = open_run(Path(source), progress, launch.choices)
+        else:
+            built = build_run(source, launch.choices, progress)
+        if launch.length or launch.quit_when_done:
+            built[0].end_after(launch.length)
+        built[0].out, self.notices = launch.out, list(map(str, built[1]))
+        return built
+
+    def _on_started(self) -> None:
+        self._launched = self.session.run
+        if self.launch.lesson is not None:
+            try:
+                self.window.lessons.start_named(self.launch.lesson)
+            except RnnvizError as error:
+                self._fail(error)
+        elif not self.launch.quit_when_done:
+            self.window.files.offer_recovery()
+
+    def _fail(self, error: Exception) -> None:
+        """A mistake on the command line is reported there."""
+        self._error = error
+        self._close()
+
+    def _on_halt(self, why: Stop | Exception) -> None:
+        if self.launch.quit_when_done:
+            self._error = why if isinstance(why, Exception) else None
+            self._close()
+        elif why is Stop.FINISHED and (run := self.session.run) and run.out:
+            self.window.files.saving.save(run)
+
+    def _close(self) -> None:
+        while (dialog := QApplication.activeModalWidget()) is not None:
+            dialog.hide()
+        self.window.close_without_asking()
+        QApplication.exit()
+
+    @contextlib.contextmanager
+    def _closing_on_signals(self) -> Iterator[None]:
+        """Python handles a signal only while it runs; the socket wakes it from Qt's loop."""
+        reader, writer = socket.socketpair()
+        with reader, writer:
+            writer.setblocking(False)
+            notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+            notifier.activated.connect(lambda: reader.recv(64))
+            notifier.activated.connect(self._close)
+            signal.set_wakeup_fd(writer.fileno())
+            before = {s: signal.signal(s, lambda *_: None) for s in stop_signals()}
+            try:
+                yield
+            finally:
+                notifier.setEnabled(False)
+                signal.set_wakeup_fd(-1)
+                for number, handler in before.items():
+                    signal.signal(number, handler)
+
+
+@contextlib.contextmanager
+def _collecting_in_this_thread(parent: QObject) -> Iterator[None]:
+    """Left to itself, the collector could run in a worker and destroy Qt objects there."""
+
+    def collect() -> None:
+        young, middle, old = gc.get_count()
+        if young > 500 or middle > 10:
+            gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+
+    gc.disable()
+    gc.freeze()  # what start-up made lives to the end, and need never be walked again
+    timer = QTimer(parent, interval=1000)
+    timer.timeout.connect(collect)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.stop()
+        gc.enable()

@@ -1,0 +1,124 @@
+"""The menu bar, as one table."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+
+from rnnviz.gui.app import help_dialogs
+from rnnviz.gui.kit.commands import Command, MenuItem, Submenu
+from rnnviz.gui.views.common.time_axis import ZOOM_STEP
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.workspace.shell import Shell
+from rnnviz.i18n import LANGUAGES, tr
+
+
+def menu_table(
+    window: Shell, files: list[MenuItem], lessons: list[MenuItem]
+) -> dict[str, list[MenuItem]]:
+    return {
+        tr("&File"): [
+            *files,
+            None,
+            Command(tr("&Quit"), window.close, (QKeySequence.StandardKey.Quit, "Ctrl+Q")),
+        ],
+        tr("&Run"): _run_menu(window),
+        tr("&View"): _view_menu(window),
+        tr("&Lessons"): lessons,
+        tr("&Help"): [
+            Command(
+                tr("&Keyboard and mouse"), partial(help_dialogs.show_shortcuts, window), ("F1",)
+            ),
+            Command(tr("&About rnnviz"), partial(help_dialogs.show_about, window)),
+        ],
+    }
+
+
+def _run_menu(window: Shell) -> list[MenuItem]:
+    session = window.session
+
+    def rewind(by: int) -> None:
+        if session.live is not None and session.shown is not None:
+            stops = sorted({m.update for m in session.live.checkpoints} | {session.live.update})
+            here = bisect_left(stops, session.shown.update)
+            session.rewind(stops[max(0, min(here + by, len(stops) - 1))])
+
+    return [
+        Command(tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5",)),
+        Command(tr("&One update"), session.update_once, ("F6",)),
+        Command(tr("&Reset"), session.runs.reset, ("Ctrl+R",)),
+        Command(tr("Use the &best weights"), session.use_best_weights),
+        None,
+        Command(tr("&Earlier moment"), partial(rewind, -1), ("Ctrl+[",)),
+        Command(tr("&Later moment"), partial(rewind, 1), ("Ctrl+]",)),
+        Command(tr("Br&anch from here…"), window.branch, ("Ctrl+B",)),
+        None,
+        Command(tr("&Check the gradient…"), window.check_gradient, ("Ctrl+G",)),
+    ]
+
+
+def _view_menu(window: Shell) -> list[MenuItem]:
+    keys, inspection = QKeySequence.StandardKey, window.session.inspection
+    further = [name for name, entry in VIEWS.items() if not entry.first_screen]
+
+    def choices(name: str, labels: dict[str, str]) -> Callable[[], list[MenuItem]]:
+        return lambda: [
+            Command(
+                text, partial(window.set_look, **{name: value}), checked=window.look[name] == value
+            )
+            for value, text in labels.items()
+        ]
+
+    system = {"system": tr("Follow the system")}
+    large = window.look["size"] == "large"
+    return [
+        Command(tr("Over the text"), partial(window.show_view, "network"), ("Ctrl+1",)),
+        *(
+            Command(tr(VIEWS[name].label), partial(window.show_view, name), (f"Ctrl+{number}",))
+            for number, name in enumerate(further, 2)
+        ),
+        Command(tr("&Close this view"), window.close_view, ("Ctrl+W",)),
+        None,
+        Command(
+            tr("Type a &prefix"), lambda: window.workspace.prediction.field.setFocus(), ("Ctrl+P",)
+        ),
+        Command(
+            tr("Edit the &sentence"),
+            lambda: window.workspace.sentence.field.setFocus(),
+            ("Ctrl+L",),
+        ),
+        Command(
+            tr("Previous step"), lambda: inspection.select(inspection.selected - 1), ("Alt+Left",)
+        ),
+        Command(
+            tr("Next step"), lambda: inspection.select(inspection.selected + 1), ("Alt+Right",)
+        ),
+        None,
+        Command(
+            tr("Zoom &in"),
+            lambda: window.workspace.timeline.axis.zoom(ZOOM_STEP),
+            (keys.ZoomIn, "Ctrl+="),
+        ),
+        Command(
+            tr("Zoom &out"),
+            lambda: window.workspace.timeline.axis.zoom(1 / ZOOM_STEP),
+            (keys.ZoomOut,),
+        ),
+        Command(
+            tr("Show the &whole text"),
+            lambda: window.workspace.timeline.axis.show_all(),
+            ("Ctrl+0",),
+        ),
+        None,
+        Submenu(
+            tr("&Theme"), choices("theme", system | {"light": tr("Light"), "dark": tr("Dark")})
+        ),
+        Submenu(tr("&Language / 语言"), choices("language", system | LANGUAGES)),
+        Command(
+            tr("Larger te&xt"),
+            partial(window.set_look, size="normal" if large else "large"),
+            checked=large,
+        ),
+        Command(tr("&Restore the layout"), window.restore_layout),
+    ]

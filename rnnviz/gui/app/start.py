@@ -1,0 +1,14 @@
+"""Opens the window for a command line, and ends the process cleanly."""
+
+from rnnviz.gui.app import display
+from rnnviz.gui.app.launch import Launch
+from rnnviz.training.period import Summary
+
+
+def run_window(launch: Launch) -> tuple[Summary | None, list[str]]:
+    """The launched run's summary, if that was asked for, and the notices about its text."""
+    application = display.application()
+    from rnnviz.gui.app.application import Application  # only now is Qt known to load
+
+    ours = Application(launch)
+    return ours.run(application), ours.notices

@@ -1,0 +1,131 @@
+"""The main window: the menus and the workspace, in the chosen language and theme."""
+
+import contextlib
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QLibraryInfo, QLocale, Qt, QTimer, QTranslator
+from PySide6.QtGui import QCloseEvent, QIcon
+from PySide6.QtWidgets import QApplication, QMenuBar
+
+from rnnviz import i18n
+from rnnviz.gui.app import menus
+from rnnviz.gui.files.controller import Files
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.commands import fill
+from rnnviz.gui.lessons.controller import Lessons
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.workspace.layout import Workspace
+from rnnviz.gui.workspace.shell import Shell
+from rnnviz.i18n import Message
+from rnnviz.locator import resource
+
+
+class MainWindow(Shell):
+    def __init__(self, session: Session, language: str | None = None) -> None:
+        super().__init__(session)
+        if language:
+            self.look["language"] = language
+        self._qt_words = QTranslator(self)
+        self._apply_look()
+        self.setWindowIcon(QIcon(str(resource("icons", "rnnviz.svg"))))
+        self.files, self.lessons = Files(self), Lessons(self)
+        self._build(self.preferences.get("layout", dict[str, Any]()))
+        self._restore_geometry()
+        self.rebuild_wanted.connect(self._rebuild_soon)
+        session.run_changed.connect(self.show_title)
+        session.runs.kept_changed.connect(self.show_title)
+        session.controls_changed.connect(self._mention_rewind)
+        session.inspection.view_requested.connect(self.show_view)
+        session.inspection.option_changed.connect(self._mention_what_if)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.ask_before_closing and not self.files.may_close():
+            event.ignore()
+            return
+        self.lessons.leave()
+        self.files.on_closing()
+        self.preferences.set(
+            layout=self.workspace.arrangement(),
+            geometry=bytes(self.saveGeometry().toBase64().data()).decode(),
+        )
+        QApplication.removeTranslator(self._qt_words)
+        event.accept()
+
+    def _rebuild_soon(self, arrangement: dict[str, Any]) -> None:
+        def rebuild() -> None:
+            self.takeCentralWidget()
+            self.workspace.hide()
+            self.workspace.deleteLater()
+            self._apply_look()
+            self._build(arrangement)
+            self.workspace.show()
+
+        QTimer.singleShot(0, self, rebuild)  # not from inside the menu that is about to go
+
+    def _apply_look(self) -> None:
+        language = self.look["language"]
+        if language not in i18n.LANGUAGES:
+            language = "zh" if QLocale.system().uiLanguages()[0].startswith("zh") else "en"
+        i18n.set_language(language)
+        QApplication.removeTranslator(self._qt_words)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if language == "zh" and self._qt_words.load("qtbase_zh_CN", folder):
+            QApplication.installTranslator(self._qt_words)
+        chosen = self.look["theme"]
+        dark = chosen == "dark" or (chosen != "light" and theme.system_is_dark())
+        theme.apply(dark, large=self.look["size"] == "large")
+
+    def _build(self, arrangement: dict[str, Any]) -> None:
+        self.workspace = Workspace(self.session, self.files.open_actions())
+        self.setCentralWidget(self.workspace)
+        with contextlib.suppress(TypeError, AttributeError, OverflowError):  # a damaged preference
+            self.workspace.arrange(arrangement)
+        bar = QMenuBar()
+        table = menus.menu_table(self, self.files.commands(), self.lessons.commands())
+        for title, entries in table.items():
+            fill(bar.addMenu(title), entries)
+        self.setMenuBar(bar)
+        self.show_title()
+        self.lessons.on_built()
+        self.workspace.timeline.views["network"].focus_content()
+
+    def _restore_geometry(self) -> None:
+        saved = self.preferences.get("geometry", "").encode("ascii", "ignore")
+        if not self.restoreGeometry(QByteArray.fromBase64(saved)):
+            room = self.screen().availableGeometry()
+            self.resize(min(1440, room.width()), min(900, room.height()))
+            if room.width() <= 1440 or room.height() <= 900:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _follow_system(self) -> None:
+        if self.look["theme"] == "system":
+            self._rebuild_soon(self.workspace.arrangement())
+
+    def _mention_rewind(self) -> None:
+        session = self.session
+        if session.rewound is not None and session.live is not None:
+            text = Message(
+                "Rewound: every view shows the model as it was at update {then:,} of {now:,}.",
+                then=session.rewound.update,
+                now=session.live.update,
+            )
+            offers = (
+                (Message("Branch from here…"), self.branch),
+                (Message("Back to the present"), lambda: session.rewind(None)),
+            )
+            session.notices.tell("rewind", text, offers=offers)
+
+    def _mention_what_if(self, option: str) -> None:
+        inspection = self.session.inspection
+        if option != "w_scale":
+            return
+        if inspection.options.w_scale == 1:
+            self.session.notices.dismiss("what-if")
+            return
+        text = Message(
+            "What if: the views show W × {factor:.2f}. The run itself is untouched.",
+            factor=inspection.options.w_scale,
+        )
+        back = (Message("Back to the real W"), lambda: inspection.set_option("w_scale", 1.0))
+        self.session.notices.tell("what-if", text, kind="warning", offers=(back,))

@@ -1,0 +1,1 @@
+"""The threads: the worker that trains, its snapshots, and the job queues."""

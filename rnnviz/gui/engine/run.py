@@ -1,0 +1,152 @@
+"""A run as the window holds it, and the snapshots that the worker takes of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.model.batch import Batch
+from rnnviz.storage.opening import resume
+from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.sources import Source
+from rnnviz.training.checkpoints import Checkpoints
+from rnnviz.training.history import Curves, curves_until
+from rnnviz.training.memory import require_room
+from rnnviz.training.period import Length, TrainingPeriod
+from rnnviz.training.recipe import settings_for
+from rnnviz.training.settings import SPECS, Choices, Settings
+from rnnviz.training.state import Checkpoint, RunState
+from rnnviz.training.trainer import Trainer
+
+_WORTH_ASKING_AFTER = 10.0  # seconds of training
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A run at one update. Nothing in it changes, so any thread may read it."""
+
+    model: LanguageModel
+    update: int
+    epochs: float
+    curves: Curves
+    checkpoints: tuple[Checkpoint, ...]
+    batch: Batch | None = None  # the latest that was trained on
+    tokens_per_second: float = 0.0
+    rewound: bool = False
+
+    @property
+    def settings(self) -> Settings:
+        return self.model.settings
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.model.corpus
+
+    def at(self, moment: Checkpoint) -> "Snapshot":
+        """The run as it was at one of its moments."""
+        return Snapshot(
+            LanguageModel(moment.weights, self.corpus, moment.settings),
+            moment.update,
+            moment.tokens / max(1, len(self.corpus.train) - 1),
+            curves_until(self.curves, moment.update),
+            tuple(m for m in self.checkpoints if m.update <= moment.update),
+            rewound=True,
+        )
+
+
+@dataclass(eq=False)
+class Run:
+    """Once the session has it, only the worker may touch `trainer`, `period` and `checkpoints`."""
+
+    trainer: Trainer
+    source: Source | None  # None when it came from a run file, which holds no source text
+    choices: dict[str, Any]  # what the user chose, as against what suits the corpus
+    name: str = ""
+    sentence: str = ""
+    path: Path | None = None  # where it is saved
+    out: Path | None = None  # where the command line asked for it to be saved
+    discarded: bool = False  # the user has said not to save it
+    saved: tuple[int, int] | None = None  # `progress` when it was last saved
+    edits: int = 0  # how often the user has stepped in
+    seconds: float = 0.0  # spent training
+    ends_by_itself: bool = False  # whether to stop when the period has finished
+    warned_of_overfitting: bool = False
+    colour: int = 0  # which of the theme's colours it has while it is kept
+    disposable: bool = False  # a lesson's, which nobody need be asked about
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+
+    def __post_init__(self) -> None:
+        trainer, batches = self.trainer, self.trainer.batches
+        require_room(trainer.architecture, trainer.settings, batches.size * batches.steps, True)
+        self.name = self.name or self.trainer.corpus.name
+        self.sentence = self.sentence or self.trainer.corpus.sentence
+        self.period = TrainingPeriod(self.trainer, Length())
+        self.checkpoints.keep(self.trainer)
+        self._version: tuple[object, ...] = ()
+        self.take_snapshot()
+
+    @classmethod
+    def from_state(
+        cls, state: RunState, path: Path | None = None, changes: Choices | None = None
+    ) -> "Run":
+        trainer = resume(state, changes or {}).trainer
+        run = cls(trainer, None, choices_behind(trainer), sentence=state.sentence, path=path)
+        if path is not None:
+            run.name, run.saved = path.stem, run.progress
+        return run
+
+    def branched(self, moment: Checkpoint, changes: dict[str, Any]) -> "Run":
+        """A new run that goes on from one of this one's moments. Safe on any thread."""
+        then = self.snapshot.at(moment)
+        state = RunState(then.corpus, moment, None, then.curves, self.trainer.vectors, "")
+        trainer = Trainer.resume(state, changes)
+        choices = {name: getattr(trainer.settings, name) for name in self.choices}
+        choices |= choices_behind(trainer)
+        return Run(
+            trainer, self.source, choices, self.name, self.sentence, edits=1,
+            disposable=self.disposable, checkpoints=Checkpoints(then.checkpoints),
+        )  # fmt: skip
+
+    def end_after(self, length: Length) -> None:
+        """Stops by itself after `length`, counted from now; with no limit, when learning stops."""
+        self.period, self.ends_by_itself = TrainingPeriod(self.trainer, length), True
+
+    def take_snapshot(self, tokens_per_second: float = 0.0) -> None:
+        trainer = self.trainer
+        version = (trainer.update, trainer.settings, trainer.history.marks)
+        if version != self._version:  # else views can tell that the model is the same one
+            self._version = version
+            weights = trainer.weights.frozen_copy()
+            self._model = LanguageModel(weights, trainer.corpus, trainer.settings)
+        self.snapshot: Snapshot = Snapshot(
+            self._model,
+            trainer.update,
+            trainer.epochs,
+            trainer.history.curves(),
+            self.checkpoints.kept,
+            trainer.last_batch,
+            tokens_per_second,
+        )
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return self.snapshot.update, self.edits
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        """Never for a built-in corpus that has simply been left to run as it started."""
+        if self.disposable or self.snapshot.update == 0 or self.saved == self.progress:
+            return False
+        if self.edits or self.out or not (isinstance(self.source, str) and self.source in BUILT_IN):
+            return True
+        return bool(self.choices) and self.seconds > _WORTH_ASKING_AFTER
+
+
+def choices_behind(trainer: Trainer) -> dict[str, Any]:
+    """The fewest choices that lead to a run's model and training settings."""
+    settings, choices = trainer.settings, dict[str, Any]()
+    # What suits a corpus depends on the choices, so it may take a few rounds to settle.
+    while missing := settings.differences(settings_for(trainer.corpus, settings, choices)):
+        choices |= missing
+    return {name: value for name, value in choices.items() if SPECS[name].group != "text"}

@@ -1,0 +1,1 @@
+"""The theme, and the widgets and painting that everything above shares."""

@@ -1,0 +1,15 @@
+"""The lessons that come with rnnviz. Free of Qt, so that --help can list them."""
+
+from pathlib import Path
+
+from rnnviz.locator import resource
+
+
+def lesson_files() -> dict[str, Path]:
+    """By name, in order: resources/lessons/1-unfold.toml is the lesson "unfold"."""
+    paths = sorted(resource("lessons").glob("*.toml"))
+    return {path.stem.partition("-")[2]: path for path in paths}
+
+
+def lesson_names() -> list[str]:
+    return list(lesson_files())

@@ -1,0 +1,1 @@
+"""What the controls call and the views listen to. It holds no widgets."""

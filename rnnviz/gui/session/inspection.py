@@ -1,0 +1,266 @@
+"""What the views look at: one text, its trace under the shown weights, and a selected step."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.prediction import Suggestion, suggest
+from rnnviz.analysis.trace import Trace, read_passage, traces
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.engine.jobs import Job
+from rnnviz.gui.engine.run import Snapshot
+from rnnviz.gui.kit.scales import Ceiling, LogScale
+from rnnviz.gui.session.options import ViewOptions
+from rnnviz.gui.session.playback import Playback
+from rnnviz.i18n import Message
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.network import LayerRecord, Record
+from rnnviz.progress import Progress
+from rnnviz.training.divergence import DivergedError
+
+MOST_CANDIDATES = 24
+_STAND_IN_TOKENS = 40
+_HOLD = 0.8  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One consistent picture: these weights reading this passage."""
+
+    snapshot: Snapshot
+    model: LanguageModel  # the snapshot's, with the what-if factor on W
+    passage: Passage
+    record: Record
+    trace: Trace
+    suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
+
+    @property
+    def layer(self) -> LayerRecord:
+        """The inspected one."""
+        return self.record.layers[self.model.layer]
+
+    @property
+    def detour(self) -> tuple[int | None, bool] | None:
+        """Which earlier moment or what-if it shows, if not the run as it is."""
+        then = self.snapshot.update if self.snapshot.rewound else None
+        return None if then is None and self.model.w_scale == 1 else (then, self.model.w_scale != 1)
+
+    @property
+    def reach(self) -> int:
+        """The most steps that a gradient goes back in training."""
+        settings = self.model.settings
+        limit = settings.window - 1
+        return limit if settings.truncate is None else min(limit, settings.truncate)
+
+    def gradients(self, term: str) -> Floats:
+        """The t × k table for "s", "c", "W" or "U"."""
+        tables = {"W": self.trace.grad_W, "U": self.trace.grad_U, "c": self.trace.grad_cell}
+        table = tables.get(term)
+        return self.trace.grad_state if table is None else table
+
+
+class Inspection(QObject):
+    changed = Signal()  # a new frame, selection or option
+    awaited_changed = Signal()
+    hover_changed = Signal()
+    text_changed = Signal()
+    prefix_changed = Signal()  # apart from `changed`, which would refresh every view at each key
+    option_changed = Signal(str)
+    view_requested = Signal(str)
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
+        self._playback = playback
+        self.frame: Frame | None = None
+        self.awaited: Job | None = None  # the next frame, if the one on show is out of date
+        self.highlighted = 0  # the candidate whose influences are shown
+        self.text = ""
+        self.selected = 0
+        self.hovered: int | None = None
+        self.unit = 0
+        self.unit_order: Ints | None = None  # when the heatmap is sorted
+        self.options = ViewOptions()
+        self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
+        self.ceilings: defaultdict[str, Ceiling] = defaultdict(Ceiling)
+        self._scaled: dict[str, tuple[Frame, LogScale]] = {}
+        self._usual_scales = deepcopy((self.log_scales, self.ceilings))  # to go back to
+        self._passage: Passage | None = None
+        self._held: tuple[Passage, float] | None = None
+        self._traced: tuple[object, ...] = ()
+        self._select_anew = self._fit_anew = True
+        playback.run_changed.connect(self._on_new_run)
+        playback.advanced.connect(self._retrace)
+        playback.halted.connect(self._on_halt)
+
+    def set_text(self, text: str) -> None:
+        """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
+        shown, run = self._playback.shown, self._playback.run
+        if shown is None or run is None:
+            return
+        self._passage = shown.model.passage(text)
+        self.text = run.sentence = text
+        self._select_anew = self._fit_anew = True
+        self._playback.tracing.cancel(self)
+        self.set_option("follow", False)
+        self._retrace()
+        self.text_changed.emit()
+
+    def select(self, step: int) -> None:
+        if self.frame is not None:
+            self.selected = max(0, min(step, len(self.frame.passage) - 1))
+            self.changed.emit()
+
+    def select_unit(self, unit: int) -> None:
+        if self.frame is not None:
+            self.unit = max(0, min(unit, self.frame.model.settings.hidden - 1))
+            self.changed.emit()
+
+    def hover(self, step: int | None) -> None:
+        if step != self.hovered:
+            self.hovered = step
+            self.hover_changed.emit()
+
+    def set_option(self, name: str, value: Any) -> None:
+        if getattr(self.options, name) != value:
+            setattr(self.options, name, value)
+            self._retrace()
+            self.option_changed.emit(name)
+            self.changed.emit()
+
+    def set_prefix(self, text: str) -> None:
+        self.options.prefix = text
+        self.prefix_changed.emit()
+
+    def after_tracing(self, owner: QObject, then: Callable[[], object]) -> None:
+        """Calls `then` once any frame that is on its way has come."""
+        self._playback.tracing.submit(owner, lambda _: None, lambda _: then(), key=then)
+
+    def fit_scales(self) -> None:
+        self._forget_scales()
+        self.changed.emit()
+
+    def _on_halt(self, why: object) -> None:
+        if isinstance(why, DivergedError):  # the diverged weights' scales would flatten the rest
+            self._playback.tracing.cancel(self)
+            self._traced, self._fit_anew = (), True
+            self._retrace()
+
+    def _on_new_run(self) -> None:
+        run = self._playback.run
+        assert run is not None
+        model, old = run.snapshot.model, self.frame
+        if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
+            self._select_anew = self._fit_anew = True
+        elif old.model.stored.architecture != model.stored.architecture:
+            self._fit_anew = True
+        try:
+            self._passage, self.text = model.passage(run.sentence), run.sentence
+        except RnnvizError as error:  # such as one sequence of a recall task with a huge lag
+            tokens = model.tokenizer.split(run.sentence) or model.tokenizer.split(
+                model.corpus.sentence
+            )
+            if len(tokens) > _STAND_IN_TOKENS:
+                del tokens[_STAND_IN_TOKENS - 2 : -2]
+            self.text = model.tokenizer.join(tokens)
+            self._passage = model.passage(self.text)
+            instead = Message("The views show it with its middle left out.")
+            self._playback.notices.tell("corpus", error, instead, kind="warning")
+        self._playback.tracing.cancel(self)
+        self._traced, self.unit_order, self._held = (), None, None
+        self.set_option("sort", False)
+        self.set_option("w_scale", 1.0)
+        self.text_changed.emit()
+
+    def _retrace(self) -> None:
+        shown, typed = self._playback.shown, self._passage
+        follow, w_scale = self.options.follow, self.options.w_scale
+        wanted = (shown, typed, follow, w_scale)
+        if shown is None or typed is None or wanted == self._traced:
+            return
+        routine = wanted[1:] == self._traced[1:]  # only the weights have moved
+        self._traced = wanted
+
+        passage = (self._followed(shown) if follow else None) or typed
+
+        prefix, highlighted = self.options.prefix, self.highlighted
+
+        def work(progress: Progress) -> Frame:
+            model, suggestion = shown.model.with_w_scaled(w_scale), None
+            with contextlib.suppress(RnnvizError):  # the prediction panel says why
+                suggestion = suggest(model, prefix, MOST_CANDIDATES, highlighted)
+            record, reading = read_passage(model, passage)
+            found = traces(model, passage, record, reading, progress)
+            return Frame(shown, model, passage, record, found[model.layer], suggestion)
+
+        def failed(error: Exception) -> None:
+            self._await(None)
+            self._playback.notices.report(error)
+
+        run_between_updates = self._playback.worker.run_between_updates if routine else None
+        job = self._playback.tracing.submit(
+            self, work, self._show, failed, run_between_updates=run_between_updates
+        )
+        # While training, a frame is always a little behind, and says which update it shows.
+        if self.awaited is None:
+            self._await(None if routine and self._playback.running else job)
+        elif self.awaited.cancelled or not self.awaited.share:  # else it lands before this one
+            self._await(job)
+
+    def _await(self, job: Job | None) -> None:
+        if job is not self.awaited:
+            self.awaited = job
+            self.awaited_changed.emit()
+
+    def _followed(self, shown: Snapshot) -> Passage | None:
+        """The latest batch's text; while training, each is held long enough to be read."""
+        if shown.batch is None:
+            return None
+        if self._held is None or not self._playback.running or time.monotonic() > self._held[1]:
+            self._held = shown.model.passage_of_batch(shown.batch), time.monotonic() + _HOLD
+        return self._held[0]
+
+    def _show(self, frame: Frame) -> None:
+        # The scales of an explosion that was only visited must not flatten what follows.
+        before = self.frame.detour if self.frame else None
+        if before is None and frame.detour is not None:
+            self._usual_scales = deepcopy((self.log_scales, self.ceilings))
+        elif before != frame.detour:
+            self.log_scales, self.ceilings = deepcopy(self._usual_scales)
+        self.frame, last = frame, len(frame.passage) - 1
+        self._await(None)
+        if self._select_anew:
+            # The last token is mostly a full stop; the one before it has more to tell.
+            worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
+            self.selected = last if worded else max(0, last - 1)
+        if self._fit_anew:
+            self._forget_scales()
+        self._select_anew = self._fit_anew = False
+        self.selected = min(self.selected, last)
+        self.unit = min(self.unit, frame.model.settings.hidden - 1)
+        self.changed.emit()
+
+    def _forget_scales(self) -> None:
+        self.log_scales.clear()
+        self.ceilings.clear()
+        self._scaled.clear()
+        self._usual_scales = deepcopy((self.log_scales, self.ceilings))
+
+    def gradient_scale(self, term: str) -> LogScale:
+        """For one of the t × k tables. The state and the cell share one, to be read together."""
+        frame, name = self.frame, "s" if term == "c" else term
+        scale = self.log_scales[name]
+        if frame is not None and self._scaled.get(name) != (frame, scale):
+            self._scaled[name] = frame, scale
+            tables = frame.gradients(name)
+            if name == "s" and frame.trace.grad_cell is not None:
+                tables = np.stack((tables, frame.trace.grad_cell))
+            scale.include(tables, patient=self._playback.running)
+        return scale

@@ -1,0 +1,92 @@
+"""Adds runs to those that are kept for comparison, and takes them away."""
+
+from functools import partial
+from pathlib import Path
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.session.runs import Built, Then, nothing, open_run
+from rnnviz.gui.session.session import Session
+from rnnviz.i18n import Message
+from rnnviz.training.checkpoints import Checkpoints
+from rnnviz.training.trainer import Trainer
+
+LONGEST_NAME = 60
+
+
+def compared(session: Session) -> list[Run]:
+    """The current run, then the kept ones."""
+    return [session.run, *session.runs.kept] if session.run else []
+
+
+def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
+    """Pauses, and keeps a frozen copy. The original can then be replaced with no question."""
+    if (run := session.run) is None or not has_room(session):
+        return
+
+    def copy() -> Run:
+        trainer, moments = Trainer.resume(run.trainer.state()), Checkpoints(run.checkpoints.kept)
+        return Run(trainer, run.source, dict(run.choices), "", run.sentence, checkpoints=moments)
+
+    def keep(made: Run, edits: int = run.edits) -> None:
+        now = made.snapshot
+        stem = now.settings.cell if run.name == now.corpus.name else run.name
+        made.name, made.edits = name or f"{stem} @{now.update}", 1
+        made.disposable = run.disposable
+        if _add(session, made):
+            run.saved = (now.update, edits)
+            then()
+
+    session.set_running(False)
+    session.ask(copy, keep)
+
+
+def add_from_file(session: Session, path: Path) -> None:
+    def opened(built: Built) -> None:
+        _add(session, built[0])
+
+    if has_room(session):
+        session.saving.submit(session.runs, partial(open_run, path), opened, key=path)
+
+
+def remove(session: Session, run: Run) -> None:
+    """Unsaved work stays within reach, behind a notice of its own."""
+    session.runs.drop(run)
+    if not run.has_unsaved_work:
+        return
+    for other in compared(session):  # one of them may have counted on this copy
+        if other.saved is not None and other.saved[0] == run.snapshot.update:
+            other.saved = None
+    topic = f"removed {id(run)}"
+
+    def undo() -> None:
+        if _add(session, run):
+            session.notices.dismiss(topic)
+        else:
+            offer()
+
+    def offer() -> None:
+        text = Message("Removed “{name}”, which was not saved.", name=run.name)
+        session.notices.tell(topic, text, offers=((Message("Undo"), undo),))
+
+    offer()
+
+
+def has_room(session: Session) -> bool:
+    """If not, says so."""
+    try:
+        session.runs.require_room()
+    except RnnvizError as error:
+        session.notices.report(error)
+        return False
+    return True
+
+
+def _add(session: Session, run: Run) -> bool:
+    if not has_room(session):
+        return False
+    stem, taken = run.name, {other.name for other in compared(session)}
+    names = (stem, *(f"{stem} ({count})" for count in range(2, len(taken) + 2)))
+    run.name = next(name for name in names if name not in taken)
+    session.runs.keep(run)
+    return True

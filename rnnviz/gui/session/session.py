@@ -1,0 +1,22 @@
+"""The controller: the one object that controls call and views listen to."""
+
+from functools import partial
+
+from rnnviz.gui.session.halts import explain_halt
+from rnnviz.gui.session.inspection import Inspection
+from rnnviz.gui.session.playback import Playback
+from rnnviz.gui.session.runs import Runs
+from rnnviz.gui.session.sweeps import Sweeps
+from rnnviz.gui.session.writer import Writer
+
+
+class Session(Playback):
+    """Playback, with the parts that are built on it. None of those knows of the session."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.writer = Writer(self, self)  # an exit waits for whatever it is writing
+        self.inspection = Inspection(self)
+        self.runs = Runs(self)
+        self.sweeps = Sweeps(self, self.inspection)
+        self.halted.connect(partial(explain_halt, self, self.runs))

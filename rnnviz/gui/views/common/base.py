@@ -1,0 +1,198 @@
+"""What every view has: a title, a line on how to read it, switches, and its numbers."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, ClassVar, TypeVar
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent, QTextDocumentFragment
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from rnnviz.gui.engine.jobs import JobQueue
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.switch import Switch
+from rnnviz.gui.views.common.veil import Veil
+from rnnviz.i18n import tr
+from rnnviz.progress import Progress
+from rnnviz.storage.tables import Table
+
+_T = TypeVar("_T")
+_W = TypeVar("_W", bound=QWidget)
+
+
+class View(QWidget):
+    """Subclasses fill `body` in `build`, and bring it up to date in `refresh`.
+
+    `refresh` runs only while the view is visible. A figure is a second instance, made with
+    `figure=True`, so whatever should show in it belongs in the session, not in the widget.
+    """
+
+    analysis_failed = Signal(object)
+
+    interval: ClassVar[int] = 0  # the least time between refreshes while training, in ms
+    veiled: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
+    hint_below: ClassVar[bool] = False  # the hint on a line of its own, for a narrow view
+
+    def __init__(self, session: Session, figure: bool = False) -> None:
+        super().__init__()
+        self.session, self.inspection, self.figure = session, session.inspection, figure
+        self.title = label(style="title", rich=True)
+        self.hint = label(style="hint", wrap=True, rich=True)
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.controls, self.body = row(), column(gap=2)
+        if self.hint_below:
+            self.title_row = row(self.title, STRETCH, self.controls)
+            head = column(self.title_row, self.hint, gap=0)
+        else:
+            self.hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self.title_row = row(self.title, self.hint, self.controls, gap=10)
+            self.title_row.setStretch(1, 1)
+            head = column(self.title_row)
+        self.setLayout(layout := column(head, self.body, gap=2))
+        layout.setStretch(1, 1)
+        self._canvases: list[Canvas] = []
+        self._requested: dict[Hashable, Hashable] = {}
+        self._queues: set[JobQueue] = set()
+        self._throttle = session.throttle(self, 0 if figure else self.interval, self._refresh)
+        if not figure:
+            self.analysis_failed.connect(session.notices.report)
+        self._seen: tuple[object, ...] = ()
+        self.build()
+        self.veil = Veil(self.inspection, self) if self.veiled and not figure else None
+        self.inspection.changed.connect(self.request_refresh)
+        session.run_changed.connect(self.forget_analyses)
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def refresh(self, frame: Frame) -> None:
+        """Sets the title and the hint, and starts analyses. Canvases then repaint."""
+        raise NotImplementedError
+
+    def table(self, frame: Frame) -> Table:
+        """The numbers that are drawn, for CSV."""
+        raise NotImplementedError
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(900, 520)
+
+    def add_canvas(self, canvas: Canvas, place: bool = True) -> None:
+        """Has it repainted after each refresh, and with `place` adds it to the body."""
+        canvas.figure = self.figure
+        self._canvases.append(canvas)
+        if place:
+            self.body.addWidget(canvas, 1)
+
+    def add_control(self, control: _W) -> _W:
+        """Into the title row. Figures leave it out."""
+        if self.figure:
+            control.setParent(holder := QWidget(self))
+            holder.hide()
+        else:
+            self.controls.addWidget(control)
+        return control
+
+    def add_switch(self, option: str, choices: Mapping[Any, tuple[str, str]]) -> Switch:
+        return self.add_control(Switch(self.inspection, option, choices))
+
+    def add_fit_button(self) -> QToolButton:
+        explanation = tr("Shrink the scales to the values now on show.")
+        return self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
+
+    def focus_content(self) -> None:
+        """Gives the keys to the first canvas that takes them, or else to the view."""
+        takers = (c for c in self._canvases if c.focusPolicy() != Qt.FocusPolicy.NoFocus)
+        next((c for c in takers if not c.isHidden()), self).setFocus()
+
+    def set_heading(self, title: str, hint: str) -> None:
+        """Both are rich text."""
+        if title != self.title.text():
+            self.title.setText(title)
+            self.setAccessibleName(QTextDocumentFragment.fromHtml(title).toPlainText())
+        self.hint.setText(hint)
+
+    def analyse(
+        self,
+        inputs: Hashable,
+        work: Callable[[Progress], _T],
+        done: Callable[[_T], object],
+        *,
+        key: Hashable = None,
+        quick: bool = False,
+    ) -> bool:
+        """Runs `work` off the GUI thread unless `inputs` are as they were, and says if it does.
+
+        Then calls `done` and repaints. Hiding the view or changing the run abandons the job.
+        """
+        if self._requested.get(key, self) == inputs:
+            return False
+        self._requested[key] = inputs
+
+        def deliver(result: _T) -> None:
+            done(result)
+            self._redraw()
+
+        queue = self.session.details if quick else self.session.analyses
+        self._queues.add(queue)
+        queue.submit(self, work, deliver, self.analysis_failed.emit, key)
+        return True
+
+    def request_refresh(self) -> None:
+        if not self.isVisible():
+            return
+        self._throttle.request()
+        # Only the moving weights wait for the throttle; what the user does shows at once.
+        inspection = self.inspection
+        passage = inspection.frame and inspection.frame.passage
+        seen = (inspection.selected, inspection.unit, passage, inspection.options.values())
+        if seen != self._seen:
+            self._seen = seen
+            self._throttle.flush()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.forget_analyses()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that no control wanted move the selection, or pause."""
+        here, key = self.inspection.selected, Qt.Key
+        steps = {
+            key.Key_Left: here - 1,
+            key.Key_Right: here + 1,
+            key.Key_PageUp: here - 10,
+            key.Key_PageDown: here + 10,
+            key.Key_Home: 0,
+            key.Key_End: 1 << 30,
+        }
+        units = {key.Key_Up: -1, key.Key_Down: 1}
+        if event.key() in steps:
+            self.inspection.select(steps[key(event.key())])
+        elif event.key() in units:
+            self.inspection.select_unit(self.inspection.unit + units[key(event.key())])
+        elif event.key() == key.Key_Space:  # not a menu shortcut, or no button would get it
+            self.session.set_running(not self.session.running)
+        else:
+            event.ignore()
+
+    def minimumSizeHint(self) -> QSize:
+        # The width follows the window, not the title, so that a changing title moves nothing.
+        return QSize(theme.px(200), super().minimumSizeHint().height())
+
+    def _refresh(self) -> None:
+        if self.inspection.frame is not None and self.isVisible():
+            self.refresh(self.inspection.frame)
+            self._redraw()
+
+    def _redraw(self) -> None:
+        for canvas in self._canvases:
+            canvas.redraw()
+
+    def forget_analyses(self) -> None:
+        self._requested.clear()
+        for queue in self._queues:
+            queue.cancel(self)

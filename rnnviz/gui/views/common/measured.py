@@ -1,0 +1,130 @@
+"""What views share whose numbers take a while: the pace of their jobs, and captioned charts."""
+
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar, Generic, TypeVar
+
+from numpy.typing import ArrayLike
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
+
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.widgets import label
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.plot import DASHED, Plot, pen
+from rnnviz.i18n import tr
+from rnnviz.progress import Progress
+
+_T = TypeVar("_T")
+
+
+class Measurement(Generic[_T]):
+    """A job's latest result, which stays on show while newer weights are being measured."""
+
+    def __init__(self, rest: float = 5) -> None:
+        """While training, the job waits `rest` times as long as it last took."""
+        self.rest = rest
+        self.result: _T | None = None
+        self.question: Hashable = None
+        self.update = 0  # of the weights that gave the result
+        self.due = 0.0
+
+
+class MeasuredView(View):
+    interval = 250
+    hint_below = True
+    least_rest: ClassVar[float] = 0.4  # seconds
+
+    def __init__(self, session: Session, figure: bool = False) -> None:
+        self._measurements: list[Measurement[Any]] = []
+        super().__init__(session, figure)
+        session.run_changed.connect(self._forget_results)
+
+    def measure(
+        self,
+        into: Measurement[_T],
+        frame: Frame,
+        inputs: Hashable,
+        work: Callable[[Progress], _T],
+        question: Hashable = None,
+    ) -> None:
+        """A new `question` clears the result at once; new `inputs` replace it in their turn."""
+        if into not in self._measurements:
+            self._measurements.append(into)
+        snapshot = frame.snapshot
+        moment = snapshot.update if snapshot.rewound else None
+        question = (snapshot.corpus, frame.model.stored.architecture, moment, question)
+        if question != into.question:
+            into.result, into.question, into.due = None, question, 0.0
+        if self.session.running and time.monotonic() < into.due:
+            return
+
+        def timed(progress: Progress) -> tuple[_T, float]:
+            began = time.monotonic()
+            return work(progress), time.monotonic() - began
+
+        def done(outcome: tuple[_T, float]) -> None:
+            if into.question == question and (shown := self.inspection.frame) is not None:
+                into.result, into.update = outcome[0], snapshot.update
+                into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
+                self.refresh(shown)
+
+        if self.analyse((question, inputs), timed, done, key=into) and self.session.running:
+            into.due = float("inf")  # until this one is done
+
+    def set_heading(self, title: str, hint: str) -> None:
+        """The title owns up to older weights, and in a figure, which has no notices, a what-if."""
+        frame, first = self.inspection.frame, next(iter(self._measurements), None)
+        if frame and first and first.result is not None and first.update != frame.snapshot.update:
+            then = tr("measured at update {update:,}", update=first.update)
+            title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
+        if self.figure and (factor := self.inspection.options.w_scale) != 1:
+            title += f" &nbsp;({what_if_text(factor)})"
+        super().set_heading(title, hint)
+
+    def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
+        """A row of charts, each with its share of the width. Returns their captions."""
+        grid, captions = QGridLayout(), []
+        grid.setHorizontalSpacing(8)
+        grid.setVerticalSpacing(0)
+        grid.setContentsMargins(0, 3, 0, 0)
+        for place, (chart, share) in enumerate(charts.items()):
+            captions.append(caption := label(style="hint", wrap=True, rich=True))
+            caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+            caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            grid.addWidget(caption, 0, place)
+            grid.addWidget(chart, 1, place)
+            grid.setColumnStretch(place, share)
+        grid.setRowStretch(1, 1)
+        self.body.addLayout(grid, 1)
+        return captions
+
+    def forget_analyses(self) -> None:
+        super().forget_analyses()
+        for measurement in self._measurements:
+            measurement.due = 0.0
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.request_refresh()
+
+    def _forget_results(self) -> None:
+        for measurement in self._measurements:
+            measurement.result = None
+
+
+def what_if_text(factor: float) -> str:
+    return tr("what if W × {factor:.2f}", factor=factor)
+
+
+def captioned(title: str, details: str) -> str:
+    """A chart's caption. Both are rich text."""
+    return f"<b style='color:{theme.colours.ink}'>{title}</b><br>{details}"
+
+
+def guide(plot: Plot, name: str, x: ArrayLike, y: ArrayLike, colour: str = "") -> None:
+    """A dashed line to read the others against."""
+    plot.line(name, x, y, pen(colour or theme.colours.muted, 1, DASHED))

@@ -1,0 +1,141 @@
+"""The pieces that the unrolled and the folded network are both drawn from."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from rnnviz.analysis.trace import Trace
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import Pixels, signed
+from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
+from rnnviz.gui.kit.painting import draw_arrow, draw_box, draw_fitted, draw_label
+from rnnviz.gui.kit.scales import usual_peaks
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Flags, Floats
+from rnnviz.model.cells.base import signal_range
+from rnnviz.text.tokens.vocabulary import UNKNOWN_ID
+
+
+class Rows(NamedTuple):
+    """The tops and heights of the network's four rows, from the true token down to the input."""
+
+    line: float  # the height of the true token's row, which is at the top
+    guess_top: float
+    guess_height: float
+    state_top: float
+    state_size: float
+    input_top: float
+    input_height: float
+
+    @property
+    def state_middle(self) -> float:
+        return self.state_top + self.state_size / 2
+
+    @property
+    def guess_bottom(self) -> float:
+        return self.guess_top + self.guess_height
+
+    @property
+    def state_bottom(self) -> float:
+        return self.state_top + self.state_size
+
+
+def rows_for(height: float, widest_state: float) -> Rows:
+    line, guess, inputs = theme.px(18), theme.px(30), theme.px(20)
+    between = height - line - guess - inputs - 3
+    size = int(max(6, min(widest_state, between * 0.5, theme.px(56))))
+    state_top = int(line + guess + (between - size) / 2) + 1
+    return Rows(line, line, guess, state_top, size, int(height) - inputs - 2, inputs)
+
+
+def state_top_value(inspection: Inspection, signal: str = "s") -> float:
+    """The value at the red end of the colours: the signal's bound, if it has one."""
+    assert inspection.frame is not None
+    if (bound := max(map(abs, signal_range(inspection.frame.model.cell, signal)))) < math.inf:
+        return float(bound)
+    ceiling = inspection.ceilings[signal]
+    ceiling.include(usual_peaks(inspection.frame.trace.signals[signal]), least=1.0)
+    return ceiling.top
+
+
+def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
+    return signed(states, state_top_value(inspection))
+
+
+def guessed_right(trace: Trace) -> Flags:
+    """Guessing <unk> is never right."""
+    right: Flags = (trace.guess_ids == trace.target_ids) & (trace.guess_ids != UNKNOWN_ID)
+    return right
+
+
+def draw_token(painter: QPainter, box: QRectF, token: str, token_id: int) -> None:
+    """Greyed, with a dotted line under it, if the model sees it as <unk>."""
+    unknown = token_id == UNKNOWN_ID
+    painter.setPen(theme.colour("muted" if unknown else "ink"))
+    draw_fitted(painter, box, shown(token))
+    if unknown:
+        width = min(box.width(), painter.fontMetrics().horizontalAdvance(shown(token)))
+        left, y = box.center().x() - width / 2, box.center().y() + theme.px(7)
+        for x in range(0, int(width), 3):
+            painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("red"))
+
+
+def draw_guesses(
+    canvas: Canvas, painter: QPainter, frame: Frame, lefts: dict[int, float], first: QRectF
+) -> None:
+    """The top guess of each step in `lefts`, in a box like `first` that starts there."""
+    trace, top, width, height = frame.trace, first.top(), int(first.width()), first.height()
+    right = guessed_right(trace).tolist()
+    shares, size = trace.guess_probability.tolist(), 10 if width > theme.px(32) else 8
+    for t, left in lefts.items():
+        canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])
+        lower = (left, top + height / 2 - 1, width, height / 2)
+        canvas.stamp(painter, lower, draw_label, percent(shares[t]), "muted", size)
+
+
+def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool) -> None:
+    colours = ("green_soft", "green") if right else ("card", "line")
+    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), *colours)
+    draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", 11)
+
+
+def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool) -> None:
+    draw_arrow(painter, start, end, theme.colour("blue" if lit else "muted"), 2.6 if lit else 1.1)
+
+
+def describe_matrix(frame: Frame, name: str) -> str:
+    rows, columns = frame.model.matrix(name).shape
+    roles = {
+        "U": tr("U takes the input into the state."),
+        "W": tr("W takes the previous state into the next one."),
+        "V": tr("V turns the state into a score for every token."),
+    }
+    shared = tr("{rows:,} × {columns:,} weights, shared by every step.", rows=rows, columns=columns)
+    return tip(roles[name], shared)
+
+
+def describe_step(frame: Frame, t: int) -> list[str]:
+    trace = frame.trace
+
+    def token(text: str, token_id: int) -> str:
+        if token_id != UNKNOWN_ID or text == frame.model.vocabulary.tokens[UNKNOWN_ID]:
+            return shown(text)
+        return tr("{token} (unknown, read as <unk>)", token=shown(text))
+
+    lines = [html("x<sub>{t}</sub> = {x}", t=t, x=token(trace.inputs[t], trace.input_ids[t]))]
+    if not trace.scored[t]:
+        return [*lines, tr("This step has no output.")]
+    return [
+        *lines,
+        html("y<sub>{t}</sub> = {y}", t=t, y=token(trace.targets[t], trace.target_ids[t])),
+        html("ô<sub>{t}</sub>[y<sub>{t}</sub>] = {p}", t=t, p=exact(trace.target_probability[t])),
+        html(
+            tr("top guess: {token}, probability {p}"),
+            token=shown(trace.guesses[t]),
+            p=exact(trace.guess_probability[t]),
+        ),
+    ]

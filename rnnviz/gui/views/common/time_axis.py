@@ -1,0 +1,282 @@
+"""The time axis that the network, the states, the loss and the gradient share."""
+
+import math
+
+from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QScrollBar
+
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import shown
+from rnnviz.gui.kit.painting import (
+    CENTRE,
+    RIGHT,
+    draw_fitted,
+    draw_rich,
+    draw_upright,
+    ink,
+    text_width,
+)
+from rnnviz.gui.kit.scales import label_every
+from rnnviz.gui.kit.widgets import describe
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.i18n import tr
+
+_WIDEST = 130
+ZOOM_STEP = 1.3
+
+
+def gutters() -> tuple[int, int]:
+    """The room left and right of the columns."""
+    return theme.px(62), theme.px(10)
+
+
+def readable_width(frame: Frame) -> float:
+    """The narrowest column in which this text can be read."""
+    if frame.model.tokenizer.kind == "char" or frame.model.task.read_whole:
+        return theme.px(28)
+    widest = max(text_width(shown(token), 9) for token in set(frame.passage.targets))
+    return min(max(widest + 6, theme.px(36)), theme.px(70))
+
+
+class TimeAxis(QObject):
+    changed = Signal()
+
+    def __init__(self, inspection: Inspection, parent: QObject) -> None:
+        super().__init__(parent)
+        self._inspection = inspection
+        self.count, self.room, self.offset = 1, 600.0, 0.0
+        self._readable = 40.0
+        self._zoomed: float | None = None
+        self._followed: tuple[object, int] = (None, -1)
+        inspection.changed.connect(self._follow)
+        inspection.text_changed.connect(self.reset_zoom)
+        self._follow()
+
+    @property
+    def column(self) -> float:
+        """As wide as is wanted, or a little more so that no column is cut by the edge."""
+        fitting = max(1, int(self.room / (self._zoomed or self._readable)))
+        return min(theme.px(_WIDEST), self.room / min(self.count, fitting))
+
+    @property
+    def key(self) -> tuple[float, ...]:
+        return self.count, self.column, self.offset
+
+    @property
+    def overflow(self) -> float:
+        return max(0.0, self.count * self.column - self.room)
+
+    @property
+    def visible(self) -> range:
+        first, last = self.offset / self.column, (self.offset + self.room) / self.column
+        return range(int(first + 1e-6), min(self.count, math.ceil(last - 1e-6)))
+
+    def left(self, step: int) -> float:
+        return gutters()[0] + step * self.column - self.offset
+
+    def step_at(self, x: float) -> int | None:
+        step = math.floor((x - self.left(0)) / self.column)
+        return step if x >= gutters()[0] and 0 <= step < self.count else None
+
+    def set_width(self, width: int) -> None:
+        room = max(1, width - sum(gutters()))
+        if room != self.room:
+            self.room = room
+            self.reveal()
+
+    def scroll_to(self, offset: float) -> None:
+        self.offset = max(0.0, min(round(offset / self.column) * self.column, self.overflow))
+        self.changed.emit()
+
+    def zoom(self, factor: float, x: float | None = None) -> None:
+        """About the point `x`, or the selected step."""
+        x = self.left(self._inspection.selected) + self.column / 2 if x is None else x
+        at = (x - self.left(0)) / self.column
+        self._zoomed = max(self._zoomed or self._readable, self.room / self.count) * factor
+        self._zoomed = min(self._zoomed, theme.px(_WIDEST))
+        self.scroll_to(at * self.column - (x - gutters()[0]))
+
+    def show_all(self) -> None:
+        self._zoomed = 1e-3
+        self.scroll_to(0)
+
+    def reset_zoom(self) -> None:
+        self._zoomed = None
+        self.reveal()
+
+    def _follow(self) -> None:
+        frame = self._inspection.frame
+        if frame is None or self._followed == (frame.passage, self._inspection.selected):
+            return
+        passage, selected = self._followed
+        self._followed = frame.passage, self._inspection.selected
+        if frame.passage is not passage:
+            self.count = len(frame.passage)
+            following = self._inspection.options.follow and self._readable > theme.px(30)
+            self._readable = theme.px(36) if following else readable_width(frame)
+            if frame.model.task.read_whole:  # its point is the way from the last step to the first
+                self._readable = 1e-3
+        if selected != self._inspection.selected or not self._inspection.options.follow:
+            self.reveal()
+        else:
+            self.scroll_to(self.offset)
+
+    def reveal(self) -> None:
+        left = self._inspection.selected * self.column
+        self.scroll_to(
+            max(min(self.offset, left - self.column), left + 2 * self.column - self.room)
+        )
+
+
+class TimeScrollBar(QScrollBar):
+    """Shows only when the text is wider than the views."""
+
+    def __init__(self, axis: TimeAxis) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._axis = axis
+        describe(self, tr("Scroll through the text"))
+        self.hide()
+        self.valueChanged.connect(axis.scroll_to)
+        axis.changed.connect(self._sync)
+
+    def _sync(self) -> None:
+        axis = self._axis
+        self.blockSignals(True)
+        self.setRange(0, math.ceil(axis.overflow))
+        self.setPageStep(int(axis.room))
+        self.setSingleStep(math.ceil(axis.column))
+        self.setValue(round(axis.offset))
+        self.blockSignals(False)
+        if self.parentWidget() is not None:
+            self.setVisible(axis.overflow > 0.5)
+
+
+class StepCanvas(FrameCanvas):
+    """A canvas with a column for each step."""
+
+    numbered = False  # whether the steps' numbers run along the bottom
+    step_name = "t"
+
+    def __init__(self, inspection: Inspection, axis: TimeAxis, least_height: int) -> None:
+        super().__init__(inspection, least_height)
+        self.axis = axis
+        self._wheeled = 0.0
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        axis.changed.connect(self.update)
+        inspection.hover_changed.connect(self.update)
+
+    def layer_key(self) -> tuple[object, ...]:
+        inspection = self.inspection
+        return self.axis.key, inspection.selected, inspection.hovered, self.frame.passage
+
+    def tokens_below(self) -> tuple[str, ...]:
+        """The tokens that name the columns in a figure, which has no network above it."""
+        return ()
+
+    def plot(self) -> QRectF:
+        """Where the columns are drawn."""
+        left, right = gutters()
+        below = (self.numbered or self.figure) * theme.px(16) + self._token_height()
+        return QRectF(left, 0, self.width() - left - right, self.height() - below)
+
+    def _token_height(self) -> int:
+        """Tokens stand upright where the columns are too narrow for them."""
+        if not (self.figure and self.tokens_below()):
+            return 0
+        return theme.px(16 if self.axis.column >= theme.px(26) else 60)
+
+    def cell(self, step: int, top: float, height: float, inset: float = 0) -> QRectF:
+        return QRectF(self.axis.left(step) + inset, top, self.axis.column - 2 * inset, height)
+
+    def clip_to_columns(self, painter: QPainter) -> None:
+        left, right = gutters()
+        painter.setClipRect(QRectF(left, 0, self.width() - left - right, self.height()))
+
+    def draw_gutter_label(self, painter: QPainter, y: float, markup: str) -> None:
+        ink(painter, "muted", 11)
+        draw_rich(painter, QRectF(0, y - 8, gutters()[0] - 6, 16), markup, RIGHT)
+
+    def draw_columns(self, painter: QPainter) -> None:
+        """The bands behind the selected and hovered steps, and the labels along the bottom."""
+        axis, selected, line = self.axis, self.inspection.selected, theme.px(16)
+        bottom = self.plot().bottom()
+        numbered = self.numbered or self.figure
+        if numbered:
+            self.draw_gutter_label(
+                painter, bottom + line / 2 + 1, tr("step {name}", name=self.step_name)
+            )
+        painter.save()
+        self.clip_to_columns(painter)
+        if self.inspection.hovered is not None and not self.figure:
+            hovered = self.cell(self.inspection.hovered, 0, self.height())
+            painter.fillRect(hovered, theme.colour("grid"))
+        painter.fillRect(self.cell(selected, 0, self.height()), theme.colour("orange_soft"))
+        painter.setClipping(False)  # a label may be wider than its column
+        if numbered:
+            needed = (text_width(str(axis.count), 11) + 8) / axis.column
+            every = label_every(needed)
+            ink(painter, "muted", 11)
+            for step in axis.visible:
+                box = self.cell(step, bottom + 1, line)
+                if (
+                    step % every == 0
+                    and box.center().x() + needed * axis.column / 2 < self.width() + 4
+                ):
+                    painter.drawText(box, CENTRE, str(step))
+        if self.figure:
+            ink(painter)
+            tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)
+            for step in range(0, len(tokens), every):
+                box = self.cell(step, bottom + line, self._token_height(), 1)
+                if box.height() > line:
+                    draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
+                else:
+                    draw_fitted(painter, box, shown(tokens[step]), 11)
+        painter.restore()
+
+    def pressed(self, point: QPointF) -> None:
+        if (step := self.axis.step_at(point.x())) is not None:
+            self.inspection.select(step)
+
+    def pointed(self, point: QPointF | None) -> None:
+        self.inspection.hover(None if point is None else self.axis.step_at(point.x()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.axis.set_width(self.width())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turned = event.angleDelta().x() or event.angleDelta().y()
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.axis.zoom(ZOOM_STEP ** (turned / 120), event.position().x())
+        elif self.axis.overflow:
+            self._wheeled -= turned  # a touchpad sends less than a column at a time
+            columns = int(self._wheeled / self.axis.column)
+            self._wheeled -= columns * self.axis.column
+            self.axis.scroll_to(self.axis.offset + columns * self.axis.column)
+        else:
+            event.ignore()
+
+
+class StepView(View):
+    """A view on a time axis: the shared one, or else its own."""
+
+    figure_height = 300
+
+    def __init__(self, session: Session, figure: bool = False, axis: TimeAxis | None = None):
+        self._shared_axis = axis
+        super().__init__(session, figure)
+
+    def time_axis(self) -> TimeAxis:
+        if self._shared_axis is None:
+            self._shared_axis = TimeAxis(self.inspection, self)
+            if self.figure:
+                self._shared_axis.show_all()
+        return self._shared_axis
+
+    def figure_size(self, frame: Frame) -> QSize:
+        wanted = len(frame.passage) * 1.3 * readable_width(frame) + sum(gutters())
+        return QSize(int(min(max(wanted, 900), 8000)), self.figure_height)

@@ -1,0 +1,1 @@
+"""The current run against the kept ones."""

@@ -1,0 +1,93 @@
+"""The compared runs overlaid: learning curves, and gradient against distance."""
+
+import math
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from rnnviz.gui.engine.run import Run
+from rnnviz.gui.kit.formatting import exact, html, percent, tip
+from rnnviz.gui.kit.scales import round_up
+from rnnviz.gui.kit.widgets import row
+from rnnviz.gui.session.kept import compared
+from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.plot import Plot, key_entry, log10, pen
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+from rnnviz.storage.tables import Table
+
+
+class Overlays(QWidget):
+    def __init__(self, session: Session, figure: bool) -> None:
+        super().__init__()
+        self._session = session
+        self.gradients: dict[Run, Floats] = {}
+        self._stacked: list[Run] = []
+        self.loss = Plot(tr("update"), tr("held-out loss (nats)"), figure, self._describe_update)
+        self.accuracy = Plot(tr("update"), tr("accuracy (%)"), figure, self._describe_update)
+        self.gradient = Plot(
+            tr("distance t − k (steps)"),
+            tr("mean ‖∂E<sub>t</sub>/∂s<sub>k</sub>‖ (log)"),
+            figure,
+            self._describe_distance,
+        )
+        self.gradient.setAccessibleName(tr("Gradient against distance"))
+        self.setLayout(row(self.loss, self.accuracy, self.gradient, gap=0))
+
+    def draw(self) -> None:
+        runs = compared(self._session)
+        self.gradients = {run: self.gradients[run] for run in runs if run in self.gradients}
+        if self._stacked != [*runs, *self.gradients]:  # anew, so that the current run is on top
+            self._stacked = [*runs, *self.gradients]
+            for plot in (self.loss, self.accuracy, self.gradient):
+                plot.keep_only(())
+        with_accuracy = [run for run in runs if run.snapshot.model.task.by_accuracy]
+        self.accuracy.setVisible(bool(with_accuracy))
+        scale = self._session.inspection.log_scales["compare"]
+        uniform = max(math.log(len(run.snapshot.corpus.vocabulary)) for run in runs)
+        low, high = uniform / 2, uniform
+        for run in reversed(runs):
+            stroke = pen(self._session.runs.colour_of(run), 1.75 if run is runs[0] else 2.5)
+            updates, losses, accuracies = np.array(run.snapshot.curves.evaluations).T
+            finite = losses[np.isfinite(losses)]
+            low, high = finite.min(initial=low), finite.max(initial=high)
+            self.loss.line(run, updates, losses, stroke)
+            if run in with_accuracy:
+                self.accuracy.line(run, updates, 100 * accuracies, stroke)
+            if (sizes := self.gradients.get(run)) is not None:
+                scale.include(sizes, patient=self._session.running)
+                self.gradient.line(run, np.arange(len(sizes)), log10(sizes), stroke)
+        for plot in (self.loss, self.accuracy):
+            plot.set_x_range(0, round_up(max(100, *(run.snapshot.update for run in runs))))
+        # A diverging loss may leave by the top, or it would flatten the rest.
+        self.loss.set_y_range(math.floor(low), math.ceil(min(high, 2 * uniform)))
+        self.accuracy.set_y_range(0, 102)
+        self.gradient.set_x_range(0, max([2, *map(len, self.gradients.values())]) - 1)
+        self.gradient.set_log_y_range(scale)
+
+    def table(self) -> Table:
+        rows: list[tuple[object, ...]] = []
+        for run in compared(self._session):
+            rows += [(run.name, *point, None, None) for point in run.snapshot.curves.evaluations]
+            sizes = self.gradients.get(run, ())
+            rows += [(run.name, None, None, None, *point) for point in enumerate(sizes)]
+        columns = ("run", "update", "valid_loss", "valid_accuracy", "distance", "gradient")
+        return Table(columns, rows)
+
+    def _entry(self, run: Run, values: str) -> str:
+        return f"{key_entry(run.name, self._session.runs.colour_of(run))}: {values}"
+
+    def _describe_update(self, update: float, height: float) -> str:
+        lines, text = [], tr("update {update:,}, loss {loss}, accuracy {right}")
+        for run in compared(self._session):
+            near = run.snapshot.curves.held_out_near(update)
+            loss, right = exact(near.loss), percent(near.accuracy, 1)
+            lines.append(self._entry(run, html(text, update=near.update, loss=loss, right=right)))
+        return tip(*lines)
+
+    def _describe_distance(self, distance: float, height: float) -> str:
+        at = round(distance)
+        return tip(
+            f"t − k = {at}",
+            *(self._entry(r, exact(g[at])) for r, g in self.gradients.items() if at < len(g)),
+        )

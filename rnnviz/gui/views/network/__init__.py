@@ -1,0 +1,1 @@
+"""The network: unrolled, folded, or one cell opened."""

@@ -1,0 +1,202 @@
+"""The selected step's cell, opened: its wiring, with the live vector on each wire."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from rnnviz.analysis.notation import Notation
+from rnnviz.analysis.step import cell_values
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import DIVERGING, as_squares, draw_key, draw_pixels, ink_on
+from rnnviz.gui.kit.formatting import exact, fixed, html, tip
+from rnnviz.gui.kit.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_arrow,
+    draw_box,
+    draw_fitted,
+    draw_outline,
+    draw_rich,
+    ink,
+    text_width,
+)
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common import network_parts as parts
+from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.network.general_diagrams import diagram_of
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.diagram import COLUMNS, Diagram, Place, Wire, sub
+from rnnviz.model.cells.equations import equations_of
+
+
+class CellCanvas(FrameCanvas):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__(inspection, 136)
+        self._held: tuple[tuple[Frame, int], dict[str, Floats]] | None = None
+        self.setAccessibleName(tr("The cell, opened"))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    @property
+    def values(self) -> dict[str, Floats]:
+        frame, t = key = self.frame, self.inspection.selected
+        if self._held is None or self._held[0] != key:
+            self._held = key, cell_values(frame.record, frame.model.layer, t)
+            again = {f"{name} again": values for name, values in self._held[1].items()}
+            self._held[1].update(again)  # a diagram may show a vector in two places
+        return self._held[1]
+
+    def diagram(self) -> Diagram:
+        model = self.frame.model
+        return diagram_of(model.cell, self.inspection.selected, model.settings.bias)
+
+    def layer_key(self) -> Hashable:
+        frame, top = self.frame, parts.state_top_value(self.inspection)
+        return frame.model.stored.architecture, frame.passage, self.inspection.selected, top
+
+    def draw_layer(self, painter: QPainter) -> None:
+        drawing, passage, t = self.diagram(), self.frame.passage, self.inspection.selected
+        nodes = [self.node_box(node.place) for node in drawing.nodes.values()]
+        signs = [self._sign_box(place, text) for place, text in drawing.signs.items()]
+        for wire in drawing.wires:
+            self._draw_wire(painter, wire, nodes + signs)
+        for box, text in zip(signs, drawing.signs.values(), strict=True):
+            self._draw_sign(painter, box, text)
+        for box, node in zip(nodes, drawing.nodes.values(), strict=True):
+            draw_box(painter, box, "card", "line")
+            name = self._text_box(box, 0)
+            ink(painter, "muted", 11)
+            if "<" in node.name:
+                draw_rich(painter, name, node.name, LEFT)
+            else:
+                draw_fitted(painter, name, node.name, 11, LEFT)
+            if node.squash:
+                ink(painter, "muted", 9)
+                painter.drawText(self._text_box(box, 1).adjusted(0, 2, -2, 0), RIGHT, node.squash)
+        box = self._token_box(drawing.token)
+        draw_box(painter, box, "blue_soft")
+        ink(painter, "muted", 11)
+        draw_rich(painter, box.adjusted(5, 0, 0, 0), f"x<sub>{t}</sub>", LEFT)
+        box.adjust(text_width(f"x{t}", 11) + 5, 0, -2, 0)
+        parts.draw_token(painter, box, passage.inputs[t], passage.input_ids[t])
+        top, width = f"{parts.state_top_value(self.inspection):g}", theme.px(112)
+        key = QRectF(self.width() - width - 2, self.height() - theme.px(16), width, theme.px(16))
+        draw_key(painter, key, DIVERGING, f"≤−{top}", f"≥{top}")
+
+    def draw(self, painter: QPainter) -> None:
+        nodes, unit = self.diagram().nodes, self.inspection.unit
+        vectors = np.stack([self.values[name] for name in nodes])
+        squares = as_squares(parts.state_pixels(self.inspection, vectors))
+        _, down, across = squares.shape
+        for node, vector, square in zip(nodes.values(), vectors, squares, strict=True):
+            box = self.node_box(node.place)
+            glyph = self.glyph_box(box)
+            draw_pixels(painter, glyph, square)
+            draw_outline(painter, glyph, "line", 1)
+            width, height = glyph.width() / across, glyph.height() / down
+            left, top = glyph.left() + unit % across * width, glyph.top() + unit // across * height
+            painter.setPen(ink_on(square.flat[unit]))
+            painter.drawRect(QRectF(left, top, width, height))
+            painter.setPen(theme.colour("ink"))
+            draw_fitted(painter, self._text_box(box, 1), fixed(vector[unit], 3), 12, LEFT)
+
+    def describe(self, point: QPointF) -> str:
+        drawing, t = self.diagram(), self.inspection.selected
+        for name, node in drawing.nodes.items():
+            if self.node_box(node.place).contains(point):
+                pointed = self._unit_at(point)
+                unit = self.inspection.unit if pointed is None else pointed
+                value = html(
+                    tr("unit {unit}: {value}"), unit=unit, value=exact(self.values[name][unit])
+                )
+                return tip(self._formula(name) or node.name, value)
+        if self._token_box(drawing.token).contains(point):
+            return tip(parts.describe_step(self.frame, t)[0])
+        for place, text in drawing.signs.items():
+            if self._sign_box(place, text).contains(point):
+                if text in ("W", "U"):
+                    return parts.describe_matrix(self.frame, text)
+                return tip(tr("Multiplies unit by unit.")) if text == "⊙" else ""
+        return ""
+
+    def pressed(self, point: QPointF) -> None:
+        if (unit := self._unit_at(point)) is not None:
+            self.inspection.select_unit(unit)
+
+    def node_box(self, place: Place) -> QRectF:
+        return self._around(place, *self._node_size())
+
+    def glyph_box(self, node: QRectF) -> QRectF:
+        side = node.height() - 6
+        return QRectF(node.left() + 3, node.top() + 3, side, side)
+
+    def _formula(self, symbol: str) -> str:
+        model, t = self.frame.model, self.inspection.selected
+        notation = Notation(model.cell, t, model.settings.bias)
+        if symbol == "a":
+            return f"{sub('a', t)} = {notation.total}"
+        return notation.equation(symbol) if symbol in equations_of(model.cell) else ""
+
+    def _unit_at(self, point: QPointF) -> int | None:
+        units = as_squares(
+            np.arange(1, self.frame.model.settings.hidden + 1, dtype=np.uint32)[None]
+        )[0]
+        for node in self.diagram().nodes.values():
+            glyph = self.glyph_box(self.node_box(node.place))
+            inside = (point - glyph.topLeft()) / glyph.width()
+            if 0 <= inside.x() < 1 and 0 <= inside.y() < 1:
+                found = int(units[int(inside.y() * len(units)), int(inside.x() * units.shape[1])])
+                return found - 1 if found else None
+        return None
+
+    def _node_size(self) -> tuple[float, float]:
+        width = min(theme.px(124), self.width() / (COLUMNS + 1) * 0.93)
+        return width, min(theme.px(40), max(theme.px(29), self.height() * 0.23))
+
+    def _point(self, place: Place) -> QPointF:
+        (column, level), (width, height) = place, self._node_size()
+        top, last = height / 2 + 2, self.height() - theme.px(10)
+        rail = last - max(9, self.height() * 0.07)
+        gates = rail - max(11, self.height() * 0.09) - height / 2
+        if not self.frame.model.cell.blocks:  # its diagram has no rails
+            gates = self.height() - top - theme.px(4)
+        y = (top, (top + gates) / 2, gates, rail, last)[level]
+        x = width / 2 + 1 + column / COLUMNS * (self.width() - width - 3)
+        return QPointF(int(x) + 0.5, int(y) + 0.5)
+
+    def _around(self, place: Place, width: float, height: float) -> QRectF:
+        half = QPointF(width // 2, height // 2)
+        return QRectF(self._point(place) - half, self._point(place) + half)
+
+    def _token_box(self, place: Place) -> QRectF:
+        return self._around(place, self._node_size()[0], theme.px(18))
+
+    def _sign_box(self, place: Place, text: str) -> QRectF:
+        side = theme.px(17)
+        return self._around(place, side if text in "⊙+" else text_width(text, 11) + 12, side)
+
+    def _text_box(self, node: QRectF, line: int) -> QRectF:
+        left, height = node.left() + node.height() + 1, node.height() / 2 - 1
+        return QRectF(left, node.top() + 1 + line * height, node.right() - left - 1, height)
+
+    def _draw_wire(self, painter: QPainter, wire: Wire, boxes: list[QRectF]) -> None:
+        """Its arrowhead stops at the edge of the part that it leads into."""
+        *points, end = map(self._point, wire.places)
+        colour, last = theme.colour(wire.colour), QLineF(points[-1], end)
+        box = next(box for box in boxes if box.contains(end))
+        last.setLength(last.length() - (box.width() if last.dx() else box.height()) / 2)
+        painter.setPen(QPen(colour, wire.width))
+        painter.drawPolyline(points)
+        draw_arrow(painter, last.p1(), last.p2(), colour, wire.width)
+
+    def _draw_sign(self, painter: QPainter, box: QRectF, text: str) -> None:
+        draw_box(painter, box, "page", "muted", box.height() / 2)
+        if text == "⊙":  # the sign's own circle is the ⊙'s
+            dot = QRectF(box.center() - QPointF(2, 2), box.center() + QPointF(2, 2))
+            draw_box(painter, dot, "ink", radius=2)
+        else:
+            ink(painter, "blue" if text in ("W", "U") else "ink", 11, bold=len(text) == 1)
+            painter.drawText(box, CENTRE, text)

@@ -1,0 +1,118 @@
+"""The network view: unrolled over the text, folded into its loop, or one cell opened."""
+
+from PySide6.QtCore import QEasingCurve, QVariantAnimation
+from PySide6.QtWidgets import QStackedLayout
+
+from rnnviz.analysis.influence import influence
+from rnnviz.gui.kit.formatting import html
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.time_axis import StepView
+from rnnviz.gui.views.network.folded import FoldedCanvas
+from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+from rnnviz.progress import Progress
+from rnnviz.storage.tables import Table
+
+_FOLD_MS = 350
+
+
+class NetworkView(StepView):
+    def build(self) -> None:
+        memory = tr(
+            "Shade each input by its influence on the selected prediction: the norm of the "
+            "gradient of the true token's logit with respect to that input."
+        )
+        self.memory = self.add_switch("memory", {True: (tr("Memory"), memory)})
+        forms = {
+            "unrolled": (tr("Unrolled"), tr("One copy of the network for each step.")),
+            "folded": (tr("Folded"), tr("The single loop that every step reuses.")),
+            "inside": (tr("Inside"), tr("Open the cell at the selected step.")),
+        }
+        self.form = self.add_switch("network", forms)
+        self.unrolled = UnrolledCanvas(self.inspection, self.time_axis())
+        self._pages: dict[str, Canvas] = {}
+        self._stack = QStackedLayout()
+        self.body.addLayout(self._stack)
+        self._add_page("unrolled", self.unrolled)
+        self._shown = self.inspection.options.network
+        self.unrolled.folding = float(self._shown == "folded")
+        self._fold = QVariantAnimation(self)
+        self._fold.setDuration(_FOLD_MS)
+        self._fold.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self._fold.valueChanged.connect(self._on_fold)
+        self._fold.finished.connect(self._turn_page)
+
+    def refresh(self, frame: Frame) -> None:
+        form, t = self.inspection.options.network, self.inspection.selected
+        if form != self._shown:
+            self._fold.stop()
+            goal = float(form == "folded")
+            if {form, self._shown} == {"unrolled", "folded"}:
+                self._fold.setStartValue(self.unrolled.folding)
+                self._fold.setEndValue(goal)
+                self._fold.start()
+            else:
+                self.unrolled.folding = goal
+            self._shown = form
+        self._turn_page()
+        self.memory.setEnabled(form == "unrolled")
+        if form == "folded":
+            self.set_heading(tr("The network, folded"), tr("one loop, used again at every step"))
+        elif form == "inside":
+            title = html(tr("Inside the cell at t = {t}"), t=t)
+            self.set_heading(
+                title, html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
+            )
+        elif self.inspection.options.memory:
+            hint = html(tr("deeper purple: more influence on the prediction at t = {t}"), t=t)
+            self.set_heading(tr("Unrolled network"), hint)
+            self._find_influence(frame, t)
+        else:
+            hint = tr("green: right; orange: gradient of E<sub>{t}</sub>")
+            self.set_heading(tr("Unrolled network"), html(hint, t=t))
+
+    def table(self, frame: Frame) -> Table:
+        trace = frame.trace
+        columns = ("t", "input", "target", "target_probability", "guess", "guess_probability")
+        outputs = zip(
+            trace.targets, trace.target_probability, trace.guesses, trace.guess_probability,
+            strict=True,
+        )  # fmt: skip
+        gradient = trace.grad_state[self.inspection.selected]
+        rows = [
+            (t, trace.inputs[t], *(output if trace.scored[t] else [None] * 4), gradient[t])
+            for t, output in enumerate(outputs)
+        ]
+        return Table((*columns, f"grad_state_of_E{self.inspection.selected}"), rows)
+
+    def _find_influence(self, frame: Frame, t: int) -> None:
+        def work(progress: Progress) -> Floats:
+            return influence(frame.record, t, int(frame.passage.target_ids[t]))
+
+        def done(found: Floats) -> None:
+            self.unrolled.influence = found
+
+        self.analyse((frame, t), work, done, quick=True)
+
+    def _add_page(self, form: str, canvas: Canvas) -> None:
+        self._pages[form] = canvas
+        self.add_canvas(canvas, place=False)
+        self._stack.addWidget(canvas)
+
+    def _turn_page(self) -> None:
+        moving = self._fold.state() == QVariantAnimation.State.Running
+        form = "unrolled" if moving else self._shown
+        if form == "folded" and form not in self._pages:
+            self._add_page(form, FoldedCanvas(self.inspection))
+        elif form not in self._pages:
+            from rnnviz.gui.views.network.cell_diagram import CellCanvas
+
+            self._add_page(form, CellCanvas(self.inspection))
+        if self._stack.currentWidget() is not self._pages[form]:
+            self._stack.setCurrentWidget(self._pages[form])
+
+    def _on_fold(self, folding: float) -> None:
+        self.unrolled.folding = folding
+        self.unrolled.update()

@@ -1,0 +1,1 @@
+"""One setting over a few values and seeds."""

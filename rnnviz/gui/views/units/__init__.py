@@ -1,0 +1,1 @@
+"""What one unit responds to."""

@@ -1,0 +1,146 @@
+"""Why it vanishes: the gradient against distance, and the factors that shrink it."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize
+
+from rnnviz.analysis.flow import Flow, flow_over_training, gradient_flow
+from rnnviz.analysis.spectrum import Spectrum, spectrum
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.widgets import label, slider
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, what_if_text
+from rnnviz.gui.views.vanishing.charts import DistanceChart, FactorChart, SlopeChart, TrainingChart
+from rnnviz.gui.views.vanishing.circle import EigenvalueCircle
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+_NOTCHES = 20  # of the slider, for each 1 of the factor
+_LARGEST_FACTOR = 4
+_SNAP = 2  # notches either side of 1, while dragging
+
+
+class VanishingView(MeasuredView):
+    def build(self) -> None:
+        self.real, self.what_if = Measurement[Flow](), Measurement[Flow | None]()
+        self.history = Measurement[dict[int, Flow]](rest=0)  # new moments grow ever rarer
+        self.spectra = Measurement[tuple[Spectrum, ...]]()
+        self._factor = 1.0
+
+        self.factor_label = self.add_control(label(style="caption"))
+        explanation = tr("Multiply W by this in every view. The run itself is not touched.")
+        self.slider = slider(_LARGEST_FACTOR * _NOTCHES, tr("What-if factor on W"), explanation)
+        self.slider.setFixedWidth(theme.px(170))
+        self.slider.setPageStep(_NOTCHES // 4)
+        self.add_control(self.slider).valueChanged.connect(self._slide)
+        self.slider.sliderReleased.connect(self._show_factor)
+        self.inspection.option_changed.connect(self._show_factor)
+        self._show_factor()
+        self.add_fit_button()
+
+        self.distance = DistanceChart(self.inspection, self.figure)
+        self.training = TrainingChart(self.inspection, self.figure)
+        self.factors = FactorChart(self.inspection, self.figure)
+        self.slopes, self.circle = SlopeChart(self.figure), EigenvalueCircle(self.inspection)
+        self.add_canvas(self.circle, place=False)
+        self.captions = [
+            *self.add_charts({self.distance: 11, self.training: 9}),
+            *self.add_charts({self.factors: 10, self.slopes: 9, self.circle: 11}),
+        ]
+
+    @property
+    def flow(self) -> Flow | None:
+        """Under the weights on show. While a what-if is on its way, the real one stands in."""
+        return self.what_if.result or self.real.result
+
+    def refresh(self, frame: Frame) -> None:
+        model, real, moments = frame.model, frame.snapshot.model, frame.snapshot.checkpoints
+        scaled = model.w_scale != 1
+        if model.w_scale != self._factor:  # the slider does not wait its turn
+            self._factor, self.what_if.due = model.w_scale, 0.0
+        self.measure(self.real, frame, real, partial(gradient_flow, real))
+        self.measure(
+            self.what_if,
+            frame,
+            (real, model.w_scale) if scaled else None,
+            partial(gradient_flow, model) if scaled else lambda _: None,
+            scaled,
+        )
+        self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.layer))
+        history = partial(flow_over_training, moments, real.corpus)
+        self.measure(self.history, frame, moments[-1].weights, history)
+        self._present(frame)
+
+    def table(self, frame: Frame) -> Table:
+        rows: list[tuple[object, ...]] = []
+        update, factor = frame.snapshot.update, frame.model.w_scale
+        if (flow := self.flow) is not None:
+            curves = {
+                "gradient": flow.by_distance,
+                "gradient_s": None if flow.cell is None else flow.state,
+                "gradient_c": flow.cell,
+                "losses": flow.counts,
+                "step_factor": flow.step_factor,
+                "w_factor": flow.w_factor,
+                "activation_factor": flow.activation_factor,
+                "share_in_tenth": flow.slopes.shares if flow.slopes else None,
+            }
+            for name, values in curves.items():
+                listed = [] if values is None else values.tolist()
+                rows += [(name, update, factor, i, value) for i, value in enumerate(listed)]
+        for then, earlier in self.training.flows.items():
+            listed = earlier.by_distance.tolist()
+            rows += [("gradient_in_training", then, 1.0, d, listed[d]) for d in
+                     self.training.distances if d < len(listed)]  # fmt: skip
+        for block in self.circle.spectra:
+            numbers = {
+                "spectral_radius": [block.radius],
+                "largest_singular_value": [block.largest_singular],
+                "eigenvalue_real": block.eigenvalues.real.tolist(),
+                "eigenvalue_imaginary": block.eigenvalues.imag.tolist(),
+            }
+            for name, listed in numbers.items():
+                name = f"{name}_{block.block}".rstrip("_")
+                rows += [(name, update, factor, i, value) for i, value in enumerate(listed)]
+        return Table(("quantity", "update", "w_scale", "index", "value"), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(900, 600)
+
+    def _present(self, frame: Frame) -> None:
+        flow, real, model = self.flow, self.real.result, frame.model
+        history, what_if = self.history.result, model.w_scale != 1
+        flows = {**history, frame.snapshot.update: real} if history and real else {}
+        spectra = tuple(block.scaled(model.w_scale) for block in self.spectra.result or ())
+        texts = (
+            self.distance.show_flow(
+                flow, real if flow is not real else None, frame.reach, self.session.running
+            ),
+            self.training.show_flows(flows, what_if),
+            self.factors.show_flow(flow, model.cell, what_if),
+            self.slopes.show_flow(flow, model.cell),
+            self.circle.show_spectra(spectra, what_if, bool(model.cell.flat_means)),
+        )
+        for caption, (title, details) in zip(self.captions, texts, strict=True):
+            caption.setText(captioned(title, details or tr("Measuring…")))
+        hint = tr("Measuring…")
+        if flow is not None:
+            hint = tr(
+                "The mean over {count:,} held-out losses, each followed back without truncation. "
+                "A straight line is exponential decay or growth.",
+                count=int(flow.counts[0]),
+            )
+        self.set_heading(tr("Why it vanishes"), hint)
+
+    def _slide(self, notch: int) -> None:
+        if self.slider.isSliderDown() and abs(notch - _NOTCHES) <= _SNAP:
+            notch = _NOTCHES
+        self.inspection.set_option("w_scale", notch / _NOTCHES)
+
+    def _show_factor(self) -> None:
+        factor = self.inspection.options.w_scale
+        self.factor_label.setText(what_if_text(factor))
+        if not self.slider.isSliderDown():
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(min(factor, _LARGEST_FACTOR) * _NOTCHES))
+            self.slider.blockSignals(False)

@@ -1,0 +1,126 @@
+"""The walk's player, and the choice of the entry to follow."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSpinBox, QToolButton, QWidget
+
+from rnnviz.analysis.walk.numbers import WeightIndex
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import plain_tip
+from rnnviz.gui.kit.widgets import STRETCH, Choice, describe, label, row, small_button
+from rnnviz.i18n import tr
+
+
+class Player(QWidget):
+    """Back, play and next, then a map of the stages that shows where the walk is."""
+
+    moved = Signal(int)
+    jumped = Signal(str, bool)  # to this kind of stage, and whether to the start of its pass
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.previous = small_button("◀", partial(self.moved.emit, -1))
+        self.next = small_button("▶", partial(self.moved.emit, 1))
+        for made, name in (
+            (self.previous, tr("Previous stage (←)")),
+            (self.next, tr("Next stage (→)")),
+        ):
+            describe(made, name, name)
+            made.setAutoRepeat(True)
+            made.setMinimumWidth(theme.px(30))
+        self.play = small_button(
+            tr("Slow motion"), lambda: None, tr("Go through the stages one by one (P).")
+        )
+        self.play.setCheckable(True)
+        self.forward = self._link(
+            tr("Forward"), "input", tr("Go to the start of the forward pass (F).")
+        )
+        self.backward = self._link(
+            tr("Backward"), "error", tr("Go to the start of the backward pass (B).")
+        )
+        stops = {
+            "input": ("x", tr("The input")),
+            "state": ("s", tr("The state")),
+            "output": ("ô", tr("The prediction")),
+            "loss": ("E", tr("The loss")),
+            "error": ("∂z", tr("The error at the output")),
+            "dV": ("∂V", tr("The gradient of V")),
+            "top": ("g", tr("The gradient at the state")),
+            "term": ("δ", tr("Back through the activation")),
+            "term_W": ("∂W", tr("This step's term for W")),
+            "term_U": ("∂U", tr("This step's term for U")),
+            "total": ("Σ", tr("The total, beside a finite difference")),
+        }
+        self.stops = {kind: self._stop(kind, *texts) for kind, texts in stops.items()}
+        made_stops = list(self.stops.values())
+        self.setLayout(
+            row(
+                self.previous, self.play, self.next, STRETCH,
+                self.forward, *made_stops[:4], self.backward, *made_stops[4:], gap=2,
+            )
+        )  # fmt: skip
+
+    def show_stage(self, kind: str) -> None:
+        kind = {"cell": "state", "back": "top"}.get(kind, kind)
+        for name, stop in self.stops.items():
+            stop.setChecked(name == kind)
+
+    def _link(self, text: str, kind: str, explanation: str) -> QToolButton:
+        made = small_button(text, partial(self.jumped.emit, kind, True), explanation)
+        made.setObjectName("link")
+        return made
+
+    def _stop(self, kind: str, symbol: str, name: str) -> QToolButton:
+        made = small_button(symbol, partial(self.jumped.emit, kind, False))
+        made.setCheckable(True)
+        made.setAccessibleName(name)
+        made.setToolTip(plain_tip(name))
+        made.setFixedWidth(theme.px(18 + 6 * len(symbol)))
+        return made
+
+
+class EntryPicker(QWidget):
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.matrix, self.row, self.column = Choice({"W": "W", "U": "U"}), QSpinBox(), QSpinBox()
+        describe(self.matrix, tr("Matrix to follow"))
+        describe(self.row, tr("Row to follow"))
+        describe(self.column, tr("Column to follow"))
+        self.matrix.setStyleSheet("QComboBox { padding-top: 0; padding-bottom: 0; }")
+        self.matrix.activated.connect(self._announce)
+        for control in (self.matrix, self.row, self.column):
+            control.setFont(theme.font(11))
+            control.setFixedHeight(theme.px(20))
+        for box in (self.row, self.column):
+            box.setKeyboardTracking(False)
+            box.setAlignment(Qt.AlignmentFlag.AlignRight)
+            box.valueChanged.connect(self._announce)
+        names = label(tr("row"), "hint"), label(tr("column"), "hint")
+        self.setLayout(
+            row(
+                label(tr("Follow"), "hint"),
+                self.matrix,
+                names[0],
+                self.row,
+                names[1],
+                self.column,
+                gap=4,
+            )
+        )
+
+    def show_entry(self, entry: WeightIndex, shape: tuple[int, ...]) -> None:
+        self.blockSignals(True)
+        self.matrix.choose(entry.matrix)
+        for box, value, size in zip((self.row, self.column), entry[1:], shape, strict=True):
+            box.setMaximum(size - 1)
+            if box.value() != value:
+                box.setValue(value)
+        self.blockSignals(False)
+
+    def _announce(self) -> None:
+        self.edited.emit(
+            WeightIndex(self.matrix.currentData(), self.row.value(), self.column.value())
+        )

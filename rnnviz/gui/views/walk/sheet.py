@@ -1,0 +1,135 @@
+"""A stage's equations, set as large and as whole as the room allows."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+
+from rnnviz.analysis.walk.blocks import MOST_SHOWN, Axis, Block, Equation
+from rnnviz.analysis.walk.numbers import WeightIndex
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, html, tip
+from rnnviz.gui.kit.painting import CENTRE, ink
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.walk.typeset import Account, Brackets, Ledger, Line, Piece, Sign
+from rnnviz.i18n import tr
+
+_SIZES = (15, 13, 12, 11, 10, 9)
+_LIMITS = (MOST_SHOWN, 12, 8, 5, 4, 3, 2, 1)  # on the rows and columns of a block
+
+Placed = list[tuple[Piece, QPointF]]
+
+
+def plain(markup: str) -> str:
+    return re.sub(r"</\w+>", "", markup.replace("<sub>", "_").replace("<sup>", "^"))
+
+
+class Sheet(Canvas):
+    entry_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__(96)
+        self.setAccessibleName(tr("The equation, with its numbers"))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # takes the keys back from a text field
+        self.equations: list[Equation] = []
+        self.accounts: list[Account] = []
+        self.accent = "blue"
+        self._placed: Placed | None = None
+        self._edition = 0
+
+    def write(self, equations: list[Equation], accounts: list[Account], accent: str) -> None:
+        self.equations, self.accounts, self.accent = equations, accounts, accent
+        self._placed, self._edition = None, self._edition + 1
+        self.update()
+
+    @property
+    def placed(self) -> Placed:
+        if self._placed is None:
+            # The smallest type is only worth it to keep matrices whole.
+            least = {limit: _SIZES[-1 if limit == MOST_SHOWN else -2] for limit in _LIMITS}
+            limit = next((n for n in _LIMITS if self._arranged(least[n], n)[1]), _LIMITS[-1])
+            for size in _SIZES:
+                self._placed, fits = self._arranged(size, limit)
+                if fits:
+                    break
+        return self._placed or []
+
+    def layer_key(self) -> Hashable:
+        return self._edition
+
+    def draw_layer(self, painter: QPainter) -> None:
+        for piece, at in self.placed:
+            piece.draw(painter, at, self.accent)
+        if not self.equations:
+            ink(painter, "muted")
+            painter.drawText(self.rect(), CENTRE, tr("Working out the numbers…"))
+
+    def describe(self, point: QPointF) -> str:
+        if (found := self._entry_at(point)) is None:
+            return ""
+        block, row, column = found
+        labels = ", ".join(line.label for line in (row, column) if line.label)
+        value = exact(block.values[row.place, column.place])
+        return tip(
+            block.name + html(" [{at}] = {v}" if labels else " = {v}", at=labels, v=value),
+            tr("Click to follow this entry through the backward pass.") if block.matrix else "",
+        )
+
+    def pointed(self, point: QPointF | None) -> None:
+        found, shapes = None if point is None else self._entry_at(point), Qt.CursorShape
+        self.setCursor(
+            shapes.PointingHandCursor if found and found[0].matrix else shapes.ArrowCursor
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        # Not on a drag: a choice can change which rows lie under the pointer.
+        if (found := self._entry_at(event.position())) and (matrix := found[0].matrix):
+            self.entry_chosen.emit(WeightIndex(matrix, found[1].index_, found[2].index_))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._placed = None
+
+    def _entry_at(self, point: QPointF) -> tuple[Block, Line, Line] | None:
+        for piece, at in self.placed:
+            if isinstance(piece, Brackets) and (lines := piece.entry_at(at, point)):
+                return piece.block, *lines
+        return None
+
+    def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
+        for equation in self.equations:
+            pieces: list[Piece] = []
+            named: set[Axis | None] = {None}  # each axis has its rows named once in an equation
+            for part in equation:
+                if isinstance(part, str):
+                    pieces.append(Sign(part, size))
+                else:
+                    pieces.append(Brackets(part, size, limit, part.rows not in named))
+                    named.add(part.rows)
+            yield pieces
+        if self.accounts:
+            yield [Ledger(self.accounts, min(size, 13))]
+
+    def _arranged(self, size: int, limit: int) -> tuple[Placed, bool]:
+        """Centred lines of whole equations, and whether they fit."""
+        gap, leading = theme.px(size) * 2.2, theme.px(size) * 0.6
+        lines: list[list[tuple[Piece, float]]] = []
+        widths: list[float] = []
+        for group in self._groups(size, limit):
+            if lines and widths[-1] + gap + sum(p.width for p in group) <= self.width() - 2:
+                widths[-1] += gap
+            else:
+                lines.append([])
+                widths.append(0)
+            for piece in group:
+                lines[-1].append((piece, widths[-1]))
+                widths[-1] += piece.width
+        placed, y = [], -leading
+        for line, width in zip(lines, widths, strict=True):
+            y += leading + max(piece.above for piece, _ in line)
+            placed += [(piece, QPointF(x + (self.width() - width) / 2, y)) for piece, x in line]
+            y += max(piece.below for piece, _ in line)
+        down = QPointF(0, max(0, self.height() - y) / 2)
+        air = 2 + 6 * max(0, size - 11)  # large type only where there is room to spare
+        fits = y + air <= self.height() + 2 and max(widths, default=0) + air <= self.width()
+        return [(piece, at + down) for piece, at in placed], fits

@@ -1,0 +1,237 @@
+"""Vectors, matrices and operators, measured and drawn as in a textbook."""
+
+import math
+from bisect import bisect
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QFont, QPainter, QPen, QTextDocument
+
+from rnnviz.analysis.walk.blocks import Axis, Block
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import fixed, number, shown
+from rnnviz.gui.kit.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_arrow,
+    draw_box,
+    draw_fitted,
+    draw_rich,
+    ink,
+    text_width,
+    unbroken,
+)
+from rnnviz.model.arrays import Floats
+
+_OPERATORS = ("·", "+", "−", "⊙", "=")
+_WIDEST_LABEL, _WIDEST_HEAD = 64, 36
+
+
+class Piece(Protocol):
+    """Something on a line. It reaches `above` and `below` the line's middle."""
+
+    width: float
+    above: float
+    below: float
+
+    def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
+        """`at` is its left edge, on the line's middle."""
+
+
+def rich_width(markup: str, size: int, bold: bool = False) -> float:
+    return _rich_width(markup, theme.font(size, bold))
+
+
+@lru_cache(1024)
+def _rich_width(markup: str, font: QFont) -> float:
+    document = QTextDocument()
+    document.setDocumentMargin(0)
+    document.setDefaultFont(font)
+    document.setHtml(unbroken(markup))
+    return document.idealWidth()
+
+
+def digits(values: Floats) -> tuple[list[list[str]], int]:
+    """The entries with the same number of decimals, and the power of ten taken out of them all."""
+    top = float(np.abs(values[np.isfinite(values)]).max(initial=0))
+    power = math.floor(math.log10(top)) if top else 0
+    places = 0 if np.isin(values, (0, 1)).all() else 4 if power == -2 else 3
+    power = 0 if -2 <= power <= 2 else max(power, -300)
+    texts = [[fixed(v / 10.0**power, places) if v else "0" for v in row] for row in values.tolist()]
+    return texts, power
+
+
+class Sign:
+    """An operator, or an arrow under a function's name."""
+
+    def __init__(self, text: str, size: int) -> None:
+        self.text, self.size = text, size
+        self.width = text_width(text, size) + theme.px(size) * 0.9
+        self.above = self.below = theme.px(size) * 1.3
+
+    def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
+        box = QRectF(at.x(), at.y() - self.above, self.width, 2 * self.above)
+        if self.text in _OPERATORS:
+            ink(painter, "ink", self.size + 1, bold=self.text == "·")
+            painter.drawText(box, CENTRE, self.text)
+            return
+        ink(painter, "ink", self.size)
+        painter.drawText(box.adjusted(0, 0, 0, -self.above - 2), CENTRE, self.text)
+        draw_arrow(
+            painter, at + QPointF(3, 0), at + QPointF(self.width - 3, 0), theme.colour("ink")
+        )
+
+
+class Line(NamedTuple):
+    """A row or a column of a block, as shown."""
+
+    place: int  # in the block's values
+    index_: int  # in the whole matrix
+    label: str
+
+
+def lines_of(axis: Axis | None, limit: int) -> list[Line]:
+    if axis is None:
+        return [Line(0, 0, "")]
+    places = np.argsort(axis.picks[:limit]).tolist()
+    return [Line(place, int(axis.picks[place]), shown(axis.labels[place])) for place in places]
+
+
+class Brackets:
+    """A block between brackets, under its name. Dots and a norm stand for what is left out."""
+
+    def __init__(self, block: Block, size: int, limit: int, labelled: bool) -> None:
+        self.block, self.size, self.small = block, size, max(9, size - 3)
+        self.rows, self.columns = lines_of(block.rows, limit), lines_of(block.columns, limit)
+        values = block.values[[r.place for r in self.rows]][:, [c.place for c in self.columns]]
+        self.texts, power = digits(values)
+        self.scalar = block.rows is None and block.columns is None
+        if self.scalar:
+            self.texts, power = [[number(values[0, 0], 4)]], 0
+        self.more_rows = block.rows is not None and len(self.rows) < block.rows.size
+        self.more_columns = block.columns is not None and len(self.columns) < block.columns.size
+        self.name = block.name + (f" (×10<sup>{power}</sup>)".replace("-", "−") if power else "")
+        self.note = ""
+        if self.more_rows or self.more_columns:
+            sizes = "×".join(f"{a.size:,}" if a else "1" for a in (block.rows, block.columns))
+            self.note = sizes if block.norm is None else f"‖·‖ = {number(block.norm)}"
+
+        em = theme.px(size)
+        self.line, self.pad = round(em * (1.2 if size < 12 else 1.35)), em * 0.3
+        widths = [
+            max(
+                max(text_width(text, size) for text in texts) + 2 * self.pad,
+                self._label_width([column], _WIDEST_HEAD),
+            )
+            for column, texts in zip(self.columns, zip(*self.texts, strict=True), strict=True)
+        ]
+        self.edges = list(accumulate(widths, initial=self.pad / 2))
+        self.heads = theme.px(self.small) + 3 if block.columns else 0
+        self.labelled = labelled
+        self.margin = self._label_width(self.rows, _WIDEST_LABEL) + 2 if labelled else 0
+        self.inner = self.edges[-1] + self.more_columns * em + self.pad / 2
+        self.height = (len(self.rows) + self.more_rows) * self.line
+        self.span = max(
+            self.inner, rich_width(self.name, size, block.result), text_width(self.note, self.small)
+        )
+        self.margin = max(0, self.margin - (self.span - self.inner) / 2)
+        self.width = self.margin + self.span
+        self.above = self.height / 2 + self.heads + em * 1.55
+        self.below = self.height / 2 + (theme.px(self.small) + 5 if self.note else 2)
+
+    def frame(self, at: QPointF) -> QRectF:
+        left = at.x() + self.margin + (self.span - self.inner) / 2
+        return QRectF(
+            round(left) + 0.5, round(at.y() - self.height / 2) + 0.5, round(self.inner), self.height
+        )
+
+    def cell_box(self, frame: QRectF, i: int, j: int) -> QRectF:
+        left, right = self.edges[j : j + 2]
+        return QRectF(frame.left() + left, frame.top() + i * self.line, right - left, self.line)
+
+    def entry_at(self, at: QPointF, point: QPointF) -> tuple[Line, Line] | None:
+        corner = point - self.frame(at).topLeft()
+        i, j = math.floor(corner.y() / self.line), bisect(self.edges, corner.x()) - 1
+        inside = 0 <= i < len(self.rows) and 0 <= j < len(self.columns)
+        return (self.rows[i], self.columns[j]) if inside else None
+
+    def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
+        block, frame, em = self.block, self.frame(at), theme.px(self.size)
+        if block.result:
+            draw_box(painter, frame, f"{accent}_soft", radius=2)
+        for i, row in enumerate(self.rows):
+            for j, column in enumerate(self.columns):
+                box, text = self.cell_box(frame, i, j), self.texts[i][j]
+                if block.marked and all(
+                    wanted in (None, line.index_)
+                    for wanted, line in zip(block.marked, (row, column), strict=True)
+                ):
+                    painter.fillRect(box, theme.colour(accent, 60))
+                ink(painter, "muted" if text == "0" else "ink", self.size)
+                bare = all(len(texts[j]) == 1 for texts in self.texts)  # only zeros and ones
+                painter.drawText(
+                    box.adjusted(self.pad, 0, -self.pad, 0), CENTRE if bare else RIGHT, text
+                )
+        ink(painter, accent if block.result else "ink", self.size, block.result)
+        name = QRectF(frame.left(), at.y() - self.above, frame.width(), em * 1.4)
+        draw_rich(painter, name, self.name)
+        if not self.scalar:
+            self._draw_labels(painter, frame)
+            painter.setPen(QPen(theme.colour("ink"), 1))
+            for x, hook in ((frame.left(), 3), (frame.right(), -3)):
+                top, bottom = frame.top(), frame.bottom()
+                corners = ((x + hook, top), (x, top), (x, bottom), (x + hook, bottom))
+                painter.drawPolyline([QPointF(*corner) for corner in corners])
+
+    def _label_width(self, lines: list[Line], most: int) -> float:
+        return min(max(text_width(line.label, self.small) for line in lines), theme.px(most)) + 4
+
+    def _draw_labels(self, painter: QPainter, frame: QRectF) -> None:
+        ink(painter, "muted", self.small)
+        below = QRectF(frame.left(), frame.bottom() + 2, frame.width(), theme.px(self.small) + 2)
+        painter.drawText(below, CENTRE, self.note)
+        if self.more_rows:
+            painter.drawText(frame.adjusted(0, self.height - self.line, 0, 0), CENTRE, "⋮")
+        if self.more_columns:
+            painter.drawText(frame.adjusted(0, 0, -3, 0), RIGHT, "⋯")
+        for j, column in enumerate(self.columns if self.heads else ()):
+            box = self.cell_box(frame, 0, j)
+            box.setRect(box.left(), box.top() - self.heads, box.width(), self.heads)
+            draw_fitted(painter, box.adjusted(1, 0, -1, 0), column.label, self.small)
+        room = self._label_width(self.rows, _WIDEST_LABEL)
+        for i, row in enumerate(self.rows if self.labelled else ()):
+            box = QRectF(frame.left() - room - 3, frame.top() + i * self.line, room, self.line)
+            draw_fitted(painter, box, row.label, self.small, RIGHT)
+
+
+class Account(NamedTuple):
+    """One line of a `Ledger`."""
+
+    label: str  # rich text
+    value: str = ""
+    colour: str = "ink"
+
+
+class Ledger:
+    """Labelled numbers, one under another, to be compared digit by digit."""
+
+    def __init__(self, accounts: list[Account], size: int) -> None:
+        self.accounts, self.size, self.line = accounts, size, theme.px(size) * 1.7
+        valued = [account for account in accounts if account.value]
+        labels = max((rich_width(account.label, size) for account in valued), default=0)
+        values = max((text_width(account.value, size, True) for account in valued), default=0)
+        self.indent = labels + theme.px(size)
+        self.width = max(self.indent + values, *(rich_width(a.label, size) for a in accounts))
+        self.above = self.below = len(accounts) * self.line / 2
+
+    def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
+        for n, (label, value, colour) in enumerate(self.accounts):
+            box = QRectF(at.x(), at.y() - self.above + n * self.line, self.width, self.line)
+            ink(painter, colour, self.size)
+            draw_rich(painter, box, label, LEFT)
+            ink(painter, colour, self.size, bold=True)
+            painter.drawText(box.adjusted(self.indent, 0, 0, 0), LEFT, value)

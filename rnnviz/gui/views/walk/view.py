@@ -1,0 +1,267 @@
+"""The step-through: one text forward and one loss backward, an equation at a time."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from rnnviz.analysis.walk.blocks import Block, Equation
+from rnnviz.analysis.walk.equations import equations
+from rnnviz.analysis.walk.numbers import EntrySum, Walk, WeightIndex
+from rnnviz.analysis.walk.stages import OF_THE_LOSS, Route, Stage
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import html
+from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.signals import ColourKey
+from rnnviz.gui.views.common.time_axis import TimeScrollBar, gutters
+from rnnviz.gui.views.walk import words
+from rnnviz.gui.views.walk.controls import EntryPicker, Player
+from rnnviz.gui.views.walk.network import NARROWEST, Position, Tally, WalkNetwork
+from rnnviz.gui.views.walk.sheet import Sheet, plain
+from rnnviz.gui.views.walk.typeset import lines_of
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+_STAGE_MS = 1800
+_PATIENCE_MS = 200  # before old numbers give way to a word that new ones are coming
+
+
+class WalkView(View):
+    interval = 250
+    hint_below = True
+
+    def build(self) -> None:
+        self.position = Position(self.inspection, self)
+        self.network = WalkNetwork(self.inspection, self.position)
+        self.tally, self.sheet = Tally(self.inspection, self.position), Sheet()
+        self.player, self.picker, key = Player(), EntryPicker(), ColourKey(self.inspection, "s")
+        self.caption = label(style="hint", rich=True)
+        self._walk: Walk | None = None
+        self._written: tuple[Stage, WeightIndex, list[Equation]] | None = None
+        self._subject: tuple[object, ...] = ()
+        self.clock = QTimer(self, interval=_STAGE_MS)
+        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self.check = self.add_control(small_button(tr("Check the gradient…"), self._open_check))
+
+        for canvas in (self.network, self.tally, self.sheet, key):
+            self.add_canvas(canvas, place=False)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title_row.setStretch(0, 1000)
+        self.title.setFixedHeight(theme.px(20))
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
+        scroll_bar = TimeScrollBar(self.position)
+        self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 4)
+        self.body.addLayout(row(self.picker, self.caption, STRETCH, label("s", "hint"), key))
+        self.body.addWidget(self.sheet, 5)
+        self.body.addWidget(self.player)
+        if self.figure:
+            self.player.hide()
+            scroll_bar.setFixedHeight(0)
+
+        self.network.stage_chosen.connect(self.go_to)
+        self.tally.stage_chosen.connect(self.go_to)
+        self.sheet.entry_chosen.connect(self._choose_entry)
+        self.picker.edited.connect(self._on_picked)
+        self.player.moved.connect(self._step_by_hand)
+        self.player.jumped.connect(self._jump)
+        self.player.play.toggled.connect(self._play)
+        self.clock.timeout.connect(self._tick)
+        self._patience.timeout.connect(self._show_waiting)
+        self.inspection.option_changed.connect(self._on_option)
+
+    def refresh(self, frame: Frame) -> None:
+        route, entry = self._route(frame), self._entry(frame)
+        chosen = self.inspection.options.walk_stage
+        stage, t = route.nearest(*chosen or ("total" if self.figure else "input", 0)), route.t
+        if not self.figure and (chosen is None or (stage.kind in OF_THE_LOSS and chosen[1] != t)):
+            self.inspection.set_option("walk_stage", stage)
+        self.position.move(stage, t)
+        hint = words.explanation(frame, stage, t)
+        self.set_heading(
+            words.title(frame, stage, t, entry.matrix),
+            hint if self.figure else f"{hint} {words.invitation(stage)}",
+        )
+        self.player.show_stage(stage.kind)
+        self.picker.show_entry(entry, frame.model.matrix(entry.matrix).shape)
+        self.picker.setVisible(not stage.forward and not self.figure)
+        if stage.forward:
+            caption = html(
+                tr("Click a step to go to it. The backward pass will follow E<sub>{t}</sub>."), t=t
+            )
+        else:
+            caption = html(
+                tr("the terms of ∂E<sub>{t}</sub>/∂{entry}"),
+                t=t,
+                entry=words.entry_name(frame, entry),
+            )
+        self.caption.setText("" if self.figure and stage.forward else caption)
+        self._request_numbers(frame, stage, t, entry)
+
+    def table(self, frame: Frame) -> Table:
+        rows: list[tuple[object, ...]] = []
+        for block in (p for parts in self.sheet.equations for p in parts if isinstance(p, Block)):
+            rows += [
+                (plain(block.name), i.label, j.label, block.values[i.place, j.place])
+                for i in lines_of(block.rows, len(block.values))
+                for j in lines_of(block.columns, block.values.shape[1])
+            ]
+        if (found := self.tally.found) and not self.position.stage.forward:
+            name, *place = self._entry(frame)
+            rows += [(f"{name} term k={k}", *place, term) for k, term in enumerate(found.terms)]
+            rows.append((f"{name} sum of terms", *place, found.total))
+            rows.append((f"{name} finite difference", *place, found.finite_difference))
+        return Table(("quantity", "row", "column", "value"), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        wanted = len(frame.passage) * theme.px(NARROWEST) + sum(gutters()) + 30
+        return QSize(min(max(wanted, 860), 2400), 520)
+
+    def go_to(self, kind: str, step: int) -> None:
+        if (frame := self.inspection.frame) is not None:
+            self.inspection.set_option("walk_stage", self._route(frame).nearest(kind, step))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.session.running and not self.figure and not event.spontaneous():
+            self.session.set_running(False)
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.player.play.setChecked(False)
+        super().hideEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, (kind, step) = Qt.Key, self.position.stage
+        onward = 1 if self.position.stage.forward else -1
+        actions = {
+            key.Key_Right: partial(self._step_by_hand, 1),
+            key.Key_Left: partial(self._step_by_hand, -1),
+            key.Key_PageDown: partial(self.go_to, kind, step + onward),
+            key.Key_PageUp: partial(self.go_to, kind, step - onward),
+            key.Key_Home: partial(self.go_to, "input", 0),
+            key.Key_F: partial(self.go_to, "input", 0),
+            key.Key_B: partial(self.go_to, "error", 0),
+            key.Key_End: partial(self.go_to, "total", 0),
+            key.Key_P: self.player.play.toggle,
+        }
+        actions.get(event.key(), event.ignore)()  # type: ignore[call-overload]
+
+    def _route(self, frame: Frame) -> Route:
+        return Route(frame.passage, self.inspection.selected, frame.model.cell)
+
+    def _entry(self, frame: Frame) -> WeightIndex:
+        """The chosen one, brought inside this model's matrix."""
+        name, *place = self.inspection.options.walk_entry
+        name = "U" if name == "U" else "W"
+        shape = frame.model.matrix(name).shape
+        return WeightIndex(
+            name, *(max(0, min(i, n - 1)) for i, n in zip(place, shape, strict=True))
+        )
+
+    def _request_numbers(self, frame: Frame, stage: Stage, t: int, entry: WeightIndex) -> None:
+        # While training goes on, the last numbers stand until the next ones come.
+        subject = (self.session.run if self.session.running else frame, t, entry)
+        if subject != self._subject:
+            self._subject, self.tally.found = subject, None
+            self._patience.start()
+
+        def read(walk: Walk) -> None:
+            self.analyse(
+                (walk, stage, subject),
+                lambda _: equations(walk, stage, entry),
+                partial(self._on_equations, stage, entry),
+                quick=True,
+            )
+            done = partial(self._on_sum, subject)
+            self.analyse((walk, subject), partial(walk.entry_sum, entry), done, key="sum")
+
+        def walked(walk: Walk) -> None:
+            self._walk = walk
+            if self.inspection.frame is frame:
+                self._refresh()  # the stage may have moved meanwhile
+            elif subject == self._subject:
+                read(walk)
+
+        held = self._walk
+        if held and (held.model, held.passage, held.t) == (frame.model, frame.passage, t):
+            read(held)
+        else:
+            work = partial(Walk, frame.model, frame.passage, t)
+            self.analyse((frame, t), work, walked, key="walk", quick=True)
+
+    def _on_equations(self, stage: Stage, entry: WeightIndex, found: list[Equation]) -> None:
+        self._patience.stop()
+        self._written = stage, entry, found
+        self._write()
+
+    def _on_sum(self, subject: tuple[object, ...], found: EntrySum) -> None:
+        if subject == self._subject:
+            self.tally.found = found
+            self._write()
+
+    def _write(self) -> None:
+        if self._written is not None and (frame := self.inspection.frame) is not None:
+            stage, entry, found = self._written
+            accounts = []
+            if stage == self.position.stage and stage.kind == "total":
+                accounts = words.accounts(frame, stage.step, entry, self.tally.found)
+            self.sheet.write(found, accounts, "blue" if stage.forward else "orange")
+
+    def _show_waiting(self) -> None:
+        self._written = None
+        self.sheet.write([], [], "blue")
+
+    def _on_option(self, name: str) -> None:
+        stage = self.inspection.options.walk_stage if name == "walk_stage" else None
+        if stage and stage[0] in OF_THE_LOSS and stage[1] != self.position.t:
+            self.inspection.select(stage[1])
+
+    def _choose_entry(self, entry: WeightIndex) -> None:
+        self.inspection.set_option("walk_entry", entry)
+
+    def _on_picked(self, entry: WeightIndex) -> None:
+        if (frame := self.inspection.frame) is None:
+            return
+        turned_to_U = entry.matrix == "U" and self._entry(frame).matrix == "W"
+        if turned_to_U and frame.layer.x is None:
+            # Most of U's columns belong to tokens that the text lacks, and have no gradient.
+            entry = entry._replace(column=int(frame.passage.input_ids[self.position.t]))
+        self._choose_entry(entry)
+
+    def _advance(self, by: int) -> None:
+        if (frame := self.inspection.frame) is not None:
+            route = self._route(frame)
+            self.go_to(*route.moved(route.nearest(*self.position.stage), by))
+
+    def _step_by_hand(self, by: int) -> None:
+        self.player.play.setChecked(False)
+        self._advance(by)
+
+    def _jump(self, kind: str, to_start: bool) -> None:
+        here = self.position.stage
+        same_pass = Stage(kind, 0).forward == here.forward
+        self.go_to(kind, 0 if to_start else here.step if same_pass else self.position.t)
+        self.player.show_stage(self.position.stage.kind)
+
+    def _play(self, playing: bool) -> None:
+        if not playing:
+            self.clock.stop()
+            return
+        self.clock.start()
+        if self.position.stage.kind == "total":
+            self.go_to("input", 0)
+        else:
+            self._tick()
+
+    def _tick(self) -> None:
+        self._advance(1)
+        if self.position.stage.kind == "total":
+            self.player.play.setChecked(False)
+
+    def _open_check(self) -> None:
+        from rnnviz.gui.dialogs.check import open_check_dialog
+
+        open_check_dialog(self.window(), self.session)

@@ -1,0 +1,102 @@
+"""Weights: U, W or V beside its gradient for the inspected text."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize
+
+from rnnviz.analysis.matrices import Axis, MatrixPair, matrix_pair
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
+from rnnviz.gui.views.weights.canvas import MatrixCanvas
+from rnnviz.i18n import tr
+from rnnviz.storage.tables import Table
+
+
+class WeightsView(MeasuredView):
+    least_rest = 0.2
+
+    def build(self) -> None:
+        self.pair = Measurement[MatrixPair]()
+        matrices = {
+            "U": ("U", tr("From the input to the state.")),
+            "W": ("W", tr("From the previous state to the state.")),
+            "V": ("V", tr("From the state to the logits.")),
+        }
+        self.matrix = self.add_switch("matrix", matrices)
+        self.controls.addSpacing(8)
+        zooms = {
+            "whole": (tr("Whole"), tr("The whole matrix at once.")),
+            "names": (tr("Names"), tr("Close enough to name every row and column.")),
+            "numbers": (tr("Numbers"), tr("Close enough to write every entry.")),
+        }
+        self.zoom = self.add_switch("matrix_zoom", zooms)
+        self.controls.addSpacing(8)
+        self.add_fit_button()
+        self.canvas = MatrixCanvas(self.inspection)
+        self.canvas.resized.connect(self.request_refresh)
+        self.add_canvas(self.canvas)
+
+    def refresh(self, frame: Frame) -> None:
+        model, name = frame.model, self.inspection.options.matrix
+        room = self.canvas.room()
+        inputs = (frame.snapshot.model, model.w_scale, frame.passage, room)
+        work = partial(matrix_pair, model, frame.passage, name, room)
+        self.measure(self.pair, frame, inputs, work, (name, frame.passage))
+        self.canvas.show_pair(self.pair.result)
+        self.set_heading(f"{tr('Weights')} &nbsp;{name}", self._hint())
+
+    def table(self, frame: Frame) -> Table:
+        """What is on show, laid out as it is: never more entries than there are pixels."""
+        if (pair := self.pair.result) is None:
+            return Table(("matrix", "row"), [])
+        (down, across), rows = self.canvas.window_on(pair), []
+        pooled = f" (largest magnitude of {down.step}x{across.step})" * (
+            down.step * across.step > 1
+        )
+        for side, name in enumerate((pair.name, f"dE/d{pair.name}")):
+            lines = zip(_names(pair.rows, down), self.canvas.cells(side).tolist(), strict=True)
+            rows += [(name + pooled, row, *values) for row, values in lines]
+        return Table(("matrix", "row", *_names(pair.columns, across)), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(900, 560)
+
+    def _hint(self) -> str:
+        if (pair := self.pair.result) is None:
+            return tr("Measuring…")
+        down, across = self.canvas.window_on(pair)
+        sizes = {"rows": pair.rows.length, "columns": pair.columns.length}
+        if down.step * across.step > 1:
+            shown = tr(
+                "{rows:,} × {columns:,} entries: each cell shows the largest in magnitude of "
+                "{down} × {across}.",
+                **sizes,
+                down=down.step,
+                across=across.step,
+            )
+        elif (len(down), len(across)) == tuple(sizes.values()):
+            shown = tr("All {rows:,} × {columns:,} entries.", **sizes)
+        else:
+            shown = tr(
+                "Rows {top:,} to {bottom:,} and columns {left:,} to {right:,} of "
+                "{rows:,} × {columns:,}.",
+                **sizes,
+                top=down[0],
+                bottom=down[-1],
+                left=across[0],
+                right=across[-1],
+            )
+        gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected text.")
+        if pair.truncate is not None and pair.name != "V":
+            gradient = tr(
+                "The gradient is of E = ΣE<sub>t</sub> on the inspected text, "
+                "truncated at K = {limit}.",
+                limit=pair.truncate,
+            )
+        return f"{shown} {gradient}"
+
+
+def _names(axis: Axis, shown: range) -> list[str]:
+    if shown.step == 1:
+        return [axis.name(index) for index in shown]
+    return [f"{first} to {min(first + shown.step, axis.length) - 1}" for first in shown]

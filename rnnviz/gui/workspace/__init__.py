@@ -1,0 +1,1 @@
+"""The layout inside the window, and the panels round the views."""

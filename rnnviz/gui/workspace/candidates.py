@@ -1,0 +1,179 @@
+"""The prediction box's two pictures: the prefix as tokens, and the candidates as bars."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from rnnviz.analysis.prediction import Candidate, Suggestion
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
+from rnnviz.gui.kit.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_box,
+    draw_fitted,
+    draw_label,
+    ink,
+    text_width,
+)
+from rnnviz.gui.kit.scales import round_up
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.i18n import tr
+from rnnviz.text.tokens.vocabulary import BOUNDARY
+
+ROW = 19
+
+
+class TokenStrip(Canvas):
+    """The last tokens that fit, each shaded by its influence on the highlighted candidate."""
+
+    def __init__(self) -> None:
+        super().__init__(20)
+        self.setFixedHeight(theme.px(20))
+        self.setAccessibleName(tr("The prefix as tokens"))
+        self.suggestion: Suggestion | None = None
+        self.boundary = BOUNDARY
+
+    def ready(self) -> bool:
+        return self.suggestion is not None
+
+    def chips(self) -> list[tuple[int, str, QRectF]]:
+        """Each one's step, token and place."""
+        assert self.suggestion is not None
+        tokens = (self.boundary, *self.suggestion.prediction.tokens)
+        widths: list[float] = []
+        for token in reversed(tokens):
+            width = min(text_width(shown(token), 11) + 8, self.width() / 2)
+            if sum(widths) + 2 * len(widths) + width > self.width() - theme.px(14):
+                break
+            widths.insert(0, width)
+        first = len(tokens) - len(widths)
+        chips, left = [], theme.px(14) if first else 0.5
+        for step, width in enumerate(widths, first):
+            chips.append((step, tokens[step], QRectF(left, 0.5, width, self.height() - 1)))
+            left += width + 2
+        return chips
+
+    def draw(self, painter: QPainter) -> None:
+        assert self.suggestion is not None
+        influence, chips = self.suggestion.influence, self.chips()
+        most = float(influence.max())
+        for step, token, box in chips:
+            unknown = step and token in self.suggestion.prediction.unknown
+            share = influence[step] / most if 0 < most < math.inf else 0
+            painter.setPen(theme.colour("red" if unknown else "grid"))
+            painter.setBrush(theme.colour("purple", int(110 * share)))
+            painter.drawRoundedRect(box, 4, 4)
+            painter.setPen(theme.colour("red" if unknown else "ink"))
+            draw_fitted(painter, box, shown(token), 11)
+        if chips and chips[0][0]:
+            ink(painter, "muted", 11)
+            painter.drawText(QRectF(self.rect()), LEFT, "…")
+        key = tr("purple: influence")
+        if len(chips) > 1 and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
+            ink(painter, "muted", 11)
+            painter.drawText(QRectF(self.rect()), RIGHT, key)
+
+    def describe(self, point: QPointF) -> str:
+        assert self.suggestion is not None
+        prediction = self.suggestion.prediction
+        for step, token, box in self.chips():
+            if box.contains(point):
+                unknown = tr("{token} (unknown, read as <unk>)", token=shown(token))
+                return tip(
+                    html("{token}", token=unknown if token in prediction.unknown else shown(token)),
+                    html(
+                        tr("influence on the logit of {candidate}: {value}"),
+                        candidate=shown(prediction.predictions[self.suggestion.explained].token),
+                        value=exact(self.suggestion.influence[step]),
+                    ),
+                    tr("The deeper the purple, the more this token matters to that guess."),
+                )
+        return ""
+
+
+class Bars(Canvas):
+    def __init__(self, accept: Callable[[str], object]) -> None:
+        super().__init__(6 * ROW)
+        self._accept = accept
+        self.setAccessibleName(tr("Likely next tokens"))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.candidates: Sequence[Candidate] = ()
+        self.trigram: Sequence[Candidate] = ()
+        self.highlighted = 0
+        # The probability of a full bar. It only grows, until the text changes.
+        self.full_scale = 0.0
+
+    @property
+    def room(self) -> int:
+        """How many candidates fit."""
+        return max(3, (self.height() + 3) // theme.px(ROW) - bool(self.trigram))
+
+    def show_candidates(
+        self, candidates: Sequence[Candidate], trigram: Sequence[Candidate]
+    ) -> None:
+        self.candidates, self.trigram = candidates, trigram
+        best = max((c.probability for c in (*candidates[:1], *trigram[:1])), default=0)
+        if best > self.full_scale:
+            self.full_scale = min(1, round_up(max(best, 0.05)))
+        self.setAccessibleDescription(", ".join(c.token for c in candidates))
+        self.redraw()
+
+    def places(self) -> list[tuple[Candidate, QRectF, bool]]:
+        """Each candidate, its row, and whether it is the network's."""
+        lists = (self.candidates, self.trigram) if self.trigram else (self.candidates,)
+        width, height = self.width() / len(lists), theme.px(ROW)
+        return [
+            (
+                candidate,
+                QRectF(side * width, (i + len(lists) - 1) * height, width, height),
+                not side,
+            )
+            for side, candidates in enumerate(lists)
+            for i, candidate in enumerate(candidates[: self.room])
+        ]
+
+    def draw(self, painter: QPainter) -> None:
+        if self.trigram:
+            ink(painter, "muted", 11)
+            half = QRectF(0, 0, self.width() / 2, theme.px(ROW))
+            painter.drawText(half, CENTRE, tr("network"))
+            painter.drawText(half.translated(half.width(), 0), CENTRE, tr("trigram"))
+        for index, (candidate, box, ours) in enumerate(self.places()):
+            if self.pointer is not None and box.contains(self.pointer):
+                draw_box(painter, box, "grid")
+            elif ours and index == self.highlighted:
+                draw_box(painter, box, "blue_soft")
+            left, top, width, height = box.x(), box.y(), box.width(), box.height()
+            word, figure = min(theme.px(96), width * 0.42), theme.px(44)
+            name = (left + 2, top, word - 2, height)
+            self.stamp(painter, name, draw_label, shown(candidate.token), "ink", 12, RIGHT)
+            length = (width - word - figure - 12) * candidate.probability / (self.full_scale or 1)
+            bar = QRectF(left + word + 6, top + height * 0.2, max(1, length), height * 0.6)
+            painter.fillRect(bar, theme.colour("blue" if ours else "purple"))
+            place, share = (left + width - figure - 4, top, figure, height), candidate.probability
+            self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)
+
+    def candidate_at(self, point: QPointF) -> Candidate | None:
+        return next((c for c, box, _ in self.places() if box.contains(point)), None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (
+            hit := self.candidate_at(event.position())
+        ):
+            self._accept(hit.token)
+
+    def pointed(self, point: QPointF | None) -> None:
+        self.update()
+
+    def describe(self, point: QPointF) -> str:
+        if (hit := self.candidate_at(point)) is None:
+            return ""
+        return tip(
+            html(tr("{token}: probability {p}"), token=shown(hit.token), p=exact(hit.probability)),
+            tr("The boundary: the sentence or line ends here.") if hit.token == BOUNDARY else "",
+            tr("Click, or press Tab for the highlighted one."),
+        )

@@ -1,0 +1,69 @@
+"""The field that holds the inspected text."""
+
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.kit.fields import LONGEST_TEXT, LineField
+from rnnviz.gui.kit.widgets import describe, label, restyle, row
+from rnnviz.gui.session.session import Session
+from rnnviz.i18n import tr
+
+_NEW_LINE = "↵"  # a one-line field cannot show the real thing
+
+
+class SentenceBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._inspection = session, session.inspection
+        self._editing = False
+        self.field = LineField(LONGEST_TEXT)
+        self.field.setPlaceholderText(tr("Type a text to inspect"))
+        describe(self.field, tr("Sentence"), tr("The text that the views show. Edit it freely."))
+        self.field.textEdited.connect(self._edited)
+        self.field.editingFinished.connect(self._finished)
+        self.follow = QCheckBox(tr("follow training"))
+        explanation = tr("Show the first sequence of each training batch instead, without dropout.")
+        describe(self.follow, self.follow.text(), explanation)
+        self.follow.clicked.connect(
+            lambda: self._inspection.set_option("follow", self.follow.isChecked())
+        )
+        self.setLayout(row(label(tr("Sentence"), "caption"), self.field, self.follow, gap=8))
+        self._inspection.text_changed.connect(self._show_text)
+        self._inspection.changed.connect(self._show_batch)
+        self._show_text()
+
+    def _edited(self, text: str) -> None:
+        self._editing = True
+        try:
+            self._inspection.set_text(text.replace(_NEW_LINE, "\n"))
+            self._session.notices.dismiss("sentence")
+            restyle(self.field, "wrong", False)
+        except RnnvizError as error:
+            if text.strip():
+                self._session.notices.report(error, "sentence")
+                restyle(self.field, "wrong", True)
+        finally:
+            self._editing = False
+
+    def _finished(self) -> None:
+        if not self.field.text().strip():
+            self._show_text()
+
+    def _show_text(self) -> None:
+        if not self._editing:
+            self._session.notices.dismiss("sentence")
+            restyle(self.field, "wrong", False)
+            self._set(self._inspection.text)
+
+    def _show_batch(self) -> None:
+        following, frame = self._inspection.options.follow, self._inspection.frame
+        if following != self.field.isReadOnly():
+            self.follow.setChecked(following)
+            self.field.setReadOnly(following)
+            self._show_text()
+        if following and frame is not None and self.isVisible():
+            self._set(frame.model.tokenizer.join(frame.passage.targets))
+
+    def _set(self, text: str) -> None:
+        self.field.setText(text.replace("\n", _NEW_LINE))
+        self.field.setCursorPosition(0)

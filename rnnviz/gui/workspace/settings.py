@@ -1,0 +1,146 @@
+"""The corpus, and a control for every setting."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
+
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.editors import Editor, explain, make_editor
+from rnnviz.gui.kit.formatting import plain_tip
+from rnnviz.gui.kit.widgets import STRETCH, Choice, column, describe, label, panel, small_button
+from rnnviz.gui.session.session import Session
+from rnnviz.i18n import tr, translatable
+from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.training.settings import SPECS
+
+_GROUPS = {
+    "text": translatable("Corpus"),
+    "model": translatable("Model"),
+    "training": translatable("Training"),
+}
+_OWN = "\0own"
+
+
+def _form() -> QGridLayout:
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(5)
+    grid.setColumnStretch(1, 1)
+    return grid
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, session: Session, open_actions: dict[str, Callable[[], object]]) -> None:
+        """`open_actions` are the corpus list's last entries: open, paste and the like."""
+        super().__init__()
+        self._session, self._open_actions = session, open_actions
+        self.editors: dict[str, Editor] = {}
+        self._labels: dict[str, QLabel] = {}
+        self._grid = _form()
+        self.corpus = Choice()
+        self.corpus.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        describe(self.corpus, tr("Text"), tr("The text that the network learns from."))
+        self.corpus.activated.connect(self._choose_corpus)
+        self.summary = label(style="hint", wrap=True)
+        for group, title in _GROUPS.items():
+            self._add_heading(self._grid, tr(title))
+            if group == "text":
+                self._grid.addWidget(self.corpus, self._grid.rowCount(), 0, 1, 2)
+                self._grid.addWidget(self.summary, self._grid.rowCount(), 0, 1, 2)
+            self._add_rows(self._grid, group, advanced=False)
+        self.more = small_button("", lambda: self.show_advanced(self.advanced.isHidden()))
+        self.more.setObjectName("link")
+        describe(self.more, tr("Advanced"))
+        self.advanced = panel(_form())
+        layout = column(self._grid, self.more, self.advanced, STRETCH, gap=8)
+        layout.setContentsMargins(0, 0, 2, 0)
+        self.setLayout(layout)
+        self.show_advanced(session.inspection.options.advanced)
+        session.controls_changed.connect(self.sync)
+        self.sync()
+
+    def show_advanced(self, show: bool) -> None:
+        grid = self.advanced.layout()
+        if show and isinstance(grid, QGridLayout) and not grid.count():
+            for group, title in _GROUPS.items():
+                self._add_heading(grid, tr(title))
+                self._add_rows(grid, group, advanced=True)
+            previous: QWidget = self.more
+            for name, editor in self.editors.items():
+                if SPECS[name].advanced:
+                    QWidget.setTabOrder(previous, previous := editor)
+            self.sync()
+        self._session.inspection.options.advanced = show
+        self.advanced.setVisible(show)
+        self.more.setText(f"{'▾' if show else '▸'} {tr('Advanced')}")
+
+    def editor(self, name: str) -> Editor:
+        """Unfolds the advanced settings if it is one of them."""
+        if SPECS[name].advanced:
+            self.show_advanced(True)
+        return self.editors[name]
+
+    def sync(self) -> None:
+        run, shown = self._session.run, self._session.shown
+        self.setEnabled(shown is not None)
+        if run is None or shown is None:
+            return
+        corpus = shown.corpus
+        for name, editor in self.editors.items():
+            editor.show_value(getattr(shown.settings, name))
+            if SPECS[name].group == "text":
+                applies = name in shown.model.task.text_settings
+                editor.setVisible(applies)
+                self._labels[name].setVisible(applies)
+        if not self.corpus.view().isVisible():
+            self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
+        summary = tr(
+            shown.model.task.corpus_summary,
+            tokens=corpus.report.tokens,
+            size=len(corpus.vocabulary),
+            unknown=corpus.report.unknown_rate,
+        )
+        self.summary.setText(summary)
+
+    def _list_corpora(self, source: str | None, name: str) -> None:
+        self.corpus.clear()
+        if source not in BUILT_IN:
+            self.corpus.addItem(name, _OWN)
+        for key, entry in BUILT_IN.items():
+            self.corpus.addItem(tr(entry.title), key)
+            tooltip = plain_tip(tr(entry.description))
+            self.corpus.setItemData(self.corpus.count() - 1, tooltip, Qt.ItemDataRole.ToolTipRole)
+        self.corpus.insertSeparator(self.corpus.count())
+        for text in self._open_actions:
+            self.corpus.addItem(text, text)
+        self.corpus.choose(source if source in BUILT_IN else _OWN)
+
+    def _choose_corpus(self) -> None:
+        key, run = self.corpus.currentData(), self._session.run
+        QTimer.singleShot(0, self, self.sync)  # it names the current corpus until another loads
+        if key in self._open_actions:
+            QTimer.singleShot(0, self, self._open_actions[key])
+        elif key in BUILT_IN and (run is None or key != run.source):
+            self._session.runs.start(key)
+
+    def _add_heading(self, grid: QGridLayout, text: str) -> None:
+        heading = label(text, "title")
+        heading.setContentsMargins(0, theme.px(8) if grid.count() else 0, 0, 0)
+        heading.setIndent(0)
+        grid.addWidget(heading, grid.rowCount(), 0, 1, 2)
+
+    def _add_rows(self, grid: QGridLayout, group: str, advanced: bool) -> None:
+        for name, spec in SPECS.items():
+            if (spec.group, spec.advanced) == (group, advanced):
+                editor = make_editor(name, partial(self._session.runs.change, name))
+                editor.setFont(theme.font(12))
+                editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                caption = label(tr(spec.label), "caption")
+                caption.setMinimumWidth(theme.px(86))
+                caption.setBuddy(editor)
+                explain(caption, name)
+                grid.addWidget(caption, line := grid.rowCount(), 0)
+                grid.addWidget(editor, line, 1)
+                self.editors[name], self._labels[name] = editor, caption

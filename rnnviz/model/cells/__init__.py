@@ -1,0 +1,1 @@
+"""The cells: each a forward step, a backward step, and a description of both."""

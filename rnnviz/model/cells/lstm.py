@@ -1,0 +1,97 @@
+"""The LSTM, with PyTorch's equations and gate order."""
+
+import math
+
+from numpy import tanh
+
+from rnnviz.i18n import tr, translatable
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells import diagram as draw
+from rnnviz.model.cells.base import Cell, Named, Values, sigmoid
+from rnnviz.model.cells.diagram import COLUMNS, GATES, MIDDLE, TOP, Diagram, Node, sub
+
+
+class Lstm(Cell):
+    blocks = ("i", "f", "g", "o")
+    state = ("s", "c")
+
+    def step(self, a: Values, before: Values) -> Named:
+        i, f, g, o = sigmoid(a.i), sigmoid(a.f), tanh(a.g), sigmoid(a.o)
+        c = f * before.c + i * g
+        s = o * tanh(c)
+        return {"s": s, "c": c, "i": i, "f": f, "g": g, "o": o}
+
+    def step_back(self, now: Values, before: Values, ds: Floats, dc: Floats) -> Named:
+        i, f, g, o, tanh_c = now.i, now.f, now.g, now.o, tanh(now.c)
+        dc = dc + ds * o * (1 - tanh_c**2)  # what came back along c, and what comes through s
+        return {
+            "a_i": dc * g * i * (1 - i),
+            "a_f": dc * before.c * f * (1 - f),
+            "a_g": dc * i * (1 - g**2),
+            "a_o": ds * tanh_c * o * (1 - o),
+            "c_before": dc * f,  # this path never meets W
+            "c": dc,
+        }
+
+    name = "lstm"
+    label = "LSTM"
+    equations = (
+        *("i = sigmoid(a_i)", "f = sigmoid(a_f)", "g = tanh(a_g)", "o = sigmoid(a_o)"),
+        "c = f * c_before + i * g",
+        "s = o * tanh(c)",
+    )
+    signals = {
+        "s": (translatable("Hidden state"), -1, 1),
+        "c": (translatable("Cell state"), -math.inf, math.inf),
+        "i": (translatable("Input gate"), 0, 1),
+        "f": (translatable("Forget gate"), 0, 1),
+        "g": (translatable("Candidate"), -1, 1),
+        "o": (translatable("Output gate"), 0, 1),
+    }
+    keep_gate, write_gate = "f", "i"
+    in_pytorch, recall_rate = True, 0.03
+    notes = {
+        "state": translatable(
+            "W and U stack four blocks, for the input gate i, the forget gate f, the candidate "
+            "g and the output gate o. The gates go through σ, and g through tanh."
+        ),
+        "cell": translatable(
+            "f decides how much of the old cell is kept, i how much of the candidate is "
+            "written, and o how much of the cell the state shows."
+        ),
+        "term": translatable(
+            "The cell's gradient is what came back along c plus what comes through "
+            "s<sub>{k}</sub>. It feeds the δ of i, f and g; the state's feeds that of o."
+        ),
+        "back": translatable(
+            "Two paths lead back. The state's goes through W<sup>T</sup>. The cell's never "
+            "meets W: it is only scaled by the forget gate, so it lasts while f is near 1."
+        ),
+    }
+
+    def diagram(self, t: int, bias: bool) -> Diagram:
+        nodes = {
+            "c_before": Node((0, TOP), sub("c", t - 1)),
+            "s_before": Node((0, GATES), sub("s", t - 1)),
+            "f": Node((1.1, GATES), tr("forget f"), "σ"),
+            "i": Node((2.15, GATES), tr("input i"), "σ"),
+            "g": Node((3.2, GATES), tr("candidate g"), "tanh"),
+            "o": Node((4.3, GATES), tr("output o"), "σ"),
+            "c": Node((COLUMNS, TOP), sub("c", t)),
+            "s": Node((COLUMNS, GATES), sub("s", t)),
+        }
+        keep, add = (1.1, TOP), (3.2, TOP)
+        write, squash, show = (3.2, MIDDLE), (3.75, MIDDLE), (4.3, MIDDLE)
+        wires = [
+            *draw.feeds(1.1, 2.15, 3.2, 4.3),
+            draw.wire((1.1, GATES), keep),
+            draw.wire((2.15, GATES), (2.15, MIDDLE), write),
+            draw.wire((3.2, GATES), write),
+            draw.wire(write, add),
+            draw.wire((3.75, TOP), squash),
+            draw.wire(squash, show),
+            draw.wire((4.3, GATES), show),
+            draw.wire(show, (COLUMNS, MIDDLE), (COLUMNS, GATES)),
+            *draw.highway(0, 1.1, 3.2, COLUMNS),
+        ]
+        return Diagram(nodes, {keep: "⊙", add: "+", write: "⊙", squash: "tanh", show: "⊙"}, wires)

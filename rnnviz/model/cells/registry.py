@@ -1,0 +1,18 @@
+"""Every cell, by the name that settings and files use."""
+
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.gru import Gru
+from rnnviz.model.cells.lstm import Lstm
+from rnnviz.model.cells.vanilla import Relu, Tanh
+
+BUILT_IN_CELLS = (Tanh(), Relu(), Lstm(), Gru())
+CELLS: dict[str, Cell] = {}  # with any that the user has loaded
+CELL_LABELS: dict[str, str] = {}  # the choices of the `cell` setting
+
+
+def register(cell: Cell) -> None:
+    CELLS[cell.name], CELL_LABELS[cell.name] = cell, cell.label or cell.name
+
+
+for built_in in BUILT_IN_CELLS:
+    register(built_in)

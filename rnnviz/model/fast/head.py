@@ -1,0 +1,66 @@
+"""The output layer for training: all steps in one product, and as few passes over it as can be."""
+
+import numpy as np
+
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.fast.products import band_height, product
+from rnnviz.model.fast.scratch import Scratch
+from rnnviz.model.weights import Weights
+
+_SAFE_TOTALS = (1e-12, 1e24)
+
+
+class Output:
+    """ô is `exps / totals`; the division waits for smaller arrays."""
+
+    def __init__(self, weights: Weights, s: Floats, y: Ints, scratch: Scratch) -> None:
+        self.weights, self.s, self.scratch = weights, s, scratch
+        N, C = len(y), weights.architecture.vocab
+        tall = C > N and band_height(C, s.size, scratch)  # cut the longer side into bands
+        self.exps = z = scratch("logits", C, N).T if tall else scratch("logits", N, C)
+        self.at_targets = np.arange(N), y
+        ones = scratch("ones", C)
+        ones.fill(1)
+        # Subtracting each row's maximum costs two passes, and only huge logits need it.
+        for shift in (False, True):
+            self._write_logits(z)
+            if shift:
+                z -= z.max(axis=1, keepdims=True)
+            z_target = z[self.at_targets]
+            self.totals = np.exp(z, z) @ ones
+            if _SAFE_TOTALS[0] < self.totals.min() and self.totals.max() < _SAFE_TOTALS[1]:
+                break
+        self.losses: Floats = np.maximum(np.log(self.totals) - z_target, 0)  # despite rounding
+
+    def _write_logits(self, z: Floats) -> None:
+        s, V, b_o = self.s, self.weights.V, self.weights.b_o
+        if b_o is not None and 2 * (s.size + V.size) < z.size:
+            # V s + b_o = [V b_o] [s 1], and these copies are cheaper than a pass over z.
+            s, V, b_o = self._widened("s", s, 1), self._widened("V", V, b_o), None
+        product(s, V.T, z, self.scratch)
+        if b_o is not None:
+            z += b_o
+
+    def _widened(self, name: str, matrix: Floats, column: Floats | float) -> Floats:
+        wider = self.scratch(name, len(matrix), matrix.shape[1] + 1)
+        wider[:, :-1], wider[:, -1] = matrix, column
+        return wider
+
+    def backward(self, scale: float, gradient: Weights) -> Floats:
+        """Writes the gradient of scale·ΣE_t for V and b_o, and returns it for s."""
+        errors, s, scratch = self.exps, self.s, self.scratch
+        errors[self.at_targets] -= self.totals  # now (ô - y) · totals
+        share = (scale / self.totals)[:, None]
+        grad_s = scratch("grad_s", *s.shape)
+        if errors.size < 2 * s.size:  # scale whichever is less work
+            errors *= share
+            share = np.ones_like(share)
+        else:
+            s = np.multiply(s, share, grad_s)
+        product(errors.T, s, gradient.V, scratch)  # ∂E/∂V = Σ_t (ô_t - y_t) s_tᵀ
+        if gradient.b_o is not None:
+            np.matmul(share[:, 0], errors, gradient.b_o)
+        product(errors, self.weights.V, grad_s, scratch)  # g(t,t) = Vᵀ (ô_t - y_t)
+        if s is grad_s:
+            grad_s *= share
+        return grad_s

@@ -1,0 +1,1 @@
+"""What the examples are, and how they are scored."""

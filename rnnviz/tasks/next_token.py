@@ -1,0 +1,17 @@
+"""Predict each token of a text from those before it."""
+
+from rnnviz.i18n import translatable
+from rnnviz.tasks.batches import Batches, Sentences, Windows
+from rnnviz.tasks.settings import TaskSettings
+from rnnviz.tasks.task import Task
+
+
+class NextToken(Task):
+    text_settings = ("tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid")
+    prefix_hint = translatable("Type here; Tab accepts a guess")
+    corpus_summary = translatable(
+        "{tokens:,} tokens, C\u00a0=\u00a0{size:,}, {unknown:.1%}\u00a0unknown"
+    )
+
+    def batches(self, settings: TaskSettings) -> Batches:
+        return (Windows if settings.state == "carry" else Sentences)(self.corpus.train, settings)

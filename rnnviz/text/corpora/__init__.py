@@ -1,0 +1,1 @@
+"""The corpora that have a name: built in, generated, or downloaded."""

@@ -1,0 +1,139 @@
+"""Public corpora, downloaded on request. Nothing else in rnnviz uses the network."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from rnnviz.errors import RnnvizError
+from rnnviz.locator import resource, user_folder
+from rnnviz.progress import Progress, no_progress
+
+_TIMEOUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Download:
+    file: str
+    url: str
+    sha256: str
+    size: int
+
+    @property
+    def path(self) -> Path:
+        return user_folder("cache") / "corpora" / self.file
+
+
+@dataclass(frozen=True)
+class CorpusInfo:
+    """Pass the title, the description and the terms through `tr` to show them."""
+
+    title: str
+    description: str
+    terms: str
+    defaults: Mapping[str, object]
+    parts: Mapping[str, Download]  # "train", and perhaps "valid" and "test"
+
+    @property
+    def needed(self) -> list[Download]:
+        return [download for part, download in self.parts.items() if part != "test"]
+
+    @property
+    def size(self) -> int:
+        """Bytes to download before training can start."""
+        return sum(download.size for download in self.needed)
+
+
+def _read_catalogue() -> dict[str, CorpusInfo]:
+    entries = json.loads(resource("corpora", "catalogue.json").read_text(encoding="utf-8"))
+    for entry in entries.values():
+        entry["parts"] = {part: Download(**fields) for part, fields in entry["parts"].items()}
+    return {name: CorpusInfo(**entry) for name, entry in entries.items()}
+
+
+CATALOGUE = _read_catalogue()
+
+
+def find(name: str) -> tuple[CorpusInfo, Download] | None:
+    """What a name stands for: "ptb" is a training part, "ptb-valid" and "ptb-test" the others."""
+    if name in CATALOGUE:
+        return CATALOGUE[name], CATALOGUE[name].parts["train"]
+    corpus, _, part = name.rpartition("-")
+    if corpus in CATALOGUE and part in CATALOGUE[corpus].parts:
+        return CATALOGUE[corpus], CATALOGUE[corpus].parts[part]
+    return None
+
+
+def is_cached(name: str) -> bool:
+    found = find(name)
+    if found is None:
+        return False
+    entry, download = found
+    return all(part.path.is_file() for part in (entry.needed if name in CATALOGUE else [download]))
+
+
+def fetch(download: Download, progress: Progress = no_progress) -> Path:
+    """The cached file, downloaded first if it is missing or its hash is wrong."""
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel("ERROR")
+    progress(0)
+    downloader = pooch.HTTPDownloader(
+        progressbar=_ProgressBar(download.size, progress), timeout=_TIMEOUT_SECONDS
+    )
+    try:
+        download.path.parent.mkdir(parents=True, exist_ok=True)
+        pooch.retrieve(
+            download.url,
+            f"sha256:{download.sha256}",
+            fname=download.file,
+            path=download.path.parent,
+            downloader=downloader,
+        )
+    except requests.HTTPError as error:
+        raise RnnvizError(
+            "The server refused to send “{file}” ({reason}). Try again later.",
+            file=download.file,
+            reason=error,
+        ) from error
+    except requests.RequestException as error:
+        raise RnnvizError(
+            "“{file}” could not be downloaded: this computer seems to be offline. Connect and try "
+            "again, or fetch {url} elsewhere and save it as {path}.",
+            file=download.file,
+            url=download.url,
+            path=download.path,
+        ) from error
+    except OSError as error:
+        raise RnnvizError(
+            "The download cannot be saved in {folder}: {reason}.",
+            folder=download.path.parent,
+            reason=error.strerror or error,
+        ) from error
+    except ValueError as error:
+        raise RnnvizError(
+            "The download of “{file}” does not have the expected hash and was discarded. A proxy "
+            "or a sign-in page may have replaced it.",
+            file=download.file,
+        ) from error
+    return download.path
+
+
+class _ProgressBar:
+    """The part of tqdm's interface that pooch calls."""
+
+    def __init__(self, size: int, progress: Progress) -> None:
+        self.total = self._size = size
+        self._progress = progress
+        self._done = 0
+
+    def update(self, count: int) -> None:
+        self._done += count
+        self._progress(min(1.0, self._done / self._size))
+
+    def reset(self) -> None:
+        """pooch resets a finished bar in order to fill it, which would look like a restart."""
+
+    def close(self) -> None:
+        self._progress(1.0)

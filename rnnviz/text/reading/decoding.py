@@ -1,0 +1,119 @@
+"""Bytes to text: chardet guesses the encoding, and bad bytes are forgiven and counted."""
+
+import codecs
+import re
+from itertools import islice
+from typing import NamedTuple
+
+import chardet
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.text.reading.files import not_text
+from rnnviz.text.reading.warnings import looks_garbled
+from rnnviz.text.tokens.normalise import CHUNK, canonical
+
+_BAD_BYTE = "\udc80"  # a surrogate, so never part of the text; `canonical` makes it U+FFFD
+_CONTROL = re.compile("[\0-\x07\x0e-\x19\x1c-\x1f]")  # ^Z and Esc do occur in text
+_NON_ASCII = re.compile(r"[^\0-\x7f]")
+_NON_ASCII_WORD = re.compile(r"\w{0,12}[^\0-\x7f\s]\w{0,8}")
+_FEW_BAD, _MOST_BAD = 8, 0.05  # bytes, and a share of the file
+_SURE = 0.1  # chardet's right guesses for single-byte text score about 0.2
+_WORDS_SHOWN = 4
+
+
+def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return _BAD_BYTE * (error.end - error.start), error.end
+
+
+codecs.register_error("rnnviz.mark", _mark_bad_bytes)
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    notices: list[Message]
+
+
+def decode(data: bytes, name: str, chosen: str | None = None) -> Decoded:
+    encoding, confidence = (_codec(chosen), 1.0) if chosen else _guess(data, name)
+    try:
+        # Old DOS editors end a file with ^Z, and some programs pad it with zeros.
+        text = data.decode(encoding, "rnnviz.mark").rstrip("\x1a\0")
+    except UnicodeError as error:
+        raise _wrong_encoding(name, encoding) from error
+    head, bad = text[:CHUNK], text.count(_BAD_BYTE)
+    if len(_CONTROL.findall(head)) > 2 + len(head) / 50 or (data and not text):
+        raise not_text(name)
+    if bad > _FEW_BAD + _MOST_BAD * len(data):
+        raise _wrong_encoding(name, encoding)
+    notices = []
+    if not chosen and (confidence < _SURE or not encoding.startswith("utf")):
+        notices += _guess_notice(text, name, encoding, confidence)
+    if bad:
+        notices.append(
+            Message(
+                "Bytes in “{name}” that are not valid {encoding}, replaced by �: {count:,}.",
+                name=name,
+                encoding=encoding,
+                count=bad,
+            )
+        )
+    return Decoded(text, encoding, notices)
+
+
+def _guess(data: bytes, name: str) -> tuple[str, float]:
+    guess = chardet.detect(data, max_bytes=max(1, len(data)), prefer_superset=False)
+    if guess["encoding"] is None:
+        raise not_text(name)
+    encoding = _codec(guess["encoding"])
+    # Both are kinds of UTF-8, and that is the name people know.
+    return "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding, guess["confidence"]
+
+
+def _codec(name: str) -> str:
+    try:
+        b"text".decode(name, "rnnviz.mark")
+        return codecs.lookup(name).name
+    except (LookupError, ValueError) as error:
+        raise RnnvizError(
+            "There is no encoding “{name}”. Try utf-8, utf-16, cp1252, gb18030, big5 or shift_jis.",
+            name=name,
+        ) from error
+
+
+def _guess_notice(text: str, name: str, encoding: str, confidence: float) -> list[Message]:
+    """Shows a few words that depend on the guess, so that the user can judge it."""
+    first = _NON_ASCII.search(text)
+    start = max(0, first.start() - 12) if first else 0
+    part = text[start : start + CHUNK]
+    found = dict.fromkeys(_NON_ASCII_WORD.findall(part) or part[:60].split())
+    words = ", ".join(f"“{canonical(word)}”" for word in islice(found, _WORDS_SHOWN))
+    words = "".join(letter if letter.isprintable() else "�" for letter in words)
+    if confidence >= _SURE and not looks_garbled(part):
+        notice = Message(
+            "Read as {encoding}, which gives {words}. If that looks wrong, choose another "
+            "encoding.",
+            encoding=encoding,
+            words=words,
+        )
+    else:
+        notice = Message(
+            "Warning: the encoding of “{name}” is uncertain, and the text may be garbled. The "
+            "guess is {encoding}, which gives {words}. If that is wrong, choose the encoding "
+            "(--encoding); a damaged file is most often utf-8.",
+            name=name,
+            encoding=encoding,
+            words=words,
+        )
+    return [notice] if words else []
+
+
+def _wrong_encoding(name: str, encoding: str) -> RnnvizError:
+    return RnnvizError(
+        "Much of “{name}” is not valid {encoding}. If it is text, choose its encoding "
+        "(--encoding).",
+        name=name,
+        encoding=encoding,
+    )

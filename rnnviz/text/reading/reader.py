@@ -1,0 +1,181 @@
+"""Opens a file or a folder as a document, whatever its format."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.progress import Progress, part_of
+from rnnviz.text import limits
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.reading import files
+from rnnviz.text.reading.decoding import decode
+from rnnviz.text.reading.document import Document
+from rnnviz.text.reading.gutenberg import without_boilerplate
+from rnnviz.text.reading.markup import html_text, is_web_page, markdown_text, without_escapes
+from rnnviz.text.reading.records import json_strings
+from rnnviz.text.reading.tables import has_tab_columns, table_cells
+from rnnviz.text.tokens.normalise import CHUNK, canonical, watched_chunks
+
+_TABLES = (".csv", ".tsv", ".tab")
+_JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
+_MARKDOWN = (".md", ".markdown")
+_HTML = (".html", ".htm", ".xhtml")
+_NAMED_FILES = 5
+
+
+def open_path(path: Path, options: TextOptions, progress: Progress) -> Document:
+    document = Document(files.display_name(path))
+    read = _folder_text if path.is_dir() else _file_text
+    document.pieces = read(path, options, document, progress)
+    return document
+
+
+def _file_text(
+    path: Path, options: TextOptions, document: Document, progress: Progress
+) -> Iterator[str]:
+    data = files.read_bytes(path, part_of(progress, 0, 0.04))
+    text, document.encoding, notices = decode(data, document.name, options.encoding)
+    document.size = len(data)
+    document.notices += notices
+    del data
+    suffix, head = Path(path.name.lower().removesuffix(".gz")).suffix, canonical(text[:CHUNK])
+    if suffix in _TABLES + _JSON and is_web_page(head):
+        raise RnnvizError(
+            "“{name}” is a web page, not a {suffix} file: perhaps the download gave the page "
+            "about the file. Fetch the raw file, or rename this to .html to read its text.",
+            name=document.name,
+            suffix=suffix,
+        )
+    may_have_columns = options.layout == "auto" or options.column
+    tabbed = suffix not in _JSON + _MARKDOWN + _HTML and may_have_columns and has_tab_columns(head)
+    structured = suffix in _TABLES + _JSON or tabbed
+    chunks = watched_chunks(text, part_of(progress, 0.05, 0.15 if structured else 1))
+    del text  # so that it is freed once its last chunk is taken
+    rest = part_of(progress, 0.15, 1)
+    if suffix in _JSON:
+        items = json_strings("".join(chunks), options.column, document, rest)
+        yield from _item_text(items, options, document)
+    elif structured:
+        separator = None if suffix in _TABLES else "\t"
+        items = table_cells(list(chunks), options.column, document, rest, separator)
+        yield from _item_text(items, options, document)
+    elif suffix in _HTML:
+        document.notices.append(Message("Read the page's text, without its tags and scripts."))
+        yield from without_boilerplate(html_text(chunks), document.notices)
+    elif suffix in _MARKDOWN and options.tokens == "word":
+        document.notices.append(Message("Markdown's marks and link addresses were left out."))
+        yield from without_boilerplate(markdown_text(chunks), document.notices)
+    else:
+        yield from without_boilerplate(chunks, document.notices)
+
+
+def _item_text(items: Iterable[str], options: TextOptions, document: Document) -> Iterator[str]:
+    """Cells or JSON strings as one text, with a boundary after each."""
+    separator = _separator(options)
+    filled = filter(None, (without_escapes(item, separator).strip() for item in items))
+    first = list(islice(filled, 200))
+    if not any("\n" in item or "\r" in item for item in first):
+        document.lines = True
+    if options.column is None and len(document.columns) > 1:
+        document.notices.append(
+            Message(
+                "Read the column “{column}”, which has the most text of the {count:,}.",
+                column=document.column,
+                count=len(document.columns),
+            )
+        )
+    for item in chain(first, filled):
+        yield item
+        yield separator
+
+
+def _separator(options: TextOptions) -> str:
+    """In prose, only a blank line ends a paragraph."""
+    return "\n\n" if options.tokens == "word" or options.layout == "prose" else "\n"
+
+
+def _folder_text(
+    folder: Path, options: TextOptions, document: Document, progress: Progress
+) -> Iterator[str]:
+    sizes, skipped = _text_files(folder, options, document.name, progress)
+    total, done = max(1, sum(sizes.values())), 0
+    encodings: dict[str, None] = {}
+    for path, size in sizes.items():
+        part = open_path(path, options, part_of(progress, done / total, (done + size) / total))
+        last = "\n"
+        try:
+            for piece in filter(None, part.pieces):
+                limits.check_size(document.name, document.size + part.size)
+                last = piece[-1]
+                yield piece
+        except files.NotTextError:
+            skipped.append(part.name)
+        if last != "\n" or _separator(options) != "\n":
+            yield _separator(options)
+        done += size
+        document.size += part.size
+        document.notices += part.notices
+        if part.columns and not document.columns:
+            document.columns, document.column = part.columns, part.column
+        encodings[part.encoding] = None
+    document.encoding = ", ".join(encodings)
+    if skipped:
+        document.notices.append(
+            Message(
+                "Files left out because they are not text ({count:,}): {names}.",
+                count=len(skipped),
+                names=", ".join(skipped[:_NAMED_FILES]) + ", …" * (len(skipped) > _NAMED_FILES),
+            )
+        )
+
+
+def _text_files(
+    folder: Path, options: TextOptions, name: str, progress: Progress
+) -> tuple[dict[Path, int], list[str]]:
+    """The sizes of a folder's text files, in reading order, and the names of the others."""
+    sizes: dict[Path, int] = {}
+    skipped = []
+    total = 0
+    for path in sorted(_visible_files(folder, name, progress), key=_natural_order):
+        progress(0)
+        try:
+            decode(files.read_head(path), files.display_name(path), options.encoding)
+        except files.NotTextError:
+            skipped.append(files.display_name(path))
+            continue
+        sizes[path] = path.stat().st_size
+        total += sizes[path]
+        limits.check_size(name, total)
+    if not sizes:
+        raise RnnvizError("The folder “{name}” holds no text files.", name=name)
+    return sizes, skipped
+
+
+def _visible_files(folder: Path, name: str, progress: Progress) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise files.unreadable(files.display_name(Path(error.filename)), error) from error
+
+    paths: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        progress(0)
+        folders[:] = [child for child in folders if not child.startswith((".", "__MACOSX"))]
+        visible = (Path(parent, child) for child in names if not child.startswith("."))
+        paths += filter(os.path.isfile, visible)
+        if len(paths) > limits.MAX_FOLDER_FILES:
+            raise RnnvizError(
+                "The folder “{name}” has more than the limit of {limit:,} files. Choose a "
+                "smaller one.",
+                name=name,
+                limit=limits.MAX_FOLDER_FILES,
+            )
+    return paths
+
+
+def _natural_order(path: Path) -> tuple[str, str]:
+    """Chapter 2 comes before chapter 10, and the order is the same on every system."""
+    name = path.as_posix()
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name

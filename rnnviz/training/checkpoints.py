@@ -1,0 +1,30 @@
+"""Checkpoints kept along a run, for rewinding and branching."""
+
+import math
+
+from rnnviz.training.state import Checkpoint
+from rnnviz.training.trainer import Trainer
+
+BUDGET = 48 << 20  # bytes
+_FEWEST, _MOST = 2, 200
+
+
+class Checkpoints:
+    """Keeps as many as the budget holds, densest early on, where the model changes fastest."""
+
+    def __init__(self, kept: tuple[Checkpoint, ...] = (), budget: int = BUDGET) -> None:
+        self.kept, self.budget = kept, budget
+
+    def consider(self, trainer: Trainer) -> None:
+        last = self.kept[-1].update if self.kept else None
+        if last is None or trainer.update >= last + max(5, last // 32):
+            self.keep(trainer)
+
+    def keep(self, trainer: Trainer) -> None:
+        checkpoint = trainer.checkpoint()
+        kept = [*(m for m in self.kept if m.update < checkpoint.update), checkpoint]
+        room = min(_MOST, max(_FEWEST, self.budget // checkpoint.nbytes))
+        while len(kept) > room:
+            places = [math.sqrt(moment.update) for moment in kept]
+            del kept[min(range(1, len(kept) - 1), key=lambda i: places[i + 1] - places[i - 1])]
+        self.kept = tuple(kept)
