@@ -78,9 +78,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", options.commit], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        print(
-            f"| Shape | Cell | Of {options.commit}'s speed | Plain, of tuned |\n|---|---|--:|--:|"
-        )
+        print("| Shape | Cell | Of its speed | Plain, of tuned |\n|---|---|--:|--:|")
         for name in options.shapes:
             for cell in CELLS:
                 print(compare(name, cell, Path(folder)), flush=True)

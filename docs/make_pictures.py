@@ -69,7 +69,8 @@ def main() -> None:
     train(700 - session.live.update)
     save("compare", window.show_view("compare"))
 
-    session.runs.confirm_discard = lambda why, proceed: proceed()
+    session.runs.discard_requested.disconnect()
+    session.runs.discard_requested.connect(lambda why, proceed: proceed())
     session.runs.change("cell", "lstm")
     wait(lambda: session.live.settings.cell == "lstm")
     train(400)

@@ -20,7 +20,7 @@ def _libraries() -> Any:
 
 @cache
 def has_small_kernels() -> bool:
-    """Whether it gains from the bands in model/products.py."""
+    """Whether it gains from the bands in model/fast/products.py."""
     return any(library.get("architecture") in _AVX_512 for library in _libraries().info())
 
 

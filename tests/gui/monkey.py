@@ -45,7 +45,8 @@ class Monkey:
     def __init__(self, window, folder, seed):
         self.window, self.session, self.rng = window, window.session, random.Random(seed)
         self.path = folder / "monkey.rnnviz"
-        self.session.runs.confirm_discard = lambda why, proceed: proceed()
+        self.session.runs.discard_requested.disconnect()
+        self.session.runs.discard_requested.connect(lambda why, proceed: proceed())
         self.unexpected = []
         self.session.notices.changed.connect(self._listen)
 

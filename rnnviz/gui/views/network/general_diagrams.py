@@ -1,7 +1,7 @@
 """The diagram of a cell that draws none of its own."""
 
 from rnnviz.model.cells import diagram as draw
-from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.base import Cell, input_names
 from rnnviz.model.cells.diagram import COLUMNS, GATES, MIDDLE, TOP, Diagram, Node, Wire, sub, wire
 from rnnviz.model.cells.equations import activations, later_equations
 from rnnviz.model.cells.slopes import wiring
@@ -52,11 +52,15 @@ def _one_block(cell: Cell, t: int, bias: bool) -> Diagram:
 
 def _blocks(cell: Cell, t: int) -> Diagram:
     """Each block, after its activation if it has one, goes into the step."""
-    blocks, step = cell.blocks[:_MOST_BLOCKS], (4.3, MIDDLE)
+    blocks, step = [name[2:] for name in input_names(cell)[:_MOST_BLOCKS]], (4.3, MIDDLE)
     columns = [4.3 - 1.07 * place for place in range(len(blocks))][::-1]
     nodes = {"s_before": Node((0, GATES), sub("s", t - 1))}
-    wires = [*draw.feeds(*columns)]
+    wires = []
     for block, column in zip(blocks, columns, strict=True):
+        if not cell.apart or block != cell.blocks[-1]:
+            wires.append(draw.from_state(column - 0.1))
+        if block != "recalled":
+            wires.append(draw.from_input(column + 0.1))
         symbol, squash = activations(cell).get(f"a_{block}", (f"a_{block}", ""))
         nodes[symbol] = Node((column, GATES), symbol if squash else sub("a", block), squash)
         wires.append(wire(*dict.fromkeys([(column, GATES), (column, MIDDLE), step])))
