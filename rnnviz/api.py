@@ -166,9 +166,9 @@ class Run:
             notices=tuple(map(str, (*report.notices, *unknown_warning(report.unknown_rate)))),
         )
 
-    def trace(self, text: str, *, best: bool = False) -> Trace:
-        """States, losses and the untruncated t × k gradient tables for one text."""
-        model = self._model(best)
+    def trace(self, text: str, *, layer: int | None = None, best: bool = False) -> Trace:
+        """States, losses and the untruncated t × k gradient tables, by default of the top layer."""
+        model = self._model(best).with_layer(layer)
         return trace(model, model.passage(text))
 
     def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:

@@ -26,7 +26,7 @@ _FARTHEST = (40, 200)  # on running text: the window, within these bounds
 _CHAINS = (4, 64)
 _PRODUCTS, _VALUES = 1e9, 1e6  # bounds on one pass's time and memory
 _MOMENTS_APART = 1.2  # each one's update is at least this many times the last
-_of_moments: "WeakKeyDictionary[Weights, Flow]" = WeakKeyDictionary()
+_of_moments: "WeakKeyDictionary[Weights, dict[int, Flow]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,16 +86,20 @@ def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flo
 
 
 def flow_over_training(
-    checkpoints: Iterable[Checkpoint], corpus: Corpus, progress: Progress = no_progress
+    checkpoints: Iterable[Checkpoint],
+    corpus: Corpus,
+    progress: Progress = no_progress,
+    layer: int = -1,
 ) -> dict[int, Flow]:
     """By update, for moments that are not too close together. Each is measured only once."""
     flows: dict[int, Flow] = {}
     for moment in checkpoints:
         if moment.update >= _MOMENTS_APART * max(flows, default=0):
-            if moment.weights not in _of_moments:
-                model = LanguageModel(moment.weights, corpus, moment.settings)
-                _of_moments[moment.weights] = gradient_flow(model, progress)
-            flows[moment.update] = _of_moments[moment.weights]
+            known = _of_moments.setdefault(moment.weights, {})
+            if layer not in known:
+                model = LanguageModel(moment.weights, corpus, moment.settings, layer=layer)
+                known[layer] = gradient_flow(model, progress)
+            flows[moment.update] = known[layer]
     return flows
 
 

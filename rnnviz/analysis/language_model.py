@@ -75,10 +75,33 @@ class LanguageModel:
     def w_scale(self) -> float:
         return self.intervention.w_scale
 
+    @property
+    def depth(self) -> int:
+        return self.stored.architecture.layers
+
+    @property
+    def layer_number(self) -> int:
+        """The inspected layer, counted from 0."""
+        return self.layer % self.depth
+
+    @property
+    def at_top(self) -> bool:
+        return self.layer_number == self.depth - 1
+
+    def with_layer(self, layer: int | None) -> "LanguageModel":
+        """None is the top one."""
+        if layer is not None and not 0 <= layer < self.depth:
+            raise RnnvizError(
+                "The model has layers 0 to {last}, so there is no layer {layer}.",
+                last=self.depth - 1,
+                layer=layer,
+            )
+        wanted = self.depth - 1 if layer is None else layer
+        return self if wanted == self.layer_number else replace(self, layer=wanted)
+
     def parameter(self, matrix: str) -> str:
         """The full name of V, or of the inspected layer's U or W."""
-        layer = self.layer % self.stored.architecture.layers
-        return matrix if matrix == "V" else in_layer(matrix, layer)
+        return matrix if matrix == "V" else in_layer(matrix, self.layer_number)
 
     def matrix(self, name: str) -> Floats:
         return self.weights.named[self.parameter(name)]

@@ -2,9 +2,21 @@
 
 from dataclasses import dataclass
 
+from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.cells.base import Cell, input_names
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import equations_of
+
+
+def top_state(model: LanguageModel, t: int) -> str:
+    """A symbol with no layer belongs to the inspected one."""
+    return sub("s", t) + ("" if model.at_top else f"<sup>({model.depth - 1})</sup>")
+
+
+def from_above(model: LanguageModel, t: int, k: int) -> str:
+    """What the next layer up sends down to s_k."""
+    layer = f"<sup>({model.layer_number + 1})</sup>"
+    return f"U{layer}<sup>T</sup> δ{layer}({t},{k})"
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ def declare(parser: ArgumentParser) -> None:
     )
     options.add_run(parser, best=False)
     options.add_text(parser)
+    options.add_layer(parser)
     add = parser.add_argument
     add("--view", required=True, choices=VIEW_NAMES, metavar="NAME", help=", ".join(VIEW_NAMES))
     add("--out", required=True, metavar="FILE", help="a .png, .svg or .csv file")
@@ -31,5 +32,5 @@ def run(arguments: Namespace) -> None:
     state = load_run(arguments.run)
     from rnnviz.gui.app.headless import save_figure
 
-    save_figure(state, arguments.text, arguments.view, out, arguments.step)
+    save_figure(state, arguments.text, arguments.view, out, arguments.step, arguments.layer)
     output.say(f"Saved {out}.")

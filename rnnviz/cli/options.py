@@ -104,6 +104,10 @@ def add_text(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="the text to read, in quotes")
 
 
+def add_layer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--layer", type=int, metavar="N", help="from 0 (default: the top one)")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 

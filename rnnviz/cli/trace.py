@@ -14,6 +14,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.epilog = 'example: rnnviz trace book.rnnviz "the time machine" --npz numbers.npz'
     options.add_run(parser)
     options.add_text(parser)
+    options.add_layer(parser)
     parser.add_argument(
         "--npz",
         metavar="FILE",
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> None:
     truncate = options.chosen_settings(arguments)["truncate"]
     options.require_output(arguments.npz, arguments.run)
     saved, text, best = load(arguments.run), arguments.text, arguments.best
-    trace = saved.trace(text, best=best)
+    trace = saved.trace(text, layer=arguments.layer, best=best)
     if arguments.npz is not None:
         gradients = saved.gradients(text, truncate=truncate, best=best)
         ids = trace.input_ids, trace.target_ids

@@ -95,11 +95,12 @@ def _save(state: RunState, path: str | None) -> None:
 
 def _opening_line(trainer: Trainer) -> str:
     corpus, settings = trainer.corpus, trainer.settings
+    layers = f", {settings.layers} layers" * (settings.layers > 1)
     column = f"column {output.visible(corpus.report.column)}, " if corpus.report.column else ""
     return (
         f"{corpus.name}: {column}layout {corpus.layout}, {corpus.report.tokens:,} "
         f"{corpus.tokenizer.kind} tokens, C = {len(corpus.vocabulary):,}; "
-        f"{settings.cell}, H = {settings.hidden}, {trainer.architecture.size:,} parameters"
+        f"{settings.cell}, H = {settings.hidden}{layers}, {trainer.architecture.size:,} parameters"
     )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.model.cells.verify import fingerprint
-from rnnviz.model.weights import Architecture, Weights
+from rnnviz.model.weights import Weights
 from rnnviz.storage.container import Arrays, damaged, too_new
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpora import recall
@@ -66,13 +66,7 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
     if "vectors" in arrays:
         vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)
         _require(vectors.dtype.kind == "f" and vectors.size > 0)
-    architecture = Architecture(
-        CELLS[settings.cell],
-        len(corpus.vocabulary),
-        settings.hidden,
-        settings.bias,
-        0 if vectors is None else vectors.shape[1],
-    )
+    architecture = settings.architecture(len(corpus.vocabulary), vectors, CELLS[settings.cell])
 
     def weights(name: str) -> Weights:
         table = _array(arrays, f"{name}.table", settings.dtype, *architecture.table_shape)

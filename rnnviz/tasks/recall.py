@@ -50,6 +50,9 @@ class Recall(Task):
             "batch": 32,
             "dropout": 0.0,
             "clip": 1.0,
+            # What speeds up text would write the distractors over the memory.
+            **{"input_range": 0.3, "forget_bias": 1.0},
+            **dict.fromkeys(("early_boost", "input_boost", "bias_boost"), 1.0),
             "lr": cell.recall_rate if gated else 0.005,
             "init": "chrono" if gated else "uniform",
         }

@@ -30,12 +30,13 @@ def installed_memory() -> int:
 
 def memory_needed(architecture: Architecture, settings: Settings, rows: int, views: bool) -> int:
     """In bytes. `rows` is the most steps that one batch holds."""
-    per_step = _VALUES_PER_GATE * architecture.stacked
+    per_step = _VALUES_PER_GATE * architecture.stacked * architecture.layers
     copies = _WEIGHT_COPIES + _WINDOW_COPIES * views
     training = copies * architecture.size + rows * (architecture.vocab + per_step)
     inspecting = (
         _FLOAT64_COPIES * architecture.size
-        + MAX_INSPECTED_TOKENS * (2 * per_step + _TABLES * MAX_INSPECTED_TOKENS)
+        + MAX_INSPECTED_TOKENS
+        * (2 * per_step + _TABLES * architecture.layers * MAX_INSPECTED_TOKENS)
         + 2 * max(LOGITS_AT_ONCE, architecture.vocab)
     )
     return training * np.dtype(settings.dtype).itemsize + views * inspecting * 8

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,26 +15,49 @@ _CHUNK = 1 << 15  # so that each pass over a chunk finds it in the cache
 _FLUSH_EVERY = 64
 
 
+class Boosts(NamedTuple):
+    """Factors on the rate, for the parameters that have the furthest to go."""
+
+    table: float = 1.0
+    output_bias: float = 1.0
+
+
+NO_BOOSTS = Boosts()
+
+
 class Optimizer(ABC):
+    takes_boosts: ClassVar[bool] = False  # SGD stays the textbook's
+
     def __init__(self, weights: Weights, train_table: bool) -> None:
         self.weights, self.train_table = weights, train_table
         self.count = 0
         self.rate = self.scale = 1.0
         self.memory: list[Weights] = []
 
-    def apply(self, gradient: Gradient, rate: float, scale: float, weight_decay: float) -> None:
+    def apply(
+        self,
+        gradient: Gradient,
+        rate: float,
+        scale: float,
+        weight_decay: float,
+        boosts: Boosts = NO_BOOSTS,
+    ) -> None:
         """Descends `scale` times the gradient, whose arrays it uses as work space."""
         self.count += 1
         self.rate, self.scale = rate, scale
         stores = [self.weights, *self.memory]
-        shrink = 1 - rate * weight_decay
+        shrink = max(0.0, 1 - rate * weight_decay)
         for at in range(0, self.weights.dense.size, _CHUNK):
             part = slice(at, at + _CHUNK)
             if weight_decay:
                 matrices = self.weights.matrices[part]
                 matrices *= shrink
             self.step(gradient.values.dense[part], *(store.dense[part] for store in stores))
+        boosts = boosts if self.takes_boosts else NO_BOOSTS
+        if self.weights.b_o is not None and gradient.values.b_o is not None:
+            self.weights.b_o -= (boosts.output_bias - 1) * gradient.values.b_o
         if self.train_table:
+            self.rate *= boosts.table
             if weight_decay:
                 self.weights.table *= shrink
             rows = [store.table.take(gradient.rows, axis=0) for store in stores]
@@ -51,7 +75,7 @@ class Optimizer(ABC):
 
     @abstractmethod
     def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
-        """Updates `w` and `memory` in place."""
+        """Updates `w` and `memory` in place, and leaves in `g` what it took from `w`."""
 
 
 class Sgd(Optimizer):
@@ -64,6 +88,7 @@ class Adam(Optimizer):
     """Keeps m/(1-β₁) and v/(1-β₂), which saves two passes; the constants absorb the factors."""
 
     BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+    takes_boosts = True
 
     def __init__(self, weights: Weights, train_table: bool) -> None:
         super().__init__(weights, train_table)

@@ -76,6 +76,10 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     elif not task.endless:
         # Adam moves every weight about as far, so the same rate shakes a wider layer harder.
         suited["lr"] = float(f"{Settings.lr * min(1, _WIDEST_AT_FULL_RATE / chosen.hidden):.1g}")
+        # The boosts are for the usual rate. One that was chosen higher has less need of them.
+        for name in ("early_boost", "input_boost", "bias_boost"):
+            boost = getattr(Settings, name) * min(1, Settings.lr / chosen.lr)
+            suited[name] = max(1.0, float(f"{boost:.2g}"))
         # A small corpus is read many times over in a minute, and needs the most restraint.
         updates_per_epoch = len(corpus.train) / (chosen.batch * chosen.window)
         decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)

@@ -7,10 +7,14 @@ from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, translatable
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
+from rnnviz.model.weights import Architecture
 from rnnviz.text.corpus import TextOptions
 
 _T = TypeVar("_T")
+_EARLY_UPDATES = 50  # in which the early boost's excess falls to 1/e
 Choices = Mapping[str, Any]  # the settings that someone chose, by name
 
 
@@ -86,6 +90,11 @@ class Settings:
     hidden: int = _setting(
         64, "model", translatable("Hidden units"),
         translatable("H, the number of values in the state."), low=1, high=8192)
+    layers: int = _setting(
+        1, "model", translatable("Layers"),
+        translatable("How many recurrent layers are stacked. Each reads the states of the one "
+                     "below, and the top one makes the prediction."),
+        low=1, high=4)
     seed: int = _setting(
         0, "model", translatable("Seed"),
         translatable("Fixes the starting weights, the batches and dropout, so that a run can be "
@@ -115,6 +124,26 @@ class Settings:
         translatable("Multiplies the starting W. Small gains make gradients vanish; large ones "
                      "let them explode."),
         float, high=1000, advanced=True)
+    input_range: float = _setting(
+        1.0, "model", translatable("Range of U"),
+        translatable("Each entry of U x starts within about ± this. Wide enough, the input "
+                     "shapes the state from the first update."),
+        float, high=100, advanced=True, formerly=0.3)
+    forget_bias: float = _setting(
+        0.0, "model", translatable("Forget bias"),
+        translatable("Where the bias of an LSTM's forget gate starts. Higher remembers longer at "
+                     "first, but learns text more slowly."),
+        float, low=-10, high=10, advanced=True, formerly=1.0)
+    embedding: int | None = _setting(
+        None, "model", translatable("Embedding"),
+        translatable("D, the length of a learned vector for each token, which replaces the "
+                     "one-hot input."),
+        low=1, high=8192, optional=True, advanced=True)
+    tie: bool = _setting(
+        False, "model", translatable("Tie V"),
+        translatable("Use the embedding as V too, which saves weights and delays overfitting. "
+                     "It needs D = H."),
+        bool, advanced=True)
     vectors: str | None = _setting(
         None, "model", translatable("Vectors"),
         translatable("A GloVe, word2vec or fastText text file. Its vectors replace the one-hot "
@@ -153,10 +182,25 @@ class Settings:
         translatable("A gradient longer than this is scaled down to it, which tames exploding "
                      "gradients. 0 turns clipping off."),
         float, high=1e12, optional=True, live=True)
+    early_boost: float = _setting(
+        4.0, "training", translatable("Early boost"),
+        translatable("Adam's rate starts this many times as high, and the excess fades over the "
+                     "first hundred updates or so."),
+        float, low=1, high=100, live=True, advanced=True, formerly=1.0)
+    input_boost: float = _setting(
+        6.0, "training", translatable("Input boost"),
+        translatable("Adam moves each token's own column of U, or its vector, this many times as "
+                     "fast as the rest, since it learns only when that token is read."),
+        float, high=1000, live=True, advanced=True, formerly=1.0)
+    bias_boost: float = _setting(
+        10.0, "training", translatable("Bias boost"),
+        translatable("Adam moves the output bias this many times as fast as the rest. Until that "
+                     "knows the tokens' frequencies, the state saturates to stand in for it."),
+        float, high=1000, live=True, advanced=True, formerly=1.0)
     dropout: float = _setting(
         0.3, "training", translatable("Dropout"),
-        translatable("The share of the state that is hidden from V at random while training. It "
-                     "delays overfitting."),
+        translatable("The share of the state that is hidden from V, or from the next layer, at "
+                     "random while training. It delays overfitting."),
         float, high=0.95, live=True, advanced=True)
     input_dropout: float = _setting(
         0.0, "training", translatable("Input dropout"),
@@ -206,11 +250,27 @@ class Settings:
                 "Chrono initialisation sets the gates' biases, so it needs an LSTM or a GRU "
                 "with biases."
             )
+        if self.vectors is not None and (self.embedding or self.tie):
+            raise RnnvizError(
+                "Pre-trained vectors are the embedding already, and cannot be tied. Leave out "
+                "the vectors, or the embedding and the tie."
+            )
+        if self.tie and self.embedding not in (None, self.hidden):
+            raise RnnvizError(
+                "Tying V needs an embedding as long as the state, but D = {size} and H = {hidden}.",
+                size=self.embedding,
+                hidden=self.hidden,
+            )
         if self.lr * self.weight_decay >= 1:
             raise RnnvizError(
                 "Learning rate × weight decay must be under 1, or each update would wipe the "
                 "weights. Lower one of them."
             )
+
+    def architecture(self, vocab: int, vectors: Floats | None, cell: Cell) -> Architecture:
+        learned = self.hidden if self.tie else self.embedding or 0
+        size = learned if vectors is None else vectors.shape[1]
+        return Architecture(cell, vocab, self.hidden, self.bias, size, self.layers, self.tie)
 
     def text_options(self) -> TextOptions:
         return TextOptions(**{f.name: getattr(self, f.name) for f in fields(TextOptions)})
@@ -218,6 +278,8 @@ class Settings:
     def rate_at(self, update: int) -> float:
         """The learning rate of the update that follows `update` finished ones."""
         rate = self.lr * min(1.0, (update + 1) / (self.warmup_steps + 1))
+        if self.optimizer == "adam":
+            rate *= 1 + (self.early_boost - 1) * math.exp(-update / _EARLY_UPDATES)
         return rate * max(0.01, 1 - update / self.decay_steps) if self.decay_steps else rate
 
     def changed(self, choices: Choices) -> "Settings":

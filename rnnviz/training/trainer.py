@@ -25,7 +25,7 @@ from rnnviz.training.divergence import DivergedError, DivergenceGuard
 from rnnviz.training.evaluation import Score, evaluate
 from rnnviz.training.history import Evaluation, History, Mark
 from rnnviz.training.memory import require_room
-from rnnviz.training.optimizers import OPTIMIZERS
+from rnnviz.training.optimizers import OPTIMIZERS, Boosts
 from rnnviz.training.settings import SPECS, Choices, Settings
 from rnnviz.training.state import Best, Checkpoint, RunState
 
@@ -41,8 +41,7 @@ def plan(
     corpus: Corpus, settings: Settings, vectors: Floats | None, cell: Cell
 ) -> tuple[Batches, Architecture]:
     """Refuses settings that cannot be trained, before anything large is allocated."""
-    size = 0 if vectors is None else vectors.shape[1]
-    shape = Architecture(cell, len(corpus.vocabulary), settings.hidden, settings.bias, size)
+    shape = settings.architecture(len(corpus.vocabulary), vectors, cell)
     batches = task_of(corpus).batches(settings)
     require_room(shape, settings, batches.size * batches.steps)
     return batches, shape
@@ -77,6 +76,8 @@ class Trainer:
             settings.dtype,
             init="uniform" if resume else settings.init,
             gain=settings.gain,
+            input_range=settings.input_range,
+            forget_bias=settings.forget_bias,
             horizon=settings.window,
             vectors=vectors,
         )
@@ -118,7 +119,8 @@ class Trainer:
             if trouble is None:
                 scale = settings.clip / norm if settings.clip and norm > settings.clip else 1.0
                 rate = settings.rate_at(self.update)
-                self.optimizer.apply(gradient, rate, scale, settings.weight_decay)
+                boosts = Boosts(settings.input_boost, settings.bias_boost)
+                self.optimizer.apply(gradient, rate, scale, settings.weight_decay, boosts)
         self.last_batch, self._carried = batch, final_state
         self.update += 1
         self.tokens += tokens
@@ -228,7 +230,7 @@ class Trainer:
         self._early_evaluations = {self.evaluation_interval // part for part in (2, 5)}
 
     def _make_optimizer(self) -> None:
-        train_table = self.vectors is None or self.settings.tune_vectors
+        train_table = not self.settings.tie and (self.vectors is None or self.settings.tune_vectors)
         self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
 
     def _limit_threads(self) -> None:

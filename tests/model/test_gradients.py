@@ -32,9 +32,13 @@ def reference_loss(weights, named, batch, scored, truncate=None):
 
 
 @pytest.mark.parametrize("cell", CELLS)
-@pytest.mark.parametrize(("bias", "vector_size"), [(True, 0), (False, 0), (True, 2)])
-def test_every_entry_of_every_gradient_matches_finite_differences(cell, bias, vector_size):
-    weights = random_weights(cell, vocab=5, hidden=3, bias=bias, vector_size=vector_size)
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"bias": False}, {"vector_size": 2}, {"layers": 2, "vector_size": 3, "tied": True}],
+    ids=str,
+)
+def test_every_entry_of_every_gradient_matches_finite_differences(cell, shape):
+    weights = random_weights(cell, vocab=5, hidden=3, **shape)
     batch, _ = random_batch(weights, 1)
 
     def run():

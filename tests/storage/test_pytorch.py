@@ -9,6 +9,9 @@ import rnnviz
 from tests.docs_examples import python_blocks
 from tests.helpers import CELLS, TEXT
 
+VARIANTS = [{}, {"bias": False}, {"vectors": "v.txt"}, {"layers": 3, "embedding": 4}]
+VARIANTS += [{"layers": 2, "tie": True}]
+
 
 def test_names_shapes_and_metadata(tmp_path):
     run = rnnviz.train(text=TEXT, steps=3, cell="lstm", hidden=5)
@@ -34,7 +37,7 @@ def test_the_embedding_and_the_inner_bias_are_exported(tmp_path):
 
 
 @pytest.mark.parametrize("cell", CELLS)
-@pytest.mark.parametrize("variant", [{}, {"bias": False}, {"vectors": "v.txt"}], ids=str)
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
 def test_the_manuals_pytorch_code_gives_the_same_probabilities(
     tmp_path, monkeypatch, cell, variant
 ):

@@ -123,7 +123,7 @@ def rewritten(path, change):
 def test_a_missing_setting_takes_its_default_and_an_unknown_one_means_newer(path):
     assert load_run(rewritten(path, lambda run, _: run["settings"].pop("lr"))).settings.lr == 0.005
     with pytest.raises(RnnvizError, match="newer version"):
-        load_run(rewritten(path, lambda run, _: run["settings"].update(layers=2)))
+        load_run(rewritten(path, lambda run, _: run["settings"].update(colour=2)))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 
 from rnnviz.model.fast.network import Gradient
 from rnnviz.model.weights import Weights
-from rnnviz.training.optimizers import Adam, Sgd
+from rnnviz.training.optimizers import Adam, Boosts, Sgd
 from tests.helpers import random_weights
 
 ROWS = np.array([1, 4, 5])
@@ -76,3 +76,14 @@ def test_weights_and_moments_that_only_shrink_never_turn_denormal():
         optimizer.apply(Gradient(ROWS[:0], zero), 0.1, 1, 1)
         for array in stores:
             assert ((array == 0) | (abs(array) >= np.finfo(np.float32).tiny)).all()
+
+
+@pytest.mark.parametrize(("kind", "factors"), [(Adam, (3, 7)), (Sgd, (1, 1))])
+def test_boosts_scale_adams_steps_alone(kind, factors):
+    start, plain, boosted = (random_weights("tanh") for _ in range(3))
+    kind(plain, True).apply(gradient_for(plain, 0), 0.1, 1, 0)
+    kind(boosted, True).apply(gradient_for(plain, 0), 0.1, 1, 0, Boosts(3, 7))
+    for name, values in start.named.items():
+        factor = dict(zip(("U", "b_o"), factors, strict=True)).get(name, 1)
+        moved = factor * (plain.named[name] - values)
+        np.testing.assert_allclose(boosted.named[name] - values, moved, atol=1e-12)

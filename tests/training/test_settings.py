@@ -60,7 +60,9 @@ def test_any_value_is_refused_by_name_or_settles(name, value):
 
 def test_the_rate_warms_up_and_then_falls_to_a_hundredth():
     assert Settings(lr=2).rate_at(10**6) == 2
-    warming, falling = Settings(lr=2, warmup_steps=3), Settings(lr=2, decay_steps=100)
+    assert (Settings(lr=2).rate_at(0), Settings(lr=2, optimizer="sgd").rate_at(0)) == (8, 2)
+    plain = Settings(lr=2, early_boost=1)
+    warming, falling = plain.changed({"warmup_steps": 3}), plain.changed({"decay_steps": 100})
     assert [warming.rate_at(update) for update in range(5)] == [0.5, 1, 1.5, 2, 2]
     assert [falling.rate_at(update) for update in (0, 25, 100, 900)] == [2, 1.5, 0.02, 0.02]
 

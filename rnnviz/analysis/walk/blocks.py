@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from rnnviz.analysis.notation import from_above, top_state
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.analysis.walk.stages import Stage
 from rnnviz.model.arrays import Floats, Ints, norms
@@ -110,6 +111,13 @@ class Blocks:
 
     def now(self, signal: str) -> Block:
         return self.unit(sub(signal, self.k), self.walk.layer.signals[signal][self.k])
+
+    def top_state(self) -> Block:
+        """What V reads."""
+        return self.unit(top_state(self.walk.model, self.k), self.walk.record.s[self.k])
+
+    def from_above(self, k: int) -> Block:
+        return self.unit(from_above(self.walk.model, self.t, k), self.walk.from_above[k])
 
     def before(self, part: str) -> Block:
         return self.unit(sub(part, self.k - 1), self.walk.layer.before[part][self.k])

@@ -89,6 +89,8 @@ class CellStages(Blocks):
         parts: Equation = [transposed(self.matrix("W")), "·", self.delta("W")]
         if "s_before" in direct:
             parts += ["+", *self._direct("s", self.g(k))]
+        if not self.walk.model.at_top:
+            parts += ["+", self.from_above(k - 1)]
         found = [[*parts, "=", self.g(k - 1)]]
         if "c_before" in direct:
             found.append([*self._direct("c", self.grad_c()), "=", self._along_cell(k - 1)])

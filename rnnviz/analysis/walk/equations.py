@@ -28,7 +28,7 @@ class _Stages(CellStages):
         return [[U, "·", x, "=", self.from_input()]]
 
     def output(self) -> list[Equation]:
-        parts: Equation = [self.matrix("V"), "·", self.now("s")]
+        parts: Equation = [self.matrix("V"), "·", self.top_state()]
         if self.walk.weights.b_o is not None:
             parts += ["+", column(sub("b", "o"), self.walk.weights.b_o, self.outputs)]
         z = column(sub("z", self.k), self.walk.logits(self.k), self.outputs)
@@ -45,9 +45,11 @@ class _Stages(CellStages):
         return [[self._prediction(), "−", self._label(), "=", error]]
 
     def dV(self) -> list[Equation]:
-        return [outer(f"{self.E}/∂V", self._error(), self.now("s"))]
+        return [outer(f"{self.E}/∂V", self._error(), self.top_state())]
 
     def top(self) -> list[Equation]:
+        if not self.walk.model.at_top:
+            return [[self.from_above(self.t), "=", self.g(self.t)]]
         return [[transposed(self.matrix("V")), "·", self._error(), "=", self.g(self.t)]]
 
     def term_W(self) -> list[Equation]:

@@ -65,6 +65,7 @@ class Walk:
         self.layer = self.record.layers[model.layer]
         self.grad = np.empty((len(model.cell.state), t + 1, model.settings.hidden))  # s, then c
         self._arrived = np.zeros_like(self.grad)  # at each step from the next
+        self.from_above = np.zeros_like(self.grad[0])  # Uᵀ δ(t,k) of the next layer up, if any
         delta = np.empty_like(self.layer.a[: t + 1])
         with np.errstate(all="ignore"):
             for link in chains(self.record, np.array([t]), self.reading.grad_s[t : t + 1]):
@@ -72,6 +73,9 @@ class Walk:
                 k, layer = t - link.lag, model.layer
                 self.grad[:, k], delta[k] = link.grad[layer][:, 0], link.delta[layer][0]
                 self._arrived[:, k - 1] = link.earlier[layer][:, 0] if k else 0
+                if not model.at_top:
+                    above = for_U(model.cell, link.delta[layer + 1][0])
+                    self.from_above[k] = above @ self.weights.layers[layer + 1].U
         # δ(t,k) as each matrix meets it. The two differ only if a block comes apart.
         self.deltas = {"W": for_W(model.cell, delta), "U": for_U(model.cell, delta)}
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
 from rnnviz.training.state import RunState
@@ -13,7 +14,15 @@ if TYPE_CHECKING:
     from rnnviz.gui.session.session import Session
 
 
-def save_figure(state: RunState, text: str, view: str, out: Path, step: int | None = None) -> None:
+def save_figure(
+    state: RunState,
+    text: str,
+    view: str,
+    out: Path,
+    step: int | None = None,
+    layer: int | None = None,
+) -> None:
+    LanguageModel.of(state).with_layer(layer)  # refuses one that it lacks
     display.application(offscreen=True)
     # Only now is Qt known to load.
     from rnnviz.gui.engine.run import Run
@@ -24,6 +33,7 @@ def save_figure(state: RunState, text: str, view: str, out: Path, step: int | No
     session = Session()
     try:
         session.adopt(Run.from_state(state), running=False)
+        session.inspection.set_option("layer", layer)
         _inspect(session, text, step)
         _draw(session, view, out)
     finally:

@@ -39,8 +39,12 @@ class Frame:
     model: LanguageModel  # the snapshot's, with the what-if factor on W
     passage: Passage
     record: Record
-    trace: Trace
+    traces: tuple[Trace, ...]  # of every layer
     suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
+
+    @property
+    def trace(self) -> Trace:
+        return self.traces[self.model.layer]
 
     @property
     def layer(self) -> LayerRecord:
@@ -85,7 +89,7 @@ class Inspection(QObject):
         self.text = ""
         self.selected = 0
         self.hovered: int | None = None
-        self.unit = 0
+        self.unit = self.frame_layer = 0
         self.unit_order: Ints | None = None  # when the heatmap is sorted
         self.options = ViewOptions()
         self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
@@ -182,7 +186,8 @@ class Inspection(QObject):
     def _retrace(self) -> None:
         shown, typed = self._playback.shown, self._passage
         follow, w_scale = self.options.follow, self.options.w_scale
-        wanted = (shown, typed, follow, w_scale)
+        layer = self.options.layer
+        wanted = (shown, typed, follow, w_scale, layer)
         if shown is None or typed is None or wanted == self._traced:
             return
         routine = wanted[1:] == self._traced[1:]  # only the weights have moved
@@ -194,11 +199,13 @@ class Inspection(QObject):
 
         def work(progress: Progress) -> Frame:
             model, suggestion = shown.model.with_w_scaled(w_scale), None
+            if layer is not None:
+                model = model.with_layer(min(layer, model.depth - 1))
             with contextlib.suppress(RnnvizError):  # the prediction panel says why
                 suggestion = suggest(model, prefix, MOST_CANDIDATES, highlighted)
             record, reading = read_passage(model, passage)
             found = traces(model, passage, record, reading, progress)
-            return Frame(shown, model, passage, record, found[model.layer], suggestion)
+            return Frame(shown, model, passage, record, found, suggestion)
 
         def failed(error: Exception) -> None:
             self._await(None)
@@ -240,6 +247,8 @@ class Inspection(QObject):
             # The last token is mostly a full stop; the one before it has more to tell.
             worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
             self.selected = last if worded else max(0, last - 1)
+        if self.frame_layer != frame.model.layer_number:
+            self.frame_layer, self.unit_order = frame.model.layer_number, None
         if self._fit_anew:
             self._forget_scales()
         self._select_anew = self._fit_anew = False
@@ -259,8 +268,9 @@ class Inspection(QObject):
         scale = self.log_scales[name]
         if frame is not None and self._scaled.get(name) != (frame, scale):
             self._scaled[name] = frame, scale
-            tables = frame.gradients(name)
-            if name == "s" and frame.trace.grad_cell is not None:
-                tables = np.stack((tables, frame.trace.grad_cell))
+            # All the layers share it too, so that depth can be read off.
+            names = {"s": ("grad_state", "grad_cell"), "W": ("grad_W",), "U": ("grad_U",)}[name]
+            found = (getattr(trace, table) for trace in frame.traces for table in names)
+            tables = np.stack([table for table in found if table is not None])
             scale.include(tables, patient=self._playback.running)
         return scale

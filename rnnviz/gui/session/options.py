@@ -20,6 +20,7 @@ def _list_of(*kinds: type) -> Callable[[Any], bool]:
 class ViewOptions:
     follow: bool = _for_lessons(False)  # show the training batch instead of the sentence
     w_scale: float = _for_lessons(1.0, lambda v: isinstance(v, int | float) and 0 <= v <= 4)
+    layer: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # None is the top
     network: str = _for_lessons("unrolled", lambda v: v in ("unrolled", "folded", "inside"))
     memory: bool = _for_lessons(False)
     signal: str = _for_lessons("s")

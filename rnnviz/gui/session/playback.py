@@ -17,7 +17,7 @@ from rnnviz.training.settings import Choices
 
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
-WATCHING_SPEED = 40
+WATCHING_SPEED = 10
 _FRAME_MS = 31
 
 

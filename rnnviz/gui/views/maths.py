@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 
-from rnnviz.analysis.notation import Notation
+from rnnviz.analysis.notation import Notation, top_state
 from rnnviz.analysis.step import cell_values
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
@@ -59,6 +59,8 @@ def _state_lines(frame: Frame, t: int, values: dict[str, float]) -> list[str]:
         text = f"{numbers[symbol]:g}" if symbol not in values else fixed(values[symbol])
         return f"({text})" if text[0] in "−-" else text
 
+    if below := frame.model.layer_number:
+        lines.append(f"{sub('x', t)} = {sub('s', t)}<sup>({below - 1})</sup>")
     if not cell.equations and not cell.blocks:
         lines += [f"{sub('a', t)} = {notation.total}", f"{_INDENT}= {in_numbers('a')}"]
     for symbol in equations_of(cell) or cell.state[::-1]:
@@ -81,12 +83,13 @@ def _output_lines(frame: Frame, t: int) -> list[str]:
     guess, s, E, y = (sub(symbol, t) for symbol in "ôsEy")
     bias = " + b<sub>o</sub>" if frame.model.settings.bias else ""
     target = html("{token}", token=shown(frame.model.vocabulary.tokens[trace.target_ids[t]])[:24])
+    # Below the top layer, the gradient has come down through the layers above.
+    way = f" = ‖V<sup>T</sup>({guess} − {y})‖" * frame.model.at_top
     return [
-        f"{guess} = softmax(V {s}{bias})",
+        f"{guess} = softmax(V {top_state(frame.model, t)}{bias})",
         f"{E} = −ln {guess}[{target}] = −ln&nbsp;{number(trace.target_probability[t])}"
         f" =&nbsp;<b>{number(trace.loss[t])}</b>",
-        f"‖∂{E}/∂{s}‖ = ‖V<sup>T</sup>({guess} − {y})‖"
-        f" =&nbsp;<b>{number(trace.grad_state[t, t])}</b>",
+        f"‖∂{E}/∂{s}‖{way} =&nbsp;<b>{number(trace.grad_state[t, t])}</b>",
     ]
 
 

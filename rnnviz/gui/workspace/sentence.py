@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT, LineField
-from rnnviz.gui.kit.widgets import describe, label, restyle, row
+from rnnviz.gui.kit.widgets import Choice, describe, label, restyle, row
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 
@@ -27,7 +27,17 @@ class SentenceBar(QWidget):
         self.follow.clicked.connect(
             lambda: self._inspection.set_option("follow", self.follow.isChecked())
         )
-        self.setLayout(row(label(tr("Sentence"), "caption"), self.field, self.follow, gap=8))
+        self.layer = Choice()
+        self.layer.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        describe(self.layer, tr("Layer"), tr("The layer whose states and gradients are shown."))
+        self.layer.activated.connect(
+            lambda: self._inspection.set_option("layer", self.layer.currentData())
+        )
+        self.layer.hide()
+        caption = label(tr("Sentence"), "caption")
+        self.setLayout(row(caption, self.field, self.layer, self.follow, gap=8))
+        self._inspection.changed.connect(self._show_layer)
+        self._show_layer()
         self._inspection.text_changed.connect(self._show_text)
         self._inspection.changed.connect(self._show_batch)
         self._show_text()
@@ -54,6 +64,18 @@ class SentenceBar(QWidget):
             self._session.notices.dismiss("sentence")
             restyle(self.field, "wrong", False)
             self._set(self._inspection.text)
+
+    def _show_layer(self) -> None:
+        if (frame := self._inspection.frame) is None:
+            return
+        if self.layer.count() != (depth := frame.model.depth):
+            self.layer.clear()
+            for layer in reversed(range(depth)):
+                text = tr("layer {layer} (top)") if layer == depth - 1 else tr("layer {layer}")
+                self.layer.addItem(text.format(layer=layer), layer)
+            self.layer.setVisible(depth > 1)
+        if self._inspection.awaited is None:
+            self.layer.choose(frame.model.layer_number)
 
     def _show_batch(self) -> None:
         following, frame = self._inspection.options.follow, self._inspection.frame

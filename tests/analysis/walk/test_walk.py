@@ -134,6 +134,17 @@ def test_every_equation_holds_as_written_and_the_terms_make_the_total(tiny, cell
         assert results["dV", 3][2, 1] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("layer", [0, 1, 2])
+def test_the_equations_hold_in_every_layer_of_a_stack(tiny, cell, layer):
+    model, passage = tiny(cell, layers=3, tie=True)
+    walk = Walk(model.with_layer(layer), passage, 3)
+    for stage in every_stage(Route(passage, 3, model.cell)):
+        for equation in equations(walk, stage, WeightIndex("W", 2, 1)):
+            check_on_paper(equation)
+    assert all(walk.entry_sum(WeightIndex(matrix, 2, 1)).agrees for matrix in "WU")
+
+
 def test_the_route_goes_forward_then_back_and_can_be_retraced(tiny):
     route = Route(tiny("tanh")[1], 1, Tanh())
     stages = every_stage(route)

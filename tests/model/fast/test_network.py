@@ -12,7 +12,8 @@ from tests.helpers import CELLS, random_weights
 from tests.model.own_cells import OWN_CELLS, load
 from tests.model.test_gradients import random_batch
 
-SHAPES = [{}, {"bias": False}, {"vector_size": 3}]
+SHAPES = [{}, {"bias": False}, {"vector_size": 3}, {"layers": 2}]
+SHAPES += [{"layers": 3, "vector_size": 4, "tied": True}]
 
 
 def assert_equal_to_plain(weights, truncate, outputs):

@@ -40,6 +40,7 @@ class MeasuredView(View):
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         self._measurements: list[Measurement[Any]] = []
+        self._grids: dict[QWidget, QGridLayout] = {}
         super().__init__(session, figure)
         session.run_changed.connect(self._forget_results)
 
@@ -56,7 +57,13 @@ class MeasuredView(View):
             self._measurements.append(into)
         snapshot = frame.snapshot
         moment = snapshot.update if snapshot.rewound else None
-        question = (snapshot.corpus, frame.model.stored.architecture, moment, question)
+        question = (
+            snapshot.corpus,
+            frame.model.stored.architecture,
+            frame.model.layer,
+            moment,
+            question,
+        )
         if question != into.question:
             into.result, into.question, into.due = None, question, 0.0
         if self.session.running and time.monotonic() < into.due:
@@ -88,6 +95,7 @@ class MeasuredView(View):
     def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
         """A row of charts, each with its share of the width. Returns their captions."""
         grid, captions = QGridLayout(), []
+        self._grids |= dict.fromkeys(charts, grid)
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(0)
         grid.setContentsMargins(0, 3, 0, 0)
@@ -102,6 +110,13 @@ class MeasuredView(View):
         grid.setRowStretch(1, 1)
         self.body.addLayout(grid, 1)
         return captions
+
+    def set_share(self, chart: QWidget, caption: QLabel, share: int) -> None:
+        """Of its row's width. With 0 the chart is hidden."""
+        grid = self._grids[chart]
+        grid.setColumnStretch(grid.indexOf(chart) // 2, share)
+        for widget in (chart, caption):
+            widget.setVisible(bool(share))
 
     def forget_analyses(self) -> None:
         super().forget_analyses()

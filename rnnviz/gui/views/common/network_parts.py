@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, signed
@@ -30,6 +31,23 @@ class Rows(NamedTuple):
     state_size: float
     input_top: float
     input_height: float
+    tops: tuple[float, ...] = ()  # of every layer's states, from layer 0 up; `state_top` is one
+
+    @property
+    def stack_top(self) -> float:
+        return min(self.tops, default=self.state_top)
+
+    @property
+    def stack_bottom(self) -> float:
+        return max(self.tops, default=self.state_top) + self.state_size
+
+    def at_layer(self, layer: int) -> "Rows":
+        return self._replace(state_top=self.tops[layer])
+
+    @property
+    def below(self) -> float:
+        """Where the arrow into this layer starts: at the input, or at the layer below."""
+        return min((top for top in self.tops if top > self.state_top), default=self.input_top)
 
     @property
     def state_middle(self) -> float:
@@ -44,12 +62,17 @@ class Rows(NamedTuple):
         return self.state_top + self.state_size
 
 
-def rows_for(height: float, widest_state: float) -> Rows:
+def rows_for(height: float, widest_state: float, model: LanguageModel) -> Rows:
     line, guess, inputs = theme.px(18), theme.px(30), theme.px(20)
     between = height - line - guess - inputs - 3
-    size = int(max(6, min(widest_state, between * 0.5, theme.px(56))))
-    state_top = int(line + guess + (between - size) / 2) + 1
-    return Rows(line, line, guess, state_top, size, int(height) - inputs - 2, inputs)
+    size = int(max(6, min(widest_state, between / (1.6 * model.depth + 0.4), theme.px(56))))
+    gap = (between - model.depth * size) / (model.depth + 1)
+    tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(model.depth))[::-1]
+    return Rows(line, line, guess, tops[model.layer], size, int(height) - inputs - 2, inputs, tops)
+
+
+def least_height(model: LanguageModel) -> int:
+    return theme.px(112 + 26 * (model.depth - 1))
 
 
 def state_top_value(inspection: Inspection, signal: str = "s") -> float:
@@ -58,7 +81,8 @@ def state_top_value(inspection: Inspection, signal: str = "s") -> float:
     if (bound := max(map(abs, signal_range(inspection.frame.model.cell, signal)))) < math.inf:
         return float(bound)
     ceiling = inspection.ceilings[signal]
-    ceiling.include(usual_peaks(inspection.frame.trace.signals[signal]), least=1.0)
+    for trace in inspection.frame.traces:
+        ceiling.include(usual_peaks(trace.signals[signal]), least=1.0)
     return ceiling.top
 
 

@@ -38,29 +38,33 @@ class FoldedCanvas(FrameCanvas):
             target, guess = box(0, rows.line), box(rows.guess_top, rows.guess_height)
             parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
             parts.draw_guesses(self, painter, frame, {t: guess.left()}, guess)
-            ends = QPointF(x, state.top() - 1), QPointF(x, rows.guess_bottom + 1)
+            ends = QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
             caption(target, html(tr("next y<sub>{t}</sub>"), t=t))
             caption(guess, html(tr("guess ô<sub>{t}</sub>"), t=t))
-        pixels = parts.state_pixels(self.inspection, frame.trace.state[t : t + 1])
-        draw_pixels(painter, state, as_squares(pixels)[0])
-        draw_outline(painter, state, "muted", 1)
-        caption(state, html(tr("state s<sub>{t}</sub>"), t=t))
+        for layer, trace in enumerate(frame.traces):
+            own = rows.at_layer(layer)
+            state.moveTop(own.state_top)
+            pixels = parts.state_pixels(self.inspection, trace.state[t : t + 1])
+            draw_pixels(painter, state, as_squares(pixels)[0])
+            draw_outline(painter, state, "muted", 1)
+            name = html(tr("state s<sub>{t}</sub>"), t=t)
+            caption(state, f"{name}<sup>({layer})</sup>" if len(frame.traces) > 1 else name)
+            lit = self.lit if layer == frame.model.layer_number else None
+            ends = QPointF(x, own.below), QPointF(x, state.bottom() + 1)
+            parts.draw_weight_arrow(painter, *ends, lit == "U")
+            self._draw_loop(painter, state, t, lit == "W")
+            ink(painter, "blue", 12, bold=True)
+            beside = QRectF(x - 20, state.bottom(), 14, own.below - state.bottom())
+            painter.drawText(beside, RIGHT, "U")
         source = box(rows.input_top, rows.input_height)
         draw_box(painter, source, "blue_soft")
         parts.draw_token(painter, source, passage.inputs[t], passage.input_ids[t])
         caption(source, html(tr("input x<sub>{t}</sub>"), t=t))
-        ends = QPointF(x, rows.input_top), QPointF(x, state.bottom() + 1)
-        parts.draw_weight_arrow(painter, *ends, self.lit == "U")
-        self._draw_loop(painter, state, t)
         ink(painter, "blue", 12, bold=True)
         if passage.scored[t]:
-            painter.drawText(
-                QRectF(x - 20, rows.guess_bottom, 14, state.top() - rows.guess_bottom), RIGHT, "V"
-            )
-        painter.drawText(
-            QRectF(x - 20, state.bottom(), 14, rows.input_top - state.bottom()), RIGHT, "U"
-        )
+            beside = QRectF(x - 20, rows.guess_bottom, 14, rows.stack_top - rows.guess_bottom)
+            painter.drawText(beside, RIGHT, "V")
 
     def pointed(self, point: QPointF | None) -> None:
         self.lit = None if point is None else self._matrix_at(point)
@@ -78,17 +82,17 @@ class FoldedCanvas(FrameCanvas):
         if abs(point.x() - state.center().x()) >= 20:
             loop = state.adjusted(state.width(), -8, theme.px(70), 8)
             return "W" if loop.contains(point) else None
-        if rows.guess_bottom < point.y() < state.top():
+        if rows.guess_bottom < point.y() < rows.stack_top:
             return "V"
-        return "U" if state.bottom() < point.y() < rows.input_top else None
+        return "U" if state.bottom() < point.y() < rows.below else None
 
     def _places(self) -> tuple[parts.Rows, QRectF]:
-        rows = parts.rows_for(self.height(), theme.px(56))
+        rows = parts.rows_for(self.height(), theme.px(56), self.frame.model)
         size = rows.state_size
         return rows, QRectF(int((self.width() - size) / 2), rows.state_top, size, size)
 
-    def _draw_loop(self, painter: QPainter, state: QRectF, t: int) -> None:
-        lit, reach = self.lit == "W", theme.px(58)
+    def _draw_loop(self, painter: QPainter, state: QRectF, t: int, lit: bool) -> None:
+        reach = theme.px(58)
         out = QPointF(state.right() + 1, state.top() + state.height() * 0.2)
         back = QPointF(state.right() + 8, state.top() + state.height() * 0.8)
         loop = QPainterPath(out)

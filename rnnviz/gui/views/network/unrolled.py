@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, as_image, as_squares, draw_pixels
 from rnnviz.gui.kit.formatting import exact, html, shown, tip
@@ -44,17 +45,24 @@ class UnrolledCanvas(StepCanvas):
     def rows(self) -> parts.Rows:
         height = self.plot().height()
         if not self.compact:
-            return parts.rows_for(height, self.axis.column * 0.56)
+            return parts.rows_for(height, self.axis.column * 0.56, self.frame.model)
         line, inputs = theme.px(10), min(theme.px(58), height * 0.42)
         state = height - inputs - 3 * line - 10
         return parts.Rows(0, 2, line, line + 6, state, height - inputs, inputs)
+
+    def layers(self, rows: parts.Rows) -> list[tuple[Trace, parts.Rows]]:
+        """Each layer's numbers and place. Narrow columns show the inspected layer alone."""
+        if self.compact:
+            return [(self.frame.trace, rows)]
+        return [(trace, rows.at_layer(layer)) for layer, trace in enumerate(self.frame.traces)]
 
     def state_box(self, t: int, rows: parts.Rows) -> QRectF:
         (left,) = self._state_lefts(rows, range(t, t + 1))
         return QRectF(left, rows.state_top, rows.state_size, rows.state_size)
 
     def layer_key(self) -> tuple[object, ...]:
-        return *super().layer_key(), self.lit, self.folding
+        model = self.frame.model
+        return *super().layer_key(), self.lit, self.folding, model.depth, model.layer
 
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
@@ -64,7 +72,13 @@ class UnrolledCanvas(StepCanvas):
             self.draw_gutter_label(painter, rows.line / 2, tr("next y<sub>t</sub>"))
         middles = (rows.guess_top + rows.guess_height / 2, rows.input_top + rows.input_height / 2)
         self.draw_gutter_label(painter, middles[0], tr("guess ô<sub>t</sub>"))
-        self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
+        if len(rows.tops) < 2:
+            self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
+        for layer, top in enumerate(rows.tops if len(rows.tops) > 1 else ()):
+            name = tr("layer {layer}", layer=layer)
+            if top == rows.state_top:
+                name = f"<b style='color:{theme.colours.blue}'>{name}</b>"
+            self.draw_gutter_label(painter, top + rows.state_size / 2, name)
         self.draw_gutter_label(painter, middles[1], tr("input x<sub>t</sub>"))
         self.clip_to_columns(painter)
         if self.compact:
@@ -78,29 +92,40 @@ class UnrolledCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        frame, rows, steps = self.frame, self.rows(), self.axis.visible
-        pixels = parts.state_pixels(self.inspection, frame.trace.state[steps.start : steps.stop])
-        if self.compact:
-            self._draw_compact(painter, rows, pixels)
-        elif self.folding:
-            for i, t in enumerate(steps):
-                self._fold(painter, t)
-                self._draw_values(painter, rows, range(t, t + 1), pixels[i : i + 1])
-        else:
-            self._draw_values(painter, rows, steps, pixels)
+        rows, steps = self.rows(), self.axis.visible
+        for trace, own in self.layers(rows):
+            pixels = parts.state_pixels(self.inspection, trace.state[steps.start : steps.stop])
+            if self.compact:
+                self._draw_compact(painter, own, pixels)
+            elif self.folding:
+                for i, t in enumerate(steps):
+                    self._fold(painter, t)
+                    self._draw_values(painter, own, range(t, t + 1), pixels[i : i + 1])
+            else:
+                self._draw_values(painter, own, steps, pixels)
         if not self.folding:
             self.draw_backward(painter, rows)
             self.draw_influence(painter, rows)
 
     def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
-        frame, t, steps = self.frame, self.inspection.selected, self.axis.visible
-        if not frame.passage.scored[t]:
+        t, layers = self.inspection.selected, self.layers(rows)
+        if not self.frame.passage.scored[t]:
             return
         scale = self.inspection.gradient_scale("s")
-        shares = scale.share(frame.trace.grad_state[t])
+        shares = scale.share(np.array([trace.grad_state[t] for trace, _ in layers]))
         if scale.high - scale.low > _ARROW_DECADES:  # or every arrow would look alike
             shares = 0.9 - (shares.max() - shares) * (scale.high - scale.low) / _ARROW_DECADES
+        above = rows.guess_bottom
+        for (_, own), own_shares in zip(layers[::-1], shares[::-1], strict=True):
+            self._draw_arrows_into(painter, own, own_shares, above)
+            above = own.state_bottom
+
+    def _draw_arrows_into(
+        self, painter: QPainter, rows: parts.Rows, shares: Floats, above: float
+    ) -> None:
+        """Each is as wide as the gradient at the state that it points to."""
+        frame, t, steps = self.frame, self.inspection.selected, self.axis.visible
         strengths = (np.round(shares.clip(0, 1) * 24) / 24).tolist()
         first_kept, size, broad = t - frame.reach, rows.state_size, float(theme.px(14))
         lefts = self._state_lefts(rows, range(steps.start, steps.stop + 1))
@@ -111,11 +136,14 @@ class UnrolledCanvas(StepCanvas):
                 middle = rows.state_bottom + theme.px(12)
                 painter.fillRect(self.cell(k, middle - width, 2 * width), colour)
                 continue
-            place = (lefts[i] + size + 1, y, lefts[i + 1] - lefts[i] - size - 2, broad)
-            if k == t:
+            style = strengths[k], k >= first_kept
+            if k < t:
+                place = (lefts[i] + size + 1, y, lefts[i + 1] - lefts[i] - size - 2, broad)
+                self.stamp(painter, place, _draw_backward_arrow, *style, False)
+            if k == t or rows.state_top != rows.stack_top:  # from V, or from the layer above
                 x = lefts[i] + size / 2 + min(9, size * 0.36) - broad / 2
-                place = (x, rows.guess_bottom + 1, broad, rows.state_top - rows.guess_bottom - 2)
-            self.stamp(painter, place, _draw_backward_arrow, strengths[k], k >= first_kept, k == t)
+                place = (x, above + 1, broad, rows.state_top - above - 2)
+                self.stamp(painter, place, _draw_backward_arrow, *style, True)
 
     def _state_lefts(self, rows: parts.Rows, steps: range) -> list[int]:
         column = self.axis.column
@@ -136,6 +164,8 @@ class UnrolledCanvas(StepCanvas):
             strip.setDevicePixelRatio(self.devicePixelRatioF())
             for i, left in enumerate(self._state_lefts(rows, steps)):
                 painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
+        if rows.state_top != rows.stack_top:
+            return
         first, column = self.cell(0, rows.guess_top, rows.guess_height, 1), self.axis.column
         scored = self.frame.passage.scored.tolist()
         lefts = {t: first.left() + t * column for t in steps if scored[t]}
@@ -147,12 +177,19 @@ class UnrolledCanvas(StepCanvas):
             return None
         box, y = self.state_box(t, rows), point.y()
         near = abs(point.x() - box.center().x()) < max(12, rows.state_size / 2)
-        if near and rows.guess_bottom < y < rows.state_top and self.frame.passage.scored[t]:
+        if near and rows.guess_bottom < y < rows.stack_top and self.frame.passage.scored[t]:
             return "V"
-        if near and rows.state_bottom < y < rows.input_top:
+        if near and rows.state_bottom < y < rows.below:
             return "U"
         beside = not box.left() <= point.x() <= box.right()
         return "W" if beside and rows.state_top - 12 < y < rows.state_middle + 2 else None
+
+    def pressed(self, point: QPointF) -> None:
+        rows = self.rows()
+        for layer, top in enumerate(rows.tops if len(rows.tops) > 1 else ()):
+            if top <= point.y() <= top + rows.state_size:
+                self.inspection.set_option("layer", layer)
+        super().pressed(point)
 
     def pointed(self, point: QPointF | None) -> None:
         super().pointed(point)
@@ -169,8 +206,10 @@ class UnrolledCanvas(StepCanvas):
             return ""
         lines = parts.describe_step(frame, k)
         if k <= t and frame.passage.scored[t]:
-            value = exact(frame.trace.grad_state[t, k])
-            lines.append(html("‖∂E<sub>{t}</sub>/∂s<sub>{k}</sub>‖ = {v}", t=t, k=k, v=value))
+            for layer, trace in reversed(list(enumerate(frame.traces))):
+                mark = f"<sup>({layer})</sup>" * (len(frame.traces) > 1)
+                value = exact(trace.grad_state[t, k])
+                lines.append(f"‖∂E<sub>{t}</sub>/∂s<sub>{k}</sub>{mark}‖ = {value}")
         if k <= t and (influence := self._current_influence()) is not None:
             template = tr("influence ‖∂z<sub>{t}</sub>[y<sub>{t}</sub>]/∂x<sub>{k}</sub>‖ = {v}")
             lines.append(html(template, t=t, k=k, v=exact(influence[k])))
@@ -207,17 +246,19 @@ class UnrolledCanvas(StepCanvas):
         if passage.scored[t]:
             target = self.cell(t, 0, rows.line, 1)
             parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
-            ends = QPointF(x, state.top() - 1), QPointF(x, rows.guess_bottom + 1)
+            ends = QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
         box = self.cell(t, rows.input_top, rows.input_height, 1.5)
         draw_box(painter, box, "blue_soft")
         parts.draw_token(painter, box, passage.inputs[t], passage.input_ids[t])
-        ends = QPointF(x, rows.input_top), QPointF(x, state.bottom() + 1)
-        parts.draw_weight_arrow(painter, *ends, self.lit == "U")
-        y = state.top() + state.height() * 0.28
-        ends = QPointF(self.state_box(t - 1, rows).right() + 1, y), QPointF(state.left() - 1, y)
-        parts.draw_weight_arrow(painter, *ends, self.lit == "W")
-        draw_outline(painter, state.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
+        for _, own in self.layers(rows):
+            state, lit = self.state_box(t, own), self.lit if own == rows else None
+            ends = QPointF(x, own.below), QPointF(x, state.bottom() + 1)
+            parts.draw_weight_arrow(painter, *ends, lit == "U")
+            y = state.top() + state.height() * 0.28
+            start = QPointF(self.state_box(t - 1, own).right() + 1, y)
+            parts.draw_weight_arrow(painter, start, QPointF(state.left() - 1, y), lit == "W")
+            draw_outline(painter, state.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
 
     def _draw_matrix_names(self, painter: QPainter, rows: parts.Rows) -> None:
         """On every arrow if there is room or the matrix is lit, and otherwise once."""
@@ -230,10 +271,12 @@ class UnrolledCanvas(StepCanvas):
             state = self.state_box(t, rows)
             x = state.center().x()
             if scored[t] and (roomy or self.lit == "V" or t == first_output):
-                box = QRectF(x - line - 2, rows.guess_bottom, line, state.top() - rows.guess_bottom)
+                box = QRectF(
+                    x - line - 2, rows.guess_bottom, line, rows.stack_top - rows.guess_bottom
+                )
                 painter.drawText(box, CENTRE, "V")
             if roomy or self.lit == "U" or t == first:
-                box = QRectF(x + 5, state.bottom(), line, rows.input_top - state.bottom())
+                box = QRectF(x + 5, state.bottom(), line, rows.below - state.bottom())
                 painter.drawText(box, LEFT, "U")
             if t and (roomy or self.lit == "W" or t == first + 1):
                 top = state.top() + state.height() * 0.28 - line - 3

@@ -7,11 +7,13 @@ from rnnviz.analysis.influence import influence
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.network_parts import least_height
 from rnnviz.gui.views.common.time_axis import StepView
 from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
+from rnnviz.model.weights import in_layer
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
@@ -57,6 +59,7 @@ class NetworkView(StepView):
                 self.unrolled.folding = goal
             self._shown = form
         self._turn_page()
+        self.unrolled.setMinimumHeight(least_height(frame.model))
         self.memory.setEnabled(form == "unrolled")
         if form == "folded":
             self.set_heading(tr("The network, folded"), tr("one loop, used again at every step"))
@@ -80,12 +83,18 @@ class NetworkView(StepView):
             trace.targets, trace.target_probability, trace.guesses, trace.guess_probability,
             strict=True,
         )  # fmt: skip
-        gradient = trace.grad_state[self.inspection.selected]
+        gradients = [layer.grad_state[self.inspection.selected] for layer in frame.traces]
         rows = [
-            (t, trace.inputs[t], *(output if trace.scored[t] else [None] * 4), gradient[t])
+            (
+                t,
+                trace.inputs[t],
+                *(output if trace.scored[t] else [None] * 4),
+                *(g[t] for g in gradients),
+            )
             for t, output in enumerate(outputs)
         ]
-        return Table((*columns, f"grad_state_of_E{self.inspection.selected}"), rows)
+        name = f"grad_state_of_E{self.inspection.selected}"
+        return Table((*columns, *(in_layer(name, n) for n in range(len(gradients)))), rows)
 
     def _find_influence(self, frame: Frame, t: int) -> None:
         def work(progress: Progress) -> Floats:

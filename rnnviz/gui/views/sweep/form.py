@@ -30,6 +30,13 @@ _SUGGESTED = {
     "warmup_steps": "0, 30, 100",
     "decay_steps": "300, 1000, off",
     "batch": "4, 16, 64",
+    "layers": "1, 2, 3",
+    "embedding": "off, 16, 64",
+    "input_range": "0.3, 1, 3",
+    "forget_bias": "-1, 0, 1, 3",
+    "early_boost": "1, 4, 8",
+    "input_boost": "1, 5, 15",
+    "bias_boost": "1, 20, 60",
     "restarts": "0, 0.15, 0.5",
     "threads": "1, 2",
 }

@@ -140,6 +140,35 @@ class TrainingChart(Plot):
         return tip(tr("update {update:,}", update=update), *values)
 
 
+class DepthChart(Plot):
+    def __init__(self, inspection: Inspection, figure: bool) -> None:
+        super().__init__(tr("layer, from the top down"), tr("norm (log)"), figure)
+        self.inspection, self.sizes = inspection, dict[int, Floats]()
+
+    def show_flow(self, flow: Flow | None, distances: list[int], what_if: bool) -> Caption:
+        by_layer = flow.by_layer[::-1] if flow else np.zeros((1, 0))
+        self.sizes = {d: by_layer[:, d] for d in distances if d < by_layer.shape[1]}
+        self.keep_only(self.sizes)
+        scale, entries = self.inspection.log_scales["depth, what if" if what_if else "depth"], []
+        for (d, values), colour in zip(self.sizes.items(), theme.colours.series, strict=False):
+            scale.include(values)
+            self.line(d, range(len(values)), log10(values), pen(colour, 1.5))
+            entries.append(key_entry(d, colour))
+        top = len(by_layer) - 1
+        self.item.setXRange(-0.1, top + 0.1, padding=0)
+        self.set_ticks("bottom", [(place, str(top - place)) for place in range(top + 1)])
+        self.set_log_y_range(scale)
+        return tr("Gradient against depth"), key([tr("at distance"), *entries]) if entries else ""
+
+    def describe(self, x: float, y: float) -> str:
+        if not self.sizes:
+            return ""
+        top = len(self.sizes[0]) - 1
+        place = min(max(round(x), 0), top)
+        values = (f"t − k = {d}: {exact(sizes[place])}" for d, sizes in self.sizes.items())
+        return tip(tr("layer {layer}", layer=top - place), *values)
+
+
 def _at(flow: Flow, distance: int) -> float:
     return float(flow.by_distance[distance]) if distance < len(flow.counts) else np.nan
 

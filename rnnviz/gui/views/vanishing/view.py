@@ -10,7 +10,13 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import label, slider
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, what_if_text
-from rnnviz.gui.views.vanishing.charts import DistanceChart, FactorChart, SlopeChart, TrainingChart
+from rnnviz.gui.views.vanishing.charts import (
+    DepthChart,
+    DistanceChart,
+    FactorChart,
+    SlopeChart,
+    TrainingChart,
+)
 from rnnviz.gui.views.vanishing.circle import EigenvalueCircle
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
@@ -40,11 +46,12 @@ class VanishingView(MeasuredView):
 
         self.distance = DistanceChart(self.inspection, self.figure)
         self.training = TrainingChart(self.inspection, self.figure)
+        self.depths = DepthChart(self.inspection, self.figure)
         self.factors = FactorChart(self.inspection, self.figure)
         self.slopes, self.circle = SlopeChart(self.figure), EigenvalueCircle(self.inspection)
         self.add_canvas(self.circle, place=False)
         self.captions = [
-            *self.add_charts({self.distance: 11, self.training: 9}),
+            *self.add_charts({self.distance: 11, self.training: 9, self.depths: 0}),
             *self.add_charts({self.factors: 10, self.slopes: 9, self.circle: 11}),
         ]
 
@@ -58,7 +65,8 @@ class VanishingView(MeasuredView):
         scaled = model.w_scale != 1
         if model.w_scale != self._factor:  # the slider does not wait its turn
             self._factor, self.what_if.due = model.w_scale, 0.0
-        self.measure(self.real, frame, real, partial(gradient_flow, real))
+        in_layer = real.with_layer(model.layer_number)
+        self.measure(self.real, frame, real, partial(gradient_flow, in_layer))
         self.measure(
             self.what_if,
             frame,
@@ -67,7 +75,7 @@ class VanishingView(MeasuredView):
             scaled,
         )
         self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.layer))
-        history = partial(flow_over_training, moments, real.corpus)
+        history = partial(flow_over_training, moments, real.corpus, layer=model.layer)
         self.measure(self.history, frame, moments[-1].weights, history)
         self._present(frame)
 
@@ -85,6 +93,8 @@ class VanishingView(MeasuredView):
                 "activation_factor": flow.activation_factor,
                 "share_in_tenth": flow.slopes.shares if flow.slopes else None,
             }
+            if len(flow.by_layer) > 1:
+                curves |= {f"gradient_layer_{n}": row for n, row in enumerate(flow.by_layer)}
             for name, values in curves.items():
                 listed = [] if values is None else values.tolist()
                 rows += [(name, update, factor, i, value) for i, value in enumerate(listed)]
@@ -117,10 +127,12 @@ class VanishingView(MeasuredView):
                 flow, real if flow is not real else None, frame.reach, self.session.running
             ),
             self.training.show_flows(flows, what_if),
+            self.depths.show_flow(flow, self.training.distances, what_if),
             self.factors.show_flow(flow, model.cell, what_if),
             self.slopes.show_flow(flow, model.cell),
             self.circle.show_spectra(spectra, what_if, bool(model.cell.flat_means)),
         )
+        self.set_share(self.depths, self.captions[2], 8 * (model.depth > 1))
         for caption, (title, details) in zip(self.captions, texts, strict=True):
             caption.setText(captioned(title, details or tr("Measuring…")))
         hint = tr("Measuring…")

@@ -78,7 +78,12 @@ class WalkNetwork(UnrolledCanvas):
     def __init__(self, inspection: Inspection, position: Position) -> None:
         super().__init__(inspection, position)
         self.position = position
-        self.setMaximumHeight(theme.px(190))
+
+    def redraw(self) -> None:
+        least = parts.least_height(self.frame.model)
+        self.setMinimumHeight(least)
+        self.setMaximumHeight(least + theme.px(78))
+        super().redraw()
 
     def layer_key(self) -> tuple[object, ...]:
         return *super().layer_key(), self.position.stage
@@ -103,7 +108,7 @@ class WalkNetwork(UnrolledCanvas):
         if step is None or not self.position.stage.forward:
             super().pressed(point)
             return
-        bottoms = {"loss": rows.line, "output": rows.state_top, "state": rows.input_top}
+        bottoms = {"loss": rows.line, "output": rows.stack_top, "state": rows.input_top}
         self.stage_chosen.emit(
             next((k for k, y in bottoms.items() if point.y() < y), "input"), step
         )
@@ -118,8 +123,10 @@ class WalkNetwork(UnrolledCanvas):
         has_state = FORWARD.index(kind) >= FORWARD.index("cell" if gated else "state")
         for t in range(max(now, self.axis.visible.start), self.axis.visible.stop):
             veil = theme.colour("card", _VEIL)
-            if t > now or not has_state:
-                painter.fillRect(self.state_box(t, rows), veil)
+            for _, own in self.layers(rows):
+                higher = own.state_top < rows.state_top and kind not in ("output", "loss")
+                if t > now or higher or (own == rows and not has_state):
+                    painter.fillRect(self.state_box(t, own), veil)
             if self.frame.passage.scored[t] and (t > now or kind not in ("output", "loss")):
                 painter.fillRect(
                     self.cell(t, rows.guess_top - 1, rows.guess_height + 2),
@@ -151,17 +158,19 @@ class WalkNetwork(UnrolledCanvas):
         state, x = self.state_box(k, rows), self.state_box(k, rows).center().x()
         y = state.top() + state.height() * 0.28
         arrows = {
-            "U": (QPointF(x, rows.input_top), QPointF(x, state.bottom() + 1)),
+            "U": (QPointF(x, rows.below), QPointF(x, state.bottom() + 1)),
             "W": (
                 QPointF(self.state_box(k - 1, rows).right() + 1, y),
                 QPointF(state.left() - 1, y),
             ),
-            "V": (QPointF(x, state.top() - 1), QPointF(x, rows.guess_bottom + 1)),
+            "V": (QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)),
         }
         used = {"input": "U", "state": "UW", "output": "V", "dV": "V", "term_W": "W", "term_U": "U"}
         for name in used.get(kind, ""):
             draw_arrow(painter, *arrows[name], theme.colour(tint), 3)
         source = self.cell(k, rows.input_top, rows.input_height, 1.5)
+        if layer := self.frame.model.layer_number:
+            source = self.state_box(k, rows.at_layer(layer - 1))
         both = self.cell(k, 1, rows.guess_bottom - 1, 1.5)
         boxes = {
             "input": source,

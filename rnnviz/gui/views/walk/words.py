@@ -2,7 +2,7 @@
 
 import math
 
-from rnnviz.analysis.notation import Notation
+from rnnviz.analysis.notation import Notation, from_above, top_state
 from rnnviz.analysis.walk.numbers import EntrySum, WeightIndex
 from rnnviz.analysis.walk.stages import AT_EACH_K, Stage
 from rnnviz.gui.kit import theme
@@ -38,14 +38,15 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
     total = f"W {old} + U {x}" + bias * f" + {sub('b', 's')}"
     delta, g = f"δ({t},{k})", f"g({t},{k})"
     delta_W = "δ′" if cell.apart else "δ"
+    top = top_state(frame.model, k)
     formulas = {
         "input": f"{x} → U {x}",
         "state": f"{a} = {total}",
         "cell": ",&nbsp; ".join(map(Notation(cell, k, bias).equation, cell.state[::-1])),
-        "output": f"{guess} = softmax(V {s}{bias * (' + ' + sub('b', 'o'))})",
+        "output": f"{guess} = softmax(V {top}{bias * (' + ' + sub('b', 'o'))})",
         "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
         "error": f"{dE}/∂{z} = {error}",
-        "dV": f"{dE}/∂V = ({error}) {s}{_T}",
+        "dV": f"{dE}/∂V = ({error}) {top}{_T}",
         "top": f"{g} = {dE}/∂{s} = V{_T}({error})",
         "term": f"{delta} = {sub('f′', k) if wiring(cell).plain else f'∂{s}/∂{a}'} ⊙ {g}",
         "term_W": tr("W's term: {formula}", formula=f"{delta_W}({t},{k}) {old}{_T}"),
@@ -65,6 +66,9 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
         formulas["term"] = f"{delta} = {dE}/∂{a}"
     if "s_before" in wiring(cell).direct:
         formulas["back"] += f" + {cell.keep_gate if cell.notes else f'∂{s}/∂{old}'} ⊙ {g}"
+    if not frame.model.at_top:
+        formulas["top"] = f"{g} = {dE}/∂{s} = {from_above(frame.model, t, k)}"
+        formulas["back"] += f" + {from_above(frame.model, t, k - 1)}"
     return formulas[stage.kind]
 
 
@@ -158,6 +162,13 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
             "act on. This is not a vanishing gradient."
         )
     cell = frame.model.cell
+    if stage.kind in ("top", "back") and not frame.model.at_top:
+        return tr(
+            "This layer's state feeds the layer above as well as the next step. So at every step "
+            "a gradient comes down through that layer's U, and joins any that comes back in time."
+        )
+    if stage.kind == "input" and frame.model.layer_number:
+        return tr("This layer's input x is the state that the layer below has just worked out.")
     if stage.kind in cell.notes:
         return tr(cell.notes[stage.kind])
     if stage.kind == "back" and wiring(cell).direct:
@@ -166,7 +177,7 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
             "lasts while its slope is near 1."
         )
     if frame.layer.x is not None and stage.kind == "input":
-        return tr("The input “{x}” is its pre-trained vector, and U takes that into the cell.")
+        return tr("The input “{x}” is that token's vector, and U takes that into the cell.")
     if frame.layer.x is not None and stage.kind == "term_U":
         return tr("What U did at step {k} alone: an immediate derivative too.")
     if stage == ("state", 0) and frame.passage.start is None:
