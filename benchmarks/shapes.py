@@ -12,6 +12,7 @@ class Shape(NamedTuple):
     window: int
     optimizer: str
     targets: tuple[float, float, float]  # times PyTorch's speed on one thread, for each cell
+    layers: int = 1
 
     @property
     def rate(self) -> float:

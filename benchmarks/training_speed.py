@@ -1,6 +1,6 @@
 """Whole updates (forward, backward, clip, update) beside PyTorch, as a Markdown table.
 
-    python benchmarks/training_speed.py [--threads 1 2] [--shapes words] [--cells lstm]
+    python benchmarks/training_speed.py [--threads 1 2] [--shapes words] [--cells lstm] [--layers 2]
 
 Needs the `torch` extra. On a busy machine, add `--threads 1 --cpu-time`.
 """
@@ -46,6 +46,7 @@ def our_trainer(corpus: Corpus, shape: Shape, cell: str, threads: int) -> Traine
     settings = Settings(
         cell=cell,
         hidden=shape.hidden,
+        layers=shape.layers,
         batch=shape.batch,
         window=shape.window,
         optimizer=shape.optimizer,
@@ -63,7 +64,7 @@ def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
     torch.manual_seed(0)
     C, H, B, T = shape[:4]
     embedding, decoder = nn.Embedding(C, H), nn.Linear(H, C)
-    rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H)
+    rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H, shape.layers)
     parameters = [*embedding.parameters(), *rnn.parameters(), *decoder.parameters()]
     kind = torch.optim.Adam if shape.optimizer == "adam" else torch.optim.SGD
     optimizer = kind(parameters, lr=shape.rate, fused=True)
@@ -97,8 +98,8 @@ def seconds_a_call(job: Job, clock: Callable[[], float], at_least: float, rest: 
     return spent / calls
 
 
-def compare(name: str, cell: str, threads: int, clock: Callable[[], float]) -> str:
-    shape = SHAPES[name]
+def compare(name: str, cell: str, layers: int, threads: int, clock: Callable[[], float]) -> str:
+    shape = SHAPES[name]._replace(layers=layers)
     corpus = zipf_corpus(shape.vocab)
     trainer = our_trainer(corpus, shape, cell, threads)
     a, b, out = np.random.default_rng(0).random((3, MATRIX, MATRIX), np.float32)
@@ -120,7 +121,8 @@ def compare(name: str, cell: str, threads: int, clock: Callable[[], float]) -> s
     # W and V each take part in one product forward and two backward. U x is a look-up.
     tokens, peak = shape.batch * shape.window, 2 * MATRIX**3 / product
     share = 6 * trainer.weights.matrices.size * tokens / (2 * MATRIX**3 * in_products)
-    target = f"{shape.targets[CELLS.index(cell)]}×" if threads == 1 else ""
+    factor = shape.targets[CELLS.index(cell)] if layers == 1 else 1
+    target = f"{factor}×" if threads == 1 else ""
     return (
         f"| {name} | {cell} | {threads} | {tokens / ours:,.0f} | {tokens / theirs:,.0f} "
         f"| {speed_up:.2f}× | {target} | {share:.0%} of {peak / 1e9:.0f} |"
@@ -132,6 +134,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--cells", nargs="+", choices=CELLS, default=CELLS)
+    parser.add_argument("--layers", type=int, default=1)
     parser.add_argument("--cpu-time", action="store_true", help="instead of the wall clock")
     options = parser.parse_args()
     clock = time.thread_time if options.cpu_time else time.perf_counter
@@ -146,7 +149,7 @@ def main() -> None:
         threadpool_limits(threads)
         for name in options.shapes:
             for cell in options.cells:
-                print(compare(name, cell, threads, clock), flush=True)
+                print(compare(name, cell, options.layers, threads, clock), flush=True)
 
 
 if __name__ == "__main__":
