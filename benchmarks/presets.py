@@ -12,6 +12,7 @@ from pathlib import Path
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.spans import all_spans
 from rnnviz.text.corpora import catalogue
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.sources import encode_source
 from rnnviz.training.evaluation import evaluate, perplexity
 from rnnviz.training.period import Length, TrainingPeriod
@@ -19,7 +20,9 @@ from rnnviz.training.recipe import find_preset, presets, start_run
 from rnnviz.training.trainer import Trainer
 
 
-def corpus_files(source: str, folder: Path | None) -> dict[str, Path]:
+def corpus_files(source: str, folder: Path | None) -> dict[str, Path | str]:
+    if source in BUILT_IN:
+        return {"train": source}
     parts = catalogue.CATALOGUE[source].parts
     return {
         name: folder / part.file if folder else catalogue.fetch(part)

@@ -38,7 +38,7 @@ PLAIN_RATE, RATES = 0.005, (0.0025, 0.005, 0.01)
 
 
 def load(name: str, tokens: str, folder: Path | None) -> Corpus:
-    source = name if name == "stories" else corpus_files(name, folder)["train"]
+    source = corpus_files(name, folder)["train"]
     return read_corpus(source, {"tokens": tokens, "vocab": Settings.vocab})
 
 

@@ -44,7 +44,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     from rnnviz.gui.app.application import Application
     from rnnviz.gui.app.launch import Launch
     from rnnviz.gui.views.network.unrolled import UnrolledCanvas
-    from rnnviz.gui.workspace.candidates import Bars
+    from rnnviz.gui.views.prediction.candidates import Bars
     from rnnviz.training.period import Length
 
     length = Length(seconds=SECONDS * (3 if mode == "typing" else 1))

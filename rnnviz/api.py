@@ -3,15 +3,20 @@
 import inspect
 import os
 import signal
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.analysis.influence import influence, silencing_effects
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import Candidate, Prediction, continued, generate, predict
+from rnnviz.analysis.properties import Property
+from rnnviz.analysis.ranking import Ranking, UnitScore, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.model.cells.base import Cell
@@ -36,10 +41,12 @@ __all__ = [
     "Cell",
     "Evaluation",
     "Prediction",
+    "Ranking",
     "RnnvizError",
     "Run",
     "Summary",
     "Trace",
+    "UnitScore",
     "load",
     "load_cell",
     "train",
@@ -121,9 +128,57 @@ class Run:
         with threads_restored():
             return self._train(resume(self._state, settings), length)
 
-    def predict(self, prefix: str = "", *, top: int = 10, best: bool = False) -> Prediction:
-        """The likeliest tokens after the whole prefix."""
-        return predict(self._model(best), prefix, top)
+    def predict(
+        self,
+        prefix: str = "",
+        *,
+        top: int = 10,
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> Prediction:
+        """The likeliest tokens after the whole prefix, with these units of `layer` held at zero."""
+        return predict(self._model(best).with_layer(layer).silencing(silence), prefix, top)
+
+    def influence(
+        self,
+        prefix: str,
+        token: str,
+        *,
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> NDArray[np.float64]:
+        """For each token of the prefix: by how many nats swapping it makes `token` less likely."""
+        model = self._model(best).with_layer(layer).silencing(silence)
+        ids = model.input_ids(model.split(prefix))
+        found = influence(model, model.read(ids), len(ids) - 1, model.token_id(token))
+        return np.array(found[1:], np.float64)
+
+    def units(
+        self,
+        *,
+        between: tuple[str, str] | None = None,
+        position: bool = False,
+        effect: tuple[str, str] | None = None,
+        best: bool = False,
+    ) -> Ranking:
+        """Ranks the units by one of three things.
+
+        How well each tells being `between` two tokens, or the `position` in the line; or the
+        `effect` of silencing it on (prefix, token).
+        """
+        if [between is not None, position, effect is not None].count(True) != 1:
+            raise RnnvizError("Give just one of between, position and effect.")
+        model = self._model(best)
+        if effect is None:
+            wanted = Property("between", tuple(between)) if between else Property("position")
+            return rank_units(model, wanted).ranking
+        ids = model.input_ids(model.split(effect[0]))
+        y = model.token_id(effect[1])
+        real, silenced = silencing_effects(model, model.read(ids), len(ids) - 1, y)
+        scores = [UnitScore(n, "s", i, real - float(p)) for (n, i), p in np.ndenumerate(silenced)]
+        return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)
 
     def generate(
         self,
@@ -139,6 +194,25 @@ class Run:
         model = self._model(best)
         rng = np.random.default_rng(None if seed is None else checked("seed", seed))
         return continued(model, prefix, generate(model, prefix, length, rng, temperature, top_k))
+
+    def samples(
+        self,
+        prefix: str = "",
+        *,
+        count: int = 10,
+        length: int = 1000,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int | None = None,
+        best: bool = False,
+    ) -> list[str]:
+        """Whole names, lines or records: each ends at a boundary, or after `length` tokens."""
+        if count < 1:
+            raise RnnvizError("Count must be 1 or more, not {value}.", value=count)
+        model = self._model(best)
+        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
+        draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=True)
+        return [continued(model, prefix, draw()) for _ in range(count)]
 
     def evaluate(
         self,

@@ -3,10 +3,26 @@
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.model.head import logits
+from rnnviz.analysis.scan import STRETCH, scan
+from rnnviz.model.arrays import Floats
+from rnnviz.model.head import logits, softmax
 from rnnviz.text.corpora.agreement import AGREEMENT_VERBS
 
 _SAMPLE = 5000  # held-out tokens
+
+
+def has_verbs(model: LanguageModel) -> bool:
+    return model.corpus.name == "agreement" and model.tokenizer.kind == "word"
+
+
+def plural_share(model: LanguageModel, s: Floats) -> float:
+    """Of the probability that this state gives to verbs, the share that goes to plural ones."""
+    probabilities = softmax(logits(model.weights, s))
+    singular, plural = (
+        probabilities[model.vocabulary.encode(forms)].sum()
+        for forms in zip(*AGREEMENT_VERBS, strict=True)
+    )
+    return float(plural / (singular + plural))
 
 
 def verb_accuracy(model: LanguageModel) -> float:
@@ -19,6 +35,7 @@ def verb_accuracy(model: LanguageModel) -> float:
     steps = np.flatnonzero(other_form[ids[1:]] >= 0)
     if not len(steps):
         return float("nan")
-    z, right = logits(model.weights, model.read(ids[:-1]).s[steps]), ids[steps + 1]
+    states = scan(model, ids, np.arange(-(-len(ids) // STRETCH))).layers[-1]["s"]
+    z, right = logits(model.weights, states[steps]), ids[steps + 1]
     rows = np.arange(len(steps))
     return float(np.mean(z[rows, right] > z[rows, other_form[right]]))

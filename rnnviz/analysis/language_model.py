@@ -1,5 +1,6 @@
 """Weights joined to the words that they stand for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.base import Cell
-from rnnviz.model.network import NO_INTERVENTION, Intervention, Network, Record
+from rnnviz.model.intervention import NO_INTERVENTION, Clamp, Intervention
+from rnnviz.model.network import Network, Record
 from rnnviz.model.weights import Weights, in_layer
 from rnnviz.tasks.registry import task_of
 from rnnviz.tasks.task import Task
@@ -114,9 +116,36 @@ class LanguageModel:
     def vocabulary(self) -> Vocabulary:
         return self.corpus.vocabulary
 
-    def with_w_scaled(self, factor: float) -> "LanguageModel":
-        scaled = replace(self.intervention, w_scale=factor)
-        return self if factor == self.w_scale else replace(self, intervention=scaled)
+    @property
+    def outputs(self) -> Vocabulary:
+        """What it chooses among."""
+        return self.vocabulary
+
+    def states_of(self, passage: Passage) -> Floats:
+        """In the inspected layer."""
+        return self.read(passage.input_ids, passage.start).layers[self.layer].signals["s"]
+
+    def what_if(self, intervention: Intervention) -> "LanguageModel":
+        same = intervention == self.intervention
+        return self if same else replace(self, intervention=intervention)
+
+    def silencing(self, units: Iterable[int]) -> "LanguageModel":
+        """Those of the inspected layer."""
+        clamps = tuple(Clamp(self.layer_number, unit) for unit in units)
+        if wrong := [c.unit for c in clamps if not 0 <= c.unit < self.settings.hidden]:
+            raise RnnvizError(
+                "The model has units 0 to {last}, so there is no unit {unit}.",
+                last=self.settings.hidden - 1,
+                unit=wrong[0],
+            )
+        return self.what_if(Intervention(clamps=clamps))
+
+    def token_id(self, text: str) -> int:
+        """Of one token that the model can predict, as written or as the tokenizer reads it."""
+        tokens = [text] if text in self.vocabulary else self.split(text)
+        if len(tokens) != 1 or tokens[0] not in self.vocabulary:
+            raise RnnvizError("“{token}” is not one token of the vocabulary.", token=text)
+        return int(self.vocabulary.encode(tokens)[0])
 
     def split(self, text: str) -> list[str]:
         tokens = self.tokenizer.split(text) if len(text) <= _LONGEST_TEXT else None
@@ -151,10 +180,10 @@ class LanguageModel:
         inputs, targets = (tuple(self.vocabulary.decode(ids)) for ids in (x, y))
         return Passage(inputs, targets, x, y, self._scored(steps), start)
 
-    def read(self, input_ids: Ints, start: Floats | None = None) -> Record:
-        """The forward pass over one sequence."""
+    def read(self, input_ids: Ints, start: Floats | None = None, first: int = 0) -> Record:
+        """The forward pass over one text, from its step `first` on."""
         with np.errstate(all="ignore"):
-            return self.network.unroll(input_ids[:, None], start)
+            return self.network.unroll(input_ids[:, None], start, first)
 
     def _scored(self, steps: int) -> Flags:
         return np.arange(steps) >= (steps - 1 if self.settings.outputs == "last" else 0)

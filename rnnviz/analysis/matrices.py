@@ -38,7 +38,7 @@ class MatrixPair:
     columns: Axis
     entries: tuple[Floats, Floats]  # the matrix, then its gradient
     truncate: int | None
-    w_scale: float
+    what_if: bool
     group: tuple[int, int]  # how many rows and columns share a cell of the overview
     overviews: tuple[Floats, ...]
     typical: tuple[float, ...]  # the magnitudes that nearly all of each overview stays under
@@ -71,7 +71,7 @@ def matrix_pair(
     overviews = tuple(strongest(matrix, group) for matrix in entries)
     typical = tuple(map(_typical, overviews))
     return MatrixPair(
-        name, rows, columns, entries, truncate, model.w_scale, group, overviews, typical
+        name, rows, columns, entries, truncate, bool(model.intervention), group, overviews, typical
     )
 
 

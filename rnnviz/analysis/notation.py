@@ -13,6 +13,11 @@ def top_state(model: LanguageModel, t: int) -> str:
     return sub("s", t) + ("" if model.at_top else f"<sup>({model.depth - 1})</sup>")
 
 
+def state_gradient(cell: Cell, t: object, k: object) -> str:
+    """g(t,k), written out for a cell that has a g of its own."""
+    return f"∂{sub('E', t)}/∂{sub('s', k)}" if "g" in cell.signals else f"g({t},{k})"
+
+
 def from_above(model: LanguageModel, t: int, k: int) -> str:
     """What the next layer up sends down to s_k."""
     layer = f"<sup>({model.layer_number + 1})</sup>"

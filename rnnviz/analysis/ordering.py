@@ -10,7 +10,7 @@ _SAMPLE = 600  # held-out tokens
 
 def similar_units_together(model: LanguageModel) -> Ints:
     """A chain that goes from each unit to the unused one most correlated with it."""
-    layer = model.read(model.corpus.valid[:_SAMPLE]).layers[model.layer]
+    layer = model.network.unroll(model.corpus.valid[:_SAMPLE, None]).layers[model.layer]
     states = np.nan_to_num(layer.signals["s"]).clip(-1e9, 1e9)
     centred = states - states.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-12

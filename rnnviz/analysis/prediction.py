@@ -1,19 +1,19 @@
 """The next token after a prefix, and text sampled onward from it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.analysis.influence import influence
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.language_model import LanguageModel, Passage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.head import logits, softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import UNKNOWN, UNKNOWN_ID
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, UNKNOWN, UNKNOWN_ID
 from rnnviz.text.tokens.words import is_unspaced
 
 
@@ -40,29 +40,33 @@ class Suggestion:
     prediction: Prediction
     partial: str  # the half-typed last word that filters the candidates, if any
     among: Ints | None  # the ids of the words that begin so
-    influence: Floats  # of the boundary and each token on the explained candidate's logit
-    explained: int  # which candidate that is
+    record: Record  # its step len(prediction.tokens) is the one that predicts
 
 
 def predict(model: LanguageModel, prefix: str, top: int = 10) -> Prediction:
     """For the token after the whole prefix."""
     if top < 1:
         raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
-    return _predict(model, model.split(prefix), top)[0]
+    tokens = model.split(prefix)
+    return _predict(model, model.read(model.input_ids(tokens)), tokens, top)
 
 
-def suggest(model: LanguageModel, text: str, top: int, explain: int = 0) -> Suggestion:
+def suggest(model: LanguageModel, text: str, top: int) -> Suggestion:
     """A last word outside the vocabulary counts as half-typed if some known word begins so."""
     tokens = model.split(text)
     partial, among = "", None
     unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
     if unfinished and len(completions := _completions(model, tokens[-1])):
         partial, among = tokens.pop(), completions
-    prediction, record = _predict(model, tokens, top, among)
-    explain = min(explain, len(prediction.predictions) - 1)
-    token_id = int(model.vocabulary.encode([prediction.predictions[explain].token])[0])
-    weight = influence(record, len(tokens), token_id)
-    return Suggestion(text, prediction, partial, among, weight, explain)
+    record = model.read(model.input_ids(tokens))
+    return Suggestion(text, _predict(model, record, tokens, top, among), partial, among, record)
+
+
+def suggest_at(
+    model: LanguageModel, passage: Passage, record: Record, t: int, top: int
+) -> Suggestion:
+    """What step t of a text that has been read predicts."""
+    return Suggestion("", _predict(model, record, passage.inputs[1 : t + 1], top), "", None, record)
 
 
 def top_candidates(
@@ -83,20 +87,26 @@ def generate(
     temperature: float = 1.0,
     top_k: int | None = None,
     progress: Progress = no_progress,
+    whole: bool = False,
 ) -> list[str]:
-    """`length` tokens to follow the prefix, never <unk>. Temperature 0 takes the likeliest."""
+    """`length` tokens to follow the prefix, never <unk>. Temperature 0 takes the likeliest.
+
+    With `whole`, it stops before the first boundary, so that it gives one name, line or sentence.
+    """
     if not 0 <= temperature < math.inf:
         raise RnnvizError("Temperature must be 0 or more, not {value}.", value=temperature)
     if length < 0:
         raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
     if top_k is not None and top_k < 1:
         raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
-    record = model.read(model.input_ids(model.split(prefix)))
+    record = model.read(read := model.input_ids(model.split(prefix)))
     ids: list[int] = []
     for done in range(length):
         progress(done / length)
-        z = _last_logits(model, record)
+        z = _logits_at(model, record, -1)
         z[UNKNOWN_ID] = -np.inf
+        if whole and not (ids or prefix):  # an empty line is no sample
+            z[BOUNDARY_ID] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
         if temperature == 0:
@@ -104,7 +114,10 @@ def generate(
         else:
             with np.errstate(over="ignore"):
                 ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
-        record = model.read(np.array(ids[-1:]), record.final_state())
+        if whole and ids[-1] == BOUNDARY_ID:
+            ids.pop()
+            break
+        record = model.read(np.array(ids[-1:]), record.final_state(), len(read) + done)
     return model.vocabulary.decode(np.array(ids, np.int64))
 
 
@@ -122,30 +135,28 @@ def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> s
 def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
     """The prefix as typed, and then the tokens."""
     if model.tokenizer.kind == "char":
-        return prefix + "".join(tokens)
+        return prefix + model.tokenizer.join(tokens)
     typed = model.split(prefix)
     head, whole = model.tokenizer.join(typed), model.tokenizer.join([*typed, *tokens])
     return prefix.rstrip() + whole[len(head) :] if whole.startswith(head) else whole
 
 
 def _predict(
-    model: LanguageModel, tokens: list[str], top: int, among: Ints | None = None
-) -> tuple[Prediction, Record]:
-    record = model.read(model.input_ids(tokens))
-    probabilities = softmax(_last_logits(model, record))
-    prediction = Prediction(
+    model: LanguageModel, record: Record, tokens: Sequence[str], top: int, among: Ints | None = None
+) -> Prediction:
+    probabilities = softmax(_logits_at(model, record, len(tokens)))
+    return Prediction(
         tokens=tuple(tokens),
         unknown=tuple(t for t in tokens if t not in model.vocabulary or t == UNKNOWN),
         predictions=top_candidates(model, probabilities, top, among),
         unknown_probability=float(probabilities[UNKNOWN_ID]),
         probabilities=probabilities,
     )
-    return prediction, record
 
 
-def _last_logits(model: LanguageModel, record: Record) -> Floats:
+def _logits_at(model: LanguageModel, record: Record, t: int) -> Floats:
     with np.errstate(all="ignore"):
-        z = logits(model.weights, record.s[-1])
+        z = logits(model.weights, record.s[t])
     if not np.isfinite(z).all():
         raise RnnvizError("The state overflows on this text, so there is no prediction.")
     return z

@@ -45,7 +45,7 @@ def truncation_cost(
     weights = model.weights
     with np.errstate(all="ignore"):
         batch = _held_out_batch(model) if passage is None else passage.as_batch()
-        record = model.network.unroll(batch.inputs, batch.start)
+        record = model.network.unroll(batch.inputs, batch.start, None if passage is None else 0)
         steps, windows = batch.inputs.shape
         scored = None if batch.scored is None else batch.scored.reshape(-1)
         grad_s = _at_own_step(record, batch.targets.reshape(-1), scored)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from rnnviz.cli import output
+from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 
 _KNOWN_END = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}  {desc}"
@@ -61,4 +62,4 @@ def progress_bar(
 
 
 def reading_bar() -> contextlib.AbstractContextManager[Progress]:
-    return progress_bar(lambda: "reading", delay=1)
+    return progress_bar(lambda: tr("reading"), delay=1)

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from rnnviz.analysis.check.gradient_check import check_gradient, compare_with
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.cli import options, output
+from rnnviz.i18n import tr
 from rnnviz.storage.run_file import load_run
 
 
@@ -27,20 +28,20 @@ def run(arguments: Namespace) -> int:
     model = LanguageModel.of(load_run(arguments.run), arguments.best)
     passage = model.passage(arguments.text)
     if arguments.against is None:
-        subject, checks = "BPTT against finite differences", check_gradient(model, passage)
+        subject, checks = tr("BPTT against finite differences"), check_gradient(model, passage)
     else:
-        subject = f"{arguments.against} against BPTT"
+        subject = tr("{file} against BPTT", file=arguments.against)
         checks = compare_with(model, passage, arguments.against)
     passed = all(check.passed for check in checks)
     if arguments.json:
         matrices = [vars(c) | {"note": c.note and str(c.note)} for c in checks]
         output.show_json({"passed": passed, "matrices": matrices})
     else:
-        rows = [("gradient", "relative error", "result")]
+        rows = [(tr("gradient"), tr("relative error"), tr("result"))]
         for check in checks:
-            verdict = "ok" if check.passed else f"differs. {check.note or ''}"
+            verdict = tr("ok") if check.passed else f"{tr('differs.')} {check.note or ''}"
             rows.append((f"d{check.name}", f"{check.relative_error:.1e}", verdict))
         output.show_table(rows)
         output.say(*{str(check.note) for check in checks if check.passed and check.note})
-        output.show(f"{subject}: {'passed' if passed else 'FAILED'}")
+        output.show(f"{subject}: {tr('passed') if passed else tr('FAILED')}")
     return 0 if passed else 1

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import reading_bar
+from rnnviz.i18n import tr
 from rnnviz.storage.opening import resume
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.text.corpus import Corpus
@@ -41,17 +42,24 @@ def run(arguments: Namespace) -> None:
             }
         )
         return
-    rows = [("Source", corpus.name), ("Encoding", report.encoding)]
+    rows = [(tr("Source"), corpus.name), (tr("Encoding"), report.encoding)]
     if report.column is not None:
         columns = ", ".join(map(output.visible, report.columns))
-        rows.append(("Column", f"{output.visible(report.column)} (of {columns})"))
+        rows.append(
+            (
+                tr("Column"),
+                tr(
+                    "{column} (of {columns})", column=output.visible(report.column), columns=columns
+                ),
+            )
+        )
     rows += [
-        ("Layout", corpus.layout),
-        ("Tokens", f"{report.tokens:,} ({corpus.tokenizer.kind})"),
-        ("Held out", f"{len(corpus.valid) - 1:,}"),
-        ("Vocabulary", f"{len(corpus.vocabulary):,}"),
-        ("Unknown", f"{report.unknown_rate:.1%}"),
-        ("Begins", " ".join(map(output.visible, report.preview[:_TOKENS_SHOWN]))),
+        (tr("Layout"), corpus.layout),
+        (tr("Tokens"), f"{report.tokens:,} ({corpus.tokenizer.kind})"),
+        (tr("Held out"), f"{len(corpus.valid) - 1:,}"),
+        (tr("Vocabulary"), f"{len(corpus.vocabulary):,}"),
+        (tr("Unknown"), f"{report.unknown_rate:.1%}"),
+        (tr("Begins"), " ".join(map(output.visible, report.preview[:_TOKENS_SHOWN]))),
     ]
     output.show_table(rows)
 

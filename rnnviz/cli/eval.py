@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS
 
 
@@ -27,10 +28,10 @@ def run(arguments: Namespace) -> None:
         return
     output.show_table(
         [
-            ("Tokens scored", f"{result.tokens:,}"),
-            ("Loss", f"{result.loss:.4f} nats"),
-            ("Perplexity", f"{result.perplexity:,.2f}"),
-            ("Accuracy", output.percent(result.accuracy)),
-            ("Unknown", f"{result.unknown_rate:.1%}"),
+            (tr("Tokens scored"), f"{result.tokens:,}"),
+            (tr("Loss"), tr("{loss:.4f} nats", loss=result.loss)),
+            (tr("Perplexity"), f"{result.perplexity:,.2f}"),
+            (tr("Accuracy"), output.percent(result.accuracy)),
+            (tr("Unknown"), f"{result.unknown_rate:.1%}"),
         ]
     )

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.i18n import tr
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -19,4 +20,4 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     options.require_output(arguments.file, arguments.run)
     load(arguments.run).export(arguments.file, best=arguments.best)
-    output.say(f"Saved {arguments.file}.")
+    output.say(tr("Saved {name}.", name=arguments.file))

@@ -6,6 +6,7 @@ from pathlib import Path
 from rnnviz.cli import options, output
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app.launch import VIEW_NAMES
+from rnnviz.i18n import tr
 from rnnviz.storage.run_file import load_run
 
 _SUFFIXES = (".png", ".svg", ".csv")
@@ -33,4 +34,4 @@ def run(arguments: Namespace) -> None:
     from rnnviz.gui.app.headless import save_figure
 
     save_figure(state, arguments.text, arguments.view, out, arguments.step, arguments.layer)
-    output.say(f"Saved {out}.")
+    output.say(tr("Saved {name}.", name=out))

@@ -1,6 +1,7 @@
 """rnnviz generate"""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
@@ -11,7 +12,8 @@ def declare(parser: ArgumentParser) -> None:
     options.add_run(parser)
     add = parser.add_argument
     add("prefix", metavar="PREFIX", nargs="?", default="", help="the text to go on from")
-    add("--length", type=int, default=50, metavar="N", help="tokens to add (default: 50)")
+    add("--length", type=int, metavar="N", help="tokens to add (default: 50)")
+    add("--count", type=int, metavar="N", help="N whole names or lines, each up to its boundary")
     add(
         "--temperature",
         type=float,
@@ -25,15 +27,16 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    text = load(arguments.run).generate(
-        arguments.prefix,
-        length=arguments.length,
-        temperature=arguments.temperature,
-        top_k=arguments.top_k,
-        seed=arguments.seed,
-        best=arguments.best,
-    )
-    if arguments.json:
-        output.show_json({"text": text})
+    saved = load(arguments.run)
+    names = ("length", "count", "temperature", "top_k", "seed", "best")
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    if arguments.count is None:
+        result: dict[str, Any] = {"text": saved.generate(arguments.prefix, **given)}
     else:
-        output.show(text)
+        texts = saved.samples(arguments.prefix, **given)
+        gap = "\n\n" if any("\n" in text for text in texts) else "\n"
+        result = {"text": gap.join(texts), "texts": texts}
+    if arguments.json:
+        output.show_json(result)
+    else:
+        output.show(result["text"])

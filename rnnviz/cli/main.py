@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         output.say(f"rnnviz: {message}")
         return 1
     except KeyboardInterrupt:
-        output.say("Interrupted.")
+        output.say(tr("Interrupted."))
         return _INTERRUPTED
     except BrokenPipeError:
         return _PIPE_CLOSED

@@ -14,6 +14,7 @@ COMMANDS = {
     "generate": "Sample text onward from a prefix.",
     "eval": "Score a run on a text.",
     "trace": "Give the states, losses and gradients for one text.",
+    "units": "Rank the units by what they keep track of, or by what silencing them does.",
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
     "figure": "Save a view as PNG or SVG, or its numbers as CSV.",
     "export": "Save a model as a PyTorch state dict.",
@@ -39,7 +40,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--language",
             choices=LANGUAGES,
-            help="of the window and of errors (default: the system's)",
+            help="of the window and of all messages (default: the system's)",
         )
         self.add_argument(
             "--cell-file",

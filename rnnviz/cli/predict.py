@@ -1,10 +1,12 @@
 """rnnviz predict"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
+from typing import Any
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.i18n import tr
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -12,22 +14,45 @@ def declare(parser: ArgumentParser) -> None:
     options.add_run(parser)
     parser.add_argument("prefix", metavar="PREFIX", help="the text so far, in quotes; may be empty")
     parser.add_argument("--top", type=int, default=10, metavar="N", help="how many (default: 10)")
+    add = parser.add_argument
+    add("--silence", type=_units, default=(), metavar="UNIT,…", help="hold these units at zero")
+    options.add_layer(parser)
+    add("--influence", metavar="TOKEN", help="how much each token of the prefix causes this one")
     options.add_json(parser)
 
 
 def run(arguments: Namespace) -> None:
-    result = load(arguments.run).predict(arguments.prefix, top=arguments.top, best=arguments.best)
+    saved, prefix = load(arguments.run), arguments.prefix
+    given = {name: getattr(arguments, name) for name in ("silence", "layer", "best")}
+    result = saved.predict(prefix, top=arguments.top, **given)
+    found: dict[str, Any] = {
+        "tokens": result.tokens,
+        "unknown": result.unknown,
+        "predictions": [asdict(candidate) for candidate in result.predictions],
+        "unknown_probability": result.unknown_probability,
+    }
+    if arguments.influence is not None:
+        found["influence"] = saved.influence(prefix, arguments.influence, **given)
     if arguments.json:
-        output.show_json(
-            {
-                "tokens": result.tokens,
-                "unknown": result.unknown,
-                "predictions": [asdict(candidate) for candidate in result.predictions],
-                "unknown_probability": result.unknown_probability,
-            }
-        )
+        output.show_json(found)
         return
     if result.unknown:
-        output.say("Not in the vocabulary: " + " ".join(map(output.visible, result.unknown)))
+        output.say(
+            tr(
+                "Not in the vocabulary: {tokens}",
+                tokens=" ".join(map(output.visible, result.unknown)),
+            )
+        )
     rows = [(output.visible(c.token), f"{c.probability:7.2%}") for c in result.predictions]
-    output.show_table([*rows, ("(any unknown token)", f"{result.unknown_probability:7.2%}")])
+    output.show_table([*rows, (tr("(any unknown token)"), f"{result.unknown_probability:7.2%}")])
+    if "influence" in found:
+        output.show("\n" + tr("Influence on “{token}”, in nats:", token=arguments.influence))
+        pairs = zip(result.tokens, found["influence"], strict=True)
+        output.show_table((output.visible(token), f"{nats:+.3f}") for token, nats in pairs)
+
+
+def _units(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(int(word) for word in text.replace(",", " ").split())
+    except ValueError:
+        raise ArgumentTypeError(tr("give the units' numbers, such as 3,17")) from None

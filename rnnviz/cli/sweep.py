@@ -7,6 +7,7 @@ from dataclasses import asdict
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError
+from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.opening import resume, with_preset
 from rnnviz.storage.run_file import is_run, load_run
@@ -41,10 +42,15 @@ def run(arguments: Namespace) -> int:
     output.say(*sweep.corpus.report.notices, *sweep.results.notes)
     if also := sweep.results.also_varied:
         flags = ", ".join(map(options.flag, also))
-        output.say(f"These defaults adapt to each value; give them to hold them still: {flags}")
+        output.say(
+            tr(
+                "These defaults adapt to each value; give them to hold them still: {flags}",
+                flags=flags,
+            )
+        )
 
     def describe() -> str:
-        return f"{sweep.trials_done} of {sweep.trial_count} runs done"
+        return tr("{done} of {all} runs done", done=sweep.trials_done, all=sweep.trial_count)
 
     with Interrupts(*stop_signals()) as interrupts:
         with contextlib.suppress(CancelledError), progress_bar(describe) as progress:
@@ -53,12 +59,12 @@ def run(arguments: Namespace) -> int:
                 sweep.step(interrupts.check)
                 progress(sweep.share_done)
         if not sweep.finished:
-            output.say(f"Interrupted with {describe()}.")
+            output.say(tr("Interrupted with {done}.", done=describe()))
         results = sweep.results
         try:
             if arguments.csv is not None and sweep.trials_done:
                 save_csv(Table(results.columns, results.rows), arguments.csv)
-                output.say(f"Saved {arguments.csv}.")
+                output.say(tr("Saved {name}.", name=arguments.csv))
         finally:
             if arguments.json:
                 outcomes = [_as_json(outcome) for outcome in results.outcomes]
@@ -118,8 +124,9 @@ def _as_json(outcome: Outcome) -> dict[str, object]:
 
 
 def _show(results: SweepResults) -> None:
+    spread = tr("mean held-out loss"), tr("lowest"), tr("highest")
     rows: list[tuple[object, ...]] = [
-        (results.name, "mean held-out loss", "lowest", "highest", "accuracy", "runs", "diverged")
+        (results.name, *spread, tr("accuracy"), tr("runs"), tr("diverged"))
     ]
     for outcome in results.outcomes:
         scores = ["-"] * 4

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.api import Trace, load
 from rnnviz.cli import options, output
+from rnnviz.i18n import tr
 from rnnviz.storage.gradients import save_gradients
 
 _STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
@@ -37,9 +38,9 @@ def run(arguments: Namespace) -> None:
         gradients = saved.gradients(text, truncate=truncate, best=best)
         ids = trace.input_ids, trace.target_ids
         save_gradients(arguments.npz, *ids, saved.weights(best=best), gradients)
-        output.say(f"Saved {arguments.npz}.")
+        output.say(tr("Saved {name}.", name=arguments.npz))
     elif truncate is not None:
-        output.say("--truncate affects only the gradients that --npz writes.")
+        output.say(tr("--truncate affects only the gradients that --npz writes."))
     if arguments.json:
         values = {key: getattr(trace, key) for key in (*_STEP_KEYS, *_TABLE_KEYS)}
         output.show_json({key: value for key, value in values.items() if value is not None})
@@ -49,7 +50,16 @@ def run(arguments: Namespace) -> None:
 
 def _show_steps(trace: Trace) -> None:
     rows: list[tuple[str, ...]] = [
-        ("t", "input", "target", "top guess", "p(target)", "E_t", "|dE_t/ds_t|", "|dE_t/ds_0|")
+        (
+            "t",
+            tr("input"),
+            tr("target"),
+            tr("top guess"),
+            tr("p(target)"),
+            "E_t",
+            "|dE_t/ds_t|",
+            "|dE_t/ds_0|",
+        )
     ]
     for t, tokens in enumerate(zip(trace.inputs, trace.targets, trace.guesses, strict=True)):
         numbers = [
@@ -61,4 +71,4 @@ def _show_steps(trace: Trace) -> None:
         shown = numbers if trace.scored[t] else ["-"] * len(numbers)
         rows.append((str(t), *map(output.visible, tokens), *shown))
     output.show_table(rows)
-    output.show(f"E = {trace.loss.sum():.4f} nats, the sum of E_t")
+    output.show(tr("E = {loss:.4f} nats, the sum of E_t", loss=trace.loss.sum()))

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError, RnnvizError
+from rnnviz.i18n import tr
 from rnnviz.storage.opening import open_source, with_preset
 from rnnviz.storage.rescue import PeriodicSave, save_or_rescue
 from rnnviz.training.divergence import DivergedError
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
     with Interrupts(*stop_signals()) as interrupts:
         output.say(*notices, _opening_line(trainer))
         if arguments.out is None:
-            output.say("Nothing will be saved. Give --out RUN.rnnviz to keep this run.")
+            output.say(tr("Nothing will be saved. Give --out RUN.rnnviz to keep this run."))
         try:
             summary = _train(period, interrupts, saves or None)
         except DivergedError:
@@ -80,7 +81,7 @@ def _train(
         with progress_bar(lambda: _status(period.trainer), bool(period.length)) as progress:
             period.run(report)
     except CancelledError:
-        output.say(f"Interrupted after update {period.trainer.update:,}.")
+        output.say(tr("Interrupted after update {update:,}.", update=period.trainer.update))
         period.trainer.require_finite()
     with contextlib.suppress(CancelledError):
         return period.summary(soon_after_interrupt)
@@ -90,44 +91,59 @@ def _train(
 def _save(state: RunState, path: str | None) -> None:
     if path is not None:
         save_or_rescue(state, path)
-        output.say(f"Saved {path}.")
+        output.say(tr("Saved {name}.", name=path))
 
 
 def _opening_line(trainer: Trainer) -> str:
     corpus, settings = trainer.corpus, trainer.settings
-    layers = f", {settings.layers} layers" * (settings.layers > 1)
-    column = f"column {output.visible(corpus.report.column)}, " if corpus.report.column else ""
-    return (
-        f"{corpus.name}: {column}layout {corpus.layout}, {corpus.report.tokens:,} "
-        f"{corpus.tokenizer.kind} tokens, C = {len(corpus.vocabulary):,}; "
-        f"{settings.cell}, H = {settings.hidden}{layers}, {trainer.architecture.size:,} parameters"
+    text = tr(
+        "layout {layout}, {count:,} {kind} tokens, a vocabulary of {size:,}",
+        layout=corpus.layout,
+        count=corpus.report.tokens,
+        kind=corpus.tokenizer.kind,
+        size=len(corpus.vocabulary),
     )
+    if corpus.report.column:
+        text = tr("column {name}, {text}", name=output.visible(corpus.report.column), text=text)
+    return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"
 
 
 def _status(trainer: Trainer) -> str:
     loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
-    training = "" if loss is None else f", loss {loss:.3f}"
-    accuracy = f", accuracy {output.percent(held_out.accuracy)}" * trainer.task.by_accuracy
-    return f"update {trainer.update:,}{training}, held-out {held_out.loss:.3f}{accuracy}"
+    parts = [
+        tr("update {update:,}", update=trainer.update),
+        "" if loss is None else tr("loss {loss:.3f}", loss=loss),
+        tr("held-out {loss:.3f}", loss=held_out.loss),
+        f"{tr('accuracy')} {output.percent(held_out.accuracy)}" * trainer.task.by_accuracy,
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def _show_summary(summary: Summary, trainer: Trainer) -> None:
     from rnnviz.tasks.baselines import unigram_loss
 
-    rows = [
-        ("Updates", f"{summary.steps:,}"),
-        ("Time", f"{summary.seconds:.1f} s, {summary.tokens_per_second:,.0f} tokens a second"),
-    ]
+    def nats(loss: float) -> str:
+        return tr("{loss:.3f} nats", loss=loss)
+
+    time_taken = tr(
+        "{seconds:.1f} s, {rate:,.0f} tokens a second",
+        seconds=summary.seconds,
+        rate=summary.tokens_per_second,
+    )
+    rows = [(tr("Updates"), f"{summary.steps:,}"), (tr("Time"), time_taken)]
     if summary.train_loss is not None:
-        rows.append(("Training loss", f"{summary.train_loss:.3f} nats"))
+        rows.append((tr("Training loss"), nats(summary.train_loss)))
     loss = summary.valid_loss
-    rows.append(("Held-out loss", f"{loss:.3f} nats, perplexity {perplexity(loss):,.1f}"))
-    rows.append(("Held-out accuracy", output.percent(summary.valid_accuracy)))
+    rows.append((tr("Held-out loss"), f"{nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
+    rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
-        rows.append(("Held-out unknown", f"{unknown:.1%} of the tokens, which flatters the loss"))
+        share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
+        rows.append((tr("Held-out unknown"), share))
     if not trainer.task.by_accuracy:
-        rows.append(("Unigram baseline", f"{unigram_loss(trainer.corpus):.3f} nats"))
-    if trainer.best and trainer.best.update != summary.steps:
-        best = trainer.best
-        rows.append(("Best weights", f"update {best.update:,}, {best.loss:.3f} nats (use --best)"))
+        rows.append((tr("Unigram baseline"), nats(unigram_loss(trainer.corpus))))
+    if (best := trainer.best) and best.update != summary.steps:
+        text = tr(
+            "update {update:,}, {loss} (use --best)", update=best.update, loss=nats(best.loss)
+        )
+        rows.append((tr("Best weights"), text))
     output.show_table(rows)

@@ -24,15 +24,19 @@ class Link(NamedTuple):
 
 def step_back(layer: LayerRecord, rows: Ints, grad: Floats) -> tuple[Floats, Floats]:
     """δ and the gradient at the previous state. Leaves the total derivative by c in `grad`."""
-    cell, dc = layer.cell, grad[1] if len(grad) > 1 else 0 * grad[0]
-    found = cell.step_back(*layer.at(rows), grad[0], dc)
+    # A unit that a what-if holds does not depend on anything, so no gradient passes it.
+    passing = grad if layer.held is None else np.where(layer.held[rows], 0, grad)
+    cell, dc = layer.cell, passing[1] if len(grad) > 1 else 0 * grad[0]
+    found = cell.step_back(*layer.at(rows), passing[0], dc)
     delta = np.concatenate([found[name] for name in input_names(cell)], axis=1)
     earlier = np.zeros_like(grad)
     earlier[0] = for_W(cell, delta) @ layer.weights.W  # g(t,k-1) = Wᵀ δ(t,k) …
     for index, part in enumerate(cell.state):
         earlier[index] += found.get(f"{part}_before", 0)  # … and any path that bypasses W
     if "c" in found:
-        grad[1] = found["c"]
+        grad[1] = (
+            found["c"] if layer.held is None else np.where(layer.held[rows], grad[1], found["c"])
+        )
     return delta, earlier
 
 

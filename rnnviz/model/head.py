@@ -23,6 +23,16 @@ def softmax(z: Floats) -> Floats:
     return probabilities
 
 
+def log_probability(weights: Weights, s: Floats, y: int) -> Floats:
+    """ln ô[y] for each state."""
+    pieces, size = [], max(1, LOGITS_AT_ONCE // len(weights.V))
+    for first in range(0, len(s), size):
+        z = logits(weights, s[first : first + size])
+        z -= z.max(axis=1, keepdims=True)
+        pieces.append(z[:, y] - np.log(np.exp(z).sum(axis=1)))
+    return np.concatenate(pieces)
+
+
 def losses_and_errors(z: Floats, y: Ints) -> tuple[Floats, Floats]:
     """E_t and ∂E_t/∂z_t = ô_t - y_t, to full precision even when ô_t[y_t] rounds to 1."""
     rows = np.arange(len(y))

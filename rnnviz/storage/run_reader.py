@@ -160,11 +160,14 @@ def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
         pending_count,
         tuple(_array(arrays, "history.recent_losses", np.float64, None).tolist()),
         tuple(Evaluation(_count(int(update)), *scores) for update, *scores in evaluations),
-        tuple(
-            Mark(_count(update), name, _count(value) if name == "weights" else checked(name, value))
-            for update, name, value in saved["marks"]
-        ),
+        tuple(_mark(*mark) for mark in saved["marks"]),
     )
+
+
+def _mark(update: object, name: str, value: object) -> Mark:
+    if name == "typed":
+        return Mark(_count(update), name, _typed(value, str))
+    return Mark(_count(update), name, _count(value) if name == "weights" else checked(name, value))
 
 
 def _array(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:

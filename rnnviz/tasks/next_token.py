@@ -10,7 +10,7 @@ class NextToken(Task):
     text_settings = ("tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid")
     prefix_hint = translatable("Type here; Tab accepts a guess")
     corpus_summary = translatable(
-        "{tokens:,} tokens, C\u00a0=\u00a0{size:,}, {unknown:.1%}\u00a0unknown"
+        "{tokens:,} tokens, a vocabulary of\u00a0{size:,}, {unknown:.1%}\u00a0unknown"
     )
 
     def batches(self, settings: TaskSettings) -> Batches:

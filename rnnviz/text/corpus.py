@@ -13,7 +13,7 @@ from rnnviz.text.limits import MIN_VOCABULARY
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import UNKNOWN_ID, Ids, Vocabulary
 
-LAYOUTS = ("auto", "prose", "lines")
+LAYOUTS = ("auto", "prose", "lines", "records")
 PREVIEW_TOKENS = 200
 
 
@@ -38,7 +38,8 @@ class TextOptions:
             )
         if self.layout not in LAYOUTS:
             raise RnnvizError(
-                "There is no layout “{layout}”. Choose auto, prose or lines.", layout=self.layout
+                "There is no layout “{layout}”. Choose auto, prose, lines or records.",
+                layout=self.layout,
             )
 
 
@@ -72,7 +73,9 @@ class Corpus:
 
     @property
     def layout(self) -> str:
-        """How line ends were read: as "lines", each an item, or as "prose"."""
+        """How line ends were read: as "lines", each an item, as "records", or as "prose"."""
+        if self.tokenizer.records:
+            return "records"
         return self.report.layout or ("lines" if self.tokenizer.lines else "prose")
 
     @cached_property

@@ -25,6 +25,7 @@ from rnnviz.text.tokens.numbering import Numbered, number
 from rnnviz.text.tokens.sentence import choose_sentence
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Ids, Vocabulary
+from rnnviz.text.tokens.words import is_mostly_unspaced
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
@@ -130,8 +131,10 @@ def _begin(
     document = _open(source, options, progress)
     chunks = _chunks(document, options.tokens, options.layout)
     sample = list(islice(chunks, _SAMPLED_CHUNKS))
-    lines = _has_lines("".join(sample[:1]), options, document)
-    tokenizer = Tokenizer(options.tokens, options.keep_case, lines)
+    head, records = "".join(sample[:1]), options.layout == "records"
+    curly = options.tokens == "word" and is_mostly_unspaced(head)
+    lines = _has_lines(head, options, document)
+    tokenizer = Tokenizer(options.tokens, options.keep_case, lines, records, curly)
     return document, sample, chain(sample, chunks), tokenizer
 
 

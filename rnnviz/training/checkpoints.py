@@ -9,6 +9,11 @@ BUDGET = 48 << 20  # bytes
 _FEWEST, _MOST = 2, 200
 
 
+def is_milestone(update: int) -> bool:
+    """0, 10, 100, 1,000 and so on: the last moments to be thinned out."""
+    return update != 1 and str(update).rstrip("0") in ("", "1")
+
+
 class Checkpoints:
     """Keeps as many as the budget holds, densest early on, where the model changes fastest."""
 
@@ -17,7 +22,8 @@ class Checkpoints:
 
     def consider(self, trainer: Trainer) -> None:
         last = self.kept[-1].update if self.kept else None
-        if last is None or trainer.update >= last + max(5, last // 32):
+        due = last is None or trainer.update >= last + max(5, last // 32)
+        if due or is_milestone(trainer.update) or trainer.unsteady:
             self.keep(trainer)
 
     def keep(self, trainer: Trainer) -> None:
@@ -26,5 +32,9 @@ class Checkpoints:
         room = min(_MOST, max(_FEWEST, self.budget // checkpoint.nbytes))
         while len(kept) > room:
             places = [math.sqrt(moment.update) for moment in kept]
-            del kept[min(range(1, len(kept) - 1), key=lambda i: places[i + 1] - places[i - 1])]
+            worth = [
+                (is_milestone(kept[i].update), places[i + 1] - places[i - 1], i)
+                for i in range(1, len(kept) - 1)
+            ]
+            del kept[min(worth)[-1]]
         self.kept = tuple(kept)

@@ -32,6 +32,10 @@ class DivergenceGuard:
         self._uniform_loss = math.log(weights.architecture.vocab)
         self._strikes = 0
 
+    @property
+    def alarmed(self) -> bool:
+        return self._strikes > 0
+
     def trouble(self, weights: Weights, update: int, loss: float, norm: float) -> Message | None:
         """Judges the weights by the batch that they have just scored."""
         if not (math.isfinite(loss) and math.isfinite(norm)):

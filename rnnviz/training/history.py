@@ -21,7 +21,7 @@ class Evaluation(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A setting that changed in mid-run, or (name "weights") a return to an earlier update's."""
+    """A setting that changed in mid-run, a return to earlier "weights", or a weight "typed" in."""
 
     update: int
     name: str

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message, translatable
+from rnnviz.i18n import Message, tr, translatable
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
@@ -63,10 +63,11 @@ class Settings:
     layout: str = _setting(
         "auto", "text", translatable("Lines"),
         translatable("Whether a line break ends an item, as in a list of names, or is just "
-                     "wrapping in prose."),
+                     "wrapping in prose. With records, such as poems, only a blank line or the "
+                     "end of a JSON record ends an item."),
         str, advanced=True,
         options={"auto": translatable("detect"), "prose": translatable("prose"),
-                 "lines": translatable("one item a line")})
+                 "lines": translatable("one item a line"), "records": translatable("records")})
     encoding: str | None = _setting(
         None, "text", translatable("Encoding"),
         translatable("The file's encoding, such as utf-8, gbk or big5. Detected if not given."),
@@ -271,6 +272,20 @@ class Settings:
         learned = self.hidden if self.tie else self.embedding or 0
         size = learned if vectors is None else vectors.shape[1]
         return Architecture(cell, vocab, self.hidden, self.bias, size, self.layers, self.tie)
+
+    @property
+    def frozen_table(self) -> bool:
+        """Whether the tokens' own rows stay as they are."""
+        return self.tie or (self.vectors is not None and not self.tune_vectors)
+
+    def summary(self, parameters: int) -> str:
+        parts = (
+            tr(CELL_LABELS[self.cell]),
+            tr("{count} layers", count=self.layers) * (self.layers > 1),
+            tr("{count:,} hidden units", count=self.hidden),
+            tr("{count:,} parameters", count=parameters),
+        )
+        return ", ".join(filter(None, parts))
 
     def text_options(self) -> TextOptions:
         return TextOptions(**{f.name: getattr(self, f.name) for f in fields(TextOptions)})

@@ -10,7 +10,7 @@ from rnnviz.training.history import Curves
 from rnnviz.training.settings import Settings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Checkpoint:
     """All that the next update depends on, besides the corpus."""
 

@@ -1,5 +1,6 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
+import contextlib
 import math
 from typing import NoReturn
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.model.arrays import Floats
+from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import CELLS
@@ -45,6 +46,25 @@ def plan(
     batches = task_of(corpus).batches(settings)
     require_room(shape, settings, batches.size * batches.steps)
     return batches, shape
+
+
+def rehearse(
+    at: Checkpoint, weights: Weights, gradient: Weights, rows: Ints, scale: float
+) -> tuple[Weights, list[Weights]]:
+    """The weights and the optimizer's memory after one update, in float64 copies."""
+
+    def copy(store: Weights, kept: Ints | slice = slice(None)) -> Weights:
+        table, dense = store.table[kept].astype(np.float64), store.dense.astype(np.float64)
+        return Weights(store.architecture, table, dense)
+
+    settings, rows = at.settings, rows[: len(rows) * (not at.settings.tie)]
+    optimizer = OPTIMIZERS[settings.optimizer](copy(weights), not settings.frozen_table)
+    optimizer.memory, optimizer.count = list(map(copy, at.optimizer_memory)), at.optimizer_count
+    rate, boosts = settings.rate_at(at.update), Boosts(settings.input_boost, settings.bias_boost)
+    optimizer.apply(
+        Gradient(rows, copy(gradient, rows)), rate, scale, settings.weight_decay, boosts
+    )
+    return optimizer.weights, optimizer.memory
 
 
 class Trainer:
@@ -170,6 +190,15 @@ class Trainer:
         assert self.best is not None
         self._go_back(self.best.weights, self.best.update)
 
+    def set_weight(self, name: str, row: int, column: int, value: float) -> None:
+        """One entry, typed in by hand."""
+        if not abs(value) <= 1e6:
+            raise RnnvizError("A weight must be a number between −1,000,000 and 1,000,000.")
+        self.weights.named[name][row, column] = value
+        self._guard.keep_next = True
+        self.history.add_mark(Mark(self.update, "typed", f"{name}[{row}, {column}] = {value:g}"))
+        self.evaluate_now()
+
     def require_finite(self) -> None:
         """`step` judges weights by their next batch; this judges the last ones."""
         if not self.weights.finite:
@@ -178,6 +207,11 @@ class Trainer:
     @property
     def epochs(self) -> float:
         return self.tokens / self.batches.tokens_per_epoch
+
+    @property
+    def unsteady(self) -> bool:
+        """Whether the loss is so high that training may be about to diverge."""
+        return self._guard.alarmed
 
     @property
     def overfitting(self) -> bool:
@@ -191,12 +225,13 @@ class Trainer:
         )
         return above and (self.history.curves().train_loss or math.inf) < self.best.loss
 
-    def checkpoint(self) -> Checkpoint:
+    def checkpoint(self, weights: Weights | None = None) -> Checkpoint:
+        """`weights` is a frozen copy of the present ones, if there is one to share."""
         return Checkpoint(
             self.settings,
             self.update,
             self.tokens,
-            self.weights.frozen_copy(),
+            weights or self.weights.frozen_copy(),
             tuple(store.frozen_copy() for store in self.optimizer.memory),
             self.optimizer.count,
             dict(self.rng.bit_generator.state),
@@ -230,7 +265,7 @@ class Trainer:
         self._early_evaluations = {self.evaluation_interval // part for part in (2, 5)}
 
     def _make_optimizer(self) -> None:
-        train_table = not self.settings.tie and (self.vectors is None or self.settings.tune_vectors)
+        train_table = not self.settings.frozen_table
         self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
 
     def _limit_threads(self) -> None:
@@ -259,6 +294,17 @@ class Trainer:
     def _give_up(self, cause: Message) -> NoReturn:
         self._go_back(self._guard.good, self._guard.good_update)
         raise DivergedError(self.update, cause, self._guard.good_update)
+
+
+def next_weights(corpus: Corpus, at: Checkpoint) -> Weights:
+    """Those that the run's next update will give, worked out on a copy."""
+    shape, best = at.weights.architecture, Best(at.update, math.inf, at.weights)
+    vectors = at.weights.table if at.settings.vectors and shape.vector_size else None
+    trainer = Trainer.resume(RunState(corpus, at, best, History().curves(), vectors, ""))
+    trainer.evaluation_interval, trainer._early_evaluations = 1 << 60, set()
+    with contextlib.suppress(DivergedError):
+        trainer.step()
+    return trainer.weights
 
 
 def _square(array: Floats) -> float:

@@ -88,7 +88,7 @@ class _Probe:
         self.rows = np.zeros(0, int)
         if not model.stored.architecture.tied:
             self.rows, ids = np.unique(ids, return_inverse=True)
-        self._inputs = ids[:, None]
+        self._inputs, self._hold = ids[:, None], model.network.hold(0)
         self.weights = self.compact(model.weights)
         record = model.read(passage.input_ids, passage.start)
         s, self._offset = record.s, _off_the_kinks(record)
@@ -102,7 +102,7 @@ class _Probe:
 
     def loss(self) -> float:
         scored = self.passage.scored
-        record = unroll(self.weights, self._inputs, self.passage.start, self._offset)
+        record = unroll(self.weights, self._inputs, self.passage.start, self._offset, self._hold)
         s, y = record.s[scored], self.passage.target_ids[scored]
         return float(read_out(self.weights, s, y).loss.sum())
 
@@ -126,7 +126,7 @@ def _off_the_kinks(record: Record) -> Floats:
     for layer in record.layers:
         offset = np.where(layer.a <= 0, -1.0, 0.0)
         lowered = layer.cell.step(split(layer.cell, layer.a + offset), layer.at(slice(None))[1])
-        flat = all(np.array_equal(lowered[name], v) for name, v in layer.signals.items())
+        flat = all(np.array_equal(lowered[name], v) for name, v in layer.computed.items())
         offsets.append(offset * flat)
     return np.stack(offsets)
 

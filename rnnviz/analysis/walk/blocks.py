@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from rnnviz.analysis.notation import from_above, top_state
+from rnnviz.analysis.notation import from_above, state_gradient, top_state
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.analysis.walk.stages import Stage
 from rnnviz.model.arrays import Floats, Ints, norms
@@ -129,7 +129,7 @@ class Blocks:
         return column(f"U {sub('x', self.k)}", self.walk.from_input(self.k), self.stacked)
 
     def g(self, k: int) -> Block:
-        return self.unit(f"g({self.t},{k})", self.walk.grad[0, k])
+        return self.unit(state_gradient(self.kind, self.t, k), self.walk.grad[0, k])
 
     def grad_c(self) -> Block:
         return self.unit(f"{self.E}/∂{sub('c', self.k)}", self.walk.grad[1, self.k])

@@ -4,16 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnviz.analysis.walk.blocks import Block, Equation, column, outer, transposed
+from rnnviz.analysis.update import Rehearsal
+from rnnviz.analysis.walk.blocks import Block, Blocks, Equation, column, outer, transposed
 from rnnviz.analysis.walk.cell_stages import CellStages
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
-from rnnviz.analysis.walk.stages import Stage
+from rnnviz.analysis.walk.stages import UPDATING, Stage
+from rnnviz.analysis.walk.updating import UpdateStages
 from rnnviz.model.cells.diagram import sub
+from rnnviz.training.state import Checkpoint
 
 
-def equations(walk: Walk, stage: Stage, entry: WeightIndex) -> list[Equation]:
+def equations(
+    walk: Walk, stage: Stage, entry: WeightIndex, checkpoint: Checkpoint | None = None
+) -> list[Equation]:
+    """The stages of the update need the `checkpoint` of the walk's weights."""
     with np.errstate(all="ignore"):
-        found: list[Equation] = getattr(_Stages(walk, stage, entry), stage.kind)()
+        stages: Blocks = _Stages(walk, stage, entry)
+        if stage.kind in UPDATING:
+            if checkpoint is None:
+                return []
+            stages = UpdateStages(
+                walk, stage, entry, Rehearsal(walk.model, walk.passage, checkpoint)
+            )
+        found: list[Equation] = getattr(stages, stage.kind)()
     return [[*parts[:-1], replace(parts[-1], result=True)] for parts in found]  # type: ignore[type-var]
 
 

@@ -158,7 +158,8 @@ class Walk:
             moved = np.zeros((steps, len(self.layer.weights.U)))
             moved[:, entry.row] = nudge * factor
             offset[self.model.layer] = combine(cell, moved, 0 * moved, None)
-        s = unroll(weights, self.record.inputs[:steps], self.passage.start, offset).s
+        inputs, hold = self.record.inputs[:steps], self.model.network.hold(0)
+        s = unroll(weights, inputs, self.passage.start, offset, hold).s
         z, y = logits(weights, s[-1:]), self.passage.target_ids[self.t : steps]
         return float(losses_and_errors(z, y)[0][0])
 

@@ -9,7 +9,9 @@ from rnnviz.model.cells.equations import later_equations
 FORWARD = ("input", "state", "cell", "output", "loss")  # "cell" follows any activations
 OPENING = ("error", "dV", "top")
 AT_EACH_K = ("term", "term_W", "term_U", "back")
-OF_THE_LOSS = (*OPENING, "total")  # their step is the loss's own
+UPDATING = ("clip", "descend", "adam", "after")
+CLOSING = ("total", *UPDATING)
+OF_THE_LOSS = (*OPENING, *CLOSING)  # their step is the loss's own
 
 
 class Stage(NamedTuple):
@@ -28,7 +30,8 @@ def has_cell_stage(cell: Cell) -> bool:
 class Route:
     """Forward over the whole passage, then back from the selected loss, or else the last one."""
 
-    def __init__(self, passage: Passage, selected: int, cell: Cell) -> None:
+    def __init__(self, passage: Passage, selected: int, cell: Cell, adam: bool = False) -> None:
+        self._closing = [kind for kind in CLOSING if adam or kind != "adam"]
         self.t = selected if passage.scored[selected] else len(passage) - 1
         self._scored, self._gated = passage.scored, has_cell_stage(cell)
 
@@ -37,7 +40,8 @@ class Route:
             absent = ("cell",) * (not self._gated) + ("output", "loss") * (not self._scored[step])
             return [Stage(kind, step) for kind in FORWARD if kind not in absent]
         kinds = OPENING * (step == self.t) + (AT_EACH_K if step else AT_EACH_K[:-1])
-        return [Stage(kind, step) for kind in kinds] + [Stage("total", self.t)] * (step == 0)
+        closing = [Stage(kind, self.t) for kind in self._closing if step == 0]
+        return [Stage(kind, step) for kind in kinds] + closing
 
     def nearest(self, kind: str, step: int) -> Stage:
         """That stage if the walk has it, or else the one most like it."""
@@ -50,12 +54,14 @@ class Route:
         if kind in AT_EACH_K:
             step = max(0, min(step, self.t))
             return Stage("term" if (kind, step) == ("back", 0) else kind, step)
-        return Stage(kind if kind in OPENING else "total", self.t)
+        if kind in OPENING or kind in self._closing:
+            return Stage(kind, self.t)
+        return Stage("descend" if kind == "adam" else "total", self.t)
 
     def moved(self, stage: Stage, by: int) -> Stage:
         """The next stage for 1, the previous for -1. The walk's two ends stay where they are."""
         steps = len(self._scored)
-        k = 0 if stage.kind == "total" else stage.step
+        k = 0 if stage.kind in CLOSING else stage.step
         # A leg is one step in one direction.
         leg = k if stage.forward else steps + self.t - k
         near = [

@@ -22,7 +22,7 @@ from rnnviz.gui.session.session import Session
 from rnnviz.progress import Progress
 from rnnviz.storage.rescue import save_or_rescue
 from rnnviz.storage.run_file import is_run
-from rnnviz.text.corpora.builtin import DEFAULT_SOURCE
+from rnnviz.text.corpora.builtin import default_source
 from rnnviz.training.interrupts import stop_signals
 from rnnviz.training.period import Summary
 
@@ -90,7 +90,7 @@ class Application:
 
     def _first_run(self, progress: Progress) -> Built:
         launch = self.launch
-        source = DEFAULT_SOURCE if launch.source is None else launch.source
+        source = default_source() if launch.source is None else launch.source
         if isinstance(source, str | Path) and is_run(source):
             built = open_run(Path(source), progress, launch.choices)
         else:

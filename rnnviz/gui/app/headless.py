@@ -29,7 +29,7 @@ def save_figure(
     from rnnviz.gui.kit import theme
     from rnnviz.gui.session.session import Session
 
-    theme.apply(dark=False, large=False)
+    theme.apply(dark=False)
     session = Session()
     try:
         session.adopt(Run.from_state(state), running=False)

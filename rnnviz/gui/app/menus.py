@@ -9,8 +9,9 @@ from PySide6.QtGui import QKeySequence
 from rnnviz.gui.app import help_dialogs
 from rnnviz.gui.kit.commands import Command, MenuItem, Submenu
 from rnnviz.gui.views.common.time_axis import ZOOM_STEP
-from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.workspace.explanations import Glossary
 from rnnviz.gui.workspace.shell import Shell
+from rnnviz.gui.workspace.tabs import TABS
 from rnnviz.i18n import LANGUAGES, tr
 
 
@@ -30,6 +31,7 @@ def menu_table(
             Command(
                 tr("&Keyboard and mouse"), partial(help_dialogs.show_shortcuts, window), ("F1",)
             ),
+            Command(tr("&Glossary"), lambda: Glossary(window).show(), ("F2",)),
             Command(tr("&About rnnviz"), partial(help_dialogs.show_about, window)),
         ],
     }
@@ -60,7 +62,24 @@ def _run_menu(window: Shell) -> list[MenuItem]:
 
 def _view_menu(window: Shell) -> list[MenuItem]:
     keys, inspection = QKeySequence.StandardKey, window.session.inspection
-    further = [name for name, entry in VIEWS.items() if not entry.first_screen]
+
+    def type_prefix() -> None:
+        window.show_view("prediction")
+
+    def edit_sentence() -> None:
+        if window.workspace.sentence.isHidden():
+            window.show_view("network")
+        window.workspace.sentence.field.setFocus()
+
+    def choose_tab(index: int) -> None:
+        if window.presenting:
+            window.show_view([*TABS.values()][index][0].views[0])
+        else:
+            window.workspace.tabs.choose_tab(index)
+
+    def fill() -> None:
+        if not window.presenting:
+            window.workspace.fill_buttons[window.view_in_use()].click()
 
     def choices(name: str, labels: dict[str, str]) -> Callable[[], list[MenuItem]]:
         return lambda: [
@@ -73,21 +92,16 @@ def _view_menu(window: Shell) -> list[MenuItem]:
     system = {"system": tr("Follow the system")}
     large = window.look["size"] == "large"
     return [
-        Command(tr("Over the text"), partial(window.show_view, "network"), ("Ctrl+1",)),
         *(
-            Command(tr(VIEWS[name].label), partial(window.show_view, name), (f"Ctrl+{number}",))
-            for number, name in enumerate(further, 2)
+            Command(tr(name), partial(choose_tab, index), (f"Ctrl+{index + 1}",))
+            for index, name in enumerate(TABS)
         ),
-        Command(tr("&Close this view"), window.close_view, ("Ctrl+W",)),
         None,
-        Command(
-            tr("Type a &prefix"), lambda: window.workspace.prediction.field.setFocus(), ("Ctrl+P",)
-        ),
-        Command(
-            tr("Edit the &sentence"),
-            lambda: window.workspace.sentence.field.setFocus(),
-            ("Ctrl+L",),
-        ),
+        Command(tr("&Fill the window with this view"), fill, ("F10",)),
+        Command(tr("Pr&esent"), window.toggle_presenting, ("F11",)),
+        None,
+        Command(tr("Type a &prefix"), type_prefix, ("Ctrl+P",)),
+        Command(tr("Edit the &sentence"), edit_sentence, ("Ctrl+L",)),
         Command(
             tr("Previous step"), lambda: inspection.select(inspection.selected - 1), ("Alt+Left",)
         ),

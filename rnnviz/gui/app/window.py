@@ -13,6 +13,7 @@ from rnnviz.gui.files.controller import Files
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.commands import fill
 from rnnviz.gui.lessons.controller import Lessons
+from rnnviz.gui.session.options import WHAT_IFS
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.workspace.layout import Workspace
 from rnnviz.gui.workspace.shell import Shell
@@ -46,14 +47,16 @@ class MainWindow(Shell):
         self.lessons.leave()
         self.files.on_closing()
         self.preferences.set(
-            layout=self.workspace.arrangement(),
-            geometry=bytes(self.saveGeometry().toBase64().data()).decode(),
+            layout=self.arrangement(),
+            geometry=bytes(self.saveGeometry().toBase64().data()).decode() * (not self.presenting),
         )
         QApplication.removeTranslator(self._qt_words)
         event.accept()
 
     def _rebuild_soon(self, arrangement: dict[str, Any]) -> None:
         def rebuild() -> None:
+            if self.presenting:
+                arrangement.setdefault("filled", self.workspace.filled or "network")
             self.takeCentralWidget()
             self.workspace.hide()
             self.workspace.deleteLater()
@@ -74,10 +77,15 @@ class MainWindow(Shell):
             QApplication.installTranslator(self._qt_words)
         chosen = self.look["theme"]
         dark = chosen == "dark" or (chosen != "light" and theme.system_is_dark())
-        theme.apply(dark, large=self.look["size"] == "large")
+        scale = theme.LARGE if self.look["size"] == "large" else 1.0
+        if self.presenting:  # as large as lets one view fit
+            room = self.screen().size()
+            scale = round(max(scale, min(room.width() / 940, room.height() / 540, 2)), 1)
+        theme.apply(dark, scale)
 
     def _build(self, arrangement: dict[str, Any]) -> None:
-        self.workspace = Workspace(self.session, self.files.open_actions())
+        self.workspace = Workspace(self.session, self.files.open_actions(), self.presenting)
+        self.workspace.presenting_ended.connect(self.toggle_presenting)
         self.setCentralWidget(self.workspace)
         with contextlib.suppress(TypeError, AttributeError, OverflowError):  # a damaged preference
             self.workspace.arrange(arrangement)
@@ -85,14 +93,17 @@ class MainWindow(Shell):
         table = menus.menu_table(self, self.files.commands(), self.lessons.commands())
         for title, entries in table.items():
             fill(bar.addMenu(title), entries)
+        if self.presenting:  # hiding it would turn its shortcuts off
+            bar.setFixedHeight(0)
         self.setMenuBar(bar)
         self.show_title()
         self.lessons.on_built()
-        self.workspace.timeline.views["network"].focus_content()
+        self.workspace.views[self.workspace.shown.views[0]].focus_content()
 
     def _restore_geometry(self) -> None:
         saved = self.preferences.get("geometry", "").encode("ascii", "ignore")
-        if not self.restoreGeometry(QByteArray.fromBase64(saved)):
+        restored = self.restoreGeometry(QByteArray.fromBase64(saved))
+        if not restored or self.height() > self.screen().availableGeometry().height():
             room = self.screen().availableGeometry()
             self.resize(min(1440, room.width()), min(900, room.height()))
             if room.width() <= 1440 or room.height() <= 900:
@@ -118,14 +129,13 @@ class MainWindow(Shell):
 
     def _mention_what_if(self, option: str) -> None:
         inspection = self.session.inspection
-        if option != "w_scale":
+        if option not in WHAT_IFS:
             return
-        if inspection.options.w_scale == 1:
+        if changes := inspection.options.what_ifs():
+            untouched = Message("The run itself is untouched.")
+            back = (Message("Back to the real network"), inspection.end_what_ifs)
+            self.session.notices.tell(
+                "what-if", *changes, untouched, kind="warning", offers=(back,)
+            )
+        else:
             self.session.notices.dismiss("what-if")
-            return
-        text = Message(
-            "What if: the views show W × {factor:.2f}. The run itself is untouched.",
-            factor=inspection.options.w_scale,
-        )
-        back = (Message("Back to the real W"), lambda: inspection.set_option("w_scale", 1.0))
-        self.session.notices.tell("what-if", text, kind="warning", offers=(back,))

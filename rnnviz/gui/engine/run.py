@@ -34,6 +34,8 @@ class Snapshot:
     batch: Batch | None = None  # the latest that was trained on
     tokens_per_second: float = 0.0
     rewound: bool = False
+    before: LanguageModel | None = None  # as it was one update ago, if that is known
+    checkpoint: Checkpoint | None = None  # of this very update; only while training is paused
 
     @property
     def settings(self) -> Settings:
@@ -52,6 +54,7 @@ class Snapshot:
             curves_until(self.curves, moment.update),
             tuple(m for m in self.checkpoints if m.update <= moment.update),
             rewound=True,
+            checkpoint=moment,
         )
 
 
@@ -72,7 +75,7 @@ class Run:
     seconds: float = 0.0  # spent training
     ends_by_itself: bool = False  # whether to stop when the period has finished
     warned_of_overfitting: bool = False
-    colour: int = 0  # which of the theme's colours it has while it is kept
+    colour: int = 0  # which of the theme's colours it has
     disposable: bool = False  # a lesson's, which nobody need be asked about
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
@@ -84,6 +87,8 @@ class Run:
         self.period = TrainingPeriod(self.trainer, Length())
         self.checkpoints.keep(self.trainer)
         self._version: tuple[object, ...] = ()
+        self._before: LanguageModel | None = None
+        self._checkpoint: Checkpoint | None = self.checkpoints.kept[-1]
         self.take_snapshot()
 
     @classmethod
@@ -112,13 +117,18 @@ class Run:
         """Stops by itself after `length`, counted from now; with no limit, when learning stops."""
         self.period, self.ends_by_itself = TrainingPeriod(self.trainer, length), True
 
-    def take_snapshot(self, tokens_per_second: float = 0.0) -> None:
+    def take_snapshot(self, tokens_per_second: float = 0.0, running: bool = False) -> None:
         trainer = self.trainer
         version = (trainer.update, trainer.settings, trainer.history.marks)
         if version != self._version:  # else views can tell that the model is the same one
+            if self._version:
+                one_update = self._version == (trainer.update - 1, *version[1:])
+                self._before, self._checkpoint = self._model if one_update else None, None
             self._version = version
             weights = trainer.weights.frozen_copy()
-            self._model = LanguageModel(weights, trainer.corpus, trainer.settings)
+            self._model: LanguageModel = LanguageModel(weights, trainer.corpus, trainer.settings)
+        if self._checkpoint is None and not running:
+            self._checkpoint = trainer.checkpoint(self._model.stored)
         self.snapshot: Snapshot = Snapshot(
             self._model,
             trainer.update,
@@ -127,6 +137,8 @@ class Run:
             self.checkpoints.kept,
             trainer.last_batch,
             tokens_per_second,
+            before=self._before,
+            checkpoint=self._checkpoint,
         )
 
     @property

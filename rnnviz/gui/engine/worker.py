@@ -156,7 +156,7 @@ class Worker:
         while len(samples) > 2 and now - samples[1][0] > _RATE_WINDOW:
             samples.popleft()
         span = now - samples[0][0] if samples else 0
-        self.run.take_snapshot((tokens - samples[0][1]) / span if span > 0.2 else 0.0)
+        self.run.take_snapshot((tokens - samples[0][1]) / span if span > 0.2 else 0.0, self.running)
 
     def _check_stop(self, share: float) -> None:
         if self._stopping:

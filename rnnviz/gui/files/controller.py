@@ -123,10 +123,10 @@ class Files(QObject):
         dialog.open()
 
     def export_view(self) -> None:
-        from rnnviz.gui.files.export import ExportDialog, view_in_use
+        from rnnviz.gui.files.export import ExportDialog
 
         if self._session.inspection.frame is not None:
-            ExportDialog(self._window, self._session, view_in_use(self._window.workspace)).open()
+            ExportDialog(self._window, self._session, self._window.view_in_use()).open()
 
     def save_to(self, path: Path) -> None:
         """Saves the current run in the background."""

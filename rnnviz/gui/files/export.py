@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files import png
@@ -15,17 +15,7 @@ from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.kit.widgets import STRETCH, Choice, button, card, column, describe, label, row
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.registry import VIEWS
-from rnnviz.gui.workspace.layout import Workspace
 from rnnviz.i18n import tr
-
-
-def view_in_use(workspace: Workspace) -> str:
-    """The view that has the keys, or else the one in front."""
-    focused = QApplication.focusWidget() or workspace.focusWidget()
-    for name, view in workspace.views.items():
-        if focused and view.isVisible() and (view is focused or view.isAncestorOf(focused)):
-            return name
-    return workspace.tabs.current_name or "network"
 
 
 class ExportDialog(WorkingDialog):
@@ -53,7 +43,7 @@ class ExportDialog(WorkingDialog):
         self.cancel.setAccessibleName(tr("Close"))
         self._resume = session.running
         hint = label(tr("Training waits until you close this.") if self._resume else "", "hint")
-        body = column(row(self.views, STRETCH, hint), card(self.preview, 4), gap=8)
+        body = column(row(self.views, STRETCH, hint), card(self.preview, margin=4), gap=8)
         body.setStretch(1, 1)
         self.lay_out(body, *self.buttons.values())
         self.fit(800, 540)

@@ -85,7 +85,7 @@ class Saving(QObject):
         if len(works) > 1:
             lines = [tr("Save these {count} first?", count=len(works)), *names]
         elif isinstance(works[0], Run):
-            lines = [tr("Save “{name}” first?", name=names[0])]
+            lines = [tr("Save the training run on “{name}” first?", name=names[0])]
         else:
             lines = [tr("Save the results of the sweep “{name}” first?", name=names[0])]
         box = self._question = QMessageBox(self._window)

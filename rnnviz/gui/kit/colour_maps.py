@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import LEFT, RIGHT, ink, text_width
 from rnnviz.model.arrays import Floats
 
@@ -26,6 +27,8 @@ def _table(name: str) -> Pixels:
 
 def coloured(shares: Floats, name: str) -> Pixels:
     """`shares` run from 0 to 1."""
+    if name == DIVERGING and theme.colours is theme.DARK:
+        name = "CET-D4"  # through a dark middle, so that zero does not glare
     pixels: Pixels = _table(name).take((np.fmin(np.fmax(shares, 0), 1) * 254 + 0.5).astype(int))
     return pixels
 

@@ -2,6 +2,7 @@
 
 import html as markup
 import math
+import re
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS
 
 _VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥", "\u3000": "␣"}
+_SUBSCRIPT = re.compile(r"(?<![A-Za-z]{2})(?<=\w)_(?:\(([^()]*)\)|(\d+|[a-z]))")
+_BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -26,6 +29,22 @@ def html(template: str, /, **values: object) -> str:
         k: v if isinstance(v, int | float) else markup.escape(str(v)) for k, v in values.items()
     }
     return template.format(**safe)
+
+
+def marked_up(text: str) -> str:
+    """Paragraphs with **bold**, and subscripts written s_t, E_12 or s_(t−1), as rich text."""
+    return paragraphs(with_subscripts(text))
+
+
+def with_subscripts(text: str) -> str:
+    # No line may break inside “t = 1” or “ln 8”.
+    tied = re.sub(r"\bln ", "ln\u00a0", text).replace(" = ", "\u00a0=\u00a0")
+    return _SUBSCRIPT.sub(lambda m: f"<sub>{m[1] or m[2]}</sub>", markup.escape(tied))
+
+
+def paragraphs(escaped: str) -> str:
+    parts = _BOLD.sub(r"<b>\1</b>", escaped).strip().split("\n\n")
+    return "".join(f"<p style='margin:5px 0'>{part}</p>" for part in parts)
 
 
 def tip(*lines: str) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from rnnviz.locator import resource
 
-_LARGE = 1.2
+LARGE = 1.2
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ def system_is_dark() -> bool:
     return QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
 
 
-def apply(dark: bool, large: bool) -> None:
+def apply(dark: bool, scale: float = 1.0) -> None:
     global colours, _scale
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    wanted = (DARK if dark else LIGHT, _LARGE if large else 1.0)
+    wanted = (DARK if dark else LIGHT, scale)
     if application.styleSheet() and wanted == (colours, _scale):
         return
     colours, _scale = wanted

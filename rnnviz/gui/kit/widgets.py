@@ -89,10 +89,10 @@ def column(*items: QWidget | QLayout | None, gap: int = 4, margin: int = 0) -> Q
     return _fill(QVBoxLayout(), items, gap, margin)
 
 
-def card(content: QWidget, margin: int = 8) -> QFrame:
+def card(*content: QWidget, margin: int = 8) -> QFrame:
     made = QFrame()
     made.setObjectName("card")
-    made.setLayout(column(content, margin=margin))
+    made.setLayout(column(*content, margin=margin))
     return made
 
 

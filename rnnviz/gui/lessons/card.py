@@ -1,19 +1,24 @@
 """The lesson's card, and the ring that points at what it talks about."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 
 import shiboken6
-from PySide6.QtCore import QPoint, QRect, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent, QRegion
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QTextDocumentFragment
+from PySide6.QtWidgets import QFrame, QRadioButton, QWidget
 
 from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.widgets import (
     STRETCH,
     button,
     column,
+    describe,
     label,
     panel,
+    restyle,
     row,
     scrolling,
     small_button,
@@ -21,6 +26,53 @@ from rnnviz.gui.kit.widgets import (
 from rnnviz.i18n import tr
 
 _RING = 2
+
+
+class Answers(QWidget):
+    """A few choices, or a field for a number."""
+
+    given = Signal(float)  # the number, or the index of the choice
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.field, self.choices = LineField(), list[QRadioButton]()
+        describe(self.field, tr("Your answer"))
+        self.field.setPlaceholderText(tr("Your answer"))
+        self.field.returnPressed.connect(self._read_number)
+        self._number = panel(row(self.field, button(tr("Answer"), self._read_number)))
+        self._list = panel(column())
+        self.setLayout(column(self._number, self._list))
+        self._shown: object = None
+
+    def offer(self, step: int, choices: list[str]) -> None:
+        """The choices are rich text. With none, it takes a number."""
+        if self._shown == (step, choices):
+            return
+        self._shown, self.choices, rows = (step, choices), [], []
+        self.field.clear()
+        self._number.setVisible(not choices)
+        for index, text in enumerate(choices):
+            self.choices.append(radio := QRadioButton())
+            describe(radio, QTextDocumentFragment.fromHtml(text).toPlainText())
+            radio.clicked.connect(partial(self.given.emit, index))
+            words = label(text, wrap=True, rich=True)
+            words.mousePressEvent = lambda _, radio=radio: radio.click()  # type: ignore[method-assign,misc]
+            rows.append(line := row(radio, words))
+            line.setStretch(1, 1)
+        old, self._list = self._list, panel(column(*rows))
+        old.hide()
+        old.deleteLater()
+        self.layout().addWidget(self._list)  # type: ignore[union-attr]
+
+    def _read_number(self) -> None:
+        text = self.field.text().strip().replace("−", "-").replace(",", "")
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            number = math.nan
+        restyle(self.field, "wrong", not math.isfinite(number))
+        if math.isfinite(number):
+            self.given.emit(number)
 
 
 class Card(QFrame):
@@ -37,6 +89,7 @@ class Card(QFrame):
         self.setMinimumWidth(theme.px(284))
         self.place, self.title = label(style="hint", wrap=True), label(style="title", wrap=True)
         self.text = label(wrap=True, rich=True)
+        self.question, self.answers = label(style="question", wrap=True, rich=True), Answers()
         self.action = label(style="action", wrap=True, rich=True)
         self.verdict = label(style="verdict", wrap=True, rich=True)
         self.leave = small_button(
@@ -46,7 +99,8 @@ class Card(QFrame):
         self.do = button(tr("Do it for me"), do, tr("Carry out this step's action."))
         self.next = button(tr("Next"), onward)
         self.next.setObjectName("primary")
-        self.page = panel(column(self.title, self.text, self.action, self.verdict, STRETCH, gap=6))
+        parts = self.title, self.text, self.question, self.answers, self.action, self.verdict
+        self.page = panel(column(*parts, STRETCH, gap=6))
         self.area = scrolling(self.page)
         top = row(self.place, self.leave)
         top.setStretch(0, 1)
@@ -54,13 +108,19 @@ class Card(QFrame):
             column(top, self.area, row(self.back, self.do, self.next, gap=4), gap=6, margin=9)
         )
 
-    def show_words(self, text: str, action: str, verdict: str) -> None:
-        newly_judged = bool(verdict) and self.verdict.isHidden()
-        for part, words in ((self.text, text), (self.action, action), (self.verdict, verdict)):
+    def show_words(self, text: str, question: str, action: str, verdict: str) -> None:
+        parts = {
+            self.text: text,
+            self.question: question,
+            self.action: action,
+            self.verdict: verdict,
+        }
+        fresh = [part for part in (self.action, self.verdict) if parts[part] and part.isHidden()]
+        for part, words in parts.items():
             part.setText(words)
             part.setVisible(bool(words))
-        if newly_judged:
-            QTimer.singleShot(50, self, lambda: self.area.ensureWidgetVisible(self.verdict, 0, 0))
+        if fresh and (verdict or question):
+            QTimer.singleShot(50, self, lambda: self.area.ensureWidgetVisible(fresh[-1], 0, 0))
 
 
 class Ring(QWidget):

@@ -106,7 +106,7 @@ class Lessons(QObject):
         session.set_speed(WATCHING_SPEED)
         session.runs.replace_kept([])
         session.notices.dismiss("lesson")
-        self._rearrange(ViewOptions(), {"current": ["network", "curve"]})
+        self._rearrange(ViewOptions(), {})
         self._window.preferences.set(lessons_offered=True)
         if self.invitation is not None:
             self.invitation.hide()
@@ -173,12 +173,9 @@ class Lessons(QObject):
             self.invitation.show()
 
     def _rearrange(self, options: ViewOptions, arrangement: dict[str, Any]) -> None:
-        workspace = self._window.workspace
-        while workspace.tabs.count() > 1:
-            workspace.tabs.close_tab(1)
         for name, value in options.values().items():
             self._session.inspection.set_option(name, value)
-        workspace.arrange(arrangement)
+        self._window.workspace.arrange(arrangement)
 
     def _try(self, path: Path) -> None:
         try:

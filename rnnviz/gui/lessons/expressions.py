@@ -13,7 +13,7 @@ from typing import Any
 from simpleeval import InvalidExpression, SimpleEval
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.kit.formatting import number, shown
+from rnnviz.gui.kit.formatting import number, paragraphs, shown, with_subscripts
 
 Facts = Mapping[str, Any]
 _ALLOWED = (
@@ -23,8 +23,6 @@ _ALLOWED = (
 )
 _LONGEST_CONDITION = 400
 _FORMAT = re.compile(r"|\.\d[f%]")
-_SUBSCRIPT = re.compile(r"(?<![A-Za-z]{2})(?<=\w)_(?:\(([^()]*)\)|(\d+|[a-z]))")
-_BOLD = re.compile(r"\*\*(.+?)\*\*", re.DOTALL)
 
 
 class Condition:
@@ -45,10 +43,13 @@ class Condition:
 
     def holds(self, facts: Facts) -> bool:
         """False while a fact that it compares is not known yet."""
+        return bool(self.value(facts))
+
+    def value(self, facts: Facts) -> Any:
         try:
-            return bool(SimpleEval(names=dict(facts)).eval("", self._tree))
+            return SimpleEval(names=dict(facts)).eval("", self._tree)
         except (TypeError, ValueError, ArithmeticError, InvalidExpression):
-            return False
+            return None
 
 
 def names_in(text: str) -> set[str]:
@@ -71,20 +72,10 @@ def as_html(text: str, facts: Facts) -> str:
     """With the facts filled in, **bold**, and subscripts written s_t, E_12 or s_(t−1)."""
     parts = []
     for literal, name, form, _ in Formatter().parse(text):
-        parts.append(_SUBSCRIPT.sub(_subscript, html.escape(_tied(literal))))
+        parts.append(with_subscripts(literal))
         if name is not None:
             parts.append(html.escape(_fact_text(facts.get(name), form or "")).replace("*", "&#42;"))
-    paragraphs = _BOLD.sub(r"<b>\1</b>", "".join(parts)).strip().split("\n\n")
-    return "".join(f"<p style='margin:5px 0'>{paragraph}</p>" for paragraph in paragraphs)
-
-
-def _tied(text: str) -> str:
-    """So that no line breaks inside “t = 1” or “ln 8”."""
-    return re.sub(r"\bln ", "ln\u00a0", text).replace(" = ", "\u00a0=\u00a0")
-
-
-def _subscript(match: re.Match[str]) -> str:
-    return f"<sub>{match[1] or match[2]}</sub>"
+    return paragraphs("".join(parts))
 
 
 def _fact_text(value: Any, form: str) -> str:

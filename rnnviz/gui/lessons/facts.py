@@ -8,16 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from rnnviz.analysis.agreement import verb_accuracy
+from rnnviz.analysis import cliff
+from rnnviz.analysis.agreement import plural_share, verb_accuracy
 from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.influence import affordable_reach, influence
+from rnnviz.analysis.maps import state_map
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.analysis.truncation import truncation_cost
+from rnnviz.analysis.update import Rehearsal
 from rnnviz.analysis.walk.numbers import entry_sum
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
+from rnnviz.model.head import logits
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import Evaluation
@@ -60,6 +66,29 @@ class Scene:
     @cached_property
     def entry(self) -> Any:
         return entry_sum(self.frame.model, self.frame.passage, self.t, *self.options.walk_entry)
+
+    @cached_property
+    def update(self) -> Rehearsal:
+        snapshot = self.frame.snapshot
+        if snapshot.checkpoint is None:
+            raise LookupError("only while paused")
+        return Rehearsal(self.frame.model, self.frame.passage, snapshot.checkpoint)
+
+    @cached_property
+    def influences(self) -> Floats:
+        frame, reach = self.frame, affordable_reach(self.frame.model)
+        y = int(frame.passage.target_ids[self.t])
+        return influence(frame.model, frame.record, self.t, y, reach=reach)
+
+    @cached_property
+    def pinned_state(self) -> Floats:
+        """At the selected step."""
+        model = self.frame.model
+        state: Floats = model.read(model.input_ids(model.split(self.options.pinned))).s[self.t]
+        return state
+
+    def descent(self, clip: float | None) -> Floats:
+        return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
     def truncation_error(self, limit: int) -> float:
         return float(truncation_cost(self.frame.model).error.take(limit, mode="clip"))
@@ -109,6 +138,25 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "prefix": lambda s: s.options.prefix.strip().lower(),
     "next_token": lambda s: s.next_token.token,
     "next_probability": lambda s: s.next_token.probability,
+    "keep_gate": lambda s: s.frame.trace.signals[s.frame.model.cell.keep_gate].mean(),
+    # Causes
+    "plural": lambda s: plural_share(s.frame.model, s.frame.record.s[s.t]),
+    "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
+    "cause_influence": lambda s: np.nanmax(s.influences),
+    "pinned_guess": lambda s: s.frame.model.outputs.tokens[
+        logits(s.frame.model.weights, s.pinned_state).argmax()
+    ],
+    "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.s[s.t]),
+    "silenced": lambda s: len(s.frame.model.intervention.clamps),
+    "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),
+    # One update on the inspected text, and the cliff
+    "norm": lambda s: s.update.norm,
+    "clip_factor": lambda s: s.update.scale,
+    "total_loss": lambda s: s.frame.trace.loss.sum(),
+    "loss_after": lambda s: s.update.losses_with(s.update.after).sum(),
+    "cliff_norm": lambda s: s.descent(None)[:, 3].max(),
+    "cliff_clipped": lambda s: s.descent(cliff.CLIP)[-1, 2],
+    "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
     **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
     "spectral_radius": lambda s: max(block.radius for block in spectrum(s.frame.model.weights)),
@@ -127,6 +175,9 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "view": lambda s: s.view,
     "form": lambda s: s.options.network,
     "w_scale": lambda s: s.options.w_scale,
+    "memory": lambda s: s.options.memory,
+    "colour_by": lambda s: s.options.colour_by,
+    "surface": lambda s: s.options.surface,
     "running": lambda s: s.running,
     "rewound": lambda s: s.rewound,
     "diverged": lambda s: s.halt == "diverged",
@@ -146,7 +197,7 @@ def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
                     if name in SPECS
                     else _FACTS[name](scene)
                 )
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError, RnnvizError):
             value = None
         facts[name] = value.item() if isinstance(value, np.generic) else value
     return facts

@@ -14,12 +14,9 @@ from rnnviz.gui.session.options import LESSON_OPTIONS
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.training.settings import SPECS, checked
 
+FORMAT = 2
 _LARGEST_FILE = 4 << 20
-CONTROLS = (
-    "train",
-    "sentence",
-    "prediction",
-)  # what a step can point at, besides views and settings
+CONTROLS = ("train", "sentence")  # what a step can point at, besides views and settings
 _SETUP_TYPES: dict[str, type | tuple[type, ...]] = {
     "source": str,
     "text": str,
@@ -27,7 +24,8 @@ _SETUP_TYPES: dict[str, type | tuple[type, ...]] = {
     "name": str,
     "keep": bool,
     "branch": dict,
-    "rewind": int,
+    "rewind": (int, str),
+    "silence": int,
     "updates": int,
     "running": bool,
     "speed": int,
@@ -46,7 +44,10 @@ _STEP_TYPES: dict[str, type | tuple[type, ...]] = {
     "until": str,
     "pause": bool,
     "verdict": list,
+    "show": list,
+    "ask": dict,
 }
+_WORDS_FOR_NUMBERS = {"select": "hardest", "rewind": "previous"}
 Setup = Mapping[str, Any]
 
 
@@ -72,6 +73,30 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Question:
+    """Asked before the action, and checked against the run after it."""
+
+    text: Words
+    choices: tuple[Verdict, ...]  # the right ones are those that hold
+    number: Condition | None  # or else the right number
+    within: float | None  # how far off that an answer may be; by default a twentieth of it
+
+    @property
+    def names(self) -> set[str]:
+        found = {name for choice in self.choices for name in choice.when.names | choice.text.names}
+        return found | self.text.names | (self.number.names if self.number else set())
+
+    def is_right(self, answer: float, facts: Mapping[str, Any]) -> bool:
+        """`answer` is the number, or the index of the choice."""
+        if self.number is None:
+            return self.choices[int(answer)].when.holds(facts)
+        truth = self.number.value(facts)
+        if not isinstance(truth, int | float):
+            return False
+        return abs(answer - truth) <= (abs(truth) / 20 if self.within is None else self.within)
+
+
+@dataclass(frozen=True)
 class Step:
     title: Words
     text: Words
@@ -82,11 +107,14 @@ class Step:
     until: Condition
     pause: bool  # whether training pauses once `until` holds
     verdicts: tuple[Verdict, ...]  # the first that holds is shown
+    show: tuple[str, ...]  # the only panels to show; none leaves the page whole
+    ask: Question | None
 
     @property
     def names(self) -> set[str]:
         """The facts that it needs from the start."""
-        return self.text.names | self.action.names | self.until.names
+        asked = self.ask.names if self.ask else set()
+        return self.text.names | self.action.names | self.until.names | asked
 
     @property
     def verdict_names(self) -> set[str]:
@@ -110,7 +138,7 @@ def read_lesson(path: Path) -> Lesson:
     where = ""
     try:
         _check_table(data, {"format": int, "title": (str, dict), "step": list})
-        if data.get("format", 1) != 1:
+        if not 1 <= data.get("format", 1) <= FORMAT:
             raise RnnvizError("It is in a newer format. Upgrade rnnviz to open it.")
         if not data.get("step"):
             raise RnnvizError("It has no [[step]].")
@@ -165,12 +193,7 @@ def _step(table: Any, folder: Path) -> Step:
     from rnnviz.gui.lessons.facts import NAMES
 
     _check_table(table, _STEP_TYPES)
-    verdicts = []
-    for verdict in table.get("verdict", ()):
-        _check_table(verdict, {"when": str, "text": (str, dict)})
-        verdicts.append(
-            Verdict(Condition(verdict.get("when", "True")), _words(verdict.get("text", "")))
-        )
+    shown = tuple(map(str, table.get("show", ())))
     step = Step(
         title=_words(table.get("title", "")),
         text=_words(table.get("text", "")),
@@ -180,11 +203,30 @@ def _step(table: Any, folder: Path) -> Step:
         point=table.get("point"),
         until=Condition(table.get("until", "True")),
         pause=table.get("pause", False),
-        verdicts=tuple(verdicts),
+        verdicts=tuple(map(_verdict, table.get("verdict", ()))),
+        show=shown,
+        ask=_question(table["ask"]) if "ask" in table else None,
     )
+    _check_names(shown, (*VIEWS, "settings"))
     _check_names(step.names | step.verdict_names, NAMES)
     _check_names({step.point} - {None}, (*VIEWS, *CONTROLS, *SPECS))
     return step
+
+
+def _verdict(table: Any) -> Verdict:
+    _check_table(table, {"when": str, "text": (str, dict)})
+    return Verdict(Condition(table.get("when", "True")), _words(table.get("text", "")))
+
+
+def _question(table: dict[str, Any]) -> Question:
+    _check_table(
+        table, {"text": (str, dict), "choices": list, "number": str, "within": (int, float)}
+    )
+    choices = tuple(map(_verdict, table.get("choices", ())))
+    if bool(choices) == ("number" in table):
+        raise RnnvizError("“ask” needs either choices or a number.")
+    number = Condition(table["number"]) if "number" in table else None
+    return Question(_words(table.get("text", "")), choices, number, table.get("within"))
 
 
 def _setup(table: dict[str, Any], folder: Path) -> Setup:
@@ -195,8 +237,10 @@ def _setup(table: dict[str, Any], folder: Path) -> Setup:
     for name, value in table.get("options", {}).items():
         if not LESSON_OPTIONS[name](value):
             raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value))
-    for name in table.keys() & {"updates", "speed", "rewind", "select"}:
-        if table[name] != "hardest" and not (isinstance(table[name], int) and table[name] >= 0):
+    for name in table.keys() & {"updates", "speed", "rewind", "select", "silence"}:
+        if table[name] != _WORDS_FOR_NUMBERS.get(name) and not (
+            isinstance(table[name], int) and table[name] >= 0
+        ):
             raise RnnvizError("“{name}” cannot be {value}.", name=name, value=table[name])
     for name in table.keys() & {"settings", "branch"}:
         setup[name] = {key: checked(key, value) for key, value in table[name].items()}

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 
 from rnnviz.gui.engine.worker import Stop
+from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.lessons.card import Card, Ring
 from rnnviz.gui.lessons.expressions import as_html
 from rnnviz.gui.lessons.facts import Scene, gather
@@ -36,6 +37,7 @@ class Player(QObject):
         self.index = self.reached = 0  # the step on show, and the furthest; earlier ones are reread
         self.facts: list[dict[str, Any]] = [{} for _ in lesson.steps]
         self.done = [False] * len(lesson.steps)
+        self.answers: dict[int, float] = {}
         self._judged_live = False  # whether the furthest step was completed in the present
         self._staging: Staging | None = None
         self._halt, self._closed = "", False
@@ -59,18 +61,25 @@ class Player(QObject):
     @property
     def verdict(self) -> Verdict | None:
         facts = self.facts[self.index]
-        if not self.done[self.index] or not self.step.verdict_names <= facts.keys():
+        if not self.done[self.index] or self.asking or not self.step.verdict_names <= facts.keys():
             return None
         return next((v for v in self.step.verdicts if v.when.holds(facts)), None)
+
+    @property
+    def asking(self) -> bool:
+        """Whether the step's question is still open. “Do it for me” passes over it."""
+        passed = self.index < self.reached or self._tried
+        return self.step.ask is not None and self.index not in self.answers and not passed
 
     def attach(self) -> None:
         """Puts the card into the window's current workspace."""
         workspace = self._window.workspace
         self.card = Card(partial(self._turn, -1), self._do, partial(self._turn, 1), self.left.emit)
         self._ring = Ring(workspace)
-        workspace.side.insertWidget(0, self.card, 3)
-        workspace.side.setStretch(1, 1)
-        workspace.tabs.currentChanged.connect(self._request)
+        self.card.answers.given.connect(self._answer)
+        workspace.set_lesson(self.card)
+        workspace.arranged.connect(self._request)
+        self._show_panels()
         self._show()
         QTimer.singleShot(0, self, self._point)
 
@@ -83,6 +92,7 @@ class Player(QObject):
         for part in (self.card, self._ring):
             part.hide()
             part.deleteLater()
+        self._window.workspace.set_lesson(None)
         self.deleteLater()
 
     def _turn(self, by: int) -> None:
@@ -93,6 +103,7 @@ class Player(QObject):
         if self.card.next.hasFocus():  # or disabling it would hand the keys to some other control
             self.card.setFocus()
         self.card.area.verticalScrollBar().setValue(0)
+        self._show_panels()
         if self.index > self.reached:
             self.reached = self.index
             self._ready = self._tried = self._stuck = self._judged_live = False
@@ -101,6 +112,42 @@ class Player(QObject):
             self._point()
             self._request()
         self._show()
+
+    def _show_panels(self) -> None:
+        if self.step.show:
+            self._window.workspace.show_only(self.step.show)
+        elif self._window.workspace.shown.label == "":  # the step before narrowed it
+            self._window.workspace.show_page(self._window.workspace.page)
+
+    def _answer(self, answer: float) -> None:
+        self.answers[self.index] = answer
+        self._show()
+        self._point(take_keys=True)
+
+    def _question(self) -> str:
+        """With the answer once it is given, and the run's own once the step is done."""
+        ask, facts, answer = self.step.ask, self.facts[self.index], self.answers.get(self.index)
+        if ask is None:
+            return ""
+        choices = [as_html(str(choice.text), facts) for choice in ask.choices]
+        self.card.answers.offer(self.index, choices)
+        lines = [str(ask.text)]
+        if answer is not None:
+            said = str(ask.choices[int(answer)].text) if choices else f"{answer:g}"
+            lines.append(tr("You said: {answer}", answer=said))
+        if self.done[self.index] and not self.asking:
+            truth = ask.number.value(facts) if ask.number else None
+            right = [str(choice.text) for choice in ask.choices if choice.when.holds(facts)]
+            right += [number(truth) if isinstance(truth, float) else str(truth)] * (
+                truth is not None
+            )
+            found = tr("The run says: {answer}", answer=right[0] if right else tr("none of these"))
+            if answer is not None:
+                found = (
+                    tr("✓ Right.") if ask.is_right(answer, facts) else tr("✗ Not so.")
+                ) + f" {found}"
+            lines.append(f"**{found}**")
+        return as_html("\n\n".join(lines), facts)
 
     def _do(self) -> None:
         self._tried = True
@@ -154,7 +201,7 @@ class Player(QObject):
         frame, shown = inspection.frame, session.shown
         if self._closed or self._staging or index != self.reached or frame is None or shown is None:
             return
-        if frame.snapshot.model is not shown.model and not session.running:
+        if not session.running and (frame.snapshot.model is not shown.model or inspection.awaited):
             return  # the frame that is on its way will ask again
         rewound = frame.snapshot.rewound
         if rewound and self._judged_live and self.step.verdicts:
@@ -163,7 +210,7 @@ class Player(QObject):
             frame,
             inspection.selected,
             replace(inspection.options),
-            self._window.workspace.tabs.current_name or "network",
+            self._window.workspace.current_name,
             "" if rewound else self._halt,
             rewound,
             session.running,
@@ -206,9 +253,11 @@ class Player(QObject):
         action = str(step.action) and as_html(("✓ " if done else "") + str(step.action), facts)
         card.show_words(
             as_html(str(step.text), facts),
-            action,
+            self._question(),
+            "" if self.asking else action,
             as_html(str(verdict.text), facts) if verdict else "",
         )
+        card.answers.setVisible(self.asking)
         had_focus = card.do.hasFocus()
         card.back.setEnabled(self.index > 0)
         # Without a way to do the action for them, nobody may be left stuck on it.
@@ -217,29 +266,43 @@ class Player(QObject):
         card.next.setText(tr("Finish") if self.index + 1 == count else tr("Next"))
         if done and had_focus:
             card.next.setFocus()
-        card.do.setEnabled(furthest and self._ready and bool(step.do) and not done)
+        card.do.setEnabled(
+            furthest and self._ready and (self.asking or (bool(step.do) and not done))
+        )
 
     def _point(self, take_keys: bool = False) -> None:
         workspace, name = self._window.workspace, self.step.point
         target: QWidget | None = None
         if name in SPECS:
-            target = editor = workspace.settings.editor(name)
-            QTimer.singleShot(
-                50, editor, lambda: workspace.settings_area.ensureWidgetVisible(editor, 0, 30)
-            )
+            workspace.show_settings()
+            target = workspace.settings.editor(name)
         elif name in VIEWS:
             target = workspace.show_view(name)
-        elif name is not None:
-            controls = {"train": workspace.toolbar.train, "sentence": workspace.sentence.field}
-            target = controls.get(name, workspace.prediction)
+        elif name == "sentence":
+            if workspace.sentence.isHidden():
+                workspace.show_view("network")
+            target = workspace.sentence.field
+        elif name == "train":
+            target = workspace.toolbar.train
         self._ring.point_at(target)
+        if target is not None:
+            QTimer.singleShot(50, target, partial(_scroll_to, target))
+        if take_keys and self.asking:
+            (self.card if self.card.answers.choices else self.card.answers.field).setFocus()
+            return
         if not take_keys:
             return
         if isinstance(target, View):
             target.focus_content()
-        elif target is workspace.prediction:
-            workspace.prediction.field.setFocus()
         else:
             (target or self.card).setFocus()
         if target is workspace.sentence.field:
             workspace.sentence.field.end(False)
+
+
+def _scroll_to(target: QWidget) -> None:
+    outer = target.parentWidget()
+    while outer is not None:
+        if isinstance(outer, QScrollArea):
+            outer.ensureWidgetVisible(target, 0, 20)
+        outer = outer.parentWidget()

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
+from rnnviz.analysis.influence import silencing_effects
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Run
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.lesson import Setup
+from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.runs import Built, build_run
 from rnnviz.gui.workspace.shell import Shell
+from rnnviz.model.intervention import NO_INTERVENTION, Clamp
 from rnnviz.progress import Progress
 from rnnviz.text.sources import PastedText
 from rnnviz.training.period import Length
@@ -79,7 +84,9 @@ class Staging:
             self._window.show_view(setup["view"])
         for name, value in setup.get("options", {}).items():
             session.inspection.set_option(name, tuple(value) if isinstance(value, list) else value)
-        if "rewind" in setup:
+        if setup.get("rewind") == "previous":
+            session.rewind_once()
+        elif "rewind" in setup:
             session.rewind(setup["rewind"])
         session.inspection.fit_scales()  # an explosion in one step must not flatten the next
         if "updates" in setup:
@@ -88,4 +95,22 @@ class Staging:
             session.set_speed(setup["speed"] or FLAT_OUT)
         if "running" in setup:
             session.set_running(setup["running"])
-        self._done()
+        if "silence" in setup and (frame := session.inspection.frame) is not None:
+            work = partial(_most_needed, frame, session.inspection.selected, setup["silence"])
+            session.details.submit(self._window, work, self._silence)
+        else:
+            self._done()
+
+    def _silence(self, clamps: tuple[Clamp, ...]) -> None:
+        if not self.abandoned:
+            self._session.inspection.set_option("clamps", clamps)
+            self._session.inspection.after_tracing(self._window, self._done)
+
+
+def _most_needed(frame: Frame, t: int, count: int, progress: Progress) -> tuple[Clamp, ...]:
+    """The units whose silencing costs step t's prediction most."""
+    model, passage = frame.model.what_if(NO_INTERVENTION), frame.passage
+    record = model.read(passage.input_ids, passage.start)
+    _, left = silencing_effects(model, record, t, int(passage.target_ids[t]), progress)
+    order = np.argsort(left, axis=None)[:count].tolist()
+    return tuple(Clamp(*divmod(index, left.shape[1])) for index in order)

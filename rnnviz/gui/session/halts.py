@@ -54,4 +54,5 @@ def _offer_remedies(playback: Playback, runs: Runs, run: Run, error: DivergedErr
     # Adam's step is about as long whatever the gradient's size, so clipping does little.
     if settings.clip is None or (settings.clip > 1 and settings.optimizer == "sgd"):
         offers.append((Message("Clip at {level:g}", level=1), remedy("clip", 1.0)))
+    offers.append((Message("Show the explosion"), playback.rewind_once))
     playback.notices.tell("halt", error, kind="warning", offers=tuple(offers))

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,11 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.jobs import Job
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit.scales import Ceiling, LogScale
-from rnnviz.gui.session.options import ViewOptions
+from rnnviz.gui.session.options import WHAT_IFS, ViewOptions
 from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.intervention import Clamp, Patch
 from rnnviz.model.network import LayerRecord, Record
 from rnnviz.progress import Progress
 from rnnviz.training.divergence import DivergedError
@@ -36,7 +37,7 @@ class Frame:
     """One consistent picture: these weights reading this passage."""
 
     snapshot: Snapshot
-    model: LanguageModel  # the snapshot's, with the what-if factor on W
+    model: LanguageModel  # the snapshot's, with any what-ifs
     passage: Passage
     record: Record
     traces: tuple[Trace, ...]  # of every layer
@@ -55,7 +56,8 @@ class Frame:
     def detour(self) -> tuple[int | None, bool] | None:
         """Which earlier moment or what-if it shows, if not the run as it is."""
         then = self.snapshot.update if self.snapshot.rewound else None
-        return None if then is None and self.model.w_scale == 1 else (then, self.model.w_scale != 1)
+        altered = bool(self.model.intervention)
+        return None if then is None and not altered else (then, altered)
 
     @property
     def reach(self) -> int:
@@ -69,6 +71,13 @@ class Frame:
         tables = {"W": self.trace.grad_W, "U": self.trace.grad_U, "c": self.trace.grad_cell}
         table = tables.get(term)
         return self.trace.grad_state if table is None else table
+
+
+def _patched(model: LanguageModel, donor: str, step: int) -> LanguageModel:
+    """With the state that the donor text has at that step, or at its end if it is shorter."""
+    state = model.read(model.input_ids(model.split(donor))[: step + 1]).final_state()
+    patch = Patch(step, state.reshape(model.depth, -1, *state.shape[1:]))
+    return model.what_if(replace(model.intervention, patch=patch))
 
 
 class Inspection(QObject):
@@ -85,7 +94,6 @@ class Inspection(QObject):
         self._playback = playback
         self.frame: Frame | None = None
         self.awaited: Job | None = None  # the next frame, if the one on show is out of date
-        self.highlighted = 0  # the candidate whose influences are shown
         self.text = ""
         self.selected = 0
         self.hovered: int | None = None
@@ -99,18 +107,20 @@ class Inspection(QObject):
         self._passage: Passage | None = None
         self._held: tuple[Passage, float] | None = None
         self._traced: tuple[object, ...] = ()
+        self._wanted_step: int | None = None  # to select, once the new text has been read
         self._select_anew = self._fit_anew = True
         playback.run_changed.connect(self._on_new_run)
         playback.advanced.connect(self._retrace)
         playback.halted.connect(self._on_halt)
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str, step: int | None = None) -> None:
         """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
         shown, run = self._playback.shown, self._playback.run
         if shown is None or run is None:
             return
         self._passage = shown.model.passage(text)
         self.text = run.sentence = text
+        self.options.span, self._wanted_step = None, step
         self._select_anew = self._fit_anew = True
         self._playback.tracing.cancel(self)
         self.set_option("follow", False)
@@ -139,6 +149,15 @@ class Inspection(QObject):
             self.option_changed.emit(name)
             self.changed.emit()
 
+    def clamp(self, layer: int, unit: int, value: float | None) -> None:
+        """None lets the unit go."""
+        others = tuple(c for c in self.options.clamps if (c.layer, c.unit) != (layer, unit))
+        self.set_option("clamps", others if value is None else (*others, Clamp(layer, unit, value)))
+
+    def end_what_ifs(self) -> None:
+        for name, value in WHAT_IFS.items():
+            self.set_option(name, value)
+
     def set_prefix(self, text: str) -> None:
         self.options.prefix = text
         self.prefix_changed.emit()
@@ -163,6 +182,8 @@ class Inspection(QObject):
         model, old = run.snapshot.model, self.frame
         if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
             self._select_anew = self._fit_anew = True
+            self.options.corpus_place, self.options.span = 0, None
+            self.set_option("looked_for", ViewOptions().looked_for)
         elif old.model.stored.architecture != model.stored.architecture:
             self._fit_anew = True
         try:
@@ -180,29 +201,34 @@ class Inspection(QObject):
         self._playback.tracing.cancel(self)
         self._traced, self.unit_order, self._held = (), None, None
         self.set_option("sort", False)
-        self.set_option("w_scale", 1.0)
+        self.end_what_ifs()
         self.text_changed.emit()
 
     def _retrace(self) -> None:
         shown, typed = self._playback.shown, self._passage
-        follow, w_scale = self.options.follow, self.options.w_scale
-        layer = self.options.layer
-        wanted = (shown, typed, follow, w_scale, layer)
-        if shown is None or typed is None or wanted == self._traced:
+        if shown is None or typed is None:
+            return
+        options = self.options
+        follow, layer, change = options.follow, options.layer, options.intervention(shown.model)
+        patch = None if options.patch is None else (options.pinned, options.patch)
+        wanted = (shown, typed, follow, change, patch, layer)
+        if wanted == self._traced:
             return
         routine = wanted[1:] == self._traced[1:]  # only the weights have moved
         self._traced = wanted
 
         passage = (self._followed(shown) if follow else None) or typed
 
-        prefix, highlighted = self.options.prefix, self.highlighted
+        prefix = options.prefix
 
         def work(progress: Progress) -> Frame:
-            model, suggestion = shown.model.with_w_scaled(w_scale), None
+            model, suggestion = shown.model.what_if(change), None
+            if patch is not None:
+                model = _patched(model, *patch)
             if layer is not None:
                 model = model.with_layer(min(layer, model.depth - 1))
             with contextlib.suppress(RnnvizError):  # the prediction panel says why
-                suggestion = suggest(model, prefix, MOST_CANDIDATES, highlighted)
+                suggestion = suggest(model, prefix, MOST_CANDIDATES) if prefix else None
             record, reading = read_passage(model, passage)
             found = traces(model, passage, record, reading, progress)
             return Frame(shown, model, passage, record, found, suggestion)
@@ -243,7 +269,9 @@ class Inspection(QObject):
             self.log_scales, self.ceilings = deepcopy(self._usual_scales)
         self.frame, last = frame, len(frame.passage) - 1
         self._await(None)
-        if self._select_anew:
+        if self._wanted_step is not None:
+            self.selected, self._wanted_step = self._wanted_step, None
+        elif self._select_anew:
             # The last token is mostly a full stop; the one before it has more to tell.
             worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
             self.selected = last if worded else max(0, last - 1)

@@ -32,7 +32,7 @@ def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
         now = made.snapshot
         stem = now.settings.cell if run.name == now.corpus.name else run.name
         made.name, made.edits = name or f"{stem} @{now.update}", 1
-        made.disposable = run.disposable
+        made.disposable, made.colour = run.disposable, run.colour
         if _add(session, made):
             run.saved = (now.update, edits)
             then()
@@ -43,6 +43,7 @@ def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
 
 def add_from_file(session: Session, path: Path) -> None:
     def opened(built: Built) -> None:
+        built[0].colour = session.runs.free_colour()
         _add(session, built[0])
 
     if has_room(session):

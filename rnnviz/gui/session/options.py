@@ -4,7 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.properties import Property
+from rnnviz.i18n import Message
+from rnnviz.model.intervention import Clamp, Intervention
+
 _T = TypeVar("_T")
+WHAT_IFS = {"w_scale": 1.0, "clamps": (), "patch": None}  # each with its value for "none"
 
 
 def _for_lessons(default: _T, valid: Callable[[Any], bool] | None = None) -> _T:
@@ -16,21 +22,41 @@ def _list_of(*kinds: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and tuple(map(type, value)) == kinds
 
 
+def _one_of(*choices: str) -> Callable[[Any], bool]:
+    return lambda value: value in choices
+
+
 @dataclass(slots=True)
 class ViewOptions:
     follow: bool = _for_lessons(False)  # show the training batch instead of the sentence
     w_scale: float = _for_lessons(1.0, lambda v: isinstance(v, int | float) and 0 <= v <= 4)
     layer: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # None is the top
-    network: str = _for_lessons("unrolled", lambda v: v in ("unrolled", "folded", "inside"))
-    memory: bool = _for_lessons(False)
+    network: str = _for_lessons("unrolled", _one_of("unrolled", "folded", "inside"))
+    clamps: tuple[Clamp, ...] = ()
+    pinned: str = _for_lessons("")  # the sentence to compare with
+    patch: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # at this step
+    memory: bool = _for_lessons(False)  # shade the inputs by their influence
+    influence: str = _for_lessons("swap", _one_of("swap", "gradient"))
     signal: str = _for_lessons("s")
     magnify: bool = False
     sort: bool = False
-    term: str = _for_lessons("s", lambda v: v in ("s", "c", "W", "U"))
+    term: str = _for_lessons("s", _one_of("s", "c", "W", "U"))
     baselines: bool = _for_lessons(False)
     prefix: str = _for_lessons("")
     trigram: bool = _for_lessons(False)
     temperature: float = 0.7
+    sample_length: int = 50
+    sample_seed: int = 0
+    whole_samples: bool = False
+    colour_by: str = _for_lessons("token", _one_of("token", "prediction", "position", "property"))
+    words_of: str = _for_lessons("V", _one_of("U", "V"))
+    word: str = _for_lessons("")
+    looked_for: Property = field(default_factory=lambda: Property("position"))
+    corpus_place: int = 0
+    span: tuple[int, int] | None = None  # of the sentence's steps, to find passages like
+    surface: str = _for_lessons("run", _one_of("run", "cliff"))
+    surface_box: tuple[float, float, float, float] | None = None
+    cliff_start: tuple[float, float] | None = None
     walk_stage: tuple[str, int] | None = _for_lessons(None, _list_of(str, int))
     walk_entry: tuple[str, int, int] = _for_lessons(
         ("W", 0, 1), lambda v: _list_of(str, int, int)(v) and v[0] in ("W", "U")
@@ -42,6 +68,26 @@ class ViewOptions:
     compare: str = "curves"
     sweep: dict[str, str] = field(default_factory=dict)  # the form, as typed
     advanced: bool = False
+
+    def intervention(self, model: LanguageModel) -> Intervention:
+        """Without the patch, which belongs to one sentence."""
+        depth, hidden = model.depth, model.settings.hidden
+        return Intervention(
+            self.w_scale, tuple(c for c in self.clamps if c.layer < depth and c.unit < hidden)
+        )
+
+    def what_ifs(self) -> list[Message]:
+        """A sentence for each way in which the views differ from the run."""
+        found = [Message("What if: W × {factor:.2f}.", factor=self.w_scale)] * (self.w_scale != 1)
+        for layer, unit, value in self.clamps:
+            name = Message("unit {unit} of layer {layer}", unit=unit, layer=layer)
+            name = name if layer else Message("unit {unit}", unit=unit)
+            found.append(Message("What if: {unit} is held at {value:g}.", unit=name, value=value))
+        if self.patch is not None:
+            found.append(
+                Message("What if: step {t} has the pinned sentence's state.", t=self.patch)
+            )
+        return found
 
     def values(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(self)}

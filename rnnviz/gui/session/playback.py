@@ -106,8 +106,8 @@ class Playback(QObject):
         def in_worker() -> None:
             try:
                 outcome = partial(done, question())
-                if self.worker.run is not None:
-                    self.worker.run.take_snapshot(self.worker.run.snapshot.tokens_per_second)
+                if (run := self.worker.run) is not None:
+                    run.take_snapshot(run.snapshot.tokens_per_second, self.worker.running)
             except Exception as error:  # shown in the window
                 outcome = partial(failed or self.notices.report, error)
             self.mailbox.send(partial(answer, outcome))
@@ -146,6 +146,19 @@ class Playback(QObject):
             self.notices.dismiss("halt")
             self._drive(False)
             self.ask(run.trainer.use_best_weights)
+
+    def set_weight(self, name: str, row: int, column: int, value: float) -> None:
+        if (run := self.run) is not None:
+            run.edits += 1
+            self.rewind(None)
+            self._drive(False)
+            self.ask(partial(run.trainer.set_weight, name, row, column, value))
+
+    def rewind_once(self) -> None:
+        """To the last stored moment before the present."""
+        if (live := self.live) is not None:
+            earlier = (m.update for m in live.checkpoints if m.update < live.update)
+            self.rewind(max(earlier, default=None))
 
     def rewind(self, update: float | None) -> None:
         """Shows the stored moment nearest to `update`, or with None the present."""

@@ -17,7 +17,8 @@ from rnnviz.i18n import Message
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.storage.run_file import load_run
-from rnnviz.text.corpora.builtin import BUILT_IN, DEFAULT_SOURCE
+from rnnviz.text.corpora.builtin import BUILT_IN, default_source
+from rnnviz.text.corpora.catalogue import CATALOGUE
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source
 from rnnviz.training import recipe
@@ -58,6 +59,7 @@ class Runs(QObject):
         self.kept: list[Run] = []  # for comparison; never the current one
         self.loading: Job | None = None
         self.set_aside: list[Run] = []  # the user's own, while a lesson plays
+        playback.run_changed.connect(self._colour_current)
 
     def load(
         self,
@@ -74,6 +76,7 @@ class Runs(QObject):
             self._set_loading(None, replaced=True)
             if playback.run is not None and playback.run.disposable:
                 run.disposable |= run.source == playback.run.source or run.source in BUILT_IN
+            run.colour = playback.run.colour if playback.run else 0
             playback.adopt(run, running)
             if notices:
                 playback.notices.tell("reading", *notices)
@@ -91,7 +94,7 @@ class Runs(QObject):
         self._set_loading(None)
         self._playback.controls_changed.emit()
         if self._playback.run is None:
-            self.load(partial(build_run, DEFAULT_SOURCE, {}))
+            self.load(partial(build_run, default_source(), {}))
 
     def replace(
         self,
@@ -115,6 +118,17 @@ class Runs(QObject):
         choices = self.choices_for(source) | dict(text or {})
         why = Message("Another corpus needs a new model.")
         self.replace(why, lambda progress: build_run(source, choices, progress, corpus))
+
+    def start_preset(self, name: str) -> None:
+        """On the user's own text if one is open, and otherwise on the corpus it was tuned for."""
+        preset, run = recipe.find_preset(name), self._playback.run
+        source: Source = preset.source
+        reading: dict[str, Any] = {}
+        if run and run.source and run.source not in (*BUILT_IN, *CATALOGUE):
+            source = run.source
+            reading = {n: value for n, value in run.choices.items() if SPECS[n].group == "text"}
+        build = partial(build_run, source, reading | dict(preset.settings))
+        self.replace(Message("A preset needs a new model."), build)
 
     def choices_for(self, source: Source) -> dict[str, Any]:
         """The current choices that still make sense for another source."""
@@ -239,16 +253,27 @@ class Runs(QObject):
             run.checkpoints.kept = kept[:: -(-len(kept) // _KEPT_MOMENTS)]
             run.snapshot = replace(run.snapshot, checkpoints=run.checkpoints.kept)
 
-        run.colour = min(set(range(len(self.kept) + 1)) - {other.colour for other in self.kept})
+        if run.colour in {other.colour for other in self.kept}:
+            run.colour = self.free_colour()
         self.kept.append(run)
+        self._colour_current()
         self._playback.ask(thin_moments, lambda _: self.kept_changed.emit())
 
     def colour_of(self, run: Run) -> str:
-        """The same in every view. The current run has the green of held-out loss."""
+        """The same in every view, and whether the run is the current one or is kept."""
         colours = theme.colours
-        # First those that nothing else on the learning curve has.
-        others = (*colours.series[4:], colours.orange, colours.purple)
-        return others[run.colour % len(others)] if run in self.kept else colours.green
+        # Not blue, which is the training loss; and first those that nothing else on a curve has.
+        choices = (colours.green, *colours.series[4:], colours.orange, colours.purple)
+        return choices[run.colour % len(choices)]
+
+    def free_colour(self) -> int:
+        taken = {run.colour for run in (*self.kept, self._playback.run) if run}
+        return min(set(range(len(taken) + 1)) - taken)
+
+    def _colour_current(self) -> None:
+        run = self._playback.run
+        if run and run.colour in {other.colour for other in self.kept if other is not run}:
+            run.colour = self.free_colour()
 
     def replace_kept(self, runs: list[Run]) -> None:
         self.kept = runs

@@ -25,6 +25,8 @@ _BASELINES = {
 
 
 class CurveView(HistoryView):
+    hint_below = True
+
     def build(self) -> None:
         plot = self.add_plot(tr("loss, nats"), self._describe)
         plot.label_axis("right", tr("perplexity"))
@@ -37,7 +39,9 @@ class CurveView(HistoryView):
             "Kneser-Ney trigram, which sees the last two tokens."
         )
         self.add_switch("baselines", {True: (tr("Baselines"), baselines)})
-        self.add_control(small_button(tr("Fit"), self._fit, tr("Fit the scale to the later half.")))
+        self.add_control(
+            small_button(tr("Rescale"), self._fit, tr("Fit the scale to the later half."))
+        )
         self.baselines: dict[str, float] = {}
         self._range: tuple[float, float] | None = None
         self._fitted = False
@@ -68,16 +72,17 @@ class CurveView(HistoryView):
         )
 
         lines: list[Hashable] = ["training", "held-out"]
+        own = self.session.runs.colour_of(self.session.run) if self.session.run else colours.green
         entries = [
             key_entry(tr("training"), colours.blue),
-            key_entry(tr("held-out"), colours.green),
+            key_entry(tr("held-out"), own),
         ]
         plot.line("training", *training, pen(colours.blue), smooth=False)
-        plot.line("held-out", *_held_out(live), pen(colours.green, 2))
+        plot.line("held-out", *_held_out(live), pen(own, 2))
         latest = curves.evaluations[-1]
         self._latest.setVisible(on_show := low <= latest.loss <= high)
         if on_show:
-            self._latest.setData([latest.update], [latest.loss])
+            self._latest.setData([latest.update], [latest.loss], brush=own)
         for name, loss in baselines.items():
             text, colour, style = _BASELINES[name]
             plot.line(name, (0, end), (loss, loss), pen(getattr(colours, colour), 1, style))
@@ -115,7 +120,7 @@ class CurveView(HistoryView):
         high: float = math.ceil(min(max(losses), 2 * uniform))
         if self._range is None:
             self._range = min(low, math.floor(uniform / 2)), max(high, math.ceil(uniform))
-        elif self._fitted:  # the early losses that Fit left out must not widen it again
+        elif self._fitted:  # the early losses that Rescale left out must not widen it again
             latest = live.curves.evaluations[-1].loss
             low, high = math.floor(min(losses) * 10) / 10, self._range[1]
             high = math.ceil(min(latest, 2 * uniform)) if latest > high else high

@@ -45,7 +45,10 @@ class GradientView(StepView):
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
         else:
-            hint = tr("log scale; what reaches each step back")
+            hint = tr("what reaches each step; log scale")
+        if len(names) == 2 and not self.figure:  # the key, in the room that there is
+            words = zip(shades, (tr("state"), tr("cell")), strict=True)
+            names = [f"<font color='{colour}'>■ {word}</font>" for colour, word in words]
         self.set_heading(" &nbsp;".join([title, *names]), hint)
 
     def table(self, frame: Frame) -> Table:

@@ -27,7 +27,10 @@ class LossView(StepView):
         self.add_fit_button()
 
     def refresh(self, frame: Frame) -> None:
-        hint = tr("nats; dashed: a uniform guess, ln {count:,}", count=len(frame.model.vocabulary))
+        hint = tr(
+            "surprise in nats; dashed: a blind guess, ln {count:,}",
+            count=len(frame.model.vocabulary),
+        )
         self.set_heading(tr("Loss per step &nbsp;E<sub>t</sub>"), hint)
 
     def table(self, frame: Frame) -> Table:
@@ -42,18 +45,18 @@ class Total(FrameCanvas):
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection)
-        self.setFixedSize(theme.px(122), theme.px(18))
+        self.setFixedSize(theme.px(106), theme.px(18))
 
     def layer_key(self) -> bool:
         return True
 
     def draw_layer(self, painter: QPainter) -> None:
         ink(painter)
-        draw_rich(painter, QRectF(0, 1, theme.px(64), self.height()), "E = ΣE<sub>t</sub> =", RIGHT)
+        draw_rich(painter, QRectF(0, 1, theme.px(64), self.height()), tr("total E ="), RIGHT)
 
     def draw(self, painter: QPainter) -> None:
         ink(painter)
-        box = QRectF(theme.px(68), 0, theme.px(54), self.height())
+        box = QRectF(theme.px(68), 0, theme.px(38), self.height())
         draw_fitted(painter, box, fixed(self._total(), 1), align=LEFT)
 
     def describe(self, point: QPointF) -> str:

@@ -22,9 +22,11 @@ _ONE_LINE = 2  # an equation with more symbols than this has its numbers on a li
 class MathsView(View):
     """Worked out on the spot for every frame, so that it never lags the bars beside it."""
 
+    hint_below = True
+
     def build(self) -> None:
         self.text = label(rich=True, wrap=True)
-        self.text.setFont(theme.font(12))
+        self.text.setFont(theme.font(13))
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.body.addWidget(scrolling(panel(column(self.text, STRETCH))))
         self._numbers: list[tuple[str, float]] = []
@@ -36,7 +38,9 @@ class MathsView(View):
         hint = tr("unit {unit}, update {update:,}", unit=unit, update=frame.snapshot.update)
         self.set_heading(html(tr("The maths at t = {t}"), t=t), hint)
         lines = [*_state_lines(frame, t, values), *_output_lines(frame, t)]
-        self.text.setText("".join(f"<p style='margin:1px 0'>{line}</p>" for line in lines))
+        if frame.layer.held is not None and frame.layer.held[t, unit]:
+            lines.insert(0, tr("A what-if sets this unit, whatever the equations would give."))
+        self.text.setText("".join(f"<p style='margin:5px 0'>{line}</p>" for line in lines))
         self._numbers = _named_numbers(frame, t, unit, values)
         self.text.setToolTip(tip(*(html("{n} = {v}", n=n, v=exact(v)) for n, v in self._numbers)))
 
@@ -44,7 +48,7 @@ class MathsView(View):
         return Table(("quantity", "value"), self._numbers)
 
     def figure_size(self, frame: Frame) -> QSize:
-        return QSize(460, 280)
+        return QSize(480, 340)
 
 
 def _state_lines(frame: Frame, t: int, values: dict[str, float]) -> list[str]:

@@ -13,13 +13,15 @@ from rnnviz.training.history import UPDATE_COLUMNS
 
 
 class NormsView(HistoryView):
+    hint_below = True
+
     def build(self) -> None:
         self.add_plot(tr("norm (log)"), self._describe)
         self.add_fit_button()
         self._lines = {
-            "norm_U": ("U", theme.colours.blue),
-            "norm_W": ("W", theme.colours.orange),
-            "norm_V": ("V", theme.colours.green),
+            "norm_U": (tr("input weights U"), theme.colours.blue),
+            "norm_W": (tr("recurrent weights W"), theme.colours.orange),
+            "norm_V": (tr("output weights V"), theme.colours.green),
             "norm": (tr("total before clipping"), theme.colours.ink),
             "clip": (tr("clip"), theme.colours.red),
         }

@@ -8,25 +8,36 @@ from rnnviz.i18n import translatable
 class ViewSpec(NamedTuple):
     label: str
     path: str  # of its class, within views/
-    first_screen: bool = False
+    of_sentence: bool = True  # whether it depends on the sentence, or on the layer beside that
 
 
 VIEWS = {
-    "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView", True),
-    "states": ViewSpec(translatable("Hidden states"), "states.StatesView", True),
-    "loss": ViewSpec(translatable("Loss per step"), "loss.LossView", True),
-    "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView", True),
-    "triangle": ViewSpec(translatable("Every loss, every step"), "triangle.TriangleView", True),
-    "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True),
-    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", True),
-    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", True),
+    "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView"),
+    "states": ViewSpec(translatable("Hidden states"), "states.StatesView"),
+    "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
+    "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
+    "prediction": ViewSpec(translatable("Prediction"), "prediction.view.PredictionView"),
+    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False),
+    "samples": ViewSpec(translatable("Samples as it learns"), "samples.SamplesView", False),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
+    "maths": ViewSpec(translatable("The maths"), "maths.MathsView"),
+    "update": ViewSpec(translatable("What one update moves"), "update.UpdateView"),
+    "surface": ViewSpec(translatable("Loss surface"), "surface.SurfaceView"),
+    "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
+    "triangle": ViewSpec(translatable("Each loss's gradient"), "triangle.TriangleView"),
     "vanishing": ViewSpec(translatable("Why it vanishes"), "vanishing.view.VanishingView"),
     "truncation": ViewSpec(translatable("What truncation costs"), "truncation.TruncationView"),
-    "units": ViewSpec(translatable("Units"), "units.view.UnitsView"),
-    "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
+    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False),
+    "map": ViewSpec(translatable("Map of states"), "meaning.state_map.StateMapView"),
+    "words": ViewSpec(translatable("Map of words"), "meaning.word_map.WordMapView", False),
+    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView"),
+    "finder": ViewSpec(translatable("Find the unit"), "meaning.finder.FinderView", False),
+    "alike": ViewSpec(translatable("Passages like this"), "meaning.alike.AlikeView"),
+    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView"),
+    "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
     "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView"),
-    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView"),
+    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False),
 }
 # These show other runs than the current one, so one run file cannot draw them.
 ACROSS_RUNS = ("compare", "sweep")
+ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")

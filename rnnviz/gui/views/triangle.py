@@ -29,10 +29,13 @@ class TriangleView(View):
 
     def refresh(self, frame: Frame) -> None:
         symbol = terms.symbol(terms.chosen_term(self.inspection), "t", "k")
-        hint = tr("row t: one loss; column k: the step reached")
+        hint = tr("A row for each word's loss. Going left is going back in time; darker is weaker.")
         if len(frame.passage) - 1 > frame.reach:
-            hint = tr("row t: one loss; faded: {reason}", reason=terms.limit_text(frame))
-        self.set_heading(f"{tr('Every loss, every step')} &nbsp;{symbol}", hint)
+            hint = tr(
+                "A row for each word's loss; darker is weaker. Faded: {reason}.",
+                reason=terms.limit_text(frame),
+            )
+        self.set_heading(tr("Each loss's gradient"), f"{symbol}. {hint}")
 
     def table(self, frame: Frame) -> Table:
         term = terms.chosen_term(self.inspection)
@@ -51,7 +54,7 @@ class TriangleView(View):
 class TriangleCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(inspection, 110)
-        self.setAccessibleName(tr("Every loss, every step"))
+        self.setAccessibleName(tr("Each loss's gradient"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         inspection.hover_changed.connect(self.update)
 
@@ -92,7 +95,9 @@ class TriangleCanvas(FrameCanvas):
             text = shown(passage.targets[t]) if named else f"t = {t}"
             draw_fitted(painter, box, text, 10, RIGHT)
         ink(painter, "muted", 10)
-        painter.drawText(QRectF(0, grid.bottom() + 1, grid.left() - 8, line), RIGHT, "k")
+        painter.drawText(
+            QRectF(0, grid.bottom() + 1, grid.left() - 8, line), RIGHT, tr("step {name}", name="k")
+        )
         for k in range(0, count, label_every((text_width(str(count), 10) + 6) / first.width())):
             box = QRectF(self.cell(0, k).left(), grid.bottom() + 1, first.width(), line)
             if box.center().x() + text_width(str(k), 10) / 2 < self.width():

@@ -44,8 +44,8 @@ class TruncationView(MeasuredView):
     def refresh(self, frame: Frame) -> None:
         model, source = frame.model, self.inspection.options.truncation_text
         passage = frame.passage if source == "sentence" else None
-        inputs = (frame.snapshot.model, model.w_scale, passage)
-        source += ", what if" * (model.w_scale != 1)  # which has scales of its own
+        inputs = (frame.snapshot.model, model.intervention, passage)
+        source += ", what if" * bool(model.intervention)  # which has scales of its own
         work = partial(truncation_cost, model, passage)
         self.measure(self.cost, frame, inputs, work, (source, passage))
 

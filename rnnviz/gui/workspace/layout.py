@@ -1,125 +1,213 @@
 """Everything inside the window's frame. It is built anew for another theme or language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QSplitter, QTabBar, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon, QKeyEvent
+from PySide6.QtWidgets import QFrame, QSplitter, QToolButton, QWidget
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.widgets import card, column, describe, panel, scrolling
+from rnnviz.gui.kit.widgets import card, column, describe, panel, row, scrolling, small_button
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.loading import view_class
-from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.views.prediction.view import PredictionView
+from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
+from rnnviz.gui.views.timeline import Timeline
+from rnnviz.gui.workspace.explanations import explain_view
 from rnnviz.gui.workspace.notice_bar import NoticeBar
-from rnnviz.gui.workspace.pages import TitleTabs, ViewTabs
-from rnnviz.gui.workspace.prediction import PredictionPanel
 from rnnviz.gui.workspace.sentence import SentenceBar
 from rnnviz.gui.workspace.settings import SettingsPanel
-from rnnviz.gui.workspace.timeline import Timeline
+from rnnviz.gui.workspace.tabs import FIRST_PAGE, PAGES, Page, TabRow, home_of
 from rnnviz.gui.workspace.toolbar import Toolbar
 from rnnviz.i18n import tr
-
-_SIDE_BY_SIDE_FROM = 800  # the height below which the triangle and the maths become tabs
-_LOWER_RIGHT = ("triangle", "maths")
+from rnnviz.locator import resource
 
 
-def _split(
-    way: Qt.Orientation, parts: list[QWidget], sizes: list[int], grows: int | None
-) -> QSplitter:
-    splitter = QSplitter(way, handleWidth=7)
-    for index, part in enumerate(parts):
+def _split(way: Qt.Orientation, parts: Sequence[QWidget], sizes: list[int]) -> QSplitter:
+    splitter = QSplitter(way, handleWidth=7, childrenCollapsible=False)
+    for part in parts:
         splitter.addWidget(part)
-        splitter.setStretchFactor(index, int(grows in (None, index)))
-    splitter.setCollapsible(grows or 0, False)
     splitter.setSizes(sizes)
     return splitter
 
 
 class Workspace(QWidget):
-    def __init__(self, session: Session, open_actions: dict[str, Callable[[], object]]) -> None:
+    """It shows a page; or some of the views, for a lesson; or one that fills the window."""
+
+    arranged = Signal()
+    presenting_ended = Signal()
+
+    def __init__(
+        self, session: Session, open_actions: dict[str, Callable[[], object]], presenting: bool
+    ) -> None:
         super().__init__()
-        self._session = session
-        self.toolbar, self.notice_bar = Toolbar(session), NoticeBar(session)
+        self._session, self.presenting = session, presenting
+        self.page, self._narrowed, self.filled = FIRST_PAGE, FIRST_PAGE, ""
+        self.views: dict[str, View] = {}  # a view is made when it is first shown
+        self.fill_buttons: dict[str, QToolButton] = {}
+        self._holders: dict[str, QWidget] = {}
+        self.toolbar, self.notice_bar = Toolbar(session, presenting), NoticeBar(session)
+        self.tabs, self.sentence = TabRow(), SentenceBar(session)
+        self.tabs.chosen.connect(self.show_page)
+        self.toolbar.view_chosen.connect(self.fill)
+        self.toolbar.left.connect(self.presenting_ended)
+
         self.settings = SettingsPanel(session, open_actions)
-        self.settings.setObjectName("plain")
-        self.settings.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.settings_area: QScrollArea = scrolling(self.settings)
-        self.settings_area.setMinimumWidth(theme.px(180))
-        self.side = column(card(self.settings_area), gap=7)  # a lesson goes on top
-        side = QWidget()
-        side.setLayout(self.side)
+        self.settings_area = scrolling(self.settings)
+        self.settings_area.setMinimumWidth(theme.px(186))
+        self._settings_card = card(self.settings_area)
+        self.side = column(self._settings_card, gap=7)  # a lesson goes on top
+        self._left = QWidget()
+        self._left.setLayout(self.side)
+        self._lesson: QWidget | None = None
 
-        self.sentence, self.timeline = SentenceBar(session), Timeline(session)
-        self.timeline.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.tabs = ViewTabs(session, self.timeline)
-        self.history = TitleTabs({name: view_class(name)(session) for name in ("curve", "norms")})
-        self.prediction = PredictionPanel(session)
-        self._lower = {name: view_class(name)(session) for name in _LOWER_RIGHT}
-        self.lower_tabs = QTabBar(expanding=False, usesScrollButtons=False)
-        describe(self.lower_tabs, tr("Gradient table or maths"))
-        for text in (tr("Gradient table"), tr("The maths")):
-            self.lower_tabs.addTab(text)
-        self.lower_tabs.currentChanged.connect(self._arrange_lower_right)
-        self._lower["maths"].setMinimumHeight(theme.px(132))
-        lower = column(self.lower_tabs, *self._lower.values(), gap=6)
-        lower.setStretch(1, 1)
-
-        down = Qt.Orientation.Vertical
-        top = card(panel(column(self.sentence, self.tabs, gap=4)))
-        centre = _split(down, [top, card(self.history, 6)], [620, 175], None)
-        right = _split(down, [card(self.prediction), card(panel(lower))], [345, 450], None)
-        right.setMinimumWidth(theme.px(256))
-        across = _split(Qt.Orientation.Horizontal, [side, centre, right], [214, 700, 316], 1)
-        self.splitters = {"across": across, "centre": centre, "right": right}
-        layout = column(self.toolbar, column(across, margin=7), self.notice_bar, gap=0)
-        layout.setStretch(1, 1)
+        self.timeline = Timeline(session)
+        self._rows = scrolling(self.timeline)
+        for name, view in self.timeline.views.items():
+            self._adopt(name, view)
+        self._centre = column(self.sentence, self._rows, gap=4)
+        inner = column(), column()
+        self._slots = {card(panel(layout)): layout for layout in inner}
+        self._right = _split(Qt.Orientation.Vertical, [*self._slots], [500, 340])
+        self._right.setMinimumWidth(theme.px(290))
+        parts = self._left, card(panel(self._centre)), self._right
+        across = _split(Qt.Orientation.Horizontal, parts, [*map(theme.px, (214, 600, 330))])
+        across.setStretchFactor(1, 1)
+        self.splitters = {"across": across, "right": self._right}
+        layout = column(self.toolbar, self.tabs, column(across, margin=6), self.notice_bar, gap=0)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
+        self.tabs.setVisible(not presenting)
         self.notice_bar.sync()
 
     @property
-    def views(self) -> dict[str, View]:
-        """Those that exist; a further view does once it has been shown."""
-        return {**self.timeline.views, **self._lower, **self.history.views, **self.tabs.views}
+    def prediction(self) -> PredictionView:
+        view = self._view("prediction")
+        assert isinstance(view, PredictionView)
+        return view
+
+    @property
+    def shown(self) -> Page:
+        return Page("", (self.filled,)) if self.filled else self._narrowed
+
+    @property
+    def current_name(self) -> str:
+        """The view in front. The rows over the text count as the network."""
+        further = (name for name in self.shown.centre if name not in ON_THE_TIME_AXIS)
+        return next(further, "network")
+
+    def show_page(self, page: Page) -> None:
+        self.page, self._narrowed, self.filled = page, page, ""
+        self._lay_out()
 
     def show_view(self, name: str) -> View:
-        if not VIEWS[name].first_screen:
-            return self.tabs.show_view(name)
-        if name in self.timeline.views:
-            self.tabs.setCurrentIndex(0)
-        elif name in self._lower:
-            self.lower_tabs.setCurrentIndex(_LOWER_RIGHT.index(name))
-        else:
-            self.history.show_view(name)
+        if self.presenting:
+            self.fill(name)
+        elif name not in self.shown.views:
+            self.show_page(self.page if name in self.page.views else home_of(name))
         return self.views[name]
+
+    def show_settings(self) -> None:
+        if not self.shown.settings:
+            self._narrowed, self.filled = self._narrowed._replace(settings=True), ""
+            self._lay_out()
+
+    def show_only(self, panels: Sequence[str]) -> None:
+        """Some views, and perhaps "settings", until another page is chosen."""
+        views = tuple(name for name in panels if name in VIEWS) or ("network",)
+        right = tuple(name for name in views[1:] if name in ("prediction", "maths", "triangle"))[:2]
+        centre = tuple(name for name in views if name not in right)
+        self.page, self._narrowed = home_of(views[0]), Page("", centre, right, "settings" in panels)
+        self.filled = views[0] if self.presenting else ""
+        self._lay_out()
+
+    def fill(self, name: str) -> None:
+        """Gives one view the whole window; "" brings the others back."""
+        self.filled = name
+        self._lay_out()
+
+    def set_lesson(self, lesson: QFrame | None) -> None:
+        self._lesson = lesson
+        if lesson is not None:
+            self.side.insertWidget(0, lesson, 3)
+            self.side.setStretch(1, 1)
+        self._lay_out()
 
     def arrangement(self) -> dict[str, Any]:
         """The layout as plain data, for `arrange`."""
-        return {
-            "sizes": {name: splitter.sizes() for name, splitter in self.splitters.items()},
-            "tabs": list(self.tabs.views),
-            "current": [
-                self.tabs.current_name or "network",
-                list(self.history.views)[self.history.currentIndex()],
-                _LOWER_RIGHT[self.lower_tabs.currentIndex()],
-            ],
-        }
+        sizes = {name: splitter.sizes() for name, splitter in self.splitters.items()}
+        return {"page": self.page.label, "sizes": {n: s for n, s in sizes.items() if all(s)}}
 
     def arrange(self, arrangement: dict[str, Any]) -> None:
-        for name in (*arrangement.get("tabs", ()), *arrangement.get("current", ())):
-            if name in VIEWS:
-                self.show_view(name)
+        self.page = self._narrowed = PAGES.get(arrangement.get("page", ""), FIRST_PAGE)
+        self.fill(arrangement.get("filled", self.filled if self.presenting else ""))
         for name, sizes in arrangement.get("sizes", {}).items():
-            if name in self.splitters and any(sizes):
+            if name in self.splitters and all(sizes):
                 self.splitters[name].setSizes(sizes)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange_lower_right()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Escape:
+            event.ignore()
+        elif self.presenting:
+            self.presenting_ended.emit()
+        else:
+            self.fill("")
 
-    def _arrange_lower_right(self) -> None:
-        as_tabs = self.height() < theme.px(_SIDE_BY_SIDE_FROM)
-        self.lower_tabs.setVisible(as_tabs)
-        for index, view in enumerate(self._lower.values()):
-            view.setVisible(not as_tabs or index == self.lower_tabs.currentIndex())
+    def _lay_out(self) -> None:
+        page = self.shown
+        for name, holder in self._holders.items():
+            if name not in page.views:
+                holder.hide()
+        rows = [name for name in page.centre if name in ON_THE_TIME_AXIS]
+        self.timeline.show_rows(rows)
+        self._rows.setVisible(bool(rows))
+        self._centre.setStretch(1, len(rows))
+        places = [(name, self._centre) for name in page.centre if name not in rows]
+        places += zip(page.right, self._slots.values(), strict=False)
+        for name, place in places:
+            self._view(name)
+            place.addWidget(self._holders[name], 1)
+            self._holders[name].show()
+        for index, slot in enumerate(self._slots):
+            slot.setVisible(index < len(page.right))
+        self._right.setVisible(bool(page.right))
+        self._settings_card.setVisible(page.settings)
+        self._left.setVisible(page.settings or self._lesson is not None)
+        self.sentence.setVisible(self.presenting or any(VIEWS[n].of_sentence for n in page.centre))
+        for name, button in self.fill_buttons.items():
+            button.setChecked(name == self.filled)
+        self.tabs.show_page(self.page)
+        self.toolbar.views.choose(self.filled)
+        self.arranged.emit()
+
+    def _view(self, name: str) -> View:
+        if name not in self.views:
+            view = view_class(name)(self._session)
+            view.setObjectName("plain")
+            view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+            self._holders[name] = holder = scrolling(view)
+            holder.setParent(self)
+            holder.hide()
+            self._adopt(name, view)
+        return self.views[name]
+
+    def _adopt(self, name: str, view: View) -> None:
+        """Gives it the two buttons that every view has."""
+        self.views[name] = view
+        explain = small_button("?", lambda: explain_view(name, explain))
+        describe(explain, tr("Explain this view"), tr("Explain this view"))
+        fill = self.fill_buttons[name] = small_button("", partial(self._toggle_fill, name))
+        fill.setIcon(QIcon(str(resource("icons", "fill.svg"))))
+        fill.setCheckable(True)
+        describe(fill, tr("Fill the window"), tr("Fill the window, or come back (Esc)."))
+        for button in (explain, fill):
+            button.setFixedSize(theme.px(20), theme.px(20))
+        view.title_row.addLayout(row(explain, fill, gap=2))
+        fill.setVisible(not self.presenting)
+
+    def _toggle_fill(self, name: str) -> None:
+        self.fill("" if self.filled else name)
+        self.views[name].focus_content()

@@ -1,8 +1,10 @@
-"""The calm line for notices and for progress. It is at the bottom, so that no control moves."""
+"""The line for notices and progress. It is always there at one height, so that no control moves."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QSizePolicy
 
+from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import button, describe, label, restyle, row, small_button
 from rnnviz.gui.session.notices import Notice
 from rnnviz.gui.session.session import Session
@@ -16,7 +18,11 @@ class NoticeBar(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self._session = session
+        self.setFixedHeight(theme.px(34))
         self.text = label(wrap=True)
+        self.text.setFont(theme.font(12))
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.more = small_button(tr("Read all…"), self._show_whole)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setFixedWidth(240)
@@ -26,11 +32,11 @@ class NoticeBar(QFrame):
         self.dismiss = small_button("✕", self._dismiss)
         self.dismiss.setObjectName("link")
         describe(self.dismiss, tr("Dismiss"), tr("Dismiss"))
-        layout = row(self.text, self.progress, self._offer_row, self.dismiss, gap=10)
-        layout.setContentsMargins(12, 4, 8, 5)
+        layout = row(self.text, self.more, self.progress, self._offer_row, self.dismiss, gap=10)
+        layout.setContentsMargins(12, 0, 8, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        self._shown: Notice | None = None
+        self.notice: Notice | None = None
         self._loading = Notice(
             "loading",
             (Message("Loading…"),),
@@ -41,14 +47,18 @@ class NoticeBar(QFrame):
         self._ticker.timeout.connect(self._tick)
         session.notices.changed.connect(self.sync)
         session.runs.loading_changed.connect(self.sync)
-        self.hide()
+        session.run_changed.connect(self._show_words)
+        self._show_words()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_words()
 
     def sync(self) -> None:
         if self._session.runs.loading is None:
             self._ticker.stop()
         elif not self._ticker.isActive():
             self._ticker.start()
-        if self._session.runs.loading is None or self._shown is not self._loading:
+        if self._session.runs.loading is None or self.notice is not self._loading:
             self._show(self._session.notices.current)
 
     def _tick(self) -> None:
@@ -57,24 +67,44 @@ class NoticeBar(QFrame):
             self.progress.setValue(int(job.share * 1000))
 
     def _show(self, notice: Notice | None) -> None:
-        if notice is self._shown:
+        if notice is self.notice:
             return
-        self._shown = notice
+        self.notice = notice
         for old in self.offers:
             old.hide()
             old.deleteLater()
         self.offers = []
-        if notice is not None:
-            self.text.setText(str(notice))
-            self.setAccessibleName(str(notice))
-            restyle(self, "kind", notice.kind)
-            self.progress.setVisible(notice is self._loading)
-            self.dismiss.setVisible(notice is not self._loading and not notice.lasting)
-            for text, action in notice.offers:
-                self.offers.append(button(str(text), action))
-                self._offer_row.addWidget(self.offers[-1])
-        self.setVisible(notice is not None)
+        for text, action in notice.offers if notice else ():
+            self.offers.append(button(str(text), action))
+            self._offer_row.addWidget(self.offers[-1])
+        self._show_words()
+
+    def _show_words(self) -> None:
+        """With no notice, it says what the model is."""
+        notice, live = self.notice, self._session.live
+        words = str(notice or "")
+        if notice is None and live is not None:
+            size = live.model.stored.architecture.size
+            words = f"{live.corpus.name}: {live.settings.summary(size)}"
+        self.setAccessibleName(words)
+        restyle(self, "kind", notice.kind if notice else "none")
+        self.progress.setVisible(notice is self._loading)
+        self.dismiss.setVisible(notice not in (None, self._loading) and not notice.lasting)
+        buttons = (*self.offers, self.dismiss, self.more)
+        room = self.width() - sum(each.sizeHint().width() + 10 for each in buttons) - 30
+        self.text.setText(words)
+        if too_long := self.text.heightForWidth(room) > self.height():
+            cut = self.text.fontMetrics().elidedText(
+                words, Qt.TextElideMode.ElideRight, room * 7 // 4
+            )
+            self.text.setText(cut)
+        self.more.setVisible(too_long)
+
+    def _show_whole(self) -> None:
+        box = QMessageBox(self, text=self.accessibleName(), textFormat=Qt.TextFormat.PlainText)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
 
     def _dismiss(self) -> None:
-        if self._shown is not None:
-            self._session.notices.dismiss(self._shown.topic)
+        if self.notice is not None:
+            self._session.notices.dismiss(self.notice.topic)

@@ -13,6 +13,8 @@ from rnnviz.gui.kit.widgets import STRETCH, Choice, column, describe, label, pan
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr, translatable
 from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.text.corpora.catalogue import is_cached
+from rnnviz.training.recipe import presets
 from rnnviz.training.settings import SPECS
 
 _GROUPS = {
@@ -44,11 +46,16 @@ class SettingsPanel(QWidget):
         describe(self.corpus, tr("Text"), tr("The text that the network learns from."))
         self.corpus.activated.connect(self._choose_corpus)
         self.summary = label(style="hint", wrap=True)
+        self.preset = self._preset_list()
+        self.setObjectName("plain")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         for group, title in _GROUPS.items():
             self._add_heading(self._grid, tr(title))
             if group == "text":
                 self._grid.addWidget(self.corpus, self._grid.rowCount(), 0, 1, 2)
                 self._grid.addWidget(self.summary, self._grid.rowCount(), 0, 1, 2)
+            elif group == "model":
+                self._grid.addWidget(self.preset, self._grid.rowCount(), 0, 1, 2)
             self._add_rows(self._grid, group, advanced=False)
         self.more = small_button("", lambda: self.show_advanced(self.advanced.isHidden()))
         self.more.setObjectName("link")
@@ -103,6 +110,24 @@ class SettingsPanel(QWidget):
             unknown=corpus.report.unknown_rate,
         )
         self.summary.setText(summary)
+
+    def _preset_list(self) -> Choice:
+        def choose(index: int) -> None:
+            made.setCurrentIndex(0)
+            if index:
+                self._session.runs.start_preset(made.itemData(index))
+
+        made = Choice({None: tr("Use a preset…")})
+        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        explanation = tr("Tuned settings: for your own text if one is open, or else for their own.")
+        describe(made, tr("Preset"), explanation)
+        for name, preset in presets().items():
+            offline = preset.source in BUILT_IN or is_cached(preset.source)
+            made.addItem(name if offline else tr("{name} (downloads its text)", name=name), name)
+            tooltip = plain_tip(tr(preset.description))
+            made.setItemData(made.count() - 1, tooltip, Qt.ItemDataRole.ToolTipRole)
+        made.activated.connect(choose)
+        return made
 
     def _list_corpora(self, source: str | None, name: str) -> None:
         self.corpus.clear()

@@ -1,7 +1,9 @@
 """What the File menu, the lessons and the menus need of the window."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMainWindow
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from rnnviz.gui.kit.preferences import Preferences
 from rnnviz.gui.session.session import Session
@@ -20,15 +22,39 @@ class Shell(QMainWindow):
         super().__init__()
         self.session, self.preferences = session, Preferences()
         self.look = {name: self.preferences.get(name, value) for name, value in _LOOK.items()}
-        self.ask_before_closing = True
+        self.ask_before_closing, self.presenting = True, False
+        self._before_presenting: tuple[dict[str, Any], Qt.WindowState] | None = None
 
     def show_view(self, name: str) -> View:
         view = self.workspace.show_view(name)
         view.focus_content()
         return view
 
-    def close_view(self) -> None:
-        self.workspace.tabs.close_tab(self.workspace.tabs.currentIndex())
+    def view_in_use(self) -> str:
+        """The view that has the keys, or else the one in front."""
+        workspace = self.workspace
+        focused = QApplication.focusWidget() or workspace.focusWidget()
+        for name, view in workspace.views.items():
+            if focused and view.isVisible() and (view is focused or view.isAncestorOf(focused)):
+                return name
+        return workspace.filled or workspace.current_name
+
+    def toggle_presenting(self) -> None:
+        """One view, large, with the sentence and Train."""
+        self.presenting = not self.presenting
+        if self._before_presenting is None:
+            self._before_presenting = self.workspace.arrangement(), self.windowState()
+            self.rebuild_wanted.emit({"filled": self.view_in_use()})
+            self.showFullScreen()
+        else:
+            (arrangement, state), self._before_presenting = self._before_presenting, None
+            self.rebuild_wanted.emit(arrangement)
+            self.setWindowState(state)
+
+    def arrangement(self) -> dict[str, Any]:
+        """The user's own, which presenting leaves as it was."""
+        before = self._before_presenting
+        return before[0] if before else self.workspace.arrangement()
 
     def branch(self) -> None:
         from rnnviz.gui.dialogs.branch import open_branch_dialog

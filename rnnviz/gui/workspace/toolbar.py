@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
 
@@ -11,16 +11,20 @@ from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, percent, tip
 from rnnviz.gui.kit.painting import LEFT, ink, text_width
-from rnnviz.gui.kit.widgets import button, label, row, slider
+from rnnviz.gui.kit.widgets import Choice, button, describe, label, row, slider
 from rnnviz.gui.session.playback import SPEEDS
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.registry import VIEWS
 from rnnviz.i18n import tr
 from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 
 
 class Toolbar(QFrame):
-    def __init__(self, session: Session) -> None:
+    view_chosen = Signal(str)  # these two are the presenter's
+    left = Signal()
+
+    def __init__(self, session: Session, presenting: bool) -> None:
         super().__init__()
         self.setObjectName("toolbar")
         self._session = session
@@ -47,10 +51,17 @@ class Toolbar(QFrame):
         self.pace = label(style="caption")
         self.pace.setMinimumWidth(int(text_width(tr("{rate} updates/s", rate=320))) + 4)
         self.figures = Figures(session)
-        layout = row(self.train, self.once, self.reset, self.speed, self.pace, self.figures)
+        self.views = Choice({name: tr(view.label) for name, view in VIEWS.items()})
+        describe(self.views, tr("View to present"))
+        self.views.activated.connect(lambda: self.view_chosen.emit(self.views.currentData()))
+        self.leave = button(tr("Leave (Esc)"), self.left.emit)
+        usual = self.once, self.reset, self.speed, self.pace
+        layout = row(self.train, *usual, self.views, self.figures, self.leave)
         layout.insertSpacing(3, 10)
-        layout.setContentsMargins(10, 3, 10, 7)
+        layout.setContentsMargins(10, 3, 10, 4)
         self.setLayout(layout)
+        for control in usual if presenting else (self.views, self.leave):
+            control.hide()
         session.controls_changed.connect(self._sync)
         self._sync()
 
@@ -115,6 +126,9 @@ class Figures(Canvas):
     def draw(self, painter: QPainter) -> None:
         values, half = self.values(), self.height() / 2
         widths = [max(text_width(name, 11), theme.px(62)) for name in values]
+        while len(widths) > 1 and sum(widths) + 6 * len(widths) > self.width():
+            values.popitem()
+            widths.pop()
         gap = min(theme.px(26), (self.width() - sum(widths)) / len(widths))
         left = self.width() - sum(widths) - gap * (len(widths) - 1)
         for (name, value), width in zip(values.items(), widths, strict=True):

@@ -4,11 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import translatable
+from rnnviz.i18n import language, translatable
 from rnnviz.locator import resource
 from rnnviz.text.corpora.agreement import agreement_text
 
-DEFAULT_SOURCE = "stories"
+
+def default_source() -> str:
+    return "stories-zh" if language() == "zh" else "stories"
 
 
 @dataclass(frozen=True)

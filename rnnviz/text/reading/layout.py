@@ -7,7 +7,7 @@ from itertools import pairwise
 from rnnviz.text.tokens.normalise import CHUNK
 from rnnviz.text.tokens.words import CLOSERS, TERMINATORS, is_unspaced
 
-_CLOSING = CLOSERS + "\"'”’"
+_CLOSING = CLOSERS + "\"'"
 _INNER_STOP = re.compile(r"\.[\"'”’)]* +\S|[。।][^\n]{2}")  # not ! or ?, which verse has too
 _WRAP = re.compile(r"(?<=\S)[ \t]*+\n[ \t]*+(?=\S)")
 _NARROWEST_WRAP = 10

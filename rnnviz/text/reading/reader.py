@@ -57,7 +57,9 @@ def _file_text(
     del text  # so that it is freed once its last chunk is taken
     rest = part_of(progress, 0.15, 1)
     if suffix in _JSON:
-        items = json_strings("".join(chunks), options.column, document, rest)
+        items = json_strings(
+            "".join(chunks), options.column, document, rest, options.layout == "records"
+        )
         yield from _item_text(items, options, document)
     elif structured:
         separator = None if suffix in _TABLES else "\t"
@@ -76,7 +78,8 @@ def _file_text(
 def _item_text(items: Iterable[str], options: TextOptions, document: Document) -> Iterator[str]:
     """Cells or JSON strings as one text, with a boundary after each."""
     separator = _separator(options)
-    filled = filter(None, (without_escapes(item, separator).strip() for item in items))
+    inner = "\n" if options.layout == "records" else separator
+    filled = filter(None, (without_escapes(item, inner).strip() for item in items))
     first = list(islice(filled, 200))
     if not any("\n" in item or "\r" in item for item in first):
         document.lines = True
@@ -95,7 +98,7 @@ def _item_text(items: Iterable[str], options: TextOptions, document: Document) -
 
 def _separator(options: TextOptions) -> str:
     """In prose, only a blank line ends a paragraph."""
-    return "\n\n" if options.tokens == "word" or options.layout == "prose" else "\n"
+    return "\n\n" if options.tokens == "word" or options.layout in ("prose", "records") else "\n"
 
 
 def _folder_text(

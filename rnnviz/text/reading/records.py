@@ -20,9 +20,12 @@ _SPACE = re.compile(r"(?:\s+|(?://|#|```).*)*+")  # comments and code fences too
 
 
 def json_strings(
-    text: str, wanted: str | None, document: Document, progress: Progress
+    text: str, wanted: str | None, document: Document, progress: Progress, whole: bool = False
 ) -> Iterator[str]:
-    """The strings of one field. A nested field's name is its keys joined by dots."""
+    """The strings of one field. A nested field's name is its keys joined by dots.
+
+    With `whole`, a record's list of strings is one text with that many lines.
+    """
     sampled: dict[str, list[str]] = defaultdict(list)
     sample = _strings(text, document.name, lambda _: progress(0))
     for field, string in islice(sample, _SAMPLED_STRINGS):
@@ -44,12 +47,14 @@ def json_strings(
                 part=inside[0],
             )
         )
-    for field, string in _strings(text, document.name, progress):
+    for field, string in _strings(text, document.name, progress, whole):
         if field == fields[chosen]:
             yield string
 
 
-def _strings(text: str, name: str, progress: Progress) -> Generator[tuple[str, str], None, None]:
+def _strings(
+    text: str, name: str, progress: Progress, whole: bool = False
+) -> Generator[tuple[str, str], None, None]:
     share, seen = 0.0, 0
 
     def breathe(value: object) -> object:
@@ -65,7 +70,7 @@ def _strings(text: str, name: str, progress: Progress) -> Generator[tuple[str, s
     try:
         for value, end, depth in _values(text, decoder):
             share = end / len(text)
-            for pair in _leaves(value, "", depth):
+            for pair in _leaves(value, "", depth, whole):
                 breathe(pair)
                 yield pair
     except RecursionError:
@@ -112,20 +117,22 @@ def _values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[object, int,
         position += 1
 
 
-def _leaves(value: object, field: str, depth: int) -> Iterator[tuple[str, str]]:
+def _leaves(value: object, field: str, depth: int, whole: bool) -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, list) and (text := _styled_text(value)):
         yield field, text
+    elif whole and isinstance(value, list) and {type(line) for line in value} == {str}:
+        yield field, "\n".join(filter(None, map(str.strip, value)))
     elif isinstance(value, list | dict):
         if depth >= MAX_JSON_DEPTH:
             raise RecursionError
         if isinstance(value, dict) and not _is_collection(value, depth):
             for key, item in value.items():
-                yield from _leaves(item, f"{field}.{key}", depth + 1)
+                yield from _leaves(item, f"{field}.{key}", depth + 1, whole)
         else:
             for item in value.values() if isinstance(value, dict) else value:
-                yield from _leaves(item, field, depth + 1)
+                yield from _leaves(item, field, depth + 1, whole)
 
 
 def _styled_text(parts: list[object]) -> str | None:

@@ -24,6 +24,7 @@ _TYPOGRAPHY = {
     "…": "...",
 }
 _TYPOGRAPHIC = re.compile(f"[{re.escape(''.join(_TYPOGRAPHY))}]")
+_BUT_CHINESE_QUOTES = re.compile(f"(?![“”‘’]){_TYPOGRAPHIC.pattern}|(?<=[a-zA-Z])’(?=[a-zA-Z])")
 
 
 def canonical(text: str) -> str:
@@ -34,10 +35,10 @@ def canonical(text: str) -> str:
     return unicodedata.normalize("NFC", _SURROGATE.sub(REPLACEMENT, text.replace("\ufeff", "")))
 
 
-def plain_typography(text: str) -> str:
-    """Straight quotes and ordinary spaces, and nothing invisible inside a word."""
-    text = _COLOUR_CODE.sub("", text)
-    return _TYPOGRAPHIC.sub(lambda match: _TYPOGRAPHY[match[0]], text)
+def plain_typography(text: str, curly: bool = False) -> str:
+    """Ordinary spaces, nothing invisible inside a word, and unless `curly`, straight quotes."""
+    pattern = _BUT_CHINESE_QUOTES if curly else _TYPOGRAPHIC
+    return pattern.sub(lambda match: _TYPOGRAPHY[match[0]], _COLOUR_CODE.sub("", text))
 
 
 def _slices(text: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from rnnviz.text.tokens.words import CLOSERS, TERMINATORS, is_unspaced
 
 QUOTES = ('"', "'")
 _LEANS_LEFT = frozenset(TERMINATORS + CLOSERS + ",;:%،؛-—/")
-_LEANS_RIGHT = frozenset("([{«‹¿¡$£#-—/")
+_LEANS_RIGHT = frozenset("([{«‹“‘¿¡$£#-—/")
 
 
 def gaps(tokens: Iterable[str]) -> Iterator[str]:
@@ -26,7 +26,7 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
             or token[:1] in _LEANS_LEFT
             or is_unspaced(token[:1])
             or is_unspaced(previous[-1:])
-            or (previous in ('"', "...") and is_unspaced(before_previous[-1:]))
+            or (previous in ('"', "”", "’", "...") and is_unspaced(before_previous[-1:]))
         )
         yield "" if tight and not _would_merge(before_previous, previous, token) else " "
         if opens:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from rnnviz.errors import RnnvizError
@@ -13,6 +13,7 @@ from rnnviz.text.tokens.normalise import (
     canonical_chunks,
     plain_typography,
 )
+from rnnviz.text.tokens.records import LINE_BREAK, one_a_line
 from rnnviz.text.tokens.spacing import QUOTES, gaps
 from rnnviz.text.tokens.vocabulary import BOUNDARY, UNKNOWN
 from rnnviz.text.tokens.words import WordCutter, is_unspaced
@@ -33,6 +34,8 @@ class Tokenizer:
     kind: str
     keep_case: bool = False
     lines: bool = False
+    records: bool = False
+    curly: bool = False  # whether “ and ” stay as they are, as Chinese needs
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -61,12 +64,14 @@ class Tokenizer:
 
     def stream(self, chunks: Iterable[str]) -> Iterator[Sequence[str]]:
         """The tokens of canonical text, a chunk at a time. Boundaries may repeat."""
+        if self.records:
+            chunks = one_a_line(chunks, spaced=self.kind != "char")
         if self.kind == "char":
             yield from chunks
             return
         cut: Callable[[str], list[str]] = _cut_at_spaces
         if self.kind == "word":
-            cut = WordCutter(self.keep_case, self.lines)
+            cut = WordCutter(self.keep_case, self.lines, self.records, self.curly)
         held = ""
         for chunk in chunks:
             if len(held) >= CHUNK // 2:
@@ -79,6 +84,10 @@ class Tokenizer:
     def join(self, tokens: Iterable[str]) -> str:
         """Naturally spaced text that splits into `tokens` again wherever that is possible."""
         tokens = list(tokens)
+        if self.records:
+            line, breaks = replace(self, records=False), {self.boundary: "\n\n", LINE_BREAK: "\n"}
+            runs = groupby(tokens, breaks.get)
+            return "".join(gap * len([*run]) if gap else line.join(run) for gap, run in runs)
         if self.kind == "char":
             return "".join(REPLACEMENT if token == UNKNOWN else token for token in tokens)
         spaces = gaps(tokens) if self.kind == "word" else iter(["", *" " * len(tokens)])
@@ -138,7 +147,7 @@ class Tokenizer:
     def _plain(self, text: str) -> str:
         text = canonical(text)
         if self.kind == "word":
-            return plain_typography(text if self.keep_case else text.lower())
+            return plain_typography(text if self.keep_case else text.lower(), self.curly)
         return text
 
     def _safe_cut(self, text: str) -> int:

@@ -9,7 +9,7 @@ from rnnviz.text.tokens.normalise import plain_typography
 from rnnviz.text.tokens.vocabulary import BOUNDARY, UNKNOWN
 
 TERMINATORS = ".!?。！？｡؟۔।॥։።"
-CLOSERS = ")]}»›）】》〉」』〕"
+CLOSERS = ")]}»›”’）】》〉」』〕"
 _WIDE_TERMINATORS = "。！？｡"  # these end a sentence with no space after them
 _ABBREVIATION = r"(?i:mrs?|ms|dr|prof|st|jr|sr|vs|mt|messrs|capt|cf|e\.g|i\.e|u\.s|[ap]\.m|ph\.d)"
 _HAN = r"\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -37,22 +37,28 @@ def is_unspaced(character: str) -> bool:
     )
 
 
+def is_mostly_unspaced(text: str) -> bool:
+    return sum(map(is_unspaced, text[:2000])) > 0.3 * len(text[:2000])
+
+
 class WordCutter:
     """Cuts one text, chunk by chunk. It may give several boundaries in a row."""
 
-    def __init__(self, keep_case: bool, lines: bool) -> None:
+    def __init__(self, keep_case: bool, lines: bool, records: bool, curly: bool) -> None:
+        self._records, self._curly = records, curly
         self._keep_case = keep_case
         self._lines = lines
         self._quoted = False
 
     def __call__(self, text: str) -> list[str]:
-        text = plain_typography(text)
+        text = plain_typography(text, self._curly)
         unspaced = not text.isascii() and re.search(r"[^\0-\u2fff]", text) is not None
-        if self._lines:
-            text = text.replace("\n", "\n\n")
-        elif unspaced:
-            text = _unwrap(text)
-        text = self._mark_sentences(text)
+        if self._records:  # no sentence ends one
+            text = text.replace("\n", f" {BOUNDARY} ")
+        elif self._lines:
+            text = self._mark_sentences(text.replace("\n", "\n\n"))
+        else:
+            text = self._mark_sentences(_unwrap(text) if unspaced else text)
         text = text if self._keep_case else text.lower()
         return _cut_unspaced(text) if unspaced else _token(text.isascii()).findall(text)
 

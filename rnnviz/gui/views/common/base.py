@@ -100,7 +100,9 @@ class View(QWidget):
 
     def add_fit_button(self) -> QToolButton:
         explanation = tr("Shrink the scales to the values now on show.")
-        return self.add_control(small_button(tr("Fit"), self.inspection.fit_scales, explanation))
+        return self.add_control(
+            small_button(tr("Rescale"), self.inspection.fit_scales, explanation)
+        )
 
     def focus_content(self) -> None:
         """Gives the keys to the first canvas that takes them, or else to the view."""
@@ -108,7 +110,10 @@ class View(QWidget):
         next((c for c in takers if not c.isHidden()), self).setFocus()
 
     def set_heading(self, title: str, hint: str) -> None:
-        """Both are rich text."""
+        """Both are rich text. A what-if is marked in the title, in a figure too."""
+        if self.veiled and (changes := self.inspection.options.what_ifs()):
+            words = " ".join(map(str, changes)) if self.figure else tr("what if")
+            title += f" &nbsp;<span style='color:{theme.colours.red}'>{words}</span>"
         if title != self.title.text():
             self.title.setText(title)
             self.setAccessibleName(QTextDocumentFragment.fromHtml(title).toPlainText())

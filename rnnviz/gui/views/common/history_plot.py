@@ -44,6 +44,8 @@ def nearest_row(curves: Curves, update: float) -> int | None:
 
 
 def mark_text(mark: Mark) -> str:
+    if mark.name == "typed":
+        return str(mark.value)
     if mark.name == "weights":
         return tr("weights of update {update:,}", update=mark.value)
     return f"{tr(SPECS[mark.name].label)} {value_text(mark.name, mark.value)}"

@@ -9,7 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import label
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
@@ -31,12 +33,14 @@ class Measurement(Generic[_T]):
         self.question: Hashable = None
         self.update = 0  # of the weights that gave the result
         self.due = 0.0
+        self.problem = ""  # why there is no result, if the user can mend that
 
 
 class MeasuredView(View):
     interval = 250
     hint_below = True
     least_rest: ClassVar[float] = 0.4  # seconds
+    stays_on_rewind: ClassVar[bool] = False  # the old result, so that it can glide to the new one
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         self._measurements: list[Measurement[Any]] = []
@@ -56,7 +60,7 @@ class MeasuredView(View):
         if into not in self._measurements:
             self._measurements.append(into)
         snapshot = frame.snapshot
-        moment = snapshot.update if snapshot.rewound else None
+        moment = snapshot.update if snapshot.rewound and not self.stays_on_rewind else None
         question = (
             snapshot.corpus,
             frame.model.stored.architecture,
@@ -65,31 +69,36 @@ class MeasuredView(View):
             question,
         )
         if question != into.question:
-            into.result, into.question, into.due = None, question, 0.0
+            into.result, into.question, into.due, into.problem = None, question, 0.0, ""
         if self.session.running and time.monotonic() < into.due:
             return
 
-        def timed(progress: Progress) -> tuple[_T, float]:
+        def timed(progress: Progress) -> tuple[_T | None, float, str]:
             began = time.monotonic()
-            return work(progress), time.monotonic() - began
+            try:
+                return work(progress), time.monotonic() - began, ""
+            except RnnvizError as error:
+                if self.figure:
+                    raise
+                return None, time.monotonic() - began, str(error)
 
-        def done(outcome: tuple[_T, float]) -> None:
+        def done(outcome: tuple[_T | None, float, str]) -> None:
             if into.question == question and (shown := self.inspection.frame) is not None:
-                into.result, into.update = outcome[0], snapshot.update
+                into.result, into.update, into.problem = outcome[0], snapshot.update, outcome[2]
                 into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
                 self.refresh(shown)
 
         if self.analyse((question, inputs), timed, done, key=into) and self.session.running:
             into.due = float("inf")  # until this one is done
 
-    def set_heading(self, title: str, hint: str) -> None:
-        """The title owns up to older weights, and in a figure, which has no notices, a what-if."""
-        frame, first = self.inspection.frame, next(iter(self._measurements), None)
+    def set_heading(self, title: str, hint: str, dated: bool = True) -> None:
+        """The title owns up to older weights."""
+        frame, first = self.inspection.frame, next(iter(self._measurements * dated), None)
         if frame and first and first.result is not None and first.update != frame.snapshot.update:
             then = tr("measured at update {update:,}", update=first.update)
             title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
-        if self.figure and (factor := self.inspection.options.w_scale) != 1:
-            title += f" &nbsp;({what_if_text(factor)})"
+        if problem := next((m.problem for m in self._measurements if m.problem), ""):
+            hint = html("<font color='{red}'>{text}</font>", red=theme.colours.red, text=problem)
         super().set_heading(title, hint)
 
     def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
@@ -129,10 +138,6 @@ class MeasuredView(View):
     def _forget_results(self) -> None:
         for measurement in self._measurements:
             measurement.result = None
-
-
-def what_if_text(factor: float) -> str:
-    return tr("what if W × {factor:.2f}", factor=factor)
 
 
 def captioned(title: str, details: str) -> str:

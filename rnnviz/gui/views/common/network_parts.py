@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.trace import Trace
@@ -129,6 +130,20 @@ def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool) -> None
 
 def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool) -> None:
     draw_arrow(painter, start, end, theme.colour("blue" if lit else "muted"), 2.6 if lit else 1.1)
+
+
+def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
+    """Purple for, and red against. A few hundredths of a nat must not look like a cause."""
+    values = np.nan_to_num(influence, posinf=0, neginf=0)
+    shares = values / (max(np.abs(values).max(initial=0), in_nats) or 1)
+    return [theme.colour("purple" if s > 0 else "red", int(140 * abs(s))) for s in shares.tolist()]
+
+
+def describe_influence(nats: float, token: str) -> str:
+    if math.isnan(nats):
+        return tr("Not swapped: the first input, or too far back.")
+    text = tr("influence on “{token}”: {nats} nats, from swapping this token")
+    return html(text, token=shown(token), nats=exact(nats))
 
 
 def describe_matrix(frame: Frame, name: str) -> str:

@@ -10,14 +10,14 @@ COLUMNS = {"s": "grad_state", "c": "grad_cell", "W": "grad_W", "U": "grad_U"}  #
 
 def term_choices() -> dict[str, tuple[str, str]]:
     return {
-        "s": ("s", tr("The gradient that reaches each state.")),
-        "c": ("c", tr("The gradient that reaches the LSTM's cell, its long memory.")),
+        "s": (tr("state s"), tr("The gradient that reaches each state.")),
+        "c": (tr("cell c"), tr("The gradient that reaches the LSTM's cell, its long memory.")),
         "W": (
-            "W",
+            tr("weights W"),
             tr("Each step's term of the gradient of W. The norms do not add up to the sum's."),
         ),
         "U": (
-            "U",
+            tr("weights U"),
             tr("Each step's term of the gradient of U. The norms do not add up to the sum's."),
         ),
     }

@@ -164,6 +164,7 @@ class StepCanvas(FrameCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis, least_height: int) -> None:
         super().__init__(inspection, least_height)
         self.axis = axis
+        self.alone = False  # whether there is no network above it to name the columns
         self._wheeled = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
@@ -171,10 +172,11 @@ class StepCanvas(FrameCanvas):
 
     def layer_key(self) -> tuple[object, ...]:
         inspection = self.inspection
-        return self.axis.key, inspection.selected, inspection.hovered, self.frame.passage
+        steps = inspection.selected, inspection.hovered
+        return self.axis.key, steps, self.frame.passage, self.alone
 
     def tokens_below(self) -> tuple[str, ...]:
-        """The tokens that name the columns in a figure, which has no network above it."""
+        """The tokens that name the columns in a figure, or when it stands alone."""
         return ()
 
     def plot(self) -> QRectF:
@@ -185,7 +187,7 @@ class StepCanvas(FrameCanvas):
 
     def _token_height(self) -> int:
         """Tokens stand upright where the columns are too narrow for them."""
-        if not (self.figure and self.tokens_below()):
+        if not ((self.figure or self.alone) and self.tokens_below()):
             return 0
         return theme.px(16 if self.axis.column >= theme.px(26) else 60)
 
@@ -227,11 +229,11 @@ class StepCanvas(FrameCanvas):
                     and box.center().x() + needed * axis.column / 2 < self.width() + 4
                 ):
                     painter.drawText(box, CENTRE, str(step))
-        if self.figure:
+        if self.figure or self.alone:
             ink(painter)
             tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)
             for step in range(0, len(tokens), every):
-                box = self.cell(step, bottom + line, self._token_height(), 1)
+                box = self.cell(step, bottom + line * numbered, self._token_height(), 1)
                 if box.height() > line:
                     draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
                 else:

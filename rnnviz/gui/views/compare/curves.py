@@ -6,12 +6,13 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.engine.run import Run
+from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, percent, tip
 from rnnviz.gui.kit.scales import round_up
 from rnnviz.gui.kit.widgets import row
 from rnnviz.gui.session.kept import compared
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.common.plot import Plot, key_entry, log10, pen
+from rnnviz.gui.views.common.plot import DASHED, Plot, key_entry, log10, pen
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
@@ -25,6 +26,8 @@ class Overlays(QWidget):
         self._stacked: list[Run] = []
         self.loss = Plot(tr("update"), tr("held-out loss (nats)"), figure, self._describe_update)
         self.accuracy = Plot(tr("update"), tr("accuracy (%)"), figure, self._describe_update)
+        self.verbs = Plot(tr("update"), tr("verbs with the right number (%)"), figure)
+        self.verb_scores: dict[Run, dict[int, float]] = {}  # on `agreement`, by update
         self.gradient = Plot(
             tr("distance t − k (steps)"),
             tr("mean ‖∂E<sub>t</sub>/∂s<sub>k</sub>‖ (log)"),
@@ -32,7 +35,7 @@ class Overlays(QWidget):
             self._describe_distance,
         )
         self.gradient.setAccessibleName(tr("Gradient against distance"))
-        self.setLayout(row(self.loss, self.accuracy, self.gradient, gap=0))
+        self.setLayout(row(self.verbs, self.loss, self.accuracy, self.gradient, gap=0))
 
     def draw(self) -> None:
         runs = compared(self._session)
@@ -43,6 +46,7 @@ class Overlays(QWidget):
                 plot.keep_only(())
         with_accuracy = [run for run in runs if run.snapshot.model.task.by_accuracy]
         self.accuracy.setVisible(bool(with_accuracy))
+        self._draw_verbs(runs)
         scale = self._session.inspection.log_scales["compare"]
         uniform = max(math.log(len(run.snapshot.corpus.vocabulary)) for run in runs)
         low, high = uniform / 2, uniform
@@ -57,7 +61,7 @@ class Overlays(QWidget):
             if (sizes := self.gradients.get(run)) is not None:
                 scale.include(sizes, patient=self._session.running)
                 self.gradient.line(run, np.arange(len(sizes)), log10(sizes), stroke)
-        for plot in (self.loss, self.accuracy):
+        for plot in (self.loss, self.accuracy, self.verbs):
             plot.set_x_range(0, round_up(max(100, *(run.snapshot.update for run in runs))))
         # A diverging loss may leave by the top, or it would flatten the rest.
         self.loss.set_y_range(math.floor(low), math.ceil(min(high, 2 * uniform)))
@@ -73,6 +77,16 @@ class Overlays(QWidget):
             rows += [(run.name, None, None, None, *point) for point in enumerate(sizes)]
         columns = ("run", "update", "valid_loss", "valid_accuracy", "distance", "gradient")
         return Table(columns, rows)
+
+    def _draw_verbs(self, runs: list[Run]) -> None:
+        self.verb_scores = {run: self.verb_scores[run] for run in runs if run in self.verb_scores}
+        self.verbs.setVisible(bool(self.verb_scores))
+        self.verbs.keep_only(self.verb_scores)
+        self.verbs.set_y_range(0, 102)
+        self.verbs.line("chance", (0, 1e6), (50, 50), pen(theme.colours.muted, 1, DASHED))
+        for run, scores in self.verb_scores.items():
+            stroke = pen(self._session.runs.colour_of(run), 2.5)
+            self.verbs.line(run, [*scores], [100 * share for share in scores.values()], stroke)
 
     def _entry(self, run: Run, values: str) -> str:
         return f"{key_entry(run.name, self._session.runs.colour_of(run))}: {values}"

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 
 from rnnviz.analysis import comparison
+from rnnviz.analysis.agreement import has_verbs, verb_accuracy
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.gui.engine.run import Run, Snapshot
 from rnnviz.gui.kit import theme
@@ -22,6 +23,8 @@ from rnnviz.gui.views.compare.runs import RunList
 from rnnviz.gui.views.compare.text import TextBands
 from rnnviz.i18n import tr, translatable
 from rnnviz.model.arrays import Floats
+from rnnviz.model.intervention import NO_INTERVENTION, Intervention
+from rnnviz.progress import Progress
 from rnnviz.storage.run_file import SUFFIX
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
@@ -31,7 +34,7 @@ _PAGES = {
     "curves": (
         translatable("Curves"),
         translatable(
-            "Left: how each run learnt. Right: how much of a loss's gradient reaches back; a "
+            "How each run learnt and, on the right, how much of a loss's gradient reaches back: a "
             "steeper line forgets sooner."
         ),
     ),
@@ -144,21 +147,28 @@ class CompareView(View):
             return tr("The copy is kept. Now change a setting and press Train.")
         return ""
 
-    def _models(self, runs: list[Run]) -> tuple[tuple[LanguageModel, float], ...]:
-        """Each with its factor on W. The current one follows a rewind or a what-if."""
+    def _models(self, runs: list[Run]) -> tuple[tuple[LanguageModel, Intervention], ...]:
+        """The current one follows a rewind or a what-if."""
         shown = self.session.shown or runs[0].snapshot
-        current = (shown.model, self.inspection.options.w_scale)
-        return current, *((run.snapshot.model, 1.0) for run in runs[1:])
+        current = (shown.model, self.inspection.options.intervention(shown.model))
+        return current, *((run.snapshot.model, NO_INTERVENTION) for run in runs[1:])
 
     def _refresh_curves(self, runs: list[Run]) -> None:
-        for run, (model, factor) in zip(runs, self._models(runs), strict=True):
+        for run, (model, change) in zip(runs, self._models(runs), strict=True):
             if run is runs[0] and self.session.running:
                 if time.monotonic() < self._gradient_due:
                     continue
                 self._gradient_due = time.monotonic() + _GRADIENT_EVERY
-            work = partial(comparison.gradient_by_distance, model.with_w_scaled(factor))
-            self.analyse((model, factor), work, partial(self._show_gradient, run), key=run)
+            work = partial(comparison.gradient_by_distance, model.what_if(change))
+            if has_verbs(model):
+                scores, done = partial(_verb_scores, run.snapshot), partial(self._show_verbs, run)
+                self.analyse(run.snapshot.model, scores, done, key=(run, "verbs"))
+            self.analyse((model, change), work, partial(self._show_gradient, run), key=run)
         self._draw_curves()
+
+    def _show_verbs(self, run: Run, scores: dict[int, float]) -> None:
+        self.overlays.verb_scores[run] = scores
+        self.overlays.draw()
 
     def _show_gradient(self, run: Run, sizes: Floats) -> None:
         self.overlays.gradients[run] = sizes
@@ -176,7 +186,7 @@ class CompareView(View):
         typed = self.inspection.options.prefix
         prefix = typed if typed.strip() else ""
         models, question = self._models(runs), (self.inspection.text, prefix)
-        scaled, step = [m.with_w_scaled(factor) for m, factor in models], self.inspection.selected
+        scaled, step = [m.what_if(change) for m, change in models], self.inspection.selected
         self.analyse(
             (models, question, step),
             partial(comparison.score_text, scaled, *question, step),
@@ -217,6 +227,16 @@ class CompareView(View):
     def _browse(self) -> None:
         kind, add = f"{tr('Runs')} (*{SUFFIX})", partial(add_from_file, self.session)
         choose_file(self, tr("Compare runs"), add, kind, several=True)
+
+
+def _verb_scores(now: Snapshot, progress: Progress) -> dict[int, float]:
+    """At a dozen of the stored moments at most, and at present."""
+    scores = {}
+    for moment in now.checkpoints[:: -(-len(now.checkpoints) // 12)]:
+        progress(0)
+        model = LanguageModel(moment.weights, now.corpus, moment.settings)
+        scores[moment.update] = verb_accuracy(model)
+    return scores | {now.update: verb_accuracy(now.model)}
 
 
 def _latest_loss(now: Snapshot) -> str:

@@ -73,7 +73,7 @@ class CellCanvas(FrameCanvas):
                 draw_rich(painter, name, node.name, LEFT)
             else:
                 draw_fitted(painter, name, node.name, 11, LEFT)
-            if node.squash:
+            if node.squash and self._has_room(box, node.squash):
                 ink(painter, "muted", 9)
                 painter.drawText(self._text_box(box, 1).adjusted(0, 2, -2, 0), RIGHT, node.squash)
         box = self._token_box(drawing.token)
@@ -132,6 +132,10 @@ class CellCanvas(FrameCanvas):
     def glyph_box(self, node: QRectF) -> QRectF:
         side = node.height() - 6
         return QRectF(node.left() + 3, node.top() + 3, side, side)
+
+    def _has_room(self, node: QRectF, squash: str) -> bool:
+        """For the activation's name beside the value. The tooltip gives it too."""
+        return text_width("−0.000") + text_width(squash, 9) + 4 < self._text_box(node, 1).width()
 
     def _formula(self, symbol: str) -> str:
         model, t = self.frame.model, self.inspection.selected

@@ -1,15 +1,13 @@
 """The network with one column for each step."""
 
-import math
-
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, as_image, as_squares, draw_pixels
-from rnnviz.gui.kit.formatting import exact, html, shown, tip
+from rnnviz.gui.kit.formatting import exact, shown, tip
 from rnnviz.gui.kit.painting import (
     CENTRE,
     LEFT,
@@ -106,6 +104,7 @@ class UnrolledCanvas(StepCanvas):
         if not self.folding:
             self.draw_backward(painter, rows)
             self.draw_influence(painter, rows)
+            self._mark_patch(painter, rows)
 
     def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
@@ -211,8 +210,11 @@ class UnrolledCanvas(StepCanvas):
                 value = exact(trace.grad_state[t, k])
                 lines.append(f"‖∂E<sub>{t}</sub>/∂s<sub>{k}</sub>{mark}‖ = {value}")
         if k <= t and (influence := self._current_influence()) is not None:
-            template = tr("influence ‖∂z<sub>{t}</sub>[y<sub>{t}</sub>]/∂x<sub>{k}</sub>‖ = {v}")
-            lines.append(html(template, t=t, k=k, v=exact(influence[k])))
+            if self.inspection.options.influence == "swap":
+                lines.append(parts.describe_influence(influence[k], frame.passage.targets[t]))
+            else:
+                name = f"‖∂z<sub>{t}</sub>[y<sub>{t}</sub>]/∂x<sub>{k}</sub>‖"
+                lines.append(f"{name} = {exact(influence[k])}")
         return tip(*lines)
 
     def _fold(self, painter: QPainter, t: int) -> None:
@@ -293,6 +295,11 @@ class UnrolledCanvas(StepCanvas):
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)
         draw_pixels(painter, box, marks[None, steps.start : steps.stop])
 
+    def _mark_patch(self, painter: QPainter, rows: parts.Rows) -> None:
+        if patch := self.frame.model.intervention.patch:
+            for _, own in self.layers(rows):
+                draw_outline(painter, self.state_box(patch.step, own), "red", 3)
+
     def _current_influence(self) -> Floats | None:
         wanted = self.inspection.options.memory and self.influence is not None
         fits = self.influence is not None and len(self.influence) == self.inspection.selected + 1
@@ -300,11 +307,12 @@ class UnrolledCanvas(StepCanvas):
 
     def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
         influence = self._current_influence()
-        if influence is None or not 0 < influence.max() < math.inf:
+        if influence is None:
             return
+        shades = parts.influence_shades(influence, self.inspection.options.influence == "swap")
         for k in range(self.axis.visible.start, min(len(influence), self.axis.visible.stop)):
-            painter.setPen(theme.colour("purple", 0))
-            painter.setBrush(theme.colour("purple", int(150 * influence[k] / influence.max())))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(shades[k])
             box = self.cell(k, rows.input_top, rows.input_height, 0 if self.compact else 1.5)
             painter.drawRoundedRect(box, 5, 5)
 

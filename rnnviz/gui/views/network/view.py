@@ -3,8 +3,8 @@
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QStackedLayout
 
-from rnnviz.analysis.influence import influence
-from rnnviz.gui.kit.formatting import html
+from rnnviz.analysis.influence import affordable_reach, influence, input_gradient
+from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.network_parts import least_height
@@ -22,11 +22,16 @@ _FOLD_MS = 350
 
 class NetworkView(StepView):
     def build(self) -> None:
-        memory = tr(
-            "Shade each input by its influence on the selected prediction: the norm of the "
-            "gradient of the true token's logit with respect to that input."
-        )
-        self.memory = self.add_switch("memory", {True: (tr("Memory"), memory)})
+        kinds = {
+            "swap": (tr("Swap"), tr("By how much swapping the word changes the prediction.")),
+            "gradient": (
+                tr("Gradient norm"),
+                tr("By the gradient at that input, which misses what a saturated unit holds."),
+            ),
+        }
+        self.kind = self.add_switch("influence", kinds)
+        memory = tr("Shade each input by its influence on the selected prediction.")
+        self.memory = self.add_switch("memory", {True: (tr("Influence"), memory)})
         forms = {
             "unrolled": (tr("Unrolled"), tr("One copy of the network for each step.")),
             "folded": (tr("Folded"), tr("The single loop that every step reuses.")),
@@ -61,6 +66,7 @@ class NetworkView(StepView):
         self._turn_page()
         self.unrolled.setMinimumHeight(least_height(frame.model))
         self.memory.setEnabled(form == "unrolled")
+        self.kind.setVisible(form == "unrolled" and self.inspection.options.memory)
         if form == "folded":
             self.set_heading(tr("The network, folded"), tr("one loop, used again at every step"))
         elif form == "inside":
@@ -69,12 +75,18 @@ class NetworkView(StepView):
                 title, html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
             )
         elif self.inspection.options.memory:
-            hint = html(tr("deeper purple: more influence on the prediction at t = {t}"), t=t)
+            swapping = self.inspection.options.influence == "swap"
+            hint = (
+                tr("purple raises “{y}”, red lowers it")
+                if swapping
+                else tr("purple: steep for “{y}”")
+            )
+            hint = html(hint, y=shown(frame.passage.targets[t])[:12])
             self.set_heading(tr("Unrolled network"), hint)
             self._find_influence(frame, t)
         else:
-            hint = tr("green: right; orange: gradient of E<sub>{t}</sub>")
-            self.set_heading(tr("Unrolled network"), html(hint, t=t))
+            hint = tr("green: a right guess; orange: the gradient")
+            self.set_heading(tr("Unrolled network"), hint)
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
@@ -97,13 +109,21 @@ class NetworkView(StepView):
         return Table((*columns, *(in_layer(name, n) for n in range(len(gradients)))), rows)
 
     def _find_influence(self, frame: Frame, t: int) -> None:
+        model, y, kind = (
+            frame.model,
+            int(frame.passage.target_ids[t]),
+            self.inspection.options.influence,
+        )
+
         def work(progress: Progress) -> Floats:
-            return influence(frame.record, t, int(frame.passage.target_ids[t]))
+            if kind == "gradient":
+                return input_gradient(frame.record, t, y)
+            return influence(model, frame.record, t, y, progress, affordable_reach(model))
 
         def done(found: Floats) -> None:
             self.unrolled.influence = found
 
-        self.analyse((frame, t), work, done, quick=True)
+        self.analyse((frame, t, kind), work, done, quick=True)
 
     def _add_page(self, form: str, canvas: Canvas) -> None:
         self._pages[form] = canvas

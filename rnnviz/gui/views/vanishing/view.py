@@ -9,7 +9,7 @@ from rnnviz.analysis.spectrum import Spectrum, spectrum
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import label, slider
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, what_if_text
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned
 from rnnviz.gui.views.vanishing.charts import (
     DepthChart,
     DistanceChart,
@@ -62,7 +62,7 @@ class VanishingView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         model, real, moments = frame.model, frame.snapshot.model, frame.snapshot.checkpoints
-        scaled = model.w_scale != 1
+        scaled = bool(model.intervention)
         if model.w_scale != self._factor:  # the slider does not wait its turn
             self._factor, self.what_if.due = model.w_scale, 0.0
         in_layer = real.with_layer(model.layer_number)
@@ -70,7 +70,7 @@ class VanishingView(MeasuredView):
         self.measure(
             self.what_if,
             frame,
-            (real, model.w_scale) if scaled else None,
+            (real, model.intervention) if scaled else None,
             partial(gradient_flow, model) if scaled else lambda _: None,
             scaled,
         )
@@ -119,7 +119,7 @@ class VanishingView(MeasuredView):
 
     def _present(self, frame: Frame) -> None:
         flow, real, model = self.flow, self.real.result, frame.model
-        history, what_if = self.history.result, model.w_scale != 1
+        history, what_if = self.history.result, bool(model.intervention)
         flows = {**history, frame.snapshot.update: real} if history and real else {}
         spectra = tuple(block.scaled(model.w_scale) for block in self.spectra.result or ())
         texts = (
@@ -151,7 +151,7 @@ class VanishingView(MeasuredView):
 
     def _show_factor(self) -> None:
         factor = self.inspection.options.w_scale
-        self.factor_label.setText(what_if_text(factor))
+        self.factor_label.setText(tr("what if W × {factor:.2f}", factor=factor))
         if not self.slider.isSliderDown():
             self.slider.blockSignals(True)
             self.slider.setValue(round(min(factor, _LARGEST_FACTOR) * _NOTCHES))

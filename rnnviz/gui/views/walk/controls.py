@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSpinBox, QToolButton, QWidget
 from rnnviz.analysis.walk.numbers import WeightIndex
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import plain_tip
+from rnnviz.gui.kit.painting import text_width
 from rnnviz.gui.kit.widgets import STRETCH, Choice, describe, label, row, small_button
 from rnnviz.i18n import tr
 
@@ -40,17 +41,20 @@ class Player(QWidget):
             tr("Backward"), "error", tr("Go to the start of the backward pass (B).")
         )
         stops = {
-            "input": ("x", tr("The input")),
-            "state": ("s", tr("The state")),
-            "output": ("ô", tr("The prediction")),
-            "loss": ("E", tr("The loss")),
-            "error": ("∂z", tr("The error at the output")),
-            "dV": ("∂V", tr("The gradient of V")),
-            "top": ("g", tr("The gradient at the state")),
-            "term": ("δ", tr("Back through the activation")),
-            "term_W": ("∂W", tr("This step's term for W")),
-            "term_U": ("∂U", tr("This step's term for U")),
-            "total": ("Σ", tr("The total, beside a finite difference")),
+            "input": (tr("input"), tr("The input")),
+            "state": (tr("state"), tr("The state")),
+            "output": (tr("guess"), tr("The prediction")),
+            "loss": (tr("loss"), tr("The loss")),
+            "error": (tr("error"), tr("The error at the output")),
+            "dV": (tr("for V"), tr("The gradient of V")),
+            "top": (tr("to state"), tr("The gradient at the state")),
+            "term": (tr("slope"), tr("Back through the activation")),
+            "term_W": (tr("for W"), tr("This step's term for W")),
+            "term_U": (tr("for U"), tr("This step's term for U")),
+            "total": (tr("sum"), tr("The total, beside a finite difference")),
+            "clip": (tr("clip"), tr("Clipping the gradient")),
+            "descend": (tr("update"), tr("The update of W")),
+            "after": (tr("result"), tr("The loss before and after")),
         }
         self.stops = {kind: self._stop(kind, *texts) for kind, texts in stops.items()}
         made_stops = list(self.stops.values())
@@ -62,7 +66,7 @@ class Player(QWidget):
         )  # fmt: skip
 
     def show_stage(self, kind: str) -> None:
-        kind = {"cell": "state", "back": "top"}.get(kind, kind)
+        kind = {"cell": "state", "back": "top", "adam": "descend"}.get(kind, kind)
         for name, stop in self.stops.items():
             stop.setChecked(name == kind)
 
@@ -76,7 +80,7 @@ class Player(QWidget):
         made.setCheckable(True)
         made.setAccessibleName(name)
         made.setToolTip(plain_tip(name))
-        made.setFixedWidth(theme.px(18 + 6 * len(symbol)))
+        made.setFixedWidth(round(text_width(symbol, 11)) + theme.px(12))
         return made
 
 
@@ -94,6 +98,7 @@ class EntryPicker(QWidget):
         for control in (self.matrix, self.row, self.column):
             control.setFont(theme.font(11))
             control.setFixedHeight(theme.px(20))
+            control.setMinimumWidth(theme.px(52))
         for box in (self.row, self.column):
             box.setKeyboardTracking(False)
             box.setAlignment(Qt.AlignmentFlag.AlignRight)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 
 from rnnviz.analysis.walk.numbers import EntrySum
-from rnnviz.analysis.walk.stages import AT_EACH_K, FORWARD, OPENING, Stage, has_cell_stage
+from rnnviz.analysis.walk.stages import AT_EACH_K, CLOSING, FORWARD, OPENING, Stage, has_cell_stage
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, tip
 from rnnviz.gui.kit.painting import (
@@ -13,6 +13,7 @@ from rnnviz.gui.kit.painting import (
     draw_box,
     draw_fitted,
     draw_outline,
+    draw_rich,
     ink,
     text_width,
 )
@@ -40,7 +41,7 @@ class Position(TimeAxis):
     @property
     def step(self) -> int:
         """Where the walk stands. It ends at the first step."""
-        return 0 if self.stage.kind == "total" else self.stage.step
+        return 0 if self.stage.kind in CLOSING else self.stage.step
 
     @property
     def tint(self) -> str:
@@ -48,7 +49,7 @@ class Position(TimeAxis):
 
     @property
     def lit_steps(self) -> range:
-        return range(self.t + 1) if self.stage.kind == "total" else range(self.step, self.step + 1)
+        return range(self.t + 1) if self.stage.kind in CLOSING else range(self.step, self.step + 1)
 
     def move(self, stage: Stage, t: int) -> None:
         if (stage, t) != (self.stage, self.t):
@@ -80,7 +81,7 @@ class WalkNetwork(UnrolledCanvas):
         self.position = position
 
     def redraw(self) -> None:
-        least = parts.least_height(self.frame.model)
+        least = parts.least_height(self.frame.model) + theme.px(16)
         self.setMinimumHeight(least)
         self.setMaximumHeight(least + theme.px(78))
         super().redraw()
@@ -101,7 +102,24 @@ class WalkNetwork(UnrolledCanvas):
             self._veil(painter, rows)
         else:
             self._draw_chain(painter, rows)
+        if "c" in self.frame.model.cell.state:
+            self._draw_cell_line(painter, rows)
         self._light(painter, rows)
+
+    def _draw_cell_line(self, painter: QPainter, rows: parts.Rows) -> None:
+        """c's own road, above the states. The gradient comes back along it too."""
+        (kind, _), reached, t = self.position.stage, self.position.step, self.position.t
+        y, forward = rows.state_top - theme.px(7), self.position.stage.forward
+        for k in self.axis.visible:
+            here, before = (self.state_box(step, rows).left() for step in (k, k - 1))
+            ends = QPointF(before + theme.px(11), y), QPointF(here - theme.px(11), y)
+            came_back = not forward and kind not in OPENING and reached - (kind == "back") < k <= t
+            colour = theme.colour("purple", 60 if forward and k > reached else 255)
+            draw_arrow(
+                painter, *(ends[::-1] if came_back else ends), colour, 3.5 if came_back else 1.4
+            )
+            ink(painter, "purple", 11)
+            draw_rich(painter, QRectF(here - 10, y - 8, 20, 16), f"c<sub>{k}</sub>")
 
     def pressed(self, point: QPointF) -> None:
         step, rows = self.axis.step_at(point.x()), self.rows()
@@ -181,7 +199,7 @@ class WalkNetwork(UnrolledCanvas):
             "term_W": self.state_box(k - 1, rows),
             "back": self.state_box(k - 1, rows),
         }
-        if kind != "total":
+        if kind not in CLOSING:
             draw_outline(painter, boxes.get(kind, state), tint)
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy
 from rnnviz.analysis.walk.blocks import Block, Equation
 from rnnviz.analysis.walk.equations import equations
 from rnnviz.analysis.walk.numbers import EntrySum, Walk, WeightIndex
-from rnnviz.analysis.walk.stages import OF_THE_LOSS, Route, Stage
+from rnnviz.analysis.walk.stages import OF_THE_LOSS, UPDATING, Route, Stage
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
@@ -55,7 +55,9 @@ class WalkView(View):
         self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
         scroll_bar = TimeScrollBar(self.position)
         self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 4)
-        self.body.addLayout(row(self.picker, self.caption, STRETCH, label("s", "hint"), key))
+        self.body.addLayout(
+            row(self.picker, self.caption, STRETCH, label(tr("state s"), "hint"), key)
+        )
         self.body.addWidget(self.sheet, 5)
         self.body.addWidget(self.player)
         if self.figure:
@@ -80,6 +82,8 @@ class WalkView(View):
         if not self.figure and (chosen is None or (stage.kind in OF_THE_LOSS and chosen[1] != t)):
             self.inspection.set_option("walk_stage", stage)
         self.position.move(stage, t)
+        if stage.kind in UPDATING and self.session.running:  # it needs the optimizer's memory
+            self.session.set_running(False)
         hint = words.explanation(frame, stage, t)
         self.set_heading(
             words.title(frame, stage, t, entry.matrix),
@@ -150,7 +154,8 @@ class WalkView(View):
         actions.get(event.key(), event.ignore)()  # type: ignore[call-overload]
 
     def _route(self, frame: Frame) -> Route:
-        return Route(frame.passage, self.inspection.selected, frame.model.cell)
+        adam = frame.model.settings.optimizer == "adam"
+        return Route(frame.passage, self.inspection.selected, frame.model.cell, adam)
 
     def _entry(self, frame: Frame) -> WeightIndex:
         """The chosen one, brought inside this model's matrix."""
@@ -171,7 +176,7 @@ class WalkView(View):
         def read(walk: Walk) -> None:
             self.analyse(
                 (walk, stage, subject),
-                lambda _: equations(walk, stage, entry),
+                lambda _: equations(walk, stage, entry, frame.snapshot.checkpoint),
                 partial(self._on_equations, stage, entry),
                 quick=True,
             )
@@ -251,14 +256,14 @@ class WalkView(View):
             self.clock.stop()
             return
         self.clock.start()
-        if self.position.stage.kind == "total":
+        if self.position.stage.kind == "after":
             self.go_to("input", 0)
         else:
             self._tick()
 
     def _tick(self) -> None:
         self._advance(1)
-        if self.position.stage.kind == "total":
+        if self.position.stage.kind == "after":
             self.player.play.setChecked(False)
 
     def _open_check(self) -> None:

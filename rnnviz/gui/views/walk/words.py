@@ -2,9 +2,9 @@
 
 import math
 
-from rnnviz.analysis.notation import Notation, from_above, top_state
+from rnnviz.analysis.notation import Notation, from_above, state_gradient, top_state
 from rnnviz.analysis.walk.numbers import EntrySum, WeightIndex
-from rnnviz.analysis.walk.stages import AT_EACH_K, Stage
+from rnnviz.analysis.walk.stages import AT_EACH_K, UPDATING, Stage
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, shown
 from rnnviz.gui.session.inspection import Frame
@@ -21,6 +21,8 @@ _LONGEST_TOKEN = 16
 def title(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
     if stage.forward:
         where, colour = tr("Forward, t = {t}", t=stage.step), "blue"
+    elif stage.kind in UPDATING:
+        where, colour = tr("The update"), "green"
     elif stage.kind in AT_EACH_K:
         where, colour = tr("Backward, k = {k}", k=stage.step), "orange"
     else:
@@ -36,7 +38,9 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
     x, s, a, c, y, guess, z = (sub(symbol, k) for symbol in "xsacyôz")
     old, dE, error = sub("s", k - 1), f"∂{sub('E', t)}", f"{guess} − {y}"
     total = f"W {old} + U {x}" + bias * f" + {sub('b', 's')}"
-    delta, g = f"δ({t},{k})", f"g({t},{k})"
+    delta, g, earlier = f"δ({t},{k})", state_gradient(cell, t, k), state_gradient(cell, t, k - 1)
+    named = " = ".join(dict.fromkeys((g, f"{dE}/∂{s}")))
+    decayed = "(1 − ηλ) W" if frame.model.settings.weight_decay else "W"
     delta_W = "δ′" if cell.apart else "δ"
     top = top_state(frame.model, k)
     formulas = {
@@ -47,11 +51,15 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
         "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
         "error": f"{dE}/∂{z} = {error}",
         "dV": f"{dE}/∂V = ({error}) {top}{_T}",
-        "top": f"{g} = {dE}/∂{s} = V{_T}({error})",
+        "top": f"{named} = V{_T}({error})",
         "term": f"{delta} = {sub('f′', k) if wiring(cell).plain else f'∂{s}/∂{a}'} ⊙ {g}",
         "term_W": tr("W's term: {formula}", formula=f"{delta_W}({t},{k}) {old}{_T}"),
         "term_U": tr("U's term: {formula}", formula=f"{delta} {x}{_T}"),
-        "back": f"g({t},{k - 1}) = W{_T} {delta_W}({t},{k})",
+        "clip": "G = κ ∂Ē/∂W,&nbsp; κ = min(1, θ / ‖∇Ē‖)",
+        "descend": f"W′ = {decayed} − η G",
+        "adam": f"W′ = {decayed} − η m̂ / (√v̂ + ε)",
+        "after": "ΔE = E′ − E",
+        "back": f"{earlier} = W{_T} {delta_W}({t},{k})",
         "total": f"{dE}/∂W = {sub('Σ', 'k')} {delta_W}({t},k) {sub('s', 'k-1')}{_T}"
         if matrix == "W"
         else f"{dE}/∂U = {sub('Σ', 'k')} δ({t},k) {sub('x', 'k')}{_T}",
@@ -67,7 +75,7 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
     if "s_before" in wiring(cell).direct:
         formulas["back"] += f" + {cell.keep_gate if cell.notes else f'∂{s}/∂{old}'} ⊙ {g}"
     if not frame.model.at_top:
-        formulas["top"] = f"{g} = {dE}/∂{s} = {from_above(frame.model, t, k)}"
+        formulas["top"] = f"{named} = {from_above(frame.model, t, k)}"
         formulas["back"] += f" + {from_above(frame.model, t, k - 1)}"
     return formulas[stage.kind]
 
@@ -127,8 +135,8 @@ def _usual_words(kind: str) -> str:
             "product, with no sum over time."
         ),
         "top": tr(
-            "The error goes back through V into the state. g({t},k) is how much E<sub>{t}</sub> "
-            "changes with s<sub>k</sub>; here its journey back in time begins."
+            "The error goes back through V into the state. That is how much E<sub>{t}</sub> "
+            "changes with s<sub>{k}</sub>; here its journey back in time begins."
         ),
         "cell": tr("The cell's own step turns a, and the previous state, into the new state."),
         "term": tr(
@@ -152,6 +160,22 @@ def _usual_words(kind: str) -> str:
             "The terms add up to the gradient of E<sub>{t}</sub> alone; that of E also sums "
             "over t. Moving the one weight by ±ε and running forward again checks it."
         ),
+        "clip": tr(
+            "Now train on this text alone. Ē is the mean of all its losses, and ∇Ē the gradient "
+            "for all the weights. If that is longer than the clip level θ, the factor κ shrinks it."
+        ),
+        "descend": tr(
+            "Gradient descent: each weight moves against its gradient, by the learning rate η. "
+            "Any weight decay λ shrinks it a little first."
+        ),
+        "adam": tr(
+            "This run uses Adam. m̂ and v̂ are running means of G and of G², so each weight moves "
+            "by about η, whatever the size of its gradient."
+        ),
+        "after": tr(
+            "The text is read again with all the new weights. A negative change is learning. This "
+            "was a rehearsal: the run itself has not moved."
+        ),
     }[kind]
 
 
@@ -162,6 +186,15 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
             "act on. This is not a vanishing gradient."
         )
     cell = frame.model.cell
+    if stage.kind == "descend" and frame.model.settings.optimizer == "adam":
+        return tr(
+            "Plain gradient descent would move each weight against its gradient, by the learning "
+            "rate η. This run uses Adam's version, which comes next."
+        )
+    if stage.kind in ("state", "cell", "term") and frame.layer.held is not None:
+        return tr(
+            "A what-if sets some units, whatever these equations give. No gradient passes those."
+        )
     if stage.kind in ("top", "back") and not frame.model.at_top:
         return tr(
             "This layer's state feeds the layer above as well as the next step. So at every step "

@@ -27,6 +27,7 @@ _ROOM_STEP = 16  # so that not every pixel of a resize starts a new job
 
 class MatrixCanvas(Canvas):
     resized = Signal()
+    entry_chosen = Signal(int, int)
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(200)
@@ -49,9 +50,7 @@ class MatrixCanvas(Canvas):
         if pair is None:
             return
         for side, typical in enumerate(pair.typical):
-            ceiling = self.inspection.ceilings[
-                f"{pair.name} {side}" + ", what if" * (pair.w_scale != 1)
-            ]
+            ceiling = self.inspection.ceilings[f"{pair.name} {side}" + ", what if" * pair.what_if]
             ceiling.include(np.array([typical]))
             self.tops[side] = ceiling.top or 1.0
         axes = pair.rows, pair.columns
@@ -149,6 +148,10 @@ class MatrixCanvas(Canvas):
             html(tr("row {row}, column {column}"), row=row, column=column),
             tr("Double-click to zoom in or out here."),
         )
+
+    def pressed(self, point: QPointF) -> None:
+        if (at := self.entry_at(point)) is not None:
+            self.entry_chosen.emit(*at)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.pair is not None and (at := self.entry_at(event.position())) is not None:

@@ -1,15 +1,21 @@
 """Weights: U, W or V beside its gradient for the inspected text."""
 
+import math
 from functools import partial
 
 from PySide6.QtCore import QSize
 
 from rnnviz.analysis.matrices import Axis, MatrixPair, matrix_pair
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.fields import LineField
+from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.weights.canvas import MatrixCanvas
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
+
+_TINY = 16  # the most hidden units at which a weight can be typed in
 
 
 class WeightsView(MeasuredView):
@@ -18,9 +24,9 @@ class WeightsView(MeasuredView):
     def build(self) -> None:
         self.pair = Measurement[MatrixPair]()
         matrices = {
-            "U": ("U", tr("From the input to the state.")),
-            "W": ("W", tr("From the previous state to the state.")),
-            "V": ("V", tr("From the state to the logits.")),
+            "U": (tr("input U"), tr("From the input to the state.")),
+            "W": (tr("recurrent W"), tr("From the previous state to the state.")),
+            "V": (tr("output V"), tr("From the state to the logits.")),
         }
         self.matrix = self.add_switch("matrix", matrices)
         self.controls.addSpacing(8)
@@ -35,14 +41,27 @@ class WeightsView(MeasuredView):
         self.canvas = MatrixCanvas(self.inspection)
         self.canvas.resized.connect(self.request_refresh)
         self.add_canvas(self.canvas)
+        self._entry, self.entry_name, self.entry = (0, 0), label(), LineField()
+        self.entry.setFixedWidth(theme.px(110))
+        describe(self.entry, tr("The chosen weight"))
+        self.entry.returnPressed.connect(self._type_in)
+        self.canvas.entry_chosen.connect(self._choose)
+        advice = label(tr("Click a weight, type a new value, and press Enter."), "hint")
+        self._by_hand = panel(row(self.entry_name, self.entry, advice, STRETCH))
+        self.body.addWidget(self._by_hand)
 
     def refresh(self, frame: Frame) -> None:
         model, name = frame.model, self.inspection.options.matrix
         room = self.canvas.room()
-        inputs = (frame.snapshot.model, model.w_scale, frame.passage, room)
+        inputs = (frame.snapshot.model, model.intervention, frame.passage, room)
         work = partial(matrix_pair, model, frame.passage, name, room)
         self.measure(self.pair, frame, inputs, work, (name, frame.passage))
         self.canvas.show_pair(self.pair.result)
+        self._by_hand.setVisible(model.settings.hidden <= _TINY and not self.figure)
+        key, at = self._chosen(frame)
+        self.entry_name.setText(f"{name}[{at[0]}, {at[1]}] =")
+        if not self.entry.isModified():
+            self.entry.setText(f"{model.stored.named[key][at]:.6g}")
         self.set_heading(f"{tr('Weights')} &nbsp;{name}", self._hint())
 
     def table(self, frame: Frame) -> Table:
@@ -60,6 +79,26 @@ class WeightsView(MeasuredView):
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(900, 560)
+
+    def _chosen(self, frame: Frame) -> tuple[str, tuple[int, int]]:
+        key = frame.model.parameter(self.inspection.options.matrix)
+        rows, columns = frame.model.stored.named[key].shape
+        return key, (min(self._entry[0], rows - 1), min(self._entry[1], columns - 1))
+
+    def _choose(self, *at: int) -> None:
+        self._entry = at[0], at[1]
+        self.entry.setModified(False)
+        self._refresh()
+
+    def _type_in(self) -> None:
+        try:
+            value = float(self.entry.text().replace("−", "-"))
+        except ValueError:
+            value = math.nan  # which the trainer refuses, in words
+        if (frame := self.inspection.frame) is not None:
+            key, at = self._chosen(frame)
+            self.entry.setModified(False)
+            self.session.set_weight(key, *at, value)
 
     def _hint(self) -> str:
         if (pair := self.pair.result) is None:

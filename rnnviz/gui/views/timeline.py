@@ -1,10 +1,13 @@
 """The four views that share the time axis."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.kit.widgets import column, row
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.common.time_axis import TimeAxis, TimeScrollBar, gutters
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, TimeScrollBar, gutters
 from rnnviz.gui.views.gradient import GradientView
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.network.view import NetworkView
@@ -15,6 +18,7 @@ class Timeline(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("plain")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.axis = TimeAxis(session.inspection, self)
         self.views = {
             "network": NetworkView(session, axis=self.axis),
@@ -29,3 +33,10 @@ class Timeline(QWidget):
         for index, share in enumerate((33, 25, 19, 23)):
             layout.setStretch(index, share)
         self.setLayout(layout)
+
+    def show_rows(self, names: Sequence[str]) -> None:
+        """Without the network above it, a row names its own columns."""
+        for name, view in self.views.items():
+            view.setVisible(name in names)
+            for canvas in view.findChildren(StepCanvas):
+                canvas.alone = "network" not in names

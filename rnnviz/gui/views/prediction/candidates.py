@@ -1,6 +1,5 @@
 """The prediction box's two pictures: the prefix as tokens, and the candidates as bars."""
 
-import math
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -21,7 +20,9 @@ from rnnviz.gui.kit.painting import (
 )
 from rnnviz.gui.kit.scales import round_up
 from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.network_parts import describe_influence, influence_shades
 from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
 from rnnviz.text.tokens.vocabulary import BOUNDARY
 
 ROW = 19
@@ -36,6 +37,7 @@ class TokenStrip(Canvas):
         self.setAccessibleName(tr("The prefix as tokens"))
         self.suggestion: Suggestion | None = None
         self.boundary = BOUNDARY
+        self.influence: tuple[str, Floats] | None = None  # on this candidate
 
     def ready(self) -> bool:
         return self.suggestion is not None
@@ -59,13 +61,11 @@ class TokenStrip(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         assert self.suggestion is not None
-        influence, chips = self.suggestion.influence, self.chips()
-        most = float(influence.max())
+        chips, shades = self.chips(), influence_shades(self.influence[1]) if self.influence else []
         for step, token, box in chips:
             unknown = step and token in self.suggestion.prediction.unknown
-            share = influence[step] / most if 0 < most < math.inf else 0
             painter.setPen(theme.colour("red" if unknown else "grid"))
-            painter.setBrush(theme.colour("purple", int(110 * share)))
+            painter.setBrush(shades[step] if shades else theme.colour("card"))
             painter.drawRoundedRect(box, 4, 4)
             painter.setPen(theme.colour("red" if unknown else "ink"))
             draw_fitted(painter, box, shown(token), 11)
@@ -73,7 +73,7 @@ class TokenStrip(Canvas):
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), LEFT, "…")
         key = tr("purple: influence")
-        if len(chips) > 1 and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
+        if shades and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), RIGHT, key)
 
@@ -85,19 +85,16 @@ class TokenStrip(Canvas):
                 unknown = tr("{token} (unknown, read as <unk>)", token=shown(token))
                 return tip(
                     html("{token}", token=unknown if token in prediction.unknown else shown(token)),
-                    html(
-                        tr("influence on the logit of {candidate}: {value}"),
-                        candidate=shown(prediction.predictions[self.suggestion.explained].token),
-                        value=exact(self.suggestion.influence[step]),
-                    ),
-                    tr("The deeper the purple, the more this token matters to that guess."),
+                    describe_influence(self.influence[1][step], self.influence[0])
+                    if self.influence
+                    else "",
                 )
         return ""
 
 
 class Bars(Canvas):
     def __init__(self, accept: Callable[[str], object]) -> None:
-        super().__init__(6 * ROW)
+        super().__init__(4 * ROW)
         self._accept = accept
         self.setAccessibleName(tr("Likely next tokens"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)

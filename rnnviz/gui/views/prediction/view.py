@@ -1,9 +1,14 @@
 """Type a prefix; see what the network expects next."""
 
-import numpy as np
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+import contextlib
+import time
 
+import numpy as np
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from rnnviz.analysis.influence import affordable_reach, influence
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
     Candidate,
@@ -12,37 +17,44 @@ from rnnviz.analysis.prediction import (
     continued,
     generate,
     suggest,
+    suggest_at,
     top_candidates,
 )
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT
-from rnnviz.gui.kit.formatting import percent
-from rnnviz.gui.kit.widgets import STRETCH, button, column, describe, label, row, slider
-from rnnviz.gui.session.inspection import MOST_CANDIDATES
-from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.common.switch import Switch
-from rnnviz.gui.workspace.candidates import Bars, TokenStrip
-from rnnviz.gui.workspace.prefix_field import PrefixField
+from rnnviz.gui.kit.formatting import html, percent
+from rnnviz.gui.kit.widgets import button, column, describe, label, panel, row, slider
+from rnnviz.gui.session.inspection import MOST_CANDIDATES, Frame
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.prediction.candidates import Bars, TokenStrip
+from rnnviz.gui.views.prediction.prefix_field import PrefixField
 from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
+from rnnviz.storage.tables import Table
 from rnnviz.tasks.baselines import trigram_of
 
+_AT_ONCE = 500_000  # entries of V: a product this small is quicker than a job
 _CONTINUE_TOKENS = {"char": 60, "word": 12, "whitespace": 12}
 _Answer = tuple[Suggestion, tuple[Candidate, ...]]  # with the trigram's candidates
 
 
-class PredictionPanel(QWidget):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session, self._options = session, session.inspection.options
+_INFLUENCE_EVERY = 0.5  # seconds, while training
+
+
+class PredictionView(View):
+    hint_below = True
+
+    def build(self) -> None:
+        session, self._options = self.session, self.inspection.options
         self._rng = np.random.default_rng()  # its own, so that sampling never disturbs training
         self.suggestion: Suggestion | None = None
         self._accept_when_ready = False
-        self._answered: LanguageModel | None = None  # whose guesses are on show
+        self._answered: tuple[object, ...] = ()  # the question whose guesses are on show
+        self._influence_due = 0.0
         self._trigram: tuple[Candidate, ...] = ()
-        self.title = label(style="title")
         explanation = tr("Show a Kneser-Ney trigram's guesses beside the network's.")
-        self.trigram = Switch(session.inspection, "trigram", {True: (tr("Trigram"), explanation)})
+        self.trigram = self.add_switch("trigram", {True: (tr("Trigram"), explanation)})
         self.field = PrefixField()
         describe(self.field, tr("Prefix"))
         self.field.setPlainText(self._options.prefix[:LONGEST_TEXT])
@@ -57,38 +69,63 @@ class PredictionPanel(QWidget):
         self.temperature = slider(20, tr("Temperature"), explanation)
         self.temperature.setValue(round(10 * self._options.temperature))
         self.warmth = label(style="hint")
-        self.setLayout(
-            column(
-                row(self.title, STRETCH, self.trigram),
-                self.field,
-                self.tokens,
-                self.bars,
-                self.note,
-                row(self.warmth, self.temperature),
-                row(self.onward, self.inspect),
-                gap=3,
-            )
-        )
+        for canvas in (self.tokens, self.bars):
+            self.add_canvas(canvas, place=False)
+        self.hint.setWordWrap(False)
+        buttons = panel(column(row(self.warmth, self.temperature), row(self.onward, self.inspect)))
+        self.body.addLayout(column(self.field, self.tokens, self.bars, self.note, buttons, gap=3))
+        if self.figure:
+            self.field.hide()
+            buttons.hide()
         self.field.textChanged.connect(self._typed)
         self.field.accepted.connect(self._accept_highlighted)
         self.field.moved.connect(self._move)
         self.field.submitted.connect(self._inspect)
         self.temperature.valueChanged.connect(self._set_temperature)
-        session.inspection.changed.connect(self._follow_frame)
         session.run_changed.connect(self._on_new_run)
         session.inspection.option_changed.connect(self._on_option)
         self._set_temperature()
         self._on_new_run()
 
+    def refresh(self, frame: Frame) -> None:
+        """A frame brings its own guesses, so that they change together with the views."""
+        by_character, text = frame.model.tokenizer.kind == "char", self._options.prefix
+        title = tr("Predict the next character") if by_character else tr("Predict the next word")
+        hint = html(tr("at the selected step, t = {t}"), t=self.inspection.selected)
+        self.set_heading(title, tr("after what you typed") if text else hint)
+        question, found = self._question(frame), frame.suggestion
+        if question == self._answered:
+            return
+        if self._options.trigram and question[1:] != self._answered[1:]:
+            self._predict()
+        elif not text and frame.model.stored.V.size < _AT_ONCE:
+            with contextlib.suppress(RnnvizError):
+                self._show(frame, question, (self._suggest(frame, *question[1:]), self._trigram))
+        elif found and found.text == text:
+            self._show(frame, question, (found, self._trigram))
+        if question != self._answered:
+            self._predict()
+
+    def table(self, frame: Frame) -> Table:
+        candidates = self.bars.candidates[: self.bars.room]
+        return Table(("token", "probability"), [(c.token, c.probability) for c in candidates])
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(420, 330)
+
+    def focus_content(self) -> None:
+        self.field.setFocus()
+
     @property
     def model(self) -> LanguageModel | None:
-        shown = self._session.shown
-        return shown.model if shown else None
+        snapshot = self.session.shown
+        return snapshot.model if snapshot else None
 
     def accept(self, token: str) -> None:
         if (model := self.model) is not None and self.suggestion is not None:
             text = self.field.toPlainText()
             half_typed = bool(self.suggestion.partial) and self.suggestion.text == text
+            text = text or model.tokenizer.join(self.suggestion.prediction.tokens)
             self.field.rewrite(accepted(model.tokenizer, text, token, half_typed))
             self.field.setFocus()
 
@@ -96,14 +133,10 @@ class PredictionPanel(QWidget):
         self.bars.highlighted = min(self.bars.highlighted, self.bars.room - 1)
 
     def _on_new_run(self) -> None:
-        by_character = self.model is not None and self.model.tokenizer.kind == "char"
-        self.title.setText(
-            tr("Predict the next character") if by_character else tr("Predict the next word")
-        )
         self.field.setPlaceholderText(tr(self.model.task.prefix_hint) if self.model else "")
         self.field.viewport().update()  # Qt does not repaint for a new placeholder
-        self._session.predicting.cancel(self)
-        self.suggestion = None
+        self.session.predicting.cancel(self)
+        self.suggestion, self._answered = None, ()
         self._typed()
 
     def _on_option(self, name: str) -> None:
@@ -114,7 +147,7 @@ class PredictionPanel(QWidget):
 
     def _typed(self) -> None:
         self.bars.highlighted, self.bars.full_scale = 0, 0.0
-        self._session.inspection.set_prefix(self.field.toPlainText())
+        self.session.inspection.set_prefix(self.field.toPlainText())
         self.inspect.setEnabled(bool(self._options.prefix.strip()))
         self._predict()
 
@@ -122,30 +155,27 @@ class PredictionPanel(QWidget):
         count = min(self.bars.room, len(self.bars.candidates)) or 1
         self.bars.highlighted = (self.bars.highlighted + by) % count
         self.bars.update()
-        self._predict()
+        if (frame := self.inspection.frame) is not None:
+            self._find_influence(frame.model)
 
-    def _follow_frame(self) -> None:
-        """A frame brings its own guesses, so that they change together with the views."""
-        frame = self._session.inspection.frame
-        if frame is None or frame.model is self._answered:
-            return
-        found, old = frame.suggestion, self.suggestion
-        if found and old and (found.text, found.explained) == (old.text, old.explained):
-            self._show(frame.model, (found, self._trigram))
-        else:
-            self._predict()
+    def _question(self, frame: Frame) -> tuple[Frame, str, int]:
+        text = self._options.prefix
+        return frame, text, 0 if text else self.inspection.selected
+
+    @staticmethod
+    def _suggest(frame: Frame, text: str, t: int) -> Suggestion:
+        if text:
+            return suggest(frame.model, text, MOST_CANDIDATES)
+        return suggest_at(frame.model, frame.passage, frame.record, t, MOST_CANDIDATES)
 
     def _predict(self) -> None:
-        frame, shown = self._session.inspection.frame, self._session.shown
-        if frame is None or shown is None or frame.model.corpus is not shown.corpus:
+        frame, snapshot = self.inspection.frame, self.session.shown
+        if frame is None or snapshot is None or frame.model.corpus is not snapshot.corpus:
             return
-        text, highlighted = self.field.toPlainText(), self.bars.highlighted
-        self._session.inspection.highlighted = highlighted
-        model, with_trigram = frame.model, self._options.trigram
-        self._answered = model
+        model, question, with_trigram = frame.model, self._question(frame), self._options.trigram
 
         def work(progress: Progress) -> _Answer:
-            found = suggest(model, text, MOST_CANDIDATES, highlighted)
+            found = self._suggest(*question)
             if not with_trigram:
                 return found, ()
             ids = model.input_ids(list(found.prediction.tokens))
@@ -153,16 +183,38 @@ class PredictionPanel(QWidget):
             return found, top_candidates(model, guesses, MOST_CANDIDATES, found.among)
 
         def done(answer: _Answer) -> None:
-            self._show(model, answer)
-            self._follow_frame()  # training may have moved on meanwhile
+            self._show(frame, question, answer)
+            self.request_refresh()  # training may have moved on meanwhile
 
-        self._session.predicting.submit(self, work, done, self._refuse)
+        def failed(error: Exception) -> None:
+            self._answered = question
+            self._refuse(error)
 
-    def _show(self, model: LanguageModel, answer: _Answer) -> None:
-        suggestion, trigram = answer
-        self._answered, self._trigram = model, trigram
-        if self.suggestion is None or self.suggestion.text != suggestion.text:
-            self.bars.full_scale = 0.0
+        self.session.predicting.submit(self, work, done, failed)
+
+    def _find_influence(self, model: LanguageModel) -> None:
+        found = self.suggestion
+        if found is None or not (found.text and found.prediction.tokens):
+            return
+        candidates = found.prediction.predictions
+        token = candidates[min(self.bars.highlighted, len(candidates) - 1)].token
+        t, y = len(found.prediction.tokens), model.token_id(token)
+
+        def work(progress: Progress) -> Floats:
+            return influence(model, found.record, t, y, progress, affordable_reach(model))
+
+        def done(values: Floats) -> None:
+            if self.suggestion is not None and self.suggestion.text == found.text:
+                self.tokens.influence = token, values
+
+        self._influence_due = time.monotonic() + _INFLUENCE_EVERY
+        self.analyse((found, token), work, done, quick=True)
+
+    def _show(self, frame: Frame, question: tuple[object, ...], answer: _Answer) -> None:
+        (suggestion, trigram), model = answer, frame.model
+        if question[1:] != self._answered[1:]:
+            self.tokens.influence, self._influence_due, self.bars.full_scale = None, 0.0, 0.0
+        self._answered, self._trigram = question, trigram
         self.suggestion = self.tokens.suggestion = suggestion
         self.tokens.boundary = model.tokenizer.boundary
         self.tokens.redraw()
@@ -175,6 +227,8 @@ class PredictionPanel(QWidget):
         else:
             note = tr("outside the vocabulary: {share}", share=share)
         self.note.setText(note)
+        if not self.session.running or time.monotonic() > self._influence_due:
+            self._find_influence(model)
         if self._accept_when_ready and suggestion.text == self.field.toPlainText():
             self._accept_highlighted()
 
@@ -184,7 +238,7 @@ class PredictionPanel(QWidget):
         self.tokens.redraw()
         self.bars.show_candidates((), ())
         self.note.setText(tr("no prediction"))
-        self._session.notices.report(error)
+        self.session.notices.report(error)
 
     def _accept_highlighted(self) -> None:
         # A fast typist's Tab can arrive before the answer to their last key.
@@ -195,17 +249,16 @@ class PredictionPanel(QWidget):
             self.accept(self.bars.candidates[index].token)
 
     def _set_temperature(self) -> None:
-        self._options.temperature = self.temperature.value() / 10
+        self.inspection.set_option("temperature", self.temperature.value() / 10)
         self.warmth.setText(tr("temperature {value:.1f}", value=self._options.temperature))
 
     def _continue(self) -> None:
-        if (shown := self.model) is None:
+        if (frame := self.inspection.frame) is None:
             return
         text, rng = self.field.toPlainText(), self._rng
-        temperature, w_scale = self._options.temperature, self._options.w_scale
+        model, temperature = frame.model, self._options.temperature
 
         def work(progress: Progress) -> str:
-            model = shown.with_w_scaled(w_scale)
             length = _CONTINUE_TOKENS[model.tokenizer.kind]
             return continued(
                 model, text, generate(model, text, length, rng, temperature, None, progress)
@@ -215,11 +268,11 @@ class PredictionPanel(QWidget):
             if self.field.toPlainText() == text:  # or the user has typed on meanwhile
                 self.field.rewrite(longer)
 
-        self._session.details.submit(self, work, done)
+        self.session.details.submit(self, work, done)
 
     def _inspect(self) -> None:
         try:
-            self._session.inspection.set_text(self.field.toPlainText())
-            self._session.inspection.view_requested.emit("network")
+            self.session.inspection.set_text(self.field.toPlainText())
+            self.session.inspection.view_requested.emit("network")
         except RnnvizError as error:
-            self._session.notices.report(error)
+            self.session.notices.report(error)

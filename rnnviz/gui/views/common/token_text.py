@@ -1,0 +1,205 @@
+"""Text whose tokens lie on the colour of some value: as running lines, or as a list of contexts."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.scan import Scan
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import ink_on, signed
+from rnnviz.gui.kit.formatting import exact, html, shown, tip
+from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_outline, ink, text_width
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+from rnnviz.text.tokens.records import LINE_BREAK
+
+LINE = 21
+_WIDEST_TOKEN = 130
+
+
+class Strip(NamedTuple):
+    tokens: Sequence[str]
+    values: Floats  # NaN for no colour
+    places: Sequence[int]  # what a click on each token reports
+    underlined: Floats | None = None
+    anchor: int | None = None  # a context takes one row, lined up on this token
+    lead: str = ""  # and begins with this
+
+
+class Tile(NamedTuple):
+    box: QRectF
+    strip: Strip
+    at: int
+
+    @property
+    def place(self) -> int:
+        return self.strip.places[self.at if self.strip.anchor is None else self.strip.anchor]
+
+
+def strip_of(model: LanguageModel, scan: Scan, rows: range, values: Floats) -> Strip:
+    """Those rows of a scan. The places are positions in its text."""
+    positions = scan.positions[rows]
+    return Strip(model.vocabulary.decode(scan.ids[positions]), values[rows], positions.tolist())
+
+
+def context_of(model: LanguageModel, scan: Scan, row: int, values: Floats, lead: str) -> Strip:
+    rows = scan.around(row, 70)
+    return strip_of(model, scan, rows, values)._replace(anchor=rows.index(row), lead=lead)
+
+
+class TokenText(Canvas):
+    chosen = Signal(int)  # a place
+    opened = Signal(int)  # by a double click, or Enter
+    dragged = Signal(int, int)  # from the first place to the last
+
+    def __init__(self, name: str, lines: int = 2) -> None:
+        super().__init__((lines + 1) * LINE)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.heading, self.top, self.marked = name, 1.0, range(0)
+        self.strips: Sequence[Strip] = ()
+        self.explain: Callable[[Tile], str] = _value_after
+        self._key: Hashable = None
+        self._tight, self._breaks = False, set[str]()
+        self._tiles: list[Tile] | None = None
+        self._held: int | None = None
+
+    def show_text(
+        self, model: LanguageModel, key: Hashable, heading: str, strips: Sequence[Strip], top: float
+    ) -> None:
+        """`key` is all that the strips depend on, and `top` the value that is full red."""
+        if self._key != (key, heading, top):
+            self._key, self._tiles = (key, heading, top), None
+            self.heading, self.strips, self.top = heading, strips, top
+            self._tight = model.tokenizer.kind == "char"
+            # In prose a boundary ends a sentence, and the lines' own ends are not kept.
+            lined = self._tight or model.corpus.layout != "prose"
+            self._breaks = {LINE_BREAK, model.tokenizer.boundary} if lined else set()
+
+    @property
+    def tiles(self) -> list[Tile]:
+        if self._tiles is None:
+            self._tiles = []
+            for row, strip in enumerate(self.strips[: self.height() // theme.px(LINE) - 1], 1):
+                self._tiles += (
+                    self._wrapped(strip) if strip.anchor is None else self._row(strip, row)
+                )
+        return self._tiles
+
+    def layer_key(self) -> Hashable:
+        return self._key, self.heading
+
+    def draw_layer(self, painter: QPainter) -> None:
+        ink(painter, "ink", 11, bold=True)
+        painter.drawText(QRectF(2, 0, 0, theme.px(LINE)), LEFT, self.heading)
+        values = np.array([tile.strip.values[tile.at] for tile in self.tiles], float)
+        for tile, pixel in zip(self.tiles, signed(values, self.top).tolist(), strict=True):
+            box, strip, at = tile
+            if at == strip.anchor:
+                painter.setPen(theme.colour("muted"))
+                lead = QRectF(0, box.top(), theme.px(50), box.height())
+                draw_fitted(painter, lead, strip.lead, 11, RIGHT)
+            painter.setPen(theme.colour("ink"))
+            if not np.isnan(strip.values[at]):
+                painter.fillRect(box, QColor.fromRgb(pixel))
+                painter.setPen(ink_on(pixel))
+            draw_fitted(painter, box, _face(strip.tokens[at]))
+            if strip.underlined is not None and strip.underlined[at]:
+                under = QRectF(box.left(), box.bottom() - 1, box.width() + 1, 2.5)
+                painter.fillRect(under, theme.colour("ink"))
+
+    def draw(self, painter: QPainter) -> None:
+        for tile in self.tiles:
+            anchored = tile.at == tile.strip.anchor
+            if anchored or (tile.strip.anchor is None and tile.place in self.marked):
+                chosen = tile.place in self.marked
+                draw_outline(painter, tile.box, "card", 1.5)  # one of two tones shows on any colour
+                draw_outline(
+                    painter, tile.box.adjusted(-1, -1, 1, 1), "orange" if chosen else "ink"
+                )
+
+    def tile_at(self, point: QPointF) -> Tile | None:
+        return next((t for t in self.tiles if t.box.adjusted(0, 0, 1, 2).contains(point)), None)
+
+    def describe(self, point: QPointF) -> str:
+        tile = self.tile_at(point)
+        return tip(self.explain(tile)) if tile else ""
+
+    def pressed(self, point: QPointF) -> None:
+        if (tile := self.tile_at(point)) is not None:
+            self._held = tile.place if self._held is None else self._held
+            self.marked = range(min(self._held, tile.place), max(self._held, tile.place) + 1)
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        held, self._held = self._held, None
+        if held is not None and self.marked:
+            self.dragged.emit(self.marked[0], self.marked[-1])
+            self.chosen.emit(held)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (tile := self.tile_at(event.position())) is not None:
+            self.opened.emit(tile.place)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Up and Down choose among contexts."""
+        places = [tile.place for tile in self.tiles if tile.at == tile.strip.anchor]
+        here = next((i for i, place in enumerate(places) if place in self.marked), -1)
+        if places and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            place = places[(here + (1 if event.key() == Qt.Key.Key_Down else -1)) % len(places)]
+            self.marked = range(place, place + 1)
+            self.update()
+            self.chosen.emit(place)
+        elif here >= 0 and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit(places[here])
+        else:
+            event.ignore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._tiles = None
+
+    def _width(self, token: str) -> float:
+        padding = 1 if self._tight else 7
+        return min(round(text_width(_face(token))) + padding + 1, theme.px(_WIDEST_TOKEN))
+
+    def _wrapped(self, strip: Strip) -> Iterator[Tile]:
+        line = theme.px(LINE)
+        x, y = 2.0, line
+        for at, token in enumerate(strip.tokens):
+            width = self._width(token)
+            if x + width > self.width() - 2:
+                x, y = 2, y + line
+            if y + line > self.height() + 1:
+                return
+            yield Tile(QRectF(x, y, width, line - 2), strip, at)
+            x += self.width() if token in self._breaks and at else width + (not self._tight)
+
+    def _row(self, strip: Strip, row: int) -> Iterator[Tile]:
+        """The anchor, then the tokens after it and those before it, as far as they fit."""
+        line, anchor = theme.px(LINE), strip.anchor or 0
+        middle = round(self.width() - max(self.width() / 4, self._width(strip.tokens[anchor]) + 2))
+        for way, steps in {1: range(anchor, len(strip.tokens)), -1: range(anchor)[::-1]}.items():
+            x = float(middle)
+            for at in steps:
+                width = self._width(strip.tokens[at])
+                left = x if way == 1 else x - width
+                if at != anchor and not theme.px(56) <= left <= self.width() - width:
+                    break
+                yield Tile(QRectF(left, row * line, width - 1, line - 2), strip, at)
+                x += way * width
+
+
+def _face(token: str) -> str:
+    return token if token == " " else shown(token)
+
+
+def _value_after(tile: Tile) -> str:
+    token, value = shown(tile.strip.tokens[tile.at]), tile.strip.values[tile.at]
+    if np.isnan(value):
+        return html("{token}", token=token)
+    return html(tr("after {token}: {value}"), token=token, value=exact(value))

@@ -1,0 +1,1 @@
+"""What the state means, and what caused a prediction."""

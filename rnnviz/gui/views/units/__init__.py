@@ -1,1 +1,0 @@
-"""What one unit responds to."""

@@ -1,0 +1,178 @@
+"""What one update moves: U, W and V, and the loss at each step of the sentence."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QPainter
+
+from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.matrices import strongest
+from rnnviz.analysis.trace import read_passage
+from rnnviz.gui.engine.run import Snapshot
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, signed
+from rnnviz.gui.kit.formatting import exact, fixed, html, number, tip
+from rnnviz.gui.kit.painting import LEFT, draw_label, draw_outline, draw_rule
+from rnnviz.gui.kit.widgets import row
+from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, TimeScrollBar
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+from rnnviz.progress import Progress
+from rnnviz.storage.tables import Table
+from rnnviz.training.trainer import next_weights
+
+_CELLS = 256  # the most rows and columns of a picture
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    first: int  # the update that it starts from
+    ahead: bool  # whether it has yet to happen
+    losses: tuple[Floats, Floats]  # each E_t, before and after
+    moved: dict[str, Floats]  # each matrix's change, pooled to fit
+    norms: dict[str, float]
+
+
+def change_of(snapshot: Snapshot, passage: Passage, layer: int, progress: Progress) -> Change:
+    """The last update if its start is known, and otherwise the next from the latest moment."""
+    before, after, first = snapshot.before, snapshot.model, snapshot.update - 1
+    if before is None:
+        moment = snapshot.checkpoint or snapshot.checkpoints[-1]
+        before, first = LanguageModel(moment.weights, after.corpus, moment.settings), moment.update
+        after = LanguageModel(next_weights(after.corpus, moment), after.corpus, moment.settings)
+    moved, norms = {}, {}
+    for name in "UWV":
+        progress(0.5)
+        key = after.with_layer(layer).parameter(name)
+        delta = after.stored.named[key].astype(np.float64) - before.stored.named[key]
+        moved[name] = strongest(delta, (-(-len(delta) // _CELLS), -(-delta.shape[1] // _CELLS)))
+        norms[name] = float(np.linalg.norm(delta))
+    losses = read_passage(before, passage)[1].loss, read_passage(after, passage)[1].loss
+    return Change(first, first == snapshot.update, losses, moved, norms)
+
+
+class UpdateView(MeasuredView):
+    def build(self) -> None:
+        self.change, axis = Measurement[Change](), TimeAxis(self.inspection, self)
+        self.losses = LossChanges(self.inspection, axis)
+        self.matrices = {name: Moved(name) for name in "UWV"}
+        self.add_canvas(self.losses)
+        self.body.addWidget(TimeScrollBar(axis))
+        for canvas in self.matrices.values():
+            self.add_canvas(canvas, place=False)
+        self.body.addLayout(row(*self.matrices.values(), gap=14), 1)
+        if self.figure:
+            axis.show_all()
+
+    def refresh(self, frame: Frame) -> None:
+        snapshot = frame.snapshot
+        work = partial(change_of, snapshot, frame.passage, frame.model.layer_number)
+        self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
+        found = self.losses.change = self.change.result
+        for canvas in self.matrices.values():
+            canvas.change = found
+        title, hint = tr("What one update moves"), tr("Measuring…")
+        if found is not None:
+            title = (
+                tr("What update {n:,} will move") if found.ahead else tr("What update {n:,} moved")
+            )
+            title = title.format(n=found.first + 1)
+            hint = tr(
+                "This sentence's total loss E goes from {before} to {after}. The update learns "
+                "from a batch of other text, so a loss here may rise.",
+                before=fixed(float(found.losses[0].sum()), 3),
+                after=fixed(float(found.losses[1].sum()), 3),
+            )
+        self.set_heading(title, hint, dated=False)
+
+    def table(self, frame: Frame) -> Table:
+        rows: list[tuple[object, ...]] = []
+        if found := self.change.result:
+            pairs = enumerate(zip(*found.losses, strict=True))
+            rows = [(f"E_{t}", before, after, after - before) for t, (before, after) in pairs]
+            rows += [(f"norm of the change in {n}", None, None, v) for n, v in found.norms.items()]
+        return Table(("quantity", "before", "after", "change"), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(960, 560)
+
+
+class LossChanges(StepCanvas):
+    def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
+        super().__init__(inspection, axis, 130)
+        self.setAccessibleName(tr("Each loss, before and after"))
+        self.alone = True
+        self.change: Change | None = None
+
+    def tokens_below(self) -> tuple[str, ...]:
+        return self.frame.passage.targets
+
+    def draw_layer(self, painter: QPainter) -> None:
+        self.draw_columns(painter)
+
+    def draw(self, painter: QPainter) -> None:
+        if self.change is None or len(self.change.losses[0]) != len(self.frame.passage):
+            return
+        (before, after), plot, line = self.change.losses, self.plot(), theme.px(15)
+        change = np.nan_to_num(after - before)
+        middle, reach = (2 * line + plot.bottom()) / 2, (plot.bottom() - 4 * line) / 2
+        names = {
+            line / 2: tr("E<sub>t</sub> before"),
+            1.5 * line: tr("after"),
+            middle: tr("change"),
+        }
+        for y, name in names.items():
+            self.draw_gutter_label(painter, y, name)
+        draw_rule(painter, plot.left(), plot.right(), middle, "line")
+        self.clip_to_columns(painter)
+        for t in (t for t in self.axis.visible if self.frame.passage.scored[t]):
+            for index, losses in enumerate((before, after)):
+                draw_label(
+                    painter, self.cell(t, index * line, line), fixed(losses[t], 3), "ink", 11
+                )
+            height = change[t] / (np.abs(change).max() or 1) * reach
+            bar = self.cell(t, middle - height, height, self.axis.column * 0.18).normalized()
+            painter.fillRect(bar, theme.colour("red" if height > 0 else "green"))
+            box = self.cell(t, bar.top() - line if height > 0 else bar.bottom(), line)
+            draw_label(painter, box, "+" * bool(height > 0) + number(change[t], 2), "muted", 10)
+
+    def describe(self, point: QPointF) -> str:
+        t = self.axis.step_at(point.x())
+        if self.change is None or t is None or t >= len(self.change.losses[0]):
+            return ""
+        before, after = (exact(losses[t]) for losses in self.change.losses)
+        return tip(html("E<sub>{t}</sub>: {a} → {b}", t=t, a=before, b=after))
+
+
+class Moved(Canvas):
+    def __init__(self, name: str) -> None:
+        super().__init__(110)
+        self.name = name
+        self.change: Change | None = None
+        self.setAccessibleName(f"Δ{name}")
+
+    def draw(self, painter: QPainter) -> None:
+        if self.change is None:
+            return
+        line, width, values = theme.px(17), self.width() - 2, self.change.moved[self.name]
+        axes = {
+            "U": tr("rows: to unit; columns: input"),
+            "W": tr("rows: to unit; columns: from unit"),
+            "V": tr("rows: output; columns: from unit"),
+        }
+        size = number(self.change.norms[self.name])
+        title = tr("Change in {name}, of length {size}", name=self.name, size=size)
+        draw_label(painter, QRectF(0, 0, width, line), title, "ink", 12, LEFT)
+        draw_label(painter, QRectF(0, line, width, line), axes[self.name], "muted", 11, LEFT)
+        box = QRectF(1, 2 * line, width, self.height() - 3 * line - 3)
+        top = float(np.nan_to_num(np.abs(values)).max()) or 1.0
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        draw_pixels(painter, box, signed(values, top))
+        draw_outline(painter, box, "line", 1)
+        key = QRectF(1, self.height() - line, width, line)
+        draw_key(painter, key, DIVERGING, number(-top, 2), "+" + number(top, 2))
