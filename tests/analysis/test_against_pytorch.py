@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rnnviz.analysis.influence import influence
+from rnnviz.analysis.influence import input_gradient
 from rnnviz.analysis.trace import text_gradient, trace
 from tests.helpers import CELLS, random_weights, small_model
 
@@ -93,4 +93,4 @@ def test_trace_and_gradients(cell, outputs, vector_size):
         close(gradient.b_o, oracle.grad(sum(oracle.losses), oracle.b_o))
 
     expected = [oracle.grad(oracle.z[5][4], x).norm() for x in oracle.x[:6]]
-    close(influence(model.read(passage.input_ids), 5, 4), torch.stack(expected))
+    close(input_gradient(model.read(passage.input_ids), 5, 4), torch.stack(expected))

@@ -7,6 +7,7 @@ from rnnviz.analysis import flow as module
 from rnnviz.analysis.flow import flow_over_training, gradient_flow
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.spectrum import spectrum
+from rnnviz.model.intervention import Intervention
 from rnnviz.training.recipe import start_run
 from tests.helpers import CELLS, random_weights, small_model, small_trainer
 from tests.model import reference
@@ -67,7 +68,7 @@ def test_the_step_factors_multiply_up_to_the_curve(cell):
 
 
 def test_a_scaled_rotation_has_its_scale_as_ws_part_and_a_tiny_gradient_survives():
-    model = small_model(0, init="orthogonal").with_w_scaled(1e-5)
+    model = small_model(0, init="orthogonal").what_if(Intervention(1e-5))
     flow = gradient_flow(model)
     np.testing.assert_allclose(flow.w_factor, 1e-5, rtol=1e-5)
     np.testing.assert_allclose(flow.w_factor * flow.activation_factor, flow.step_factor)
@@ -92,9 +93,9 @@ def test_scored_steps_are_followed_through_their_whole_sequence():
 
 
 def test_an_overflow_gives_values_that_are_not_finite_and_no_warning():
-    model = small_model(0, cell="relu", init="identity").with_w_scaled(1e30)
+    model = small_model(0, cell="relu", init="identity").what_if(Intervention(1e30))
     assert not np.isfinite(gradient_flow(model).by_distance).all()
-    assert np.isnan(spectrum(model.with_w_scaled(np.nan).weights)[0].radius)
+    assert np.isnan(spectrum(model.what_if(Intervention(np.nan)).weights)[0].radius)
 
 
 def test_each_moment_is_measured_once(monkeypatch):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rnnviz.analysis.influence import influence
+from rnnviz.analysis.influence import input_gradient
 from rnnviz.analysis.trace import text_gradient, trace
 from rnnviz.model import head
 from rnnviz.text.tokens.vocabulary import Vocabulary
@@ -63,7 +63,7 @@ def test_influence_is_the_slope_of_the_logit_by_each_input(model):
         z = last_logits(model, ids, k, "b_s")
         by_bias = slopes(lambda bias, z=z: z(bias)[5], p["b_s"])
         expected.append(np.linalg.norm(by_bias @ p["U"]))
-    found = influence(model.read(ids), 3, 5)
+    found = input_gradient(model.read(ids), 3, 5)
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
 
 

@@ -6,6 +6,7 @@ import pytest
 from rnnviz.analysis import truncation as module
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.model.fast.network import loss_and_gradient
+from rnnviz.model.intervention import Intervention
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference
 
@@ -59,7 +60,7 @@ def test_held_out_windows_match_the_gradient_that_training_would_take(cell, choi
 
 
 def test_errors_far_below_rounding_keep_falling():
-    model = small_model(0, init="orthogonal").with_w_scaled(1e-6)
+    model = small_model(0, init="orthogonal").what_if(Intervention(1e-6))
     cost = truncation_cost(model, model.passage("the cat sat on the mat and the dog ran"))
     np.testing.assert_allclose(np.diff(np.log10(cost.error[:-1])), -6, atol=1)
     assert 0 < cost.angle[-2] < 1e-40
@@ -70,7 +71,7 @@ def test_one_token_an_overflow_and_too_much_work(monkeypatch):
     model = small_model(0, cell="relu", init="identity")
     assert truncation_cost(model, model.passage("cat")).error.tolist() == [0]
     long = model.passage("the cat " * 20)
-    assert np.isnan(truncation_cost(model.with_w_scaled(1e30), long).error).all()
+    assert np.isnan(truncation_cost(model.what_if(Intervention(1e30)), long).error).all()
     whole = truncation_cost(model, long)
     monkeypatch.setattr(module, "_MOST_PRODUCTS", 1)
     assert truncation_cost(model, long).error.tolist() == whole.error[:16].tolist()

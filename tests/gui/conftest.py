@@ -37,8 +37,7 @@ class Lab:
 
     @property
     def notice(self):
-        bar = self.workspace.notice_bar
-        return bar.text.text() if bar.isVisible() else ""
+        return str(self.workspace.notice_bar.notice or "")
 
     def until(self, condition, seconds=60):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
@@ -54,6 +53,19 @@ class Lab:
             self.session.worker.post(self.session.worker.update_once)
         self.session.set_running(False)
         self.settle()
+
+    def change_look(self, screen=None, **choices):
+        old = self.workspace
+        self.window.set_look(**choices)
+        self.until(lambda: self.workspace is not old)
+        if screen:
+            self.window.resize(*screen)
+        self.settle()
+
+    def show(self, name):
+        view = self.window.show_view(name)
+        self.settle()
+        return view
 
     def run_flat_out(self):
         self.session.set_speed(FLAT_OUT)

@@ -28,6 +28,8 @@ SETTINGS = {
     "state": ("carry", "reset"),
     "bias": (True, False),
     "batch": (1, 16),
+    "layers": (1, 1, 2, 3),
+    "embedding": (None, 5),
 }
 TEXTS = ("", "the", "the little gi", "A 1 2 ?", "<b> =1+1 &", "小女孩来到", "the dog ran. " * 30)
 KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_End)
@@ -57,7 +59,7 @@ class Monkey:
 
     def play(self, actions, check_every=50):
         weighted = {
-            self.corpus: 2, self.setting: 6, self.view: 8, self.close_view: 2, self.look: 1,
+            self.corpus: 2, self.setting: 6, self.view: 8, self.fill: 2, self.look: 1,
             self.reset: 1, self.rewind: 4, self.branch: 2, self.type_prefix: 6, self.sentence: 3,
             self.save: 2, self.load: 1, self.resize: 2, self.click: 8, self.switch: 6,
             self.train: 10, self.lesson: 1, self.what_if: 1,
@@ -85,10 +87,12 @@ class Monkey:
         frame = inspection.frame
         assert frame.snapshot.model is session.shown.model
         assert session.live.update == session.run.trainer.update
-        model = session.shown.model.with_w_scaled(inspection.options.w_scale)
+        model = frame.model
+        assert model.intervention.w_scale == inspection.options.w_scale
+        assert (model.intervention.patch is None) == (inspection.options.patch is None)
         np.testing.assert_array_equal(frame.trace.loss, trace(model, frame.passage).loss)
         panel = self.window.workspace.prediction
-        if panel.suggestion is not None:
+        if panel.isVisible() and panel.suggestion is not None and panel.suggestion.text:
             fresh = suggest(model, panel.field.toPlainText(), 1).prediction.probabilities
             np.testing.assert_array_equal(panel.suggestion.prediction.probabilities, fresh)
         session.set_running(True)
@@ -103,8 +107,8 @@ class Monkey:
     def view(self):
         self.window.show_view(self.rng.choice(list(VIEWS)))
 
-    def close_view(self):
-        self.window.close_view()
+    def fill(self):
+        self.window.workspace.fill_buttons[self.window.view_in_use()].click()
 
     def look(self):
         name = self.rng.choice(list(LOOKS))
@@ -122,7 +126,7 @@ class Monkey:
         self.session.runs.branch(self.rng.choice(self.session.live.checkpoints), {"lr": 0.002})
 
     def type_prefix(self):
-        panel = self.window.workspace.prediction
+        panel = self.window.show_view("prediction")
         panel.field.setPlainText(self.rng.choice(TEXTS))
         QTest.keyClicks(panel.field, self.rng.choice(("", " t", "\t")))
         self.rng.choice((panel.onward, panel.inspect, panel.trigram.buttons[True])).click()
@@ -166,4 +170,7 @@ class Monkey:
             self.rng.choice((lessons.player.card.do.click, lessons.leave, lessons.leave))()
 
     def what_if(self):
-        self.session.inspection.set_option("w_scale", self.rng.choice((0.0, 1.0, 1.0, 4.0)))
+        inspection = self.session.inspection
+        inspection.set_option("w_scale", self.rng.choice((0.0, 1.0, 1.0, 4.0)))
+        inspection.clamp(0, 1, self.rng.choice((None, None, 0.0, 0.5)))
+        inspection.set_option("patch", self.rng.choice((None, None, 2)))

@@ -2,6 +2,7 @@ import pytest
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import catalogue
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpora.catalogue import CATALOGUE
 from rnnviz.training.period import Length, TrainingPeriod
 from rnnviz.training.recipe import find_preset, presets, start_run
@@ -18,7 +19,7 @@ def test_a_preset_trains_on_any_text_and_leaves_nothing_to_the_corpus(name):
     needed = (training - {"dtype", "threads"}) | {"tokens", "vocab", "cell", "hidden"}
     assert needed <= preset.settings.keys()
     assert preset.settings["decay_steps"] in (None, preset.steps)
-    assert preset.source in CATALOGUE
+    assert preset.source in (BUILT_IN if preset.settings["optimizer"] == "sgd" else CATALOGUE)
     assert preset.description in catalogue("zh")
 
 

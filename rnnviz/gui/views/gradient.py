@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import decade, html, tip
-from rnnviz.gui.kit.painting import CENTRE, draw_label, draw_rule, ink
+from rnnviz.gui.kit.painting import CENTRE, LEFT, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
@@ -45,10 +45,9 @@ class GradientView(StepView):
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
         else:
-            hint = tr("what reaches each step; log scale")
-        if len(names) == 2 and not self.figure:  # the key, in the room that there is
-            words = zip(shades, (tr("state"), tr("cell")), strict=True)
-            names = [f"<font color='{colour}'>■ {word}</font>" for colour, word in words]
+            hint = tr("at each step; log scale")
+        if len(names) == 2 and not self.figure:  # the canvas has the key
+            names = []
         self.set_heading(" &nbsp;".join([title, *names]), hint)
 
     def table(self, frame: Frame) -> Table:
@@ -117,6 +116,9 @@ class GradientCanvas(StepCanvas):
                     mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
                     draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), mark, "muted", 10)
 
+        if len(drawn) == 2 and not self.figure:
+            self.stamp(painter, (self.plot().left() + 2, 0, theme.px(130), theme.px(14)), _draw_key)
+
     def describe(self, point: QPointF) -> str:
         k, t = self.axis.step_at(point.x()), self.inspection.selected
         if k is None or k > t:
@@ -126,3 +128,10 @@ class GradientCanvas(StepCanvas):
     def _y(self, share: float) -> float:
         bottom = self.plot().bottom() - 4
         return bottom - share * (bottom - theme.px(7))
+
+
+def _draw_key(painter: QPainter, box: QRectF) -> None:
+    words = {theme.colours.orange: tr("state s"), theme.colours.purple: tr("cell c")}
+    ink(painter, "muted", 11)
+    key = " &nbsp;".join(f"<font color='{c}'>■ {word}</font>" for c, word in words.items())
+    draw_rich(painter, box, key, LEFT)

@@ -29,7 +29,7 @@ TABS = {
     ),
     translatable("Step through"): (
         Page(translatable("Term by term"), ("walk",)),
-        Page(translatable("The maths"), ("network", "states"), ("maths",)),
+        Page(translatable("The maths"), ("network", "states"), ("prediction", "maths")),
         Page(translatable("One update"), ("update",), settings=True),
         Page(translatable("Loss surface"), ("surface",), settings=True),
         Page(translatable("Weights"), ("weights",)),

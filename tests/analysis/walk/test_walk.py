@@ -11,6 +11,7 @@ from rnnviz.analysis.walk.numbers import Walk, WeightIndex, entry_sum
 from rnnviz.analysis.walk.stages import Route, Stage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.vanilla import Tanh
+from rnnviz.model.intervention import Intervention
 from tests.helpers import CELLS, small_model
 from tests.model import reference
 from tests.model.own_cells import OWN_CELLS, load
@@ -152,7 +153,8 @@ def test_the_route_goes_forward_then_back_and_can_be_retraced(tiny):
         (kind, t) for t in range(4) for kind in ("input", "state", "output", "loss")
     ]
     assert " ".join(f"{kind}{step}" for kind, step in stages[16:]) == (
-        "error1 dV1 top1 term1 term_W1 term_U1 back1 term0 term_W0 term_U0 total1"
+        "error1 dV1 top1 term1 term_W1 term_U1 back1 term0 term_W0 term_U0 total1 "
+        "clip1 descend1 after1"
     )
     assert [route.moved(stage, -1) for stage in stages] == stages[:1] + stages[:-1]
 
@@ -177,15 +179,15 @@ def test_a_large_model_shows_the_chosen_entry_and_whole_norms():
 
 
 def test_an_exploding_network_gives_no_warning_and_no_false_agreement():
-    model = small_model(0, cell="relu", init="identity").with_w_scaled(1e60)
+    model = small_model(0, cell="relu", init="identity").what_if(Intervention(1e60))
     passage = model.passage("the dog ran to the park and the cat ran home")
     walk, entry = Walk(model, passage, 10), WeightIndex("W", 0, 0)
     found = [equations(walk, s, entry) for s in every_stage(Route(passage, 10, model.cell))]
-    assert not np.isfinite(found[-1][0][0].values).all() and not walk.entry_sum(entry).agrees
+    assert not np.isfinite(found[-4][0][0].values).all() and not walk.entry_sum(entry).agrees
 
 
 def test_a_vanished_gradient_is_too_small_to_measure():
-    model = small_model(0).with_w_scaled(1e-3)
+    model = small_model(0).what_if(Intervention(1e-3))
     passage = model.passage("the dog ran to the park")
     found = entry_sum(model, passage, 5, "U", 0, int(passage.input_ids[0]))
     assert found.too_small and found.total != 0

@@ -1,48 +1,101 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QScrollBar
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QScrollBar,
+)
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.workspace.explanations import Glossary, entries
+from rnnviz.gui.workspace.tabs import PAGES
+from rnnviz.i18n import LANGUAGES
 from rnnviz.locator import user_folder
-
-
-def change_look(lab, **choices):
-    old = lab.workspace
-    lab.window.set_look(**choices)
-    lab.until(lambda: lab.workspace is not old)
-    lab.settle()
+from rnnviz.text.corpora.builtin import default_source
+from tests.gui.fitting import SMALL_SCREENS, faults
 
 
 def test_language_and_theme_change_in_place_and_keep_the_work(lab):
     lab.train(3)
     lab.type(lab.workspace.prediction.field, "the cat")
     lab.window.show_view("weights")
-    change_look(lab, language="zh", theme="dark")
+    lab.change_look(language="zh", theme="dark")
+    assert QApplication.translate("QPlatformTheme", "Cancel") == "取消"
     assert lab.workspace.toolbar.train.text() == "训练"
     assert theme.colours is theme.DARK
     assert lab.frame.snapshot.update == 3
     assert lab.workspace.prediction.field.toPlainText() == "the cat"
-    assert lab.workspace.tabs.current_name == "weights"
+    assert lab.workspace.current_name == "weights"
 
 
-@pytest.mark.parametrize("look", [{}, {"size": "large"}, {"language": "zh"}])
-def test_it_fits_a_small_screen_with_the_lower_right_as_tabs(open_lab, look):
-    lab = open_lab(size=(1280, 720))
-    change_look(lab, **look)
-    assert lab.window.minimumSizeHint().width() <= 1280
-    assert lab.window.minimumSizeHint().height() <= 690
-    assert lab.workspace.lower_tabs.isVisible()
-    assert not lab.workspace.views["maths"].isVisible()
+@pytest.mark.parametrize(("size", "look"), SMALL_SCREENS)
+def test_every_page_fits_a_small_screen(open_lab, size, look):
+    lab, found = open_lab("stories", cell="lstm", hidden=24), {}
+    lab.train(2)
+    lab.change_look(size, **look)
+    for page in PAGES.values():
+        lab.workspace.show_page(page)
+        lab.settle()
+        found[page.label] = faults(lab.window)
+    assert lab.window.size().toTuple() == size
+    assert {page: listed for page, listed in found.items() if listed} == {}
+
+
+def test_every_view_has_a_page_and_an_explanation_in_each_language(lab):
+    assert {name for page in PAGES.values() for name in page.views} == VIEWS.keys()
+    assert entries("views").keys() == VIEWS.keys()
+    for texts in (*entries("views").values(), *entries("glossary").values()):
+        assert texts.keys() == LANGUAGES.keys()
+    glossary = Glossary(lab.window)
+    glossary.search.setText("交叉熵")
+    assert "cross-entropy" in glossary.text.toPlainText().lower()
+    assert "Dropout" not in glossary.text.toPlainText()
+
+
+def test_a_view_fills_the_window_and_comes_back_and_f11_presents_it(lab):
+    lab.until(lab.window.isActiveWindow)
+    lab.click(lab.workspace.fill_buttons["loss"])
+    assert [n for n, view in lab.workspace.views.items() if view.isVisible()] == ["loss"]
+    lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Escape)
+    assert lab.workspace.views["curve"].isVisible()
+    lab.qtbot.keyClick(lab.window, Qt.Key.Key_F11)
+    lab.until(lambda: lab.workspace.presenting)
+    assert [n for n, view in lab.workspace.views.items() if view.isVisible()] == ["loss"]
+    assert lab.workspace.toolbar.train.isVisible() and lab.workspace.sentence.isVisible()
+    lab.click(lab.workspace.toolbar.leave)
+    lab.until(lambda: not lab.workspace.presenting)
+    assert lab.workspace.views["curve"].isVisible()
+
+
+def test_a_notice_moves_nothing(lab):
+    def places():
+        return [b.mapTo(lab.window, b.rect().center()) for b in lab.workspace.fill_buttons.values()]
+
+    before = places()
+    lab.session.notices.tell("test", "a long notice " * 80)
+    lab.settle()
+    assert places() == before and lab.workspace.notice_bar.more.isVisible()
+
+
+def test_a_first_launch_in_chinese_opens_the_chinese_stories(open_lab):
+    lab = open_lab("stories", launch={"language": "zh"})
+    assert default_source() == "stories-zh"
+    lab.session.runs.start(default_source())
+    lab.settle()
+    assert "“" in lab.frame.model.vocabulary
 
 
 def test_the_layout_is_remembered_and_damaged_preferences_are_ignored(open_lab):
     first = open_lab()
     first.window.show_view("units")
     first.window.close_without_asking()
-    assert open_lab().workspace.tabs.current_name == "units"
+    assert open_lab().workspace.current_name == "units"
     (user_folder("config") / "preferences.json").write_bytes(b'{"layout": {"tabs": 3}, "theme": 1}')
-    assert open_lab().workspace.tabs.current_name is None
+    assert open_lab().workspace.current_name == "network"
 
 
 def test_every_control_has_an_accessible_name_and_takes_the_keyboard(lab):

@@ -45,7 +45,8 @@ def test_dragging_the_curve_rewinds_the_views_and_the_predictions(lab):
     then = small_trainer(10, **SMALL)
     assert lab.frame.snapshot.update == 10
     assert same_weights(lab.frame.model.stored, then.weights)
-    expected = predict(lab.frame.model, "").predictions[0]
+    lab.inspection.set_option("prefix", "the")
+    expected = predict(lab.frame.model, "the").predictions[0]
     lab.until(lambda: lab.workspace.prediction.suggestion.prediction.predictions[0] == expected)
     assert "update 10 of 40" in lab.notice
     drag(lab, 20, 90)

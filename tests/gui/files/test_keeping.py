@@ -204,7 +204,7 @@ def test_in_a_lesson_the_users_own_run_is_the_one_kept(desk):
     lab.train(1)
     autosave(desk)
     assert load_run(autosaves()[0]).corpus.name == "pasted text"
-    assert not lab.window.close() and "Save “pasted text” first?" in desk.dialog.text()
+    assert not lab.window.close() and "training run on “pasted text”" in desk.dialog.text()
 
 
 def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):

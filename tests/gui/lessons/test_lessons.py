@@ -12,6 +12,7 @@ from rnnviz.gui.lessons.facts import NAMES
 from rnnviz.gui.lessons.lesson import read_lesson
 from rnnviz.i18n import LANGUAGES
 from rnnviz.training.settings import SPECS
+from tests.gui.fitting import SMALL_SCREENS, faults
 from tests.helpers import same_weights
 
 OWN_LESSON = """
@@ -30,6 +31,8 @@ def play_step(lab, player):
     index = player.index
     lab.until(lambda: player.facts[index])
     assert not player.done[index], "the step asks for something that is already so"
+    lab.qtbot.wait(80)
+    assert faults(lab.window) == [], str(player.step.title)
     assert not player.card.next.isEnabled()
     if player.step.setup.get("updates") or not player.step.pause:
         lab.session.set_speed(FLAT_OUT)
@@ -42,13 +45,19 @@ def play_step(lab, player):
 
 
 @pytest.mark.parametrize("name", lesson_names())
-def test_what_each_lesson_claims_really_happens(lab, name):
+def test_what_each_lesson_claims_really_happens_and_every_step_fits_a_small_screen(open_lab, name):
+    lab = open_lab()
     lab.train(4)
     own, weights = lab.session.run, lab.frame.model.stored
     lab.window.lessons.start_named(name)
     player = lab.window.lessons.player
     for step in player.lesson.steps:
         play_step(lab, player)
+        for size, look in SMALL_SCREENS:
+            lab.change_look(size, **look)
+            lab.qtbot.wait(60)
+            assert faults(lab.window) == [], (str(step.title), look)
+            lab.until(lambda s=step: player._ring.isVisible() == (s.point is not None), 2)
         # A step's first verdict is its claim; any others cover a user who went another way.
         assert player.verdict is step.verdicts[0], (str(step.title), player.facts[player.index])
         assert "–" not in player.card.verdict.text() + player.card.text.text()
@@ -64,6 +73,7 @@ def test_what_each_lesson_claims_really_happens(lab, name):
 def test_every_lesson_is_in_every_language_with_the_same_numbers(path):
     lesson = read_lesson(path)
     texts = [lesson.title]
+    assert any(step.ask for step in lesson.steps)
     for step in lesson.steps:
         texts += [step.title, step.text, step.action, *(v.text for v in step.verdicts)]
     for words in texts:
@@ -80,10 +90,13 @@ def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
     lab.until(player.card.next.isEnabled)
     lab.click(player.card.next)
     lab.until(lambda: player.facts[1])
+    lab.type(player.card.answers.field, "57", enter=True)
     field = lab.workspace.sentence.field
     lab.qtbot.keyClick(field, Qt.Key.Key_End)
     lab.qtbot.keyClicks(field, " the")
     lab.until(lambda: "5 steps" in player.card.verdict.text())
+    assert ("✓ Right" in player.card.question.text()) == (player.facts[1]["weights"] == 57)
+    assert f"The run says: {player.facts[1]['weights']}" in player.card.question.text()
     lab.click(player.card.next)
     lab.until(lambda: player.facts[2])
     for _ in range(3):
@@ -148,7 +161,7 @@ def test_reset_keeps_the_steps_length_and_no_step_is_a_dead_end(lab, tmp_path):
         ("updates = 5", "updates = 'x'", "“updates” cannot be 'x'"),
         ('source = "book.txt", ', "", "needs a source"),
         ("[[step]]", "[[step", "line 3"),
-        ("[[step]]", "format = 2\n[[step]]", "newer format"),
+        ("[[step]]", "format = 3\n[[step]]", "newer format"),
     ],
 )
 def test_a_slip_in_a_lesson_file_is_named(tmp_path, old, new, words):
@@ -172,6 +185,14 @@ def test_the_manuals_example_plays_and_the_manual_names_every_fact(lab, tmp_path
     lab.window.lessons.start_named(str(path))
     play_step(lab, lab.window.lessons.player)
     assert lab.window.lessons.player.verdict is not None
+
+
+def test_a_lesson_in_format_2_asks_and_marks():
+    lesson = read_lesson(Path(__file__).parents[2] / "fixtures" / "lesson-version-2.toml")
+    choice, number = (step.ask for step in lesson.steps)
+    assert lesson.steps[0].show == ("curve",)
+    assert [choice.is_right(i, {"held_out": 3, "unigram": 4}) for i in (0, 1)] == [True, False]
+    assert [number.is_right(x, {"ln_C": 6.8}) for x in (6.6, 6.4)] == [True, False]
 
 
 def test_a_lesson_in_format_1_still_opens():

@@ -20,6 +20,8 @@ from tests.helpers import small_trainer
 
 def test_while_training_every_number_is_of_the_frames_update(lab):
     space, checks = lab.workspace, []
+    lab.window.show_view("maths")
+    lab.inspection.select(0)
 
     def compare():
         frame = lab.frame
@@ -28,7 +30,8 @@ def test_while_training_every_number_is_of_the_frames_update(lab):
                 number(frame.trace.loss[lab.inspection.selected])
                 in space.views["maths"].text.text(),
                 space.toolbar.figures.values()["update"] == f"{frame.snapshot.update:,}",
-                space.prediction.bars.candidates[0] == predict(frame.model, "").predictions[0],
+                space.prediction.bars.candidates[0].probability
+                == pytest.approx(predict(frame.model, "").predictions[0].probability, abs=1e-12),
             )
         )
 

@@ -43,7 +43,7 @@ def test_the_slider_scales_w_and_keeps_the_real_curve(lab):
     np.testing.assert_array_equal(view.flow.state, gradient_flow(lab.frame.model).state)
     np.testing.assert_array_equal(view.distance.lines["real W"][0], real)
     assert "t − k = 3" in view.distance.describe(3.2, 0)
-    lab.take_offer("real W")
+    lab.take_offer("real network")
     lab.settle()
     assert view.factor_label.text() == "what if W × 1.00"
     assert "real W" not in view.distance.lines
@@ -68,32 +68,6 @@ def test_truncation_marks_the_runs_limit_and_switches_to_the_sentence(open_lab):
     click(lab, view.source.buttons["sentence"])
     errors = truncation_cost(lab.frame.model, lab.frame.passage).error
     assert [row[1] for row in view.table(lab.frame).rows] == errors.tolist()
-
-
-@pytest.mark.parametrize("choices", [{"cell": "lstm"}, {"tokens": "char"}])
-def test_a_context_shows_the_same_value_once_it_is_inspected(open_lab, choices):
-    lab = open_lab(**choices)
-    lab.train(20)
-    view = show(lab, "units")
-    press(lab, view.unit, Key.Key_Up)
-    assert lab.inspection.unit == 1
-    value = view.reading.value(view.highest.positions[2])
-    click(lab, view.highest, view.highest.row_box(2).center())
-    assert lab.frame.trace.state[lab.inspection.selected, 1] == pytest.approx(value)
-    press(lab, view.lowest, Key.Key_Down)
-    press(lab, view.lowest, Key.Key_Return)
-    value = view.reading.value(view.lowest.positions[1])
-    assert lab.frame.trace.state[lab.inspection.selected, 1] == pytest.approx(value)
-
-
-def test_a_long_text_is_shown_around_the_selected_step_and_tokens_stay_text(lab):
-    lab.inspection.set_text("the cat sat " * 399 + "< b")
-    view = show(lab, "units")
-    last = view.text.sentence_tiles()[-1]
-    assert "after &lt;" in view.text.describe(last.box.center())
-    press(lab, view.text, Key.Key_Home)
-    click(lab, view.text, view.text.sentence_tiles()[4].box.center())
-    assert lab.inspection.selected == 4
 
 
 def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):

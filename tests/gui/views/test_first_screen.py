@@ -32,13 +32,14 @@ def test_a_click_in_any_view_and_the_arrow_keys_select_a_step_everywhere(lab):
     for t, canvas in enumerate(step_canvases(lab)):
         lab.click(canvas, at_step(canvas, t))
         assert lab.inspection.selected == t
-    triangle = lab.workspace.views["triangle"].canvas
+    triangle = lab.window.show_view("triangle").canvas
+    lab.settle()
     lab.click(triangle, triangle.cell(5, 2).center())
     lab.qtbot.keyClick(triangle, Qt.Key.Key_Left)
     lab.settle()
     assert lab.inspection.selected == 4
-    assert plain(lab.workspace.views["maths"].title.text()) == "The maths at t = 4"
     assert plain(lab.workspace.views["gradient"].title.text()).startswith("Gradient of E4")
+    assert plain(lab.window.show_view("maths").title.text()) == "The maths at t = 4"
 
 
 def test_the_columns_line_up(lab):
@@ -162,7 +163,7 @@ def test_markup_in_tokens_stays_text(open_lab):
     lab.settle()
     loss = lab.workspace.views["loss"].canvas
     assert "<b>x" in plain(loss.describe(at_step(loss, 1)))
-    assert "ô1[<i>]" in plain(lab.workspace.views["maths"].text.text())
+    assert "ô1[<i>]" in plain(lab.window.show_view("maths").text.text())
 
 
 def test_only_the_last_step_has_an_output_when_asked(open_lab):

@@ -31,7 +31,7 @@ def test_every_view_shows_it(open_lab, cell):
 
 def test_a_sigmoid_cell_has_its_own_equation_and_slope(open_lab):
     lab = open_lab(cell=load("sigmoid"))
-    assert "= σ(U x" in text_of(lab.workspace.views["maths"].text)
+    assert "= σ(U x" in text_of(lab.window.show_view("maths").text)
     walk = lab.window.show_view("walk")
     walk.go_to("term", 2)
     lab.settle()
@@ -52,7 +52,7 @@ def test_the_menu_loads_it_and_an_exception_leaves_the_run(lab, tmp_path):
         path.write_text(LEAKY.replace("0.3", leak), encoding="utf-8")
         lab.window.files.load_cell(path)
         lab.settle()
-        assert f"+ {leak}·" in text_of(lab.workspace.views["maths"].text)
+        assert f"+ {leak}·" in text_of(lab.window.show_view("maths").text)
     assert lab.workspace.settings.editor("cell").currentText() == "leaky"
 
 

@@ -56,7 +56,7 @@ def test_training_makes_it_wait_and_cancelling_starts_the_next(lab):
 
 def test_it_outlasts_its_tab_and_the_theme(lab):
     _, entry = start(lab, "cell", "gru", 1, 10**8)
-    lab.window.close_view()
+    lab.window.show_view("network")
     workspace = lab.workspace
     lab.window.set_look(theme="dark")
     lab.until(lambda: lab.workspace is not workspace)

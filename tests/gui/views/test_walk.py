@@ -56,7 +56,7 @@ def test_keys_and_buttons_move_the_stage(open_walk):
     assert "not a vanishing gradient" in view.hint.text()
 
 
-def test_showing_it_pauses_training_and_slow_motion_runs_to_the_total(lab):
+def test_showing_it_pauses_training_and_slow_motion_runs_to_the_end(lab):
     lab.session.set_running(True)
     view = lab.window.show_view("walk")
     assert not lab.session.running
@@ -65,7 +65,7 @@ def test_showing_it_pauses_training_and_slow_motion_runs_to_the_total(lab):
     view.clock.setInterval(1)
     lab.click(view.player.play)
     lab.until(lambda: not view.player.play.isChecked())
-    assert press(lab, view) == ("total", 1)
+    assert press(lab, view) == ("after", 1)
 
 
 def test_the_numbers_keep_up_when_training_goes_on(open_walk):

@@ -145,6 +145,7 @@ def test_divergence_pauses_on_good_weights_and_offers_a_lower_rate(open_lab):
     assert [b.text() for b in lab.workspace.notice_bar.offers] == [
         "Lower the rate to 0.1",
         "Clip at 1",
+        "Show the explosion",
     ]
     lab.take_offer("Lower the rate")
     lab.until(lambda: lab.session.running and lab.session.live.settings.lr == 0.1)

@@ -21,7 +21,9 @@ def offered(box, text):
     return [candidate.token for candidate in box.bars.candidates]
 
 
-def test_an_empty_prefix_predicts_a_first_word_and_never_unk(box):
+def test_an_empty_prefix_shows_the_selected_steps_guesses_and_never_unk(box):
+    assert offered(box, "")[0] == box.lab.frame.trace.guesses[box.lab.inspection.selected]
+    box.lab.inspection.select(0)
     tokens = offered(box, "")
     assert set(tokens[:2]) == {"the", "a"}
     assert "<unk>" not in tokens

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent, QTextDocumentFragment
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QHideEvent, QKeyEvent, QPaintEvent, QShowEvent, QTextDocumentFragment
+from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
 
 from rnnviz.gui.engine.jobs import JobQueue
 from rnnviz.gui.kit import theme
@@ -21,6 +21,14 @@ from rnnviz.storage.tables import Table
 
 _T = TypeVar("_T")
 _W = TypeVar("_W", bound=QWidget)
+
+
+class _Aside(QLabel):
+    """A hint in the title's row. Without room it gives way whole, as the “?” says it too."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.sizeHint().width() <= self.width():
+            super().paintEvent(event)
 
 
 class View(QWidget):
@@ -41,6 +49,9 @@ class View(QWidget):
         self.session, self.inspection, self.figure = session, session.inspection, figure
         self.title = label(style="title", rich=True)
         self.hint = label(style="hint", wrap=True, rich=True)
+        if not (self.hint_below or figure):
+            self.hint = _Aside(textFormat=Qt.TextFormat.RichText)
+            self.hint.setObjectName("hint")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.controls, self.body = row(), column(gap=2)
         if self.hint_below:
@@ -113,7 +124,9 @@ class View(QWidget):
         """Both are rich text. A what-if is marked in the title, in a figure too."""
         if self.veiled and (changes := self.inspection.options.what_ifs()):
             words = " ".join(map(str, changes)) if self.figure else tr("what if")
-            title += f" &nbsp;<span style='color:{theme.colours.red}'>{words}</span>"
+            mark = f"<b style='color:{theme.colours.red}'>{words}</b>"
+            narrow = self.hint_below and not self.figure
+            title, hint = (title, f"{mark} &nbsp;{hint}") if narrow else (f"{title} {mark}", hint)
         if title != self.title.text():
             self.title.setText(title)
             self.setAccessibleName(QTextDocumentFragment.fromHtml(title).toPlainText())

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPen
-from PySide6.QtWidgets import QGraphicsItem, QToolTip, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import decade, html
@@ -66,6 +66,8 @@ class Plot(QWidget):
         self.label_axis("left", y_label)
         self.item.getAxis("left").setWidth(theme.px(56))
         self.item.getAxis("bottom").setHeight(theme.px(29))
+        # Or a scroll area round the view would give it the 480 pixels that pyqtgraph prefers.
+        self.widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(column(self.widget))
         self.setMinimumHeight(theme.px(84))
         self.setAccessibleName(y_label)

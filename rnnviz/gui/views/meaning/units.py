@@ -132,7 +132,7 @@ class UnitsView(MeasuredView):
 
     def _show_controls(self, frame: Frame, place: int) -> None:
         self.signal.sync(frame)
-        wanted = {
+        wanted: dict[QSpinBox | QScrollBar, tuple[int, int]] = {
             self.unit: (frame.model.settings.hidden - 1, self.inspection.unit),
             self.scroll_bar: (len(frame.model.corpus.train) - 1, place),
         }

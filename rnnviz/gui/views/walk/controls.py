@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox, QToolButton, QWidget
 
 from rnnviz.analysis.walk.numbers import WeightIndex
@@ -69,6 +70,18 @@ class Player(QWidget):
         kind = {"cell": "state", "back": "top", "adam": "descend"}.get(kind, kind)
         for name, stop in self.stops.items():
             stop.setChecked(name == kind)
+        self._make_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """Where both passes' stops do not fit, the other pass keeps only its link."""
+        stops = list(self.stops.values())
+        narrow = self.width() < sum(stop.width() + 2 for stop in stops) + theme.px(310)
+        forward = any(stop.isChecked() for stop in stops[:4])
+        for index, stop in enumerate(stops):
+            stop.setVisible(not narrow or (index < 4) == forward)
 
     def _link(self, text: str, kind: str, explanation: str) -> QToolButton:
         made = small_button(text, partial(self.jumped.emit, kind, True), explanation)

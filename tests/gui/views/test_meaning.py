@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from rnnviz.analysis.trace import read_passage
+from rnnviz.gui.files.figures import Figure
+from rnnviz.gui.views.registry import VIEWS
+from rnnviz.text.sources import PastedText
+from tests.gui.conftest import SMALL
+from tests.helpers import same_weights, small_trainer
+
+NEW = (
+    "map",
+    "words",
+    "units",
+    "finder",
+    "alike",
+    "pair",
+    "silence",
+    "samples",
+    "update",
+    "surface",
+)
+
+
+def test_every_view_exports_and_none_touches_training(lab, tmp_path):
+    lab.train(6)
+    for name in NEW:
+        lab.show(name)
+        figure = Figure(lab.session, name)
+        with lab.qtbot.waitSignal(figure.ready, timeout=30_000):
+            pass
+        assert figure.view.table(lab.frame).rows, name
+        for suffix in (".png", ".svg", ".csv"):
+            figure.capture(suffix)(path := tmp_path / f"{name}{suffix}")
+            assert path.stat().st_size > 40
+        figure.close_for_good()
+    lab.inspection.clamp(0, 3, 0.0)
+    lab.train(6)
+    assert same_weights(lab.session.run.trainer.weights, small_trainer(12, **SMALL).weights)
+
+
+def test_hidden_views_cost_nothing(lab, monkeypatch):
+    for name in VIEWS:
+        lab.show(name)
+    lab.show("network")
+    for queue in (lab.session.analyses, lab.session.details):
+        monkeypatch.setattr(queue, "submit", lambda *_, **__: pytest.fail("a hidden view worked"))
+    lab.train(3)
+    assert lab.frame.snapshot.update == 3
+
+
+def test_with_two_units_the_map_is_the_state_itself(open_lab):
+    lab = open_lab(hidden=2)
+    lab.train(20)
+    view = lab.show("map")
+    np.testing.assert_allclose(view.points.places[: view.points.path], lab.frame.trace.state)
+    assert "100%" in view.hint.text()
+
+
+def test_a_click_silences_a_unit_in_every_view_and_says_so(lab):
+    lab.train(30)
+    view = lab.show("silence")
+    _, unit, left = view.ranked[0]
+    lab.click(view.bars, view.bars.row_box(1).center())
+    lab.settle()
+    assert not lab.frame.trace.state[:, unit].any()
+    assert lab.frame.trace.target_probability[lab.inspection.selected] == pytest.approx(left)
+    assert f"unit {unit} is held at 0" in lab.notice
+    assert "what if" in lab.workspace.views["network"].title.text()
+    lab.take_offer("real network")
+    lab.settle()
+    assert lab.frame.trace.state[:, unit].all()
+
+
+def test_patching_makes_the_two_sentences_run_together(lab):
+    lab.train(30)
+    lab.inspection.set_text("the cat sat on the mat")
+    view = lab.show("pair")
+    lab.inspection.set_text("the dog sat on the mat", 3)
+    lab.settle()
+    apart = [row[-1] for row in view.table(lab.frame).rows[:6]]
+    assert apart[:2] == [0, 0] and min(apart[2:]) > 0
+    lab.click(view.patch)
+    lab.settle()
+    assert [row[-1] > 1e-12 for row in view.table(lab.frame).rows[:6]] == [0, 0, 1, 0, 0, 0]
+
+
+def test_a_context_has_the_same_value_in_the_list_and_in_the_corpus(open_lab):
+    lab = open_lab(PastedText("<b> a b\nc d & e\n" * 200), tokens="whitespace", hidden=4)
+    lab.train(20)
+    view = lab.show("units")
+    tile = next(tile for tile in view.highest.tiles if tile.at == tile.strip.anchor)
+    lab.click(view.highest, tile.box.center())
+    lab.settle()
+    twin = next(other for other in view.text.tiles if other.place == tile.place)
+    assert twin.strip.values[twin.at] == pytest.approx(tile.strip.values[tile.at], abs=1e-12)
+    firsts = [t for t in view.text.tiles[1:] if t.box.left() == 2]
+    assert {t.strip.tokens[t.at] for t in firsts} == {"<b>", "c"}
+    assert any("&lt;b&gt;" in view.text.describe(t.box.center()) for t in firsts)
+
+
+def test_one_update_shows_what_really_moved(lab):
+    lab.train(5)
+    view, before = lab.show("update"), lab.frame.model
+    foreseen = view.change.result
+    lab.click(lab.workspace.toolbar.once)
+    lab.settle()
+    moved = lab.frame.model.matrix("W") - before.matrix("W")
+    for change in (foreseen, view.change.result):
+        np.testing.assert_allclose(change.moved["W"], moved)
+        np.testing.assert_allclose(change.losses[1], lab.frame.trace.loss)
+    np.testing.assert_allclose(foreseen.losses[0], read_passage(before, lab.frame.passage)[1].loss)
+
+
+def test_samples_come_from_each_milestone_with_one_seed(lab):
+    lab.train(104)
+    view = lab.show("samples")
+    first = dict(view.samples)
+    assert sorted(first) == [0, 10, 100, 104] and len(set(first.values())) > 2
+    lab.click(view.copy)
+    assert first[10] in QApplication.clipboard().text()
+    lab.click(view.again)
+    lab.settle()
+    assert view.samples[0] != first[0]
+
+
+def test_a_weight_can_be_typed_in(open_lab):
+    lab = open_lab(hidden=2)
+    view = lab.show("weights")
+    lab.click(
+        view.canvas, view.canvas.panel(0).topLeft() + type(view.canvas.panel(0).center())(5, 5)
+    )
+    field = next(f for f in view.findChildren(type(lab.workspace.sentence.field)) if f.isVisible())
+    lab.type(field, "0.25")
+    lab.qtbot.keyClick(field, Qt.Key.Key_Return)
+    lab.settle()
+    assert lab.frame.model.matrix("W")[0, 0] == 0.25
