@@ -4,7 +4,7 @@ import inspect
 import os
 import signal
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.analysis.influence import influence, silencing_effects
+from rnnviz.analysis.influence import Question, influence, silencing_effects
 from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.analysis.prediction import Candidate, Prediction, continued, generate, predict
+from rnnviz.analysis.prediction import (
+    Candidate,
+    Prediction,
+    continued,
+    generate,
+    predict,
+    search,
+    text_of,
+)
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.ranking import Ranking, UnitScore, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
@@ -26,8 +34,9 @@ from rnnviz.model.weights import Weights
 from rnnviz.storage.opening import Opened, open_source, resume, with_preset
 from rnnviz.storage.pytorch import export_state_dict
 from rnnviz.storage.run_file import load_run, save_run
-from rnnviz.tasks.spans import all_spans
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.labelled import with_held_out
 from rnnviz.text.sources import PastedText, Source, encode_source
 from rnnviz.training.blas import threads_restored
 from rnnviz.training.evaluation import evaluate, unknown_warning
@@ -65,6 +74,7 @@ class Evaluation:
     accuracy: float  # how often the top guess was right
     unknown_rate: float
     notices: tuple[str, ...]  # about reading the text
+    exact: float | None = None  # for a translator, the share of whole translations that are right
 
 
 class Run:
@@ -101,6 +111,11 @@ class Run:
     def vocabulary(self) -> tuple[str, ...]:
         """The tokens in the order of their ids: <unk>, the boundary, then the rest."""
         return self._state.corpus.vocabulary.tokens
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """What the model chooses among: the vocabulary, the labels, or a translation's tokens."""
+        return self._state.corpus.outputs.tokens
 
     @property
     def summary(self) -> Summary | None:
@@ -151,9 +166,8 @@ class Run:
     ) -> NDArray[np.float64]:
         """For each token of the prefix: by how many nats swapping it makes `token` less likely."""
         model = self._model(best).with_layer(layer).silencing(silence)
-        ids = model.input_ids(model.split(prefix))
-        found = influence(model, model.read(ids), len(ids) - 1, model.token_id(token))
-        return np.array(found[1:], np.float64)
+        found = influence(model, Question.about(model, model.split(prefix), token))
+        return np.array(found[model.task.lead :], np.float64)
 
     def units(
         self,
@@ -172,47 +186,48 @@ class Run:
             raise RnnvizError("Give just one of between, position and effect.")
         model = self._model(best)
         if effect is None:
+            _require(model, "stream")
             wanted = Property("between", tuple(between)) if between else Property("position")
             return rank_units(model, wanted).ranking
-        ids = model.input_ids(model.split(effect[0]))
-        y = model.token_id(effect[1])
-        real, silenced = silencing_effects(model, model.read(ids), len(ids) - 1, y)
-        scores = [UnitScore(n, "s", i, real - float(p)) for (n, i), p in np.ndenumerate(silenced)]
+        question = Question.about(model, model.split(effect[0]), effect[1])
+        (real, silenced), scores = silencing_effects(model, question), []
+        for (index, unit), left in np.ndenumerate(silenced):
+            layer, part = model.chains[index]
+            if (part == "decoder") == bool(question.passage.source):  # those that `silence` names
+                unit += model.settings.hidden * (part == "reverse")
+                scores.append(UnitScore(layer, "s", unit, real - float(left)))
         return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)
 
     def generate(
         self,
         prefix: str = "",
         *,
-        length: int = 50,
-        temperature: float = 1.0,
+        length: int | None = None,
+        temperature: float | None = None,
         top_k: int | None = None,
         seed: int | None = None,
+        beam: int | None = None,
         best: bool = False,
     ) -> str:
-        """The prefix and `length` sampled tokens. Temperature 0 always takes the likeliest."""
-        model = self._model(best)
-        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
-        return continued(model, prefix, generate(model, prefix, length, rng, temperature, top_k))
+        """The prefix and `length` more tokens, or its translation. docs/commands.md has more."""
+        return self._write(prefix, None, length, temperature, top_k, seed, beam, best)[0]
 
     def samples(
         self,
         prefix: str = "",
         *,
         count: int = 10,
-        length: int = 1000,
-        temperature: float = 1.0,
+        length: int | None = None,
+        temperature: float | None = None,
         top_k: int | None = None,
         seed: int | None = None,
+        beam: int | None = None,
         best: bool = False,
     ) -> list[str]:
         """Whole names, lines or records: each ends at a boundary, or after `length` tokens."""
         if count < 1:
             raise RnnvizError("Count must be 1 or more, not {value}.", value=count)
-        model = self._model(best)
-        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
-        draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=True)
-        return [continued(model, prefix, draw()) for _ in range(count)]
+        return self._write(prefix, count, length, temperature, top_k, seed, beam, best)
 
     def evaluate(
         self,
@@ -221,23 +236,31 @@ class Run:
         text: str | None = None,
         encoding: str | None = None,
         column: str | None = None,
+        label: str | None = None,
         best: bool = False,
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
         model = self._model(best)
-        lag, layout = model.settings.lag, model.settings.layout
-        options = TextOptions(encoding=encoding, column=column, lag=lag, layout=layout)
-        ids, report = encode_source(
-            _source(source, text), model.tokenizer, model.vocabulary, options
+        corpus, settings = model.corpus, model.settings
+        options = TextOptions(
+            encoding=encoding, column=column, label=label, lag=settings.lag, layout=settings.layout
         )
-        score = evaluate(model.stored, all_spans(ids, model.settings))
+        if corpus.answers:
+            corpus = with_held_out(corpus, _source(source, text), options)
+        else:
+            ids, report = encode_source(
+                _source(source, text), model.tokenizer, model.vocabulary, options
+            )
+            corpus = replace(corpus, valid=ids, report=report)
+        score, report = evaluate(model.stored, task_of(corpus).held_out(settings)), corpus.report
         return Evaluation(
             tokens=score.tokens,
             loss=score.loss,
             perplexity=score.perplexity,
             accuracy=score.accuracy,
             unknown_rate=report.unknown_rate,
-            notices=tuple(map(str, (*report.notices, *unknown_warning(report.unknown_rate)))),
+            notices=tuple(map(str, (*report.notices, *unknown_warning(corpus.held_out_unknown)))),
+            exact=score.exact,
         )
 
     def trace(self, text: str, *, layer: int | None = None, best: bool = False) -> Trace:
@@ -266,6 +289,35 @@ class Run:
 
     def _model(self, best: bool) -> LanguageModel:
         return LanguageModel.of(self._state, best)
+
+    def _write(
+        self,
+        prefix: str,
+        count: int | None,
+        length: int | None,
+        temperature: float | None,
+        top_k: int | None,
+        seed: int | None,
+        beam: int | None,
+        best: bool,
+    ) -> list[str]:
+        model, whole = _require(self._model(best), "writing"), count is not None
+        translating = "translation" in model.offers
+        if length is None:
+            length = (
+                model.longest_translation(model.split(prefix))
+                if translating
+                else 1000
+                if whole
+                else 50
+            )
+        if beam is not None:
+            found = search(model, prefix, beam, length, whole)[-1]
+            return [text_of(model, prefix, one) for one in found[: count or 1]]
+        temperature = float(whole or not translating) if temperature is None else temperature
+        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
+        draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=whole)
+        return [continued(model, prefix, draw()) for _ in range(count or 1)]
 
     def _train(self, opened: Opened, length: Length) -> Summary:
         self._summary, self._notices = None, tuple(map(str, opened.notices))
@@ -321,6 +373,16 @@ def load_cell(source: _FileName | type[Cell]) -> str:
         cell = read_cell(Path(source))
     register(cell)
     return cell.name
+
+
+def _require(model: LanguageModel, need: str) -> LanguageModel:
+    if need not in model.offers:
+        raise RnnvizError(
+            "That does not apply to this model ({kind}; task {task}). Try predict.",
+            kind=model.settings.summary(model.stored.architecture.size),
+            task=model.settings.task,
+        )
+    return model
 
 
 def _source(source: _FileName | None, text: str | None) -> Source:

@@ -1,5 +1,7 @@
 """Small models and corpora for tests."""
 
+from itertools import product
+
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
@@ -13,6 +15,14 @@ TEXT = (
     "The cat sat on the mat. The dog ran to the park, and the cat ran home. "
     "A bird sang in the tree. The dog sat under the tree and slept. "
 ) * 12
+
+
+TAGGED = "\n".join(
+    f"the\tDET\n{a}\tNOUN\n{verb}\tVERB\nthe\tDET\n{b}\tNOUN\n"
+    for a, verb, b in product(
+        ("dog", "fish", "duck"), ("saw", "fish", "duck"), ("saw", "cat", "dog")
+    )
+)
 
 
 def random_weights(cell, seed=0, vocab=7, hidden=4, bias=True, vector_size=0, **shape):

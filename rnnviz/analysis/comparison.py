@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rnnviz.analysis.flow import gradient_flow
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
@@ -57,7 +58,9 @@ def differing_settings(settings: Sequence[Settings]) -> list[str]:
 
 
 def gradient_by_distance(model: LanguageModel, progress: Progress = no_progress) -> Floats:
-    """Worked out once for each model."""
+    """Worked out once for each model. Empty if its gradient goes more ways than back."""
+    if model.wired:
+        return np.zeros(0)
     if model not in _gradients:
         _gradients[model] = gradient_flow(model, progress).by_distance
     return _gradients[model]
@@ -74,14 +77,17 @@ def score_text(
 
     The guesses are for what follows `prefix`, or without one for the first model's `step`.
     """
-    tokens = tuple(models[0].split(text))
-    step = min(step, len(tokens) - 1)
-    before = prefix or models[0].tokenizer.join(tokens[:step])
+    first = models[0].passage(text)
+    step = max(first.source, min(step, len(first) - 1))
+    before = prefix or (
+        text if models[0].corpus.answers else models[0].tokenizer.join(first.targets[:step])
+    )
 
     def score(model: LanguageModel) -> TextScore:
         passage = model.passage(text)
         record, reading = read_passage(model, passage)
-        if not prefix and passage.targets == tokens and np.isfinite(reading.largest_logit[step]):
+        same = passage.inputs == first.inputs and (passage.scored[step] or not model.wired)
+        if not prefix and same and np.isfinite(reading.largest_logit[step]):
             z = logits(model.weights, record.s[step])
             guesses = top_candidates(model, softmax(z), TOP)
             return TextScore(passage, reading.loss, guesses, step)
@@ -106,14 +112,21 @@ def _obstacle(one: Corpus, other: Corpus) -> Message | None:
 
 
 def _find_obstacle(one: Corpus, other: Corpus) -> Message | None:
+    if (one.answers and one.answers.task) != (other.answers and other.answers.task):
+        return Message("These losses cannot be compared: the tasks differ.")
     if one.tokenizer != other.tokenizer:
         return Message("These losses cannot be compared: the runs cut text into different tokens.")
-    if set(one.vocabulary.tokens) != set(other.vocabulary.tokens):
+    if set(one.outputs.tokens) != set(other.outputs.tokens):
         return Message(
             "These losses cannot be compared: the vocabularies differ, and a smaller one is "
             "easier to guess from."
         )
     renumbered = other.vocabulary.encode(one.vocabulary.tokens)[one.valid]
-    if not np.array_equal(renumbered, other.valid):
+    same = np.array_equal(renumbered, other.valid)
+    if one.answers and other.answers:  # what counts is the answers, whatever words were known
+        same = len(one.valid) == len(other.valid) and np.array_equal(
+            one.answers.valid, other.answers.valid
+        )
+    if not same:
         return Message("These losses cannot be compared: the held-out texts differ.")
     return None

@@ -16,6 +16,7 @@ from rnnviz.model.head import read_out
 from rnnviz.model.network import LayerRecord, Record
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.spans import sentence_spans
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.state import Checkpoint
@@ -57,13 +58,14 @@ class Flow:
 
 def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flow:
     """Follows a fixed sample of held-out losses back, each on its own and never truncated."""
-    ids, weights = model.corpus.valid, model.weights
-    starts, lengths, farthest = _sample(model)
+    inputs, lengths, targets, farthest = _sample(model)
+    # A mean of one or two long sentences would be mostly chance.
+    farthest = min(farthest, int(np.sort(lengths)[-max(1, len(lengths) // 12)]) - 1)
     last = lengths - 1
-    rows = last * len(starts) + np.arange(len(starts))
+    rows = last * len(lengths) + np.arange(len(lengths))
     with np.errstate(all="ignore"):
-        record = model.network.unroll(ids[side_by_side(starts, lengths)])
-        grad_s = read_out(weights, record.s[rows], ids[starts + lengths]).grad_s
+        record = model.network.unroll(inputs)
+        grad_s = read_out(model.weights, record.s[rows], targets).grad_s
         counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
         sizes = _summed_norms(record, rows, grad_s, farthest, progress) / counts
         delta, after_W, joined, *parts = sizes[model.layer]
@@ -114,13 +116,21 @@ def pick(among: int, count: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
 
 
-def _sample(model: LanguageModel) -> tuple[Ints, Ints, int]:
-    """Stretches that each end in a loss, as starts and lengths, and how far back to follow it."""
-    ids, settings = model.corpus.valid, model.settings
+def _sample(model: LanguageModel) -> tuple[Ints, Ints, Ints, int]:
+    """Inputs side by side, their lengths, the target at the end of each, and how far to go back."""
+    if isinstance(task := model.task, Labelled):
+        examples = model.corpus.examples[1]
+        batch = task.batch(
+            examples, pick(len(examples), _affordable(model, task.longest)).astype(np.intp)
+        )
+        assert batch.lengths is not None
+        targets = batch.targets[batch.lengths - 1, np.arange(len(batch.lengths))]
+        return batch.inputs, batch.lengths, targets, len(batch.inputs)
+    ids, settings, edge = model.corpus.valid, model.settings, model.vocabulary.boundary
     steps, last_only = len(ids) - 1, settings.outputs == "last"
     farthest = settings.window - 1 if last_only else int(np.clip(settings.window, *_FARTHEST))
     if model.task.read_whole or (last_only and settings.state == "reset"):
-        starts, lengths = sentence_spans(ids, last_only=True)
+        starts, lengths = sentence_spans(ids, True, edge)
         chosen = pick(len(starts), _affordable(model, int(lengths.max())))
         starts, lengths = starts[chosen], lengths[chosen]
         farthest = int(lengths.max())
@@ -130,12 +140,10 @@ def _sample(model: LanguageModel) -> tuple[Ints, Ints, int]:
         last = first + pick(steps - first, _affordable(model, longest))
         starts = np.maximum(last + 1 - longest, 0)
         if settings.state == "reset":
-            sentences, _ = sentence_spans(ids, last_only=False)
+            sentences, _ = sentence_spans(ids, False, edge)
             starts = np.maximum(starts, sentences[sentences.searchsorted(last, "right") - 1])
         lengths = last + 1 - starts
-    # A mean of one or two long sentences would be mostly chance.
-    reached = int(np.sort(lengths)[-max(1, len(lengths) // 12)]) - 1
-    return starts, lengths, min(farthest, reached)
+    return ids[side_by_side(starts, lengths)], lengths, ids[starts + lengths], farthest
 
 
 def _affordable(model: LanguageModel, steps: int) -> int:

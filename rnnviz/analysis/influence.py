@@ -1,17 +1,60 @@
 """What caused a prediction: each earlier token, swapped, and each unit, silenced."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
+from rnnviz.model.batch import Batch
 from rnnviz.model.bptt import chains
 from rnnviz.model.cells.base import for_U
 from rnnviz.model.head import log_probability, logits, softmax
-from rnnviz.model.network import Record, unroll
+from rnnviz.model.intervention import Hold
+from rnnviz.model.network import Record
+from rnnviz.model.reading import read
 from rnnviz.progress import Progress, no_progress
+from rnnviz.text.examples import tokens_of
 
 ALTERNATIVES = 10
 _VALUES_AT_ONCE = 1 << 20
+
+
+class Question(NamedTuple):
+    """How likely is the passage's answer at these steps?"""
+
+    passage: Passage
+    steps: Sequence[int]
+
+    @classmethod
+    def at(cls, model: LanguageModel, passage: Passage, t: int) -> "Question":
+        """About step t. What comes after it is left out, unless the model reads that too."""
+        t = max(t, passage.source)
+        whole = model.settings.bidirectional and "running verdict" not in model.offers
+        return cls(passage if whole else passage.first_steps(t + 1), [t])
+
+    @classmethod
+    def about(cls, model: LanguageModel, tokens: Sequence[str], answer: str) -> "Question":
+        """The token after these, their label, the last one's tag, or their whole translation."""
+        if (answers := model.corpus.answers) is None:
+            ids, y = model.input_ids(tokens), model.token_id(answer)
+            inputs, targets = (model.boundary, *tokens), (*tokens, answer)
+            scored = np.arange(len(ids)) == len(tokens)
+            return cls(Passage(inputs, targets, ids, np.r_[ids[1:], y], scored), [len(tokens)])
+        if "translation" in model.offers:
+            passage = model.answered(tokens, tokens_of(answer, answers.tokenizer))
+            return cls(passage, range(passage.source, len(passage)))
+        passage = model.answered(tokens, [answer] * len(tokens))
+        return cls(passage, [len(passage) - 1])
+
+    def log_probability(self, model: LanguageModel, batch: Batch, hold: Hold | None) -> Floats:
+        """For each lane of a batch that was made from the passage."""
+        s = read(model.weights, batch, hold).s.reshape(len(self.passage), batch.inputs.shape[1], -1)
+        y = self.passage.target_ids
+        each = [log_probability(model.weights, s[t], int(y[t])) for t in self.steps]
+        return np.asarray(np.sum(each, axis=0))
 
 
 def likeliest_others(probabilities: Floats, real: int) -> tuple[Ints, Floats]:
@@ -25,42 +68,54 @@ def likeliest_others(probabilities: Floats, real: int) -> tuple[Ints, Floats]:
 
 def influence(
     model: LanguageModel,
-    record: Record,
-    t: int,
-    y: int,
+    question: Question,
     progress: Progress = no_progress,
     reach: int | None = None,
 ) -> Floats:
-    """ln P(y | text) − Σ_w q(w) ln P(y | text with w at k), for the inputs k = 0 … t.
+    """ln P(y | text) − Σ_w q(w) ln P(y | text with w at k), for each token k of the text.
 
-    NaN for x_0, which no prediction precedes, and for all but the last `reach` inputs.
+    NaN for the boundary at x_0, and for all but the last `reach` tokens.
     """
-    weights, ids = model.weights, record.inputs[: t + 1, 0]
-    found, first = np.full(t + 1, np.nan), 1 if reach is None else max(1, t + 1 - reach)
-    at_once = _lanes(model, t + 1 - first) // ALTERNATIVES + 1
+    passage, count = question.passage, question.passage.source or len(question.passage)
+    found, first = np.full(count, np.nan), max(model.task.lead, count - (reach or count))
+    at_once = _lanes(model, len(passage)) // ALTERNATIVES + 1
     with np.errstate(all="ignore"):
-        real = log_probability(weights, record.s[t : t + 1], y)[0]
-        for k in range(first, t + 1, at_once):
-            progress((k - first) / (t + 1 - first))
-            places = np.arange(k, min(k + at_once, t + 1))
-            expected = softmax(logits(weights, record.s[places - 1]))
-            swaps, q = map(
-                np.array, zip(*map(likeliest_others, expected, ids[places]), strict=True)
+        record, hold = model.record_of(passage), model.network.hold(0)
+        real = question.log_probability(model, passage.as_batch(), hold)[0]
+        for k in range(first, count, at_once):
+            progress((k - first) / (count - first))
+            places = np.arange(k, min(k + at_once, count))
+            others = map(
+                likeliest_others, _expected(model, record, places), passage.input_ids[places]
             )
-            lanes = np.repeat(ids[k:, None], swaps.size, axis=1)  # a copy of the text for each swap
-            lanes[np.repeat(places - k, swaps.shape[1]), np.arange(swaps.size)] = swaps.ravel()
-            start = np.repeat(record.state_before(k), swaps.size, axis=1)
-            s = model.network.unroll(lanes, start, k).s[-swaps.size :]
-            found[places] = real - (q * log_probability(weights, s, y).reshape(q.shape)).sum(axis=1)
+            swaps, q = map(np.array, zip(*others, strict=True))
+            batch = passage.as_batch(swaps.size)  # a copy of the text for each swap
+            batch.inputs[np.repeat(places, swaps.shape[1]), np.arange(swaps.size)] = swaps.ravel()
+            if model.wired:
+                swapped = question.log_probability(model, batch, hold)
+            else:  # all that comes before k is as it was
+                start = np.repeat(record.state_before(k), swaps.size, axis=1)
+                s = model.network.unroll(batch.inputs[k:], start, k).s[-swaps.size :]
+                swapped = log_probability(model.weights, s, int(passage.target_ids[-1]))
+            found[places] = real - (q * swapped.reshape(q.shape)).sum(axis=1)
     return found
 
 
+def _expected(model: LanguageModel, record: Record, places: Ints) -> Floats:
+    """What could have stood at each place: by the model's prediction, or else by frequency."""
+    if model.corpus.answers is None:
+        return softmax(logits(model.weights, record.s[places - 1]))
+    counts = np.bincount(model.corpus.train, minlength=len(model.vocabulary)).astype(float)
+    counts[model.vocabulary.boundary] = 0
+    return np.broadcast_to(counts, (len(places), len(counts)))
+
+
 def silencing_effects(
-    model: LanguageModel, record: Record, t: int, y: int, progress: Progress = no_progress
+    model: LanguageModel, question: Question, progress: Progress = no_progress
 ) -> tuple[float, Floats]:
-    """ln P(y), and ln P(y) with each unit silenced in turn, (layers, H)."""
-    H, ids, held = model.settings.hidden, record.inputs[: t + 1], model.network.hold(0)
-    found, at_once = np.empty(model.depth * H), _lanes(model, t + 1)
+    """ln P(y), and ln P(y) with each unit silenced in turn, (chains, H)."""
+    H, passage, held = model.settings.hidden, question.passage, model.network.hold(0)
+    found, at_once = np.empty(model.depth * H), _lanes(model, len(passage))
     with np.errstate(all="ignore"):
         for first in range(0, len(found), at_once):
             progress(first / len(found))
@@ -71,10 +126,8 @@ def silencing_effects(
                 units, values = (held and held(layer, step)) or (False, 0.0)
                 return silenced | units, np.where(silenced, 0.0, values)
 
-            start = np.repeat(record.state_before(0), len(lanes), axis=1)
-            s = unroll(model.weights, np.repeat(ids, len(lanes), axis=1), start, hold=hold).s
-            found[lanes] = log_probability(model.weights, s[-len(lanes) :], y)
-        real = log_probability(model.weights, record.s[t : t + 1], y)[0]
+            found[lanes] = question.log_probability(model, passage.as_batch(len(lanes)), hold)
+        real = question.log_probability(model, passage.as_batch(), held)[0]
     return float(real), found.reshape(-1, H)
 
 

@@ -1,47 +1,34 @@
 """Weights joined to the words that they stand for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from rnnviz.analysis.passage import Passage
 from rnnviz.errors import RnnvizError
-from rnnviz.model.arrays import Flags, Floats, Ints
-from rnnviz.model.batch import Batch
+from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import Cell
+from rnnviz.model.decoding import Hypothesis, Writer, beam_search
+from rnnviz.model.head import logits
 from rnnviz.model.intervention import NO_INTERVENTION, Clamp, Intervention
 from rnnviz.model.network import Network, Record
-from rnnviz.model.weights import Weights, in_layer
+from rnnviz.model.reading import read
+from rnnviz.model.weights import Chain, Weights
+from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.registry import task_of
 from rnnviz.tasks.task import Task
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.examples import END, Examples, Rows, stream, written
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Vocabulary
+from rnnviz.text.tokens.vocabulary import ABSENT, Vocabulary
 from rnnviz.training.settings import Settings
 from rnnviz.training.state import RunState
 
 _LONGEST_TEXT = 100 * MAX_INSPECTED_TOKENS  # characters: too many to be worth tokenising
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    """A text as steps. Tokens are as written, even those whose id is the unknown one."""
-
-    inputs: tuple[str, ...]
-    targets: tuple[str, ...]
-    input_ids: Ints
-    target_ids: Ints
-    scored: Flags  # which steps have a loss
-    start: Floats | None = None  # s_{-1}, (parts, 1, H); None for zero
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-    def as_batch(self) -> Batch:
-        columns = (self.input_ids[:, None], self.target_ids[:, None], self.scored[:, None])
-        return Batch(*columns, self.start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +37,7 @@ class LanguageModel:
     corpus: Corpus = field(repr=False)
     settings: Settings
     intervention: Intervention = NO_INTERVENTION
-    layer: int = -1  # the one that is inspected
+    layer: int = -1  # the chain that is inspected; by default the top layer's
 
     @classmethod
     def of(cls, state: RunState, best: bool = False) -> "LanguageModel":
@@ -77,33 +64,60 @@ class LanguageModel:
     def w_scale(self) -> float:
         return self.intervention.w_scale
 
+    @cached_property
+    def offers(self) -> frozenset[str]:
+        """What views may ask of it."""
+        if not self.wired:
+            return self.task.offers | {"one stack"}
+        return self.task.offers - {"stream"} | {"attention" * self.stored.architecture.attention}
+
+    @property
+    def wired(self) -> bool:
+        return self.stored.architecture.wired
+
+    @property
+    def chains(self) -> tuple[Chain, ...]:
+        """One for each layer, unless the model is bidirectional or a translator."""
+        return self.stored.architecture.chains
+
     @property
     def depth(self) -> int:
-        return self.stored.architecture.layers
+        return len(self.chains)
 
     @property
     def layer_number(self) -> int:
-        """The inspected layer, counted from 0."""
-        return self.layer % self.depth
+        """The inspected chain, counted from 0."""
+        return (
+            self.depth - 1 - (self.chains[-1].part == "reverse") if self.layer < 0 else self.layer
+        )
 
     @property
     def at_top(self) -> bool:
         return self.layer_number == self.depth - 1
 
+    def row_of(self, index: int) -> int:
+        """Where a chain is drawn, from the bottom. A decoder goes on along its encoder's row."""
+        layer, part = self.chains[index]
+        return layer * (1 + self.settings.bidirectional) + (part == "reverse")
+
     def with_layer(self, layer: int | None) -> "LanguageModel":
-        """None is the top one."""
-        if layer is not None and not 0 <= layer < self.depth:
+        """Its forward chain, or a translator's decoder. None is the top one."""
+        last = self.settings.layers - 1
+        if layer is not None and not 0 <= layer <= last:
             raise RnnvizError(
                 "The model has layers 0 to {last}, so there is no layer {layer}.",
-                last=self.depth - 1,
+                last=last,
                 layer=layer,
             )
-        wanted = self.depth - 1 if layer is None else layer
-        return self if wanted == self.layer_number else replace(self, layer=wanted)
+        part = "decoder" * self.stored.architecture.decoder
+        return self.with_chain(self.chains.index(Chain(last if layer is None else layer, part)))
+
+    def with_chain(self, index: int) -> "LanguageModel":
+        return self if index == self.layer_number else replace(self, layer=index)
 
     def parameter(self, matrix: str) -> str:
-        """The full name of V, or of the inspected layer's U or W."""
-        return matrix if matrix == "V" else in_layer(matrix, self.layer_number)
+        """The full name of V, or of the inspected chain's U or W."""
+        return matrix if matrix == "V" else self.chains[self.layer_number].name(matrix)
 
     def matrix(self, name: str) -> Floats:
         return self.weights.named[self.parameter(name)]
@@ -119,7 +133,11 @@ class LanguageModel:
     @property
     def outputs(self) -> Vocabulary:
         """What it chooses among."""
-        return self.vocabulary
+        return self.corpus.outputs
+
+    @property
+    def boundary(self) -> str:
+        return self.vocabulary.tokens[self.vocabulary.boundary]
 
     def states_of(self, passage: Passage) -> Floats:
         """In the inspected layer."""
@@ -130,60 +148,131 @@ class LanguageModel:
         return self if same else replace(self, intervention=intervention)
 
     def silencing(self, units: Iterable[int]) -> "LanguageModel":
-        """Those of the inspected layer."""
-        clamps = tuple(Clamp(self.layer_number, unit) for unit in units)
-        if wrong := [c.unit for c in clamps if not 0 <= c.unit < self.settings.hidden]:
+        """Those of the inspected layer. A reverse chain's units are numbered on from H."""
+        H, units = self.settings.hidden, list(units)
+        count = H * (1 + (self.settings.bidirectional and not self.stored.architecture.decoder))
+        if wrong := [unit for unit in units if not 0 <= unit < count]:
             raise RnnvizError(
                 "The model has units 0 to {last}, so there is no unit {unit}.",
-                last=self.settings.hidden - 1,
+                last=count - 1,
                 unit=wrong[0],
             )
+        clamps = tuple(Clamp(self.layer_number + unit // H, unit % H) for unit in units)
         return self.what_if(Intervention(clamps=clamps))
 
     def token_id(self, text: str) -> int:
-        """Of one token that the model can predict, as written or as the tokenizer reads it."""
+        """Of one token that the model can read, as written or as the tokenizer reads it."""
         tokens = [text] if text in self.vocabulary else self.split(text)
         if len(tokens) != 1 or tokens[0] not in self.vocabulary:
             raise RnnvizError("“{token}” is not one token of the vocabulary.", token=text)
         return int(self.vocabulary.encode(tokens)[0])
 
     def split(self, text: str) -> list[str]:
-        tokens = self.tokenizer.split(text) if len(text) <= _LONGEST_TEXT else None
-        if tokens is None or len(tokens) > MAX_INSPECTED_TOKENS:
+        """Without any answer that follows an arrow."""
+        return self._parsed(text)[0]
+
+    def encode(self, tokens: Sequence[str]) -> Ints:
+        ids = self.vocabulary.encode(tokens).astype(np.int64)
+        if ABSENT in ids:
+            raise RnnvizError(
+                "“{token}” is not in the vocabulary, and this model has no token for unknown ones.",
+                token=tokens[int(ids.argmin())],
+            )
+        return ids
+
+    def input_ids(self, tokens: Sequence[str]) -> Ints:
+        """The boundary, then the tokens."""
+        return np.concatenate(([self.vocabulary.boundary], self.encode(tokens)))
+
+    def passage(self, text: str) -> Passage:
+        """For the next token, n tokens give n steps: x_0 is the boundary."""
+        tokens, answer = self._parsed(text)
+        if not tokens:
+            raise RnnvizError("The text has no tokens. Give at least one.")
+        if self.corpus.answers:
+            return self.answered(tokens, answer)
+        ids, last_only = self.input_ids(tokens), self.settings.outputs == "last"
+        scored = np.arange(len(tokens)) >= (len(tokens) - 1) * last_only
+        return Passage((self.boundary, *tokens[:-1]), tuple(tokens), ids[:-1], ids[1:], scored)
+
+    def answered(self, tokens: Sequence[str], answer: Sequence[str] = ()) -> Passage:
+        """A text with its label, tags or translation; without one, with the model's own."""
+        task = self.task
+        assert isinstance(task, Labelled)
+        if not tokens:
+            raise RnnvizError("The text has no tokens. Give at least one.")
+        ids, wanted, own = self.vocabulary.encode(tokens), self.outputs.encode(answer), not answer
+        if own and self.stored.architecture.decoder:
+            best = self.beams(tokens, 1)[-1][0]
+            wanted = np.array(best.ids[: len(best.ids) - best.ended], np.int32)
+        elif own:
+            wanted = np.zeros(len(ids), np.int32)  # for now
+        elif ABSENT in wanted:
+            raise RnnvizError(
+                "There is no label “{label}”. The labels are: {labels}.",
+                label=answer[int(wanted.argmin())][:40],
+                labels=", ".join(self.outputs.tokens[:20]),
+            )
+        edge = self.vocabulary.boundary
+        texts = Rows(stream([ids], edge), np.array([1]), np.array([len(ids)]))
+        count = 1 if "running verdict" in task.offers else len(wanted)
+        answers = Rows(stream([wanted], END), np.array([1]), np.array([count]))
+        passage = Passage.of(task.batch(Examples(texts, answers), np.array([0])), self.corpus)
+        inputs = (*passage.inputs[: task.lead], *tokens, *passage.inputs[task.lead + len(ids) :])
+        if own and not passage.source:
+            with np.errstate(all="ignore"):
+                guesses = logits(self.weights, self.record_of(passage).s).argmax(axis=1)
+            guesses[~passage.scored] = guesses[-1]
+            targets = tuple(self.outputs.decode(guesses))
+            passage = replace(passage, targets=targets, target_ids=guesses)
+        elif passage.source and not own:
+            passage = replace(passage, targets=(*[""] * len(ids), *answer, passage.targets[-1]))
+        return replace(passage, inputs=inputs, own=own)
+
+    def text_of(self, passage: Passage) -> str:
+        """As the user would type it."""
+        if (answers := self.corpus.answers) is None:
+            return self.tokenizer.join(passage.targets)
+        text = passage.inputs[self.task.lead : passage.source or None]
+        answer = np.array(passage.targets, object)[passage.scored][: -1 if passage.source else None]
+        return written(text, answer, self.tokenizer, answers.tokenizer, answers.task)
+
+    def writer(self, tokens: Sequence[str]) -> Writer:
+        """Ready to go on from those tokens, or to translate them."""
+        if not (ids := self.input_ids(tokens)[1 - self.task.lead :]).size:
+            raise RnnvizError("The text has no tokens. Give at least one.")
+        return Writer(self.network, ids, self.outputs.boundary)
+
+    def longest_translation(self, tokens: Sequence[str]) -> int:
+        seen = int(self.corpus.examples[0].answers.lengths.max())
+        return min(seen * 3 // 2 + 1, 3 * len(tokens) + 12, MAX_INSPECTED_TOKENS // 2)
+
+    def beams(
+        self, tokens: Sequence[str], width: int, progress: Progress = no_progress
+    ) -> list[list[Hypothesis]]:
+        """The search for a translation."""
+        length, end = self.longest_translation(tokens), self.outputs.boundary
+        return beam_search(self.writer(tokens), width, length, end, progress=progress)
+
+    def record_of(self, passage: Passage) -> Record:
+        with np.errstate(all="ignore"):
+            return read(self.weights, passage.as_batch(), self.network.hold(0))
+
+    def read(self, input_ids: Ints, start: Floats | None = None, first: int = 0) -> Record:
+        """One stack's forward pass over one text, from its step `first` on."""
+        with np.errstate(all="ignore"):
+            return self.network.unroll(input_ids[:, None], start, first)
+
+    def _parsed(self, text: str) -> tuple[list[str], list[str]]:
+        tokens, answer = None, list[str]()
+        if len(text) <= _LONGEST_TEXT and self.corpus.answers:
+            tokens, answer = self.corpus.answers.parse(text, self.tokenizer)
+        elif len(text) <= _LONGEST_TEXT:
+            own = {self.tokenizer.boundary: self.boundary}  # a model from elsewhere has its own
+            tokens = [own.get(token, token) for token in self.tokenizer.split(text)]
+        if tokens is None or len(tokens) + len(answer) > MAX_INSPECTED_TOKENS:
             raise RnnvizError(
                 "That text is too long to inspect. The limit is {limit:,} tokens.",
                 limit=MAX_INSPECTED_TOKENS,
             )
-        return tokens
-
-    def input_ids(self, tokens: list[str]) -> Ints:
-        """The boundary, then the tokens."""
-        return np.concatenate(([BOUNDARY_ID], self.vocabulary.encode(tokens))).astype(np.int64)
-
-    def passage(self, text: str) -> Passage:
-        """n tokens give n steps: x_0 is the boundary, and the first token is predicted too."""
-        tokens = self.split(text)
-        if not tokens:
-            raise RnnvizError("The text has no tokens. Give at least one.")
-        ids = self.input_ids(tokens)
-        inputs = (self.tokenizer.boundary, *tokens[:-1])
-        return Passage(inputs, tuple(tokens), ids[:-1], ids[1:], self._scored(len(tokens)))
-
-    def passage_of_batch(self, batch: Batch) -> Passage:
-        """A training batch's first sequence, from the state that it really started in."""
-        steps = len(batch.inputs)
-        if batch.scored is not None:
-            steps = int(np.flatnonzero(batch.scored[:, 0])[-1]) + 1
-        steps = min(steps, MAX_INSPECTED_TOKENS)
-        x, y = batch.inputs[:steps, 0], batch.targets[:steps, 0]
-        start = None if batch.start is None else batch.start[:, :1].astype(np.float64)
-        inputs, targets = (tuple(self.vocabulary.decode(ids)) for ids in (x, y))
-        return Passage(inputs, targets, x, y, self._scored(steps), start)
-
-    def read(self, input_ids: Ints, start: Floats | None = None, first: int = 0) -> Record:
-        """The forward pass over one text, from its step `first` on."""
-        with np.errstate(all="ignore"):
-            return self.network.unroll(input_ids[:, None], start, first)
-
-    def _scored(self, steps: int) -> Flags:
-        return np.arange(steps) >= (steps - 1 if self.settings.outputs == "last" else 0)
+        return tokens, answer

@@ -86,7 +86,8 @@ def state_map(
 
 def word_map(model: LanguageModel, matrix: str, earlier: Floats | None = None) -> WordMap:
     """From the rows of V, or else from what each token puts in: its column of U, or its vector."""
-    rows = (model.stored.V if matrix == "V" else model.stored.token_rows).astype(np.float64)
+    rows = model.stored.V if matrix == "V" else model.stored.token_rows[: len(model.vocabulary)]
+    rows = rows.astype(np.float64)
     with np.errstate(all="ignore"):
         directions = _directions(rows, rows.mean(axis=0))
         ids = np.arange(min(_WORDS, len(rows)))

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Floats
@@ -49,9 +50,14 @@ def matrix_pair(
 ) -> MatrixPair:
     """`room` is the most rows and columns that the overviews may have."""
     architecture, truncate = model.weights.architecture, model.settings.truncate
-    tokens, hidden = model.vocabulary.tokens, architecture.hidden
+    chain, outputs, hidden = (
+        model.chains[model.layer_number],
+        model.outputs.tokens,
+        architecture.hidden,
+    )
+    tokens = outputs if chain.part == "decoder" else model.vocabulary.tokens
     inputs = Axis(translatable("input token, commonest first"), len(tokens), tokens)
-    if architecture.vector_size or model.parameter("U") != "U":
+    if architecture.input_size(chain):
         inputs = Axis(translatable("entry of the input vector"), model.matrix("U").shape[1])
     gates = model.cell.blocks or ("",)
     title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
@@ -60,8 +66,8 @@ def matrix_pair(
         "U": (driven, inputs),
         "W": (driven, Axis(translatable("from unit, a step earlier"), hidden)),
         "V": (
-            Axis(translatable("predicted token, commonest first"), len(tokens), tokens),
-            Axis(translatable("from unit"), hidden),
+            Axis(translatable("predicted token, commonest first"), len(outputs), outputs),
+            Axis(translatable("from unit"), model.stored.V.shape[1]),
         ),
     }[name]
     gradient = text_gradient(model, passage, truncate)

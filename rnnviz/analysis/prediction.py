@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.decoding import Hypothesis, beam_search
 from rnnviz.model.head import logits, softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, UNKNOWN, UNKNOWN_ID
+from rnnviz.text.tokens.vocabulary import UNKNOWN
 from rnnviz.text.tokens.words import is_unspaced
 
 
@@ -29,7 +31,8 @@ class Prediction:
     unknown: tuple[str, ...]  # those of them outside the vocabulary
     predictions: tuple[Candidate, ...]  # best first, and never <unk>
     unknown_probability: float
-    probabilities: Floats  # of every token, in the vocabulary's order
+    probabilities: Floats  # of every output, in its order
+    tags: tuple[str, ...] = ()  # a tagger's, for each token
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,43 +43,55 @@ class Suggestion:
     prediction: Prediction
     partial: str  # the half-typed last word that filters the candidates, if any
     among: Ints | None  # the ids of the words that begin so
-    record: Record  # its step len(prediction.tokens) is the one that predicts
 
 
 def predict(model: LanguageModel, prefix: str, top: int = 10) -> Prediction:
-    """For the token after the whole prefix."""
+    """The token after the prefix; or its label, its last token's tag, or whole translations."""
     if top < 1:
         raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
     tokens = model.split(prefix)
-    return _predict(model, model.read(model.input_ids(tokens)), tokens, top)
+    if "translation" in model.offers:
+        found = model.beams(tokens, top)[-1]
+        best = tuple(Candidate(text_of(model, prefix, one), math.exp(one.score)) for one in found)
+        first = _predict(model, model.writer(tokens).z[0], tokens, 1)
+        return replace(first, predictions=best)
+    if model.corpus.answers is None:
+        return _predict(model, model.writer(tokens).z[0], tokens, top)
+    passage = model.answered(tokens)
+    found_last = _predict(model, _logits(model, model.record_of(passage).s[-1]), tokens, top)
+    return replace(found_last, tags=passage.targets * ("running verdict" not in model.offers))
 
 
 def suggest(model: LanguageModel, text: str, top: int) -> Suggestion:
     """A last word outside the vocabulary counts as half-typed if some known word begins so."""
-    tokens = model.split(text)
-    partial, among = "", None
+    if model.corpus.answers:
+        return Suggestion(text, predict(model, text, min(top, 6) if model.wired else top), "", None)
+    tokens, partial, among = model.split(text), "", None
     unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
     if unfinished and len(completions := _completions(model, tokens[-1])):
         partial, among = tokens.pop(), completions
-    record = model.read(model.input_ids(tokens))
-    return Suggestion(text, _predict(model, record, tokens, top, among), partial, among, record)
+    prediction = _predict(model, model.writer(tokens).z[0], tokens, top, among)
+    return Suggestion(text, prediction, partial, among)
 
 
 def suggest_at(
     model: LanguageModel, passage: Passage, record: Record, t: int, top: int
 ) -> Suggestion:
-    """What step t of a text that has been read predicts."""
-    return Suggestion("", _predict(model, record, passage.inputs[1 : t + 1], top), "", None, record)
+    """What step t of a text that has been read predicts; for an encoder's, the decoder's first."""
+    t, first = max(t, passage.source), passage.source + 1 if passage.source else model.task.lead
+    found = _predict(model, _logits(model, record.s[t]), passage.inputs[first : t + 1], top)
+    return Suggestion("", replace(found, unknown=found.unknown * (not passage.source)), "", None)
 
 
 def top_candidates(
     model: LanguageModel, probabilities: Floats, top: int, among: Ints | None = None
 ) -> tuple[Candidate, ...]:
-    ids = np.arange(UNKNOWN_ID + 1, len(probabilities)) if among is None else among
+    ids = np.arange(len(probabilities)) if among is None else among
+    ids = ids[ids != model.outputs.unknown]
     if len(ids) > top:
         ids = np.sort(ids[np.argpartition(-probabilities[ids], top)[:top]])
     ids = ids[np.argsort(-probabilities[ids], kind="stable")]
-    return tuple(map(Candidate, model.vocabulary.decode(ids), probabilities[ids].tolist()))
+    return tuple(map(Candidate, model.outputs.decode(ids), probabilities[ids].tolist()))
 
 
 def generate(
@@ -99,14 +114,14 @@ def generate(
         raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
     if top_k is not None and top_k < 1:
         raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
-    record = model.read(read := model.input_ids(model.split(prefix)))
-    ids: list[int] = []
+    writer, outputs, ids = model.writer(model.split(prefix)), model.outputs, list[int]()
     for done in range(length):
         progress(done / length)
-        z = _logits_at(model, record, -1)
-        z[UNKNOWN_ID] = -np.inf
+        z = writer.z[0].copy()
+        if model.corpus.answers is None:  # a translation owns up to a word that it lacks
+            z[np.arange(len(z)) == outputs.unknown] = -np.inf
         if whole and not (ids or prefix):  # an empty line is no sample
-            z[BOUNDARY_ID] = -np.inf
+            z[outputs.boundary] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
         if temperature == 0:
@@ -114,11 +129,31 @@ def generate(
         else:
             with np.errstate(over="ignore"):
                 ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
-        if whole and ids[-1] == BOUNDARY_ID:
+        if (whole or model.corpus.answers) and ids[-1] == outputs.boundary:
             ids.pop()
             break
-        record = model.read(np.array(ids[-1:]), record.final_state(), len(read) + done)
-    return model.vocabulary.decode(np.array(ids, np.int64))
+        writer.advance(np.array([0]), np.array(ids[-1:]))
+    return outputs.decode(ids)
+
+
+def search(
+    model: LanguageModel,
+    prefix: str,
+    width: int,
+    length: int,
+    whole: bool = False,
+    progress: Progress = no_progress,
+) -> list[list[Hypothesis]]:
+    """Beam search for a translation, or for `length` tokens after the prefix."""
+    tokens, outputs = model.split(prefix), model.outputs
+    if model.corpus.answers:
+        return model.beams(tokens, width, progress)
+    end = outputs.boundary if whole else None
+    return beam_search(model.writer(tokens), width, length, end, outputs.unknown, progress)
+
+
+def text_of(model: LanguageModel, prefix: str, found: Hypothesis) -> str:
+    return continued(model, prefix, model.outputs.decode(found.ids[: len(found.ids) - found.ended]))
 
 
 def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> str:
@@ -133,7 +168,11 @@ def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> s
 
 
 def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
-    """The prefix as typed, and then the tokens."""
+    """The prefix as typed, and then the tokens; or a translation alone."""
+    if model.corpus.answers:
+        return model.corpus.answers.tokenizer.join(tokens)
+    if model.tokenizer.kind != "char":
+        tokens = [model.tokenizer.boundary if t == model.boundary else t for t in tokens]
     if model.tokenizer.kind == "char":
         return prefix + model.tokenizer.join(tokens)
     typed = model.split(prefix)
@@ -142,26 +181,27 @@ def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
 
 
 def _predict(
-    model: LanguageModel, record: Record, tokens: Sequence[str], top: int, among: Ints | None = None
+    model: LanguageModel, z: Floats, tokens: Sequence[str], top: int, among: Ints | None = None
 ) -> Prediction:
-    probabilities = softmax(_logits_at(model, record, len(tokens)))
+    probabilities, unknown = softmax(z), model.outputs.unknown
     return Prediction(
         tokens=tuple(tokens),
         unknown=tuple(t for t in tokens if t not in model.vocabulary or t == UNKNOWN),
         predictions=top_candidates(model, probabilities, top, among),
-        unknown_probability=float(probabilities[UNKNOWN_ID]),
+        unknown_probability=float(probabilities[unknown]) if unknown >= 0 else 0.0,
         probabilities=probabilities,
     )
 
 
-def _logits_at(model: LanguageModel, record: Record, t: int) -> Floats:
+def _logits(model: LanguageModel, s: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        z = logits(model.weights, record.s[t])
+        z = logits(model.weights, s)
     if not np.isfinite(z).all():
         raise RnnvizError("The state overflows on this text, so there is no prediction.")
     return z
 
 
 def _completions(model: LanguageModel, start: str) -> Ints:
-    tokens = model.vocabulary.tokens
-    return np.array([i for i, t in enumerate(tokens) if i > 1 and t.startswith(start)], np.int64)
+    words = model.vocabulary
+    found = [i for i, token in enumerate(words.tokens) if token.startswith(start)]
+    return np.setdiff1d(found, (words.unknown, words.boundary)).astype(np.int64)

@@ -7,7 +7,6 @@ import numpy as np
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Flags, Floats, Ints
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 from rnnviz.text.tokens.words import TERMINATORS
 
 _PAIRS = {"quotes": ("“”", "「」", '""', "‘’", "''"), "brackets": ("()", "（）", "[]", "{}")}
@@ -28,10 +27,10 @@ class Property:
         """Its value just after each token has been read."""
         at = np.arange(len(ids))
         if self.kind == "position":
-            return (at - _latest(ids == BOUNDARY_ID)).astype(float)
+            return (at - _latest(ids == model.vocabulary.boundary)).astype(float)
         if self.kind == "after":
             seen = np.isin(ids, [model.token_id(token) for token in self.tokens])
-            return (_latest(seen) > _latest(ids == BOUNDARY_ID)).astype(float)
+            return (_latest(seen) > _latest(ids == model.vocabulary.boundary)).astype(float)
         values = np.zeros(len(ids))
         for first, last in self.spans if self.kind == "marked" else self._enclosed(model, ids):
             values[first : last + 1] = 1
@@ -51,7 +50,7 @@ class Property:
             if opener == closer:
                 # One stray quote would turn all that follows inside out, so look at its neighbour.
                 before = model.vocabulary.tokens[ids[at - 1]]
-                starts = ids[at - 1] == BOUNDARY_ID or before.isspace()
+                starts = ids[at - 1] == model.vocabulary.boundary or before.isspace()
                 opens = starts or not (opened or before in TERMINATORS)
                 opened *= not opens
             if opens:

@@ -11,7 +11,6 @@ from rnnviz.model.cells.base import Named
 from rnnviz.model.intervention import Hold
 from rnnviz.model.network import unroll
 from rnnviz.progress import Progress, no_progress
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 
 STRETCH = 256  # a text is always cut at the same places, so a token has one value in every view
 _WARM_UP = 128  # tokens read before each stretch
@@ -62,7 +61,8 @@ def spread(model: LanguageModel, ids: Ints, tokens: int) -> Ints:
 def scan(
     model: LanguageModel, ids: Ints, stretches: Ints, progress: Progress = no_progress
 ) -> Scan:
-    warm_up = max(_WARM_UP, model.settings.window * model.task.read_whole)
+    warm_up = max(_WARM_UP, model.task.longest)
+    resets = model.settings.state == "reset" or model.corpus.answers is not None
     steps = np.arange(-warm_up, STRETCH)[:, None]
     lanes = max(1, _VALUES_AT_ONCE // (len(steps) * model.stored.architecture.stacked))
     pieces: list[list[Named]] = []
@@ -70,7 +70,7 @@ def scan(
         progress(first / len(stretches))
         at = stretches[first : first + lanes] * STRETCH + steps
         inputs = ids[at.clip(0, len(ids) - 1)]
-        fresh = (at == 0) | ((inputs == BOUNDARY_ID) & (model.settings.state == "reset"))
+        fresh = (at == 0) | ((inputs == model.vocabulary.boundary) & resets)
         clamps = model.network.hold()
         with np.errstate(all="ignore"):
             record = unroll(model.weights, inputs, hold=partial(_hold, fresh, clamps))

@@ -1,16 +1,19 @@
 """Everything that happens as the network reads one text, forward and back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
+from rnnviz.analysis.wired import add_running_verdicts, wired_rows
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.bptt import Link, add_gradient, chains, summed_deltas
+from rnnviz.model.bptt import Link, chains
 from rnnviz.model.cells.base import for_U, for_W
 from rnnviz.model.head import Readout, read_out
 from rnnviz.model.network import Record
+from rnnviz.model.reading import WiredRecord, backpropagate
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -19,7 +22,7 @@ _GROUP_VALUES = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """The tables are T×T, indexed [t, k], zero where k > t, and never truncated."""
+    """The tables are T×T, indexed [t, k], and never truncated."""
 
     inputs: tuple[str, ...]
     targets: tuple[str, ...]
@@ -37,13 +40,14 @@ class Trace:
     grad_W: Floats  # the norm of step k's term of ∂E_t/∂W
     grad_U: Floats  # and of ∂E_t/∂U
     grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
+    attention: Floats | None = None  # α, the decoder's steps × the encoder's
 
 
 def read_passage(
     model: LanguageModel, passage: Passage, into: Weights | None = None
 ) -> tuple[Record, Readout]:
     """The forward pass, and what the backward pass starts from."""
-    record = model.read(passage.input_ids, passage.start)
+    record = model.record_of(passage)
     with np.errstate(all="ignore"):
         return record, read_out(model.weights, record.s, passage.target_ids, passage.scored, into)
 
@@ -61,36 +65,60 @@ def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
 
 
 def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
-    return traces(model, passage, *read_passage(model, passage), progress)[model.layer]
+    """Of the inspected layer. A bidirectional one's two chains are joined."""
+    row = model.row_of(model.layer_number)
+    first, *reverse = traces(model, passage, progress)[1][
+        row : row + 1 + model.settings.bidirectional
+    ]
+    for other in reverse:
+        signals = {name: np.hstack((v, other.signals[name])) for name, v in first.signals.items()}
+        tables = {
+            name: np.hypot(table, getattr(other, name))
+            for name, table in vars(first).items()
+            if name.startswith("grad_") and table is not None
+        }
+        first = replace(first, state=signals["s"], signals=signals, **tables)
+    return first
 
 
 def traces(
-    model: LanguageModel, passage: Passage, record: Record, reading: Readout, progress: Progress
-) -> tuple[Trace, ...]:
-    """One for each layer."""
-    guesses = tuple(model.vocabulary.decode(reading.guess_ids))
+    model: LanguageModel, passage: Passage, progress: Progress
+) -> tuple[Record, tuple[Trace, ...]]:
+    """One for each row of the network, from the bottom."""
+    record, losses = model.record_of(passage), np.flatnonzero(passage.scored)
     with np.errstate(all="ignore"):
-        tables = _tables(record, np.flatnonzero(passage.scored), reading.grad_s, progress)
-    return tuple(
+        guessed = add_running_verdicts(model, passage, record)
+        reading = read_out(model.weights, record.s, passage.target_ids, passage.scored)
+        if isinstance(record, WiredRecord):
+            signals, tables = wired_rows(model, record, losses, reading.grad_s, progress)
+        else:
+            signals = [layer.signals for layer in record.layers]
+            tables = _tables(record, losses, reading.grad_s, progress)
+    alpha = record.wiring.alpha if isinstance(record, WiredRecord) else None
+    guesses = tuple(
+        t * int(g) for t, g in zip(model.outputs.decode(reading.guess_ids), guessed, strict=True)
+    )
+    return record, tuple(
         Trace(
             inputs=passage.inputs,
             targets=passage.targets,
             input_ids=passage.input_ids,
             target_ids=passage.target_ids,
             scored=passage.scored,
-            state=layer.signals["s"],
-            signals=layer.signals,
+            state=own["s"],
+            signals=own,
             loss=reading.loss,
-            target_probability=np.exp(-reading.surprise),
+            target_probability=np.where(guessed, np.exp(-reading.surprise), np.nan),
             guesses=guesses,
             guess_ids=reading.guess_ids,
-            guess_probability=reading.guess_probability,
+            guess_probability=np.where(guessed, reading.guess_probability, np.nan),
             grad_state=by_s,
             grad_W=by_W,
             grad_U=by_U,
             grad_cell=by_c[0] if by_c else None,
+            attention=None if alpha is None else alpha[0],
         )
-        for layer, (by_W, by_U, by_s, *by_c) in zip(record.layers, tables, strict=True)
+        for own, (by_W, by_U, by_s, *by_c) in zip(signals, tables, strict=True)
     )
 
 
@@ -120,4 +148,4 @@ def text_gradient(model: LanguageModel, passage: Passage, truncate: int | None =
     gradient = Weights.zeros(model.stored.architecture, np.float64)
     record, reading = read_passage(model, passage, into=gradient)
     with np.errstate(all="ignore"):
-        return add_gradient(record, summed_deltas(record, reading.grad_s, truncate), gradient)
+        return backpropagate(record, reading.grad_s, truncate, gradient)

@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 
 from rnnviz.analysis.flow import WARM_UP, pick, side_by_side
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
 from rnnviz.model.batch import Batch
 from rnnviz.model.bptt import add_link, chains, single_sweep, walk_back
@@ -92,7 +93,7 @@ def _held_out_batch(model: LanguageModel) -> Batch:
         starts = np.arange(warm_up, steps - window + 1, window)
         lengths = np.full(len(starts), window)
     else:
-        starts, lengths = sentence_spans(ids, last_only)
+        starts, lengths = sentence_spans(ids, last_only, model.vocabulary.boundary)
         lengths = lengths if whole else np.minimum(lengths, settings.window)
     affordable = _SAMPLE_PRODUCTS / (int(lengths.max()) ** 2 / 2 * _row_cost(model.weights))
     chosen = pick(len(starts), int(np.clip(affordable, 1, min(settings.batch, _MOST_WINDOWS))))

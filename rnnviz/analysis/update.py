@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage, text_gradient
 from rnnviz.model.arrays import Floats
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.training.optimizers import Adam
+from rnnviz.training.rehearsal import rehearse
 from rnnviz.training.state import Checkpoint
-from rnnviz.training.trainer import rehearse
 
 _PLANE_WORK = 1.5e9  # multiplications
 
@@ -68,7 +69,7 @@ class Rehearsal:
 
     def _step(self, scale: float) -> tuple[Weights, list[Weights]]:
         with np.errstate(all="ignore"):
-            rows = np.unique(self.passage.input_ids)
+            rows = np.flatnonzero(self.gradient.table.any(axis=1))  # those of the tokens read
             return rehearse(self.checkpoint, self.model.weights, self.gradient, rows, scale)
 
 

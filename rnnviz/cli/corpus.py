@@ -38,6 +38,7 @@ def run(arguments: Namespace) -> None:
                 "column": report.column,
                 "columns": report.columns,
                 "layout": corpus.layout,
+                **({"label": report.label, "classes": corpus.classes} if corpus.answers else {}),
                 "notices": list(map(str, notices)),
             }
         )
@@ -61,6 +62,9 @@ def run(arguments: Namespace) -> None:
         (tr("Unknown"), f"{report.unknown_rate:.1%}"),
         (tr("Begins"), " ".join(map(output.visible, report.preview[:_TOKENS_SHOWN]))),
     ]
+    if corpus.classes:
+        counts = (f"{output.visible(name)} {count:,}" for name, count in corpus.classes.items())
+        rows.append((tr("Classes"), ", ".join(counts)))
     output.show_table(rows)
 
 

@@ -1,7 +1,6 @@
 """rnnviz eval"""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
@@ -13,7 +12,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.epilog = "example: rnnviz eval book.rnnviz sequel.txt --best"
     options.add_run(parser)
     parser.add_argument("file", metavar="FILE", help="a file, a folder, or a corpus by name")
-    for name in ("encoding", "column"):
+    for name in ("encoding", "column", "label"):
         parser.add_argument(options.flag(name), metavar="NAME", help=SPECS[name].help)
     options.add_json(parser)
 
@@ -24,7 +23,7 @@ def run(arguments: Namespace) -> None:
     )
     output.say(*result.notices)
     if arguments.json:
-        output.show_json({key: value for key, value in asdict(result).items() if key != "notices"})
+        output.show_json(output.scores(result, without="notices"))
         return
     output.show_table(
         [
@@ -32,6 +31,7 @@ def run(arguments: Namespace) -> None:
             (tr("Loss"), tr("{loss:.4f} nats", loss=result.loss)),
             (tr("Perplexity"), f"{result.perplexity:,.2f}"),
             (tr("Accuracy"), output.percent(result.accuracy)),
+            *[(tr("Wholly right"), output.percent(result.exact or 0))] * (result.exact is not None),
             (tr("Unknown"), f"{result.unknown_rate:.1%}"),
         ]
     )

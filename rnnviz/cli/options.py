@@ -8,7 +8,8 @@ from typing import Any
 
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import require_writable
-from rnnviz.training.settings import SPECS, Choices, Settings, Spec, checked
+from rnnviz.training.settings import SPECS, Choices, Settings, checked
+from rnnviz.training.spec import Spec
 
 GROUPS = ("text", "model", "training")
 

@@ -50,6 +50,12 @@ def show_json(result: Mapping[str, Any]) -> None:
     show(json.dumps(_plain(result), allow_nan=False))
 
 
+def scores(result: object, without: str = "") -> dict[str, Any]:
+    """A result's fields, of which only a translator has `exact`."""
+    fields = vars(result).items()
+    return {n: v for n, v in fields if n != without and (n, v) != ("exact", None)}
+
+
 def show_table(rows: Iterable[Sequence[object]]) -> None:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]

@@ -31,6 +31,8 @@ def run(arguments: Namespace) -> None:
         "predictions": [asdict(candidate) for candidate in result.predictions],
         "unknown_probability": result.unknown_probability,
     }
+    if result.tags:
+        found["tags"] = result.tags
     if arguments.influence is not None:
         found["influence"] = saved.influence(prefix, arguments.influence, **given)
     if arguments.json:
@@ -44,7 +46,13 @@ def run(arguments: Namespace) -> None:
             )
         )
     rows = [(output.visible(c.token), f"{c.probability:7.2%}") for c in result.predictions]
-    output.show_table([*rows, (tr("(any unknown token)"), f"{result.unknown_probability:7.2%}")])
+    if result.tags:
+        rows = list(
+            zip(map(output.visible, result.tokens), map(output.visible, result.tags), strict=True)
+        )
+    elif saved.settings["task"] == "next":
+        rows.append((tr("(any unknown token)"), f"{result.unknown_probability:7.2%}"))
+    output.show_table(rows)
     if "influence" in found:
         output.show("\n" + tr("Influence on “{token}”, in nats:", token=arguments.influence))
         pairs = zip(result.tokens, found["influence"], strict=True)

@@ -88,7 +88,10 @@ def _plan(arguments: Namespace, progress: Progress) -> Sweep:
         corpus, base, vectors = state.corpus, state.settings, state.vectors
         choices = asdict(base) | dict(choices)
     else:
-        corpus = read_corpus(source, _text_only(choices), progress)
+        seed = {
+            name: choices[name] for name in choices.keys() & {"seed"}
+        }  # it picks held-out examples
+        corpus = read_corpus(source, {**_text_only(choices), **seed}, progress)
         base, vectors = text_settings(source, _text_only(choices)), None
     return Sweep(corpus, base, choices, name, values, arguments.seeds, steps, vectors, progress)
 

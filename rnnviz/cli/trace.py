@@ -8,7 +8,7 @@ from rnnviz.i18n import tr
 from rnnviz.storage.gradients import save_gradients
 
 _STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
-_TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell")
+_TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell", "attention")
 
 
 def declare(parser: ArgumentParser) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import time
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 
 from rnnviz.cli import options, output
 from rnnviz.cli.bars import progress_bar, reading_bar
@@ -52,7 +51,7 @@ def run(arguments: Namespace) -> int:
         _save(trainer.state(sentence), arguments.out)
     if arguments.json:
         unscored = period.totals() | {"valid_loss": None, "valid_accuracy": None}
-        result = asdict(summary) if summary else unscored
+        result = output.scores(summary) if summary else unscored
         output.show_json(result | {"notices": list(map(str, notices))})
     elif summary:
         _show_summary(summary, trainer)
@@ -105,6 +104,9 @@ def _opening_line(trainer: Trainer) -> str:
     )
     if corpus.report.column:
         text = tr("column {name}, {text}", name=output.visible(corpus.report.column), text=text)
+    if corpus.answers:
+        sizes = {"examples": sum(map(len, corpus.examples)), "outputs": len(corpus.outputs)}
+        text += tr(", {examples:,} examples, {outputs:,} outputs", **sizes)
     return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"
 
 
@@ -136,6 +138,10 @@ def _show_summary(summary: Summary, trainer: Trainer) -> None:
     loss = summary.valid_loss
     rows.append((tr("Held-out loss"), f"{nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
     rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
+    if summary.exact is not None:
+        rows.append((tr("Wholly right"), output.percent(summary.exact)))
+    for name, right in trainer.task.accuracy_baselines().items():
+        rows.append((tr("Baseline: {name}", name=tr(name)), output.percent(right)))
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
         share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
         rows.append((tr("Held-out unknown"), share))

@@ -1,7 +1,6 @@
 """rnnviz, with no command: the window."""
 
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace
-from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -52,7 +51,7 @@ def run(arguments: Namespace) -> None:
     summary, notices = run_window(launch)
     if summary is not None and arguments.json:
         output.say(*notices)
-        output.show_json(asdict(summary) | {"notices": notices})
+        output.show_json(output.scores(summary) | {"notices": notices})
 
 
 def launch_for(arguments: Namespace) -> Launch:

@@ -11,3 +11,5 @@ class Batch:
     targets: Ints  # y, (T, B)
     scored: Flags | None = None  # which steps have a loss; None for all
     start: Floats | None = None  # s_{-1}, (layers · parts, B, H); None for zero
+    lengths: Ints | None = None  # of each input, without the padding after it; None for T
+    prompts: Ints | None = None  # a decoder's inputs; `targets` and `scored` then go with these

@@ -23,7 +23,8 @@ def initial_weights(
 ) -> Weights:
     """`horizon` is the longest memory, in steps, that chrono initialisation prepares for."""
     weights = Weights.zeros(architecture, dtype)
-    H, cell, (first, *above) = architecture.hidden, architecture.cell, weights.layers
+    H, cell, chains = architecture.hidden, architecture.cell, architecture.chains
+    above = [layer for chain, layer in zip(chains, weights.layers, strict=True) if chain.layer]
 
     def fill_uniform(array: Floats, bound: float) -> None:
         rng.random(dtype=array.dtype, out=array)
@@ -34,16 +35,19 @@ def initial_weights(
     if not architecture.vector_size:
         fill_uniform(weights.table, input_range)
     else:
-        if vectors is not None:
-            weights.table[:] = vectors
-        else:  # V must stay small, for E_t ≈ ln C
+        if vectors is None or architecture.decoder:  # V must stay small, for E_t ≈ ln C
             fill_uniform(weights.token_rows, H**-0.5 if architecture.tied else 1.0)
-        length = float(np.linalg.norm(weights.token_rows, axis=1).mean())
-        fill_uniform(first.U, input_range / (length or 1))
+        if vectors is not None:
+            weights.table[: len(vectors)] = vectors
+        for chain, layer in zip(chains, weights.layers, strict=True):
+            if not chain.layer:
+                rows = weights.token_rows[architecture.table_rows(chain.part)]
+                length = float(np.linalg.norm(rows, axis=1).mean())
+                fill_uniform(layer.U, input_range / (length or 1))
     if not architecture.tied:
-        fill_uniform(weights.V, H**-0.5)
+        fill_uniform(weights.V, weights.V.shape[1] ** -0.5)
     for layer in above:
-        fill_uniform(layer.U, input_range / (_USUAL_STATE * H**0.5))
+        fill_uniform(layer.U, input_range / (_USUAL_STATE * layer.U.shape[1] ** 0.5))
 
     for layer in weights.layers:
         for block in layer.W.reshape(-1, H, H):

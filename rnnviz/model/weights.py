@@ -17,6 +17,16 @@ def in_layer(name: str, layer: int) -> str:
     return f"{name}_l{layer}" if layer else name
 
 
+class Chain(NamedTuple):
+    """One pass along a text, with a U and a W of its own. A plain network has one a layer."""
+
+    layer: int
+    part: str = ""  # or "reverse", or "decoder"
+
+    def name(self, parameter: str) -> str:
+        return in_layer(parameter, self.layer) + f"_{self.part}" * bool(self.part)
+
+
 @dataclass(frozen=True)
 class Architecture:
     cell: Cell
@@ -26,6 +36,39 @@ class Architecture:
     vector_size: int = 0  # D, or 0 for one-hot input
     layers: int = 1
     tied: bool = False  # whether the rows of V are the tokens' vectors too
+    answers: int = 0  # how many outputs there are, if they are not the vocabulary
+    bidirectional: bool = False
+    one_verdict: bool = False  # the head reads each direction's last state
+    decoder: bool = False
+    attention: bool = False
+
+    @property
+    def outputs(self) -> int:
+        return self.answers or self.vocab
+
+    @property
+    def wired(self) -> bool:
+        """Whether it is more than one stack that reads forward. model/wiring.py runs those."""
+        return self.bidirectional or self.decoder
+
+    @cached_property
+    def chains(self) -> tuple[Chain, ...]:
+        """In an order in which they can run."""
+        ways, layers = ("", "reverse")[: 1 + self.bidirectional], range(self.layers)
+        decoder = (Chain(layer, "decoder") for layer in layers if self.decoder)
+        return (*(Chain(layer, way) for layer in layers for way in ways), *decoder)
+
+    def input_size(self, chain: Chain) -> int:
+        """The length of its x; 0 for one-hot."""
+        joined = self.bidirectional and chain.part != "decoder"
+        return self.hidden * (1 + joined) if chain.layer else self.vector_size
+
+    def table_rows(self, part: str) -> slice:
+        """Those that this part's tokens look up. The two directions share an embedding."""
+        encoder = self.vocab * (2 if self.bidirectional and not self.vector_size else 1)
+        if part == "decoder":
+            return slice(encoder, encoder + self.answers)
+        return slice(encoder - self.vocab, encoder) if part else slice(0, self.vocab)
 
     @property
     def stacked(self) -> int:
@@ -34,22 +77,24 @@ class Architecture:
 
     @property
     def table_shape(self) -> tuple[int, int]:
-        return 0 if self.tied else self.vocab, self.vector_size or self.stacked
+        rows = self.table_rows("decoder" if self.decoder else "reverse").stop
+        return 0 if self.tied else rows, self.vector_size or self.stacked
 
     @cached_property
     def layout(self) -> dict[str, tuple[slice, tuple[int, ...]]]:
         """Where each dense parameter lies in the flat buffer. Run files depend on the order."""
         H, shapes = self.hidden, dict[str, tuple[int, ...]]()
-        for layer in range(self.layers):
-            if inputs := H if layer else self.vector_size:
-                shapes[in_layer("U", layer)] = (self.stacked, inputs)
-            shapes[in_layer("W", layer)] = (self.stacked, H)
-        shapes["V"] = (self.vocab, H)
+        for chain in self.chains:
+            if inputs := self.input_size(chain):
+                shapes[chain.name("U")] = (self.stacked, inputs)
+            shapes[chain.name("W")] = (self.stacked, H)
+        joined = self.attention if self.decoder else self.bidirectional
+        shapes["V"] = (self.outputs, H * (1 + joined))
         if self.bias:
-            shapes |= {in_layer("b_s", layer): (self.stacked,) for layer in range(self.layers)}
-            shapes["b_o"] = (self.vocab,)
+            shapes |= {chain.name("b_s"): (self.stacked,) for chain in self.chains}
+            shapes["b_o"] = (self.outputs,)
         if self.bias and self.cell.apart:
-            shapes |= {in_layer("b_n", layer): (H,) for layer in range(self.layers)}
+            shapes |= {chain.name("b_n"): (H,) for chain in self.chains}
         places, start = {}, 0
         for name, shape in shapes.items():
             places[name] = (slice(start, start := start + math.prod(shape)), shape)
@@ -88,9 +133,15 @@ class Weights:
             name: dense[place].reshape(shape)
             for name, (place, shape) in architecture.layout.items()
         }
-        inputs = {"vectors": table} if architecture.vector_size else {"U": table.T}
+        inputs = {}
+        for chain in (chain for chain in architecture.chains if not chain.layer):
+            rows = table[architecture.table_rows(chain.part)]
+            if not architecture.vector_size:
+                inputs[chain.name("U")] = rows.T
+            elif chain.part != "reverse":
+                inputs[chain.name("vectors")] = rows
         self.named: dict[str, Floats] = views if architecture.tied else inputs | views
-        self.layers = [self._layer(layer) for layer in range(architecture.layers)]
+        self.layers = [self._layer(chain) for chain in architecture.chains]
         self.V, self.b_o = views["V"], views.get("b_o")
         self.token_rows = self.V if architecture.tied else table  # what a token looks up
 
@@ -127,6 +178,6 @@ class Weights:
         self.table[:] = other.table
         self.dense[:] = other.dense
 
-    def _layer(self, layer: int) -> Layer:
-        U, W = (self.named[in_layer(name, layer)] for name in "UW")
-        return Layer(U, W, *(self.named.get(in_layer(name, layer)) for name in ("b_s", "b_n")))
+    def _layer(self, chain: Chain) -> Layer:
+        U, W = (self.named[chain.name(name)] for name in "UW")
+        return Layer(U, W, *(self.named.get(chain.name(name)) for name in ("b_s", "b_n")))

@@ -23,21 +23,27 @@ def export_state_dict(model: LanguageModel, path: str | Path) -> None:
     if weights.b_o is not None:
         arrays["decoder.bias"] = weights.b_o
     if weights.architecture.vector_size:
-        arrays["embedding.weight"] = weights.token_rows
-    for index, (U, W, b_s, b_n) in enumerate(weights.layers):
-        arrays |= {f"rnn.weight_ih_l{index}": U, f"rnn.weight_hh_l{index}": W}
+        arrays["embedding.weight"] = weights.named.get("vectors", weights.V)
+    if "vectors_decoder" in weights.named:
+        arrays["decoder_embedding.weight"] = weights.named["vectors_decoder"]
+    for chain, (U, W, b_s, b_n) in zip(weights.architecture.chains, weights.layers, strict=True):
+        own = {"weight_ih": U, "weight_hh": W}
         if b_s is not None:
             # PyTorch has two biases where one would do, except in a block that comes apart.
-            inner = np.zeros_like(b_s)
+            own |= {"bias_ih": b_s, "bias_hh": np.zeros_like(b_s)}
             if b_n is not None:
-                inner[-len(b_n) :] = b_n
-            arrays |= {f"rnn.bias_ih_l{index}": b_s, f"rnn.bias_hh_l{index}": inner}
+                own["bias_hh"][-len(b_n) :] = b_n
+        module = "decoder_rnn" if chain.part == "decoder" else "rnn"
+        end = f"l{chain.layer}" + "_reverse" * (chain.part == "reverse")
+        arrays |= {f"{module}.{name}_{end}": array for name, array in own.items()}
     metadata = {
         "format": "pt",
         "cell": model.cell.name,
         "vocabulary": json.dumps(model.vocabulary.tokens),
         "tokens": model.tokenizer.kind,
-        "boundary": model.tokenizer.boundary,
+        "boundary": model.boundary,
+        "task": model.settings.task,
+        "outputs": json.dumps(model.outputs.tokens),
     }
     # safetensors scrambles an array that is not contiguous, without a word.
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}

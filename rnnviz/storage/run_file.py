@@ -14,6 +14,9 @@ from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.examples import END
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import UNKNOWN, Vocabulary
 from rnnviz.training.settings import SPECS, Choices
 from rnnviz.training.state import RunState
 
@@ -53,6 +56,9 @@ def save_run(state: RunState, path: str | Path) -> None:
         "history.recent_losses": np.array(curves.recent_losses, np.float64),
         "history.evaluations": np.array(curves.evaluations, np.float64).reshape(-1, 3),
     }
+    if answers := corpus.answers:
+        for part, ids in (("train", answers.train), ("valid", answers.valid)):
+            arrays[f"answers.{part}"] = (ids - END).astype(np.min_scalar_type(len(corpus.outputs)))
     stores: dict[str, Weights] = {"latest": checkpoint.weights}
     stores |= {f"optimizer.{i}": store for i, store in enumerate(checkpoint.optimizer_memory)}
     if state.best is not None:
@@ -95,12 +101,18 @@ def _description(state: RunState) -> dict[str, Any]:
     }
 
 
+def _words(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
+    words = {"tokenizer": asdict(tokenizer), "vocabulary": vocabulary.tokens}
+    usual = vocabulary == Vocabulary(vocabulary.tokens) and vocabulary.tokens[0] == UNKNOWN
+    return words if usual else words | {"special": (vocabulary.unknown, vocabulary.boundary)}
+
+
 def _corpus_description(corpus: Corpus) -> dict[str, Any]:
-    report = corpus.report
+    report, answers = corpus.report, corpus.answers
     return {
         "name": corpus.name,
-        "tokenizer": asdict(corpus.tokenizer),
-        "vocabulary": corpus.vocabulary.tokens,
+        **_words(corpus.tokenizer, corpus.vocabulary),
+        "answers": answers and _words(answers.tokenizer, answers.vocabulary),
         "sentence": corpus.sentence,
         "recall_lag": corpus.lag,
         "encoding": report.encoding,

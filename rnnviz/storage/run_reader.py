@@ -1,6 +1,7 @@
 """Turns a run file's arrays back into a run, trusting none of them."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +16,13 @@ from rnnviz.storage.container import Arrays, damaged, too_new
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpus import Corpus, Report
-from rnnviz.text.limits import MIN_VOCABULARY
+from rnnviz.text.examples import END, Answers
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import UNKNOWN, Ids, Vocabulary
+from rnnviz.text.tokens.vocabulary import ABSENT, BOUNDARY_ID, UNKNOWN, UNKNOWN_ID, Ids, Vocabulary
 from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, Evaluation, Mark
 from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.state import Best, Checkpoint, RunState
+from rnnviz.training.trainer import architecture_of
 
 _T = TypeVar("_T")
 _OPTIMIZER_STORES = {"sgd": 0, "adam": 2}
@@ -62,11 +64,13 @@ def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
 def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
     former = {name: spec.formerly for name, spec in SPECS.items() if spec.formerly is not None}
     settings, corpus = Settings(**(former | run["settings"])), _corpus(arrays, run["corpus"])
+    if settings.task != "next":
+        corpus = _with_answers(corpus, settings.task, arrays, run["corpus"]["answers"])
     vectors = None
     if "vectors" in arrays:
         vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)
         _require(vectors.dtype.kind == "f" and vectors.size > 0)
-    architecture = settings.architecture(len(corpus.vocabulary), vectors, CELLS[settings.cell])
+    architecture = architecture_of(corpus, settings, vectors, CELLS[settings.cell])
 
     def weights(name: str) -> Weights:
         table = _array(arrays, f"{name}.table", settings.dtype, *architecture.table_shape)
@@ -83,7 +87,7 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
         tuple(weights(f"optimizer.{i}") for i in range(_OPTIMIZER_STORES[settings.optimizer])),
         _count(run["optimizer_count"]),
         _random_state(run["random_state"]),
-        _position(arrays, batches.position.shape, len(corpus.train)),
+        _position(arrays, batches.position.shape, corpus),
         _array(arrays, "batches.carried", settings.dtype, *carried),
     )
     curves, best = _curves(arrays, run["history"]), None
@@ -95,9 +99,9 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
 
 
 def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
-    tokenizer, tokens = Tokenizer(**saved["tokenizer"]), _strings(saved["vocabulary"])
-    _require(tokens[:2] == (UNKNOWN, tokenizer.boundary) and all(tokens))
-    _require(len(set(tokens)) == len(tokens) >= MIN_VOCABULARY)
+    tokenizer, vocabulary = Tokenizer(**saved["tokenizer"]), _vocabulary(saved)
+    tokens = vocabulary.tokens
+    _require(vocabulary.boundary != ABSENT)
     lag = None
     if saved["recall_lag"] is not None:
         lag = recall.RecallSequences(_count(saved["recall_lag"])).lag
@@ -114,13 +118,37 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
     return Corpus(
         name=_typed(saved["name"], str),
         tokenizer=tokenizer,
-        vocabulary=Vocabulary(tokens),
+        vocabulary=vocabulary,
         train=_ids(arrays["corpus.train"], len(tokens)),
         valid=_ids(arrays["corpus.valid"], len(tokens)),
         sentence=_typed(saved["sentence"], str),
         report=report,
         lag=lag,
     )
+
+
+def _vocabulary(saved: dict[str, Any]) -> Vocabulary:
+    tokens = _strings(saved["vocabulary"])
+    special = [_typed(index, int) for index in saved.get("special", (UNKNOWN_ID, BOUNDARY_ID))]
+    _require(len(set(tokens)) == len(tokens) >= 2 and all(tokens))
+    _require(all(ABSENT <= index < len(tokens) for index in special))
+    if "special" not in saved:
+        _require(tokens[:2] == (UNKNOWN, Tokenizer(**saved["tokenizer"]).boundary))
+    return Vocabulary(tokens, *special)
+
+
+def _with_answers(corpus: Corpus, task: str, arrays: Arrays, saved: dict[str, Any]) -> Corpus:
+    outputs = _vocabulary(saved)
+    _require((outputs.boundary != ABSENT) == (task == "translate"))
+    train, valid = (
+        _ids(arrays[f"answers.{p}"], len(outputs) + 1) + END for p in ("train", "valid")
+    )
+    answers = Answers(task, outputs, Tokenizer(**saved["tokenizer"]), train, valid)
+    for part in (corpus := replace(corpus, answers=answers)).examples:
+        texts, lengths = part.texts.lengths, part.answers.lengths
+        _require(len(texts) == len(lengths) > 0 and texts.min() > 0 and lengths.min() > 0)
+        _require(task == "translate" or bool((lengths == (texts if task == "tag" else 1)).all()))
+    return corpus
 
 
 def _ids(saved: NDArray[Any], vocab: int) -> Ids:
@@ -131,11 +159,11 @@ def _ids(saved: NDArray[Any], vocab: int) -> Ids:
     return ids
 
 
-def _position(arrays: Arrays, shape: tuple[int, ...], corpus_length: int) -> NDArray[Any]:
+def _position(arrays: Arrays, shape: tuple[int, ...], corpus: Corpus) -> NDArray[Any]:
     position = _array(arrays, "batches.position", np.int64, *shape)
     places = position[:2] if position.ndim == 2 else position  # the third row is a count
     _require(bool(((position >= 0) & (position < _LARGEST_COUNT)).all()))
-    _require(bool((places < corpus_length).all()))
+    _require(bool(corpus.answers or (places < len(corpus.train)).all()))
     return position
 
 

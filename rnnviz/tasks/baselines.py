@@ -11,7 +11,6 @@ from rnnviz.model.arrays import Floats, Ints
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import quick_spans
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 
 DISCOUNT = 0.75
 MAX_TRIGRAM_TOKENS = 20_000_000
@@ -27,7 +26,7 @@ def unigram_loss(corpus: Corpus, scored: Ints | None = None) -> float:
 
 def baseline_losses(corpus: Corpus, settings: TaskSettings) -> dict[str, float]:
     """On the held-out tokens that the learning curve scores."""
-    spans = quick_spans(corpus.valid, settings)
+    spans = quick_spans(corpus.valid, settings, corpus.vocabulary)
     positions = replace(spans, ids=np.arange(len(corpus.valid)))
     scored = np.concatenate(
         [
@@ -94,7 +93,7 @@ class Trigram:
         return float(-np.log(probabilities if scored is None else probabilities[scored - 1]).mean())
 
     def _with_contexts(self, ids: Ints) -> tuple[Ints, Ints]:
-        padded = np.concatenate(([BOUNDARY_ID], ids)).astype(np.int64)
+        padded = np.concatenate((ids[:1], ids)).astype(np.int64)
         return padded[:-2] * self.vocab + padded[1:-1], padded[2:]
 
     def _probabilities(self, contexts: Ints, tokens: Ints) -> Floats:

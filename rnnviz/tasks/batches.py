@@ -33,7 +33,7 @@ class Batches(ABC):
 class Windows(Batches):
     """B readers, evenly spaced round the text, each moving on by one window an update."""
 
-    def __init__(self, ids: Ints, settings: TaskSettings) -> None:
+    def __init__(self, ids: Ints, settings: TaskSettings, boundary: int = BOUNDARY_ID) -> None:
         self.ids, self.tokens_per_epoch = ids, len(ids) - 1
         self.steps = min(settings.window, self.tokens_per_epoch)
         self.size = min(settings.batch, self.tokens_per_epoch // self.steps)
@@ -41,7 +41,7 @@ class Windows(Batches):
         lengths = np.full(self.size, self.steps)
         self.scored = scored_steps(self.steps, lengths, settings.outputs == "last")
         self.offsets = np.arange(self.steps)[:, None]
-        self.restarts = settings.restarts
+        self.restarts, self.boundary = settings.restarts, boundary
 
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
         # A typed prefix is read from zero and a boundary, so training must know that start well.
@@ -59,18 +59,18 @@ class Windows(Batches):
         """Moves a reader back to a boundary, if it passed one less than a window ago."""
         here = int(self.position[reader])
         behind = self.ids[max(0, here - self.steps + 1) : here + 1].tolist()[::-1]
-        if BOUNDARY_ID in behind:
-            self.position[reader] = here - behind.index(BOUNDARY_ID)
-        return BOUNDARY_ID in behind
+        if self.boundary in behind:
+            self.position[reader] = here - behind.index(self.boundary)
+        return self.boundary in behind
 
 
 class Sentences(Batches):
     """B sentences in shuffled order, each from a zero state. A long one spans several windows."""
 
-    def __init__(self, ids: Ints, settings: TaskSettings) -> None:
+    def __init__(self, ids: Ints, settings: TaskSettings, boundary: int = BOUNDARY_ID) -> None:
         self.ids, self.window, self.seed = ids, settings.window, settings.seed
         self.last_only = settings.outputs == "last"
-        self.starts, self.lengths = sentence_spans(ids, self.last_only)
+        self.starts, self.lengths = sentence_spans(ids, self.last_only, boundary)
         self.tokens_per_epoch = int(self.lengths.sum())
         self.size = min(settings.batch, len(self.starts))
         self.steps = min(self.window, int(self.lengths.max()))

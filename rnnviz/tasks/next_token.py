@@ -7,11 +7,12 @@ from rnnviz.tasks.task import Task
 
 
 class NextToken(Task):
-    text_settings = ("tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid")
+    unused = ("lag", "label", "bidirectional", "attention")
     prefix_hint = translatable("Type here; Tab accepts a guess")
     corpus_summary = translatable(
         "{tokens:,} tokens, a vocabulary of\u00a0{size:,}, {unknown:.1%}\u00a0unknown"
     )
 
     def batches(self, settings: TaskSettings) -> Batches:
-        return (Windows if settings.state == "carry" else Sentences)(self.corpus.train, settings)
+        kind = Windows if settings.state == "carry" else Sentences
+        return kind(self.corpus.train, settings, self.corpus.vocabulary.boundary)

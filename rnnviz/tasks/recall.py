@@ -20,7 +20,10 @@ class Recall(Task):
     endless = read_whole = by_accuracy = True
     solved_at = 0.995
     patience = 3000  # the loss lies flat for long, and then drops
-    text_settings = ("lag",)
+    unused = (
+        *("tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label"),
+        *("bidirectional", "attention"),
+    )
     prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
     corpus_summary = translatable("fresh sequences for every batch")
 
@@ -28,6 +31,10 @@ class Recall(Task):
     def lag(self) -> int:
         assert self.corpus.lag is not None
         return self.corpus.lag
+
+    @property
+    def longest(self) -> int:
+        return self.lag + 2
 
     def batches(self, settings: TaskSettings) -> Batches:
         if settings.state != "reset" or settings.window < self.lag + 2:

@@ -1,27 +1,42 @@
 """Stretches of a token stream, for scoring it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
 from rnnviz.model.arrays import Flags, Ints
 from rnnviz.model.batch import Batch
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
+from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Vocabulary
 
 QUICK_TOKENS = 24_000
 ROWS_AT_ONCE = 2048
 SIDE_BY_SIDE = 64  # the most stretches in one batch
 _STRETCH = 128  # the fewest steps that a quick score reads from one zero state
+_USUAL = Vocabulary(())  # for the ids of the two special tokens
 
 
-def sentence_spans(ids: Ints, last_only: bool) -> tuple[Ints, Ints]:
+class HeldOut(Protocol):
+    """Whatever can be scored."""
+
+    @property
+    def unknown(self) -> int:
+        """The output that never counts as right."""
+
+    @property
+    def tokens(self) -> int: ...
+
+    def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]: ...
+
+
+def sentence_spans(ids: Ints, last_only: bool, boundary: int = BOUNDARY_ID) -> tuple[Ints, Ints]:
     """Each sentence's first input position and its number of steps."""
-    edges = np.unique(np.concatenate(([0, len(ids) - 1], np.flatnonzero(ids == BOUNDARY_ID))))
+    edges = np.unique(np.concatenate(([0, len(ids) - 1], np.flatnonzero(ids == boundary))))
     starts, lengths = edges[:-1], np.diff(edges)
     if last_only:  # predicting the closing boundary alone would teach nothing
-        lengths = lengths - ((ids[edges[1:]] == BOUNDARY_ID) & (lengths > 1))
+        lengths = lengths - ((ids[edges[1:]] == boundary) & (lengths > 1))
     return starts, lengths
 
 
@@ -41,6 +56,7 @@ class Spans:
     starts: Ints
     lengths: Ints
     last_of: int | None  # score only each window of this length's last step; None for all steps
+    unknown: int
 
     @property
     def tokens(self) -> int:
@@ -69,18 +85,20 @@ class Spans:
         return Batch(self.ids[at], self.ids[at + 1], scored)
 
 
-def all_spans(ids: Ints, settings: TaskSettings) -> Spans:
+def all_spans(ids: Ints, settings: TaskSettings, words: Vocabulary = _USUAL) -> Spans:
     """The whole text, read as the run's state mode reads it."""
     last_only = settings.outputs == "last"
     last_of = settings.window if last_only else None
     if settings.state == "carry":
-        return Spans(ids, np.array([0]), np.array([len(ids) - 1]), last_of)
-    return Spans(ids, *sentence_spans(ids, last_only), last_of)
+        return Spans(ids, np.array([0]), np.array([len(ids) - 1]), last_of, words.unknown)
+    return Spans(ids, *sentence_spans(ids, last_only, words.boundary), last_of, words.unknown)
 
 
-def quick_spans(ids: Ints, settings: TaskSettings, budget: int = QUICK_TOKENS) -> Spans:
+def quick_spans(
+    ids: Ints, settings: TaskSettings, words: Vocabulary = _USUAL, budget: int = QUICK_TOKENS
+) -> Spans:
     """An even sample of about `budget` tokens, in stretches that are scored side by side."""
-    spans = all_spans(ids, settings)
+    spans = all_spans(ids, settings, words)
     starts, lengths = spans.starts, spans.lengths
     if settings.state == "carry":
         stretch = settings.window * -(-_STRETCH // settings.window)
@@ -89,4 +107,4 @@ def quick_spans(ids: Ints, settings: TaskSettings, budget: int = QUICK_TOKENS) -
     if spans.last_of is not None:  # few steps are scored, so keep enough sequences
         budget = max(budget, 256 * int(np.minimum(lengths, settings.window).mean() + 1))
     stride = -(-int(lengths.sum()) // budget)
-    return Spans(ids, starts[::stride], np.minimum(lengths[::stride], budget), spans.last_of)
+    return replace(spans, starts=starts[::stride], lengths=np.minimum(lengths[::stride], budget))

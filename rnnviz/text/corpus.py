@@ -9,9 +9,10 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.text.examples import END, Answers, Examples, Rows
 from rnnviz.text.limits import MIN_VOCABULARY
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import UNKNOWN_ID, Ids, Vocabulary
+from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
 
 LAYOUTS = ("auto", "prose", "lines", "records")
 PREVIEW_TOKENS = 200
@@ -27,6 +28,9 @@ class TextOptions:
     valid: str | None = None  # a source to hold out, in place of the last tenth
     lag: int = 10
     layout: str = "auto"
+    task: str = "next"
+    label: str | None = None  # the column of the answers
+    seed: int = 0  # which shuffles examples before some are held out
 
     def __post_init__(self) -> None:
         if self.vocab < MIN_VOCABULARY:
@@ -55,6 +59,7 @@ class Report:
     columns: tuple[str, ...] = ()
     column: str | None = None
     layout: str = ""
+    label: str | None = None
     picked: Mapping[str, Any] = field(default_factory=dict)  # options changed to suit the text
 
 
@@ -70,6 +75,31 @@ class Corpus:
     sentence: str  # a good text to inspect
     report: Report
     lag: int | None = None  # for the recall task alone
+    answers: Answers | None = None
+
+    @property
+    def outputs(self) -> Vocabulary:
+        """What a model chooses among."""
+        return self.answers.vocabulary if self.answers else self.vocabulary
+
+    @cached_property
+    def classes(self) -> dict[str, int]:
+        """How often each label or tag occurs."""
+        if self.answers is None or self.answers.task == "translate":
+            return {}
+        counts = np.bincount(np.r_[self.answers.train, self.answers.valid] - END)[1:]
+        return dict(zip(self.outputs.tokens, counts.tolist(), strict=False))
+
+    @cached_property
+    def examples(self) -> tuple[Examples, Examples]:
+        """Those for training, and those held out."""
+        assert self.answers is not None
+        parts = (self.train, self.answers.train), (self.valid, self.answers.valid)
+        train, valid = (
+            Examples(Rows.of(texts, self.vocabulary.boundary), Rows.of(answers, END))
+            for texts, answers in parts
+        )
+        return train, valid
 
     @property
     def layout(self) -> str:
@@ -80,5 +110,6 @@ class Corpus:
 
     @cached_property
     def held_out_unknown(self) -> float:
-        """The share of the held-out tokens that are not in the vocabulary."""
-        return float(np.mean(self.valid[1:] == UNKNOWN_ID))
+        """The share of the held-out targets that are not in the vocabulary."""
+        targets, unknown = (self.answers or self).valid[1:], self.outputs.unknown
+        return float(np.mean(targets == unknown)) if unknown >= 0 else 0.0

@@ -44,7 +44,7 @@ Source = str | Path | PastedText
 
 def source_defaults(source: Source) -> dict[str, object]:
     """The fields of TextOptions that this source prefers."""
-    name = _corpus_name(source)
+    name = corpus_name(source)
     if name in BUILT_IN:
         return dict(BUILT_IN[name].defaults)
     found = catalogue.find(name)
@@ -58,7 +58,7 @@ def load_corpus(
     unchosen: Collection[str] = (),
 ) -> Corpus:
     """If `tokens` or `vocab` is among the `unchosen` options, it may change to suit the text."""
-    name = _corpus_name(source)
+    name = corpus_name(source)
     if name == "recall":
         return _recall_corpus(options.lag)
     given, unchosen = options, () if name else unchosen
@@ -100,7 +100,7 @@ def load_corpus(
     if held_out:
         rest = part_of(progress, read + 0.04, 1)
         valid, other = encode_source(held_out, tokenizer, vocabulary, options, rest)
-        report = replace(report, notices=_distinct([*report.notices, *other.notices]))
+        report = replace(report, notices=distinct([*report.notices, *other.notices]))
     else:
         valid = _read_only(np.insert(ids[cut + 1 :], 0, BOUNDARY_ID))
     train = ids[: cut + 1]
@@ -149,7 +149,7 @@ def _can_reread(source: Source) -> bool:
     return isinstance(source, PastedText) or not Path(source).expanduser().is_fifo()
 
 
-def _corpus_name(source: Source) -> str:
+def corpus_name(source: Source) -> str:
     """The source if it may name a built-in or catalogue corpus, and otherwise ""."""
     if not isinstance(source, str) or os.path.lexists(source):
         return ""
@@ -161,25 +161,33 @@ def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
         document = Document(canonical(source.name))
         document.pieces = without_boilerplate(_watched(source, progress), document.notices)
         return document
-    name = _corpus_name(source)
+    name = corpus_name(source)
     if name in BUILT_IN:
-        make = BUILT_IN[name].text
-        text = make() if make else _recall_text(options.lag)
+        make, pairs = BUILT_IN[name].text, BUILT_IN[name].pairs
+        if pairs:
+            text = "\n".join(first for first, _ in pairs())
+        else:
+            text = make() if make else _recall_text(options.lag)
         return Document(name, _watched(PastedText(text), progress))
 
     # The built-in corpus that opens at launch should not wait for the file readers.
     from rnnviz.text.reading.reader import open_path
 
-    if found := catalogue.find(name):
-        fetched = 0.02 if found[1].path.is_file() else 0.8
-        path = catalogue.fetch(found[1], part_of(progress, 0, fetched))
-        document = open_path(path, options, part_of(progress, fetched, 1))
-        document.name = name
-        return document
+    path, fetched = locate(source, progress)
+    document = open_path(path, options, part_of(progress, fetched, 1))
+    document.name = name or document.name
+    return document
+
+
+def locate(source: str | Path, progress: Progress) -> tuple[Path, float]:
+    """A file or a folder, downloaded if need be, and the share of the progress that that took."""
+    if name := corpus_name(source):
+        share = 0.02 if catalogue.is_cached(name) else 0.8
+        return catalogue.fetch_named(name, part_of(progress, 0, share)), share
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if source == "" or not os.path.exists(path):  # noqa: PTH110 (pathlib's raises for a long name)
         raise _not_found(source)
-    return open_path(path, options, progress)
+    return path, 0.0
 
 
 def _not_found(source: str | Path) -> RnnvizError:
@@ -239,14 +247,14 @@ def _encode(
         len(ids) - 1,
         unknown_rate,
         preview,
-        _distinct(document.notices),
+        distinct(document.notices),
         document.columns,
         document.column,
     )
     return _read_only(ids), report
 
 
-def _distinct(notices: list[Message]) -> tuple[Message, ...]:
+def distinct(notices: list[Message]) -> tuple[Message, ...]:
     return tuple({str(notice): notice for notice in notices}.values())[-_MOST_NOTICES:]
 
 

@@ -31,6 +31,12 @@ def needs_characters(sample: Iterable[str], words: Tokenizer) -> bool:
     return bool(once > 0.8 or (too_many and unlearnable > _TOO_UNKNOWN_WITH_ROOM))
 
 
+def is_one_word_each(lines: str, words: Tokenizer) -> bool:
+    """Whether examples, one a line, are names or codes, which only their characters describe."""
+    tokens = [token for token in words.split(lines) if token != words.boundary]
+    return len(tokens) < 2 * (lines.count("\n") + 1) and len(set(tokens)) > len(tokens) / 2
+
+
 def needs_room(counts: Counts, kind: str) -> bool:
     return _left_out(counts, TextOptions.vocab) > _TOO_UNKNOWN[kind]
 

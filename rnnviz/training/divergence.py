@@ -29,7 +29,7 @@ class DivergenceGuard:
         self.good.assign(weights)
         self.good_update = update
         self.keep_next = False
-        self._uniform_loss = math.log(weights.architecture.vocab)
+        self._uniform_loss = math.log(weights.architecture.outputs)
         self._strikes = 0
 
     @property

@@ -1,18 +1,22 @@
 """Scores text that the model does not train on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import exp, isnan, nan
+from typing import NamedTuple
 
 import numpy as np
 
 from rnnviz.i18n import Message
+from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.batch import Batch
+from rnnviz.model.fast import wired
 from rnnviz.model.fast.head import Output
 from rnnviz.model.fast.network import final_state, forward
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.spans import ROWS_AT_ONCE, SIDE_BY_SIDE, Spans
-from rnnviz.text.tokens.vocabulary import UNKNOWN_ID
+from rnnviz.tasks.spans import ROWS_AT_ONCE, SIDE_BY_SIDE, HeldOut
 
 MUCH_UNKNOWN = 0.1  # of the scored tokens: from here on, a score is never shown without it
 _LOGITS_AT_ONCE = 1 << 18
@@ -23,6 +27,7 @@ class Score:
     tokens: int  # how many were scored
     loss: float  # nats a token
     accuracy: float  # how often the top guess was right, which <unk> never is
+    exact: float | None = None  # for a translator, the share of whole answers that were right
 
     @property
     def perplexity(self) -> float:
@@ -42,28 +47,55 @@ def unknown_warning(share: float) -> list[Message]:
     return [warning] if share >= MUCH_UNKNOWN else []
 
 
-def evaluate(weights: Weights, spans: Spans, progress: Progress = no_progress) -> Score:
-    scratch = Scratch(weights.dense.dtype)
-    rows_at_once = max(64, _LOGITS_AT_ONCE // weights.architecture.vocab)
+class Marked(NamedTuple):
+    """A batch with its results, each shaped like its targets."""
+
+    batch: Batch
+    scored: Flags
+    loss: Floats
+    guesses: Ints
+    right: Flags
+
+    @property
+    def all_right(self) -> Flags:
+        """For each sequence. A translator whose every guess is right writes the whole answer."""
+        return np.asarray((self.right | ~self.scored).all(axis=0))
+
+
+def evaluate(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) -> Score:
+    total, right, count, whole = 0.0, 0, 0, list[Flags]()
+    for marked in mark(weights, held_out, progress):
+        total += float(marked.loss.sum(dtype=np.float64))
+        right, count = right + int(marked.right.sum()), count + int(marked.scored.sum())
+        whole.append(marked.all_right)
+    exact = float(np.concatenate(whole).mean()) if weights.architecture.decoder else None
+    return Score(count, total / count, nan if isnan(total) else right / count, exact)
+
+
+def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) -> Iterator[Marked]:
+    scratch, read = Scratch(weights.dense.dtype), 0
+    rows_at_once = max(64, _LOGITS_AT_ONCE // len(weights.V))
     # Small enough pieces that even a large model can be cancelled promptly.
     steps_at_once = min(ROWS_AT_ONCE, max(SIDE_BY_SIDE, (1 << 28) // weights.layers[0].W.size))
-    total, right, count, read = 0.0, 0, 0, 0
-    with np.errstate(all="ignore"):
-        for group in spans.groups(steps_at_once):
-            state = None
-            for batch in group:
-                layers = forward(weights, batch.inputs, state, scratch)
-                state = final_state(layers)
-                s, y = layers[-1].after[0], batch.targets.reshape(-1)
-                if batch.scored is not None:
-                    s, y = s[batch.scored.reshape(-1)], y[batch.scored.reshape(-1)]
-                for at in range(0, len(y), rows_at_once):
-                    progress(min(1.0, read / spans.tokens))
-                    part = slice(at, at + rows_at_once)
-                    output = Output(weights, s[part], y[part], scratch)
-                    total += float(output.losses.sum(dtype=np.float64))
-                    guesses = output.exps.argmax(axis=1)
-                    right += int(((guesses == y[part]) & (guesses != UNKNOWN_ID)).sum())
-                count += len(y)
-                read += batch.inputs.size
-    return Score(count, total / count, nan if isnan(total) else right / count)
+    for group in held_out.groups(steps_at_once):
+        state = None
+        for batch in group:
+            y = batch.targets
+            scored = np.ones(y.shape, bool) if batch.scored is None else batch.scored
+            loss, guesses = np.zeros(y.shape, scratch.dtype), np.zeros(y.shape, int)
+            with np.errstate(all="ignore"):
+                if weights.architecture.wired:
+                    s = wired.forward(weights, batch, scratch).features
+                else:
+                    layers = forward(weights, batch.inputs, state, scratch)
+                    s, state = layers[-1].after[0], final_state(layers)
+                rows = np.flatnonzero(scored)
+                for part in (
+                    rows[at : at + rows_at_once] for at in range(0, len(rows), rows_at_once)
+                ):
+                    progress(min(1.0, read / held_out.tokens))
+                    output = Output(weights, s[part], y.ravel()[part], scratch)
+                    loss.flat[part], guesses.flat[part] = output.losses, output.exps.argmax(axis=1)
+            read += batch.inputs.size
+            right = scored & (guesses == y) & (guesses != held_out.unknown)
+            yield Marked(batch, scored, loss, guesses, right)

@@ -30,9 +30,9 @@ def installed_memory() -> int:
 
 def memory_needed(architecture: Architecture, settings: Settings, rows: int, views: bool) -> int:
     """In bytes. `rows` is the most steps that one batch holds."""
-    per_step = _VALUES_PER_GATE * architecture.stacked * architecture.layers
+    per_step = _VALUES_PER_GATE * architecture.stacked * len(architecture.chains)
     copies = _WEIGHT_COPIES + _WINDOW_COPIES * views
-    training = copies * architecture.size + rows * (architecture.vocab + per_step)
+    training = copies * architecture.size + rows * (architecture.outputs + per_step)
     inspecting = (
         _FLOAT64_COPIES * architecture.size
         + MAX_INSPECTED_TOKENS

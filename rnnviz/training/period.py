@@ -40,6 +40,7 @@ class Summary:
     train_loss: float | None
     valid_loss: float  # over all the held-out text
     valid_accuracy: float
+    exact: float | None = None  # for a translator, the share of whole translations that are right
 
 
 class TrainingPeriod:
@@ -117,4 +118,9 @@ class TrainingPeriod:
         """Scores all the held-out text."""
         self.trainer.evaluate_last(progress)
         score = self.trainer.final_score(progress)
-        return Summary(**self.totals(), valid_loss=score.loss, valid_accuracy=score.accuracy)
+        scores: dict[str, Any] = {
+            "valid_loss": score.loss,
+            "valid_accuracy": score.accuracy,
+            "exact": score.exact,
+        }
+        return Summary(**self.totals() | scores)

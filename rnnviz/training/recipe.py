@@ -11,7 +11,7 @@ from rnnviz.i18n import Message
 from rnnviz.locator import resource
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.batches import Batches, Windows
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, load_corpus, source_defaults
@@ -55,7 +55,12 @@ def find_preset(name: str) -> Preset:
 
 def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
     options = text_settings(source, choices).text_options()
-    return load_corpus(source, options, progress, unchosen=SPECS.keys() - choices.keys())
+    unchosen = SPECS.keys() - choices.keys()
+    if options.task == "next":
+        return load_corpus(source, options, progress, unchosen)
+    from rnnviz.text.labelled import load_examples  # start-up need not wait for the file readers
+
+    return load_examples(source, options, progress, unchosen - source_defaults(source).keys())
 
 
 def text_settings(source: Source, choices: Choices) -> Settings:
@@ -73,7 +78,7 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     suited = task.suited_settings(chosen)
     if chosen.optimizer == "sgd":
         suited["lr"] = _SGD_RATE
-    elif not task.endless:
+    elif "lr" not in suited:
         # Adam moves every weight about as far, so the same rate shakes a wider layer harder.
         suited["lr"] = float(f"{Settings.lr * min(1, _WIDEST_AT_FULL_RATE / chosen.hidden):.1g}")
         # The boosts are for the usual rate. One that was chosen higher has less need of them.
@@ -85,6 +90,8 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
         decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)
         if chosen.lr < 1:
             suited["weight_decay"] = float(f"{min(decay, _MOST_WEIGHT_DECAY):.1g}")
+    if corpus.answers and (chosen.optimizer == "sgd" or chosen.lr >= 1):
+        suited["weight_decay"] = 0.0
     return replace(chosen, **{name: v for name, v in suited.items() if name not in choices})
 
 
@@ -120,7 +127,7 @@ def limit_notices(settings: Settings, batches: Batches) -> list[Message]:
                 wanted=settings.batch,
             )
         )
-    if settings.state == "carry" and batches.steps < settings.window:
+    if isinstance(batches, Windows) and batches.steps < settings.window:
         notices.append(
             Message(
                 "The corpus is small, so a window holds {steps} steps instead of {wanted}.",
@@ -153,4 +160,6 @@ def start_run(
     settings = settings_for(corpus, text_settings(source, choices), choices)
     vectors, notices = load_vectors(corpus, settings, progress)
     trainer = Trainer(corpus, settings, vectors, progress=progress)
+    if idle := [name for name in trainer.task.unused if name in choices and corpus.answers]:
+        notices += (Message("This task does not use: {names}.", names=", ".join(idle)),)
     return trainer, (*corpus.report.notices, *notices, *run_notices(trainer))

@@ -6,32 +6,14 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message, tr, translatable
-from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell
+from rnnviz.i18n import tr, translatable
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
-from rnnviz.model.weights import Architecture
 from rnnviz.text.corpus import TextOptions
+from rnnviz.training.spec import Spec, parsed
 
 _T = TypeVar("_T")
 _EARLY_UPDATES = 50  # in which the early boost's excess falls to 1/e
 Choices = Mapping[str, Any]  # the settings that someone chose, by name
-
-
-@dataclass(frozen=True)
-class Spec:
-    group: str  # text, model or training
-    label: str
-    help: str
-    kind: type = int
-    low: float = 0
-    high: float = math.inf
-    options: Mapping[str, str] = field(default_factory=dict)  # value → label
-    optional: bool = False  # None means off, or automatic
-    live: bool = False  # may change in mid-run
-    advanced: bool = False
-    path: bool = False
-    formerly: Any = None  # the value for run files that were saved before this setting existed
 
 
 def _setting(default: _T, *args: Any, **details: Any) -> _T:
@@ -41,6 +23,12 @@ def _setting(default: _T, *args: Any, **details: Any) -> _T:
 # fmt: off
 @dataclass(frozen=True)
 class Settings:
+    task: str = _setting(
+        "next", "text", translatable("Task"),
+        translatable("What the network learns: the next token, a label for each text, a tag for "
+                     "each token, or a translation."),
+        str, options={"next": translatable("next token"), "classify": translatable("classify"),
+                      "tag": translatable("tag"), "translate": translatable("translate")})
     tokens: str = _setting(
         "word", "text", translatable("Tokens"),
         translatable("What the network reads at each step. Words split off punctuation, fold case "
@@ -77,6 +65,11 @@ class Settings:
         translatable("The CSV column or JSON field to read. By default, the one with the most "
                      "text."),
         str, optional=True, advanced=True)
+    label: str | None = _setting(
+        None, "text", translatable("Label column"),
+        translatable("The column or field of the label, the tags or the translation. Found if "
+                     "not given."),
+        str, optional=True, advanced=True)
     valid: str | None = _setting(
         None, "text", translatable("Held-out file"),
         translatable("A file of held-out text. Without one, the last tenth of the corpus is held "
@@ -96,6 +89,16 @@ class Settings:
         translatable("How many recurrent layers are stacked. Each reads the states of the one "
                      "below, and the top one makes the prediction."),
         low=1, high=4)
+    bidirectional: bool = _setting(
+        False, "model", translatable("Both ways"),
+        translatable("A second chain reads the text from its end, in a classifier, a tagger or a "
+                     "translator's encoder."),
+        bool)
+    attention: bool = _setting(
+        True, "model", translatable("Attention"),
+        translatable("At each step, a translator's decoder looks back at all the encoder's "
+                     "states."),
+        bool)
     seed: int = _setting(
         0, "model", translatable("Seed"),
         translatable("Fixes the starting weights, the batches and dropout, so that a run can be "
@@ -262,16 +265,18 @@ class Settings:
                 size=self.embedding,
                 hidden=self.hidden,
             )
+        if self.bidirectional and self.task == "next":
+            raise RnnvizError(
+                "A bidirectional network would see the next token that it is to predict. It is "
+                "for the tasks classify, tag and translate."
+            )
+        if self.tie and self.task != "next":
+            raise RnnvizError("V can be tied only where the outputs are the input's tokens.")
         if self.lr * self.weight_decay >= 1:
             raise RnnvizError(
                 "Learning rate × weight decay must be under 1, or each update would wipe the "
                 "weights. Lower one of them."
             )
-
-    def architecture(self, vocab: int, vectors: Floats | None, cell: Cell) -> Architecture:
-        learned = self.hidden if self.tie else self.embedding or 0
-        size = learned if vectors is None else vectors.shape[1]
-        return Architecture(cell, vocab, self.hidden, self.bias, size, self.layers, self.tie)
 
     @property
     def frozen_table(self) -> bool:
@@ -282,6 +287,8 @@ class Settings:
         parts = (
             tr(CELL_LABELS[self.cell]),
             tr("{count} layers", count=self.layers) * (self.layers > 1),
+            tr("bidirectional") * self.bidirectional,
+            tr("with attention") * (self.attention and self.task == "translate"),
             tr("{count:,} hidden units", count=self.hidden),
             tr("{count:,} parameters", count=parameters),
         )
@@ -322,39 +329,5 @@ def checked(name: str, value: Any) -> Any:
             name=name,
             names=", ".join(SPECS),
         )
-    label = Message(spec.label)
-    off_words = ("",) if spec.kind is str else ("", "off", "none")
-    if spec.optional and (value is None or str(value).strip().lower() in off_words):
-        return None
-    if spec.kind is bool:
-        if str(value).lower() not in ("true", "false"):
-            raise RnnvizError(
-                "{label} must be true or false, not {value}.", label=label, value=value
-            )
-        return str(value).lower() == "true"
-    if spec.kind is str:
-        if spec.options and str(value) not in spec.options:
-            raise RnnvizError(
-                "{label} must be one of {options}, not {value}.",
-                label=label,
-                options=", ".join(spec.options),
-                value=value,
-            )
-        return str(value)
-    number = _number(spec, value)
-    return None if name == "clip" and number == 0 else number
-
-
-def _number(spec: Spec, value: Any) -> float:
-    try:
-        number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if spec.low <= number <= spec.high and (spec.kind is float or number.is_integer()):
-        return number if spec.kind is float else int(number)
-    details = {"label": Message(spec.label), "value": value, "low": spec.low, "high": spec.high}
-    if spec.kind is int:
-        raise RnnvizError(
-            "{label} must be a whole number from {low:,} to {high:,}, not {value}.", **details
-        )
-    raise RnnvizError("{label} must be a number from {low:g} to {high:g}, not {value}.", **details)
+    value = parsed(spec, value)
+    return None if name == "clip" and value == 0 else value

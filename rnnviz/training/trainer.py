@@ -1,6 +1,5 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
-import contextlib
 import math
 from typing import NoReturn
 
@@ -8,10 +7,11 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.arrays import Floats
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import CELLS
+from rnnviz.model.fast import wired
 from rnnviz.model.fast.network import Dropout, Gradient, loss_and_gradient
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.initialise import initial_weights
@@ -19,7 +19,6 @@ from rnnviz.model.weights import Architecture, Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.registry import task_of
-from rnnviz.tasks.spans import all_spans, quick_spans
 from rnnviz.text.corpus import Corpus
 from rnnviz.training import blas
 from rnnviz.training.divergence import DivergedError, DivergenceGuard
@@ -38,33 +37,31 @@ _OVERFIT_MARGIN = 0.05
 _BATCH_SETTINGS = {"batch", "window", "state", "restarts"}
 
 
+def architecture_of(
+    corpus: Corpus, settings: Settings, vectors: Floats | None, cell: Cell
+) -> Architecture:
+    learned = settings.hidden if settings.tie else settings.embedding or 0
+    return Architecture(
+        cell,
+        len(corpus.vocabulary),
+        settings.hidden,
+        settings.bias,
+        learned if vectors is None else vectors.shape[1],
+        settings.layers,
+        settings.tie,
+        bidirectional=settings.bidirectional,
+        **task_of(corpus).shape(settings),
+    )
+
+
 def plan(
     corpus: Corpus, settings: Settings, vectors: Floats | None, cell: Cell
 ) -> tuple[Batches, Architecture]:
     """Refuses settings that cannot be trained, before anything large is allocated."""
-    shape = settings.architecture(len(corpus.vocabulary), vectors, cell)
+    shape = architecture_of(corpus, settings, vectors, cell)
     batches = task_of(corpus).batches(settings)
     require_room(shape, settings, batches.size * batches.steps)
     return batches, shape
-
-
-def rehearse(
-    at: Checkpoint, weights: Weights, gradient: Weights, rows: Ints, scale: float
-) -> tuple[Weights, list[Weights]]:
-    """The weights and the optimizer's memory after one update, in float64 copies."""
-
-    def copy(store: Weights, kept: Ints | slice = slice(None)) -> Weights:
-        table, dense = store.table[kept].astype(np.float64), store.dense.astype(np.float64)
-        return Weights(store.architecture, table, dense)
-
-    settings, rows = at.settings, rows[: len(rows) * (not at.settings.tie)]
-    optimizer = OPTIMIZERS[settings.optimizer](copy(weights), not settings.frozen_table)
-    optimizer.memory, optimizer.count = list(map(copy, at.optimizer_memory)), at.optimizer_count
-    rate, boosts = settings.rate_at(at.update), Boosts(settings.input_boost, settings.bias_boost)
-    optimizer.apply(
-        Gradient(rows, copy(gradient, rows)), rate, scale, settings.weight_decay, boosts
-    )
-    return optimizer.weights, optimizer.memory
 
 
 class Trainer:
@@ -118,7 +115,7 @@ class Trainer:
         trainer.change(choices or {})
         return trainer
 
-    def step(self, progress: Progress = no_progress) -> None:
+    def step(self, progress: Progress = no_progress, evaluating: bool = True) -> None:
         """One update. `progress` lets a long evaluation be cancelled; the update still stands."""
         settings = self.settings
         self._limit_threads()
@@ -126,7 +123,8 @@ class Trainer:
         dropout = Dropout(self.rng, settings.dropout, settings.input_dropout)
         with np.errstate(all="ignore"):  # overflow is judged below, by its results
             np.setbufsize(_UFUNC_BUFFER)  # until the end of this block
-            loss, gradient, final_state = loss_and_gradient(
+            method = wired.loss_and_gradient if self.architecture.wired else loss_and_gradient
+            loss, gradient, final_state = method(
                 self.weights,
                 batch,
                 mean=True,
@@ -147,7 +145,8 @@ class Trainer:
         self.history.add_update(self.update, loss, *norms, norm, clip=settings.clip)
         if trouble is not None:
             self._give_up(trouble)
-        if self.update % self.evaluation_interval == 0 or self.update in self._early_evaluations:
+        due = self.update % self.evaluation_interval == 0 or self.update in self._early_evaluations
+        if due and evaluating:
             self.evaluate_now(progress)
 
     def change(self, choices: Choices) -> None:
@@ -184,7 +183,7 @@ class Trainer:
 
     def final_score(self, progress: Progress = no_progress) -> Score:
         """Over all the held-out text, where the curve's points may use a sample of it."""
-        return evaluate(self.weights, all_spans(self.corpus.valid, self.settings), progress)
+        return evaluate(self.weights, self.task.held_out(self.settings), progress)
 
     def use_best_weights(self) -> None:
         assert self.best is not None
@@ -258,7 +257,7 @@ class Trainer:
         batches, self.architecture = plan(self.corpus, settings, self.vectors, self.cell)
         self.batches = batches
         self._carried = self.architecture.zero_state(batches.size, settings.dtype)
-        self._quick_held_out = quick_spans(self.corpus.valid, settings)
+        self._quick_held_out = self.task.held_out(settings, quick=True)
         updates = _TRAINED_PER_EVALUATED * self._quick_held_out.tokens / batches.tokens_per_update
         self.evaluation_interval = 10 * math.ceil(updates / 10)
         # The curve falls fastest at first.
@@ -276,9 +275,8 @@ class Trainer:
         """Of U's, W's and V's gradients, and of the whole gradient."""
         values = gradient.values
         table = _square(values.table) if self.optimizer.train_table else 0.0
-        first, *above = values.layers
-        U = _square(first.U) if self.architecture.vector_size else table
-        U += sum(_square(layer.U) for layer in above)
+        U = 0.0 if self.architecture.vector_size else table
+        U += sum(_square(values.named[n]) for n in self.architecture.layout if n[0] == "U")
         W, V = sum(_square(layer.W) for layer in values.layers), _square(values.V)
         rest = _square(values.biases) + (table if self.architecture.vector_size else 0.0)
         return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
@@ -294,17 +292,6 @@ class Trainer:
     def _give_up(self, cause: Message) -> NoReturn:
         self._go_back(self._guard.good, self._guard.good_update)
         raise DivergedError(self.update, cause, self._guard.good_update)
-
-
-def next_weights(corpus: Corpus, at: Checkpoint) -> Weights:
-    """Those that the run's next update will give, worked out on a copy."""
-    shape, best = at.weights.architecture, Best(at.update, math.inf, at.weights)
-    vectors = at.weights.table if at.settings.vectors and shape.vector_size else None
-    trainer = Trainer.resume(RunState(corpus, at, best, History().curves(), vectors, ""))
-    trainer.evaluation_interval, trainer._early_evaluations = 1 << 60, set()
-    with contextlib.suppress(DivergedError):
-        trainer.step()
-    return trainer.weights
 
 
 def _square(array: Floats) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rnnviz.analysis.agreement import AGREEMENT_VERBS
-from rnnviz.analysis.influence import influence, silencing_effects
+from rnnviz.analysis.influence import Question, influence, silencing_effects
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.intervention import Clamp, Intervention, Patch
 from rnnviz.training.recipe import start_run
@@ -12,6 +12,10 @@ from tests.helpers import CELLS, small_model
 from tests.model import reference
 
 IDS = np.array([1, 2, 5, 7, 2, 4])
+
+
+def question(model, ids, y):
+    return Question.about(model, model.vocabulary.decode(ids[1:]), model.vocabulary.tokens[y])
 
 
 def slowly(model, ids, change=lambda t, state: state):
@@ -34,13 +38,13 @@ def test_influence_is_the_effect_of_the_ten_likeliest_swaps(cell):
         others = [w for w in np.argsort(-q) if w != IDS[k]][:10]
         swapped = [np.log(slowly(model, [*IDS[:k], w, *IDS[k + 1 :]])[-1][0][3]) for w in others]
         expected.append(np.log(real[-1][0][3]) - q[others] @ swapped / q[others].sum())
-    np.testing.assert_allclose(influence(model, model.read(IDS), 5, 3), expected, atol=1e-9)
+    np.testing.assert_allclose(influence(model, question(model, IDS, 3)), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("cell", CELLS)
 def test_silencing_zeroes_the_whole_state_of_one_unit(cell):
     model = small_model(cell=cell)
-    _, (found,) = silencing_effects(model, model.read(IDS), 5, 3)
+    _, (found,) = silencing_effects(model, question(model, IDS, 3))
     for unit in range(8):
         kept = np.arange(8) != unit
         probabilities, state = slowly(model, IDS, lambda _, x, k=kept: (x[0] * k, x[1] * k))[-1]
@@ -69,6 +73,6 @@ def test_the_subject_decides_the_verb_in_nine_sentences_of_ten():
     for start, verb in zip(
         np.flatnonzero(ids == 1), np.flatnonzero(np.isin(ids, verbs))[:100], strict=False
     ):
-        found = influence(model, model.read(ids[start:verb]), verb - start - 1, ids[verb])
+        found = influence(model, question(model, ids[start:verb], ids[verb]))
         wins.append(np.nanargmax(found[:-1]) == 2)
     assert np.mean(wins) >= 0.9

@@ -14,8 +14,19 @@ from rnnviz.gui.session.playback import SPEEDS
 from rnnviz.gui.session.runs import open_run
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.registry import VIEWS
+from rnnviz.text.sources import PastedText
+from tests.helpers import TAGGED
 
-SOURCES = ("stories", "stories-zh", "agreement", "recall")
+SOURCES = (
+    "stories",
+    "stories-zh",
+    "agreement",
+    "recall",
+    "reviews",
+    "reviews-zh",
+    "reverse",
+    "dates",
+)
 SETTINGS = {
     "cell": ("tanh", "relu", "lstm", "gru"),
     "hidden": (2, 3, 16, 64, 0),
@@ -30,8 +41,12 @@ SETTINGS = {
     "batch": (1, 16),
     "layers": (1, 1, 2, 3),
     "embedding": (None, 5),
+    "bidirectional": (True, True, False),
+    "attention": (True, False),
+    "task": ("next", "classify", "tag", "translate"),
 }
 TEXTS = ("", "the", "the little gi", "A 1 2 ?", "<b> =1+1 &", "小女孩来到", "the dog ran. " * 30)
+TEXTS += ("not bad -> positive", "abc → cba", "the dog → DET NOUN", " → ")
 KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_End)
 LOOKS = {"theme": ("light", "dark"), "language": ("en", "zh"), "size": ("normal", "large")}
 
@@ -89,7 +104,9 @@ class Monkey:
         assert session.live.update == session.run.trainer.update
         model = frame.model
         assert model.intervention.w_scale == inspection.options.w_scale
-        assert (model.intervention.patch is None) == (inspection.options.patch is None)
+        assert (model.intervention.patch is None) == (
+            inspection.options.patch is None or model.wired
+        )
         np.testing.assert_array_equal(frame.trace.loss, trace(model, frame.passage).loss)
         panel = self.window.workspace.prediction
         if panel.isVisible() and panel.suggestion is not None and panel.suggestion.text:
@@ -98,7 +115,10 @@ class Monkey:
         session.set_running(True)
 
     def corpus(self):
-        self.session.runs.start(self.rng.choice(SOURCES))
+        if self.rng.random() < 0.12:
+            self.session.runs.start(PastedText(TAGGED), {"task": "tag"})
+        else:
+            self.session.runs.start(self.rng.choice(SOURCES))
 
     def setting(self):
         name = self.rng.choice(list(SETTINGS))
@@ -148,7 +168,7 @@ class Monkey:
 
     def click(self):
         canvases = [c for c in self.window.workspace.findChildren(Canvas) if c.isVisible()]
-        canvas = self.rng.choice(canvases)
+        canvas = self.rng.choice([c for c in canvases if not c.size().isEmpty()])
         point = QPoint(self.rng.randint(1, canvas.width()), self.rng.randint(1, canvas.height()))
         QTest.mouseMove(canvas, point)
         QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=point)

@@ -1,7 +1,7 @@
 """Checks BPTT against finite differences, and a student's own gradient against BPTT."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,13 +13,15 @@ from rnnviz.analysis.check.gradient_mistakes import (
     read_answers,
     relative_error,
 )
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import split
 from rnnviz.model.head import read_out
 from rnnviz.model.network import Record, unroll
+from rnnviz.model.reading import read
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -46,11 +48,11 @@ def check_gradient(
     weights = model.weights
     # W is read afresh at every step, and V once for all of them.
     affordable = int(_PRODUCTS_A_PASS / (weights.matrices.size - weights.V.size * 0.75))
-    steps = min(len(passage), max(_FEWEST_STEPS, affordable))
+    steps = min(len(passage), passage.source + max(_FEWEST_STEPS, affordable))
     while True:
         with np.errstate(all="ignore"):
-            errors, settled = _errors(model, _first_steps(passage, steps), progress)
-        if settled or steps == 1:
+            errors, settled = _errors(model, passage.first_steps(steps), progress)
+        if settled or steps // 2 <= passage.source:
             break
         steps //= 2  # where gradients explode, no nudge is short enough over a long text
     note = None
@@ -86,12 +88,14 @@ class _Probe:
     def __init__(self, model: LanguageModel, passage: Passage) -> None:
         self.passage, ids = passage, passage.input_ids
         self.rows = np.zeros(0, int)
-        if not model.stored.architecture.tied:
+        if model.wired:
+            self.rows = np.arange(len(model.stored.table))
+        elif not model.stored.architecture.tied:
             self.rows, ids = np.unique(ids, return_inverse=True)
         self._inputs, self._hold = ids[:, None], model.network.hold(0)
         self.weights = self.compact(model.weights)
-        record = model.read(passage.input_ids, passage.start)
-        s, self._offset = record.s, _off_the_kinks(record)
+        record = model.record_of(passage)
+        s, self._offset = record.s, None if model.wired else _off_the_kinks(record)
         output = read_out(self.weights, s[passage.scored], passage.target_ids[passage.scored])
         size = output.largest_logit.sum() + output.loss.sum()
         self.rounding = 4 * float(np.finfo(np.float64).eps * size)  # E's own uncertainty
@@ -102,7 +106,12 @@ class _Probe:
 
     def loss(self) -> float:
         scored = self.passage.scored
-        record = unroll(self.weights, self._inputs, self.passage.start, self._offset, self._hold)
+        if self._offset is None:
+            record = read(self.weights, self.passage.as_batch(), self._hold)
+        else:
+            record = unroll(
+                self.weights, self._inputs, self.passage.start, self._offset, self._hold
+            )
         s, y = record.s[scored], self.passage.target_ids[scored]
         return float(read_out(self.weights, s, y).loss.sum())
 
@@ -161,17 +170,6 @@ def _errors(
                 break
         else:
             steady = any(relative_error(a, b, floor) <= TOLERANCE for a, b in pairwise(measured))
-            if not steady and len(passage) > 1:
+            if not steady and len(passage) // 2 > passage.source:
                 return errors, False
     return errors, True
-
-
-def _first_steps(passage: Passage, steps: int) -> Passage:
-    return replace(
-        passage,
-        inputs=passage.inputs[:steps],
-        targets=passage.targets[:steps],
-        input_ids=passage.input_ids[:steps],
-        target_ids=passage.target_ids[:steps],
-        scored=passage.scored[-steps:],  # a last-step output stays last
-    )

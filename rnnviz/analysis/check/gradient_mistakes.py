@@ -11,7 +11,8 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
@@ -97,7 +98,7 @@ def find_mistakes(
     losses = int(passage.scored.sum())
     found = {name: _closest(answer, true[name], losses) for name, answer in wrong.items()}
     open_cases = {name for name, (error, _) in found.items() if error > ANSWER_TOLERANCE}
-    open_cases -= set(_OUTPUT_LAYER)
+    open_cases -= set(found if model.wired else _OUTPUT_LAYER)
     for limit, truncated in enumerate(_truncated_gradients(model, passage) if open_cases else ()):
         progress(limit / len(passage))
         for name in sorted(open_cases):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.analysis.check.gradient_check import TOLERANCE
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.step import from_input
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError

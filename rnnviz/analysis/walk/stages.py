@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rnnviz.analysis.language_model import Passage
+from rnnviz.analysis.passage import Passage
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.equations import later_equations
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
+from rnnviz.gui.views.registry import VIEWS
 from rnnviz.training.state import RunState
 
 if TYPE_CHECKING:
@@ -22,7 +23,13 @@ def save_figure(
     step: int | None = None,
     layer: int | None = None,
 ) -> None:
-    LanguageModel.of(state).with_layer(layer)  # refuses one that it lacks
+    model = LanguageModel.of(state).with_layer(layer)
+    if not VIEWS[view].suits(model.offers):
+        raise RnnvizError(
+            "The view “{view}” does not apply to this model. These do: {views}.",
+            view=view,
+            views=", ".join(name for name, spec in VIEWS.items() if spec.suits(model.offers)),
+        )
     display.application(offscreen=True)
     # Only now is Qt known to load.
     from rnnviz.gui.engine.run import Run
@@ -33,7 +40,7 @@ def save_figure(
     session = Session()
     try:
         session.adopt(Run.from_state(state), running=False)
-        session.inspection.set_option("layer", layer)
+        session.inspection.set_option("layer", model.layer_number)
         _inspect(session, text, step)
         _draw(session, view, out)
     finally:

@@ -111,7 +111,7 @@ class CheckDialog(WorkingDialog):
 
 
 def _subject(frame: Frame) -> str:
-    text = frame.model.tokenizer.join(frame.passage.targets).replace("\n", "↵")
+    text = frame.model.text_of(frame.passage).replace("\n", "↵")
     return tr(
         "The untruncated gradient of the summed loss E for “{text}”, at update {update:,}.",
         text=text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…",

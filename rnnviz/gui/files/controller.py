@@ -25,7 +25,7 @@ from rnnviz.model.cells.registry import register
 from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
 
-_TEXTS = "*.txt *.text *.md *.markdown *.html *.htm *.csv *.tsv *.tab *.json *.jsonl *.ndjson *.gz"
+_TEXTS = "*.txt *.text *.md *.markdown *.html *.htm *.csv *.tsv *.tab *.json *.jsonl *.conllu *.gz"
 
 
 class Files(QObject):

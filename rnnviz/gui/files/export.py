@@ -22,7 +22,8 @@ class ExportDialog(WorkingDialog):
     def __init__(self, parent: QWidget, session: Session, name: str) -> None:
         super().__init__(parent, session, tr("Export a view"))
         self.figure: Figure | None = None
-        self.views = Choice({key: tr(entry.label) for key, entry in VIEWS.items()})
+        offers = session.shown.model.offers if session.shown else frozenset()
+        self.views = Choice({key: tr(v.label) for key, v in VIEWS.items() if v.suits(offers)})
         describe(self.views, tr("View to export"))
         self.views.choose(name)
         self.views.currentIndexChanged.connect(self._prepare)

@@ -18,8 +18,10 @@ from rnnviz.gui.kit.editors import make_editor
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
 from rnnviz.gui.session.session import Session
-from rnnviz.i18n import tr
+from rnnviz.i18n import tr, translatable
+from rnnviz.progress import Progress
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.reading.pairs import likely_task
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training import recipe
 from rnnviz.training.evaluation import unknown_warning
@@ -34,6 +36,12 @@ _ENCODINGS = {
     "mac_roman": "Mac Roman",
 }  # fmt: skip
 _FREQUENT, _LONGEST_TOKEN, _MOST_COLUMNS = 60, 40, 500
+_MOST_TOKENS = 3_000_000  # a larger file is not read a second time to look for labels
+_OFFERS = {
+    "classify": translatable("These texts have labels: learn to classify them"),
+    "tag": translatable("These words have tags: learn to tag them"),
+    "translate": translatable("These look like pairs: learn to translate them"),
+}
 _TYPING_PAUSE_MS = 300
 _BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
 
@@ -60,14 +68,18 @@ class PreviewDialog(WorkingDialog):
         self.finished.connect(self._typing.stop)
 
         self.encoding = Choice({None: tr("detect")} | _ENCODINGS)
-        self.column = Choice()
-        self.editors: dict[str, QWidget] = {"encoding": self.encoding, "column": self.column}
-        for name, choice in (("encoding", self.encoding), ("column", self.column)):
+        self.column, self.label = Choice(), Choice()
+        lists = {"encoding": self.encoding, "column": self.column, "label": self.label}
+        self.editors: dict[str, QWidget] = dict(lists)
+        self.offer, self._offered = button("", self._take_offer), ""
+        self.offer.setAutoDefault(False)
+        self.offer.hide()
+        for name, choice in lists.items():
             choice.activated.connect(partial(self._choose_from, name, choice))
         if (encoding := choices.get("encoding")) and encoding not in _ENCODINGS:
             self.encoding.addItem(encoding, encoding)
         self.encoding.choose(encoding)
-        names = ("tokens", "vocab", "keep_case", "layout")
+        names = ("task", "tokens", "vocab", "keep_case", "layout")
         self._settings = {name: make_editor(name, partial(self._choose, name)) for name in names}
         self.editors |= self._settings
         self._show_settings({})
@@ -78,11 +90,12 @@ class PreviewDialog(WorkingDialog):
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
         self._form.setRowVisible(self.encoding, not pasted)
         self._form.setRowVisible(self.column, False)
+        self._form.setRowVisible(self.label, False)
         self._arrange()
         self._read()
 
     def _arrange(self) -> None:
-        results = column(self.summary)
+        results = column(self.summary, self.offer)
         boxes = {tr("The first tokens"): self.tokens, tr("The most frequent"): self.frequent}
         for (name, box), share in zip(boxes.items(), (3, 2), strict=True):
             describe(box, name)
@@ -99,7 +112,7 @@ class PreviewDialog(WorkingDialog):
             self.box.textChanged.connect(self._on_typing)
         self.lay_out(body, self.train)
         (self.box or self.editors["tokens"]).setFocus()
-        self.fit(780, 430 if self.box is None else 530)
+        self.fit(800, 470 if self.box is None else 530)
 
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
@@ -114,7 +127,12 @@ class PreviewDialog(WorkingDialog):
 
     def _choose(self, name: str, value: Any) -> None:
         self.choices[name] = value
+        if name == "task":  # each task finds its own columns
+            self.choices = {n: v for n, v in self.choices.items() if n not in ("column", "label")}
         self._read()
+
+    def _take_offer(self) -> None:
+        self._choose("task", self._offered)
 
     def _on_typing(self) -> None:
         self.stop_work()
@@ -135,12 +153,24 @@ class PreviewDialog(WorkingDialog):
             self.refuse(error)
             return
         self.choices = {name: getattr(settings, name) for name in self.choices}
-        read = partial(recipe.read_corpus, self.source, dict(self.choices))
-        self.start_work(tr("Reading…"), read, self._show)
+        source, choices = self.source, dict(self.choices)
+
+        def read(progress: Progress) -> tuple[Corpus, str | None]:
+            corpus = recipe.read_corpus(source, choices, progress)
+            if (
+                corpus.answers
+                or not isinstance(source, Path)
+                or corpus.report.tokens > _MOST_TOKENS
+            ):
+                return corpus, None
+            return corpus, likely_task(source, settings.text_options(), lambda _: progress(1))
+
+        self.start_work(tr("Reading…"), read, lambda found: self._show(*found))
 
     def _outdate(self) -> None:
         """What is shown no longer matches the choices."""
         self.corpus = None
+        self.offer.hide()
         self._enable_results(False)
 
     def _enable_results(self, enabled: bool) -> None:
@@ -151,7 +181,11 @@ class PreviewDialog(WorkingDialog):
         for widget in (self.summary, self.tokens, self.frequent, self.notes):
             widget.clear()
 
-    def _show(self, corpus: Corpus) -> None:
+    def _show(self, corpus: Corpus, task: str | None) -> None:
+        if task is not None:
+            self._offered = task
+            self.offer.setText(tr(_OFFERS[task]))
+            self.offer.show()
         self.corpus, report = corpus, corpus.report
         self._enable_results(True)
         self.summary.setText(
@@ -165,19 +199,26 @@ class PreviewDialog(WorkingDialog):
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
         self._show_settings(report.picked)
+        self._form.setRowVisible(self._settings["layout"], corpus.answers is None)
         layout = tr("Lines: {layout}.", layout=tr(SPECS["layout"].options[corpus.layout]))
+        if corpus.answers:
+            counts = [f"{name[:_LONGEST_TOKEN]} {n:,}" for name, n in corpus.classes.items()]
+            layout = tr("{count:,} examples.", count=sum(map(len, corpus.examples)))
+            layout += f"\n{tr('Classes')}: {', '.join(counts[:_FREQUENT])}" * bool(counts)
         unknown = unknown_warning(corpus.held_out_unknown)
-        notes = [font_warning(corpus), *report.notices, *unknown, layout]
+        notes: list[object] = [font_warning(corpus), *report.notices, *unknown]
+        notes.insert(0 if corpus.answers else len(notes), layout)
         self.notes.setText("\n\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
             found = _ENCODINGS.get(report.encoding, report.encoding)
             self.encoding.setItemText(0, tr("{encoding} (found)", encoding=found))
-        self.column.clear()
-        for name in dict.fromkeys((*report.columns[:_MOST_COLUMNS], report.column)):
-            if name is not None:
-                self.column.addItem(" ".join(name.split())[:_LONGEST_TOKEN], name)
-        self.column.choose(report.column)
-        self._form.setRowVisible(self.column, bool(report.columns))
+        for choice, chosen in ((self.column, report.column), (self.label, report.label)):
+            choice.clear()
+            for name in dict.fromkeys((*report.columns[:_MOST_COLUMNS], chosen)):
+                if name is not None:
+                    choice.addItem(" ".join(name.split())[:_LONGEST_TOKEN], name)
+            choice.choose(chosen)
+            self._form.setRowVisible(choice, chosen is not None)
 
     def _accept(self) -> None:
         if self.corpus is not None:

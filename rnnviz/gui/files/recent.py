@@ -9,7 +9,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.preferences import Preferences
 from rnnviz.training.settings import Choices, checked
 
-_REMEMBERED = ("tokens", "vocab", "keep_case", "layout", "encoding", "column")
+_REMEMBERED = ("tokens", "vocab", "keep_case", "layout", "encoding", "column", "task", "label")
 _MOST_RECENT = 10
 
 

@@ -13,7 +13,8 @@ from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import setting_text
 from rnnviz.gui.kit.widgets import Choice, describe
 from rnnviz.i18n import tr
-from rnnviz.training.settings import SPECS, Spec
+from rnnviz.training.settings import SPECS
+from rnnviz.training.spec import Spec
 
 Chosen = Callable[[Any], object]  # hears the value, or for a field the text as typed
 _BROWSE = "\0"

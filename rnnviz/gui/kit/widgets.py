@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListView,
     QPushButton,
     QScrollArea,
     QSlider,
@@ -136,6 +137,10 @@ class Choice(QComboBox):
 
     def choose(self, value: object) -> None:
         self.setCurrentIndex(self.findData(value))
+
+    def hide_item(self, index: int, hidden: bool = True) -> None:
+        if isinstance(view := self.view(), QListView):
+            view.setRowHidden(index, hidden)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

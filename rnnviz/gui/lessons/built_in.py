@@ -7,7 +7,7 @@ from rnnviz.locator import resource
 
 def lesson_files() -> dict[str, Path]:
     """By name, in order: resources/lessons/1-unfold.toml is the lesson "unfold"."""
-    paths = sorted(resource("lessons").glob("*.toml"))
+    paths = sorted(resource("lessons").glob("*.toml"), key=lambda p: int(p.name.split("-")[0]))
     return {path.stem.partition("-")[2]: path for path in paths}
 
 

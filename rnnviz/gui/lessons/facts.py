@@ -11,8 +11,9 @@ import numpy as np
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, verb_accuracy
 from rnnviz.analysis.flow import gradient_flow
-from rnnviz.analysis.influence import affordable_reach, influence
+from rnnviz.analysis.influence import Question, affordable_reach, influence
 from rnnviz.analysis.maps import state_map
+from rnnviz.analysis.mistakes import Results, held_out_results
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.analysis.truncation import truncation_cost
@@ -77,8 +78,24 @@ class Scene:
     @cached_property
     def influences(self) -> Floats:
         frame, reach = self.frame, affordable_reach(self.frame.model)
-        y = int(frame.passage.target_ids[self.t])
-        return influence(frame.model, frame.record, self.t, y, reach=reach)
+        return influence(frame.model, Question.at(frame.model, frame.passage, self.t), reach=reach)
+
+    @cached_property
+    def results(self) -> Results:
+        return held_out_results(self.frame.model)
+
+    @cached_property
+    def kept_results(self) -> Results:
+        if self.kept is None:
+            raise LookupError("no run is kept")
+        return held_out_results(self.kept.model)
+
+    @property
+    def attention(self) -> Floats:
+        if self.frame.trace.attention is None:
+            raise LookupError("no attention")
+        weights: Floats = self.frame.trace.attention[self.t - self.frame.passage.source]
+        return weights
 
     @cached_property
     def pinned_state(self) -> Floats:
@@ -100,8 +117,8 @@ class Scene:
 _FACTS: dict[str, Callable[[Scene], Any]] = {
     # The run
     "update": lambda s: s.frame.snapshot.update,
-    "C": lambda s: len(s.frame.model.vocabulary),
-    "ln_C": lambda s: math.log(len(s.frame.model.vocabulary)),
+    "C": lambda s: len(s.frame.model.outputs),
+    "ln_C": lambda s: math.log(len(s.frame.model.outputs)),
     "weights": lambda s: s.frame.model.stored.architecture.size,
     "train_loss": lambda s: s.frame.snapshot.curves.train_loss,
     "held_out": lambda s: s.held_out.loss,
@@ -139,6 +156,15 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "next_token": lambda s: s.next_token.token,
     "next_probability": lambda s: s.next_token.probability,
     "keep_gate": lambda s: s.frame.trace.signals[s.frame.model.cell.keep_gate].mean(),
+    # Tasks with answers
+    "bayes": lambda s: s.frame.model.task.accuracy_baselines()["naive Bayes"],
+    "verdict": lambda s: s.frame.trace.guesses[-1],
+    "exact": lambda s: s.results.all_right.mean(),
+    "exact_shortest": lambda s: s.results.by_length()[1][0],
+    "exact_longest": lambda s: s.results.by_length()[1][-1],
+    "kept_exact": lambda s: s.kept_results.all_right.mean(),
+    "attended_step": lambda s: s.attention.argmax(),
+    "attended_share": lambda s: s.attention.max(),
     # Causes
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.s[s.t]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
@@ -148,6 +174,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     ],
     "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.s[s.t]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
+    "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
     "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),
     # One update on the inspected text, and the cliff
     "norm": lambda s: s.update.norm,
@@ -197,7 +224,7 @@ def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
                     if name in SPECS
                     else _FACTS[name](scene)
                 )
-        except (LookupError, TypeError, ValueError, RnnvizError):
+        except (LookupError, TypeError, ValueError, AssertionError, RnnvizError):
             value = None
         facts[name] = value.item() if isinstance(value, np.generic) else value
     return facts

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rnnviz.analysis.influence import silencing_effects
+from rnnviz.analysis.influence import Question, silencing_effects
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Run
 from rnnviz.gui.engine.worker import FLAT_OUT
@@ -110,7 +110,6 @@ class Staging:
 def _most_needed(frame: Frame, t: int, count: int, progress: Progress) -> tuple[Clamp, ...]:
     """The units whose silencing costs step t's prediction most."""
     model, passage = frame.model.what_if(NO_INTERVENTION), frame.passage
-    record = model.read(passage.input_ids, passage.start)
-    _, left = silencing_effects(model, record, t, int(passage.target_ids[t]), progress)
+    _, left = silencing_effects(model, Question.at(model, passage, t), progress)
     order = np.argsort(left, axis=None)[:count].tolist()
     return tuple(Clamp(*divmod(index, left.shape[1])) for index in order)

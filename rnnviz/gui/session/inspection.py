@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Suggestion, suggest
-from rnnviz.analysis.trace import Trace, read_passage, traces
+from rnnviz.analysis.trace import Trace, traces
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.jobs import Job
 from rnnviz.gui.engine.run import Snapshot
@@ -21,10 +22,11 @@ from rnnviz.gui.kit.scales import Ceiling, LogScale
 from rnnviz.gui.session.options import WHAT_IFS, ViewOptions
 from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
-from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.intervention import Clamp, Patch
 from rnnviz.model.network import LayerRecord, Record
 from rnnviz.progress import Progress
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.divergence import DivergedError
 
 MOST_CANDIDATES = 24
@@ -40,12 +42,23 @@ class Frame:
     model: LanguageModel  # the snapshot's, with any what-ifs
     passage: Passage
     record: Record
-    traces: tuple[Trace, ...]  # of every layer
+    traces: tuple[Trace, ...]  # of every row of the network
     suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
 
     @property
     def trace(self) -> Trace:
-        return self.traces[self.model.layer]
+        return self.traces[self.row]
+
+    @property
+    def row(self) -> int:
+        return self.model.row_of(self.model.layer_number)
+
+    @property
+    def guessed(self) -> Flags:
+        """The steps whose guess is shown."""
+        if "running verdict" in self.model.offers:
+            return np.isfinite(self.trace.guess_probability) | self.passage.scored
+        return self.passage.scored
 
     @property
     def layer(self) -> LayerRecord:
@@ -61,21 +74,26 @@ class Frame:
 
     @property
     def reach(self) -> int:
-        """The most steps that a gradient goes back in training."""
+        """The most steps that a gradient goes back in training, where t − k tells that."""
         settings = self.model.settings
-        limit = settings.window - 1
-        return limit if settings.truncate is None else min(limit, settings.truncate)
+        limit = MAX_INSPECTED_TOKENS if self.model.corpus.answers else settings.window - 1
+        return (
+            limit
+            if self.model.wired or settings.truncate is None
+            else min(limit, settings.truncate)
+        )
 
-    def gradients(self, term: str) -> Floats:
+    def gradients(self, term: str, row: int | None = None) -> Floats:
         """The t × k table for "s", "c", "W" or "U"."""
-        tables = {"W": self.trace.grad_W, "U": self.trace.grad_U, "c": self.trace.grad_cell}
-        table = tables.get(term)
-        return self.trace.grad_state if table is None else table
+        trace = self.trace if row is None else self.traces[row]
+        table = {"W": trace.grad_W, "U": trace.grad_U, "c": trace.grad_cell}.get(term)
+        return trace.grad_state if table is None else table
 
 
 def _patched(model: LanguageModel, donor: str, step: int) -> LanguageModel:
     """With the state that the donor text has at that step, or at its end if it is shorter."""
-    state = model.read(model.input_ids(model.split(donor))[: step + 1]).final_state()
+    ids = model.input_ids(model.split(donor))
+    state = model.read(ids[min(1 - model.task.lead, len(ids) - 1) :][: step + 1]).final_state()
     patch = Patch(step, state.reshape(model.depth, -1, *state.shape[1:]))
     return model.what_if(replace(model.intervention, patch=patch))
 
@@ -194,13 +212,17 @@ class Inspection(QObject):
             )
             if len(tokens) > _STAND_IN_TOKENS:
                 del tokens[_STAND_IN_TOKENS - 2 : -2]
-            self.text = model.tokenizer.join(tokens)
+            self.text = (
+                model.corpus.sentence if model.corpus.answers else model.tokenizer.join(tokens)
+            )
             self._passage = model.passage(self.text)
             instead = Message("The views show it with its middle left out.")
             self._playback.notices.tell("corpus", error, instead, kind="warning")
         self._playback.tracing.cancel(self)
         self._traced, self.unit_order, self._held = (), None, None
         self.set_option("sort", False)
+        if old is not None and old.model.wired != model.wired:
+            self.set_option("layer", None)
         self.end_what_ifs()
         self.text_changed.emit()
 
@@ -210,7 +232,9 @@ class Inspection(QObject):
             return
         options = self.options
         follow, layer, change = options.follow, options.layer, options.intervention(shown.model)
-        patch = None if options.patch is None else (options.pinned, options.patch)
+        patch = (
+            None if options.patch is None or shown.model.wired else (options.pinned, options.patch)
+        )
         wanted = (shown, typed, follow, change, patch, layer)
         if wanted == self._traced:
             return
@@ -219,19 +243,20 @@ class Inspection(QObject):
 
         passage = (self._followed(shown) if follow else None) or typed
 
-        prefix = options.prefix
+        prefix, text = options.prefix, self.text
+        before = self.frame.passage if self.frame and routine else passage
 
         def work(progress: Progress) -> Frame:
             model, suggestion = shown.model.what_if(change), None
             if patch is not None:
                 model = _patched(model, *patch)
             if layer is not None:
-                model = model.with_layer(min(layer, model.depth - 1))
+                model = model.with_chain(min(layer, model.depth - 1))
             with contextlib.suppress(RnnvizError):  # the prediction panel says why
                 suggestion = suggest(model, prefix, MOST_CANDIDATES) if prefix else None
-            record, reading = read_passage(model, passage)
-            found = traces(model, passage, record, reading, progress)
-            return Frame(shown, model, passage, record, found, suggestion)
+            now = model.passage(text) if passage.own else passage  # its answer changes as it learns
+            now = before if now.own and now.targets == before.targets else now
+            return Frame(shown, model, now, *traces(model, now, progress), suggestion)
 
         def failed(error: Exception) -> None:
             self._await(None)
@@ -257,7 +282,7 @@ class Inspection(QObject):
         if shown.batch is None:
             return None
         if self._held is None or not self._playback.running or time.monotonic() > self._held[1]:
-            self._held = shown.model.passage_of_batch(shown.batch), time.monotonic() + _HOLD
+            self._held = Passage.of(shown.batch, shown.corpus), time.monotonic() + _HOLD
         return self._held[0]
 
     def _show(self, frame: Frame) -> None:
@@ -273,7 +298,7 @@ class Inspection(QObject):
             self.selected, self._wanted_step = self._wanted_step, None
         elif self._select_anew:
             # The last token is mostly a full stop; the one before it has more to tell.
-            worded = frame.passage.targets[last].isalnum() or not frame.passage.scored[0]
+            worded = frame.passage.targets[last].isalnum() or frame.passage.scored.sum() == 1
             self.selected = last if worded else max(0, last - 1)
         if self.frame_layer != frame.model.layer_number:
             self.frame_layer, self.unit_order = frame.model.layer_number, None

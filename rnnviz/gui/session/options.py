@@ -48,6 +48,7 @@ class ViewOptions:
     sample_length: int = 50
     sample_seed: int = 0
     whole_samples: bool = False
+    beam: int = _for_lessons(3, lambda v: type(v) is int and 1 <= v <= 8)
     colour_by: str = _for_lessons("token", _one_of("token", "prediction", "position", "property"))
     words_of: str = _for_lessons("V", _one_of("U", "V"))
     word: str = _for_lessons("")

@@ -18,9 +18,9 @@ from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.storage.run_file import load_run
 from rnnviz.text.corpora.builtin import BUILT_IN, default_source
-from rnnviz.text.corpora.catalogue import CATALOGUE
+from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.sources import Source
+from rnnviz.text.sources import Source, source_defaults
 from rnnviz.training import recipe
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.state import Checkpoint
@@ -115,7 +115,9 @@ class Runs(QObject):
         self, source: Source, text: Choices | None = None, corpus: Corpus | None = None
     ) -> None:
         """A new run on another corpus. `text` are the choices for reading it."""
-        choices = self.choices_for(source) | dict(text or {})
+        choices = self.choices_for(source, (text or {}).get("task")) | dict(text or {})
+        if corpus and corpus.answers and choices.get("seed"):
+            corpus = None  # it was read for a preview, and another seed holds out other examples
         why = Message("Another corpus needs a new model.")
         self.replace(why, lambda progress: build_run(source, choices, progress, corpus))
 
@@ -130,12 +132,13 @@ class Runs(QObject):
         build = partial(build_run, source, reading | dict(preset.settings))
         self.replace(Message("A preset needs a new model."), build)
 
-    def choices_for(self, source: Source) -> dict[str, Any]:
+    def choices_for(self, source: Source, task: str | None = None) -> dict[str, Any]:
         """The current choices that still make sense for another source."""
         run = self._playback.run
         if run is None:
             return {}
-        if (source == "recall") != (run.snapshot.corpus.lag is not None):
+        other = (task or source_defaults(source).get("task", "next")) != run.snapshot.settings.task
+        if other or (source == "recall") != (run.snapshot.corpus.lag is not None):
             return {name: run.choices[name] for name in ("cell", "seed") if name in run.choices}
         return {name: v for name, v in run.choices.items() if SPECS[name].group != "text"}
 
@@ -166,6 +169,9 @@ class Runs(QObject):
             if value == getattr(now.settings, name) and not edited:
                 playback.controls_changed.emit()
                 then()
+                return
+            if name == "task" and run.source is not None:
+                self._change_task(run, value, then)
                 return
             choices = run.choices | {name: value}
             settings = recipe.settings_for(now.corpus, now.settings, choices)
@@ -202,13 +208,31 @@ class Runs(QObject):
         else:
             playback.change_live(changes, changed)
 
+    def _change_task(self, run: Run, task: str, then: Then) -> None:
+        """The user's own file is read again. A corpus by name gives way to one for that task."""
+        source, text = (
+            run.source,
+            {n: v for n, v in run.choices.items() if SPECS[n].group == "text"},
+        )
+        if source is None or source in (*BUILT_IN, *CATALOGUE):
+            source, text = default_source(task), {}
+            if not (source in BUILT_IN or is_cached(source)):
+                raise RnnvizError(
+                    "No corpus for that task is built in. Open a file of tagged sentences, or "
+                    "download one from File › Catalogue."
+                )
+        choices = self.choices_for(source, task) | text | {"task": task}
+        why = Message("Another task needs a new model.")
+        self.replace(why, partial(build_run, source, choices), self._playback.running, then)
+
     def _change_model(
         self, run: Run, name: str, choices: dict[str, Any], settings: Settings, then: Then
     ) -> None:
         corpus = run.snapshot.corpus
 
         def build(progress: Progress) -> Built:
-            if SPECS[name].group == "text" and run.source is not None:
+            reread = SPECS[name].group == "text" or (name == "seed" and corpus.answers)
+            if reread and run.source is not None:
                 return build_run(run.source, choices, progress)
             vectors, notices = run.trainer.vectors, tuple[Message, ...]()
             if name == "vectors":

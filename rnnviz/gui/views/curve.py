@@ -114,7 +114,7 @@ class CurveView(HistoryView):
 
     def _widen(self, live: Snapshot, losses: list[float]) -> tuple[float, float]:
         """Whole nats. A diverging loss may leave by the top, or it would flatten the rest."""
-        uniform = math.log(len(live.corpus.vocabulary))
+        uniform = math.log(len(live.corpus.outputs))
         losses = [loss for loss in losses if math.isfinite(loss)] or [uniform]
         low: float = math.floor(min(losses))
         high: float = math.ceil(min(max(losses), 2 * uniform))
@@ -131,7 +131,7 @@ class CurveView(HistoryView):
         if (live := self.session.live) is not None:
             x, y = thinned(live.curves, "loss")
             later = [e.loss for e in live.curves.evaluations if 2 * e.update >= live.update]
-            sane = 1.5 * math.log(len(live.corpus.vocabulary))
+            sane = 1.5 * math.log(len(live.corpus.outputs))
             losses = [v for v in (*later, *y[2 * x >= live.update]) if v < sane]
             if losses:
                 self._range = (

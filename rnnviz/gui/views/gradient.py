@@ -1,15 +1,18 @@
 """How much of the selected loss's gradient reaches each earlier step."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import decade, html, tip
+from rnnviz.gui.kit.formatting import decade, exact, html, tip
 from rnnviz.gui.kit.painting import CENTRE, LEFT, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
 
 
@@ -17,7 +20,39 @@ def drawn_terms(inspection: Inspection) -> str:
     """An LSTM's state and cell are shown side by side."""
     term = terms.chosen_term(inspection)
     has_cell = inspection.frame is not None and inspection.frame.trace.grad_cell is not None
-    return "sc" if term in "sc" and has_cell else term
+    one_way = inspection.frame is not None and not inspection.frame.model.settings.bidirectional
+    return "sc" if term in "sc" and has_cell and one_way else term
+
+
+class Series(NamedTuple):
+    name: str
+    column: str  # in CSV
+    values: Floats
+
+
+def series(inspection: Inspection) -> list[Series]:
+    """One set of bars or two: a bidirectional layer's chains, or an LSTM's state and cell."""
+    frame, t, drawn = inspection.frame, inspection.selected, drawn_terms(inspection)
+    assert frame is not None
+    if not frame.model.settings.bidirectional:
+        names = terms.term_choices()
+        return [Series(names[d][0], terms.COLUMNS[d], frame.gradients(d)[t]) for d in drawn]
+    row, column = frame.row // 2 * 2, terms.COLUMNS[drawn]
+    return [
+        Series(tr("forward"), column, frame.gradients(drawn, row)[t]),
+        Series(tr("backward"), f"{column}_reverse", frame.gradients(drawn, row + 1)[t]),
+    ]
+
+
+def reached(inspection: Inspection) -> range:
+    """The steps that the selected loss can depend on."""
+    frame, t = inspection.frame, inspection.selected
+    assert frame is not None
+    return range(
+        len(frame.passage)
+        if frame.model.settings.bidirectional and not frame.passage.source
+        else t + 1
+    )
 
 
 class GradientView(StepView):
@@ -42,6 +77,8 @@ class GradientView(StepView):
             ]
         if t > frame.reach:
             hint = tr("log scale; grey: {reason}", reason=terms.limit_text(frame))
+        elif frame.model.wired and frame.model.settings.truncate is not None:
+            hint = tr("log scale; not truncated, as training's is")
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
         else:
@@ -51,18 +88,12 @@ class GradientView(StepView):
         self.set_heading(" &nbsp;".join([title, *names]), hint)
 
     def table(self, frame: Frame) -> Table:
-        t, drawn = self.inspection.selected, drawn_terms(self.inspection)
+        t, bars, inputs = self.inspection.selected, series(self.inspection), frame.trace.inputs
         rows = [
-            (
-                t,
-                k,
-                frame.trace.inputs[k],
-                *(frame.gradients(d)[t, k] for d in drawn),
-                int(t - k > frame.reach),
-            )
-            for k in range(t + 1)
+            (t, k, inputs[k], *(one.values[k] for one in bars), int(t - k > frame.reach))
+            for k in reached(self.inspection)
         ]
-        return Table(("t", "k", "input", *(terms.COLUMNS[d] for d in drawn), "dropped"), rows)
+        return Table(("t", "k", "input", *(one.column for one in bars), "dropped"), rows)
 
 
 class GradientCanvas(StepCanvas):
@@ -94,35 +125,39 @@ class GradientCanvas(StepCanvas):
         frame, t, column = self.frame, self.inspection.selected, self.axis.column
         if not frame.passage.scored[t]:
             ink(painter, "muted")
-            text = tr("This step has no output, so no loss. Select the last step.")
+            text = tr("This step has no loss. Select one that has an output.")
             painter.drawText(self.plot(), CENTRE, text)
             return
-        drawn, scale = drawn_terms(self.inspection), terms.term_scale(self.inspection)
+        drawn, scale = series(self.inspection), terms.term_scale(self.inspection)
         zero, span, reach = self._y(0), self._y(0) - self._y(1), frame.reach
         inset = column * (0.18 if column > 6 else 0)
         width = (column - 2 * inset) / len(drawn)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 12)
-        steps = range(self.axis.visible.start, min(t + 1, self.axis.visible.stop))
-        for index, term in enumerate(drawn):
-            values = frame.gradients(term)[t]
+        steps = reached(self.inspection)[self.axis.visible.start : self.axis.visible.stop]
+        for index, (_, _, values) in enumerate(drawn):
             heights = (scale.share(values) * span).tolist()
-            kept = theme.colour("purple" if term == "c" else "orange")
-            dropped = theme.colour("dropped", 150 if term == "c" else 255)
+            kept = theme.colour("purple" if index else "orange")
+            dropped = theme.colour("dropped", 150 if index else 255)
             first = self.axis.left(0) + inset + index * width
             for k in steps:
                 bar = QRectF(first + k * column, zero - heights[k], width, heights[k])
                 painter.fillRect(bar, kept if t - k <= reach else dropped)
-                if not heights[k] and width > 10:
+                if not heights[k] and width > 10 and (values[k] or not frame.model.wired):
                     mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
                     draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), mark, "muted", 10)
 
-        if len(drawn) == 2 and not self.figure:
-            self.stamp(painter, (self.plot().left() + 2, 0, theme.px(130), theme.px(14)), _draw_key)
+        if len(drawn) == 2:
+            place = (self.plot().left() + 2, 0, theme.px(160), theme.px(14))
+            self.stamp(painter, place, _draw_key, drawn[0].name, drawn[1].name)
 
     def describe(self, point: QPointF) -> str:
         k, t = self.axis.step_at(point.x()), self.inspection.selected
-        if k is None or k > t:
+        if k is None or k not in reached(self.inspection):
             return ""
+        if self.frame.model.settings.bidirectional:
+            symbol = terms.symbol(terms.chosen_term(self.inspection), t, k)
+            bars = series(self.inspection)
+            return tip(*(f"{one.name}: {symbol} = {exact(one.values[k])}" for one in bars))
         return tip(*terms.describe_term(self.frame, terms.chosen_term(self.inspection), t, k))
 
     def _y(self, share: float) -> float:
@@ -130,8 +165,8 @@ class GradientCanvas(StepCanvas):
         return bottom - share * (bottom - theme.px(7))
 
 
-def _draw_key(painter: QPainter, box: QRectF) -> None:
-    words = {theme.colours.orange: tr("state s"), theme.colours.purple: tr("cell c")}
+def _draw_key(painter: QPainter, box: QRectF, first: str, second: str) -> None:
+    words = {theme.colours.orange: first, theme.colours.purple: second}
     ink(painter, "muted", 11)
     key = " &nbsp;".join(f"<font color='{c}'>■ {word}</font>" for c, word in words.items())
     draw_rich(painter, box, key, LEFT)

@@ -29,7 +29,7 @@ class LossView(StepView):
     def refresh(self, frame: Frame) -> None:
         hint = tr(
             "surprise in nats; dashed: a blind guess, ln {count:,}",
-            count=len(frame.model.vocabulary),
+            count=len(frame.model.outputs),
         )
         self.set_heading(tr("Loss per step &nbsp;E<sub>t</sub>"), hint)
 
@@ -76,7 +76,7 @@ class LossCanvas(StepCanvas):
 
     @property
     def uniform(self) -> float:
-        return math.log(len(self.frame.model.vocabulary))
+        return math.log(len(self.frame.model.outputs))
 
     def layer_key(self) -> tuple[object, ...]:
         ceiling = self.inspection.ceilings["loss"]

@@ -86,7 +86,7 @@ def _output_lines(frame: Frame, t: int) -> list[str]:
         return [tr("This step has no output.")]
     guess, s, E, y = (sub(symbol, t) for symbol in "ôsEy")
     bias = " + b<sub>o</sub>" if frame.model.settings.bias else ""
-    target = html("{token}", token=shown(frame.model.vocabulary.tokens[trace.target_ids[t]])[:24])
+    target = html("{token}", token=shown(frame.model.outputs.tokens[trace.target_ids[t]])[:24])
     # Below the top layer, the gradient has come down through the layers above.
     way = f" = ‖V<sup>T</sup>({guess} − {y})‖" * frame.model.at_top
     return [

@@ -42,7 +42,7 @@ class StatesView(StepView):
         magnify = tr("Give each unit a taller row, and scroll through them.")
         self.magnify = self.add_switch("magnify", {True: (tr("Magnify"), magnify)})
         sort = tr("Put units that behave alike side by side. The order holds until you sort again.")
-        self.add_switch("sort", {True: (tr("Sort"), sort)})
+        self.sort = self.add_switch("sort", {True: (tr("Sort"), sort)})
 
     def refresh(self, frame: Frame) -> None:
         signal, options = chosen_signal(self.inspection), self.inspection.options
@@ -51,7 +51,8 @@ class StatesView(StepView):
         hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
         name = html("{name}", name=signal_label(frame, signal))
         self.set_heading(f"{name} &nbsp;{signal}<sub>t</sub>", hint)
-        if not options.sort:
+        self.sort.setVisible(not frame.model.wired)
+        if not options.sort or frame.model.wired:
             self.inspection.unit_order = None
             self.forget_analyses()
         elif self.inspection.unit_order is None:
@@ -146,10 +147,14 @@ class StatesCanvas(StepCanvas):
         self.inspection.select_unit(self.unit_at(point.y()))
         super().pressed(point)
         if point.x() < gutters()[0]:
-            self.inspection.view_requested.emit("units")
+            self._open_unit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.inspection.view_requested.emit("units")
+        self._open_unit()
+
+    def _open_unit(self) -> None:
+        if "stream" in self.frame.model.offers:
+            self.inspection.view_requested.emit("units")
 
     def describe(self, point: QPointF) -> str:
         t, unit = self.axis.step_at(point.x()), self.unit_at(point.y())
@@ -160,7 +165,8 @@ class StatesCanvas(StepCanvas):
         return tip(
             html("{s}<sub>{t}</sub>[{j}] = {v}", s=signal, t=t, j=unit, v=value),
             html(tr("unit {unit}, after reading {token}"), unit=unit, token=shown(trace.inputs[t])),
-            tr("Double-click to see what this unit responds to."),
+            tr("Double-click to see what this unit responds to.")
+            * ("stream" in self.frame.model.offers),
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:

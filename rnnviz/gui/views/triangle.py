@@ -43,7 +43,7 @@ class TriangleView(View):
         rows = [
             (t, trace.targets[t], k, trace.inputs[k], values[t, k], int(t - k > frame.reach))
             for t in np.flatnonzero(trace.scored).tolist()
-            for k in range(t + 1)
+            for k in range(self.canvas.end_of(t))
         ]
         return Table(("t", "target", "k", "input", terms.COLUMNS[term], "dropped"), rows)
 
@@ -60,12 +60,17 @@ class TriangleCanvas(FrameCanvas):
 
     @property
     def first_row(self) -> int:
-        """Only steps with a loss have a row: all of them, or the last alone."""
+        """Only steps with a loss have a row: all of them, or those at the end."""
         return int(self.frame.passage.scored.argmax())
+
+    def end_of(self, t: int) -> int:
+        """How many steps the loss at t can depend on."""
+        both_ways = self.frame.model.settings.bidirectional and not self.frame.passage.source
+        return len(self.frame.passage) if both_ways else t + 1
 
     def grid(self) -> QRectF:
         left, height = theme.px(64), self.height() - theme.px(34) - 3
-        top = max(0, height - theme.px(90)) // 2 if self.first_row else 0
+        top = max(0, height - theme.px(90)) // 2 if self.frame.passage.scored.sum() == 1 else 0
         return QRectF(left, 3 + top, self.width() - left - 6, height - 2 * top)
 
     def cell(self, t: int, k: int) -> QRectF:
@@ -111,7 +116,7 @@ class TriangleCanvas(FrameCanvas):
         frame, grid, count = self.frame, self.grid(), len(self.frame.passage)
         # No more cells than there are pixels to show them.
         steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
-        losses = np.array([count - 1]) if self.first_row else steps
+        losses = np.arange(self.first_row, count) if self.first_row else steps
         values = frame.gradients(terms.chosen_term(self.inspection))[np.ix_(losses, steps)]
         pixels = coloured(terms.term_scale(self.inspection).share(values), SEQUENTIAL)
         lag = losses[:, None] - steps
@@ -119,11 +124,11 @@ class TriangleCanvas(FrameCanvas):
         if count - 1 > frame.reach:
             dropped = lag > frame.reach  # a quarter of its colour over the card's
             pixels[dropped] = pixels[dropped] >> 2 & 0x3F3F3F3F
-        pixels[lag < 0] = 0
+        pixels[(lag < 0) & (self.end_of(0) == 1)] = 0
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, grid, pixels)
         first, card = self.cell(0, 0), theme.colour("card")
-        if min(first.width(), first.height()) > 7 and not self.first_row:
+        if min(first.width(), first.height()) > 7 and not self.first_row and self.end_of(0) == 1:
             left, top, width, height = first.x(), first.y(), first.width(), first.height()
             for i in range(1, count):
                 painter.fillRect(QRectF(left, top + i * height, i * width, 1), card)
@@ -138,7 +143,7 @@ class TriangleCanvas(FrameCanvas):
                 1,
             )
         if (t := self.inspection.selected) >= self.first_row:
-            draw_outline(painter, self.cell(t, 0).united(self.cell(t, t)))
+            draw_outline(painter, self.cell(t, 0).united(self.cell(t, self.end_of(t) - 1)))
 
     def pressed(self, point: QPointF) -> None:
         if (cell := self.cell_at(point)) is not None:
@@ -146,11 +151,11 @@ class TriangleCanvas(FrameCanvas):
 
     def pointed(self, point: QPointF | None) -> None:
         cell = None if point is None else self.cell_at(point)
-        self.inspection.hover(cell[1] if cell and 0 <= cell[1] <= cell[0] else None)
+        self.inspection.hover(cell[1] if cell and 0 <= cell[1] < self.end_of(cell[0]) else None)
 
     def describe(self, point: QPointF) -> str:
         cell = self.cell_at(point)
-        if cell is None or not 0 <= cell[1] <= cell[0]:
+        if cell is None or not 0 <= cell[1] < self.end_of(cell[0]):
             return ""
         (t, k), passage = cell, self.frame.passage
         words = html(

@@ -7,8 +7,9 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.matrices import strongest
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
@@ -24,7 +25,7 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
-from rnnviz.training.trainer import next_weights
+from rnnviz.training.rehearsal import next_weights
 
 _CELLS = 256  # the most rows and columns of a picture
 
@@ -48,7 +49,7 @@ def change_of(snapshot: Snapshot, passage: Passage, layer: int, progress: Progre
     moved, norms = {}, {}
     for name in "UWV":
         progress(0.5)
-        key = after.with_layer(layer).parameter(name)
+        key = after.with_chain(layer).parameter(name)
         delta = after.stored.named[key].astype(np.float64) - before.stored.named[key]
         moved[name] = strongest(delta, (-(-len(delta) // _CELLS), -(-delta.shape[1] // _CELLS)))
         norms[name] = float(np.linalg.norm(delta))

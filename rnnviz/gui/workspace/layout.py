@@ -24,6 +24,7 @@ from rnnviz.gui.workspace.tabs import FIRST_PAGE, PAGES, Page, TabRow, home_of
 from rnnviz.gui.workspace.toolbar import Toolbar
 from rnnviz.i18n import tr
 from rnnviz.locator import resource
+from rnnviz.tasks.next_token import NextToken
 
 
 def _split(way: Qt.Orientation, parts: Sequence[QWidget], sizes: list[int]) -> QSplitter:
@@ -52,6 +53,10 @@ class Workspace(QWidget):
         self.toolbar, self.notice_bar = Toolbar(session, presenting), NoticeBar(session)
         self.tabs, self.sentence = TabRow(), SentenceBar(session)
         self.tabs.chosen.connect(self.show_page)
+        # Before any view hears of a model that it does not suit.
+        session.inspection.changed.connect(self._follow_model)
+        frame = session.inspection.frame
+        self.tabs.offers = frame.model.offers if frame else NextToken.offers | {"one stack"}
         self.toolbar.view_chosen.connect(self.fill)
         self.toolbar.left.connect(self.presenting_ended)
 
@@ -91,7 +96,11 @@ class Workspace(QWidget):
 
     @property
     def shown(self) -> Page:
-        return Page("", (self.filled,)) if self.filled else self._narrowed
+        """What was asked for, unless the model has nothing to show there."""
+        wanted = Page("", (self.filled,)) if self.filled else self._narrowed
+        if wanted.suits(self.tabs.offers):
+            return wanted
+        return Page("", ("network",)) if self.filled else FIRST_PAGE
 
     @property
     def current_name(self) -> str:
@@ -108,7 +117,7 @@ class Workspace(QWidget):
             self.fill(name)
         elif name not in self.shown.views:
             self.show_page(self.page if name in self.page.views else home_of(name))
-        return self.views[name]
+        return self._view(name)
 
     def show_settings(self) -> None:
         if not self.shown.settings:
@@ -118,7 +127,8 @@ class Workspace(QWidget):
     def show_only(self, panels: Sequence[str]) -> None:
         """Some views, and perhaps "settings", until another page is chosen."""
         views = tuple(name for name in panels if name in VIEWS) or ("network",)
-        right = tuple(name for name in views[1:] if name in ("prediction", "maths", "triangle"))[:2]
+        narrow = {name for page in PAGES.values() for name in page.right} - {"curve"}
+        right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
         self.page, self._narrowed = home_of(views[0]), Page("", centre, right, "settings" in panels)
         self.filled = views[0] if self.presenting else ""
@@ -156,6 +166,12 @@ class Workspace(QWidget):
         else:
             self.fill("")
 
+    def _follow_model(self) -> None:
+        frame = self._session.inspection.frame
+        if frame is not None and frame.model.offers != self.tabs.offers:
+            self.tabs.offers = frame.model.offers
+            self._lay_out()
+
     def _lay_out(self) -> None:
         page = self.shown
         for name, holder in self._holders.items():
@@ -179,7 +195,9 @@ class Workspace(QWidget):
         self.sentence.setVisible(self.presenting or any(VIEWS[n].of_sentence for n in page.centre))
         for name, button in self.fill_buttons.items():
             button.setChecked(name == self.filled)
-        self.tabs.show_page(self.page)
+        self.tabs.show_page(self.page if self.page.suits(self.tabs.offers) else FIRST_PAGE)
+        for index, spec in enumerate(VIEWS.values()):
+            self.toolbar.views.hide_item(index, not spec.suits(self.tabs.offers))
         self.toolbar.views.choose(self.filled)
         self.arranged.emit()
 

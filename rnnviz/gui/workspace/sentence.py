@@ -6,6 +6,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT, LineField
 from rnnviz.gui.kit.widgets import Choice, describe, label, restyle, row
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.i18n import tr
 
 _NEW_LINE = "↵"  # a one-line field cannot show the real thing
@@ -16,9 +17,14 @@ class SentenceBar(QWidget):
         super().__init__()
         self._session, self._inspection = session, session.inspection
         self._editing = False
+        self._chains: tuple[object, ...] = ()
         self.field = LineField(LONGEST_TEXT)
         self.field.setPlaceholderText(tr("Type a text to inspect"))
-        describe(self.field, tr("Sentence"), tr("The text that the views show. Edit it freely."))
+        describe(
+            self.field,
+            tr("Sentence"),
+            tr("The text that the views show. A label, tags or a translation may follow -> in it."),
+        )
         self.field.textEdited.connect(self._edited)
         self.field.editingFinished.connect(self._finished)
         self.follow = QCheckBox(tr("follow training"))
@@ -68,12 +74,12 @@ class SentenceBar(QWidget):
     def _show_layer(self) -> None:
         if (frame := self._inspection.frame) is None:
             return
-        if self.layer.count() != (depth := frame.model.depth):
+        if self._chains != (chains := frame.model.chains):
+            self._chains = chains
             self.layer.clear()
-            for layer in reversed(range(depth)):
-                text = tr("layer {layer} (top)") if layer == depth - 1 else tr("layer {layer}")
-                self.layer.addItem(text.format(layer=layer), layer)
-            self.layer.setVisible(depth > 1)
+            for index in reversed(range(len(chains))):
+                self.layer.addItem(chain_name(frame.model, index), index)
+            self.layer.setVisible(len(chains) > 1)
         if self._inspection.awaited is None:
             self.layer.choose(frame.model.layer_number)
 
@@ -84,7 +90,7 @@ class SentenceBar(QWidget):
             self.field.setReadOnly(following)
             self._show_text()
         if following and frame is not None and self.isVisible():
-            self._set(frame.model.tokenizer.join(frame.passage.targets))
+            self._set(frame.model.text_of(frame.passage))
 
     def _set(self, text: str) -> None:
         self.field.setText(text.replace("\n", _NEW_LINE))

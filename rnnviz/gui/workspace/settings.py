@@ -97,16 +97,17 @@ class SettingsPanel(QWidget):
         corpus = shown.corpus
         for name, editor in self.editors.items():
             editor.show_value(getattr(shown.settings, name))
-            if SPECS[name].group == "text":
-                applies = name in shown.model.task.text_settings
-                editor.setVisible(applies)
-                self._labels[name].setVisible(applies)
+            applies = name not in shown.model.task.unused
+            editor.setVisible(applies)
+            self._labels[name].setVisible(applies)
         if not self.corpus.view().isVisible():
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
         summary = tr(
             shown.model.task.corpus_summary,
             tokens=corpus.report.tokens,
             size=len(corpus.vocabulary),
+            outputs=len(corpus.outputs),
+            examples=sum(map(len, corpus.examples)) if corpus.answers else 0,
             unknown=corpus.report.unknown_rate,
         )
         self.summary.setText(summary)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QTabBar, QToolButton
 
 from rnnviz.gui.kit.widgets import STRETCH, describe, row, small_button
-from rnnviz.gui.views.registry import ON_THE_TIME_AXIS
+from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
 from rnnviz.i18n import tr, translatable
 
 
@@ -20,12 +20,18 @@ class Page(NamedTuple):
     def views(self) -> tuple[str, ...]:
         return self.centre + self.right
 
+    def suits(self, offers: frozenset[str]) -> bool:
+        return all(VIEWS[name].suits(offers) for name in self.views)
+
 
 _BESIDE = ("prediction", "curve")
 TABS = {
     translatable("Watch"): (
         Page(translatable("Over the text"), ON_THE_TIME_AXIS, _BESIDE, settings=True),
         Page(translatable("What it writes"), ("samples",), _BESIDE, settings=True),
+        Page(translatable("Mistakes"), ("network", "mistakes"), settings=True),
+        Page(translatable("Attention"), ("network", "gradient"), ("attention",)),
+        Page(translatable("Beam search"), ("beam",), ("prediction",)),
     ),
     translatable("Step through"): (
         Page(translatable("Term by term"), ("walk",)),
@@ -37,6 +43,7 @@ TABS = {
     translatable("Gradients"): (
         Page(translatable("Every loss"), ("network", "gradient"), ("triangle",)),
         Page(translatable("Why it vanishes"), ("vanishing",)),
+        Page(translatable("The bottleneck"), ("bottleneck",), settings=True),
         Page(translatable("Truncation"), ("truncation",), settings=True),
         Page(translatable("Over training"), ("norms", "curve"), settings=True),
     ),
@@ -71,6 +78,7 @@ class TabRow(QFrame):
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         describe(self.bar, tr("Views"))
         self.buttons: dict[Page, QToolButton] = {}
+        self.offers = frozenset[str]()  # pages that need more are left out
         self._last = [pages[0] for pages in TABS.values()]  # each tab returns to where it was
         for name, pages in TABS.items():
             self.bar.addTab(tr(name))
@@ -84,7 +92,8 @@ class TabRow(QFrame):
 
     def choose_tab(self, index: int) -> None:
         if index >= 0:
-            self.chosen.emit(self._last[index])
+            pages = self._last[index], *[*TABS.values()][index]
+            self.chosen.emit(next(page for page in pages if page.suits(self.offers)))
 
     def show_page(self, page: Page) -> None:
         index, pages = next((i, pages) for i, pages in enumerate(TABS.values()) if page in pages)
@@ -93,7 +102,7 @@ class TabRow(QFrame):
         self.bar.setCurrentIndex(index)
         self.bar.blockSignals(False)
         for each, button in sorted(self.buttons.items(), key=lambda item: item[0] in pages):
-            button.setVisible(each in pages)
+            button.setVisible(each in pages and each.suits(self.offers))
             button.setChecked(each == page)
 
     def _button(self, page: Page) -> QToolButton:

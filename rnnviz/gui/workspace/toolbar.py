@@ -117,7 +117,8 @@ class Figures(Canvas):
         if shown.model.task.endless:
             del values[tr("epoch")]
         if shown.model.task.by_accuracy and held_out:
-            values[tr("accuracy")] = percent(held_out.accuracy)
+            del values[tr("perplexity")]
+            values[tr("accuracy")] = percent(held_out.accuracy, 1 if shown.corpus.answers else 0)
         if (unknown := shown.corpus.held_out_unknown) >= MUCH_UNKNOWN:
             values[tr("held-out unknown")] = percent(unknown)
         values[tr("tokens/s")] = values.pop(tr("tokens/s"))  # last, after the scores

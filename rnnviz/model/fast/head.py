@@ -15,7 +15,7 @@ class Output:
 
     def __init__(self, weights: Weights, s: Floats, y: Ints, scratch: Scratch) -> None:
         self.weights, self.s, self.scratch = weights, s, scratch
-        N, C = len(y), weights.architecture.vocab
+        N, C = len(y), len(weights.V)
         tall = C > N and band_height(C, s.size, scratch)  # cut the longer side into bands
         self.exps = z = scratch("logits", C, N).T if tall else scratch("logits", N, C)
         self.at_targets = np.arange(N), y

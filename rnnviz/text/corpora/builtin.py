@@ -7,23 +7,32 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import language, translatable
 from rnnviz.locator import resource
 from rnnviz.text.corpora.agreement import agreement_text
+from rnnviz.text.corpora.translations import dates, reversals
 
 
-def default_source() -> str:
-    return "stories-zh" if language() == "zh" else "stories"
+def default_source(task: str = "next") -> str:
+    """Tagging has only the catalogue's corpus."""
+    names = {"next": "stories", "classify": "reviews", "translate": "reverse"}
+    name = names.get(task, "parts-of-speech")
+    return f"{name}-zh" if language() == "zh" and f"{name}-zh" in BUILT_IN else name
 
 
 @dataclass(frozen=True)
 class BuiltIn:
     title: str
     description: str
-    text: Callable[[], str] | None  # None for a task, which draws its own sequences
+    text: Callable[[], str] | None  # None if it has pairs, or draws its own sequences
     sentence: str = ""
     defaults: Mapping[str, object] = field(default_factory=dict)
+    pairs: Callable[[], list[tuple[str, str]]] | None = None  # each text and its answer
 
 
 def _shipped(name: str) -> Callable[[], str]:
     return lambda: resource("corpora", name).read_text(encoding="utf-8")
+
+
+def _labelled(name: str) -> Callable[[], list[tuple[str, str]]]:
+    return lambda: [line.partition("\t")[::2] for line in _shipped(name)().splitlines()]
 
 
 def _python_docs() -> str:
@@ -72,5 +81,37 @@ BUILT_IN: dict[str, BuiltIn] = {
         translatable("Remember one of eight symbols through a run of random distractors."),
         None,
         defaults={"tokens": "whitespace"},
+    ),
+    "reviews": BuiltIn(
+        translatable("Reviews, to classify"),
+        translatable("Short model-written and model-labelled reviews: positive or negative."),
+        None,
+        "The room was lovely, but the staff were rude and the food was cold. → negative",
+        {"task": "classify"},
+        _labelled("reviews.tsv"),
+    ),
+    "reviews-zh": BuiltIn(
+        translatable("Chinese reviews, to classify"),
+        translatable("The like in Chinese, also model-written and model-labelled."),
+        None,
+        "房间很漂亮，但是服务太差，菜也不好吃。 → 差评",
+        {"task": "classify", "tokens": "char"},
+        _labelled("reviews-zh.tsv"),
+    ),
+    "reverse": BuiltIn(
+        translatable("Letters, to reverse"),
+        translatable("Write 3 to 20 letters backward: a translation that strains the memory."),
+        None,
+        "recurrent → tnerrucer",
+        {"task": "translate", "tokens": "char"},
+        reversals,
+    ),
+    "dates": BuiltIn(
+        translatable("Dates, to translate"),
+        translatable("From dates as people write them to the form 1979-05-03."),
+        None,
+        "3 May 1979 → 1979-05-03",
+        {"task": "translate", "tokens": "char"},
+        dates,
     ),
 }

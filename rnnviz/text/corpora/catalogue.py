@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rnnviz.errors import RnnvizError
 from rnnviz.locator import resource, user_folder
-from rnnviz.progress import Progress, no_progress
+from rnnviz.progress import Progress, no_progress, part_of
 
 _TIMEOUT_SECONDS = 10
 
@@ -32,7 +32,7 @@ class CorpusInfo:
     description: str
     terms: str
     defaults: Mapping[str, object]
-    parts: Mapping[str, Download]  # "train", and perhaps "valid" and "test"
+    parts: Mapping[str, Download]  # "train", and perhaps "train-2"…, "valid" and "test"
 
     @property
     def needed(self) -> list[Download]:
@@ -72,6 +72,16 @@ def is_cached(name: str) -> bool:
     return all(part.path.is_file() for part in (entry.needed if name in CATALOGUE else [download]))
 
 
+def fetch_named(name: str, progress: Progress = no_progress) -> Path:
+    """Its file; or if it has several to train on, their folder."""
+    found = find(name)
+    assert found is not None
+    more = [d for part, d in found[0].parts.items() if name in CATALOGUE and "train-" in part]
+    for index, download in enumerate(files := [found[1], *more]):
+        path = fetch(download, part_of(progress, index / len(files), (index + 1) / len(files)))
+    return path.parent if more else path
+
+
 def fetch(download: Download, progress: Progress = no_progress) -> Path:
     """The cached file, downloaded first if it is missing or its hash is wrong."""
     import pooch
@@ -87,7 +97,7 @@ def fetch(download: Download, progress: Progress = no_progress) -> Path:
         pooch.retrieve(
             download.url,
             f"sha256:{download.sha256}",
-            fname=download.file,
+            fname=download.path.name,
             path=download.path.parent,
             downloader=downloader,
         )

@@ -16,5 +16,6 @@ class Document:
     notices: list[Message] = field(default_factory=list)
     columns: tuple[str, ...] = ()
     column: str | None = None
+    label: str | None = None  # the column of the answers
     size: int = 0  # bytes, unpacked
     lines: bool | None = None  # one item a line? None leaves it to the look of the text

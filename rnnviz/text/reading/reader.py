@@ -18,10 +18,11 @@ from rnnviz.text.reading.gutenberg import without_boilerplate
 from rnnviz.text.reading.markup import html_text, is_web_page, markdown_text, without_escapes
 from rnnviz.text.reading.records import json_strings
 from rnnviz.text.reading.tables import has_tab_columns, table_cells
+from rnnviz.text.reading.tagged import conllu_sentences
 from rnnviz.text.tokens.normalise import CHUNK, canonical, watched_chunks
 
-_TABLES = (".csv", ".tsv", ".tab")
-_JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
+TABLES = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
 _MARKDOWN = (".md", ".markdown")
 _HTML = (".html", ".htm", ".xhtml")
 _NAMED_FILES = 5
@@ -34,16 +35,28 @@ def open_path(path: Path, options: TextOptions, progress: Progress) -> Document:
     return document
 
 
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def decoded(path: Path, options: TextOptions, document: Document, progress: Progress) -> str:
+    data = files.read_bytes(path, progress)
+    text, document.encoding, notices = decode(data, document.name, options.encoding)
+    document.size += len(data)
+    document.notices += notices
+    return text
+
+
 def _file_text(
     path: Path, options: TextOptions, document: Document, progress: Progress
 ) -> Iterator[str]:
-    data = files.read_bytes(path, part_of(progress, 0, 0.04))
-    text, document.encoding, notices = decode(data, document.name, options.encoding)
-    document.size = len(data)
-    document.notices += notices
-    del data
-    suffix, head = Path(path.name.lower().removesuffix(".gz")).suffix, canonical(text[:CHUNK])
-    if suffix in _TABLES + _JSON and is_web_page(head):
+    text = decoded(path, options, document, part_of(progress, 0, 0.04))
+    suffix, head = suffix_of(path), canonical(text[:CHUNK])
+    if suffix == ".conllu":
+        document.lines, sentences = True, conllu_sentences(text, "upos", document.name, progress)
+        yield from (" ".join(tokens) + "\n" for tokens, _ in sentences)
+        return
+    if suffix in TABLES + JSON and is_web_page(head):
         raise RnnvizError(
             "“{name}” is a web page, not a {suffix} file: perhaps the download gave the page "
             "about the file. Fetch the raw file, or rename this to .html to read its text.",
@@ -51,18 +64,18 @@ def _file_text(
             suffix=suffix,
         )
     may_have_columns = options.layout == "auto" or options.column
-    tabbed = suffix not in _JSON + _MARKDOWN + _HTML and may_have_columns and has_tab_columns(head)
-    structured = suffix in _TABLES + _JSON or tabbed
+    tabbed = suffix not in JSON + _MARKDOWN + _HTML and may_have_columns and has_tab_columns(head)
+    structured = suffix in TABLES + JSON or tabbed
     chunks = watched_chunks(text, part_of(progress, 0.05, 0.15 if structured else 1))
     del text  # so that it is freed once its last chunk is taken
     rest = part_of(progress, 0.15, 1)
-    if suffix in _JSON:
+    if suffix in JSON:
         items = json_strings(
             "".join(chunks), options.column, document, rest, options.layout == "records"
         )
         yield from _item_text(items, options, document)
     elif structured:
-        separator = None if suffix in _TABLES else "\t"
+        separator = None if suffix in TABLES else "\t"
         items = table_cells(list(chunks), options.column, document, rest, separator)
         yield from _item_text(items, options, document)
     elif suffix in _HTML:
@@ -104,7 +117,7 @@ def _separator(options: TextOptions) -> str:
 def _folder_text(
     folder: Path, options: TextOptions, document: Document, progress: Progress
 ) -> Iterator[str]:
-    sizes, skipped = _text_files(folder, options, document.name, progress)
+    sizes, skipped = text_files(folder, options, document.name, progress)
     total, done = max(1, sum(sizes.values())), 0
     encodings: dict[str, None] = {}
     for path, size in sizes.items():
@@ -136,7 +149,7 @@ def _folder_text(
         )
 
 
-def _text_files(
+def text_files(
     folder: Path, options: TextOptions, name: str, progress: Progress
 ) -> tuple[dict[Path, int], list[str]]:
     """The sizes of a folder's text files, in reading order, and the names of the others."""
@@ -166,7 +179,7 @@ def _visible_files(folder: Path, name: str, progress: Progress) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         progress(0)
         folders[:] = [child for child in folders if not child.startswith((".", "__MACOSX"))]
-        visible = (Path(parent, child) for child in names if not child.startswith("."))
+        visible = (Path(parent, child) for child in names if not _is_hidden(child))
         paths += filter(os.path.isfile, visible)
         if len(paths) > limits.MAX_FOLDER_FILES:
             raise RnnvizError(
@@ -176,6 +189,10 @@ def _visible_files(folder: Path, name: str, progress: Progress) -> list[Path]:
                 limit=limits.MAX_FOLDER_FILES,
             )
     return paths
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in ("desktop.ini", "thumbs.db")
 
 
 def _natural_order(path: Path) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from rnnviz.errors import RnnvizError
@@ -67,12 +68,39 @@ def _strings(
 
     # Numbers are of no use here, and Python refuses to convert very long ones.
     decoder = json.JSONDecoder(object_hook=breathe, parse_int=len, strict=False)
-    try:
+    with _explained(name):
         for value, end, depth in _values(text, decoder):
             share = end / len(text)
             for pair in _leaves(value, "", depth, whole):
                 breathe(pair)
                 yield pair
+
+
+def json_records(text: str, name: str, progress: Progress) -> Iterator[dict[str, str]]:
+    """Each object's fields as text, by their dotted names. A list's items are joined by spaces."""
+
+    def fields(value: object, field: str) -> Iterator[tuple[str, str]]:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                yield from fields(item, f"{field}.{key}")
+        elif value is not None:
+            items = value if isinstance(value, list) else [value]
+            yield field[1:], " ".join(i if isinstance(i, str) else json.dumps(i) for i in items)
+
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+    with _explained(name):
+        for value, end, depth in _values(text, decoder):
+            progress(end / len(text))
+            inner = value.values() if isinstance(value, dict) and not depth else ()
+            for record in max((v for v in inner if isinstance(v, list)), key=len, default=[value]):
+                if isinstance(record, dict):
+                    yield dict(fields(record, ""))
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise RnnvizError(
             "The JSON in “{name}” is nested deeper than the limit of {limit} levels.",

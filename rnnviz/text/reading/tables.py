@@ -65,27 +65,46 @@ def table_cells(
     progress: Progress,
     separator: str | None = None,
 ) -> Iterator[str]:
+    columns, sample, rows = read_table(chunks, wanted, document, progress, separator)
+    if columns:
+        amounts = [
+            column_amount(row[i] for row in sample if i < len(row)) for i in range(len(columns))
+        ]
+        chosen = choose_column(document.name, columns, amounts, wanted)
+        document.columns, document.column = columns, columns[chosen]
+        yield from (row[chosen] for row in rows if chosen < len(row))
+
+
+def read_table(
+    chunks: list[str],
+    wanted: str | None,
+    document: Document,
+    progress: Progress,
+    separator: str | None = None,
+) -> tuple[tuple[str, ...], list[Row], Iterator[Row]]:
+    """The columns' names, the first rows, and all the rows. `wanted` may name a column."""
     csv.field_size_limit(MAX_CORPUS_BYTES)
     dialect = _dialect(chunks, separator or _SEPARATORS)
     if dialect is None:
         dialect = _Dialect("\0", _quoting_holds(chunks, "\0"))
     sample = dialect.sample(chunks)
     if not sample:
-        return
+        return (), [], iter(())
     top = _first_table_row(sample, wanted)
     first, body = sample[top], sample[top + 1 :]
     header = first if wanted in first or _is_header(first, body) else None
     body = body if header else [first, *body]
     columns = _column_names(header or [""] * len(first))
-    amounts = [column_amount(row[i] for row in body if i < len(row)) for i in range(len(columns))]
-    chosen = choose_column(document.name, columns, amounts, wanted)
-    document.columns, document.column = columns, columns[chosen]
+    rows = islice(_all_rows(chunks, dialect, document.name, progress), top, None)
+    return columns, body, _body(rows, header, len(columns), document)
 
+
+def _body(rows: Iterator[Row], header: Row | None, width: int, document: Document) -> Iterator[Row]:
     overlong = 0
-    for row in islice(_all_rows(chunks, dialect, document.name, progress), top, None):
-        overlong += _filled(row[len(columns) :])
-        if chosen < len(row) and not (header and _repeats(header, row)):
-            yield row[chosen]
+    for row in rows:
+        overlong += _filled(row[width:])
+        if not (header and _repeats(header, row)):
+            yield row
     if overlong:
         document.notices.append(
             Message(

@@ -55,7 +55,7 @@ class Tokenizer:
         tokens = [
             token for token, run in groupby(tokens) for _ in ([token] if token == BOUNDARY else run)
         ]
-        typed = self._plain(text).strip()
+        typed = self.plain(text).strip()
         if tokens[:1] == [BOUNDARY] and not typed.startswith(BOUNDARY):
             del tokens[0]
         if tokens[-1:] == [BOUNDARY] and not typed.endswith(BOUNDARY):
@@ -137,14 +137,14 @@ class Tokenizer:
         # Normalising changes lengths, so look for the shortest tail that holds the token.
         last, text = tokens[-1], text.rstrip()
         for start in range(len(text) - 1, -1, -1):
-            if text[start].isspace() and self._plain(text[start:]).strip():
+            if text[start].isspace() and self.plain(text[start:]).strip():
                 return text[: start + 1]
-            tail = self._plain(text[start:]).strip()
+            tail = self.plain(text[start:]).strip()
             if len(tail) >= len(last):
                 return text[:start]
         return ""
 
-    def _plain(self, text: str) -> str:
+    def plain(self, text: str) -> str:
         text = canonical(text)
         if self.kind == "word":
             return plain_typography(text if self.keep_case else text.lower(), self.curly)

@@ -11,15 +11,21 @@ UNKNOWN = "<unk>"
 BOUNDARY = "<s>"  # for characters, the newline is the boundary instead
 UNKNOWN_ID = 0
 BOUNDARY_ID = 1
+ABSENT = -1
 
 Ids = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The unknown token, the boundary, then the rest by falling frequency."""
+    """The unknown token, the boundary, then the rest by falling frequency.
+
+    Labels have neither of the two, and a model from elsewhere has its own order.
+    """
 
     tokens: tuple[str, ...]
+    unknown: int = UNKNOWN_ID  # or ABSENT
+    boundary: int = BOUNDARY_ID
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -33,7 +39,7 @@ class Vocabulary:
 
     def encode(self, tokens: Iterable[str]) -> Ids:
         ids = self._ids
-        return np.array([ids.get(token, UNKNOWN_ID) for token in tokens], dtype=np.int32)
+        return np.array([ids.get(token, self.unknown) for token in tokens], dtype=np.int32)
 
     def decode(self, ids: Iterable[int | np.integer]) -> list[str]:
         return [self.tokens[index] for index in ids]

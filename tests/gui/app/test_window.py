@@ -32,12 +32,13 @@ def test_language_and_theme_change_in_place_and_keep_the_work(lab):
     assert lab.workspace.current_name == "weights"
 
 
+@pytest.mark.parametrize("source", ["stories", "reviews", "dates"])
 @pytest.mark.parametrize(("size", "look"), SMALL_SCREENS)
-def test_every_page_fits_a_small_screen(open_lab, size, look):
-    lab, found = open_lab("stories", cell="lstm", hidden=24), {}
+def test_every_page_fits_a_small_screen(open_lab, size, look, source):
+    lab, found = open_lab(source, cell="lstm", hidden=24), {}
     lab.train(2)
     lab.change_look(size, **look)
-    for page in PAGES.values():
+    for page in (page for page in PAGES.values() if page.suits(lab.frame.model.offers)):
         lab.workspace.show_page(page)
         lab.settle()
         found[page.label] = faults(lab.window)

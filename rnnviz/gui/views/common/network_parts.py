@@ -8,7 +8,6 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, signed
 from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
@@ -19,7 +18,7 @@ from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Flags, Floats
 from rnnviz.model.cells.base import signal_range
-from rnnviz.text.tokens.vocabulary import UNKNOWN_ID
+from rnnviz.text.tokens.vocabulary import Vocabulary
 
 
 class Rows(NamedTuple):
@@ -66,14 +65,29 @@ class Rows(NamedTuple):
 def rows_for(height: float, widest_state: float, model: LanguageModel) -> Rows:
     line, guess, inputs = theme.px(18), theme.px(30), theme.px(20)
     between = height - line - guess - inputs - 3
-    size = int(max(6, min(widest_state, between / (1.6 * model.depth + 0.4), theme.px(56))))
-    gap = (between - model.depth * size) / (model.depth + 1)
-    tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(model.depth))[::-1]
-    return Rows(line, line, guess, tops[model.layer], size, int(height) - inputs - 2, inputs, tops)
+    count, row = _row_count(model), model.row_of(model.layer_number)
+    size = int(max(6, min(widest_state, between / (1.6 * count + 0.4), theme.px(56))))
+    gap = (between - count * size) / (count + 1)
+    tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(count))[::-1]
+    return Rows(line, line, guess, tops[row], size, int(height) - inputs - 2, inputs, tops)
+
+
+def _row_count(model: LanguageModel) -> int:
+    return model.settings.layers * (1 + model.settings.bidirectional)
+
+
+def chain_name(model: LanguageModel, index: int) -> str:
+    (layer, part), shape = model.chains[index], model.stored.architecture
+    words = [tr("layer {layer}", layer=layer)] * (shape.layers > 1)
+    if shape.decoder:
+        words.append(tr("decoder") if part == "decoder" else tr("encoder"))
+    if shape.bidirectional and part != "decoder":
+        words.append(tr("backward") if part else tr("forward"))
+    return ", ".join(words)
 
 
 def least_height(model: LanguageModel) -> int:
-    return theme.px(112 + 26 * (model.depth - 1))
+    return theme.px(112 + 26 * (_row_count(model) - 1))
 
 
 def state_top_value(inspection: Inspection, signal: str = "s") -> float:
@@ -91,15 +105,33 @@ def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
     return signed(states, state_top_value(inspection))
 
 
-def guessed_right(trace: Trace) -> Flags:
-    """Guessing <unk> is never right."""
-    right: Flags = (trace.guess_ids == trace.target_ids) & (trace.guess_ids != UNKNOWN_ID)
+def guessed_right(frame: Frame) -> Flags:
+    """Guessing <unk> is never right, and nor is agreeing with oneself."""
+    guesses, unknown = frame.trace.guess_ids, frame.model.outputs.unknown
+    right: Flags = (
+        (guesses == frame.passage.target_ids) & (guesses != unknown) & (not frame.passage.own)
+    )
     return right
 
 
-def draw_token(painter: QPainter, box: QRectF, token: str, token_id: int) -> None:
+def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
+    passage, decoding = frame.passage, 0 < frame.passage.source <= t
+    words = frame.model.outputs if decoding else frame.model.vocabulary
+    draw_box(painter, box, "grid" if decoding else "blue_soft")
+    draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown)
+
+
+def draw_target(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
+    unknown = frame.passage.target_ids[t] == frame.model.outputs.unknown
+    draw_token(painter, box, frame.passage.targets[t], unknown)
+
+
+def target_name(frame: Frame) -> str:
+    return tr("its own y") if frame.passage.own else tr(frame.model.task.target_name)
+
+
+def draw_token(painter: QPainter, box: QRectF, token: str, unknown: bool) -> None:
     """Greyed, with a dotted line under it, if the model sees it as <unk>."""
-    unknown = token_id == UNKNOWN_ID
     painter.setPen(theme.colour("muted" if unknown else "ink"))
     draw_fitted(painter, box, shown(token))
     if unknown:
@@ -114,7 +146,7 @@ def draw_guesses(
 ) -> None:
     """The top guess of each step in `lefts`, in a box like `first` that starts there."""
     trace, top, width, height = frame.trace, first.top(), int(first.width()), first.height()
-    right = guessed_right(trace).tolist()
+    right = guessed_right(frame).tolist()
     shares, size = trace.guess_probability.tolist(), 10 if width > theme.px(32) else 8
     for t, left in lefts.items():
         canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])
@@ -160,17 +192,18 @@ def describe_matrix(frame: Frame, name: str) -> str:
 def describe_step(frame: Frame, t: int) -> list[str]:
     trace = frame.trace
 
-    def token(text: str, token_id: int) -> str:
-        if token_id != UNKNOWN_ID or text == frame.model.vocabulary.tokens[UNKNOWN_ID]:
+    def token(text: str, words: Vocabulary) -> str:
+        if text in words:
             return shown(text)
         return tr("{token} (unknown, read as <unk>)", token=shown(text))
 
-    lines = [html("x<sub>{t}</sub> = {x}", t=t, x=token(trace.inputs[t], trace.input_ids[t]))]
-    if not trace.scored[t]:
+    read = frame.model.outputs if 0 < frame.passage.source <= t else frame.model.vocabulary
+    lines = [html("x<sub>{t}</sub> = {x}", t=t, x=token(trace.inputs[t], read))]
+    if not frame.guessed[t]:
         return [*lines, tr("This step has no output.")]
     return [
         *lines,
-        html("y<sub>{t}</sub> = {y}", t=t, y=token(trace.targets[t], trace.target_ids[t])),
+        html("y<sub>{t}</sub> = {y}", t=t, y=token(trace.targets[t], frame.model.outputs)),
         html("ô<sub>{t}</sub>[y<sub>{t}</sub>] = {p}", t=t, p=exact(trace.target_probability[t])),
         html(
             tr("top guess: {token}, probability {p}"),

@@ -42,7 +42,8 @@ def symbol(term: str, t: object, k: object) -> str:
 
 
 def starts_from_zero(frame: Frame) -> bool:
-    return frame.passage.start is None or not frame.passage.start[0].any()
+    backward = frame.model.chains[frame.model.layer_number].part == "reverse"
+    return not backward and (frame.passage.start is None or not frame.passage.start[0].any())
 
 
 def limit_text(frame: Frame) -> str:
@@ -63,7 +64,7 @@ def describe_term(frame: Frame, term: str, t: int, k: int) -> list[str]:
     if term == "W" and k == 0 and starts_from_zero(frame):
         lines.append(tr("Exactly zero because s<sub>−1</sub> = 0. This is not vanishing."))
     settings = frame.model.settings
-    if settings.truncate is not None and t - k > settings.truncate:
+    if t - k > frame.reach and settings.truncate is not None and t - k > settings.truncate:
         lines.append(tr("Training drops this term: K is {limit}.", limit=settings.truncate))
     elif t - k > frame.reach:
         lines.append(

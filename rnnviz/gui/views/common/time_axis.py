@@ -36,9 +36,12 @@ def gutters() -> tuple[int, int]:
 
 def readable_width(frame: Frame) -> float:
     """The narrowest column in which this text can be read."""
-    if frame.model.tokenizer.kind == "char" or frame.model.task.read_whole:
+    by_character = frame.model.tokenizer.kind == "char" and "labels" not in frame.model.offers
+    if by_character or frame.model.task.read_whole:
         return theme.px(28)
-    widest = max(text_width(shown(token), 9) for token in set(frame.passage.targets))
+    widest = max(
+        text_width(shown(token), 9) for token in {*frame.passage.targets, *frame.passage.inputs}
+    )
     return min(max(widest + 6, theme.px(36)), theme.px(70))
 
 

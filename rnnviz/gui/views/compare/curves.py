@@ -46,9 +46,10 @@ class Overlays(QWidget):
                 plot.keep_only(())
         with_accuracy = [run for run in runs if run.snapshot.model.task.by_accuracy]
         self.accuracy.setVisible(bool(with_accuracy))
+        self.gradient.setVisible(not all(run.snapshot.model.wired for run in runs))
         self._draw_verbs(runs)
         scale = self._session.inspection.log_scales["compare"]
-        uniform = max(math.log(len(run.snapshot.corpus.vocabulary)) for run in runs)
+        uniform = max(math.log(len(run.snapshot.corpus.outputs)) for run in runs)
         low, high = uniform / 2, uniform
         for run in reversed(runs):
             stroke = pen(self._session.runs.colour_of(run), 1.75 if run is runs[0] else 2.5)

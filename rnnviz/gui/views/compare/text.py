@@ -57,7 +57,7 @@ class TextBands(Canvas):
         ceiling = self._session.inspection.ceilings["compare"]
         for run, score in self.scores.items():
             if isinstance(score, TextScore):
-                ceiling.include(score.loss, math.ceil(math.log(len(run.snapshot.model.vocabulary))))
+                ceiling.include(score.loss, math.ceil(math.log(len(run.snapshot.model.outputs))))
         for index, (run, score) in enumerate(self.scores.items()):
             bars, guesses = self._boxes(index)
             colour, title = QColor(self._session.runs.colour_of(run)), run.name

@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.language_model import LanguageModel, Passage
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme

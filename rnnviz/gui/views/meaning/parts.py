@@ -12,10 +12,10 @@ from rnnviz.gui.kit.formatting import percent
 from rnnviz.gui.kit.widgets import Choice, describe, row
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.gui.views.common.plot import Plot
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID
 
 _LONGEST_CONTEXT = 120
 
@@ -60,7 +60,7 @@ class PropertyChoice(QWidget):
 
 def unit_name(model: LanguageModel, layer: int, unit: int, signal: str = "s") -> str:
     name = tr("unit {unit}", unit=unit) + f" ({signal})" * (signal != "s")
-    return f"{tr('layer {layer}', layer=layer)}, {name}" if model.depth > 1 else name
+    return f"{chain_name(model, layer)}, {name}" if model.depth > 1 else name
 
 
 def label_axes(plot: Plot, projection: Projection) -> None:
@@ -83,10 +83,10 @@ def inspect_around(session: Session, ids: Ints, position: int) -> None:
     """Makes the sentence at that position the inspected one, and selects the step."""
     if (frame := session.inspection.frame) is None or position >= len(ids):
         return
-    first, last = position + 1, position + 1
-    while ids[first - 1] != BOUNDARY_ID and position - first < _LONGEST_CONTEXT:
+    first, last, edge = position + 1, position + 1, frame.model.vocabulary.boundary
+    while ids[first - 1] != edge and position - first < _LONGEST_CONTEXT:
         first -= 1
-    while last + 1 < len(ids) and ids[last + 1] != BOUNDARY_ID and last - position < 30:
+    while last + 1 < len(ids) and ids[last + 1] != edge and last - position < 30:
         last += 1
     tokens = frame.model.vocabulary.decode(ids[first : last + 1])
     try:

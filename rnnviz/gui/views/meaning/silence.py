@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 
-from rnnviz.analysis.influence import silencing_effects
+from rnnviz.analysis.influence import Question, silencing_effects
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, percent, shown
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row, small_button
@@ -16,7 +17,6 @@ from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.meaning.parts import unit_name
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
-from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _LISTED = 40
@@ -48,12 +48,8 @@ class SilenceView(MeasuredView):
     def refresh(self, frame: Frame) -> None:
         # Against the network with no unit held, or the list would reshuffle at each click.
         model = frame.model.what_if(replace(frame.model.intervention, clamps=()))
-        passage, t = frame.passage, self.inspection.selected
-
-        def work(progress: Progress) -> tuple[float, Floats]:
-            record = model.read(passage.input_ids, passage.start)
-            return silencing_effects(model, record, t, int(passage.target_ids[t]), progress)
-
+        passage, t = frame.passage, max(self.inspection.selected, frame.passage.source)
+        work = partial(silencing_effects, model, Question.at(model, passage, t))
         inputs = (frame.snapshot.model, model.intervention)
         self.measure(self.effects, frame, inputs, work, (passage, t))
         self.ranked, self.bars.bars, token = [], (), shown(passage.targets[t])[:20]

@@ -56,7 +56,9 @@ class WordMapView(MeasuredView):
         model, old, options = frame.snapshot.model, self.map.result, self.inspection.options
         embedded = bool(model.stored.architecture.vector_size)
         self.source.buttons["U"].setText(tr("Embedding") if embedded else tr("Input weights U"))
-        matrix, earlier = options.words_of, old.points if old else None
+        labelled = model.corpus.answers is not None  # its V is not about these tokens
+        self.source.setVisible(not labelled)
+        matrix, earlier = "U" if labelled else options.words_of, old.points if old else None
         self.measure(self.map, frame, model, lambda _: word_map(model, matrix, earlier), matrix)
         found, hint = self.map.result, tr("Measuring…")
         self.points.setVisible(found is not None)
@@ -83,7 +85,11 @@ class WordMapView(MeasuredView):
             chosen = (
                 model.token_id(word)
                 if word
-                else int(frame.passage.input_ids[self.inspection.selected])
+                else int(
+                    frame.passage.input_ids[: frame.passage.source or None].take(
+                        self.inspection.selected, mode="clip"
+                    )
+                )
             )
             near = found.neighbours(chosen, _LISTED)
             name = shown(model.vocabulary.tokens[chosen])

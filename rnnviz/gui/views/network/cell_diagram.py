@@ -81,7 +81,9 @@ class CellCanvas(FrameCanvas):
         ink(painter, "muted", 11)
         draw_rich(painter, box.adjusted(5, 0, 0, 0), f"x<sub>{t}</sub>", LEFT)
         box.adjust(text_width(f"x{t}", 11) + 5, 0, -2, 0)
-        parts.draw_token(painter, box, passage.inputs[t], passage.input_ids[t])
+        parts.draw_token(
+            painter, box, passage.inputs[t], passage.inputs[t] not in self.frame.model.vocabulary
+        )
         top, width = f"{parts.state_top_value(self.inspection):g}", theme.px(112)
         key = QRectF(self.width() - width - 2, self.height() - theme.px(16), width, theme.px(16))
         draw_key(painter, key, DIVERGING, f"≤−{top}", f"≥{top}")

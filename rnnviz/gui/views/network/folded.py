@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import as_squares, draw_pixels
 from rnnviz.gui.kit.formatting import fixed, html, tip
-from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_box, draw_outline, draw_rich, ink
+from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_outline, draw_rich, ink
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.common.canvas import FrameCanvas
@@ -36,11 +36,11 @@ class FoldedCanvas(FrameCanvas):
 
         if passage.scored[t]:
             target, guess = box(0, rows.line), box(rows.guess_top, rows.guess_height)
-            parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
+            parts.draw_target(painter, target, frame, t)
             parts.draw_guesses(self, painter, frame, {t: guess.left()}, guess)
             ends = QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
-            caption(target, html(tr("next y<sub>{t}</sub>"), t=t))
+            caption(target, parts.target_name(frame).replace(">t<", f">{t}<"))
             caption(guess, html(tr("guess ô<sub>{t}</sub>"), t=t))
         for layer, trace in enumerate(frame.traces):
             own = rows.at_layer(layer)
@@ -58,8 +58,7 @@ class FoldedCanvas(FrameCanvas):
             beside = QRectF(x - 20, state.bottom(), 14, own.below - state.bottom())
             painter.drawText(beside, RIGHT, "U")
         source = box(rows.input_top, rows.input_height)
-        draw_box(painter, source, "blue_soft")
-        parts.draw_token(painter, source, passage.inputs[t], passage.input_ids[t])
+        parts.draw_input(painter, source, frame, t)
         caption(source, html(tr("input x<sub>{t}</sub>"), t=t))
         ink(painter, "blue", 12, bold=True)
         if passage.scored[t]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
+from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, as_image, as_squares, draw_pixels
@@ -11,8 +12,6 @@ from rnnviz.gui.kit.formatting import exact, shown, tip
 from rnnviz.gui.kit.painting import (
     CENTRE,
     LEFT,
-    draw_arrow,
-    draw_box,
     draw_fitted,
     draw_outline,
     draw_upright,
@@ -21,11 +20,11 @@ from rnnviz.gui.kit.painting import (
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
+from rnnviz.gui.views.network.arrows import arrow_strengths, arrow_style, draw_gradient_arrow
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
 _COMPACT_BELOW = 24  # a column's width
-_ARROW_DECADES = 4
 
 
 class UnrolledCanvas(StepCanvas):
@@ -33,7 +32,7 @@ class UnrolledCanvas(StepCanvas):
         super().__init__(inspection, axis, 112)
         self.setAccessibleName(tr("Unrolled network"))
         self.lit: str | None = None  # the matrix whose copies are all lit up
-        self.influence: Floats | None = None
+        self.influence: tuple[Passage, int, Floats] | None = None  # on that step of that text
         self.folding = 0.0  # from unrolled at 0 to folded at 1
 
     @property
@@ -54,26 +53,33 @@ class UnrolledCanvas(StepCanvas):
             return [(self.frame.trace, rows)]
         return [(trace, rows.at_layer(layer)) for layer, trace in enumerate(self.frame.traces)]
 
+    def row_name(self, row: int) -> str:
+        return tr("layer {layer}", layer=row)
+
+    def steps_in(self, rows: parts.Rows) -> range:
+        """Those on show at which that row has a state."""
+        return self.axis.visible
+
     def state_box(self, t: int, rows: parts.Rows) -> QRectF:
         (left,) = self._state_lefts(rows, range(t, t + 1))
         return QRectF(left, rows.state_top, rows.state_size, rows.state_size)
 
     def layer_key(self) -> tuple[object, ...]:
         model = self.frame.model
-        return *super().layer_key(), self.lit, self.folding, model.depth, model.layer
+        return *super().layer_key(), self.lit, self.folding, model.chains, model.layer
 
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
         if not self.folding:
             self.draw_columns(painter)
         if not self.compact:
-            self.draw_gutter_label(painter, rows.line / 2, tr("next y<sub>t</sub>"))
+            self.draw_gutter_label(painter, rows.line / 2, parts.target_name(self.frame))
         middles = (rows.guess_top + rows.guess_height / 2, rows.input_top + rows.input_height / 2)
         self.draw_gutter_label(painter, middles[0], tr("guess ô<sub>t</sub>"))
         if len(rows.tops) < 2:
             self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
         for layer, top in enumerate(rows.tops if len(rows.tops) > 1 else ()):
-            name = tr("layer {layer}", layer=layer)
+            name = self.row_name(layer)
             if top == rows.state_top:
                 name = f"<b style='color:{theme.colours.blue}'>{name}</b>"
             self.draw_gutter_label(painter, top + rows.state_size / 2, name)
@@ -90,8 +96,10 @@ class UnrolledCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        rows, steps = self.rows(), self.axis.visible
+        rows = self.rows()
         for trace, own in self.layers(rows):
+            if not (steps := self.steps_in(own)):
+                continue
             pixels = parts.state_pixels(self.inspection, trace.state[steps.start : steps.stop])
             if self.compact:
                 self._draw_compact(painter, own, pixels)
@@ -99,9 +107,12 @@ class UnrolledCanvas(StepCanvas):
                 for i, t in enumerate(steps):
                     self._fold(painter, t)
                     self._draw_values(painter, own, range(t, t + 1), pixels[i : i + 1])
+                    self._draw_guesses(painter, rows, range(t, t + 1))
             else:
                 self._draw_values(painter, own, steps, pixels)
         if not self.folding:
+            if not self.compact:
+                self._draw_guesses(painter, rows, self.axis.visible)
             self.draw_backward(painter, rows)
             self.draw_influence(painter, rows)
             self._mark_patch(painter, rows)
@@ -111,10 +122,7 @@ class UnrolledCanvas(StepCanvas):
         t, layers = self.inspection.selected, self.layers(rows)
         if not self.frame.passage.scored[t]:
             return
-        scale = self.inspection.gradient_scale("s")
-        shares = scale.share(np.array([trace.grad_state[t] for trace, _ in layers]))
-        if scale.high - scale.low > _ARROW_DECADES:  # or every arrow would look alike
-            shares = 0.9 - (shares.max() - shares) * (scale.high - scale.low) / _ARROW_DECADES
+        shares = arrow_strengths(self.inspection, [trace for trace, _ in layers])
         above = rows.guess_bottom
         for (_, own), own_shares in zip(layers[::-1], shares[::-1], strict=True):
             self._draw_arrows_into(painter, own, own_shares, above)
@@ -125,24 +133,24 @@ class UnrolledCanvas(StepCanvas):
     ) -> None:
         """Each is as wide as the gradient at the state that it points to."""
         frame, t, steps = self.frame, self.inspection.selected, self.axis.visible
-        strengths = (np.round(shares.clip(0, 1) * 24) / 24).tolist()
+        strengths = shares.tolist()
         first_kept, size, broad = t - frame.reach, rows.state_size, float(theme.px(14))
         lefts = self._state_lefts(rows, range(steps.start, steps.stop + 1))
         y, compact = rows.state_top + size * 0.74 - broad / 2, self.compact
         for i, k in enumerate(range(steps.start, min(t + 1, steps.stop))):
             if compact:
-                colour, width = _arrow_style(strengths[k], k >= first_kept)
+                colour, width = arrow_style(strengths[k], k >= first_kept)
                 middle = rows.state_bottom + theme.px(12)
                 painter.fillRect(self.cell(k, middle - width, 2 * width), colour)
                 continue
             style = strengths[k], k >= first_kept
             if k < t:
                 place = (lefts[i] + size + 1, y, lefts[i + 1] - lefts[i] - size - 2, broad)
-                self.stamp(painter, place, _draw_backward_arrow, *style, False)
+                self.stamp(painter, place, draw_gradient_arrow, *style, "left")
             if k == t or rows.state_top != rows.stack_top:  # from V, or from the layer above
                 x = lefts[i] + size / 2 + min(9, size * 0.36) - broad / 2
                 place = (x, above + 1, broad, rows.state_top - above - 2)
-                self.stamp(painter, place, _draw_backward_arrow, *style, True)
+                self.stamp(painter, place, draw_gradient_arrow, *style, "down")
 
     def _state_lefts(self, rows: parts.Rows, steps: range) -> list[int]:
         column = self.axis.column
@@ -163,11 +171,11 @@ class UnrolledCanvas(StepCanvas):
             strip.setDevicePixelRatio(self.devicePixelRatioF())
             for i, left in enumerate(self._state_lefts(rows, steps)):
                 painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
-        if rows.state_top != rows.stack_top:
-            return
+
+    def _draw_guesses(self, painter: QPainter, rows: parts.Rows, steps: range) -> None:
         first, column = self.cell(0, rows.guess_top, rows.guess_height, 1), self.axis.column
-        scored = self.frame.passage.scored.tolist()
-        lefts = {t: first.left() + t * column for t in steps if scored[t]}
+        guessed = self.frame.guessed.tolist()
+        lefts = {t: first.left() + t * column for t in steps if guessed[t]}
         parts.draw_guesses(self, painter, self.frame, lefts, first)
 
     def matrix_at(self, point: QPointF) -> str | None:
@@ -204,13 +212,13 @@ class UnrolledCanvas(StepCanvas):
         if k is None:
             return ""
         lines = parts.describe_step(frame, k)
-        if k <= t and frame.passage.scored[t]:
+        if (k <= t or frame.model.wired) and frame.passage.scored[t]:
             for layer, trace in reversed(list(enumerate(frame.traces))):
-                mark = f"<sup>({layer})</sup>" * (len(frame.traces) > 1)
+                mark = f"<sup>({self.row_name(layer)})</sup>" * (len(frame.traces) > 1)
                 value = exact(trace.grad_state[t, k])
                 lines.append(f"‖∂E<sub>{t}</sub>/∂s<sub>{k}</sub>{mark}‖ = {value}")
-        if k <= t and (influence := self._current_influence()) is not None:
-            if self.inspection.options.influence == "swap":
+        if k < len(influence := self._current_influence()):
+            if self.swapping:
                 lines.append(parts.describe_influence(influence[k], frame.passage.targets[t]))
             else:
                 name = f"‖∂z<sub>{t}</sub>[y<sub>{t}</sub>]/∂x<sub>{k}</sub>‖"
@@ -247,12 +255,11 @@ class UnrolledCanvas(StepCanvas):
         x = state.center().x()
         if passage.scored[t]:
             target = self.cell(t, 0, rows.line, 1)
-            parts.draw_token(painter, target, passage.targets[t], passage.target_ids[t])
+            parts.draw_target(painter, target, self.frame, t)
             ends = QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)
             parts.draw_weight_arrow(painter, *ends, self.lit == "V")
         box = self.cell(t, rows.input_top, rows.input_height, 1.5)
-        draw_box(painter, box, "blue_soft")
-        parts.draw_token(painter, box, passage.inputs[t], passage.input_ids[t])
+        parts.draw_input(painter, box, self.frame, t)
         for _, own in self.layers(rows):
             state, lit = self.state_box(t, own), self.lit if own == rows else None
             ends = QPointF(x, own.below), QPointF(x, state.bottom() + 1)
@@ -285,13 +292,15 @@ class UnrolledCanvas(StepCanvas):
                 painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")
 
     def _draw_compact(self, painter: QPainter, rows: parts.Rows, pixels: Pixels) -> None:
-        trace, steps = self.frame.trace, self.axis.visible
+        steps = self.axis.visible
         box = self.cell(steps.start, rows.state_top, rows.state_size)
         box.setWidth(len(steps) * self.axis.column)
         draw_pixels(painter, box, pixels.T)
-        right = parts.guessed_right(trace)
+        right = parts.guessed_right(self.frame)
         colours = [theme.colour(name).rgba() for name in ("grid", "green")]
-        marks = np.where(trace.scored, np.take(colours, right.astype(int)), 0).astype(np.uint32)
+        marks = np.where(self.frame.guessed, np.take(colours, right.astype(int)), 0).astype(
+            np.uint32
+        )
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)
         draw_pixels(painter, box, marks[None, steps.start : steps.stop])
 
@@ -300,34 +309,20 @@ class UnrolledCanvas(StepCanvas):
             for _, own in self.layers(rows):
                 draw_outline(painter, self.state_box(patch.step, own), "red", 3)
 
-    def _current_influence(self) -> Floats | None:
-        wanted = self.inspection.options.memory and self.influence is not None
-        fits = self.influence is not None and len(self.influence) == self.inspection.selected + 1
-        return self.influence if wanted and fits else None
+    @property
+    def swapping(self) -> bool:
+        return self.inspection.options.influence == "swap" or self.frame.model.wired
+
+    def _current_influence(self) -> Floats:
+        question = self.frame.passage, self.inspection.selected
+        if self.inspection.options.memory and self.influence and self.influence[:2] == question:
+            return self.influence[2]
+        return np.zeros(0)
 
     def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
-        influence = self._current_influence()
-        if influence is None:
-            return
-        shades = parts.influence_shades(influence, self.inspection.options.influence == "swap")
+        shades = parts.influence_shades(influence := self._current_influence(), self.swapping)
         for k in range(self.axis.visible.start, min(len(influence), self.axis.visible.stop)):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(shades[k])
             box = self.cell(k, rows.input_top, rows.input_height, 0 if self.compact else 1.5)
             painter.drawRoundedRect(box, 5, 5)
-
-
-def _arrow_style(strength: float, kept: bool) -> tuple[QColor, float]:
-    colour = theme.colour("orange", 70 + int(185 * strength)) if kept else theme.colour("dropped")
-    return colour, 0.4 + theme.px(5.5) * strength**2
-
-
-def _draw_backward_arrow(
-    painter: QPainter, box: QRectF, strength: float, kept: bool, down: bool
-) -> None:
-    x, y = box.center().x(), box.center().y()
-    if down:
-        ends = QPointF(x, box.top()), QPointF(x, box.bottom())
-    else:
-        ends = QPointF(box.right(), y), QPointF(box.left(), y)
-    draw_arrow(painter, *ends, *_arrow_style(strength, kept))

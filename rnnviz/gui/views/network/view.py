@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QStackedLayout
 
-from rnnviz.analysis.influence import affordable_reach, influence, input_gradient
+from rnnviz.analysis.influence import Question, affordable_reach, influence, input_gradient
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
@@ -11,6 +11,7 @@ from rnnviz.gui.views.common.network_parts import least_height
 from rnnviz.gui.views.common.time_axis import StepView
 from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+from rnnviz.gui.views.network.wired import WiredCanvas
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.model.weights import in_layer
@@ -52,7 +53,8 @@ class NetworkView(StepView):
         self._fold.finished.connect(self._turn_page)
 
     def refresh(self, frame: Frame) -> None:
-        form, t = self.inspection.options.network, self.inspection.selected
+        wired, t = frame.model.wired, self.inspection.selected
+        form = "wired" if wired else self.inspection.options.network
         if form != self._shown:
             self._fold.stop()
             goal = float(form == "folded")
@@ -64,8 +66,9 @@ class NetworkView(StepView):
                 self.unrolled.folding = goal
             self._shown = form
         self._turn_page()
-        self.unrolled.setMinimumHeight(least_height(frame.model))
-        self.memory.setEnabled(form == "unrolled")
+        self.canvas.setMinimumHeight(least_height(frame.model))
+        self.form.setVisible(not wired)
+        self.memory.setEnabled(form in ("unrolled", "wired"))
         self.kind.setVisible(form == "unrolled" and self.inspection.options.memory)
         if form == "folded":
             self.set_heading(tr("The network, folded"), tr("one loop, used again at every step"))
@@ -75,18 +78,27 @@ class NetworkView(StepView):
                 title, html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
             )
         elif self.inspection.options.memory:
-            swapping = self.inspection.options.influence == "swap"
+            swapping = self.canvas.swapping
             hint = (
                 tr("purple raises “{y}”, red lowers it")
                 if swapping
                 else tr("purple: steep for “{y}”")
             )
-            hint = html(hint, y=shown(frame.passage.targets[t])[:12])
+            hint = html(hint, y=shown(frame.passage.targets[max(t, frame.passage.source)])[:12])
             self.set_heading(tr("Unrolled network"), hint)
             self._find_influence(frame, t)
         else:
             hint = tr("green: a right guess; orange: the gradient")
+            if "attention" in frame.model.offers:
+                hint = tr("green arcs: attention; orange: the gradient")
+            elif "running verdict" in frame.model.offers:
+                hint = tr("above each word: the verdict so far")
             self.set_heading(tr("Unrolled network"), hint)
+
+    @property
+    def canvas(self) -> UnrolledCanvas:
+        page = self._pages.get(self._shown)
+        return page if isinstance(page, UnrolledCanvas) else self.unrolled
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
@@ -100,7 +112,7 @@ class NetworkView(StepView):
             (
                 t,
                 trace.inputs[t],
-                *(output if trace.scored[t] else [None] * 4),
+                *(output if frame.guessed[t] else [None] * 4),
                 *(g[t] for g in gradients),
             )
             for t, output in enumerate(outputs)
@@ -109,21 +121,18 @@ class NetworkView(StepView):
         return Table((*columns, *(in_layer(name, n) for n in range(len(gradients)))), rows)
 
     def _find_influence(self, frame: Frame, t: int) -> None:
-        model, y, kind = (
-            frame.model,
-            int(frame.passage.target_ids[t]),
-            self.inspection.options.influence,
-        )
+        model, canvas, swapping = frame.model, self.canvas, self.canvas.swapping
 
         def work(progress: Progress) -> Floats:
-            if kind == "gradient":
-                return input_gradient(frame.record, t, y)
-            return influence(model, frame.record, t, y, progress, affordable_reach(model))
+            if not swapping:
+                return input_gradient(frame.record, t, int(frame.passage.target_ids[t]))
+            question = Question.at(model, frame.passage, t)
+            return influence(model, question, progress, affordable_reach(model))
 
         def done(found: Floats) -> None:
-            self.unrolled.influence = found
+            canvas.influence = frame.passage, t, found
 
-        self.analyse((frame, t, kind), work, done, quick=True)
+        self.analyse((frame, t, swapping), work, done, quick=True)
 
     def _add_page(self, form: str, canvas: Canvas) -> None:
         self._pages[form] = canvas
@@ -133,7 +142,9 @@ class NetworkView(StepView):
     def _turn_page(self) -> None:
         moving = self._fold.state() == QVariantAnimation.State.Running
         form = "unrolled" if moving else self._shown
-        if form == "folded" and form not in self._pages:
+        if form == "wired" and form not in self._pages:
+            self._add_page(form, WiredCanvas(self.inspection, self.time_axis()))
+        elif form == "folded" and form not in self._pages:
             self._add_page(form, FoldedCanvas(self.inspection))
         elif form not in self._pages:
             from rnnviz.gui.views.network.cell_diagram import CellCanvas

@@ -36,7 +36,7 @@ class TokenStrip(Canvas):
         self.setFixedHeight(theme.px(20))
         self.setAccessibleName(tr("The prefix as tokens"))
         self.suggestion: Suggestion | None = None
-        self.boundary = BOUNDARY
+        self.lead: tuple[str, ...] = ()  # the boundary, if that is read first
         self.influence: tuple[str, Floats] | None = None  # on this candidate
 
     def ready(self) -> bool:
@@ -45,7 +45,9 @@ class TokenStrip(Canvas):
     def chips(self) -> list[tuple[int, str, QRectF]]:
         """Each one's step, token and place."""
         assert self.suggestion is not None
-        tokens = (self.boundary, *self.suggestion.prediction.tokens)
+        found = self.suggestion.prediction
+        tagged = map("{}/{}".format, found.tokens, found.tags)
+        tokens = (*self.lead, *(tagged if found.tags else found.tokens))
         widths: list[float] = []
         for token in reversed(tokens):
             width = min(text_width(shown(token), 11) + 8, self.width() / 2)
@@ -63,7 +65,7 @@ class TokenStrip(Canvas):
         assert self.suggestion is not None
         chips, shades = self.chips(), influence_shades(self.influence[1]) if self.influence else []
         for step, token, box in chips:
-            unknown = step and token in self.suggestion.prediction.unknown
+            unknown = step >= len(self.lead) and token in self.suggestion.prediction.unknown
             painter.setPen(theme.colour("red" if unknown else "grid"))
             painter.setBrush(shades[step] if shades else theme.colour("card"))
             painter.drawRoundedRect(box, 4, 4)
@@ -73,7 +75,7 @@ class TokenStrip(Canvas):
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), LEFT, "…")
         key = tr("purple: influence")
-        if shades and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
+        if shades and chips and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), RIGHT, key)
 
@@ -103,6 +105,7 @@ class Bars(Canvas):
         self.highlighted = 0
         # The probability of a full bar. It only grows, until the text changes.
         self.full_scale = 0.0
+        self.whole_texts = self.acceptable = False  # what kind of candidates they are
 
     @property
     def room(self) -> int:
@@ -145,7 +148,8 @@ class Bars(Canvas):
             elif ours and index == self.highlighted:
                 draw_box(painter, box, "blue_soft")
             left, top, width, height = box.x(), box.y(), box.width(), box.height()
-            word, figure = min(theme.px(96), width * 0.42), theme.px(44)
+            word = width * 0.62 if self.whole_texts else min(theme.px(96), width * 0.42)
+            figure = theme.px(44)
             name = (left + 2, top, word - 2, height)
             self.stamp(painter, name, draw_label, shown(candidate.token), "ink", 12, RIGHT)
             length = (width - word - figure - 12) * candidate.probability / (self.full_scale or 1)
@@ -172,5 +176,5 @@ class Bars(Canvas):
         return tip(
             html(tr("{token}: probability {p}"), token=shown(hit.token), p=exact(hit.probability)),
             tr("The boundary: the sentence or line ends here.") if hit.token == BOUNDARY else "",
-            tr("Click, or press Tab for the highlighted one."),
+            tr("Click, or press Tab for the highlighted one.") * self.acceptable,
         )

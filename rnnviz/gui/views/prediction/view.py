@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from rnnviz.analysis.influence import affordable_reach, influence
+from rnnviz.analysis.influence import Question, affordable_reach, influence
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
     Candidate,
@@ -90,9 +90,14 @@ class PredictionView(View):
     def refresh(self, frame: Frame) -> None:
         """A frame brings its own guesses, so that they change together with the views."""
         by_character, text = frame.model.tokenizer.kind == "char", self._options.prefix
-        title = tr("Predict the next character") if by_character else tr("Predict the next word")
+        going_on = self.bars.acceptable = "running text" in frame.model.offers
+        title = tr(frame.model.task.prediction_title)
+        title = tr("Predict the next character") if by_character and going_on else title
+        for control in (self.trigram, self.onward, self.warmth, self.temperature):
+            control.setVisible(going_on)
         hint = html(tr("at the selected step, t = {t}"), t=self.inspection.selected)
-        self.set_heading(title, tr("after what you typed") if text else hint)
+        typed = tr("after what you typed") if going_on else tr("for what you typed")
+        self.set_heading(title, typed if text.strip() or (text and going_on) else hint)
         question, found = self._question(frame), frame.suggestion
         if question == self._answered:
             return
@@ -122,7 +127,7 @@ class PredictionView(View):
         return snapshot.model if snapshot else None
 
     def accept(self, token: str) -> None:
-        if (model := self.model) is not None and self.suggestion is not None:
+        if (model := self.model) and self.suggestion is not None and self.bars.acceptable:
             text = self.field.toPlainText()
             half_typed = bool(self.suggestion.partial) and self.suggestion.text == text
             text = text or model.tokenizer.join(self.suggestion.prediction.tokens)
@@ -160,6 +165,7 @@ class PredictionView(View):
 
     def _question(self, frame: Frame) -> tuple[Frame, str, int]:
         text = self._options.prefix
+        text *= bool(text.strip() or frame.model.corpus.answers is None)
         return frame, text, 0 if text else self.inspection.selected
 
     @staticmethod
@@ -176,7 +182,7 @@ class PredictionView(View):
 
         def work(progress: Progress) -> _Answer:
             found = self._suggest(*question)
-            if not with_trigram:
+            if not with_trigram or model.corpus.answers:
                 return found, ()
             ids = model.input_ids(list(found.prediction.tokens))
             guesses = trigram_of(model.corpus).distribution(ids)
@@ -198,10 +204,10 @@ class PredictionView(View):
             return
         candidates = found.prediction.predictions
         token = candidates[min(self.bars.highlighted, len(candidates) - 1)].token
-        t, y = len(found.prediction.tokens), model.token_id(token)
 
         def work(progress: Progress) -> Floats:
-            return influence(model, found.record, t, y, progress, affordable_reach(model))
+            question = Question.about(model, found.prediction.tokens, token)
+            return influence(model, question, progress, affordable_reach(model))
 
         def done(values: Floats) -> None:
             if self.suggestion is not None and self.suggestion.text == found.text:
@@ -216,11 +222,14 @@ class PredictionView(View):
             self.tokens.influence, self._influence_due, self.bars.full_scale = None, 0.0, 0.0
         self._answered, self._trigram = question, trigram
         self.suggestion = self.tokens.suggestion = suggestion
-        self.tokens.boundary = model.tokenizer.boundary
+        self.tokens.lead = (model.boundary,) * model.task.lead
+        self.bars.whole_texts = "translation" in model.offers and bool(suggestion.text)
         self.tokens.redraw()
         self.bars.show_candidates(suggestion.prediction.predictions, trigram)
         share = percent(suggestion.prediction.unknown_probability, 1)
-        if suggestion.partial:
+        if model.corpus.answers:
+            note = tr("red: not in the vocabulary") * bool(suggestion.prediction.unknown)
+        elif suggestion.partial:
             note = tr("words that begin with “{start}”", start=suggestion.partial[:20])
         elif suggestion.prediction.unknown:
             note = tr("red: unknown; next one unknown: {share}", share=share)
@@ -253,7 +262,7 @@ class PredictionView(View):
         self.warmth.setText(tr("temperature {value:.1f}", value=self._options.temperature))
 
     def _continue(self) -> None:
-        if (frame := self.inspection.frame) is None:
+        if (frame := self.inspection.frame) is None or not self.bars.acceptable:
             return
         text, rng = self.field.toPlainText(), self._rng
         model, temperature = frame.model, self._options.temperature

@@ -1,0 +1,67 @@
+"""A text as steps on the time axis."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.batch import Batch
+from rnnviz.text.corpus import Corpus
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Tokens are as written, even those whose id is the unknown one."""
+
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    input_ids: Ints
+    target_ids: Ints
+    scored: Flags  # which steps have a loss
+    start: Floats | None = None  # s_{-1}, (parts, 1, H); None for zero
+    source: int = 0  # a translator's first steps are its encoder's, and have no targets
+    own: bool = False  # whether the targets are the model's own answer, as none was given
+
+    @classmethod
+    def of(cls, batch: Batch, corpus: Corpus) -> "Passage":
+        """A batch's first sequence, without its padding, from the state that it started in."""
+        scored = np.ones(len(batch.targets), bool) if batch.scored is None else batch.scored[:, 0]
+        steps = min(int(np.flatnonzero(scored)[-1]) + 1, MAX_INSPECTED_TOKENS)
+        x, y, scored = batch.inputs[:steps, 0], batch.targets[:steps, 0], scored[:steps].copy()
+        scored[-1] = True
+        inputs, targets = corpus.vocabulary.decode(x), corpus.outputs.decode(y)
+        if batch.prompts is None or batch.lengths is None:
+            start = None if batch.start is None else batch.start[:, :1].astype(np.float64)
+            return cls(tuple(inputs), tuple(targets), x, y, scored, start)
+        x, prompts = batch.inputs[: batch.lengths[0], 0], batch.prompts[:steps, 0]
+        return cls(
+            (*corpus.vocabulary.decode(x), *corpus.outputs.decode(prompts)),
+            (*[""] * len(x), *targets),
+            np.r_[x, prompts],
+            np.pad(y, (len(x), 0)),
+            np.pad(scored, (len(x), 0)),
+            source=len(x),
+        )
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def as_batch(self, lanes: int = 1) -> Batch:
+        """With that many copies side by side."""
+        x, y = (np.repeat(ids[:, None], lanes, axis=1) for ids in (self.input_ids, self.target_ids))
+        scored = np.repeat(self.scored[:, None], lanes, axis=1)
+        if n := self.source:
+            return Batch(x[:n], y[n:], scored[n:], prompts=x[n:])
+        return Batch(x, y, scored, None if self.start is None else np.repeat(self.start, lanes, 1))
+
+    def first_steps(self, steps: int) -> "Passage":
+        """The last of them has a loss, so that a last-step output stays last."""
+        return replace(
+            self,
+            inputs=self.inputs[:steps],
+            targets=self.targets[:steps],
+            input_ids=self.input_ids[:steps],
+            target_ids=self.target_ids[:steps],
+            scored=np.r_[self.scored[: steps - 1], True],
+        )

@@ -1,0 +1,143 @@
+"""Beam search as a tree: at each step, the few likeliest texts so far."""
+
+import math
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPen
+from PySide6.QtWidgets import QScrollBar, QSpinBox
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.prediction import search, text_of
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import exact, html, number, percent, shown, tip
+from rnnviz.gui.kit.painting import draw_box, draw_label, text_width
+from rnnviz.gui.kit.widgets import describe, label
+from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
+from rnnviz.i18n import tr
+from rnnviz.model.decoding import Hypothesis
+from rnnviz.storage.tables import Table
+
+Beams = list[list[Hypothesis]]
+_STEPS = 8  # after a prefix
+
+
+class BeamView(MeasuredView):
+    def build(self) -> None:
+        self.beams, self.tree = Measurement[Beams](), Tree()
+        self.add_control(label(tr("Beam width"), "caption"))
+        self.width_box = self.add_control(QSpinBox(minimum=1, maximum=8))
+        self.width_box.setValue(self.inspection.options.beam)
+        describe(self.width_box, tr("Beam width"), tr("How many texts are kept at each step."))
+        self.width_box.valueChanged.connect(partial(self.inspection.set_option, "beam"))
+        self.add_canvas(self.tree)
+        self.body.addWidget(self.tree.scroll_bar)
+        self.best = label(wrap=True, rich=True)
+        self.body.addWidget(self.best)
+        self.inspection.prefix_changed.connect(self.request_refresh)
+
+    def refresh(self, frame: Frame) -> None:
+        model, options = frame.model, self.inspection.options
+        start = self.inspection.text
+        if model.corpus.answers is None:
+            start = model.tokenizer.join(frame.passage.targets[: self.inspection.selected])
+        start = options.prefix if options.prefix.strip() else start
+        work = partial(search, model, start, options.beam, _STEPS, True)
+        self.measure(self.beams, frame, model, work, (start, options.beam))
+        self.tree.show_beams(model, self.beams.result or [])
+        line = "<tr><td align='right'>{p}&nbsp;&nbsp;</td><td>{text}</td></tr>"
+        rows = (
+            html(line, p=_chance(one), text=text_of(model, start, one)[-110:].replace("\n", "↵"))
+            for beam in self.tree.beams[-1:]
+            for one in beam[:3]
+        )
+        self.best.setText(f"<table>{''.join(rows)}</table>")
+        hint = tr(
+            "Each column keeps the likeliest texts so far, with the probability of the whole. "
+            "Orange is the winner, and grey branches were dropped. Width 1 is greedy."
+        )
+        self.set_heading(tr("Beam search"), hint)
+
+    def table(self, frame: Frame) -> Table:
+        words = frame.model.outputs
+        rows = [
+            (step, rank, " ".join(words.decode(one.ids)), math.exp(one.score))
+            for step, beam in enumerate(self.beams.result or ())
+            for rank, one in enumerate(beam if step else ())
+        ]
+        return Table(("step", "rank", "tokens", "probability"), rows)
+
+    def figure_size(self, frame: Frame) -> QSize:
+        return QSize(max(900, int(self.tree.column * len(self.tree.beams)) + 40), 440)
+
+
+def _chance(one: Hypothesis) -> str:
+    chance = math.exp(one.score)
+    return percent(chance, int(chance < 0.1)) if chance >= 0.001 else number(chance, 1)
+
+
+class Tree(Canvas):
+    def __init__(self) -> None:
+        super().__init__(200)
+        self.setAccessibleName(tr("Beam search"))
+        self.beams: Beams = []
+        self.tokens: tuple[str, ...] = ()
+        self.column = 60.0
+        self.scroll_bar = QScrollBar(Qt.Orientation.Horizontal)
+        describe(self.scroll_bar, tr("Scroll through the text"))
+        self.scroll_bar.valueChanged.connect(self.update)
+
+    def show_beams(self, model: LanguageModel, beams: Beams) -> None:
+        self.beams, self.tokens = beams, model.outputs.tokens
+        names = (shown(self.tokens[one.ids[-1]]) for beam in beams[1:] for one in beam)
+        widest = max((text_width(name) for name in names), default=0)
+        self.column = min(max(widest + theme.px(22), theme.px(62)), theme.px(110))
+        over = int(self.column * (len(beams) - 0.7)) - self.width()
+        self.scroll_bar.setRange(0, max(0, over))
+        self.scroll_bar.setPageStep(self.width())
+        self.scroll_bar.setVisible(over > 0 and not self.figure)
+
+    def boxes(self) -> dict[Hypothesis, QRectF]:
+        """A text that has ended stays where it ended."""
+        column = max(self.column, min(theme.px(120), self.width() / (len(self.beams) - 0.7)))
+        line = min(theme.px(84), self.height() / max([1, *map(len, self.beams)]))
+        height, boxes = min(theme.px(36), line - 3), dict[Hypothesis, QRectF]()
+        for step, beam in enumerate(self.beams):
+            for rank, one in enumerate(beam):
+                left = (step - 0.7) * column - self.scroll_bar.value()
+                top = (rank + 0.5) * line - height / 2
+                boxes.setdefault(one, QRectF(left, top, 0.76 * column, height))
+        return boxes
+
+    def draw(self, painter: QPainter) -> None:
+        boxes, lasting, winning = self.boxes(), set[Hypothesis](), set[Hypothesis]()
+        for rank, last in enumerate(self.beams[-1] if self.beams else ()):
+            one: Hypothesis | None = last
+            while one is not None:
+                (lasting if rank else winning).add(one)
+                one = one.parent
+        for one, box in boxes.items():
+            if one.parent is None:
+                continue
+            colour = "orange" if one in winning else "blue" if one in lasting else "dropped"
+            before = boxes[one.parent]
+            painter.setPen(QPen(theme.colour(colour), 2.4 if one in winning else 1.2))
+            painter.drawLine(
+                QPointF(before.right(), before.center().y()), QPointF(box.left(), box.center().y())
+            )
+            draw_box(painter, box, "card" if colour == "dropped" else f"{colour}_soft", colour)
+            half = box.height() / 2
+            draw_label(
+                painter, box.adjusted(1, 1, -1, -half), shown(self.tokens[one.ids[-1]]), "ink", 12
+            )
+            draw_label(painter, box.adjusted(1, half, -1, -1), _chance(one), "muted", 10)
+
+    def describe(self, point: QPointF) -> str:
+        for one, box in self.boxes().items():
+            if one.parent and box.contains(point):
+                text = tr("this token: {own}; the whole text so far: {whole}")
+                own, whole = (exact(math.exp(s)) for s in (one.score - one.parent.score, one.score))
+                return tip(html(text, own=own, whole=whole))
+        return ""

@@ -1,0 +1,101 @@
+"""Texts that each have an answer: a label, a tag for each token, or a translation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rnnviz.errors import RnnvizError
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
+
+TASKS = ("next", "classify", "tag", "translate")
+ARROW = "→"  # between a typed text and its answer
+END = -1
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """For the texts of a corpus, which lie between its boundaries, in the same order."""
+
+    task: str
+    vocabulary: Vocabulary
+    tokenizer: Tokenizer
+    train: Ids  # starts with END, and has one after each answer
+    valid: Ids
+
+    def parse(self, typed: str, cut: Tokenizer) -> tuple[list[str], list[str]]:
+        """The tokens of “text → answer”, whose answer may be left out."""
+        text, _, answer = typed.replace(" -> ", ARROW).partition(ARROW)
+        tokens, tags = tokens_of(text, cut), answer.split()
+        if self.task == "translate":
+            return tokens, tokens_of(answer, self.tokenizer)
+        if self.task == "classify" or not tags:
+            return tokens, [answer.strip()] * bool(tags)
+        if len(text.split()) == len(tags):  # it is cut already, perhaps not as we would
+            tokens = [cut.plain(token) for token in text.split()]
+        if len(tokens) != len(tags):
+            raise RnnvizError(
+                "There are {tokens} tokens and {tags} tags. Give a tag for each, or none.",
+                tokens=len(tokens),
+                tags=len(tags),
+            )
+        return tokens, tags
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A stream seen as the rows between its separators."""
+
+    ids: Ids
+    starts: Indices
+    lengths: Indices
+
+    @classmethod
+    def of(cls, ids: Ids, separator: int) -> "Rows":
+        edges = np.flatnonzero(ids == separator)
+        return cls(ids, edges[:-1] + 1, np.diff(edges) - 1)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, row: int) -> Ids:
+        return self.ids[self.starts[row] : self.starts[row] + self.lengths[row]]
+
+    def padded(self, rows: Indices, before: int = 0, after: int = 0) -> tuple[Indices, Indices]:
+        """Those rows side by side, (T, B), and their lengths. Separators may be taken too."""
+        lengths = self.lengths[rows] + before + after
+        steps = np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
+        return self.ids[self.starts[rows] - before + steps].astype(np.intp), lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    texts: Rows
+    answers: Rows
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+
+def stream(rows: Sequence[Ids], separator: int) -> Ids:
+    between = np.array([separator], np.int32)
+    ids = np.concatenate([between, *(part for row in rows for part in (row, between))])
+    ids.flags.writeable = False
+    return ids
+
+
+def tokens_of(text: str, tokenizer: Tokenizer) -> list[str]:
+    """One example is one text, however many sentences or lines it has."""
+    tokens = tokenizer.split(" ".join(text.replace(ARROW, "->").split()))
+    return [token for token in tokens if token != tokenizer.boundary]
+
+
+def written(
+    text: Iterable[str], answer: Iterable[str], cut: Tokenizer, answer_cut: Tokenizer, task: str
+) -> str:
+    """An example as the user would type it."""
+    first = " ".join(text) if task == "tag" else cut.join(text)
+    return f"{first.replace(' -> ', ' ')} {ARROW} {answer_cut.join(answer)}"
