@@ -47,6 +47,12 @@ class Passage:
     def __len__(self) -> int:
         return len(self.inputs)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A token for each step: its target, or its input where it has no loss."""
+        steps = zip(self.inputs, self.targets, self.scored, strict=True)
+        return tuple(y if scored else x for x, y, scored in steps)
+
     def as_batch(self, lanes: int = 1) -> Batch:
         """With that many copies side by side."""
         x, y = (np.repeat(ids[:, None], lanes, axis=1) for ids in (self.input_ids, self.target_ids))

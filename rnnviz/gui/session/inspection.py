@@ -300,6 +300,8 @@ class Inspection(QObject):
             # The last token is mostly a full stop; the one before it has more to tell.
             worded = frame.passage.targets[last].isalnum() or frame.passage.scored.sum() == 1
             self.selected = last if worded else max(0, last - 1)
+            if frame.model.settings.bidirectional and frame.passage.scored.all():
+                self.selected = last // 2  # from where the gradient goes both ways
         if self.frame_layer != frame.model.layer_number:
             self.frame_layer, self.unit_order = frame.model.layer_number, None
         if self._fit_anew:

@@ -72,7 +72,7 @@ class LossCanvas(StepCanvas):
         self.setAccessibleName(tr("Loss per step"))
 
     def tokens_below(self) -> tuple[str, ...]:
-        return self.frame.passage.targets
+        return self.frame.passage.names
 
     @property
     def uniform(self) -> float:

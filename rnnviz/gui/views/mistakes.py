@@ -61,7 +61,7 @@ class MistakesView(MeasuredView):
         self.report, self.baselines = Measurement[Report](), Measurement[dict[str, float]]()
         self.scores, self.matrix = RankedBars(tr("Held-out accuracy")), Confusion()
         self.scores.heading = tr("Held-out accuracy")
-        self.scores.setFixedHeight(theme.px(86))
+        self.scores.setFixedHeight(self.scores.minimumHeight() + 4)  # a heading and three bars
         for canvas in (self.scores, self.matrix):
             self.add_canvas(canvas, place=False)
         self.list = TextTable(tr("The worst mistakes"))
@@ -71,7 +71,9 @@ class MistakesView(MeasuredView):
         take_what_is_left(self.list)
         self.list.setMinimumHeight(theme.px(70))
         caption = label(tr("The worst mistakes; click one to inspect it"), "hint")
-        both = row(self.matrix, column(self.scores, caption, self.list), gap=12)
+        right = column(self.scores, caption, self.list, gap=2)
+        right.setStretch(2, 1)
+        both = row(self.matrix, right, gap=12)
         both.setStretch(0, 2)
         both.setStretch(1, 3)
         self.body.addLayout(both, 1)

@@ -15,7 +15,7 @@ from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, tip
-from rnnviz.gui.kit.painting import LEFT, draw_label, draw_outline, draw_rule
+from rnnviz.gui.kit.painting import LEFT, draw_label, draw_outline, draw_rule, text_width
 from rnnviz.gui.kit.widgets import row
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import Canvas
@@ -86,8 +86,8 @@ class UpdateView(MeasuredView):
             hint = tr(
                 "This sentence's total loss E goes from {before} to {after}. The update learns "
                 "from a batch of other text, so a loss here may rise.",
-                before=fixed(float(found.losses[0].sum()), 3),
-                after=fixed(float(found.losses[1].sum()), 3),
+                before=number(float(found.losses[0].sum()), 5),
+                after=number(float(found.losses[1].sum()), 5),
             )
         self.set_heading(title, hint, dated=False)
 
@@ -111,7 +111,7 @@ class LossChanges(StepCanvas):
         self.change: Change | None = None
 
     def tokens_below(self) -> tuple[str, ...]:
-        return self.frame.passage.targets
+        return self.frame.passage.names
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
@@ -140,7 +140,10 @@ class LossChanges(StepCanvas):
             bar = self.cell(t, middle - height, height, self.axis.column * 0.18).normalized()
             painter.fillRect(bar, theme.colour("red" if height > 0 else "green"))
             box = self.cell(t, bar.top() - line if height > 0 else bar.bottom(), line)
-            draw_label(painter, box, "+" * bool(height > 0) + number(change[t], 2), "muted", 10)
+            digits = 2 if self.axis.column >= theme.px(56) or abs(change[t]) >= 1e-3 else 1
+            text = "+" * bool(height > 0) + number(change[t], digits)
+            if text_width(text, 10) <= box.width():  # else the tooltip has it
+                draw_label(painter, box, text, "muted", 10)
 
     def describe(self, point: QPointF) -> str:
         t = self.axis.step_at(point.x())

@@ -180,12 +180,12 @@ class Workspace(QWidget):
         rows = [name for name in page.centre if name in ON_THE_TIME_AXIS]
         self.timeline.show_rows(rows)
         self._rows.setVisible(bool(rows))
-        self._centre.setStretch(1, len(rows))
+        self._centre.setStretch(1, 2 * len(rows))
         places = [(name, self._centre) for name in page.centre if name not in rows]
         places += zip(page.right, self._slots.values(), strict=False)
         for name, place in places:
             self._view(name)
-            place.addWidget(self._holders[name], 1)
+            place.addWidget(self._holders[name], 3)
             self._holders[name].show()
         for index, slot in enumerate(self._slots):
             slot.setVisible(index < len(page.right))

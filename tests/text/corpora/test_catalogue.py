@@ -1,6 +1,6 @@
 import hashlib
 import threading
-from dataclasses import replace
+from dataclasses import asdict, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -102,5 +102,5 @@ def test_cancelling_leaves_nothing_behind(server, private_home):
 
 @pytest.mark.parametrize("entry", CATALOGUE.values(), ids=CATALOGUE)
 def test_entries_are_valid_and_translated(entry):
-    assert TextOptions(**entry.defaults).tokens == entry.defaults["tokens"]
+    assert entry.defaults.items() <= asdict(TextOptions(**entry.defaults)).items()
     assert {entry.title, entry.description, entry.terms} <= i18n.catalogue("zh").keys()
