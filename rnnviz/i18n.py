@@ -5,6 +5,8 @@ A test collects the literal first argument of every `tr`, `translatable`, `Messa
 """
 
 import json
+import os
+import sys
 from functools import cache
 
 from rnnviz.locator import resource
@@ -20,6 +22,17 @@ def set_language(code: str) -> None:
 
 def language() -> str:
     return _language
+
+
+def system_language() -> str:
+    """For the commands. Unix terminals name it in the environment, and Windows has to be asked."""
+    code = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if sys.platform == "win32" and not code:
+        import ctypes
+        import locale
+
+        code = locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return code[:2] if code[:2] in LANGUAGES else "en"
 
 
 @cache

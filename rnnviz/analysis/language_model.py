@@ -171,6 +171,13 @@ class LanguageModel:
         """Without any answer that follows an arrow."""
         return self._parsed(text)[0]
 
+    def all_tokens(self, text: str) -> list[str]:
+        """However many there are."""
+        tokens, edge = self.tokenizer.split(text), self.tokenizer.boundary
+        if edge in self.vocabulary:
+            return tokens
+        return [self.boundary if t == edge else t for t in tokens]  # an imported model's own
+
     def encode(self, tokens: Sequence[str]) -> Ints:
         ids = self.vocabulary.encode(tokens).astype(np.int64)
         if ABSENT in ids:
@@ -268,8 +275,7 @@ class LanguageModel:
         if len(text) <= _LONGEST_TEXT and self.corpus.answers:
             tokens, answer = self.corpus.answers.parse(text, self.tokenizer)
         elif len(text) <= _LONGEST_TEXT:
-            own = {self.tokenizer.boundary: self.boundary}  # a model from elsewhere has its own
-            tokens = [own.get(token, token) for token in self.tokenizer.split(text)]
+            tokens = self.all_tokens(text)
         if tokens is None or len(tokens) + len(answer) > MAX_INSPECTED_TOKENS:
             raise RnnvizError(
                 "That text is too long to inspect. The limit is {limit:,} tokens.",

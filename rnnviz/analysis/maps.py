@@ -90,7 +90,8 @@ def word_map(model: LanguageModel, matrix: str, earlier: Floats | None = None) -
     rows = rows.astype(np.float64)
     with np.errstate(all="ignore"):
         directions = _directions(rows, rows.mean(axis=0))
-        ids = np.arange(min(_WORDS, len(rows)))
+        counts = np.bincount(model.corpus.train, minlength=len(rows))
+        ids = np.sort(np.argsort(-counts, kind="stable")[:_WORDS])
         projection = project(directions[ids], earlier)
     return WordMap(directions, projection, ids, projection(directions[ids]))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnnviz.analysis.display import bars
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.passage import Passage
 from rnnviz.errors import RnnvizError
@@ -25,7 +26,7 @@ class Candidate:
     probability: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
     tokens: tuple[str, ...]  # of the prefix
     unknown: tuple[str, ...]  # those of them outside the vocabulary
@@ -33,6 +34,15 @@ class Prediction:
     unknown_probability: float
     probabilities: Floats  # of every output, in its order
     tags: tuple[str, ...] = ()  # a tagger's, for each token
+
+    def __repr__(self) -> str:
+        best = ", ".join(f"{c.token!r} {c.probability:.1%}" for c in self.predictions[:5])
+        return f"<Prediction: {best}{', …' * (len(self.predictions) > 5)}>"
+
+    def _repr_html_(self) -> str:
+        rows = [(c.token, c.probability, f"{c.probability:.1%}") for c in self.predictions]
+        tagged = map("/".join, zip(self.tokens, self.tags, strict=False))
+        return bars(" ".join([*(tagged if self.tags else self.tokens)][-30:]) + " →", rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnnviz.analysis.display import bars
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.scan import STRETCH, Scan, sample, scan
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import sigmoid
 from rnnviz.progress import Progress, no_progress, part_of
@@ -24,10 +26,23 @@ class UnitScore:
     score: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Ranking:
     units: tuple[UnitScore, ...]  # best first
     probe: float | None  # the same score for a linear read-out of the whole state
+
+    def __repr__(self) -> str:
+        return f"<Ranking of {len(self.units):,}: first {self.units[0]}, probe={self.probe}>"
+
+    def _repr_html_(self) -> str:
+        scores = [
+            (f"{u.signal}[{u.unit}], {tr('layer {layer}', layer=u.layer)}", u.score)
+            for u in self.units[:10]
+        ]
+        if self.probe is not None:
+            scores.insert(0, (tr("the whole state"), self.probe))
+        top = max(1, *(score for _, score in scores))
+        return bars(tr("The best units"), [(name, s / top, f"{s:.3f}") for name, s in scores])
 
 
 @dataclass(frozen=True, eq=False)

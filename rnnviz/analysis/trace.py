@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnnviz.analysis.display import coloured_tokens
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.wired import add_running_verdicts, wired_rows
+from rnnviz.i18n import tr
 from rnnviz.model.arrays import Flags, Floats, Ints, norms
 from rnnviz.model.bptt import Link, chains
 from rnnviz.model.cells.base import for_U, for_W
@@ -18,9 +20,10 @@ from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
 _GROUP_VALUES = 1 << 15
+_DARKEST = 10  # nats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace:
     """The tables are T×T, indexed [t, k], and never truncated."""
 
@@ -41,6 +44,26 @@ class Trace:
     grad_U: Floats  # and of ∂E_t/∂U
     grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
     attention: Floats | None = None  # α, the decoder's steps × the encoder's
+
+    def __repr__(self) -> str:
+        steps, units = self.state.shape
+        return f"<Trace: {steps:,} steps × {units:,} units, E = {self.loss.sum():.4g} nats>"
+
+    def _repr_html_(self) -> str:
+        """A fixed scale, so that two traces can be compared by eye."""
+        steps = zip(self.inputs, self.targets, self.scored, self.loss.tolist(), strict=True)
+        tokens = (
+            (y, min(1, loss / _DARKEST), f"t = {t}, E = {loss:.3f}")
+            if scored
+            else (x, 0, f"t = {t}")
+            for t, (x, y, scored, loss) in enumerate(steps)
+        )
+        caption = tr(
+            "Darker is more surprising, up to {most} nats. E = {total:.3f} in all.",
+            most=_DARKEST,
+            total=self.loss.sum(),
+        )
+        return coloured_tokens(caption, tokens)
 
 
 def read_passage(

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from rnnviz.bars import reading_bar
 from rnnviz.cli import options, output
-from rnnviz.cli.bars import reading_bar
 from rnnviz.i18n import tr
 from rnnviz.storage.opening import resume
 from rnnviz.storage.run_file import is_run, load_run

@@ -4,34 +4,50 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rnnviz.cli import options, output
-from rnnviz.errors import RnnvizError
-from rnnviz.gui.app.launch import VIEW_NAMES
+from rnnviz.gui.app.headless import SUFFIXES, Request, require_suffix, save_figure
+from rnnviz.gui.views.registry import OF_RUN_FILES
 from rnnviz.i18n import tr
 from rnnviz.storage.run_file import load_run
-
-_SUFFIXES = (".png", ".svg", ".csv")
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.epilog = (
-        f'example: rnnviz figure book.rnnviz "the time machine" --view {VIEW_NAMES[0]} --out a.svg'
+        "A .gif goes through the step-through for the view walk, and otherwise through a run that\n"
+        "was trained with --moments.\n\n"
+        'example: rnnviz figure book.rnnviz "the time machine" --view rows --out a.pdf'
     )
     options.add_run(parser, best=False)
     options.add_text(parser)
     options.add_layer(parser)
     add = parser.add_argument
-    add("--view", required=True, choices=VIEW_NAMES, metavar="NAME", help=", ".join(VIEW_NAMES))
-    add("--out", required=True, metavar="FILE", help="a .png, .svg or .csv file")
+    add("--view", required=True, choices=OF_RUN_FILES, metavar="NAME", help=", ".join(OF_RUN_FILES))
+    add("--out", required=True, metavar="FILE", help=f"ending in {', '.join(SUFFIXES)}")
     add("--step", type=int, metavar="T", help="the selected step t, counted from 0")
+    add("--unit", type=int, metavar="N", help="the unit that the view is about, from 0")
+    add("--range", type=int, nargs=2, metavar=("FIRST", "LAST"), help="draw only these steps")
+    add("--size", type=int, nargs=2, metavar=("W", "H"), help="in pixels, or in points for a PDF")
+    add("--notes", action="store_true", help="keep the help text, and mark the selected step")
+    add("--compare", nargs="+", default=[], metavar="RUN", help="more runs, for compare or curve")
 
 
 def run(arguments: Namespace) -> None:
-    out = Path(arguments.out)
-    if out.suffix.lower() not in _SUFFIXES:
-        raise RnnvizError("The figure's name must end in .png, .svg or .csv: {path}", path=out)
-    options.require_output(arguments.out, arguments.run)
+    require_suffix(out := Path(arguments.out))
+    options.require_output(arguments.out, arguments.run, *arguments.compare)
+    files = [arguments.run, *arguments.compare]
+    names = [Path(file).stem for file in files]
+    names = names if len({*names}) == len(names) else files
     state = load_run(arguments.run)
-    from rnnviz.gui.app.headless import save_figure
-
-    save_figure(state, arguments.text, arguments.view, out, arguments.step, arguments.layer)
+    request = Request(
+        arguments.view,
+        arguments.text,
+        arguments.step,
+        arguments.layer,
+        arguments.unit,
+        arguments.range and tuple(arguments.range),
+        arguments.size and tuple(arguments.size),
+        arguments.notes,
+        names[0],
+        dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
+    )
+    save_figure(state, request, out)
     output.say(tr("Saved {name}.", name=out))

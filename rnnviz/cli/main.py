@@ -1,30 +1,38 @@
 """Picks the command, and turns every mistake into one message."""
 
-import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from keyword import iskeyword
 
+from rnnviz import streams
 from rnnviz.cli import output
 from rnnviz.cli.parser import COMMANDS, Parser, UsageError
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import LANGUAGES, set_language, tr
+from rnnviz.i18n import set_language, system_language, tr
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    output.never_fail_to_encode()
-    set_language(_system_language())
+def without_console() -> int:
+    """The `rnnviz-window` launcher, which on Windows has nowhere to print a mistake."""
+    from rnnviz.gui.app.display import alert
+
+    return main(complain=alert if sys.stderr is None else output.say)
+
+
+def main(argv: Sequence[str] | None = None, complain: Callable[[str], None] = output.say) -> int:
+    streams.prepare()
+    set_language(system_language())
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         output.flush()
     except RnnvizError as error:
-        output.say(f"rnnviz: {error}")
+        complain(f"rnnviz: {error}")
         return 2 if isinstance(error, UsageError) else 1
     except MemoryError:
         message = tr("The computer ran out of memory. Use a smaller text, model or batch.")
-        output.say(f"rnnviz: {message}")
+        complain(f"rnnviz: {message}")
         return 1
     except KeyboardInterrupt:
         output.say(tr("Interrupted."))
@@ -43,7 +51,7 @@ def _dispatch(words: list[str]) -> int:
     else:
         name = "window"
         parser = Parser("rnnviz", "Watch a recurrent network learn, in a window.")
-    command = import_module(f"rnnviz.cli.{name}")
+    command = import_module(f"rnnviz.cli.{name}" + "_" * iskeyword(name))
     command.declare(parser)
     try:
         arguments = parser.parse(words)
@@ -58,9 +66,3 @@ def _dispatch(words: list[str]) -> int:
         if "preset" in arguments:  # a command that starts models
             vars(arguments).setdefault("cell", cell)
     return int(command.run(arguments) or 0)
-
-
-def _system_language() -> str:
-    names = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
-    code = next(filter(None, names), "en")[:2]
-    return code if code in LANGUAGES else "en"

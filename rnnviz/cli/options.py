@@ -89,6 +89,9 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     end.add_argument("--epochs", type=float, metavar="N", help="stop after N passes of the text")
     end.add_argument("--seconds", type=float, metavar="N", help="stop after N seconds of training")
     end.add_argument("--out", metavar="RUN", help="save the run to this .rnnviz file")
+    end.add_argument(
+        "--moments", action="store_true", help="save earlier moments too, to rewind or animate"
+    )
 
 
 def add_run(parser: argparse.ArgumentParser, best: bool = True) -> None:

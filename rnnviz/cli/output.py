@@ -1,38 +1,20 @@
 """Results go to standard output, and everything else to standard error."""
 
 import contextlib
-import io
 import json
 import math
-import os
-import pathlib
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TextIO
+from typing import Any
 
+from rnnviz import streams
 from rnnviz.errors import RnnvizError
 
 
-def never_fail_to_encode() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-
-
 def say(*lines: object) -> None:
-    """A message that nobody can read must not stop the work."""
     for line in lines:
-        write_status(f"{line}\n")
-
-
-def write_status(text: str) -> None:
-    if sys.stderr is not None:
-        try:
-            sys.stderr.write(text)
-            sys.stderr.flush()
-        except OSError:
-            _abandon(sys.stderr)
+        streams.write_status(f"{line}\n")
 
 
 def show(text: str) -> None:
@@ -92,13 +74,7 @@ def _writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        _abandon(sys.stdout)
-        if isinstance(error, BrokenPipeError):
-            raise
+        streams.abandon(sys.stdout)
+        if streams.is_closed_pipe(error):
+            raise BrokenPipeError from error
         raise RnnvizError("Cannot write the result: {cause}.", cause=error.strerror) from error
-
-
-def _abandon(stream: TextIO) -> None:
-    """Python flushes the stream again on exit, and would complain there."""
-    with contextlib.suppress(OSError), pathlib.Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), stream.fileno())

@@ -16,8 +16,9 @@ COMMANDS = {
     "trace": "Give the states, losses and gradients for one text.",
     "units": "Rank the units by what they keep track of, or by what silencing them does.",
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
-    "figure": "Save a view as PNG or SVG, or its numbers as CSV.",
+    "figure": "Save a view as PNG, SVG, PDF or an animated GIF, or its numbers as CSV.",
     "export": "Save a model as a PyTorch state dict.",
+    "import": "Make a run of a model that was trained elsewhere.",
     "sweep": "Train with several values of one setting, and compare them.",
 }
 

@@ -4,8 +4,8 @@ import contextlib
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
+from rnnviz.bars import progress_bar, reading_bar
 from rnnviz.cli import options, output
-from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress

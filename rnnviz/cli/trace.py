@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.api import Trace, load
 from rnnviz.cli import options, output
-from rnnviz.i18n import tr
+from rnnviz.cli.parser import UsageError
+from rnnviz.i18n import Message, tr
 from rnnviz.storage.gradients import save_gradients
 
 _STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
@@ -22,6 +23,11 @@ def declare(parser: ArgumentParser) -> None:
         help="write the weights U, W, V and the gradients dU, dW, dV of E = sum of E_t",
     )
     parser.add_argument(
+        "--no-answers",
+        action="store_true",
+        help="leave the gradients out of the .npz, for homework",
+    )
+    parser.add_argument(
         "--truncate",
         metavar="K",
         help="in the .npz gradients, each loss goes back at most K steps; the tables stay whole",
@@ -35,10 +41,14 @@ def run(arguments: Namespace) -> None:
     saved, text, best = load(arguments.run), arguments.text, arguments.best
     trace = saved.trace(text, layer=arguments.layer, best=best)
     if arguments.npz is not None:
-        gradients = saved.gradients(text, truncate=truncate, best=best)
+        gradients = {}
+        if not arguments.no_answers:
+            gradients = saved.gradients(text, truncate=truncate, best=best)
         ids = trace.input_ids, trace.target_ids
         save_gradients(arguments.npz, *ids, saved.weights(best=best), gradients)
         output.say(tr("Saved {name}.", name=arguments.npz))
+    elif arguments.no_answers:
+        raise UsageError(Message("--no-answers goes with --npz."), "rnnviz trace")
     elif truncate is not None:
         output.say(tr("--truncate affects only the gradients that --npz writes."))
     if arguments.json:

@@ -4,8 +4,8 @@ import contextlib
 import time
 from argparse import ArgumentParser, Namespace
 
+from rnnviz.bars import progress_bar, reading_bar
 from rnnviz.cli import options, output
-from rnnviz.cli.bars import progress_bar, reading_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.i18n import tr
 from rnnviz.storage.opening import open_source, with_preset
@@ -37,6 +37,8 @@ def run(arguments: Namespace) -> int:
     options.require_run_output(arguments.out, arguments.source, choices, arguments.cell_file)
     with reading_bar() as progress:
         trainer, notices, sentence = open_source(arguments.source, choices, progress)
+    if arguments.moments:
+        trainer.keep_moments()
     period = TrainingPeriod(trainer, length)
     saves = arguments.out and PeriodicSave(arguments.out, lambda: trainer.state(sentence))
     with Interrupts(*stop_signals()) as interrupts:
@@ -77,7 +79,7 @@ def _train(
             interrupts.check()
 
     try:
-        with progress_bar(lambda: _status(period.trainer), bool(period.length)) as progress:
+        with progress_bar(period.status, bool(period.length)) as progress:
             period.run(report)
     except CancelledError:
         output.say(tr("Interrupted after update {update:,}.", update=period.trainer.update))
@@ -108,17 +110,6 @@ def _opening_line(trainer: Trainer) -> str:
         sizes = {"examples": sum(map(len, corpus.examples)), "outputs": len(corpus.outputs)}
         text += tr(", {examples:,} examples, {outputs:,} outputs", **sizes)
     return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"
-
-
-def _status(trainer: Trainer) -> str:
-    loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
-    parts = [
-        tr("update {update:,}", update=trainer.update),
-        "" if loss is None else tr("loss {loss:.3f}", loss=loss),
-        tr("held-out {loss:.3f}", loss=held_out.loss),
-        f"{tr('accuracy')} {output.percent(held_out.accuracy)}" * trainer.task.by_accuracy,
-    ]
-    return ", ".join(filter(None, parts))
 
 
 def _show_summary(summary: Summary, trainer: Trainer) -> None:

@@ -68,6 +68,7 @@ def launch_for(arguments: Namespace) -> Launch:
         choices=choices,
         length=length if arguments.quit_when_done else asked,
         out=None if arguments.out is None else Path(arguments.out),
+        moments=arguments.moments,
         paused=arguments.paused,
         lesson=arguments.lesson,
         language=arguments.language,

@@ -6,14 +6,17 @@ import os
 import secrets
 import stat
 import sys
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from rnnviz.errors import RnnvizError
 
 _DRAFT_SUFFIX = ".rnnviz-part"
+_RETRY_SECONDS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+_LONGEST_NAME = 255
 
 
 @contextlib.contextmanager
@@ -34,8 +37,23 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             if sys.platform == "win32":  # which cannot rename an open file
                 file.close()
-            draft.replace(target)
+            patiently(lambda: draft.replace(target))
         _sync_folder(target.parent)
+
+
+def write_bytes(data: bytes, path: str | Path) -> None:
+    with atomic_write(path) as file:
+        file.write(data)
+
+
+def patiently(action: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or an indexer may hold a new file for a moment."""
+    for wait in _RETRY_SECONDS:
+        with contextlib.suppress(PermissionError):
+            action()
+            return
+        time.sleep(wait)
+    action()
 
 
 def require_writable(path: str | Path) -> None:
@@ -45,6 +63,9 @@ def require_writable(path: str | Path) -> None:
         if not is_stream(Path(path)):
             with _draft(target):
                 pass
+        if sys.platform == "win32" and not target.exists():  # its limit is on the whole path too
+            target.touch(exist_ok=False)
+            patiently(target.unlink)
 
 
 @contextlib.contextmanager
@@ -63,6 +84,8 @@ def _target(path: str | Path) -> Path:
     if "\0" in str(path):
         raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
     target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    if len(target.name) > _LONGEST_NAME:  # Windows would only say that there is no such file
+        raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
     if target.is_dir() or str(path).endswith(("/", os.sep)):
         raise RnnvizError("{path} is a folder. Give the name of a file to write.", path=path)
     if not target.parent.is_dir():

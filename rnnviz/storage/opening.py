@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress
+from rnnviz.storage.pytorch import MODEL_SUFFIXES
 from rnnviz.storage.run_file import is_run, load_run, without_folders
 from rnnviz.text.sources import Source
 from rnnviz.training.period import Length
@@ -32,6 +33,10 @@ def with_preset(name: str | None, choices: Choices, length: Length) -> tuple[Cho
 def open_source(source: Source, choices: Choices, progress: Progress = no_progress) -> Opened:
     if isinstance(source, str | Path) and is_run(source):
         return resume(load_run(source), choices)
+    if isinstance(source, str | Path) and str(source).lower().endswith(MODEL_SUFFIXES):
+        raise RnnvizError(
+            "{path} holds a model. Make a run of it with “rnnviz import”.", path=source
+        )
     trainer, notices = start_run(source, choices, progress)
     return Opened(trainer, notices, trainer.corpus.sentence)
 

@@ -1,6 +1,7 @@
 """A model as a state dict for PyTorch's own nn.RNN, nn.LSTM or nn.GRU."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,9 @@ import safetensors.numpy
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
+
+TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
+MODEL_SUFFIXES = (".safetensors", ".npz", *TORCH_SUFFIXES)  # those that can be imported
 
 
 def export_state_dict(model: LanguageModel, path: str | Path) -> None:
@@ -41,6 +45,7 @@ def export_state_dict(model: LanguageModel, path: str | Path) -> None:
         "cell": model.cell.name,
         "vocabulary": json.dumps(model.vocabulary.tokens),
         "tokens": model.tokenizer.kind,
+        "tokenizer": json.dumps(asdict(model.tokenizer)),
         "boundary": model.boundary,
         "task": model.settings.task,
         "outputs": json.dumps(model.outputs.tokens),

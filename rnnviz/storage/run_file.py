@@ -18,7 +18,7 @@ from rnnviz.text.examples import END
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import UNKNOWN, Vocabulary
 from rnnviz.training.settings import SPECS, Choices
-from rnnviz.training.state import RunState
+from rnnviz.training.state import Checkpoint, RunState
 
 SUFFIX = ".rnnviz"
 
@@ -42,14 +42,13 @@ def load_run(path: str | Path) -> RunState:
 
 
 def save_run(state: RunState, path: str | Path) -> None:
-    corpus, checkpoint, curves = state.corpus, state.checkpoint, state.curves
+    corpus, curves = state.corpus, state.curves
     id_type = np.min_scalar_type(len(corpus.vocabulary) - 1)
     arrays: dict[str, NDArray[Any]] = {
         "run": np.frombuffer(json.dumps(_description(state), allow_nan=False).encode(), np.uint8),
         "corpus.train": corpus.train.astype(id_type),
         "corpus.valid": corpus.valid.astype(id_type),
-        "batches.position": checkpoint.position.astype(np.int64),
-        "batches.carried": checkpoint.carried,
+        **_checkpoint_arrays(state.checkpoint),
         # Losses and norms may be NaN or infinite, which JSON cannot hold.
         "history.updates": curves.updates,
         "history.pending": np.array(curves.pending, np.float64),
@@ -59,16 +58,37 @@ def save_run(state: RunState, path: str | Path) -> None:
     if answers := corpus.answers:
         for part, ids in (("train", answers.train), ("valid", answers.valid)):
             arrays[f"answers.{part}"] = (ids - END).astype(np.min_scalar_type(len(corpus.outputs)))
-    stores: dict[str, Weights] = {"latest": checkpoint.weights}
-    stores |= {f"optimizer.{i}": store for i, store in enumerate(checkpoint.optimizer_memory)}
+    for index, moment in enumerate(state.moments):
+        arrays |= _checkpoint_arrays(moment, f"moment.{index}.")
     if state.best is not None:
-        stores["best"] = state.best.weights
+        arrays |= _weight_arrays(state.best.weights, "best")
         arrays["best.loss"] = np.array([state.best.loss], np.float64)
-    for name, weights in stores.items():
-        arrays |= {f"{name}.table": weights.table, f"{name}.dense": weights.dense}
     if state.vectors is not None:
         arrays["vectors"] = state.vectors
     write_arrays(arrays, path)
+
+
+def _weight_arrays(weights: Weights, name: str) -> dict[str, NDArray[Any]]:
+    return {f"{name}.table": weights.table, f"{name}.dense": weights.dense}
+
+
+def _checkpoint_arrays(checkpoint: Checkpoint, prefix: str = "") -> dict[str, NDArray[Any]]:
+    arrays = _weight_arrays(checkpoint.weights, f"{prefix}latest")
+    for index, store in enumerate(checkpoint.optimizer_memory):
+        arrays |= _weight_arrays(store, f"{prefix}optimizer.{index}")
+    arrays[f"{prefix}batches.position"] = checkpoint.position.astype(np.int64)
+    arrays[f"{prefix}batches.carried"] = checkpoint.carried
+    return arrays
+
+
+def _checkpoint_description(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {
+        "settings": without_folders(asdict(checkpoint.settings)),
+        "update": checkpoint.update,
+        "tokens": checkpoint.tokens,
+        "optimizer_count": checkpoint.optimizer_count,
+        "random_state": checkpoint.random_state,
+    }
 
 
 def without_folders(choices: Choices) -> dict[str, Any]:
@@ -85,14 +105,11 @@ def _description(state: RunState) -> dict[str, Any]:
     own = {"own_cell": {"file": cell.file, "fingerprint": fingerprint(cell)}} if cell.file else {}
     return {
         **own,
-        "settings": without_folders(asdict(state.settings)),
+        **_checkpoint_description(checkpoint),
+        "moments": list(map(_checkpoint_description, state.moments)),
         "corpus": _corpus_description(state.corpus),
         "sentence": state.sentence,
-        "update": checkpoint.update,
-        "tokens": checkpoint.tokens,
         "best_update": None if state.best is None else state.best.update,
-        "optimizer_count": checkpoint.optimizer_count,
-        "random_state": checkpoint.random_state,
         "history": {
             "stride": curves.stride,
             "pending_count": curves.pending_count,

@@ -62,8 +62,7 @@ def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
 
 
 def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
-    former = {name: spec.formerly for name, spec in SPECS.items() if spec.formerly is not None}
-    settings, corpus = Settings(**(former | run["settings"])), _corpus(arrays, run["corpus"])
+    settings, corpus = _settings(run), _corpus(arrays, run["corpus"])
     if settings.task != "next":
         corpus = _with_answers(corpus, settings.task, arrays, run["corpus"]["answers"])
     vectors = None
@@ -77,25 +76,38 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
         dense = _array(arrays, f"{name}.dense", settings.dtype, architecture.dense_size)
         return Weights(architecture, table, dense)
 
-    batches = task_of(corpus).batches(settings)
-    carried = architecture.zero_state(batches.size, bool).shape
-    checkpoint = Checkpoint(
-        settings,
-        _count(run["update"]),
-        _count(run["tokens"]),
-        weights("latest"),
-        tuple(weights(f"optimizer.{i}") for i in range(_OPTIMIZER_STORES[settings.optimizer])),
-        _count(run["optimizer_count"]),
-        _random_state(run["random_state"]),
-        _position(arrays, batches.position.shape, corpus),
-        _array(arrays, "batches.carried", settings.dtype, *carried),
-    )
+    def checkpoint(saved: dict[str, Any], prefix: str = "") -> Checkpoint:
+        then = _settings(saved)
+        _require(all(SPECS[name].live for name in then.differences(settings)))
+        batches, stores = task_of(corpus).batches(then), range(_OPTIMIZER_STORES[then.optimizer])
+        carried = architecture.zero_state(batches.size, bool).shape
+        return Checkpoint(
+            then,
+            _count(saved["update"]),
+            _count(saved["tokens"]),
+            weights(f"{prefix}latest"),
+            tuple(weights(f"{prefix}optimizer.{index}") for index in stores),
+            _count(saved["optimizer_count"]),
+            _random_state(saved["random_state"]),
+            _position(arrays, f"{prefix}batches.position", batches.position.shape, corpus),
+            _array(arrays, f"{prefix}batches.carried", settings.dtype, *carried),
+        )
+
+    latest = checkpoint(run)
+    moments = tuple(checkpoint(m, f"moment.{i}.") for i, m in enumerate(run.get("moments", ())))
+    updates = [moment.update for moment in (*moments, latest)]
+    _require(updates == sorted(updates))
     curves, best = _curves(arrays, run["history"]), None
     if run["best_update"] is not None:
         loss = float(_array(arrays, "best.loss", np.float64, 1)[0])
         best = Best(_count(run["best_update"]), loss, weights("best"))
         _require(bool(curves.evaluations))
-    return RunState(corpus, checkpoint, best, curves, vectors, _typed(run["sentence"], str))
+    return RunState(corpus, latest, best, curves, vectors, _typed(run["sentence"], str), moments)
+
+
+def _settings(saved: dict[str, Any]) -> Settings:
+    former = {name: spec.formerly for name, spec in SPECS.items() if spec.formerly is not None}
+    return Settings(**(former | saved["settings"]))
 
 
 def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
@@ -159,8 +171,8 @@ def _ids(saved: NDArray[Any], vocab: int) -> Ids:
     return ids
 
 
-def _position(arrays: Arrays, shape: tuple[int, ...], corpus: Corpus) -> NDArray[Any]:
-    position = _array(arrays, "batches.position", np.int64, *shape)
+def _position(arrays: Arrays, name: str, shape: tuple[int, ...], corpus: Corpus) -> NDArray[Any]:
+    position = _array(arrays, name, np.int64, *shape)
     places = position[:2] if position.ndim == 2 else position  # the third row is a count
     _require(bool(((position >= 0) & (position < _LARGEST_COUNT)).all()))
     _require(bool(corpus.answers or (places < len(corpus.train)).all()))

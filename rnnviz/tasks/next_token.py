@@ -16,3 +16,10 @@ class NextToken(Task):
     def batches(self, settings: TaskSettings) -> Batches:
         kind = Windows if settings.state == "carry" else Sentences
         return kind(self.corpus.train, settings, self.corpus.vocabulary.boundary)
+
+
+class WithoutText(NextToken):
+    """An imported model that has nothing to train on, or to be scored on."""
+
+    offers = NextToken.offers - {"corpus", "stream"}
+    corpus_summary = translatable("No text; a vocabulary of\u00a0{size:,}")

@@ -16,7 +16,7 @@ _LARGEST_SMALL_OUTPUT = 200  # tokens: beyond this it is a language, which a net
 class Translate(Labelled):
     solved_at = 0.9999
     unused = tuple(name for name in Labelled.unused if name != "attention")
-    offers = frozenset({"translation", "writing"})
+    offers = frozenset({"corpus", "translation", "writing"})
     prefix_hint = translatable("Type a text to translate")
     target_name = translatable("true y<sub>t</sub>")
     prediction_title = translatable("Translate a text")

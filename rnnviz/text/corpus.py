@@ -77,6 +77,23 @@ class Corpus:
     lag: int | None = None  # for the recall task alone
     answers: Answers | None = None
 
+    @classmethod
+    def without_text(cls, name: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> "Corpus":
+        """For a model that came with its vocabulary alone."""
+        ids = np.full(2, vocabulary.boundary, np.int32)
+        return cls(name, tokenizer, vocabulary, ids, ids, "", Report("utf-8", 0, 0.0, ()))
+
+    @property
+    def has_text(self) -> bool:
+        return self.report.tokens > 0
+
+    def require_text(self) -> None:
+        if not self.has_text:
+            raise RnnvizError(
+                "This model was imported without a text, and that needs one. Import it again "
+                "with a text (--text)."
+            )
+
     @property
     def outputs(self) -> Vocabulary:
         """What a model chooses among."""
@@ -112,4 +129,4 @@ class Corpus:
     def held_out_unknown(self) -> float:
         """The share of the held-out targets that are not in the vocabulary."""
         targets, unknown = (self.answers or self).valid[1:], self.outputs.unknown
-        return float(np.mean(targets == unknown)) if unknown >= 0 else 0.0
+        return float(np.mean(targets == unknown)) if unknown >= 0 and self.has_text else 0.0

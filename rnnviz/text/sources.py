@@ -56,10 +56,11 @@ def load_corpus(
     options: TextOptions,
     progress: Progress = no_progress,
     unchosen: Collection[str] = (),
+    vocabulary: Vocabulary | None = None,
 ) -> Corpus:
     """If `tokens` or `vocab` is among the `unchosen` options, it may change to suit the text."""
     name = corpus_name(source)
-    if name == "recall":
+    if name == "recall" and vocabulary is None:
         return _recall_corpus(options.lag)
     given, unchosen = options, () if name else unchosen
     held_out = options.valid or (f"{name}-valid" if catalogue.find(f"{name}-valid") else None)
@@ -76,7 +77,7 @@ def load_corpus(
         if tokenizer.kind == "word" and tokenizer.lines and not document.columns:
             document.notices.append(Message("Read as a list: every line ends with a boundary."))
         document.notices += content_warnings("".join(sample[:1]), document.name, document.encoding)
-    text = number(chunks, tokenizer)
+    text = _number(chunks, tokenizer, vocabulary, document)
     _check_length(document.name, text, MIN_CORPUS_TOKENS)
 
     cut = len(text.ids) - 1 if held_out else _last_tenth(text.ids)
@@ -91,7 +92,8 @@ def load_corpus(
                 usual=given.vocab,
             )
         )
-    vocabulary = text.vocabulary(options.vocab, counts)
+    sentence = BUILT_IN[name].sentence if name in BUILT_IN and vocabulary is None else ""
+    vocabulary = vocabulary or text.vocabulary(options.vocab, counts)
     ids, report = _encode(text, vocabulary, document, part_of(progress, read + 0.02, read + 0.04))
     # Characters and pre-split tokens keep every line end, unless they are told otherwise.
     prose = options.layout == "prose" or (tokenizer.kind == "word" and not tokenizer.lines)
@@ -102,9 +104,8 @@ def load_corpus(
         valid, other = encode_source(held_out, tokenizer, vocabulary, options, rest)
         report = replace(report, notices=distinct([*report.notices, *other.notices]))
     else:
-        valid = _read_only(np.insert(ids[cut + 1 :], 0, BOUNDARY_ID))
+        valid = _read_only(np.insert(ids[cut + 1 :], 0, vocabulary.boundary))
     train = ids[: cut + 1]
-    sentence = BUILT_IN[name].sentence if name in BUILT_IN else ""
     sentence = sentence or choose_sentence(train, tokenizer, vocabulary)
     progress(1.0)
     return Corpus(document.name, tokenizer, vocabulary, train, valid, sentence, report)
@@ -119,7 +120,8 @@ def encode_source(
 ) -> tuple[Ids, Report]:
     """The whole source as one stream in an existing vocabulary."""
     document = _open(source, replace(options, tokens=tokenizer.kind), part_of(progress, 0, 0.98))
-    text = number(_chunks(document, tokenizer.kind, options.layout), tokenizer)
+    chunks = _chunks(document, tokenizer.kind, options.layout)
+    text = _number(chunks, tokenizer, vocabulary, document)
     _check_length(document.name, text, 1)
     return _encode(text, vocabulary, document, part_of(progress, 0.98, 1))
 
@@ -136,6 +138,17 @@ def _begin(
     lines = _has_lines(head, options, document)
     tokenizer = Tokenizer(options.tokens, options.keep_case, lines, records, curly)
     return document, sample, chain(sample, chunks), tokenizer
+
+
+def _number(
+    chunks: Iterator[str], tokenizer: Tokenizer, vocabulary: Vocabulary | None, document: Document
+) -> Numbered:
+    text = number(chunks, tokenizer)
+    if vocabulary and (count := text.drop_unknown(vocabulary)):
+        document.notices.append(
+            Message("Tokens that the model has no way to read, left out: {count:,}.", count=count)
+        )
+    return text
 
 
 def _chunks(document: Document, tokens: str, layout: str) -> Iterator[str]:

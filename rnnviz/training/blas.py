@@ -24,6 +24,10 @@ def has_small_kernels() -> bool:
     return any(library.get("architecture") in _AVX_512 for library in _libraries().info())
 
 
+def takes_a_limit() -> bool:
+    return bool(_libraries().info())
+
+
 @cache
 def cores() -> int:
     """Those that this process may use. More threads than these only wait for each other."""

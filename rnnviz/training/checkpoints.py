@@ -1,12 +1,23 @@
 """Checkpoints kept along a run, for rewinding and branching."""
 
 import math
+from typing import Protocol
 
 from rnnviz.training.state import Checkpoint
-from rnnviz.training.trainer import Trainer
 
 BUDGET = 48 << 20  # bytes
 _FEWEST, _MOST = 2, 200
+
+
+class Training(Protocol):
+    """What is needed of a trainer."""
+
+    update: int
+
+    @property
+    def unsteady(self) -> bool: ...
+
+    def checkpoint(self) -> Checkpoint: ...
 
 
 def is_milestone(update: int) -> bool:
@@ -20,13 +31,13 @@ class Checkpoints:
     def __init__(self, kept: tuple[Checkpoint, ...] = (), budget: int = BUDGET) -> None:
         self.kept, self.budget = kept, budget
 
-    def consider(self, trainer: Trainer) -> None:
+    def consider(self, trainer: Training) -> None:
         last = self.kept[-1].update if self.kept else None
         due = last is None or trainer.update >= last + max(5, last // 32)
         if due or is_milestone(trainer.update) or trainer.unsteady:
             self.keep(trainer)
 
-    def keep(self, trainer: Trainer) -> None:
+    def keep(self, trainer: Training) -> None:
         checkpoint = trainer.checkpoint()
         kept = [*(m for m in self.kept if m.update < checkpoint.update), checkpoint]
         room = min(_MOST, max(_FEWEST, self.budget // checkpoint.nbytes))

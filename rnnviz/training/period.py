@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import tr
 from rnnviz.progress import Progress, no_progress
 from rnnviz.training.trainer import Trainer
 
@@ -101,6 +102,18 @@ class TrainingPeriod:
             return True
         patience = trainer.task.patience or _PATIENCE_EVALUATIONS * trainer.evaluation_interval
         return trainer.overfitting or trainer.update - self._gained_at >= patience
+
+    def status(self) -> str:
+        """For a progress bar."""
+        trainer = self.trainer
+        loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
+        parts = [
+            tr("update {update:,}", update=trainer.update),
+            "" if loss is None else tr("loss {loss:.3f}", loss=loss),
+            tr("held-out {loss:.3f}", loss=held_out.loss),
+            f"{tr('accuracy')} {held_out.accuracy:.1%}" * trainer.task.by_accuracy,
+        ]
+        return ", ".join(filter(None, parts))
 
     def totals(self) -> dict[str, Any]:
         """The part of a `Summary` that needs no scoring."""

@@ -15,7 +15,8 @@ from rnnviz.tasks.batches import Batches, Windows
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, load_corpus, source_defaults
-from rnnviz.training.blas import cores
+from rnnviz.text.tokens.words import can_cut_chinese
+from rnnviz.training import blas
 from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer
@@ -135,12 +136,19 @@ def limit_notices(settings: Settings, batches: Batches) -> list[Message]:
                 wanted=settings.window,
             )
         )
-    if cores() < settings.threads:
+    if blas.cores() < settings.threads:
         notices.append(
             Message(
                 "Threads: {cores} instead of {wanted}, as this computer has no more cores.",
-                cores=cores(),
+                cores=blas.cores(),
                 wanted=settings.threads,
+            )
+        )
+    if settings.threads > 1 and not blas.takes_a_limit():
+        notices.append(
+            Message(
+                "Threads has no effect here: this NumPy's matrix library, such as Apple's "
+                "Accelerate, chooses its own."
             )
         )
     return notices
@@ -148,8 +156,13 @@ def limit_notices(settings: Settings, batches: Batches) -> list[Message]:
 
 def run_notices(trainer: Trainer) -> tuple[Message, ...]:
     """What to say whenever a run starts or goes on."""
-    limits = limit_notices(trainer.settings, trainer.batches)
-    return (*unknown_warning(trainer.corpus.held_out_unknown), *limits)
+    corpus = trainer.corpus
+    notices = limit_notices(trainer.settings, trainer.batches) if corpus.has_text else []
+    if corpus.tokenizer.curly and not can_cut_chinese():
+        notices.append(
+            Message("Chinese is cut into characters, not words, as rjieba is not installed.")
+        )
+    return (*unknown_warning(corpus.held_out_unknown), *notices)
 
 
 def start_run(

@@ -47,6 +47,7 @@ class RunState:
     curves: Curves
     vectors: Floats | None  # the pre-trained vectors as they were read, for starting again
     sentence: str  # the text that the views inspect
+    moments: tuple[Checkpoint, ...] = ()  # to rewind to, if the user asked to keep them
 
     @property
     def settings(self) -> Settings:

@@ -21,6 +21,7 @@ from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training import blas
+from rnnviz.training.checkpoints import Checkpoints
 from rnnviz.training.divergence import DivergedError, DivergenceGuard
 from rnnviz.training.evaluation import Score, evaluate
 from rnnviz.training.history import Evaluation, History, Mark
@@ -78,7 +79,9 @@ class Trainer:
         vectors: Floats | None = None,
         resume: RunState | None = None,
         progress: Progress = no_progress,
+        start: Weights | None = None,
     ) -> None:
+        """`start` takes the place of random weights."""
         self.corpus, self.settings, self.vectors = corpus, settings, vectors
         self.task = task_of(corpus)
         # A run keeps the cell that it began with, even if the cell's file is loaded again.
@@ -98,8 +101,12 @@ class Trainer:
             horizon=settings.window,
             vectors=vectors,
         )
+        if start is not None:
+            self.weights.assign(start)
         self._make_optimizer()
         self.update = self.tokens = 0
+        # Earlier checkpoints, if they are to be saved with the run.
+        self.moments = Checkpoints(resume.moments) if resume and resume.moments else None
         self.last_batch: Batch | None = None
         self.history = History(resume.curves if resume else None)
         self.best = resume.best if resume else None
@@ -118,6 +125,7 @@ class Trainer:
     def step(self, progress: Progress = no_progress, evaluating: bool = True) -> None:
         """One update. `progress` lets a long evaluation be cancelled; the update still stands."""
         settings = self.settings
+        self.corpus.require_text()
         self._limit_threads()
         batch, tokens = self.batches.draw(self.rng, self._carried)
         dropout = Dropout(self.rng, settings.dropout, settings.input_dropout)
@@ -146,6 +154,8 @@ class Trainer:
         if trouble is not None:
             self._give_up(trouble)
         due = self.update % self.evaluation_interval == 0 or self.update in self._early_evaluations
+        if self.moments is not None:
+            self.moments.consider(self)
         if due and evaluating:
             self.evaluate_now(progress)
 
@@ -171,7 +181,9 @@ class Trainer:
 
     def evaluate_now(self, progress: Progress = no_progress) -> None:
         """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
-        score = evaluate(self.weights, self._quick_held_out, progress)
+        score = Score(0, math.nan, math.nan)
+        if self.corpus.has_text:
+            score = evaluate(self.weights, self._quick_held_out, progress)
         self.history.add_evaluation(Evaluation(self.update, score.loss, score.accuracy))
         if self.best is None or score.loss < self.best.loss or math.isnan(self.best.loss):
             self.best = Best(self.update, score.loss, self.weights.frozen_copy())
@@ -183,6 +195,7 @@ class Trainer:
 
     def final_score(self, progress: Progress = no_progress) -> Score:
         """Over all the held-out text, where the curve's points may use a sample of it."""
+        self.corpus.require_text()
         return evaluate(self.weights, self.task.held_out(self.settings), progress)
 
     def use_best_weights(self) -> None:
@@ -240,8 +253,14 @@ class Trainer:
 
     def state(self, sentence: str | None = None) -> RunState:
         sentence = self.corpus.sentence if sentence is None else sentence
-        curves = self.history.curves()
-        return RunState(self.corpus, self.checkpoint(), self.best, curves, self.vectors, sentence)
+        now, curves = self.checkpoint(), self.history.curves()
+        moments = self.moments.kept if self.moments else ()
+        return RunState(self.corpus, now, self.best, curves, self.vectors, sentence, moments)
+
+    def keep_moments(self) -> None:
+        """From now on, its state includes checkpoints from along the way."""
+        if self.moments is None:
+            self.moments = Checkpoints((self.checkpoint(),))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self.update, self.tokens = checkpoint.update, checkpoint.tokens

@@ -6,6 +6,7 @@ import pytest
 
 import rnnviz
 from rnnviz.analysis.prediction import search
+from rnnviz.analysis.trace import trace
 from rnnviz.cli.main import main
 from tests.helpers import TAGGED, small_model
 
@@ -91,7 +92,7 @@ def test_a_beam_as_wide_as_the_vocabulary_finds_the_likeliest_two_tokens():
     tokens, scores = model.vocabulary.tokens[2:], {}
     for pair in product(tokens, repeat=2):
         passage = model.passage(" ".join(("the", *pair)))
-        scores[tuple(passage.target_ids[1:])] = rnnviz.api.trace(model, passage).loss[1:].sum()
+        scores[tuple(passage.target_ids[1:])] = trace(model, passage).loss[1:].sum()
     found = [one for one in search(model, "the", 500, 2)[-1] if 1 not in one.ids]
     assert found[0].ids == min(scores, key=scores.get)
     for one in found[:20]:

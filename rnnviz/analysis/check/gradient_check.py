@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnviz.analysis.check.answers import read_answers
 from rnnviz.analysis.check.gradient_mistakes import (
     ANSWER_TOLERANCE,
     find_mistakes,
-    read_answers,
     relative_error,
 )
 from rnnviz.analysis.language_model import LanguageModel
@@ -70,13 +70,15 @@ def compare_with(
 ) -> tuple[MatrixCheck, ...]:
     """Compares dU, dW and dV in an .npz file, and any biases' gradients there, with BPTT."""
     true = text_gradient(model, passage).named
-    answers, problems = read_answers(Path(path), {name: g.shape for name, g in true.items()})
+    shapes = {name: gradient.shape for name, gradient in true.items()}
+    answers, problems, course = read_answers(Path(path), shapes, model.cell)
+    read_as = Message("It was read in the layout of {course}.", course=course) if course else None
     with np.errstate(all="ignore"):
         errors = {name: relative_error(answer, true[name]) for name, answer in answers.items()}
         wrong = {name: answers[name] for name in answers if errors[name] > ANSWER_TOLERANCE}
         notes = problems | find_mistakes(model, passage, true, wrong, progress)
     return tuple(
-        MatrixCheck(name, errors.get(name, math.inf), name not in notes, notes.get(name))
+        MatrixCheck(name, errors.get(name, math.inf), name not in notes, notes.get(name, read_as))
         for name in true
         if name in answers or name in problems
     )

@@ -97,6 +97,8 @@ class Application:
             built = build_run(source, launch.choices, progress)
         if launch.length or launch.quit_when_done:
             built[0].end_after(launch.length)
+        if launch.moments:
+            built[0].save_moments()
         built[0].out, self.notices = launch.out, list(map(str, built[1]))
         return built
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -47,7 +48,22 @@ def application(offscreen: bool = False) -> "QApplication":
     headless = ["-platform", "offscreen"] if offscreen and sys.platform == "linux" else []
     made = QApplication(["rnnviz", *headless])
     qInstallMessageHandler(None)
+    # Or the taskbar would file the window under Python, with its icon.
+    made.setDesktopFileName("rnnviz")
+    if sys.platform == "win32":
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("rnnviz.rnnviz")
     return made
+
+
+def alert(text: str) -> None:
+    """For a mistake that has no console to be told on."""
+    application()
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QMessageBox
+
+    box = QMessageBox(QMessageBox.Icon.Warning, "rnnviz", text)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
 
 
 def _require_x11_libraries() -> None:
@@ -64,6 +80,12 @@ def _missing(error: Exception) -> RnnvizError:
     if isinstance(error, ModuleNotFoundError):
         return RnnvizError(
             "Qt is not installed ({cause}). Install rnnviz again with pip.", cause=error
+        )
+    if shutil.which("apt-get") is None:
+        return RnnvizError(
+            "Qt needs a system library that is missing ({cause}). Install it, or see the README "
+            "for the oldest systems that Qt runs on.",
+            cause=error,
         )
     return RnnvizError(
         "Qt needs a system library that is missing ({cause}). On Debian or Ubuntu, run: "

@@ -1,81 +1,154 @@
-"""`rnnviz figure`: one view of a saved run, with no window."""
+"""`rnnviz figure` and `Run.figure`: one view of a run, with no window."""
 
+import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
-from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
 from rnnviz.training.state import RunState
 
 if TYPE_CHECKING:
+    from PySide6.QtCore import SignalInstance
+
+    from rnnviz.gui.files.figures import Figure
     from rnnviz.gui.session.session import Session
 
+SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".csv")
+_INLINE_DETAIL = 2
 
-def save_figure(
-    state: RunState,
-    text: str,
-    view: str,
-    out: Path,
-    step: int | None = None,
-    layer: int | None = None,
-) -> None:
-    model = LanguageModel.of(state).with_layer(layer)
-    if not VIEWS[view].suits(model.offers):
+
+@dataclass(frozen=True)
+class Request:
+    view: str
+    text: str | None = None  # None for the run's own sentence
+    step: int | None = None
+    layer: int | None = None
+    unit: int | None = None
+    steps: tuple[int, int] | None = None
+    size: tuple[int, int] | None = None
+    notes: bool = False
+    name: str = ""  # the run's, and those of the runs beside it
+    others: Mapping[str, RunState] = field(default_factory=dict)
+
+
+def require_suffix(out: Path) -> None:
+    if out.suffix.lower() not in SUFFIXES:
         raise RnnvizError(
-            "The view “{view}” does not apply to this model. These do: {views}.",
-            view=view,
-            views=", ".join(name for name, spec in VIEWS.items() if spec.suits(model.offers)),
+            "The figure's name must end in .png, .svg, .pdf, .gif or .csv: {path}", path=out
         )
+
+
+def save_figure(state: RunState, request: Request, out: Path) -> None:
+    require_suffix(out)
+    with _drawn(state, request) as (session, figure):
+        if out.suffix.lower() == ".gif":
+            from rnnviz.gui.files.animation import Animation
+
+            _outcome(Animation(session, figure).finished, figure.failed)(out)
+        else:
+            figure.capture(out.suffix.lower())(out)
+
+
+def png_of(state: RunState, request: Request) -> tuple[bytes, int]:
+    """With the width at which it is meant to be shown."""
+    with _drawn(state, request) as (_, figure):
+        from rnnviz.gui.files import png
+
+        return png.encoded(figure.image(_INLINE_DETAIL)), figure.page.width()
+
+
+@contextlib.contextmanager
+def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figure"]]:
+    model = _checked_model(state, request)
     display.application(offscreen=True)
     # Only now is Qt known to load.
+    from PySide6.QtCore import QCoreApplication, QEvent
+
     from rnnviz.gui.engine.run import Run
+    from rnnviz.gui.files.figures import Figure
     from rnnviz.gui.kit import theme
     from rnnviz.gui.session.session import Session
 
     theme.apply(dark=False)
-    session = Session()
-    try:
-        session.adopt(Run.from_state(state), running=False)
-        session.inspection.set_option("layer", model.layer_number)
-        _inspect(session, text, step)
-        _draw(session, view, out)
-    finally:
-        session.close()
+    with contextlib.ExitStack() as afterwards:
+        afterwards.callback(QCoreApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
+        session = Session()
+        afterwards.callback(session.deleteLater)
+        afterwards.callback(session.close)
+        runs = [Run.from_state(one) for one in (state, *request.others.values())]
+        for run, name in zip(runs, (request.name, *request.others), strict=True):
+            run.name = name or run.name
+        session.adopt(runs[0], running=False)
+        for run in runs[1:]:
+            session.runs.require_room()
+            run.colour = session.runs.free_colour()
+            session.runs.keep(run)
+        _inspect(session, request, model)
+        figure = Figure(session, request.view)
+        afterwards.callback(figure.close_for_good)
+        if request.steps and not figure.has_steps:
+            raise RnnvizError("The view “{view}” has no row of steps to cut.", view=request.view)
+        _outcome(figure.ready, figure.failed)
+        yield session, figure
 
 
-def _inspect(session: "Session", text: str, step: int | None) -> None:
-    session.inspection.set_text(text)
+def _checked_model(state: RunState, request: Request) -> LanguageModel:
+    model = LanguageModel.of(state).with_layer(request.layer)
+    offered = [name for name in OF_RUN_FILES if FIGURES[name].suits(model.offers)]
+    if request.view not in offered:
+        raise RnnvizError(
+            "The view “{view}” does not apply to this model. These do: {views}.",
+            view=request.view,
+            views=", ".join(offered),
+        )
+    if request.unit is not None and not 0 <= request.unit < model.settings.hidden:
+        raise RnnvizError(
+            "The model has units 0 to {last}, so there is no unit {unit}.",
+            last=model.settings.hidden - 1,
+            unit=request.unit,
+        )
+    return model
+
+
+def _inspect(session: "Session", request: Request, model: LanguageModel) -> None:
+    inspection, step = session.inspection, request.step
+    options = inspection.options
+    options.figure_size, options.figure_steps = request.size, request.steps
+    options.figure_notes = request.notes
+    inspection.set_option("layer", model.layer_number)
+    if request.text is not None:
+        if request.view == "prediction" and step is None:
+            inspection.set_prefix(request.text + " " * (model.tokenizer.kind != "char"))
+        inspection.set_text(request.text)
     _wait_until(lambda: session.idle)
-    if (frame := session.inspection.frame) is None:
+    if (frame := inspection.frame) is None:
         raise RnnvizError("{cause}", cause=session.notices.current)
-    if step is not None:
-        if not 0 <= step < len(frame.passage):
-            raise RnnvizError(
-                "The text has steps 0 to {last}, so there is no step {step}.",
-                last=len(frame.passage) - 1,
-                step=step,
-            )
-        session.inspection.select(step)
+    if step is not None and not 0 <= step < len(frame.passage):
+        raise RnnvizError(
+            "The text has steps 0 to {last}, so there is no step {step}.",
+            last=len(frame.passage) - 1,
+            step=step,
+        )
+    if step is None and request.steps and frame.passage.scored.all():
+        step = request.steps[1]
+    inspection.select(inspection.selected if step is None else step)
+    inspection.select_unit(request.unit or 0)
 
 
-def _draw(session: "Session", view: str, out: Path) -> None:
-    from rnnviz.gui.files.figures import Figure
-
-    outcomes: list[Exception | None] = []
-    figure = Figure(session, view)
-    figure.ready.connect(lambda: outcomes.append(None))
-    figure.failed.connect(outcomes.append)
-    try:
-        _wait_until(lambda: bool(outcomes))
-        if outcomes[0] is not None:
-            raise outcomes[0]
-        figure.capture(out.suffix.lower())(out)
-    finally:
-        figure.close_for_good()
+def _outcome(done: "SignalInstance", failed: "SignalInstance") -> Any:
+    outcomes: list[Any] = []
+    done.connect(lambda result=None: outcomes.append(result))
+    failed.connect(outcomes.append)
+    _wait_until(lambda: bool(outcomes))
+    if isinstance(outcomes[0], Exception):
+        raise outcomes[0]
+    return outcomes[0]
 
 
 def _wait_until(condition: Callable[[], bool]) -> None:

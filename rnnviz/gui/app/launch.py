@@ -3,12 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rnnviz.gui.views.registry import ACROSS_RUNS, VIEWS
 from rnnviz.text.sources import Source
 from rnnviz.training.period import Length
 from rnnviz.training.settings import Choices
-
-VIEW_NAMES = tuple(name for name in VIEWS if name not in ACROSS_RUNS)
 
 
 @dataclass(frozen=True)
@@ -22,3 +19,4 @@ class Launch:
     language: str | None = None
     quit_when_done: bool = False
     summarise: bool = False
+    moments: bool = False

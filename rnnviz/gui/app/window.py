@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QLibraryInfo, QLocale, Qt, QTimer, QTranslator
+from PySide6.QtCore import QByteArray, QEvent, QLibraryInfo, QLocale, Qt, QTimer, QTranslator
 from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMenuBar
 
@@ -52,6 +52,11 @@ class MainWindow(Shell):
         )
         QApplication.removeTranslator(self._qt_words)
         event.accept()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.session.set_watched(not self.isMinimized())
+        super().changeEvent(event)
 
     def _rebuild_soon(self, arrangement: dict[str, Any]) -> None:
         def rebuild() -> None:

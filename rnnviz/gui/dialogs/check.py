@@ -47,13 +47,18 @@ class CheckDialog(WorkingDialog):
         self.heading, self.results = label(style="title", wrap=True), label(wrap=True, rich=True)
         self.results.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.results.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.save = button(tr("Save weights and gradients as .npz…"), self._ask_where_to_save)
+        self.sheet = button(
+            tr("Save a sheet…"),
+            partial(self._ask_where_to_save, False),
+            tr("The weights and the text's ids as .npz, without the gradients."),
+        )
+        self.save = button(tr("Save it with the answers…"), partial(self._ask_where_to_save, True))
         self.compare = button(tr("Compare my own .npz…"), self._ask_what_to_compare)
-        self.save.setAutoDefault(False)
-        self.compare.setAutoDefault(False)
+        for each in (self.sheet, self.save, self.compare):
+            each.setAutoDefault(False)
         close = button(tr("Close"), self.reject)
         advice = tr(
-            "To check your own BPTT, save the weights, work out dU, dW and dV from them for "
+            "To check your own BPTT, save a sheet, work out dU, dW and dV from its weights for "
             "this text, store those with numpy.savez, and compare."
         )
         body = column(
@@ -61,7 +66,7 @@ class CheckDialog(WorkingDialog):
             label(_subject(frame), "caption", wrap=True),
             scrolling(self.results),
             label(advice, "caption", wrap=True),
-            row(self.save, self.compare, STRETCH),
+            row(self.sheet, self.save, self.compare, STRETCH),
             gap=8,
         )
         self.lay_out(body, close)
@@ -81,9 +86,9 @@ class CheckDialog(WorkingDialog):
             tr("Your gradient is right."),
         )
 
-    def _save_file(self, path: Path) -> None:
+    def _save_file(self, answers: bool, path: Path) -> None:
         self.problem.hide()
-        self.write(path, partial(_save, self._frame))
+        self.write(path, partial(_save, self._frame, answers))
 
     def _check(
         self, heading: str, work: Callable[[Progress], tuple[MatrixCheck, ...]], praise: str
@@ -106,8 +111,9 @@ class CheckDialog(WorkingDialog):
         kind = tr("NumPy arrays (*.npz)")
         choose_file(self, tr("Compare my own gradient"), self._compare_file, kind)
 
-    def _ask_where_to_save(self) -> None:
-        choose_target(self, tr("Save weights and gradients"), "numbers", ".npz", self._save_file)
+    def _ask_where_to_save(self, answers: bool) -> None:
+        stem, save = "answers" if answers else "sheet", partial(self._save_file, answers)
+        choose_target(self, self.windowTitle(), stem, ".npz", save)
 
 
 def _subject(frame: Frame) -> str:
@@ -135,8 +141,9 @@ def _table(checks: tuple[MatrixCheck, ...]) -> str:
     return f"<table>{''.join(lines)}</table>"
 
 
-def _save(frame: Frame, path: Path) -> None:
+def _save(frame: Frame, answers: bool, path: Path) -> None:
     """The arrays that `rnnviz trace --npz` writes."""
     model, passage = frame.model, frame.passage
     ids = passage.input_ids, passage.target_ids
-    save_gradients(path, *ids, model.weights.named, text_gradient(model, passage).named)
+    gradients = text_gradient(model, passage).named if answers else {}
+    save_gradients(path, *ids, model.weights.named, gradients)

@@ -1,6 +1,7 @@
 """Work off the GUI thread, with results handed back to it."""
 
 import math
+import sys
 import threading
 import time
 from collections import deque
@@ -17,6 +18,9 @@ from rnnviz.progress import Progress
 
 _T = TypeVar("_T")
 _BRIEF = 0.003  # seconds
+# Windows counts a thread's time in steps of 15.6 ms. That only earns a job a trial between
+# updates, where nothing competes with it and the wall clock is as good.
+_CLOCK_BETWEEN_UPDATES = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 class Mailbox(QObject):
@@ -93,7 +97,7 @@ class JobQueue:
             run_between_updates
             and self.idle
             and self._last_took < _BRIEF
-            and run_between_updates(partial(self._do, job))
+            and run_between_updates(partial(self._do, job, _CLOCK_BETWEEN_UPDATES))
         ):
             self._lent = job
             self._unsettled.add(job)
@@ -133,11 +137,11 @@ class JobQueue:
             self._do(job)
             del job
 
-    def _do(self, job: Job) -> None:
-        began = time.thread_time()
+    def _do(self, job: Job, clock: Callable[[], float] = time.thread_time) -> None:
+        began = clock()
         outcome = self._outcome(job)
         if outcome is not None:
-            self._last_took = time.thread_time() - began
+            self._last_took = clock() - began
         self._mailbox.send(partial(self._settle, job, outcome))
 
     @staticmethod

@@ -85,6 +85,7 @@ class Run:
         self.name = self.name or self.trainer.corpus.name
         self.sentence = self.sentence or self.trainer.corpus.sentence
         self.period = TrainingPeriod(self.trainer, Length())
+        self.checkpoints = trainer.moments or self.checkpoints
         self.checkpoints.keep(self.trainer)
         self._version: tuple[object, ...] = ()
         self._before: LanguageModel | None = None
@@ -112,6 +113,10 @@ class Run:
             trainer, self.source, choices, self.name, self.sentence, edits=1,
             disposable=self.disposable, checkpoints=Checkpoints(then.checkpoints),
         )  # fmt: skip
+
+    def save_moments(self) -> None:
+        """From now on, every save holds the moments that can be rewound to."""
+        self.trainer.moments = self.checkpoints
 
     def end_after(self, length: Length) -> None:
         """Stops by itself after `length`, counted from now; with no limit, when learning stops."""

@@ -22,6 +22,7 @@ from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import register
+from rnnviz.storage.pytorch import MODEL_SUFFIXES
 from rnnviz.storage.run_file import SUFFIX, is_run
 from rnnviz.text.sources import PastedText
 
@@ -53,6 +54,7 @@ class Files(QObject):
             Command(tr("Open a &folder…"), self.choose_folder, ("Ctrl+Shift+O",)),
             Command(tr("&Paste text…"), self.paste, ("Ctrl+Shift+V", keys.Paste)),
             Command(tr("&Catalogue…"), self.show_catalogue, ("Ctrl+Shift+K",)),
+            Command(tr("&Import a model…"), self.choose_model),
             Command(tr("&Load your own cell…"), self.choose_cell),
             Submenu(tr("&Recent files"), self._recent_entries),
             None,
@@ -62,6 +64,7 @@ class Files(QObject):
                 partial(self._with_run, saving.save_as),
                 (keys.SaveAs, "Ctrl+Shift+S"),
             ),
+            Command(tr("Save with its &moments…"), partial(self._with_run, saving.save_handout)),
             None,
             Command(tr("&Export a view…"), self.export_view, ("Ctrl+Shift+E", "Ctrl+E")),
             Command(tr("Export for Py&Torch…"), partial(self._with_run, saving.export_for_pytorch)),
@@ -82,6 +85,20 @@ class Files(QObject):
 
     def choose_folder(self) -> None:
         choose_folder(self._window, tr("Open a folder of texts"), self.open)
+
+    def choose_model(self) -> None:
+        kinds = f"{tr('Models')} (*{' *'.join(MODEL_SUFFIXES)})", f"{tr('All files')} (*)"
+        choose_file(self._window, tr("Import a model"), self.import_model, *kinds)
+
+    def import_model(self, path: Path) -> None:
+        from rnnviz.gui.files.import_dialog import ImportDialog
+
+        why = Message("“{name}” takes this run's place.", name=path.name)
+        dialog = ImportDialog(self._window, self._session, path)
+        dialog.imported.connect(
+            lambda built: self._session.runs.replace(why, lambda _: built, running=False)
+        )
+        dialog.open()
 
     def choose_cell(self) -> None:
         title = tr("Load your own cell. This runs the file's code.")
@@ -108,6 +125,8 @@ class Files(QObject):
         if is_run(path):
             why = Message("“{name}” takes this run's place.", name=path.name)
             self._session.runs.replace(why, partial(open_run, path), running=False)
+        elif path.suffix.lower() in MODEL_SUFFIXES:
+            self.import_model(path)
         else:
             self._preview(path)
 

@@ -23,6 +23,7 @@ class Copy:
     def __init__(self, folder: Path) -> None:
         self.folder, self._name = folder, folder / "name.txt"
         self._run, self._sweep = folder / "run.rnnviz", folder / "sweep.json"
+        self._dropped = Path(f"{folder}.discarded")
         self.version: object = None  # of the work, when it was last written
         self.lock = QLockFile(f"{folder}.lock")
         self.lock.setStaleLockTime(0)  # never by age alone
@@ -39,6 +40,9 @@ class Copy:
 
     @property
     def saved_at(self) -> float | None:
+        """None if there is nothing to recover."""
+        if self._dropped.exists():
+            return None
         with contextlib.suppress(OSError):
             return (self._sweep if self.is_sweep else self._run).stat().st_mtime
         return None
@@ -71,6 +75,11 @@ class Copy:
         return sweep
 
     def discard(self) -> None:
-        """A write that is under way then fails, for want of its folder."""
+        """A write that is under way then fails, for want of its folder.
+
+        Windows deletes no file that is open. What is left is marked, for the next launch to clear.
+        """
         shutil.rmtree(self.folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            (self._dropped.touch if self.folder.exists() else self._dropped.unlink)()
         self.lock.unlock()

@@ -1,20 +1,23 @@
 """Any view as a picture or as numbers. Training waits, so that every file shows one moment."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files import png
+from rnnviz.gui.files.animation import Animation
+from rnnviz.gui.files.figure_form import FigureForm
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.files.saving import stem_for
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.kit.widgets import STRETCH, Choice, button, card, column, describe, label, row
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.registry import VIEWS
+from rnnviz.gui.views.registry import FIGURES
 from rnnviz.i18n import tr
 
 
@@ -22,32 +25,39 @@ class ExportDialog(WorkingDialog):
     def __init__(self, parent: QWidget, session: Session, name: str) -> None:
         super().__init__(parent, session, tr("Export a view"))
         self.figure: Figure | None = None
+        self._animation: Animation | None = None
         offers = session.shown.model.offers if session.shown else frozenset()
-        self.views = Choice({key: tr(v.label) for key, v in VIEWS.items() if v.suits(offers)})
+        self.views = Choice({key: tr(v.label) for key, v in FIGURES.items() if v.suits(offers)})
         describe(self.views, tr("View to export"))
         self.views.choose(name)
         self.views.currentIndexChanged.connect(self._prepare)
+        self.form = FigureForm(session.inspection)
+        self.form.changed.connect(self._prepare)
         self.preview = label(style="caption")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         describe(self.preview, tr("Preview"))
         formats = {
             ".png": (tr("Save PNG…"), tr("A picture at 300 dots an inch.")),
+            ".pdf": (tr("Save PDF…"), tr("One page that scales to any size, for print.")),
             ".svg": (tr("Save SVG…"), tr("A drawing that scales to any size, and can be edited.")),
+            ".gif": (tr("Save GIF…"), tr("An animation over training, or of the step-through.")),
             ".csv": (tr("Save CSV…"), tr("The numbers behind the picture.")),
         }
         self.buttons = {
             suffix: button(text, partial(self._choose_file, suffix), explanation)
             for suffix, (text, explanation) in formats.items()
         }
+        self.buttons["copy"] = button(tr("Copy"), self._copy, tr("Put it on the clipboard."))
         self.cancel.setText(tr("Close"))
         self.cancel.setAccessibleName(tr("Close"))
         self._resume = session.running
         hint = label(tr("Training waits until you close this.") if self._resume else "", "hint")
-        body = column(row(self.views, STRETCH, hint), card(self.preview, margin=4), gap=8)
-        body.setStretch(1, 1)
+        head = row(self.views, STRETCH, hint)
+        body = column(head, self.form, card(self.preview, margin=4), gap=8)
+        body.setStretch(2, 1)
         self.lay_out(body, *self.buttons.values())
-        self.fit(800, 540)
+        self.fit(940, 580)
 
         session.halted.connect(self._stay_paused)
         session.run_changed.connect(self._on_new_run)
@@ -62,13 +72,18 @@ class ExportDialog(WorkingDialog):
             self._prepare()
 
     def _wait(self) -> None:
+        if self._animation is not None:
+            self._animation.stop()
         if self.figure is not None:
             self.figure.close_for_good()
-        self.figure = None
+        self.figure = self._animation = None
         self.stop_work()
         self.preview.setText(tr("Drawing…"))
+        self._enable(False)
+
+    def _enable(self, enabled: bool) -> None:
         for each in self.buttons.values():
-            each.setEnabled(False)
+            each.setEnabled(enabled)
 
     def _prepare(self) -> None:
         self._wait()
@@ -90,27 +105,45 @@ class ExportDialog(WorkingDialog):
         )
         picture.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(picture))
-        for each in self.buttons.values():
-            each.setEnabled(True)
+        self.form.show_figure(self.figure)
+        self._enable(self._animation is None)
 
     def _on_failure(self, error: Exception) -> None:
         self.preview.clear()
         self.refuse(error)
 
+    def _copy(self) -> None:
+        if self.figure is not None:
+            QApplication.clipboard().setImage(self.figure.image())
+            self.status.setText(tr("Copied."))
+
     def _choose_file(self, suffix: str) -> None:
         assert self.session.run is not None
         stem = f"{stem_for(self.session.run)}-{self.views.currentData()}"
-        choose_target(self, self.windowTitle(), stem, suffix, partial(self._write, suffix))
+        choose_target(self, self.windowTitle(), stem, suffix, partial(self._capture, suffix))
 
-    def _write(self, suffix: str, path: Path) -> None:
+    def _capture(self, suffix: str, path: Path) -> None:
         if self.figure is None:
             return
         self.stop_work()
         try:
-            write = self.figure.capture(suffix)
+            if suffix != ".gif":
+                self._write(path, self.figure.capture(suffix))
+                return
+            self._animation = Animation(self.session, self.figure)
         except Exception as error:  # shown in place
             self.refuse(error)
             return
+        self._enable(False)
+        self.progress.show()
+        self._animation.progressed.connect(lambda share: self.progress.setValue(int(1000 * share)))
+        self._animation.finished.connect(partial(self._write, path))
+
+    def _write(self, path: Path, write: Callable[[Path], object]) -> None:
+        if self._animation is not None and self.figure is not None:
+            self._animation = None
+            self.figure.redraw()  # as it was before
+        self.progress.hide()
         self.status.setText(tr("Saving {path}…", path=path.name))
         self.write(path, write)
 

@@ -1,10 +1,11 @@
-"""Readies pyqtgraph's plots, which are tuned for the screen, to be painted into a file."""
+"""Readies widgets and pyqtgraph's plots, which are tuned for the screen, to go into a file."""
 
 import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QWidget
 
@@ -26,6 +27,24 @@ def for_export(widget: QWidget, scale: float) -> Iterator[None]:
     finally:
         for pen, width in pens.values():
             pen.setWidthF(width)
+
+
+def visible_parts(widget: QWidget) -> Iterator[tuple[QWidget, QPoint, QRect]]:
+    """It and all within it, from back to front, each with its corner and what shows of it.
+
+    Qt misplaces the clipping of any widget but the outermost, so vector art draws each alone.
+    """
+
+    def walk(
+        part: QWidget, corner: QPoint, within: QRect
+    ) -> Iterator[tuple[QWidget, QPoint, QRect]]:
+        visible = QRect(corner, part.size()).intersected(within)
+        yield part, corner, visible
+        for child in part.children():
+            if isinstance(child, QWidget) and child.isVisible() and not child.size().isEmpty():
+                yield from walk(child, corner + child.pos(), visible)
+
+    return walk(widget, QPoint(), widget.rect())
 
 
 def _pixel_pens(item: Any) -> list[QPen]:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.files.plots import for_export
 from rnnviz.gui.kit import theme
-from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.atomic import write_bytes
 
 PRINT_SCALE = 3  # whole, or seams show between the widgets
 _DOTS_A_METRE = round(300 / 0.0254)
@@ -25,11 +25,14 @@ def image(widget: QWidget, scale: float) -> QImage:
     return made
 
 
-def save(picture: QImage, path: Path) -> None:
+def encoded(picture: QImage) -> bytes:
     picture.setDotsPerMeterX(_DOTS_A_METRE)
     picture.setDotsPerMeterY(_DOTS_A_METRE)
     buffer = QBuffer()
     if not picture.save(buffer, "PNG"):  # type: ignore[call-overload]
         raise MemoryError
-    with atomic_write(path) as file:
-        file.write(buffer.data().data())
+    return bytes(buffer.data().data())
+
+
+def save(picture: QImage, path: Path) -> None:
+    write_bytes(encoded(picture), path)

@@ -42,6 +42,15 @@ class Saving(QObject):
         save = partial(self.save_to, run, then=then)
         choose_target(self._window, title, stem_for(run), SUFFIX, save)
 
+    def save_handout(self, run: Run) -> None:
+        """With the moments to rewind to, which its later saves then have too."""
+
+        def save(path: Path) -> None:
+            self._session.ask(run.save_moments)
+            self.save_to(run, path)
+
+        choose_target(self._window, tr("Save “{name}”", name=run.name), stem_for(run), SUFFIX, save)
+
     def save_to(self, run: Run, path: Path, then: Then = nothing) -> None:
         def done(progress: tuple[int, int]) -> None:
             run.path, run.name, run.saved = path, path.stem, progress

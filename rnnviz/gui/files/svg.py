@@ -1,20 +1,16 @@
-"""A widget as an SVG file that other programs draw as Qt does.
-
-Qt misplaces the clipping of any widget but the outermost, so each is drawn alone and placed here.
-"""
+"""A widget as an SVG file that other programs draw as Qt does."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, fromstring, register_namespace, tostring
 
-from PySide6.QtCore import QBuffer, QPoint, QRect
+from PySide6.QtCore import QBuffer, QPoint, QRect, QSize
 from PySide6.QtGui import QFontInfo, QPainter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui.files.plots import for_export
+from rnnviz.gui.files.plots import for_export, visible_parts
 from rnnviz.gui.kit import theme
 from rnnviz.storage.atomic import atomic_write
 
@@ -30,22 +26,25 @@ class Part(NamedTuple):
 
 class Drawing(NamedTuple):
     parts: list[Part]  # from back to front
+    size: QSize
     title: str
     background: str
     families: dict[str, str]  # from Qt's name for a font to what other programs call it
 
 
-def drawing(widget: QWidget) -> Drawing:
+def drawing(widget: QWidget, size: QSize) -> Drawing:
     font = theme.font()
     families = {font.family(): f"'{QFontInfo(font).family()}', sans-serif"}
     with for_export(widget, 1):
-        parts = list(_parts(widget, QPoint(), widget.rect()))
-    return Drawing(parts, widget.accessibleName(), theme.colours.card, families)
+        parts = [
+            Part(_markup(part), corner, shown) for part, corner, shown in visible_parts(widget)
+        ]
+    return Drawing(parts, size, widget.accessibleName(), theme.colours.card, families)
 
 
 def save(drawn: Drawing, path: Path) -> None:
     page = _box(drawn.parts[0].visible)
-    size = {name: page[name] for name in ("width", "height")}
+    size = {"width": str(drawn.size.width()), "height": str(drawn.size.height())}
     root = Element("svg", size, xmlns="http://www.w3.org/2000/svg", version="1.1")
     root.set("viewBox", " ".join(page.values()))
     SubElement(root, "title").text = _for_xml(drawn.title)
@@ -60,8 +59,7 @@ def save(drawn: Drawing, path: Path) -> None:
         file.write(tostring(root, "utf-8", xml_declaration=True))
 
 
-def _parts(widget: QWidget, corner: QPoint, within: QRect) -> Iterator[Part]:
-    visible = QRect(corner, widget.size()).intersected(within)
+def _markup(widget: QWidget) -> bytes:
     buffer = QBuffer()
     generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default leaves out clipping
     generator.setOutputDevice(buffer)
@@ -69,10 +67,7 @@ def _parts(widget: QWidget, corner: QPoint, within: QRect) -> Iterator[Part]:
     generator.setSize(widget.size())
     with QPainter(generator) as painter:
         QWidget.render(widget, painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
-    yield Part(bytes(buffer.data().data()), corner, visible)
-    for child in widget.children():
-        if isinstance(child, QWidget) and child.isVisible() and not child.size().isEmpty():
-            yield from _parts(child, corner + child.pos(), visible)
+    return bytes(buffer.data().data())
 
 
 def _place(root: Element, part: Part, name: str) -> None:

@@ -55,7 +55,8 @@ def as_image(pixels: Pixels) -> QImage:
 def draw_pixels(painter: QPainter, box: QRectF, pixels: Pixels) -> None:
     """Stretched over the box with crisp edges."""
     image = as_image(pixels)
-    if painter.paintEngine().type() == painter.paintEngine().Type.SVG:  # viewers blur small images
+    engine = painter.paintEngine()
+    if engine.type() in (engine.Type.SVG, engine.Type.Pdf):  # viewers blur small images
         across, down = (
             math.ceil(2 * wanted / have)
             for wanted, have in ((box.width(), image.width()), (box.height(), image.height()))

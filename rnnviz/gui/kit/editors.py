@@ -75,9 +75,9 @@ class Tick(QCheckBox):
 
 
 class FileChoice(Choice):
-    def __init__(self, spec: Spec, chosen: Chosen) -> None:
+    def __init__(self, title: str, chosen: Chosen) -> None:
         super().__init__()
-        self._chosen, self._title, self._current = chosen, tr(spec.label), None
+        self._chosen, self._title, self._current = chosen, title, None
         self.activated.connect(self._pick)
         self.show_value(None)
 
@@ -105,7 +105,7 @@ def make_editor(name: str, chosen: Chosen) -> Editor:
     spec = SPECS[name]
     editor: Editor
     if spec.path:
-        editor = FileChoice(spec, chosen)
+        editor = FileChoice(tr(spec.label), chosen)
     elif spec.options:
         editor = Options(spec, chosen)
     else:

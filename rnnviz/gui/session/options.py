@@ -69,6 +69,9 @@ class ViewOptions:
     compare: str = "curves"
     sweep: dict[str, str] = field(default_factory=dict)  # the form, as typed
     advanced: bool = False
+    figure_size: tuple[int, int] | None = None  # None suits the view
+    figure_steps: tuple[int, int] | None = None  # the first and the last
+    figure_notes: bool = False  # whether a figure has the help text and the selection
 
     def intervention(self, model: LanguageModel) -> Intervention:
         """Without the patch, which belongs to one sentence."""

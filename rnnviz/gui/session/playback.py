@@ -18,7 +18,7 @@ from rnnviz.training.settings import Choices
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
 WATCHING_SPEED = 10
-_FRAME_MS = 31
+_FRAME_MS, _UNSEEN_FRAME_MS = 31, 2000
 
 
 class Playback(QObject):
@@ -74,6 +74,10 @@ class Playback(QObject):
         self._drive(running)
         self.run_changed.emit()
         self.advanced.emit()
+
+    def set_watched(self, watched: bool) -> None:
+        """While nobody can see the window, a snapshot now and then is enough."""
+        self._frames.setInterval(_FRAME_MS if watched else _UNSEEN_FRAME_MS)
 
     def set_running(self, running: bool) -> None:
         if running:
@@ -167,8 +171,8 @@ class Playback(QObject):
         if live is not None and update is not None:
             if (first := live.checkpoints[0].update) and update < 0.9 * first:
                 text = Message(
-                    "A run file holds no earlier moments, so this run rewinds only as far as "
-                    "update {update:,}.",
+                    "This run was saved without its earlier moments, so it rewinds only as far "
+                    "as update {update:,}.",
                     update=first,
                 )
                 self.notices.tell("corpus", text)

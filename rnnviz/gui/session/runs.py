@@ -146,10 +146,13 @@ class Runs(QObject):
         """Back to update 0: the same settings and seed, so the same weights."""
         if (run := self._playback.run) is None:
             return
-        now = run.snapshot
+        now, first = run.snapshot, run.snapshot.checkpoints[0]
+        # An imported model's first weights come from no seed.
+        start = first.weights if run.source is None and first.update == 0 else None
 
         def build(progress: Progress) -> Built:
-            trainer = Trainer(now.corpus, now.settings, run.trainer.vectors, progress=progress)
+            vectors = run.trainer.vectors
+            trainer = Trainer(now.corpus, now.settings, vectors, progress=progress, start=start)
             return Run(trainer, run.source, dict(run.choices), sentence=run.sentence), ()
 
         self.replace(
@@ -170,6 +173,7 @@ class Runs(QObject):
                 playback.controls_changed.emit()
                 then()
                 return
+            now.corpus.require_text()
             if name == "task" and run.source is not None:
                 self._change_task(run, value, then)
                 return
@@ -273,6 +277,8 @@ class Runs(QObject):
         """Adds a run that is not the current one to those compared."""
 
         def thin_moments() -> None:
+            if run.trainer.moments:  # they are part of what it saves
+                return
             kept = run.checkpoints.kept
             run.checkpoints.kept = kept[:: -(-len(kept) // _KEPT_MOMENTS)]
             run.snapshot = replace(run.snapshot, checkpoints=run.checkpoints.kept)

@@ -64,7 +64,7 @@ class AttentionCanvas(FrameCanvas):
         return (t, k) if passage.source <= t < len(passage) and 0 <= k < passage.source else None
 
     def draw(self, painter: QPainter) -> None:
-        passage, alpha, t = self.frame.passage, self.frame.trace.attention, self.inspection.selected
+        passage, alpha, t = self.frame.passage, self.frame.trace.attention, self.marked
         assert alpha is not None
         first, source = self.cell(passage.source, 0), passage.source
         grid = first.united(self.cell(len(passage) - 1, source - 1))
@@ -79,7 +79,7 @@ class AttentionCanvas(FrameCanvas):
                 draw_fitted(painter, box, shown(passage.inputs[k]), 11)
             else:
                 draw_upright(painter, box, shown(passage.inputs[k]), 11, RIGHT)
-        if t >= source:
+        if t is not None and t >= source:
             draw_outline(painter, self.cell(t, 0).united(self.cell(t, source - 1)))
         key = QRectF(grid.left(), grid.bottom() + grid.left(), theme.px(160), theme.px(16))
         draw_key(painter, key, SEQUENTIAL, "α = 0", "1")

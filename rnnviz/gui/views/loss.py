@@ -109,7 +109,7 @@ class LossCanvas(StepCanvas):
                 continue
             left, y = first + t * column, zero - heights[t]
             bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
-            painter.fillRect(bar, orange if t == self.inspection.selected else blue)
+            painter.fillRect(bar, orange if t == self.marked else blue)
             if not labelled and not scored[0]:  # the only bar, with room beside it
                 beside = (left - theme.px(44), y - line / 2, theme.px(40), line)
                 self.stamp(painter, beside, draw_label, fixed(losses[t]), "ink", 11, RIGHT)

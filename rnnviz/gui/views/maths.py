@@ -22,6 +22,7 @@ _ONE_LINE = 2  # an equation with more symbols than this has its numbers on a li
 class MathsView(View):
     """Worked out on the spot for every frame, so that it never lags the bars beside it."""
 
+    hint_is_key = True
     hint_below = True
 
     def build(self) -> None:

@@ -9,10 +9,10 @@ class ViewSpec(NamedTuple):
     label: str
     path: str  # of its class, within views/
     of_sentence: bool = True  # whether it depends on the sentence, or on the layer beside that
-    needs: str = ""  # among a model's `offers`
+    needs: str = ""  # among a model's `offers`; several are parted by commas
 
     def suits(self, offers: frozenset[str]) -> bool:
-        return not self.needs or self.needs in offers
+        return not self.needs or offers.issuperset(self.needs.split(", "))
 
 
 VIEWS = {
@@ -21,9 +21,9 @@ VIEWS = {
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
     "prediction": ViewSpec(translatable("Prediction"), "prediction.view.PredictionView"),
-    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False),
+    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False, "corpus"),
     "samples": ViewSpec(
-        translatable("Samples as it learns"), "samples.SamplesView", False, "running text"
+        translatable("Samples as it learns"), "samples.SamplesView", False, "running text, corpus"
     ),
     "mistakes": ViewSpec(translatable("Mistakes"), "mistakes.MistakesView", False, "labels"),
     "attention": ViewSpec(translatable("Attention"), "attention.AttentionView", True, "attention"),
@@ -33,17 +33,20 @@ VIEWS = {
     ),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView", True, "running text"),
     "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True, "one stack"),
-    "update": ViewSpec(translatable("What one update moves"), "update.UpdateView"),
+    "update": ViewSpec(translatable("What one update moves"), "update.UpdateView", True, "corpus"),
     "surface": ViewSpec(translatable("Loss surface"), "surface.SurfaceView"),
     "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
     "triangle": ViewSpec(translatable("Each loss's gradient"), "triangle.TriangleView"),
     "vanishing": ViewSpec(
-        translatable("Why it vanishes"), "vanishing.view.VanishingView", True, "one stack"
+        translatable("Why it vanishes"), "vanishing.view.VanishingView", True, "one stack, corpus"
     ),
     "truncation": ViewSpec(
-        translatable("What truncation costs"), "truncation.TruncationView", True, "running text"
+        translatable("What truncation costs"),
+        "truncation.TruncationView",
+        True,
+        "running text, corpus",
     ),
-    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False),
+    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False, "corpus"),
     "map": ViewSpec(
         translatable("Map of states"), "meaning.state_map.StateMapView", True, "stream"
     ),
@@ -55,9 +58,9 @@ VIEWS = {
     ),
     "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView", True, "one stack"),
     "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
-    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView"),
-    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False),
+    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", True, "corpus"),
+    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False, "corpus"),
 }
-# These show other runs than the current one, so one run file cannot draw them.
-ACROSS_RUNS = ("compare", "sweep")
+FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
+OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # which no run file holds
 ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")

@@ -51,7 +51,7 @@ class StatesView(StepView):
         hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
         name = html("{name}", name=signal_label(frame, signal))
         self.set_heading(f"{name} &nbsp;{signal}<sub>t</sub>", hint)
-        self.sort.setVisible(not frame.model.wired)
+        self.sort.setVisible(not frame.model.wired and frame.model.corpus.has_text)
         if not options.sort or frame.model.wired:
             self.inspection.unit_order = None
             self.forget_analyses()
@@ -137,7 +137,8 @@ class StatesCanvas(StepCanvas):
                 painter.drawText(self.cell(steps[i], j * row, row), CENTRE, fixed(float(value)))
         if (hovered := self.inspection.hovered) is not None and not self.figure:
             draw_outline(painter, self.cell(hovered, 0, height - 1), "ink", 1)
-        draw_outline(painter, self.cell(self.inspection.selected, 1, height - 2))
+        if self.marked is not None:
+            draw_outline(painter, self.cell(self.marked, 1, height - 2))
 
     def unit_at(self, y: float) -> int:
         units = self.units()

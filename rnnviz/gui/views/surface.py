@@ -38,6 +38,7 @@ def cliff_surface(start: tuple[float, float], box: Box, progress: Progress) -> S
 
 
 class SurfaceView(MeasuredView):
+    hint_is_key = True
     least_rest = 1.0
 
     def build(self) -> None:

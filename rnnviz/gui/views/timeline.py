@@ -6,25 +6,27 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.kit.widgets import column, row
+from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, TimeScrollBar, gutters
+from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar, gutters
 from rnnviz.gui.views.gradient import GradientView
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.network.view import NetworkView
 from rnnviz.gui.views.states import StatesView
+from rnnviz.storage.tables import Table
 
 
 class Timeline(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, figure: bool = False) -> None:
         super().__init__()
         self.setObjectName("plain")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.axis = TimeAxis(session.inspection, self)
         self.views = {
-            "network": NetworkView(session, axis=self.axis),
-            "states": StatesView(session, axis=self.axis),
-            "loss": LossView(session, axis=self.axis),
-            "gradient": GradientView(session, axis=self.axis),
+            "network": NetworkView(session, figure, self.axis),
+            "states": StatesView(session, figure, self.axis),
+            "loss": LossView(session, figure, self.axis),
+            "gradient": GradientView(session, figure, self.axis),
         }
         self.scroll_bar = TimeScrollBar(self.axis)
         under = row(self.scroll_bar)
@@ -40,3 +42,35 @@ class Timeline(QWidget):
             view.setVisible(name in names)
             for canvas in view.findChildren(StepCanvas):
                 canvas.alone = "network" not in names
+
+
+class RowsView(StepView):
+    """The timeline as one figure."""
+
+    figure_height = 800
+
+    def build(self) -> None:
+        self.rows = Timeline(self.session, figure=True)
+        self.rows.axis.show_all()
+        self.rows.scroll_bar.setFixedHeight(0)
+        self.body.addWidget(self.rows)
+        self.title.hide()
+        self.hint.hide()
+        for view in self.rows.views.values():
+            view.analysis_failed.connect(self.analysis_failed)
+
+    def time_axis(self) -> TimeAxis:
+        return self.rows.axis
+
+    def refresh(self, frame: Frame) -> None:
+        self.setAccessibleName(self.rows.views["network"].accessibleName())
+        for canvas in self.findChildren(StepCanvas):
+            canvas.stacked = True
+
+    def table(self, frame: Frame) -> Table:
+        network, loss = self.rows.views["network"].table(frame), frame.trace.loss
+        rows = [
+            (*row, loss[t] if frame.passage.scored[t] else None)
+            for t, row in enumerate(network.rows)
+        ]
+        return Table((*network.columns, "loss"), rows)

@@ -142,7 +142,7 @@ class TriangleCanvas(FrameCanvas):
                 "ink",
                 1,
             )
-        if (t := self.inspection.selected) >= self.first_row:
+        if (t := self.marked) is not None and t >= self.first_row:
             draw_outline(painter, self.cell(t, 0).united(self.cell(t, self.end_of(t) - 1)))
 
     def pressed(self, point: QPointF) -> None:

@@ -22,6 +22,8 @@ _ANGLE_TOPS = (30, 60, 100, 190)
 
 
 class TruncationView(MeasuredView):
+    hint_is_key = True
+
     def build(self) -> None:
         self.cost = Measurement[TruncationCost]()
         texts = {

@@ -58,6 +58,8 @@ def change_of(snapshot: Snapshot, passage: Passage, layer: int, progress: Progre
 
 
 class UpdateView(MeasuredView):
+    hint_is_key = True
+
     def build(self) -> None:
         self.change, axis = Measurement[Change](), TimeAxis(self.inspection, self)
         self.losses = LossChanges(self.inspection, axis)

@@ -98,9 +98,9 @@ class Workspace(QWidget):
     def shown(self) -> Page:
         """What was asked for, unless the model has nothing to show there."""
         wanted = Page("", (self.filled,)) if self.filled else self._narrowed
-        if wanted.suits(self.tabs.offers):
-            return wanted
-        return Page("", ("network",)) if self.filled else FIRST_PAGE
+        if not wanted.suits(self.tabs.offers):
+            wanted = Page("", ("network",)) if self.filled else FIRST_PAGE
+        return wanted.trimmed(self.tabs.offers)
 
     @property
     def current_name(self) -> str:

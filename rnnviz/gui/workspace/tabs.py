@@ -21,7 +21,12 @@ class Page(NamedTuple):
         return self.centre + self.right
 
     def suits(self, offers: frozenset[str]) -> bool:
-        return all(VIEWS[name].suits(offers) for name in self.views)
+        return all(VIEWS[name].suits(offers) for name in self.trimmed(offers).views)
+
+    def trimmed(self, offers: frozenset[str]) -> "Page":
+        """Without a learning curve at its side, if the model can have none."""
+        absent = "" if VIEWS["curve"].suits(offers) else "curve"
+        return self._replace(right=tuple(name for name in self.right if name != absent))
 
 
 _BESIDE = ("prediction", "curve")
@@ -93,12 +98,14 @@ class TabRow(QFrame):
     def choose_tab(self, index: int) -> None:
         if index >= 0:
             pages = self._last[index], *[*TABS.values()][index]
-            self.chosen.emit(next(page for page in pages if page.suits(self.offers)))
+            self.chosen.emit(next((p for p in pages if p.suits(self.offers)), FIRST_PAGE))
 
     def show_page(self, page: Page) -> None:
         index, pages = next((i, pages) for i, pages in enumerate(TABS.values()) if page in pages)
         self._last[index] = page
         self.bar.blockSignals(True)
+        for place, others in enumerate(TABS.values()):
+            self.bar.setTabVisible(place, any(other.suits(self.offers) for other in others))
         self.bar.setCurrentIndex(index)
         self.bar.blockSignals(False)
         for each, button in sorted(self.buttons.items(), key=lambda item: item[0] in pages):

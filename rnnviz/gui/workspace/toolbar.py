@@ -74,7 +74,7 @@ class Toolbar(QFrame):
         self.train.setText(tr("Pause") if session.running else tr("Train"))
         self.train.setAccessibleName(self.train.text())
         for control in (self.train, self.once, self.reset):
-            control.setEnabled(session.run is not None)
+            control.setEnabled(session.live is not None and session.live.corpus.has_text)
         self.speed.blockSignals(True)
         self.speed.setValue(bisect_left(SPEEDS, session.speed))
         self.speed.blockSignals(False)
@@ -105,6 +105,8 @@ class Figures(Canvas):
 
     def values(self) -> dict[str, str]:
         shown = self.shown
+        if not shown.corpus.has_text:
+            return {tr("imported without a text to train on"): ""}
         training, held_out = shown.curves.train_loss, shown.curves.held_out_at(shown.update)
         values = {
             tr("update"): f"{shown.update:,}",
@@ -146,7 +148,7 @@ class Figures(Canvas):
         if training is not None:
             text = tr("Training loss, over the last 20 updates and with dropout: {loss}")
             lines.append(html(text, loss=exact(training)))
-        if held_out:
+        if held_out and shown.corpus.has_text:
             text = tr("Held-out loss at update {update:,}: {loss}")
             lines.append(html(text, update=held_out.update, loss=exact(held_out.loss)))
         return tip(*lines)

@@ -1,15 +1,18 @@
 """Public corpora, downloaded on request. Nothing else in rnnviz uses the network."""
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
 from rnnviz.locator import resource, user_folder
 from rnnviz.progress import Progress, no_progress, part_of
 
 _TIMEOUT_SECONDS = 10
+_BUSY, _RETRY_SECONDS = (429, 502, 503, 504), (0.5, 1.0, 2.0)
 
 
 @dataclass(frozen=True)
@@ -84,23 +87,19 @@ def fetch_named(name: str, progress: Progress = no_progress) -> Path:
 
 def fetch(download: Download, progress: Progress = no_progress) -> Path:
     """The cached file, downloaded first if it is missing or its hash is wrong."""
-    import pooch
     import requests
 
-    pooch.get_logger().setLevel("ERROR")
-    progress(0)
-    downloader = pooch.HTTPDownloader(
-        progressbar=_ProgressBar(download.size, progress), timeout=_TIMEOUT_SECONDS
-    )
     try:
-        download.path.parent.mkdir(parents=True, exist_ok=True)
-        pooch.retrieve(
-            download.url,
-            f"sha256:{download.sha256}",
-            fname=download.path.name,
-            path=download.path.parent,
-            downloader=downloader,
-        )
+        for wait in _RETRY_SECONDS:
+            try:
+                return _retrieve(download, progress)
+            except requests.HTTPError as error:
+                if error.response.status_code not in _BUSY:
+                    raise
+            for _ in range(round(wait * 10)):
+                progress(0)  # so that it can be cancelled
+                time.sleep(0.1)
+        return _retrieve(download, progress)
     except requests.HTTPError as error:
         raise RnnvizError(
             "The server refused to send “{file}” ({reason}). Try again later.",
@@ -109,9 +108,10 @@ def fetch(download: Download, progress: Progress = no_progress) -> Path:
         ) from error
     except requests.RequestException as error:
         raise RnnvizError(
-            "“{file}” could not be downloaded: this computer seems to be offline. Connect and try "
-            "again, or fetch {url} elsewhere and save it as {path}.",
+            "“{file}” could not be downloaded: {cause}. Try again, or fetch {url} elsewhere and "
+            "save it as {path}.",
             file=download.file,
+            cause=_cause(error),
             url=download.url,
             path=download.path,
         ) from error
@@ -127,7 +127,39 @@ def fetch(download: Download, progress: Progress = no_progress) -> Path:
             "or a sign-in page may have replaced it.",
             file=download.file,
         ) from error
+
+
+def _retrieve(download: Download, progress: Progress) -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel("ERROR")
+    progress(0)
+    downloader = pooch.HTTPDownloader(
+        progressbar=_ProgressBar(download.size, progress), timeout=_TIMEOUT_SECONDS
+    )
+    folder = download.path.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    pooch.retrieve(
+        download.url, f"sha256:{download.sha256}", download.path.name, folder, downloader=downloader
+    )
     return download.path
+
+
+def _cause(error: Exception) -> Message:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.SSLError):
+        return Message(
+            "the secure connection failed, as with a certificate that is not trusted (if your "
+            "network has its own, name its file in REQUESTS_CA_BUNDLE)"
+        )
+    if isinstance(error, exceptions.ProxyError):
+        return Message("the proxy does not answer (see HTTPS_PROXY, or the system's settings)")
+    if isinstance(error, exceptions.ChunkedEncodingError) or "Connection aborted" in str(error):
+        return Message("the transfer was cut off")
+    if isinstance(error, exceptions.Timeout) or "timed out" in str(error):
+        return Message("the server did not answer in time")
+    return Message("this computer seems to be offline")
 
 
 class _ProgressBar:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rnnviz.progress import Progress
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, UNKNOWN, UNKNOWN_ID, Ids, Vocabulary
+from rnnviz.text.tokens.vocabulary import ABSENT, BOUNDARY_ID, UNKNOWN, UNKNOWN_ID, Ids, Vocabulary
 
 BLOCK = 1 << 18
 
@@ -42,12 +42,25 @@ class Numbered:
 
     def renumber(self, vocabulary: Vocabulary, progress: Progress) -> tuple[Ids, float]:
         """The stream in the vocabulary's ids, and its unknown rate. It reuses `ids`' memory."""
-        table = vocabulary.encode(self.types)
-        unknown = 0
+        table, unknown = self._in(vocabulary), 0
         for block in _blocks(self.ids, progress):
             block[:] = table[block]
-            unknown += int(np.count_nonzero(block == UNKNOWN_ID))
+            unknown += int(np.count_nonzero(block == vocabulary.unknown))
+        self.ids[0] = vocabulary.boundary
         return self.ids, unknown / max(1, len(self.ids) - 1)
+
+    def drop_unknown(self, vocabulary: Vocabulary) -> int:
+        """For a vocabulary that has no token to stand for them. Gives how many there were."""
+        before = len(self.ids)
+        if vocabulary.unknown == ABSENT:
+            self.ids = self.ids[(self._in(vocabulary) != ABSENT)[self.ids]]
+        return before - len(self.ids)
+
+    def _in(self, vocabulary: Vocabulary) -> Ids:
+        table = vocabulary.encode(self.types)
+        if self.types[BOUNDARY_ID] not in vocabulary:  # a model from elsewhere has its own
+            table[BOUNDARY_ID] = vocabulary.boundary
+        return table
 
 
 def number(chunks: Iterator[str], tokenizer: Tokenizer) -> Numbered:

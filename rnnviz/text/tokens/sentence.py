@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, UNKNOWN_ID, Ids, Vocabulary
+from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
 
 _SEARCHED_TOKENS = 20_000
 _CANDIDATES = 300
@@ -15,7 +15,7 @@ def choose_sentence(ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary) -> s
     """A whole sentence or line of a handy length, with few unknowns and little punctuation."""
     shortest, longest = (25, 40) if tokenizer.kind == "char" else (10, 16)
     ids = ids[:_SEARCHED_TOKENS]
-    edges = [*np.flatnonzero(ids == BOUNDARY_ID), len(ids)]
+    edges = [*np.flatnonzero(ids == vocabulary.boundary), len(ids)]
     spans = [ids[start + 1 : end] for start, end in pairwise(edges) if end > start + 1]
 
     def misfit(span: Ids) -> float:
@@ -24,7 +24,7 @@ def choose_sentence(ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary) -> s
     def faults(span: Ids) -> float:
         tokens = vocabulary.decode(span[:longest])
         marks = sum(not token[0].isalpha() and token != " " for token in tokens[:-1])
-        unknown = int(np.count_nonzero(span[:longest] == UNKNOWN_ID))
+        unknown = int(np.count_nonzero(span[:longest] == vocabulary.unknown))
         mid_sentence = tokenizer.kind == "char" and not tokens[0].isupper()
         return misfit(span) + 4 * unknown + marks / 2 + mid_sentence
 

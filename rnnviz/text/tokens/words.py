@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from importlib.util import find_spec
 from itertools import pairwise
 
 from rnnviz.text.tokens.normalise import plain_typography
@@ -138,6 +139,12 @@ def _unwrap(text: str) -> str:
     return "".join(parts)
 
 
+@cache
+def can_cut_chinese() -> bool:
+    """rjieba has no build for Windows on Arm."""
+    return find_spec("rjieba") is not None
+
+
 def _cut_unspaced(text: str) -> list[str]:
     """Cuts Chinese into words, and Japanese wherever it changes script."""
     parts = re.split(f"([{_HAN}]+)", text)
@@ -147,7 +154,9 @@ def _cut_unspaced(text: str) -> list[str]:
         part: " ".join(_token(False).findall(kana.sub(r" \g<0> ", part))) for part in {*parts[::2]}
     }
     parts[::2] = map(between.__getitem__, parts[::2])
-    if len(parts) > 1:
+    if len(parts) > 1 and not can_cut_chinese():
+        parts[1::2] = map(" ".join, parts[1::2])
+    elif len(parts) > 1:
         import rjieba
 
         parts[1::2] = " ".join(rjieba.cut("\n".join(parts[1::2]))).split("\n")

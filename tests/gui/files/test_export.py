@@ -11,11 +11,12 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.app.launch import VIEW_NAMES
 from rnnviz.gui.files import png
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.views.loss import LossView
+from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
 from rnnviz.storage.run_file import save_run
+from rnnviz.tasks.next_token import NextToken
 from rnnviz.text.sources import PastedText
 from tests.helpers import small_trainer
 
@@ -51,7 +52,9 @@ def awkward(open_lab):
     return lab
 
 
-@pytest.mark.parametrize("name", VIEW_NAMES)
+@pytest.mark.parametrize(
+    "name", [n for n in OF_RUN_FILES if FIGURES[n].suits(NextToken.offers | {"one stack"})]
+)
 def test_every_view_exports_in_every_format(awkward, name, tmp_path):
     picture, svg, table = (tmp_path / f"a.{suffix}" for suffix in ("png", "svg", "csv"))
     view = export(awkward, name, picture, svg, table)

@@ -3,7 +3,7 @@ import pytest
 
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.files.preview import PreviewDialog
-from rnnviz.gui.views.registry import ACROSS_RUNS, VIEWS
+from rnnviz.gui.views.registry import VIEWS
 from rnnviz.text.sources import PastedText
 from tests.helpers import TAGGED
 
@@ -26,7 +26,7 @@ def test_every_view_is_either_drawn_and_exported_or_not_offered(open_lab, source
     for name, spec in VIEWS.items():
         assert lab.show(name).isVisible() == spec.suits(lab.frame.model.offers), name
         lab.window.grab()
-        if spec.suits(lab.frame.model.offers) and name not in ACROSS_RUNS:
+        if spec.suits(lab.frame.model.offers) and name not in ("compare", "sweep"):
             figure = Figure(lab.session, name)
             with lab.qtbot.waitSignal(figure.ready, timeout=30_000):
                 pass

@@ -17,7 +17,11 @@ PARTS = {"train": b" a B <unk> c \n" * 900, "valid": b"a z\n", "test": b"c c B\n
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.server.files.get(self.path[1:])
-        self.send_response(200 if body else 404)
+        self.send_response(
+            self.server.refusals.pop() if self.server.refusals else 200 if body else 404
+        )
+        if self.server.promised:
+            self.send_header("Content-Length", self.server.promised)
         self.end_headers()
         self.wfile.write(body or b"")
 
@@ -30,7 +34,7 @@ def server(monkeypatch):
     """Points "ptb" at a loopback server."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files = dict(PARTS)
+        server.files, server.refusals, server.promised = dict(PARTS), [], 0
         address = f"http://127.0.0.1:{server.server_port}"
         parts = {
             part: Download(part, f"{address}/{part}", hashlib.sha256(body).hexdigest(), len(body))
@@ -81,6 +85,35 @@ def test_a_bad_answer_is_not_kept(server, body, cause):
     with pytest.raises(RnnvizError, match=cause):
         load()
     assert not is_cached("ptb")
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.refusals = [503]
+    assert load().name == "ptb" and not server.refusals
+
+
+def test_a_cut_transfer_is_named(server):
+    server.promised = 10**6
+    with pytest.raises(RnnvizError, match="cut off"):
+        load()
+
+
+def test_a_failed_secure_connection_is_named(server, monkeypatch):
+    parts = CATALOGUE["ptb"].parts
+    secure = replace(parts["train"], url=parts["train"].url.replace("http:", "https:"))
+    monkeypatch.setitem(parts, "train", secure)
+    with pytest.raises(RnnvizError, match="certificate"):
+        load()
+
+
+def test_a_dead_proxy_is_named(server, monkeypatch):
+    server.shutdown()
+    server.server_close()
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{server.server_port}")
+    with pytest.raises(RnnvizError, match="proxy does not answer"):
+        load()
 
 
 def test_offline(server):

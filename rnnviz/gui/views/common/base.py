@@ -43,6 +43,7 @@ class View(QWidget):
     interval: ClassVar[int] = 0  # the least time between refreshes while training, in ms
     veiled: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
     hint_below: ClassVar[bool] = False  # the hint on a line of its own, for a narrow view
+    hint_is_key: ClassVar[bool] = False  # it has a legend or numbers, so every figure keeps it
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         super().__init__()
@@ -71,7 +72,11 @@ class View(QWidget):
         if not figure:
             self.analysis_failed.connect(session.notices.report)
         self._seen: tuple[object, ...] = ()
+        self.notes = not figure or self.inspection.options.figure_notes
         self.build()
+        if not (self.notes or self.hint_is_key):
+            self.hint.hide()
+            self.title_row.setStretch(0, 1)
         self.veil = Veil(self.inspection, self) if self.veiled and not figure else None
         self.inspection.changed.connect(self.request_refresh)
         session.run_changed.connect(self.forget_analyses)

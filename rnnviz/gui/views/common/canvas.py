@@ -158,5 +158,11 @@ class FrameCanvas(Canvas):
         assert self.inspection.frame is not None
         return self.inspection.frame
 
+    @property
+    def marked(self) -> int | None:
+        """The selected step, unless this is a figure that leaves the selection out."""
+        plain = self.figure and not self.inspection.options.figure_notes
+        return None if plain else self.inspection.selected
+
     def ready(self) -> bool:
         return self.inspection.frame is not None

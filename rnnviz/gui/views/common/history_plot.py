@@ -52,6 +52,7 @@ def mark_text(mark: Mark) -> str:
 
 
 class HistoryView(View):
+    hint_is_key = True
     veiled = False
     interval = 200
 

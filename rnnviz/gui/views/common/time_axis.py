@@ -54,6 +54,7 @@ class TimeAxis(QObject):
         self.count, self.room, self.offset = 1, 600.0, 0.0
         self._readable = 40.0
         self._zoomed: float | None = None
+        self.span: range | None = None  # the only steps that a figure shows
         self._followed: tuple[object, int] = (None, -1)
         inspection.changed.connect(self._follow)
         inspection.text_changed.connect(self.reset_zoom)
@@ -62,6 +63,8 @@ class TimeAxis(QObject):
     @property
     def column(self) -> float:
         """As wide as is wanted, or a little more so that no column is cut by the edge."""
+        if self.span:
+            return self.room / len(self.span)
         fitting = max(1, int(self.room / (self._zoomed or self._readable)))
         return min(theme.px(_WIDEST), self.room / min(self.count, fitting))
 
@@ -92,6 +95,7 @@ class TimeAxis(QObject):
             self.reveal()
 
     def scroll_to(self, offset: float) -> None:
+        offset = self.span.start * self.column if self.span else offset
         self.offset = max(0.0, min(round(offset / self.column) * self.column, self.overflow))
         self.changed.emit()
 
@@ -168,6 +172,7 @@ class StepCanvas(FrameCanvas):
         super().__init__(inspection, least_height)
         self.axis = axis
         self.alone = False  # whether there is no network above it to name the columns
+        self.stacked = False  # in a figure, whether the rows above and below label the columns
         self._wheeled = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
@@ -185,12 +190,15 @@ class StepCanvas(FrameCanvas):
     def plot(self) -> QRectF:
         """Where the columns are drawn."""
         left, right = gutters()
-        below = (self.numbered or self.figure) * theme.px(16) + self._token_height()
+        below = self._has_numbers() * theme.px(16) + self._token_height()
         return QRectF(left, 0, self.width() - left - right, self.height() - below)
+
+    def _has_numbers(self) -> bool:
+        return self.numbered or (self.figure and not self.stacked)
 
     def _token_height(self) -> int:
         """Tokens stand upright where the columns are too narrow for them."""
-        if not ((self.figure or self.alone) and self.tokens_below()):
+        if self.stacked or not ((self.figure or self.alone) and self.tokens_below()):
             return 0
         return theme.px(16 if self.axis.column >= theme.px(26) else 60)
 
@@ -207,9 +215,8 @@ class StepCanvas(FrameCanvas):
 
     def draw_columns(self, painter: QPainter) -> None:
         """The bands behind the selected and hovered steps, and the labels along the bottom."""
-        axis, selected, line = self.axis, self.inspection.selected, theme.px(16)
+        axis, line, numbered = self.axis, theme.px(16), self._has_numbers()
         bottom = self.plot().bottom()
-        numbered = self.numbered or self.figure
         if numbered:
             self.draw_gutter_label(
                 painter, bottom + line / 2 + 1, tr("step {name}", name=self.step_name)
@@ -219,7 +226,8 @@ class StepCanvas(FrameCanvas):
         if self.inspection.hovered is not None and not self.figure:
             hovered = self.cell(self.inspection.hovered, 0, self.height())
             painter.fillRect(hovered, theme.colour("grid"))
-        painter.fillRect(self.cell(selected, 0, self.height()), theme.colour("orange_soft"))
+        if self.marked is not None:
+            painter.fillRect(self.cell(self.marked, 0, self.height()), theme.colour("orange_soft"))
         painter.setClipping(False)  # a label may be wider than its column
         if numbered:
             needed = (text_width(str(axis.count), 11) + 8) / axis.column
@@ -232,10 +240,10 @@ class StepCanvas(FrameCanvas):
                     and box.center().x() + needed * axis.column / 2 < self.width() + 4
                 ):
                     painter.drawText(box, CENTRE, str(step))
-        if self.figure or self.alone:
+        if self._token_height():
             ink(painter)
             tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)
-            for step in range(0, len(tokens), every):
+            for step in (step for step in axis.visible if step % every == 0):
                 box = self.cell(step, bottom + line * numbered, self._token_height(), 1)
                 if box.height() > line:
                     draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
@@ -283,5 +291,6 @@ class StepView(View):
         return self._shared_axis
 
     def figure_size(self, frame: Frame) -> QSize:
-        wanted = len(frame.passage) * 1.3 * readable_width(frame) + sum(gutters())
+        steps = self.time_axis().span or frame.passage
+        wanted = len(steps) * 1.3 * readable_width(frame) + sum(gutters())
         return QSize(int(min(max(wanted, 900), 8000)), self.figure_height)

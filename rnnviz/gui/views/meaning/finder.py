@@ -24,6 +24,7 @@ _LISTED, _PAGE = 40, 600
 
 
 class FinderView(MeasuredView):
+    hint_is_key = True
     least_rest = 2.0
 
     def build(self) -> None:

@@ -26,6 +26,7 @@ _CONTEXT, _LONGEST_LABEL, _SHADES = 10, 14, 8
 
 
 class StateMapView(MeasuredView):
+    hint_is_key = True
     stays_on_rewind = True
 
     def build(self) -> None:
@@ -61,7 +62,7 @@ class StateMapView(MeasuredView):
             if drawn != self._drawn:
                 self._drawn = drawn
                 self._draw(frame, found)
-            self.points.selected = self.inspection.selected
+            self.points.selected = self.inspection.selected if self.notes else -1
             self.points.update()
             hint = tr(
                 "Each dot is the state just after one of {count:,} held-out tokens, and the line "

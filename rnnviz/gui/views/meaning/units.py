@@ -80,7 +80,9 @@ class UnitsView(MeasuredView):
         strip = Strip(frame.passage.inputs[first:], values, range(first, len(frame.passage)))
         heading = tr("The sentence, read from a zero state")
         self.sentence.show_text(model, (frame, key, first), heading, [strip], top)
-        self.sentence.marked = range(self.inspection.selected, self.inspection.selected + 1)
+        self.sentence.marked = range(
+            self.inspection.selected, self.inspection.selected + self.notes
+        )
 
         page, strips = self.page.result, []
         if page is not None:

@@ -23,6 +23,7 @@ _LISTED, _MARKED = 30, 8
 
 
 class WordMapView(MeasuredView):
+    hint_is_key = True
     stays_on_rewind = True
 
     def build(self) -> None:
@@ -64,11 +65,19 @@ class WordMapView(MeasuredView):
         self.points.setVisible(found is not None)
         if found is not None:
             self._draw(frame, found)
-            hint = tr(
-                "The {count:,} commonest tokens. This page holds {share} of their variance, so "
-                "trust the list of neighbours, which uses all of it.",
-                count=len(found.ids),
-                share=percent(float(found.projection.shares.sum())),
+            which = (
+                tr("The {count:,} commonest tokens.")
+                if model.corpus.has_text
+                else tr("The first {count:,} tokens.")
+            )
+            hint = (
+                which.format(count=len(found.ids))
+                + " "
+                + tr(
+                    "This page holds {share} of their variance, so trust the list of neighbours, "
+                    "which uses all of it.",
+                    share=percent(float(found.projection.shares.sum())),
+                )
             )
         self.set_heading(tr("Map of words"), hint)
 

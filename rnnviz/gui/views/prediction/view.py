@@ -43,6 +43,7 @@ _INFLUENCE_EVERY = 0.5  # seconds, while training
 
 
 class PredictionView(View):
+    hint_is_key = True
     hint_below = True
 
     def build(self) -> None:
@@ -93,7 +94,8 @@ class PredictionView(View):
         going_on = self.bars.acceptable = "running text" in frame.model.offers
         title = tr(frame.model.task.prediction_title)
         title = tr("Predict the next character") if by_character and going_on else title
-        for control in (self.trigram, self.onward, self.warmth, self.temperature):
+        self.trigram.setVisible(going_on and frame.model.corpus.has_text)
+        for control in (self.onward, self.warmth, self.temperature):
             control.setVisible(going_on)
         hint = html(tr("at the selected step, t = {t}"), t=self.inspection.selected)
         typed = tr("after what you typed") if going_on else tr("for what you typed")
@@ -182,7 +184,7 @@ class PredictionView(View):
 
         def work(progress: Progress) -> _Answer:
             found = self._suggest(*question)
-            if not with_trigram or model.corpus.answers:
+            if not (with_trigram and model.corpus.has_text) or model.corpus.answers:
                 return found, ()
             ids = model.input_ids(list(found.prediction.tokens))
             guesses = trigram_of(model.corpus).distribution(ids)

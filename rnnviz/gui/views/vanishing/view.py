@@ -27,6 +27,8 @@ _SNAP = 2  # notches either side of 1, while dragging
 
 
 class VanishingView(MeasuredView):
+    hint_is_key = True
+
     def build(self) -> None:
         self.real, self.what_if = Measurement[Flow](), Measurement[Flow | None]()
         self.history = Measurement[dict[int, Flow]](rest=0)  # new moments grow ever rarer

@@ -35,6 +35,8 @@ class Position(TimeAxis):
 
     @property
     def column(self) -> float:
+        if self.span:
+            return super().column
         filling = min(self.room / self.count, theme.px(_WIDEST))
         return max(super().column, filling, theme.px(NARROWEST))
 

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rnnviz.cli import output
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
+from rnnviz.streams import write_status
 
 _KNOWN_END = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}  {desc}"
 _OPEN_END = "{elapsed}  {desc}"
@@ -18,13 +18,18 @@ _LOG_INTERVAL = 5.0  # seconds between lines when nobody is watching
 class _Status:
     """Standard error, except that a closed one does not stop the work."""
 
-    write = staticmethod(output.write_status)
+    write = staticmethod(write_status)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(sys.stderr, name)
 
     def flush(self) -> None:
         """Every write is flushed."""
+
+
+def is_watched() -> bool:
+    """Whether standard error goes to a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
 @contextlib.contextmanager
@@ -41,7 +46,7 @@ def progress_bar(
             self.desc = describe()
             return super().__str__()
 
-    watched = sys.stderr is not None and sys.stderr.isatty()
+    watched = is_watched()
     with Bar(
         total=1.0,
         file=_Status(),

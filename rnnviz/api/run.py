@@ -1,80 +1,41 @@
-"""The Python API. docs/python.md describes it."""
+"""A run, and all that can be asked of it."""
 
-import inspect
 import os
 import signal
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.analysis.influence import Question, influence, silencing_effects
+from rnnviz.analysis.influence import Question, influence
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
-    Candidate,
     Prediction,
-    continued,
-    generate,
     predict,
-    search,
-    text_of,
 )
 from rnnviz.analysis.properties import Property
-from rnnviz.analysis.ranking import Ranking, UnitScore, rank_units
+from rnnviz.analysis.ranking import Ranking, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
+from rnnviz.api.questions import FileName, rank_by_effect, require, score, source_of, states, write
+from rnnviz.api.results import Curve, Evaluation, Picture, States, curve_of
+from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
-from rnnviz.model.cells.base import Cell
-from rnnviz.model.cells.own import checked_cell, read_cell
-from rnnviz.model.cells.registry import register
+from rnnviz.gui.app.headless import Request, png_of, save_figure
 from rnnviz.model.weights import Weights
-from rnnviz.storage.opening import Opened, open_source, resume, with_preset
+from rnnviz.progress import Progress, no_progress
+from rnnviz.storage.opening import Opened, resume
 from rnnviz.storage.pytorch import export_state_dict
-from rnnviz.storage.run_file import load_run, save_run
-from rnnviz.tasks.registry import task_of
+from rnnviz.storage.run_file import save_run
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.labelled import with_held_out
-from rnnviz.text.sources import PastedText, Source, encode_source
 from rnnviz.training.blas import threads_restored
-from rnnviz.training.evaluation import evaluate, unknown_warning
 from rnnviz.training.interrupts import Interrupts
 from rnnviz.training.period import Length, Summary, TrainingPeriod
 from rnnviz.training.settings import checked
 from rnnviz.training.state import RunState
-
-__all__ = [
-    "Candidate",
-    "Cell",
-    "Evaluation",
-    "Prediction",
-    "Ranking",
-    "RnnvizError",
-    "Run",
-    "Summary",
-    "Trace",
-    "UnitScore",
-    "load",
-    "load_cell",
-    "train",
-]
-
-_FileName = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """How well a run predicts a text."""
-
-    tokens: int  # how many were scored
-    loss: float  # nats a token
-    perplexity: float
-    accuracy: float  # how often the top guess was right
-    unknown_rate: float
-    notices: tuple[str, ...]  # about reading the text
-    exact: float | None = None  # for a translator, the share of whole translations that are right
 
 
 class Run:
@@ -118,6 +79,11 @@ class Run:
         return self._state.corpus.outputs.tokens
 
     @property
+    def curve(self) -> Curve:
+        """The numbers of the learning curve."""
+        return curve_of(self._state.curves)
+
+    @property
     def summary(self) -> Summary | None:
         """Of the last training since this object was made, if that ran to its end."""
         return self._summary
@@ -133,6 +99,8 @@ class Run:
         steps: int | None = None,
         epochs: float | None = None,
         seconds: float | None = None,
+        moments: bool = False,
+        progress: bool | None = None,
         **settings: Any,
     ) -> Summary:
         """Trains on, with any settings that can change in mid-run.
@@ -141,7 +109,7 @@ class Run:
         """
         length = Length(steps, epochs, seconds)
         with threads_restored():
-            return self._train(resume(self._state, settings), length)
+            return self._train(resume(self._state, settings), length, moments, progress)
 
     def predict(
         self,
@@ -185,18 +153,10 @@ class Run:
         if [between is not None, position, effect is not None].count(True) != 1:
             raise RnnvizError("Give just one of between, position and effect.")
         model = self._model(best)
-        if effect is None:
-            _require(model, "stream")
-            wanted = Property("between", tuple(between)) if between else Property("position")
-            return rank_units(model, wanted).ranking
-        question = Question.about(model, model.split(effect[0]), effect[1])
-        (real, silenced), scores = silencing_effects(model, question), []
-        for (index, unit), left in np.ndenumerate(silenced):
-            layer, part = model.chains[index]
-            if (part == "decoder") == bool(question.passage.source):  # those that `silence` names
-                unit += model.settings.hidden * (part == "reverse")
-                scores.append(UnitScore(layer, "s", unit, real - float(left)))
-        return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)
+        if effect is not None:
+            return rank_by_effect(model, *effect)
+        wanted = Property("between", tuple(between)) if between else Property("position")
+        return rank_units(require(model, "stream"), wanted).ranking
 
     def generate(
         self,
@@ -210,7 +170,8 @@ class Run:
         best: bool = False,
     ) -> str:
         """The prefix and `length` more tokens, or its translation. docs/commands.md has more."""
-        return self._write(prefix, None, length, temperature, top_k, seed, beam, best)[0]
+        model = self._model(best)
+        return write(model, prefix, None, length, temperature, top_k, seed, beam)[0]
 
     def samples(
         self,
@@ -227,11 +188,12 @@ class Run:
         """Whole names, lines or records: each ends at a boundary, or after `length` tokens."""
         if count < 1:
             raise RnnvizError("Count must be 1 or more, not {value}.", value=count)
-        return self._write(prefix, count, length, temperature, top_k, seed, beam, best)
+        model = self._model(best)
+        return write(model, prefix, count, length, temperature, top_k, seed, beam)
 
     def evaluate(
         self,
-        source: _FileName | None = None,
+        source: FileName | None = None,
         *,
         text: str | None = None,
         encoding: str | None = None,
@@ -240,33 +202,39 @@ class Run:
         best: bool = False,
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
-        model = self._model(best)
-        corpus, settings = model.corpus, model.settings
-        options = TextOptions(
-            encoding=encoding, column=column, label=label, lag=settings.lag, layout=settings.layout
-        )
-        if corpus.answers:
-            corpus = with_held_out(corpus, _source(source, text), options)
-        else:
-            ids, report = encode_source(
-                _source(source, text), model.tokenizer, model.vocabulary, options
-            )
-            corpus = replace(corpus, valid=ids, report=report)
-        score, report = evaluate(model.stored, task_of(corpus).held_out(settings)), corpus.report
-        return Evaluation(
-            tokens=score.tokens,
-            loss=score.loss,
-            perplexity=score.perplexity,
-            accuracy=score.accuracy,
-            unknown_rate=report.unknown_rate,
-            notices=tuple(map(str, (*report.notices, *unknown_warning(corpus.held_out_unknown)))),
-            exact=score.exact,
-        )
+        options = TextOptions(encoding=encoding, column=column, label=label)
+        return score(self._model(best), source_of(source, text), options)
 
     def trace(self, text: str, *, layer: int | None = None, best: bool = False) -> Trace:
         """States, losses and the untruncated t × k gradient tables, by default of the top layer."""
         model = self._model(best).with_layer(layer)
         return trace(model, model.passage(text))
+
+    def states(self, text: str, *, layer: int | None = None, best: bool = False) -> States:
+        """The states alone, for a text of any length."""
+        return states(self._model(best).with_layer(layer), text)
+
+    def figure(
+        self,
+        view: str,
+        text: str | None = None,
+        *,
+        step: int | None = None,
+        layer: int | None = None,
+        unit: int | None = None,
+        steps: tuple[int, int] | None = None,
+        size: tuple[int, int] | None = None,
+        notes: bool = False,
+        compare: "Mapping[str, Run] | None" = None,
+        out: FileName | None = None,
+    ) -> Picture:
+        """A view of the window, with no display, and also written to `out`. This imports Qt."""
+        others = {name: run._state for name, run in (compare or {}).items()}
+        request = Request(view, text, step, layer, unit, steps, size, notes, others=others)
+        with threads_restored():
+            if out is not None:
+                save_figure(self._state, request, Path(out))
+            return Picture(*png_of(self._state, request))
 
     def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:
         """Copies of U, W, V, and any biases and vectors."""
@@ -279,118 +247,40 @@ class Run:
         model = self._model(best)
         return _copies(text_gradient(model, model.passage(text), checked("truncate", truncate)))
 
-    def save(self, path: _FileName) -> None:
+    def save(self, path: FileName) -> None:
         """Writes the whole run to a .rnnviz file."""
         save_run(self._state, os.fspath(path))
 
-    def export(self, path: _FileName, *, best: bool = False) -> None:
+    def export(self, path: FileName, *, best: bool = False) -> None:
         """Writes a PyTorch state dict to a .safetensors file."""
         export_state_dict(self._model(best), os.fspath(path))
 
     def _model(self, best: bool) -> LanguageModel:
         return LanguageModel.of(self._state, best)
 
-    def _write(
-        self,
-        prefix: str,
-        count: int | None,
-        length: int | None,
-        temperature: float | None,
-        top_k: int | None,
-        seed: int | None,
-        beam: int | None,
-        best: bool,
-    ) -> list[str]:
-        model, whole = _require(self._model(best), "writing"), count is not None
-        translating = "translation" in model.offers
-        if length is None:
-            length = (
-                model.longest_translation(model.split(prefix))
-                if translating
-                else 1000
-                if whole
-                else 50
-            )
-        if beam is not None:
-            found = search(model, prefix, beam, length, whole)[-1]
-            return [text_of(model, prefix, one) for one in found[: count or 1]]
-        temperature = float(whole or not translating) if temperature is None else temperature
-        rng = np.random.default_rng(None if seed is None else checked("seed", seed))
-        draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=whole)
-        return [continued(model, prefix, draw()) for _ in range(count or 1)]
-
-    def _train(self, opened: Opened, length: Length) -> Summary:
+    def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
         self._summary, self._notices = None, tuple(map(str, opened.notices))
+        if moments:
+            opened.trainer.keep_moments()
         period = TrainingPeriod(opened.trainer, length)
+        bar: AbstractContextManager[Progress] = nullcontext(no_progress)
+        if is_watched() if shown is None else shown:
+            bar = progress_bar(period.status, bool(length))
+
+        def report(share: float) -> None:
+            progress(share)
+            interrupts.check()
+
         with Interrupts(signal.SIGINT) as interrupts:
             try:
-                period.run(interrupts.check)
+                with bar as progress:
+                    period.run(report)
                 self._summary = period.summary(interrupts.check)
             except CancelledError:
                 raise KeyboardInterrupt from None
             finally:
                 self._state = opened.trainer.state(opened.sentence)
         return self._summary
-
-
-def train(
-    source: _FileName | None = None,
-    *,
-    text: str | None = None,
-    steps: int | None = None,
-    epochs: float | None = None,
-    seconds: float | None = None,
-    preset: str | None = None,
-    **settings: Any,
-) -> Run:
-    """Trains on a file, a folder, a corpus by name, a saved run, or `text` itself.
-
-    It ends at the first of `steps` (updates), `epochs` and `seconds`. With none of them it runs
-    the preset's length, or until held-out loss no longer improves.
-    """
-    choices, length = with_preset(preset, settings, Length(steps, epochs, seconds))
-    run = object.__new__(Run)
-    with threads_restored():
-        run._train(open_source(_source(source, text), choices), length)
-    return run
-
-
-def load(path: _FileName) -> Run:
-    """Opens a .rnnviz file."""
-    run = object.__new__(Run)
-    run._state = load_run(Path(path))
-    return run
-
-
-def load_cell(source: _FileName | type[Cell]) -> str:
-    """Runs a file that defines a `Cell`, or takes the class itself, and checks its backward step.
-
-    Gives the cell's name, for `cell=`. Runs that were trained with it can then be loaded.
-    """
-    if isinstance(source, type):
-        cell = checked_cell(source, inspect.getfile(source.step))
-    else:
-        cell = read_cell(Path(source))
-    register(cell)
-    return cell.name
-
-
-def _require(model: LanguageModel, need: str) -> LanguageModel:
-    if need not in model.offers:
-        raise RnnvizError(
-            "That does not apply to this model ({kind}; task {task}). Try predict.",
-            kind=model.settings.summary(model.stored.architecture.size),
-            task=model.settings.task,
-        )
-    return model
-
-
-def _source(source: _FileName | None, text: str | None) -> Source:
-    if source is None and text is not None:
-        return PastedText(text)
-    if source is None or text is not None:
-        raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
-    return source if isinstance(source, str) else Path(source)
 
 
 def _copies(weights: Weights) -> dict[str, NDArray[np.float64]]:

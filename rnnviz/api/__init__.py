@@ -1,0 +1,31 @@
+"""The Python API. docs/python.md describes it."""
+
+from rnnviz.analysis.prediction import Candidate, Prediction
+from rnnviz.analysis.ranking import Ranking, UnitScore
+from rnnviz.analysis.trace import Trace
+from rnnviz.api.making import import_model, load, load_cell, train
+from rnnviz.api.results import Curve, Evaluation, Picture, States
+from rnnviz.api.run import Run
+from rnnviz.errors import RnnvizError
+from rnnviz.model.cells.base import Cell
+from rnnviz.training.period import Summary
+
+__all__ = [
+    "Candidate",
+    "Cell",
+    "Curve",
+    "Evaluation",
+    "Picture",
+    "Prediction",
+    "Ranking",
+    "RnnvizError",
+    "Run",
+    "States",
+    "Summary",
+    "Trace",
+    "UnitScore",
+    "import_model",
+    "load",
+    "load_cell",
+    "train",
+]

@@ -1,0 +1,115 @@
+"""The work behind those of a run's methods that take more than a call."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from rnnviz.analysis.influence import Question, silencing_effects
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.prediction import continued, generate, search, text_of
+from rnnviz.analysis.ranking import Ranking, UnitScore
+from rnnviz.analysis.trace import trace
+from rnnviz.api.results import Evaluation, States
+from rnnviz.errors import RnnvizError
+from rnnviz.tasks.registry import task_of
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.labelled import with_held_out
+from rnnviz.text.sources import PastedText, Source, encode_source
+from rnnviz.training.evaluation import evaluate, unknown_warning
+from rnnviz.training.settings import checked
+
+FileName = str | os.PathLike[str]
+_STEPS_AT_ONCE = 1000
+
+
+def source_of(source: FileName | None, text: str | None) -> Source:
+    if source is None and text is not None:
+        return PastedText(text)
+    if source is None or text is not None:
+        raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
+    return source if isinstance(source, str) else Path(source)
+
+
+def require(model: LanguageModel, need: str) -> LanguageModel:
+    if need not in model.offers:
+        model.corpus.require_text()
+        raise RnnvizError(
+            "That does not apply to this model ({kind}; task {task}). Try predict.",
+            kind=model.settings.summary(model.stored.architecture.size),
+            task=model.settings.task,
+        )
+    return model
+
+
+def rank_by_effect(model: LanguageModel, prefix: str, token: str) -> Ranking:
+    question = Question.about(model, model.split(prefix), token)
+    (real, silenced), scores = silencing_effects(model, question), []
+    for (index, unit), left in np.ndenumerate(silenced):
+        layer, part = model.chains[index]
+        if (part == "decoder") == bool(question.passage.source):  # those that `silence` names
+            unit += model.settings.hidden * (part == "reverse")
+            scores.append(UnitScore(layer, "s", unit, real - float(left)))
+    return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)
+
+
+def write(
+    model: LanguageModel,
+    prefix: str,
+    count: int | None,
+    length: int | None,
+    temperature: float | None,
+    top_k: int | None,
+    seed: int | None,
+    beam: int | None,
+) -> list[str]:
+    """With a `count`, each text ends at a boundary."""
+    whole, translating = count is not None, "translation" in require(model, "writing").offers
+    if length is None and translating:
+        length = model.longest_translation(model.split(prefix))
+    elif length is None:
+        length = 1000 if whole else 50
+    if beam is not None:
+        found = search(model, prefix, beam, length, whole)[-1]
+        return [text_of(model, prefix, one) for one in found[: count or 1]]
+    temperature = float(whole or not translating) if temperature is None else temperature
+    rng = np.random.default_rng(None if seed is None else checked("seed", seed))
+    draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=whole)
+    return [continued(model, prefix, draw()) for _ in range(count or 1)]
+
+
+def score(model: LanguageModel, source: Source, options: TextOptions) -> Evaluation:
+    corpus, settings = model.corpus, model.settings
+    options = replace(options, lag=settings.lag, layout=settings.layout)
+    if corpus.answers:
+        corpus = with_held_out(corpus, source, options)
+    else:
+        ids, report = encode_source(source, model.tokenizer, model.vocabulary, options)
+        corpus = replace(corpus, valid=ids, report=report)
+    found, report = evaluate(model.stored, task_of(corpus).held_out(settings)), corpus.report
+    return Evaluation(
+        tokens=found.tokens,
+        loss=found.loss,
+        perplexity=found.perplexity,
+        accuracy=found.accuracy,
+        unknown_rate=report.unknown_rate,
+        notices=tuple(map(str, (*report.notices, *unknown_warning(corpus.held_out_unknown)))),
+        exact=found.exact,
+    )
+
+
+def states(model: LanguageModel, text: str) -> States:
+    if model.corpus.answers:  # its texts are short
+        found = trace(model, model.passage(text))
+        return States(found.inputs, found.state, found.signals)
+    if not (tokens := model.all_tokens(text)):
+        raise RnnvizError("The text has no tokens. Give at least one.")
+    ids, start, pieces = model.input_ids(tokens)[:-1], None, []
+    for first in range(0, len(ids), _STEPS_AT_ONCE):
+        record = model.read(ids[first : first + _STEPS_AT_ONCE], start, first)
+        pieces.append(record.layers[model.layer].signals)
+        start = record.final_state()
+    signals = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return States((model.boundary, *tokens[:-1]), signals["s"], signals)

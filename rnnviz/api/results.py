@@ -1,0 +1,67 @@
+"""The results that only the Python API gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnviz.model.arrays import Floats, Ints
+from rnnviz.training.history import Curves
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How well a run predicts a text."""
+
+    tokens: int  # how many were scored
+    loss: float  # nats a token
+    perplexity: float
+    accuracy: float  # how often the top guess was right
+    unknown_rate: float
+    notices: tuple[str, ...]  # about reading the text
+    exact: float | None = None  # for a translator, the share of whole translations that are right
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve:
+    """The learning curve. In a long run, each training loss is the mean of several updates."""
+
+    updates: Ints
+    train_loss: Floats
+    valid_updates: Ints
+    valid_loss: Floats
+    valid_accuracy: Floats
+
+    def __repr__(self) -> str:
+        return f"<Curve: {len(self.updates):,} training, {len(self.valid_loss):,} held-out losses>"
+
+
+def curve_of(curves: Curves) -> Curve:
+    updates, loss, accuracy = np.array(curves.evaluations).T
+    training = curves.column("update").astype(np.int64), curves.column("loss").copy()
+    return Curve(*training, updates.astype(np.int64), loss, accuracy)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class States:
+    """The forward part of a `Trace`, with the same steps."""
+
+    inputs: tuple[str, ...]
+    state: Floats  # (T, H)
+    signals: dict[str, Floats]
+
+    def __repr__(self) -> str:
+        return f"<States: {len(self.inputs):,} steps × {self.state.shape[1]:,} units>"
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """A view, which a notebook shows."""
+
+    png: bytes
+    width: int  # at which to show it; the picture may have more pixels
+
+    def __repr__(self) -> str:
+        return f"<Picture, {self.width:,} wide>"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.png, {"width": self.width}

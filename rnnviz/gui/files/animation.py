@@ -1,0 +1,102 @@
+"""Takes a figure through a run's moments, or through the step-through, a picture at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtGui import QImage, QPainter
+
+from rnnviz.analysis.walk.stages import UPDATING, Route, Stage
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.files import gif
+from rnnviz.gui.files.figures import Figure
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.painting import RIGHT, ink
+from rnnviz.gui.session.session import Session
+from rnnviz.i18n import tr
+
+_MOST_MOMENTS, _MOST_STAGES = 40, 240
+_MOMENT_MS, _STAGE_MS = 250, 1200
+_MOST_PIXELS = 3e8  # in all the pictures, which are held until they are written
+
+
+class Animation(QObject):
+    """Starts from a figure that is ready, and leaves the session as it found it."""
+
+    progressed = Signal(float)
+    finished = Signal(object)  # with what writes the file, on any thread
+
+    def __init__(self, session: Session, figure: Figure) -> None:
+        super().__init__(figure)
+        self._session, self._figure, self._pictures = session, figure, list[QImage]()
+        self._walking = figure.name == "walk"
+        self._moves = self._stages() if self._walking else self._moments()
+        if len(self._moves) * figure.page.width() * figure.page.height() > _MOST_PIXELS:
+            raise RnnvizError("That animation is too large. Choose a smaller size or fewer steps.")
+        self._before = session.rewound, session.inspection.options.walk_stage
+        self._running = True
+        figure.ready.connect(self._take)
+        figure.failed.connect(self.stop)
+        self._move()
+
+    def stop(self) -> None:
+        if self._running:
+            self._running, (rewound, stage) = False, self._before
+            self._session.rewind(rewound.update if rewound else None)
+            self._session.inspection.set_option("walk_stage", stage)
+
+    def _moments(self) -> list[Callable[[], object]]:
+        live = self._session.live
+        assert live is not None
+        updates = sorted({moment.update for moment in live.checkpoints} | {live.update})
+        if len(updates) < 2:
+            raise RnnvizError(
+                "This run has no earlier moments to animate. Train on, or save it with its "
+                "moments (--moments)."
+            )
+        picked = np.linspace(0, len(updates) - 1, min(len(updates), _MOST_MOMENTS)).round()
+        return [partial(self._session.rewind, updates[int(index)]) for index in picked]
+
+    def _stages(self) -> list[Callable[[], object]]:
+        inspection = self._session.inspection
+        frame = inspection.frame
+        assert frame is not None
+        route, stages = (
+            Route(frame.passage, inspection.selected, frame.model.cell),
+            [Stage("input", 0)],
+        )
+        while (following := route.moved(stages[-1], 1)).kind not in UPDATING:
+            stages.append(following)
+        first, last = inspection.options.figure_steps or (0, len(frame.passage))
+        stages = [stage for stage in stages if first <= stage.step <= last]
+        if len(stages) > _MOST_STAGES:
+            raise RnnvizError("That animation is too large. Choose a smaller size or fewer steps.")
+        return [partial(inspection.set_option, "walk_stage", stage) for stage in stages]
+
+    def _move(self) -> None:
+        self._moves[len(self._pictures)]()
+        self._figure.redraw()
+
+    def _take(self) -> None:
+        if not self._running:
+            return
+        picture = self._figure.image(1)
+        self._pictures.append(picture if self._walking else self._dated(picture))
+        self.progressed.emit(len(self._pictures) / len(self._moves))
+        if len(self._pictures) < len(self._moves):
+            self._move()
+        else:
+            self.stop()
+            pace = _STAGE_MS if self._walking else _MOMENT_MS
+            self.finished.emit(partial(gif.save, self._pictures, pace))
+
+    def _dated(self, picture: QImage) -> QImage:
+        """In the margin that the figure leaves at its foot."""
+        assert self._session.shown is not None
+        with QPainter(picture) as painter:
+            ink(painter, "ink", 12, bold=True)
+            foot = QRectF(0, picture.height() - theme.px(19), picture.width() - 12, theme.px(16))
+            text = tr("update {update:,}", update=self._session.shown.update)
+            painter.drawText(foot, RIGHT, text)
+        return picture

@@ -1,0 +1,85 @@
+"""Asks for what a model from elsewhere does not say of itself, and reads it."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from rnnviz.gui.dialogs.working import WorkingDialog
+from rnnviz.gui.engine.run import Run, choices_behind
+from rnnviz.gui.kit.editors import FileChoice
+from rnnviz.gui.kit.fields import LineField
+from rnnviz.gui.kit.widgets import STRETCH, Choice, button, column, describe, label
+from rnnviz.gui.session.runs import Built
+from rnnviz.gui.session.session import Session
+from rnnviz.i18n import tr
+from rnnviz.progress import Progress
+from rnnviz.storage.foreign.importing import open_model
+from rnnviz.training.settings import SPECS
+
+
+class ImportDialog(WorkingDialog):
+    imported = Signal(object)  # the run, and its notices
+
+    def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
+        super().__init__(parent, session, tr("Import a model"))
+        self._path, self._files = path, dict[str, Any](vocabulary=None, text=None)
+        self.vocabulary = self._file_choice("vocabulary", tr("Vocabulary"))
+        self.text = self._file_choice("text", tr("Text"))
+        self.tokens, self.cell = (
+            Choice({None: tr("automatic")} | {v: tr(n) for v, n in SPECS[name].options.items()})
+            for name in ("tokens", "cell")
+        )
+        self.boundary = LineField()
+        self.boundary.setPlaceholderText(tr("automatic"))
+        fields: dict[QWidget, tuple[str, str]] = {
+            self.vocabulary: (
+                tr("Vocabulary"),
+                tr("A JSON list, or a token on each line, in the order of the model's rows."),
+            ),
+            self.tokens: (tr("Tokens"), tr("How text is cut for this model.")),
+            self.boundary: (
+                tr("Boundary"),
+                tr("The token that it reads before any text, such as <s> or <eos>."),
+            ),
+            self.cell: (
+                tr("Cell"),
+                tr("Needed only for ReLU, which weights do not tell from tanh."),
+            ),
+            self.text: (
+                tr("Text"),
+                tr("To train on, and for the views that need one. It can be left out."),
+            ),
+        }
+        form = QFormLayout()
+        for field, (name, explanation) in fields.items():
+            describe(field, name, explanation)
+            form.addRow(name, field)
+            form.addRow("", label(explanation, "hint", wrap=True))
+        advice = label(tr("A file that rnnviz exported needs none of these."), "caption", True)
+        body = column(label(path.name, "title", wrap=True), advice, form, STRETCH, gap=8)
+        self.lay_out(body, button(tr("Import"), self._read))
+        self.fit(600, 440)
+
+    def _file_choice(self, key: str, title: str) -> FileChoice:
+        def chosen(path: str | None) -> None:
+            self._files[key] = path and Path(path)
+            choice.show_value(path)
+
+        choice = FileChoice(title, chosen)
+        return choice
+
+    def _read(self) -> None:
+        path, vocabulary, text = self._path, self._files["vocabulary"], self._files["text"]
+        said = self.tokens.currentData(), self.boundary.text() or None, self.cell.currentData()
+
+        def build(progress: Progress) -> Built:
+            trainer, notices, _ = open_model(path, vocabulary, *said, text, progress)
+            return Run(trainer, None, choices_behind(trainer), path.stem), notices
+
+        def done(built: Built) -> None:
+            self.accept()
+            self.imported.emit(built)
+
+        self.start_work(tr("Reading…"), build, done)
