@@ -20,7 +20,7 @@ def resident_megabytes() -> float:
 
 
 def main(minutes: float) -> None:
-    application = display.application()
+    qt = display.application()
     from PySide6.QtCore import Qt, QTimer
 
     from rnnviz.gui.app.application import Application
@@ -52,7 +52,7 @@ def main(minutes: float) -> None:
     timer.timeout.connect(sample)
     timer.start()
     print("| Minute | Updates | Memory, MB | Frame, ms |\n|---|---|---|---|")
-    application.run(application)
+    application.run(qt)
     if len(rows) > 5:
         print(f"Growth after minute 5: {max(row[0] for row in rows[4:]) / rows[4][0] - 1:.1%}")
 

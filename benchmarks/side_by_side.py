@@ -70,14 +70,18 @@ def compare(name: str, cell: str, earlier: Path) -> str:
     return f"| {name} | {cell} | {now:.0%} | {plain:.0%} |"
 
 
+def check_out(commit: str, folder: Path) -> None:
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--commit", default="8c48577")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", options.commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        check_out(options.commit, Path(folder))
         print("| Shape | Cell | Of its speed | Plain, of tuned |\n|---|---|--:|--:|")
         for name in options.shapes:
             for cell in CELLS:

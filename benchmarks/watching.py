@@ -1,8 +1,9 @@
-"""Training speed with the views live against the views held still, in turns within one window.
+"""Training speed with the views live, and minimised, against no snapshots at all.
 
     xvfb-run -a -s "-screen 0 1440x900x24" python -m benchmarks.watching
 
-window.py compares two processes, seconds apart. Turns this short cancel a machine's drift.
+window.py compares two processes, seconds apart. Here the three take short turns within one
+window, which cancels a machine's drift.
 """
 
 import os
@@ -15,36 +16,56 @@ from pathlib import Path
 from benchmarks.window import SHAPES, write_text
 from rnnviz.gui.app import display
 
-PAIRS, TURN_MS = 40, 700
+ROUNDS, TURN_MS = 30, 700
 
 
 def main(text: Path) -> None:
-    application = display.application()
+    qt = display.application()
     from PySide6.QtCore import QTimer
 
     from rnnviz.gui.app.application import Application
     from rnnviz.gui.app.launch import Launch
+    from rnnviz.gui.views.network.unrolled import UnrolledCanvas
     from rnnviz.training.period import Length
 
     write_text(text, SHAPES["words"]["vocab"])
     choices = SHAPES["words"] | {"tokens": "whitespace"}
     application, samples = Application(Launch(text, choices, Length(seconds=3600))), []
-    frames = application.session._frames
+    window, frames = application.window, application.session._frames
+    painted, draw = set(), UnrolledCanvas.draw
+
+    def counted(canvas, painter):
+        painted.add(canvas.frame.snapshot.update)
+        draw(canvas, painter)
+
+    def sample() -> None:
+        samples.append((time.perf_counter(), application.session.run.trainer.update, len(painted)))
 
     def take_turn() -> None:
-        samples.append((time.perf_counter(), application.session.run.trainer.update))
-        (frames.stop if len(samples) % 2 else frames.start)()
-        if len(samples) > 2 * PAIRS:
-            application.window.close_without_asking()
+        turn = len(samples) // 2
+        if turn == 3 * ROUNDS:
+            window.close_without_asking()
+            return
+        (frames.stop, frames.start, window.showMinimized)[turn % 3]()
+        if turn % 3 == 0:
+            window.showNormal()
+        QTimer.singleShot(200, sample)  # once the window has changed
+        QTimer.singleShot(200 + TURN_MS, lambda: (sample(), take_turn()))
 
-    turns = QTimer(interval=TURN_MS)
-    turns.timeout.connect(take_turn)
-    QTimer.singleShot(3000, turns.start)
-    application.run(application)
-    rates = [(n - m) / (end - start) for (start, m), (end, n) in pairwise(samples)]
-    kept = [live / still for still, live in zip(rates[::2], rates[1::2], strict=False)]
-    low, middle, high = statistics.quantiles(kept)
-    print(f"Speed kept over {len(kept)} pairs: {middle:.0%} (quartiles {low:.0%} and {high:.0%})")
+    UnrolledCanvas.draw = counted
+    QTimer.singleShot(3000, take_turn)
+    application.run(qt)
+    turns = [
+        (end[0] - start[0], end[1] - start[1], end[2] - start[2])
+        for start, end in pairwise(samples)
+    ][::2]
+    rates = [updates / seconds for seconds, updates, _ in turns]
+    for name, first in (("watched", 1), ("minimised", 2)):
+        kept = [rate / still for still, rate in zip(rates[::3], rates[first::3], strict=True)]
+        low, middle, high = statistics.quantiles(kept)
+        print(f"Speed kept, {name}: {middle:.0%} (quartiles {low:.0%} and {high:.0%})")
+    seconds, _, pictures = map(sum, zip(*turns[1::3], strict=True))
+    print(f"Frames a second, watched: {pictures / seconds:.1f}")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     """Runs in the child: opens the window, measures, and prints JSON."""
     from rnnviz.gui.app import display
 
-    application = display.application()
+    qt = display.application()
     from PySide6.QtCore import QEvent, Qt, QTimer
     from PySide6.QtGui import QKeyEvent
 
@@ -90,7 +90,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
             character = TYPED[len(panel.field.toPlainText())]
             waiting.append(due)
             key = QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier.NoModifier, character)
-            application.sendEvent(panel.field, key)
+            qt.sendEvent(panel.field, key)
         found["due"] = time.perf_counter() + delay
         typist.start(round(delay * 1000))
 
@@ -111,7 +111,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
         pulse.timeout.connect(lambda: under_way() and ticks.append(time.perf_counter()))
         pulse.start()
         press_a_key()
-    summary = application.run(application)
+    summary = application.run(qt)
     times = list(frames.values())
     found |= {
         "fps": (len(times) - 1) / (times[-1] - times[0] or 1),

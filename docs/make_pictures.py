@@ -4,18 +4,31 @@ import os
 import tempfile
 from pathlib import Path
 
+from rnnviz.analysis.properties import Property
 from rnnviz.gui.app import display
 
 PICTURES = Path(__file__).parent / "pictures"
+VIEWS = (
+    "triangle",
+    "norms",
+    "vanishing",
+    "truncation",
+    "units",
+    "weights",
+    "map",
+    "finder",
+    "surface",
+)
 
 
 def main() -> None:
-    application = display.application()
+    display.application()
     from PySide6.QtCore import QEventLoop, QPoint, QRect, Qt, QTimer
 
     from rnnviz.gui.app.application import Application
     from rnnviz.gui.app.launch import Launch
     from rnnviz.gui.engine.worker import FLAT_OUT
+    from rnnviz.gui.files import gif
     from rnnviz.gui.session.runs import build_run
     from rnnviz.training.period import Length
 
@@ -28,20 +41,27 @@ def main() -> None:
 
     def wait(until=lambda: True) -> None:
         calm = 0
-        while calm < 8:
+        while calm < 5:
             loop = QEventLoop()
             QTimer.singleShot(50, loop.quit)
             loop.exec()
             calm = calm + 1 if until() and session.idle and not session.running else 0
 
-    def train(updates: int) -> None:
+    def train(updates: int, fit: bool = True) -> None:
         session.ask(lambda: session.run.end_after(Length(steps=updates)))
         session.set_speed(FLAT_OUT)
         session.set_running(True)
         wait()
         session.set_speed(40)
         session.notices.dismiss("halt")
-        inspection.fit_scales()
+        if fit:
+            inspection.fit_scales()
+        wait()
+
+    def start(source: str, **choices: str) -> None:
+        session.runs.load(lambda progress: build_run(source, choices, progress), running=False)
+        wait(lambda: session.live.corpus.name == source)
+        train(500)
 
     def save(name: str, widget) -> None:
         wait()
@@ -52,15 +72,21 @@ def main() -> None:
     window.resize(1440, 900)
     window.show()
     wait(lambda: inspection.frame)
-    train(700)
-    inspection.set_option("prefix", "The old man looked at the")
-    window.workspace.prediction.field.setFocus()
+    window.workspace.prediction.field.setPlainText("The old man looked at the")
+    film = []
+    for updates in (0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 10, 14, 20, 25, 35, 45, 55, 70, 90):
+        train(updates, fit=False)
+        film.append(window.grab().toImage())
+    gif.save(film, 400, PICTURES / "learning.gif")
+    train(300)
     save("window", window)
-    for name in ("triangle", "maths", "norms", "vanishing", "truncation", "units", "weights"):
+    inspection.set_option("looked_for", Property("between", ('"', '"')))
+    inspection.set_option("surface", "cliff")
+    for name in VIEWS:
         save(name, window.show_view(name))
-    window.show_view("curve")
+    window.show_view("norms")
     inspection.set_option("baselines", True)
-    save("curve", window.workspace.history)
+    save("curve", window.show_view("curve"))
 
     session.runs.branch(
         session.live.checkpoints[8], {"lr": 0.001}, lambda: session.set_running(False)
@@ -84,18 +110,21 @@ def main() -> None:
     save("walk", window.show_view("walk"))
     window.lessons.leave()
 
+    session.runs.replace_kept([])
+    inspection.set_option("network", "unrolled")
+    inspection.set_prefix("")
+    for source, view in (("reviews", "mistakes"), ("dates", "attention")):
+        start(source, cell="gru")
+        window.show_view(view)
+        save(view, window)
+
     window.set_look(language="zh")
     window.restore_layout()
-    session.runs.replace_kept([])
-    session.runs.load(lambda progress: build_run("stories-zh", {}, progress), running=False)
-    wait(lambda: session.live.corpus.name == "stories-zh")
-    train(500)
-    inspection.set_option("network", "unrolled")
-    inspection.set_option("prefix", "第二天")
+    start("stories-zh")
+    window.workspace.prediction.field.setPlainText("第二天")
     save("window-zh", window)
     window.close_without_asking()
     session.close()
-    application.quit()
 
 
 if __name__ == "__main__":

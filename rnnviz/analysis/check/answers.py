@@ -33,9 +33,12 @@ def read_answers(path: Path, shapes: Mapping[str, tuple[int, ...]], cell: Cell) 
             stored = {name.removesuffix(".npy") for name in archive.namelist()}
             layout = layout_of(stored, cell)
             found = Answers({}, {}, layout.course)
+            # To d2l, b_o is the output gate's bias.
+            claimed = {f"d{one}" for names in layout.names.values() for one in names}
             for name, shape in shapes.items():
                 theirs = [f"d{one}" for one in layout.names.get(name, ())]
-                theirs = theirs if stored & {*theirs} or f"d{name}" not in stored else []
+                if f"d{name}" in stored - claimed:
+                    theirs = []
                 if absent := [one for one in theirs or [f"d{name}"] if one not in stored]:
                     if name in _REQUIRED:
                         problem = Message("The file has no array {name}.", name=absent[0])
