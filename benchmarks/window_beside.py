@@ -15,7 +15,7 @@ from pathlib import Path
 from side_by_side import ROOT, check_out
 from window import SHAPES, child, write_text
 
-LAUNCHES, TYPINGS = 5, 2
+LAUNCHES, TYPINGS = 3, 2
 
 
 def main(folder: Path, commit: str = "8c48577") -> None:
@@ -33,13 +33,15 @@ def main(folder: Path, commit: str = "8c48577") -> None:
 
     typed = in_turns(TYPINGS, "typing", text, SHAPES["words"] | {"tokens": "whitespace"})
     launched = in_turns(LAUNCHES, "default", "stories", {})
-    print("| Window | First picture, s | Key, median ms | Key, 99% ms | Peak MB |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Window | First picture, s | Key, median ms | Key, 99% ms | Peak MB | Tokens/s |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, launches, typings in zip((commit, "now"), launched, typed, strict=True):
         first = statistics.median(run["first_picture"] - run["began"] for run in launches)
         keys = statistics.quantiles([1e3 * s for run in typings for s in run["latencies"]], n=100)
         memory = max(run["megabytes"] for run in typings)
-        print(f"| {name} | {first:.2f} | {keys[49]:.1f} | {keys[-1]:.1f} | {memory:.0f} |")
+        speed = statistics.mean(run["speed"] for run in typings)
+        cells = f"{first:.2f} | {keys[49]:.1f} | {keys[-1]:.1f} | {memory:.0f} | {speed:,.0f}"
+        print(f"| {name} | {cells} |")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def test_running_out_of_memory_is_explained(cli, monkeypatch):
 
 def parser_of(name):
     parser = Parser("rnnviz", "")
-    import_module(f"rnnviz.cli.{name}").declare(parser)
+    import_module(f"rnnviz.cli.{name}".replace("import", "import_")).declare(parser)
     return parser
 
 

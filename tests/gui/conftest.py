@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from rnnviz.gui.app.application import Application
 from rnnviz.gui.app.launch import Launch
 from rnnviz.gui.engine.worker import FLAT_OUT
+from rnnviz.gui.views.registry import VIEWS
 from rnnviz.text.sources import PastedText
 from tests.helpers import TEXT
 
@@ -34,6 +35,10 @@ class Lab:
     @property
     def frame(self):
         return self.inspection.frame
+
+    @property
+    def offered(self):
+        return [name for name, spec in VIEWS.items() if spec.suits(self.frame.model.offers)]
 
     @property
     def notice(self):

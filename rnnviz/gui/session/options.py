@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from rnnviz.analysis.language_model import LanguageModel
@@ -94,9 +95,11 @@ class ViewOptions:
         return found
 
     def values(self) -> dict[str, Any]:
-        return {option.name: getattr(self, option.name) for option in fields(self)}
+        return dict(zip(_NAMES, _read_all(self), strict=True))
 
 
+_NAMES = [option.name for option in fields(ViewOptions)]
+_read_all = attrgetter(*_NAMES)  # every view asks at every frame
 LESSON_OPTIONS: dict[str, Callable[[Any], bool]] = {
     option.name: option.metadata["valid"] for option in fields(ViewOptions) if option.metadata
 }

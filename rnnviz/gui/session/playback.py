@@ -18,7 +18,7 @@ from rnnviz.training.settings import Choices
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
 WATCHING_SPEED = 10
-_FRAME_MS, _UNSEEN_FRAME_MS = 31, 2000
+_FRAME_MS, _UNSEEN_FRAME_MS = 32, 2000
 
 
 class Playback(QObject):

@@ -10,7 +10,16 @@ from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import continued, generate
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import fixed, html
-from rnnviz.gui.kit.widgets import STRETCH, column, describe, label, panel, scrolling, small_button
+from rnnviz.gui.kit.widgets import (
+    STRETCH,
+    column,
+    describe,
+    label,
+    panel,
+    row,
+    scrolling,
+    small_button,
+)
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.i18n import tr
@@ -25,6 +34,8 @@ class SamplesView(MeasuredView):
     def build(self) -> None:
         self.now, self.earlier = Measurement[dict[int, str]](), Measurement[dict[int, str]]()
         options, change = self.inspection.options, self.inspection.set_option
+        self.controls = row(STRETCH)  # on a line of their own, as there are many
+        self.body.addLayout(self.controls)
         self.add_control(label(tr("Length"), "caption"))
         self.length = self.add_control(QSpinBox(minimum=1, maximum=2000, singleStep=10))
         self.length.setKeyboardTracking(False)

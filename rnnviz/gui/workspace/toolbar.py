@@ -92,7 +92,8 @@ class Figures(Canvas):
         self._session = session
         self.setFixedHeight(theme.px(32))
         self._drawn: dict[str, str] = {}
-        session.inspection.changed.connect(self._changed)
+        self._throttle = session.throttle(self, 80, self._changed)  # as fast as they can be read
+        session.inspection.changed.connect(self._throttle.request)
 
     @property
     def shown(self) -> Snapshot:

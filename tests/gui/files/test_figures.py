@@ -10,7 +10,6 @@ import rnnviz
 from rnnviz import RnnvizError
 from rnnviz.cli.main import main
 from rnnviz.gui.kit import theme
-from rnnviz.gui.views.registry import VIEWS
 from tests.helpers import TEXT
 
 SENTENCE = "the cat sat on a mat"
@@ -119,7 +118,7 @@ def test_an_imported_model_offers_the_views_that_need_no_text(desk, run, tmp_pat
     desk.press("Import")
     lab.until(lambda: not lab.frame.model.corpus.has_text)
     assert not lab.workspace.toolbar.train.isEnabled() and "curve" not in lab.workspace.shown.views
-    offered = [name for name, spec in VIEWS.items() if spec.suits(lab.frame.model.offers)]
+    offered = lab.offered
     assert {"network", "walk", "words"} <= {*offered} and "map" not in offered
     for name in offered:
         assert lab.show(name).table(lab.frame).rows and not lab.notice, name

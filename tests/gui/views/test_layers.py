@@ -1,8 +1,6 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from rnnviz.gui.views.registry import VIEWS
-
 
 def test_one_layer_has_no_selector(lab):
     assert not lab.workspace.sentence.layer.isVisible()
@@ -20,12 +18,12 @@ def test_the_chosen_layer_serves_every_view(open_lab):
         lab.settle()
         assert selector.currentData() == lab.frame.model.layer_number == layer
         tables.append({})
-        for name in VIEWS:
+        for name in lab.offered:
             view = lab.window.show_view(name)
             lab.settle()
             view.grab()
             tables[-1][name] = str(view.table(lab.frame).rows)
-    changed = {name for name in VIEWS if tables[0][name] != tables[1][name]}
+    changed = {name for name in lab.offered if tables[0][name] != tables[1][name]}
     assert changed >= {"states", "gradient", "triangle", "maths", "walk", "units", "weights"}
     view = lab.window.show_view("vanishing")
     lab.settle()

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QTextDocumentFragment
 
-from rnnviz.gui.views.registry import VIEWS
 from tests.model.own_cells import LEAKY, OWN_CELLS, load
 
 
@@ -15,7 +14,7 @@ def test_every_view_shows_it(open_lab, cell):
     lab = open_lab(cell=load(cell))
     lab.train(5)
     lab.inspection.set_option("network", "inside")
-    for name in VIEWS:
+    for name in lab.offered:
         view = lab.window.show_view(name)
         lab.settle()
         view.grab()

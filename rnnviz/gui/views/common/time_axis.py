@@ -1,6 +1,7 @@
 """The time axis that the network, the states, the loss and the gradient share."""
 
 import math
+from functools import lru_cache
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
@@ -45,6 +46,11 @@ def readable_width(frame: Frame) -> float:
     return min(max(widest + 6, theme.px(36)), theme.px(70))
 
 
+@lru_cache(16)  # it is asked for some fifty times a frame
+def _column(room: float, wanted: float, count: int, widest: int) -> float:
+    return min(widest, room / min(count, max(1, int(room / wanted))))
+
+
 class TimeAxis(QObject):
     changed = Signal()
 
@@ -52,7 +58,7 @@ class TimeAxis(QObject):
         super().__init__(parent)
         self._inspection = inspection
         self.count, self.room, self.offset = 1, 600.0, 0.0
-        self._readable = 40.0
+        self._readable, self._widest = 40.0, theme.px(_WIDEST)
         self._zoomed: float | None = None
         self.span: range | None = None  # the only steps that a figure shows
         self._followed: tuple[object, int] = (None, -1)
@@ -65,8 +71,7 @@ class TimeAxis(QObject):
         """As wide as is wanted, or a little more so that no column is cut by the edge."""
         if self.span:
             return self.room / len(self.span)
-        fitting = max(1, int(self.room / (self._zoomed or self._readable)))
-        return min(theme.px(_WIDEST), self.room / min(self.count, fitting))
+        return _column(self.room, self._zoomed or self._readable, self.count, self._widest)
 
     @property
     def key(self) -> tuple[float, ...]:

@@ -43,6 +43,7 @@ _INFLUENCE_EVERY = 0.5  # seconds, while training
 
 
 class PredictionView(View):
+    interval = 80  # nobody can read a list that changes faster
     hint_is_key = True
     hint_below = True
 
