@@ -21,7 +21,7 @@ SHAPES = {
     "words": {"vocab": 1000, "hidden": 64, "batch": 16, "window": 20},
     "Penn Treebank": {"vocab": 10_000, "hidden": 200, "batch": 20, "window": 35},
 }
-SECONDS, ROUNDS = 8, 11
+SECONDS, ROUNDS = 8, 5
 TYPED = "w1 w7 w20 w3 w115 w2 w48 "
 
 

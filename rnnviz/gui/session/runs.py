@@ -20,6 +20,7 @@ from rnnviz.storage.run_file import load_run
 from rnnviz.text.corpora.builtin import BUILT_IN, default_source
 from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.reading.document import free_encoding_models
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.training import recipe
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
@@ -40,6 +41,7 @@ def build_run(
     source: Source, choices: Choices, progress: Progress, corpus: Corpus | None = None
 ) -> Built:
     trainer, notices = recipe.start_run(source, choices, progress, corpus)
+    free_encoding_models()
     return Run(trainer, source, dict(choices)), notices
 
 

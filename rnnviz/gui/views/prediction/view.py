@@ -4,7 +4,7 @@ import contextlib
 import time
 
 import numpy as np
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
@@ -40,6 +40,7 @@ _Answer = tuple[Suggestion, tuple[Candidate, ...]]  # with the trigram's candida
 
 
 _INFLUENCE_EVERY = 0.5  # seconds, while training
+_LULL_MS = 80
 
 
 class PredictionView(View):
@@ -54,6 +55,9 @@ class PredictionView(View):
         self._accept_when_ready = False
         self._answered: tuple[object, ...] = ()  # the question whose guesses are on show
         self._influence_due = 0.0
+        # Beside training, working out the influence at every key would hold up the next one.
+        self._lull = QTimer(self, singleShot=True, interval=_LULL_MS)
+        self._lull.timeout.connect(self._renew_influence)
         self._trigram: tuple[Candidate, ...] = ()
         explanation = tr("Show a Kneser-Ney trigram's guesses beside the network's.")
         self.trigram = self.add_switch("trigram", {True: (tr("Trigram"), explanation)})
@@ -163,6 +167,9 @@ class PredictionView(View):
         count = min(self.bars.room, len(self.bars.candidates)) or 1
         self.bars.highlighted = (self.bars.highlighted + by) % count
         self.bars.update()
+        self._renew_influence()
+
+    def _renew_influence(self) -> None:
         if (frame := self.inspection.frame) is not None:
             self._find_influence(frame.model)
 
@@ -222,7 +229,10 @@ class PredictionView(View):
     def _show(self, frame: Frame, question: tuple[object, ...], answer: _Answer) -> None:
         (suggestion, trigram), model = answer, frame.model
         if question[1:] != self._answered[1:]:
-            self.tokens.influence, self._influence_due, self.bars.full_scale = None, 0.0, 0.0
+            self.tokens.influence, self.bars.full_scale = None, 0.0
+            self._influence_due = time.monotonic() + _INFLUENCE_EVERY
+            if self.session.running:
+                self._lull.start()
         self._answered, self._trigram = question, trigram
         self.suggestion = self.tokens.suggestion = suggestion
         self.tokens.lead = (model.boundary,) * model.task.lead
