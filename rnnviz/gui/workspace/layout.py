@@ -79,7 +79,7 @@ class Workspace(QWidget):
         self._right = _split(Qt.Orientation.Vertical, [*self._slots], [500, 340])
         self._right.setMinimumWidth(theme.px(304))
         parts = self._left, card(panel(self._centre)), self._right
-        across = _split(Qt.Orientation.Horizontal, parts, [theme.px(196), 600, 330])
+        across = _split(Qt.Orientation.Horizontal, parts, [theme.px(212), 600, 330])
         across.setStretchFactor(1, 1)
         self.splitters = {"across": across, "right": self._right}
         layout = column(self.toolbar, self.tabs, column(across, margin=6), self.notice_bar, gap=0)
