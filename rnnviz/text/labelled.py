@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -61,6 +62,8 @@ def load_examples(
     else:
         counts = Counter(label for _, answer in (*train, *valid) for label in answer)
         outputs = Vocabulary(tuple(sorted(counts, key=lambda n: (-counts[n], n))), ABSENT, ABSENT)
+    if task == "classify":
+        document.notices += _look_alikes(outputs.tokens)
     (train_ids, train_answers), (valid_ids, valid_answers) = (
         _encode(part, vocabulary, outputs) for part in (train, valid)
     )
@@ -164,6 +167,20 @@ def _cut(
     if not examples:
         raise RnnvizError("“{name}” holds no text with an answer.", name=document.name)
     return examples
+
+
+def _look_alikes(labels: tuple[str, ...]) -> list[Message]:
+    seen: dict[str, str] = {}
+    for label in labels:
+        first = seen.setdefault(normalize("NFKC", label).casefold().strip(".。 "), label)
+        if first != label:
+            text = Message(
+                "“{first}” and “{second}” are separate classes. If they are one, spell them alike.",
+                first=first,
+                second=label,
+            )
+            return [text]
+    return []
 
 
 def _check(examples: list[Example], task: str, name: str) -> None:

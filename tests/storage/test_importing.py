@@ -66,7 +66,7 @@ def test_the_command_reads_each_kind_of_file(tmp_path, suffix):
     sys.modules["torch"].save({"epoch": 3, "state_dict": model.state_dict()}, tmp_path / "m.pt")
     np.savez(tmp_path / "m.npz", **arrays)
     safetensors.numpy.save_file(arrays, tmp_path / "m.safetensors")
-    words.write_bytes("\r\n".join([*WORDS, ""]).encode("utf-16"))
+    words.write_bytes(" \r\n".join([*WORDS, "", ""]).encode("utf-16"))
     flags = ["--vocabulary", str(words), "--tokens", "word", "--cell", "relu", "--out", str(out)]
     assert main(["import", str(path), *flags]) == 0
     for run in (rnnviz.load(out), imported(model)):

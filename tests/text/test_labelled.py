@@ -113,3 +113,11 @@ def test_the_reviews_are_many_varied_and_balanced(name, marks):
     texts, labels = zip(*BUILT_IN[name].pairs(), strict=True)
     assert len(set(texts)) == len(texts) >= 1000 and labels.count(labels[0]) == len(labels) / 2
     assert all(sum(mark in text for text in texts) > 200 for mark in marks)
+
+
+def test_labels_that_differ_only_in_spelling_are_pointed_out(tmp_path):
+    labels = ["good", "bad"] * 20 + ["GOOD."]
+    rows = [f"review number {n} is here,{label}" for n, label in enumerate(labels)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    notices = read_corpus(path, {"task": "classify"}).report.notices
+    assert any("“good” and “GOOD.”" in str(notice) for notice in notices)

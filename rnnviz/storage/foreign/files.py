@@ -1,6 +1,7 @@
 """Reads another program's arrays and vocabulary. Nothing here unpickles."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -109,8 +110,8 @@ def _torch_file(path: Path) -> Mapping[str, Any]:
         ) from error
 
 
-def read_vocabulary(path: Path) -> list[Any]:
-    """A JSON list, a JSON object from token to row, or a token on each line."""
+def read_vocabulary(path: Path, characters: bool) -> list[Any]:
+    """A JSON list or object, or a token on each line. Only a character may be a space."""
     text = decode(read_bytes(path, no_progress), path.name).text.removeprefix("\ufeff")
     try:
         found = json.loads(text)
@@ -122,7 +123,8 @@ def read_vocabulary(path: Path) -> list[Any]:
         found = None
     if isinstance(found, dict | list):
         return in_row_order(found)
-    return text.replace("\r\n", "\n").rstrip("\n").split("\n")
+    lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"))
+    return [line.strip(" \t") or line[:1] for line in lines if characters or line.strip(" \t")]
 
 
 def in_row_order(vocabulary: Any) -> list[Any]:

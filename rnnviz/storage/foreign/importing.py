@@ -50,7 +50,7 @@ def open_model(
     its_cell, parts = recognise(found, cell)
     if said.get("task", "next") != "next":
         raise unplaced(parts["V"].origin)
-    listed = _tokens(found, vocabulary)
+    listed = _tokens(found, vocabulary, (tokens or said.get("tokens")) == "char")
     tokenizer = _tokenizer(found, tokens, listed)
     words = _vocabulary(listed, tokenizer, boundary or said.get("boundary"))
     settings = _settings(its_cell, parts, tokenizer, len(words))
@@ -73,9 +73,9 @@ def open_model(
     return Opened(trainer, tuple(notices), corpus.sentence)
 
 
-def _tokens(found: Found, given: Any) -> tuple[str, ...]:
+def _tokens(found: Found, given: Any, characters: bool) -> tuple[str, ...]:
     if isinstance(given, str | os.PathLike):
-        tokens = read_vocabulary(Path(given).expanduser())
+        tokens = read_vocabulary(Path(given).expanduser(), characters)
     elif given is not None:
         tokens = in_row_order(given)
     else:
