@@ -5,6 +5,7 @@
 Each side is measured by its own window.py.
 """
 
+import compileall
 import json
 import os
 import statistics
@@ -15,11 +16,13 @@ from pathlib import Path
 from side_by_side import ROOT, check_out
 from window import SHAPES, child, write_text
 
-LAUNCHES, TYPINGS = 3, 2
+LAUNCHES, TYPINGS = 7, 2
 
 
 def main(folder: Path, commit: str = "8c48577") -> None:
     check_out(commit, folder)
+    for root in (folder, ROOT):  # as pip does, or each launch might compile the source again
+        compileall.compile_dir(root / "rnnviz", quiet=1)
     write_text(text := folder / "text.txt", SHAPES["words"]["vocab"])
 
     def in_turns(rounds: int, mode: str, source: object, choices: dict) -> list[list[dict]]:
