@@ -1,6 +1,7 @@
 """A pyqtgraph plot in the window's style, with ranges that move only when told to."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from rnnviz.gui.kit.widgets import column
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _FAR = 1e6
 _KEY_STROKES = {SOLID: "━", DASHED: "╍", DOTTED: "┉"}
+_BETWEEN_HANZI = re.compile("(?<=[\u4e00-\u9fff])(?=[\u4e00-\u9fff])")
 
 
 def pen(colour: str, width: float = 1, style: Qt.PenStyle = SOLID) -> QPen:
@@ -28,9 +30,10 @@ def pen(colour: str, width: float = 1, style: Qt.PenStyle = SOLID) -> QPen:
 
 
 def key_entry(name: object, colour: str, style: Qt.PenStyle = SOLID) -> str:
-    """One line's entry in a key, as rich text; `name` stays plain."""
+    """One line's entry in a key, as rich text that does not wrap; `name` stays plain."""
     stroke = f"<font color='{colour}'>{_KEY_STROKES[style]}</font>&nbsp;"
-    return stroke + html("{name}", name=name).replace(" ", "&nbsp;")
+    joined = _BETWEEN_HANZI.sub("\N{WORD JOINER}", html("{name}", name=name))
+    return stroke + joined.replace(" ", "&nbsp;")
 
 
 def key(entries: Iterable[str]) -> str:
