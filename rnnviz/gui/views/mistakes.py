@@ -26,6 +26,7 @@ from rnnviz.model.arrays import Ints
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 from rnnviz.text.examples import ARROW
+from rnnviz.text.tokens.normalise import REPLACEMENT
 
 _LISTED, _MOST_CLASSES = 50, 20
 
@@ -70,8 +71,8 @@ class MistakesView(MeasuredView):
         self.list.cellActivated.connect(self._inspect)
         take_what_is_left(self.list)
         self.list.setMinimumHeight(theme.px(70))
-        caption = label(tr("The worst mistakes; click one to inspect it"), "hint")
-        right = column(self.scores, caption, self.list, gap=2)
+        self.caption = label("", "hint")
+        right = column(self.scores, self.caption, self.list, gap=2)
         right.setStretch(2, 1)
         both = row(self.matrix, right, gap=12)
         both.setStretch(0, 2)
@@ -96,6 +97,11 @@ class MistakesView(MeasuredView):
             for text, t, truth, guess, loss in (found.worst if found else ())
         ]
         self.list.fill([tr("true"), tr("guess"), tr("loss"), tr("text")], lines)
+        self.caption.setText(
+            tr("The worst mistakes, to click; � is a character that the model lacks")
+            if any(REPLACEMENT in text for *_, text in lines)
+            else tr("The worst mistakes; click one to inspect it")
+        )
         hint = tr("Measuring…")
         if found is not None:
             count = int(found.confusion.sum())

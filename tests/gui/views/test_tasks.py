@@ -64,6 +64,12 @@ def test_typing_classifies_and_a_mistake_can_be_inspected(open_lab):
     assert lab.frame.trace.loss.sum() == pytest.approx(found.worst[0][-1], rel=1e-4)
 
 
+def test_the_mark_of_an_unknown_character_in_a_mistake_is_explained(open_lab):
+    lab = open_lab("reviews-zh", hidden=6, tokens="char", vocab=50)
+    view = lab.show("mistakes")
+    assert "�" in view.list.item(0, 3).text() and "� is a character" in view.caption.text()
+
+
 def test_the_preview_offers_the_task_and_counts_the_classes(lab, tmp_path):
     rows = "".join(f"some text number {i},{'ab'[i < 10]}\n" for i in range(40))
     (path := tmp_path / "a.csv").write_text("text,label\n" + rows, encoding="utf-8")
