@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from rnnviz.gui.kit.widgets import Choice
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.plot import Plot
 
@@ -52,10 +53,9 @@ def faults(window):
 def is_squeezed(widget):
     if isinstance(widget, QLabel) and widget.wordWrap():
         return widget.heightForWidth(widget.width()) > widget.height() + 2
-    if isinstance(widget, QComboBox):
-        room = widget.width() - 20
+    if isinstance(widget, Choice):
         shrinks = widget.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored
-        return widget.fontMetrics().horizontalAdvance(widget.currentText()) > room and not shrinks
+        return widget.fitted_label().currentText != widget.currentText() and not shrinks
     if type(widget).__name__ == "_Aside":  # it gives way whole
         return False
     sized = isinstance(widget, QAbstractButton | QLabel) and len(widget.text()) > 1

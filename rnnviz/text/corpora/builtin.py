@@ -61,7 +61,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         "The little girl went down to the river, and there she saw the old man.",
     ),
     "stories-zh": BuiltIn(
-        translatable("Simple stories in Chinese"),
+        translatable("Chinese stories"),
         translatable("Short model-written stories in plain Chinese, quick to learn."),
         _shipped("stories-zh.txt"),
         "有一天，小女孩来到河边，看见老爷爷坐在大树下。",
@@ -72,7 +72,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         _python_docs,
     ),
     "agreement": BuiltIn(
-        translatable("Subject and verb agreement"),
+        translatable("Verb agreement"),
         translatable("Generated sentences whose verb must agree with a subject far before it."),
         agreement_text,
     ),
@@ -91,7 +91,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         _labelled("reviews.tsv"),
     ),
     "reviews-zh": BuiltIn(
-        translatable("Chinese reviews, to classify"),
+        translatable("Chinese reviews"),
         translatable("The like in Chinese, also model-written and model-labelled."),
         None,
         "房间很漂亮，但是服务太差，菜也不好吃。 → 差评",
