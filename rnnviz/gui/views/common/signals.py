@@ -42,7 +42,7 @@ class ColourKey(FrameCanvas):
         """Without `signal`, it is for the chosen one."""
         super().__init__(inspection)
         self._signal, self._ends = signal, ("", "")
-        self.setFixedSize(theme.px(124), theme.px(16))
+        self.setFixedSize(theme.px(114), theme.px(16))
 
     def layer_key(self) -> tuple[str, str]:
         signal = self._signal or chosen_signal(self.inspection)
@@ -64,7 +64,7 @@ class SignalChoice(Choice):
         super().__init__()
         self._inspection = inspection
         self._shown: tuple[object, ...] = ()
-        self.setStyleSheet(f"font-size: {theme.px(11)}px; padding: 0px 5px;")
+        self.setStyleSheet(f"font-size: {theme.px(11)}px; padding: 0 0 0 4px;")
         self.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         describe(self, tr("Values to show"), tr("The state, the cell or one of the gates."))
         self.activated.connect(lambda: inspection.set_option("signal", self.currentData()))
