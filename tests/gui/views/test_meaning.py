@@ -137,3 +137,14 @@ def test_a_weight_can_be_typed_in(open_lab):
     lab.qtbot.keyClick(field, Qt.Key.Key_Return)
     lab.settle()
     assert lab.frame.model.matrix("W")[0, 0] == 0.25
+
+
+def test_influence_is_not_kept_when_the_same_prefix_is_cut_into_other_tokens(lab, open_lab):
+    by_character = open_lab(tokens="char")
+    for each in (lab, by_character):
+        each.type(each.workspace.prediction.field, "the dog")
+        each.train(1)
+    box = lab.workspace.prediction
+    assert len(box.tokens.influence[1]) == 3
+    box.refresh(by_character.frame)
+    assert len(box.tokens.chips()) == 8 and box.tokens.influence is None

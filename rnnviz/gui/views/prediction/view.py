@@ -37,8 +37,6 @@ from rnnviz.tasks.baselines import trigram_of
 _AT_ONCE = 500_000  # entries of V: a product this small is quicker than a job
 _CONTINUE_TOKENS = {"char": 60, "word": 12, "whitespace": 12}
 _Answer = tuple[Suggestion, tuple[Candidate, ...]]  # with the trigram's candidates
-
-
 _INFLUENCE_EVERY = 0.5  # seconds, while training
 _LULL_MS = 80
 
@@ -54,6 +52,7 @@ class PredictionView(View):
         self.suggestion: Suggestion | None = None
         self._accept_when_ready = False
         self._answered: tuple[object, ...] = ()  # the question whose guesses are on show
+        self._read: tuple[str, ...] = ()  # its tokens: another run may cut the same text otherwise
         self._influence_due = 0.0
         # Beside training, working out the influence at every key would hold up the next one.
         self._lull = QTimer(self, singleShot=True, interval=_LULL_MS)
@@ -220,7 +219,7 @@ class PredictionView(View):
             return influence(model, question, progress, affordable_reach(model))
 
         def done(values: Floats) -> None:
-            if self.suggestion is not None and self.suggestion.text == found.text:
+            if self._read == _tokens_read(model, found):
                 self.tokens.influence = token, values
 
         self._influence_due = time.monotonic() + _INFLUENCE_EVERY
@@ -228,7 +227,8 @@ class PredictionView(View):
 
     def _show(self, frame: Frame, question: tuple[object, ...], answer: _Answer) -> None:
         (suggestion, trigram), model = answer, frame.model
-        if question[1:] != self._answered[1:]:
+        read, self._read = self._read, _tokens_read(model, suggestion)
+        if question[1:] != self._answered[1:] or read != self._read:
             self.tokens.influence, self.bars.full_scale = None, 0.0
             self._influence_due = time.monotonic() + _INFLUENCE_EVERY
             if self.session.running:
@@ -298,3 +298,7 @@ class PredictionView(View):
             self.session.inspection.view_requested.emit("network")
         except RnnvizError as error:
             self.session.notices.report(error)
+
+
+def _tokens_read(model: LanguageModel, suggestion: Suggestion) -> tuple[str, ...]:
+    return (model.boundary,) * model.task.lead + tuple(suggestion.prediction.tokens)
