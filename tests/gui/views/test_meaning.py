@@ -148,3 +148,15 @@ def test_influence_is_not_kept_when_the_same_prefix_is_cut_into_other_tokens(lab
     assert len(box.tokens.influence[1]) == 3
     box.refresh(by_character.frame)
     assert len(box.tokens.chips()) == 8 and box.tokens.influence is None
+
+
+def test_two_sentences_keep_their_own_guesses_until_another_run_has_read_them(lab, open_lab):
+    lab.train(30)
+    view = lab.show("pair")
+    readings, rows = view.canvas.readings, view.table(lab.frame).rows
+    assert rows[1][3] == lab.frame.model.outputs.tokens[readings[0].outputs.guess_ids[1]]
+    other = open_lab(vocab=3)
+    late = other.show("pair")
+    late.canvas.readings = readings
+    late.canvas.grab()
+    assert late.table(other.frame).rows == rows

@@ -31,11 +31,13 @@ class Reading:
     passage: Passage
     states: Floats
     outputs: Readout
+    guesses: list[str]  # kept as words: another run's frame may come before its readings
 
 
 def read(model: LanguageModel, passage: Passage) -> Reading:
     record, outputs = read_passage(model, passage)
-    return Reading(passage, record.layers[model.layer].signals["s"], outputs)
+    guesses = [model.outputs.tokens[guess] for guess in outputs.guess_ids]
+    return Reading(passage, record.layers[model.layer].signals["s"], outputs, guesses)
 
 
 def distances(one: Reading, other: Reading) -> Floats:
@@ -95,13 +97,11 @@ class PairView(StepView):
     def table(self, frame: Frame) -> Table:
         rows: list[tuple[object, ...]] = []
         if readings := self.canvas.readings:
-            apart, tokens = distances(*readings), frame.model.outputs.tokens
+            apart = distances(*readings)
             for name, one in zip(("pinned", "sentence"), readings, strict=True):
-                steps = zip(
-                    one.passage.inputs, one.outputs.guess_ids, one.outputs.loss, strict=True
-                )
+                steps = zip(one.passage.inputs, one.guesses, one.outputs.loss, strict=True)
                 rows += [
-                    (name, t, x, tokens[guess], loss, apart[t] if t < len(apart) else None)
+                    (name, t, x, guess, loss, apart[t] if t < len(apart) else None)
                     for t, (x, guess, loss) in enumerate(steps)
                 ]
         return Table(("text", "t", "input", "guess", "loss", "distance"), rows)
@@ -166,7 +166,7 @@ class PairCanvas(StepCanvas):
         for y, text in labels.items():
             self.draw_gutter_label(painter, y, text)
         self.clip_to_columns(painter)
-        pixels, tokens = state_pixels(self.inspection, one.states), self.frame.model.outputs.tokens
+        pixels = state_pixels(self.inspection, one.states)
         numbered = states_height / pixels.shape[1] >= theme.px(12)
         for t in range(self.axis.visible.start, min(self.axis.visible.stop, len(one.passage))):
             differs = one.passage.inputs[t : t + 1] != other.passage.inputs[t : t + 1]
@@ -181,7 +181,7 @@ class PairCanvas(StepCanvas):
                 painter.setPen(ink_on(pixels[t, unit]))
                 draw_fitted(painter, self.cell(t, states_top + unit * tall, tall), fixed(value), 11)
             if one.passage.scored[t]:
-                guess = shown(tokens[one.outputs.guess_ids[t]])
+                guess = shown(one.guesses[t])
                 if self.axis.column > theme.px(84):
                     guess += f" {percent(one.outputs.guess_probability[t])}"
                 draw_label(painter, self.cell(t, guess_top, line, 1), guess, "ink", 11)
