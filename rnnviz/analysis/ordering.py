@@ -10,7 +10,8 @@ _SAMPLE = 600  # held-out tokens
 
 def similar_units_together(model: LanguageModel) -> Ints:
     """A chain that goes from each unit to the unused one most correlated with it."""
-    layer = model.network.unroll(model.corpus.valid[:_SAMPLE, None]).layers[model.layer]
+    with np.errstate(all="ignore"):  # a ReLU state may overflow on so long a text
+        layer = model.network.unroll(model.corpus.valid[:_SAMPLE, None]).layers[model.layer]
     states = np.nan_to_num(layer.signals["s"]).clip(-1e9, 1e9)
     centred = states - states.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-12

@@ -8,6 +8,7 @@ from rnnviz.analysis.matrices import strongest
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.gui.views.loading import view_class
+from rnnviz.gui.views.registry import VIEWS
 from tests.helpers import CELLS
 
 NAMES = ("vanishing", "truncation", "units", "weights")
@@ -138,3 +139,14 @@ def test_the_views_follow_training_and_catch_up_on_a_pause(lab):
     lab.session.set_running(False)
     lab.settle()
     np.testing.assert_array_equal(view.flow.state, gradient_flow(lab.frame.model).state)
+
+
+def test_no_view_warns_of_a_state_that_overflows_on_the_held_out_text(open_lab):
+    lab = open_lab("stories", cell="relu", hidden=16, init="identity", gain=1000)
+    for option in ("sort", "memory"):
+        lab.inspection.set_option(option, True)
+    for name in ("states", *VIEWS):
+        lab.show(name)
+        lab.window.grab()
+        assert "inside rnnviz" not in lab.notice, name
+    assert sorted(lab.inspection.unit_order) == list(range(16))
