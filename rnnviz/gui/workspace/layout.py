@@ -213,8 +213,8 @@ class Workspace(QWidget):
         return self.views[name]
 
     def _adopt(self, name: str, view: View) -> None:
-        """Gives it the two buttons that every view has."""
-        self.views[name] = view
+        """Gives it its spec, and the two buttons that every view has."""
+        self.views[name], view.spec = view, VIEWS[name]
         explain = small_button("?", lambda: explain_view(name, explain))
         describe(explain, tr("Explain this view"), tr("Explain this view"))
         fill = self.fill_buttons[name] = small_button("", partial(self._toggle_fill, name))

@@ -80,3 +80,12 @@ def test_the_preview_offers_the_task_and_counts_the_classes(lab, tmp_path):
     lab.until(lambda: "a 30, b 10" in dialog.notes.text())
     lab.click(dialog.train)
     lab.until(lambda: lab.frame.model.settings.task == "classify")
+
+
+def test_a_view_ignores_a_model_that_it_does_not_suit_until_it_is_hidden(lab, open_lab):
+    view, translator = lab.show("vanishing"), open_lab("dates", hidden=6)
+    own, before = lab.frame, view.real.question
+    lab.inspection.frame = translator.frame
+    view.request_refresh()
+    lab.inspection.frame = own
+    assert view.real.question == before

@@ -15,6 +15,7 @@ from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.common.veil import Veil
+from rnnviz.gui.views.registry import ViewSpec
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
@@ -48,6 +49,7 @@ class View(QWidget):
     def __init__(self, session: Session, figure: bool = False) -> None:
         super().__init__()
         self.session, self.inspection, self.figure = session, session.inspection, figure
+        self.spec: ViewSpec | None = None  # once it has a place in the window
         self.title = label(style="title", rich=True)
         self.hint = label(style="hint", wrap=True, rich=True)
         if not (self.hint_below or figure):
@@ -207,8 +209,11 @@ class View(QWidget):
         return QSize(theme.px(200), super().minimumSizeHint().height())
 
     def _refresh(self) -> None:
-        if self.inspection.frame is not None and self.isVisible():
-            self.refresh(self.inspection.frame)
+        if (frame := self.inspection.frame) is None or not self.isVisible():
+            return
+        # A new run's frame comes a moment before the window hides the views that it has no use for.
+        if self.spec is None or self.spec.suits(frame.model.offers):
+            self.refresh(frame)
             self._redraw()
 
     def _redraw(self) -> None:

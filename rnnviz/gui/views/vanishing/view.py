@@ -67,7 +67,7 @@ class VanishingView(MeasuredView):
         scaled = bool(model.intervention)
         if model.w_scale != self._factor:  # the slider does not wait its turn
             self._factor, self.what_if.due = model.w_scale, 0.0
-        in_layer = real.with_layer(model.layer_number)
+        in_layer = real.with_chain(model.layer_number)
         self.measure(self.real, frame, real, partial(gradient_flow, in_layer))
         self.measure(
             self.what_if,
