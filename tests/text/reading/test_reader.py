@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rnnviz.errors import RnnvizError
 from rnnviz.text import limits
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.reading.markup import markdown_text
 from rnnviz.text.sources import load_corpus
 
 ENGLISH = (
@@ -172,7 +173,16 @@ def test_what_is_not_prose_gets_a_warning(load, text, warning):
 def test_markdown_reads_as_its_prose(preview):
     marked = f"---\na: x\n---\n# The *boat*\n\n- a [link](a.md)\n- `snake_case`\n\n> {PLAIN}"
     assert preview(marked, "a.md") == preview(f"The boat\n\na link\n\nsnake_case\n\n{PLAIN}")
+    assert preview(marked.replace("\n", " \n"), "a.md") == preview(marked, "a.md")
     assert preview(marked, "a.md", tokens="char")[:4] == list("---\n")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "  \n"], ids=["soft", "hard"])
+def test_markdown_keeps_its_line_ends_but_not_inside_a_row(line_end):
+    row = "<table>\n<tr>\n<td>left</td>\n<td>right</td>\n</tr>\n</table>"
+    text = "".join(markdown_text(iter([f"*one*{line_end}two\n\n{row}\n\nthree\nfour"])))
+    lines = [line.split() for line in text.strip().split("\n")]
+    assert lines == [["one"], ["two"], [], ["left", "right"], [], ["three"], ["four"]]
 
 
 def test_gzip(load, preview):
