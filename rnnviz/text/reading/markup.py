@@ -47,7 +47,7 @@ class _PageText(HTMLParser):
 
     def take(self) -> str:
         text, self._parts = "".join(self._parts), []
-        return re.sub(r"\n\s*\n *", "\n\n", text).replace("\n ", "\n").replace(" \n", "\n")
+        return re.sub(r" *\n\s*\n *", "\n\n", text).replace("\n ", "\n")
 
     def _note(self, tag: str, opened: int) -> None:
         self._unseen = max(0, self._unseen + opened * (tag in _UNSEEN))

@@ -152,6 +152,8 @@ def test_an_old_gutenberg_header_is_dropped(preview):
 def test_a_web_page_reads_as_its_text_and_is_no_table(load, preview):
     page = f"<!DOCTYPE html><style>p {{}}</style><h1>A &amp; <i>B</i></h1>\n<p>{ENGLISH}<![x]>"
     assert preview(page, "a.html") == preview(f"A & B\n\n{ENGLISH}")
+    spaced = f"<p><b>a </b> </p><p>{ENGLISH}"
+    assert preview(spaced, "a.html", tokens="char")[:3] == list("a\n\n")
     with pytest.raises(RnnvizError, match="is a web page, not a"):
         load(page, "a.csv")
 
