@@ -81,9 +81,8 @@ class MistakesView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         model = frame.snapshot.model
-        # Under the pointer the list waits, so that a click lands on what was aimed at.
-        if not (self.session.running and self.list.underMouse() and self.report.result):
-            self.measure(self.report, frame, model, partial(report_on, model))
+        hold = self.list.underMouse()
+        self.measure(self.report, frame, model, partial(report_on, model), hold=hold)
         self.measure(self.baselines, frame, None, lambda _: model.task.accuracy_baselines())
         found = self.matrix.report = self.report.result
         shares = {tr("the network"): found.accuracy} if found else {}

@@ -87,6 +87,25 @@ def test_patching_makes_the_two_sentences_run_together(lab):
     assert [row[-1] > 1e-12 for row in view.table(lab.frame).rows[:6]] == [0, 0, 1, 0, 0, 0]
 
 
+def test_a_context_clicked_while_training_is_shown_and_its_list_stays(open_lab, monkeypatch):
+    lab = open_lab("stories")
+    view = lab.show("units")
+    monkeypatch.setattr(view, "least_rest", 0)
+    view.scan.due = view.scan.rest = 0
+    listed = view.scan.result
+    view.highest.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    lab.session.set_running(True)
+    contexts = [tile for tile in view.highest.tiles if tile.at == tile.strip.anchor]
+    tile = max(contexts, key=lambda tile: tile.place)
+    assert tile.place not in view.page.result.positions
+    lab.click(view.highest, tile.box.center())
+    lab.until(lambda: tile.place in [shown.place for shown in view.text.tiles], 10)
+    lab.until(lambda: lab.frame.snapshot.update > 10)
+    assert view.scan.result is listed
+    view.highest.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+    lab.until(lambda: view.scan.result is not listed)
+
+
 def test_a_context_has_the_same_value_in_the_list_and_in_the_corpus(open_lab):
     lab = open_lab(PastedText("<b> a b\nc d & e\n" * 200), tokens="whitespace", hidden=4)
     lab.train(20)

@@ -55,8 +55,12 @@ class MeasuredView(View):
         inputs: Hashable,
         work: Callable[[Progress], _T],
         question: Hashable = None,
+        hold: bool = False,
     ) -> None:
-        """A new `question` clears the result at once; new `inputs` replace it in their turn."""
+        """A new `question` clears the result at once; new `inputs` replace it in their turn.
+
+        With `hold`, training replaces no result, so that a click lands on what was aimed at.
+        """
         if into not in self._measurements:
             self._measurements.append(into)
         snapshot = frame.snapshot
@@ -70,7 +74,8 @@ class MeasuredView(View):
         )
         if question != into.question:
             into.result, into.question, into.due, into.problem = None, question, 0.0, ""
-        if self.session.running and time.monotonic() < into.due:
+        waiting = time.monotonic() < into.due or (hold and into.result is not None)
+        if self.session.running and waiting:
             return
 
         def timed(progress: Progress) -> tuple[_T | None, float, str]:

@@ -66,12 +66,10 @@ class UnitsView(MeasuredView):
         ids, inputs = model.corpus.train, (frame.snapshot.model, model.intervention)
         place = min(self.inspection.options.corpus_place, len(ids) - 1)
         stretches = np.arange(place // STRETCH, -(-len(ids) // STRETCH))[:_PAGE_STRETCHES]
-        # Under the pointer the lists wait, so that a click lands on what was aimed at.
-        if not (self.session.running and (self.highest.underMouse() or self.lowest.underMouse())):
-            self.measure(
-                self.page, frame, inputs, partial(scan, model, ids, stretches), stretches[0]
-            )
-            self.measure(self.scan, frame, inputs, partial(sample, model, ids, _SEARCHED))
+        hold = self.highest.underMouse() or self.lowest.underMouse()
+        read_page = partial(scan, model, ids, stretches)
+        self.measure(self.page, frame, inputs, read_page, stretches[0], hold=hold)
+        self.measure(self.scan, frame, inputs, partial(sample, model, ids, _SEARCHED), hold=hold)
         self._show_controls(frame, place)
         top, key = state_top_value(self.inspection, signal), (signal, unit)
 
