@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QToolTip
 from rnnviz.analysis.prediction import predict
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.session import inspection
 from rnnviz.gui.views.common.network_parts import state_top_value
@@ -18,8 +19,10 @@ from rnnviz.training import memory
 from tests.helpers import small_trainer
 
 
-def test_while_training_every_number_is_of_the_frames_update(lab):
+@pytest.mark.parametrize("speed", [10, FLAT_OUT])
+def test_while_training_every_number_is_of_the_frames_update(lab, speed):
     space, checks = lab.workspace, []
+    lab.session.set_speed(speed)
     lab.window.show_view("maths")
     lab.inspection.select(0)
 

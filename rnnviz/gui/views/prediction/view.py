@@ -42,7 +42,6 @@ _LULL_MS = 80
 
 
 class PredictionView(View):
-    interval = 80  # nobody can read a list that changes faster
     hint_is_key = True
     hint_below = True
 
