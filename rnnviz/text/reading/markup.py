@@ -39,11 +39,12 @@ class _PageText(HTMLParser):
         self._note(tag, -1)
 
     def handle_data(self, data: str) -> None:
+        if self._unseen:
+            return
         if not self._preformatted:
             line_end = " " if self._tables else self._line_end  # a row is one line
             data = _SPACES.sub(" ", data.replace("\t", " ").replace("\n", line_end))
-        if not self._unseen:
-            self._parts.append(data)
+        self._parts.append(data)
 
     def take(self) -> str:
         text, self._parts = "".join(self._parts), []
