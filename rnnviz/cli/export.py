@@ -2,9 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from rnnviz.api import load
+from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.cli import options, output
 from rnnviz.i18n import tr
+from rnnviz.storage.exports import export_model, format_of
+from rnnviz.storage.run_file import load_run
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -18,6 +20,8 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    options.require_output(arguments.file, arguments.run)
-    load(arguments.run).export(arguments.file, best=arguments.best)
+    outputs = options.outputs_of(arguments, arguments.run)
+    outputs.check(arguments.file, format_of(arguments.file).kind)
+    model = LanguageModel.of(load_run(arguments.run), arguments.best)
+    export_model(model, arguments.file, outputs)
     output.say(tr("Saved {name}.", name=arguments.file))

@@ -1,11 +1,13 @@
 """rnnviz import"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from rnnviz.bars import reading_bar
 from rnnviz.cli import options, output
 from rnnviz.i18n import tr
 from rnnviz.storage.foreign.importing import open_model
+from rnnviz.storage.kinds import RUN
 from rnnviz.storage.run_file import save_run
 from rnnviz.text.tokens.tokenizer import KINDS
 
@@ -31,11 +33,12 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model, vocabulary, text = arguments.model, arguments.vocabulary, arguments.text
-    options.require_output(arguments.out, model, vocabulary, text)
+    outputs = options.outputs_of(arguments, model, vocabulary, text)
+    outputs.check(arguments.out, RUN)
     with reading_bar() as progress:
         trainer, notices, sentence = open_model(
             model, vocabulary, arguments.tokens, arguments.boundary, arguments.cell, text, progress
         )
-    save_run(trainer.state(sentence), arguments.out)
+    outputs.write(arguments.out, RUN, partial(save_run, trainer.state(sentence)))
     summary = trainer.settings.summary(trainer.architecture.size)
     output.say(*notices, summary, tr("Saved {name}.", name=arguments.out))

@@ -8,6 +8,8 @@ from typing import Any
 
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import require_writable
+from rnnviz.storage.kinds import RUN
+from rnnviz.storage.outputs import Outputs
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.spec import Spec
 
@@ -131,13 +133,17 @@ def require_output(path: str | None, *inputs: str | None) -> None:
                 )
 
 
-def require_run_output(
-    path: str | None, source: str | None, choices: Choices, cell_file: str | None
-) -> None:
-    """A saved run may be trained on in place."""
-    from rnnviz.storage.run_file import is_run
+def outputs_of(arguments: argparse.Namespace, *inputs: str | None) -> Outputs:
+    """For a command that reads these files, and any that its settings or --cell-file name."""
+    return Outputs.of_training(None, vars(arguments), arguments.cell_file, *inputs)
 
-    require_output(path, None if is_run(source) else source, cell_file, *files_in(choices))
+
+def training_outputs(arguments: argparse.Namespace, source: str | None) -> Outputs:
+    """Refuses a bad --out at once. A saved run may be trained on in place."""
+    outputs = Outputs.of_training(source, vars(arguments), arguments.cell_file)
+    if arguments.out is not None:
+        outputs.check(arguments.out, RUN)
+    return outputs
 
 
 def files_in(choices: Choices) -> list[str | None]:

@@ -7,6 +7,7 @@ from rnnviz.cli import options, output
 from rnnviz.cli.parser import UsageError
 from rnnviz.i18n import Message, tr
 from rnnviz.storage.gradients import save_gradients
+from rnnviz.storage.kinds import NPZ
 
 _STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
 _TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell", "attention")
@@ -37,7 +38,9 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     truncate = options.chosen_settings(arguments)["truncate"]
-    options.require_output(arguments.npz, arguments.run)
+    outputs = options.outputs_of(arguments, arguments.run)
+    if arguments.npz is not None:
+        outputs.check(arguments.npz, NPZ)
     saved, text, best = load(arguments.run), arguments.text, arguments.best
     trace = saved.trace(text, layer=arguments.layer, best=best)
     if arguments.npz is not None:
@@ -45,7 +48,8 @@ def run(arguments: Namespace) -> None:
         if not arguments.no_answers:
             gradients = saved.gradients(text, truncate=truncate, best=best)
         ids = trace.input_ids, trace.target_ids
-        save_gradients(arguments.npz, *ids, saved.weights(best=best), gradients)
+        weights = saved.weights(best=best)
+        outputs.write(arguments.npz, NPZ, lambda to: save_gradients(to, *ids, weights, gradients))
         output.say(tr("Saved {name}.", name=arguments.npz))
     elif arguments.no_answers:
         raise UsageError(Message("--no-answers goes with --npz."), "rnnviz trace")

@@ -9,12 +9,11 @@ from rnnviz.cli import options, output
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.i18n import tr
 from rnnviz.storage.opening import open_source, with_preset
-from rnnviz.storage.rescue import PeriodicSave, save_or_rescue
+from rnnviz.storage.rescue import TrainingSaves
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.period import Length, Summary, TrainingPeriod
-from rnnviz.training.state import RunState
 from rnnviz.training.trainer import Trainer
 
 _GRACE_SECONDS = 0.4  # for the final score after Ctrl-C
@@ -34,23 +33,23 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     length = Length(arguments.steps, arguments.epochs, arguments.seconds)
     choices, length = with_preset(arguments.preset, options.chosen_settings(arguments), length)
-    options.require_run_output(arguments.out, arguments.source, choices, arguments.cell_file)
+    outputs = options.training_outputs(arguments, arguments.source)
     with reading_bar() as progress:
         trainer, notices, sentence = open_source(arguments.source, choices, progress)
     if arguments.moments:
         trainer.keep_moments()
     period = TrainingPeriod(trainer, length)
-    saves = arguments.out and PeriodicSave(arguments.out, lambda: trainer.state(sentence))
+    saves = TrainingSaves(lambda: trainer.state(sentence), arguments.out, outputs)
     with Interrupts(*stop_signals()) as interrupts:
         output.say(*notices, _opening_line(trainer))
         if arguments.out is None:
-            output.say(tr("Nothing will be saved. Give --out RUN.rnnviz to keep this run."))
+            output.say(tr("Give --out RUN.rnnviz to keep a run for good."))
         try:
-            summary = _train(period, interrupts, saves or None)
+            summary = _train(period, interrupts, saves)
         except DivergedError:
-            _save(trainer.state(sentence), arguments.out)
+            output.say(*saves.finish_diverged(period.seconds))
             raise
-        _save(trainer.state(sentence), arguments.out)
+        output.say(saves.finish(period.seconds))
     if arguments.json:
         unscored = period.totals() | {"valid_loss": None, "valid_accuracy": None}
         result = output.scores(summary) if summary else unscored
@@ -60,17 +59,14 @@ def run(arguments: Namespace) -> int:
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
-def _train(
-    period: TrainingPeriod, interrupts: Interrupts, saves: PeriodicSave | None
-) -> Summary | None:
+def _train(period: TrainingPeriod, interrupts: Interrupts, saves: TrainingSaves) -> Summary | None:
     """None if it was interrupted, and the held-out text is too long to score in a moment."""
 
     def report(share: float) -> None:
         progress(share)
         interrupts.check()
         try:
-            if saves is not None:
-                saves.save_if_due()
+            saves.save_if_due()
         except RnnvizError as error:  # the last save may yet work, or be rescued
             output.say(error)
 
@@ -87,12 +83,6 @@ def _train(
     with contextlib.suppress(CancelledError):
         return period.summary(soon_after_interrupt)
     return None
-
-
-def _save(state: RunState, path: str | None) -> None:
-    if path is not None:
-        save_or_rescue(state, path)
-        output.say(tr("Saved {name}.", name=path))
 
 
 def _opening_line(trainer: Trainer) -> str:

@@ -44,14 +44,15 @@ def declare(parser: ArgumentParser) -> None:
     options.add_training(parser)
 
 
-def run(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> int:
     launch = launch_for(arguments)
     from rnnviz.gui.app.start import run_window
 
-    summary, notices = run_window(launch)
+    summary, notices, status = run_window(launch)
     if summary is not None and arguments.json:
         output.say(*notices)
         output.show_json(output.scores(summary) | {"notices": notices})
+    return status
 
 
 def launch_for(arguments: Namespace) -> Launch:
@@ -62,7 +63,7 @@ def launch_for(arguments: Namespace) -> Launch:
         source = find_preset(arguments.preset).source
     asked = Length(arguments.steps, arguments.epochs, arguments.seconds)
     choices, length = with_preset(arguments.preset, options.chosen_settings(arguments), asked)
-    options.require_run_output(arguments.out, source, choices, arguments.cell_file)
+    options.training_outputs(arguments, source)
     return Launch(
         source=source,
         choices=choices,

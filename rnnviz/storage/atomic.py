@@ -22,7 +22,7 @@ _LONGEST_NAME = 255
 @contextlib.contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes `path`'s place if the block ends without an error."""
-    with _explained(path):
+    with explained(path):
         target = _target(path)
         if is_stream(Path(path)):  # a pipe or a device can be written, but never replaced
             with Path(path).open("wb") as stream:
@@ -58,7 +58,7 @@ def patiently(action: Callable[[], object]) -> None:
 
 def require_writable(path: str | Path) -> None:
     """Raises now what `atomic_write` would raise later, and leaves nothing behind."""
-    with _explained(path):
+    with explained(path):
         target = _target(path)
         if not is_stream(Path(path)):
             with _draft(target):
@@ -69,7 +69,8 @@ def require_writable(path: str | Path) -> None:
 
 
 @contextlib.contextmanager
-def _explained(path: str | Path) -> Iterator[None]:
+def explained(path: str | Path) -> Iterator[None]:
+    """Turns the system's error in writing `path` into a message."""
     try:
         yield
     except OSError as error:
@@ -80,10 +81,14 @@ def _explained(path: str | Path) -> Iterator[None]:
         ) from error
 
 
+def real_path(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+
+
 def _target(path: str | Path) -> Path:
     if "\0" in str(path):
         raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    target = real_path(path)
     if len(target.name) > _LONGEST_NAME:  # Windows would only say that there is no such file
         raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
     if target.is_dir() or str(path).endswith(("/", os.sep)):

@@ -12,6 +12,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
+from rnnviz import streams
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app.launch import Launch
 from rnnviz.gui.app.window import MainWindow
@@ -20,9 +21,10 @@ from rnnviz.gui.engine.worker import FLAT_OUT, Stop
 from rnnviz.gui.session.runs import Built, build_run, open_run
 from rnnviz.gui.session.session import Session
 from rnnviz.progress import Progress
-from rnnviz.storage.rescue import save_or_rescue
+from rnnviz.storage.rescue import TrainingSaves
 from rnnviz.storage.run_file import is_run
 from rnnviz.text.corpora.builtin import default_source
+from rnnviz.training.divergence import DivergedError
 from rnnviz.training.interrupts import stop_signals
 from rnnviz.training.period import Summary
 
@@ -34,7 +36,9 @@ class Application:
         self.launch, self.session = launch, Session()
         self._error: Exception | None = None
         self._launched: Run | None = None  # --out and --json are about this run, and no other
+        self._diverged_at: int | None = None  # the update that the launched run went back to
         self.notices: list[str] = []
+        self.status = 0  # to exit with
         if launch.length or launch.quit_when_done:
             self.session.speed = FLAT_OUT
         self.window = MainWindow(self.session, launch.language)
@@ -66,18 +70,28 @@ class Application:
                 # A thread is deep in a long product; exiting normally under it could crash.
                 files.autosave.release()
                 sys.stdout.flush()
-                os._exit(0)
+                os._exit(self.status)
             summary = run.period.summary() if run and self.launch.summarise else None
             if run and run.out and self._should_save(run, run.out):
-                run.trainer.evaluate_last()
-                save_or_rescue(run.trainer.state(run.sentence), run.out)
-                run.saved = run.progress
+                self._save_last(run, run.out)
             return summary
         finally:
             files.autosave.release()
 
+    def _save_last(self, run: Run, out: Path) -> None:
+        run.trainer.evaluate_last()
+        saves = TrainingSaves(lambda: run.trainer.state(run.sentence), out, run.outputs)
+        if run.trainer.update == self._diverged_at:
+            for note in saves.finish_diverged(run.seconds):
+                streams.write_status(f"{note}\n")
+        else:
+            saves.finish(run.seconds)
+        run.saved = run.progress
+
     def _should_save(self, run: Run, out: Path) -> bool:
         """A model that was never trained replaces no file, unless an end option asked for it."""
+        if run.saved == run.progress and run.outputs.has_changed(out):
+            return False  # this run has nothing new, and another window's has
         untrained = run.trainer.update == 0 and not self.launch.length
         return not (run.discarded or (untrained and out.expanduser().is_file()))
 
@@ -118,6 +132,8 @@ class Application:
         self._close()
 
     def _on_halt(self, why: Stop | Exception) -> None:
+        if isinstance(why, DivergedError) and (run := self.session.run) and run is self._launched:
+            self._diverged_at = run.trainer.update
         if self.launch.quit_when_done:
             self._error = why if isinstance(why, Exception) else None
             self._close()
@@ -130,6 +146,9 @@ class Application:
         self.window.close_without_asking()
         QApplication.exit()
 
+    def _note_signal(self, number: int, frame: object) -> None:
+        self.status = self.status or 128 + number  # as a shell reports a signal
+
     @contextlib.contextmanager
     def _closing_on_signals(self) -> Iterator[None]:
         """Python handles a signal only while it runs; the socket wakes it from Qt's loop."""
@@ -140,7 +159,7 @@ class Application:
             notifier.activated.connect(lambda: reader.recv(64))
             notifier.activated.connect(self._close)
             signal.set_wakeup_fd(writer.fileno())
-            before = {s: signal.signal(s, lambda *_: None) for s in stop_signals()}
+            before = {s: signal.signal(s, self._note_signal) for s in stop_signals()}
             try:
                 yield
             finally:

@@ -5,10 +5,10 @@ from rnnviz.gui.app.launch import Launch
 from rnnviz.training.period import Summary
 
 
-def run_window(launch: Launch) -> tuple[Summary | None, list[str]]:
-    """The launched run's summary, if that was asked for, and the notices about its text."""
+def run_window(launch: Launch) -> tuple[Summary | None, list[str], int]:
+    """The launched run's summary, if that was asked for, its notices, and the exit status."""
     application = display.application()
     from rnnviz.gui.app.application import Application  # only now is Qt known to load
 
     ours = Application(launch)
-    return ours.run(application), ours.notices
+    return ours.run(application), ours.notices, ours.status

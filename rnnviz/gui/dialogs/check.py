@@ -25,6 +25,7 @@ from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.gradients import save_gradients
+from rnnviz.storage.kinds import NPZ
 
 _LONGEST_QUOTE = 80
 
@@ -88,7 +89,7 @@ class CheckDialog(WorkingDialog):
 
     def _save_file(self, answers: bool, path: Path) -> None:
         self.problem.hide()
-        self.write(path, partial(_save, self._frame, answers))
+        self.write(path, NPZ, partial(_save, self._frame, answers))
 
     def _check(
         self, heading: str, work: Callable[[Progress], tuple[MatrixCheck, ...]], praise: str

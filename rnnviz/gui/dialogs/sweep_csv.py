@@ -5,11 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.session.runs import Then, nothing
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.i18n import Message, tr
+from rnnviz.storage.kinds import CSV
 from rnnviz.storage.tables import Table, save_csv
 
 
@@ -26,7 +28,7 @@ def save_sweep(parent: QWidget, session: Session, job: SweepJob, then: Then = no
             session.notices.tell("sweep done", text)
             then()
 
-        work = partial(save_csv, Table(results.columns, results.rows), path)
-        session.writer.write(work, done, session.notices.report)
+        work = partial(save_csv, Table(results.columns, results.rows))
+        Writing.of_current_run(session, path, CSV).start(work, done, session.notices.report)
 
     choose_target(parent, tr("Sweep"), "sweep", ".csv", write)

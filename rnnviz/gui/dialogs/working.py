@@ -1,7 +1,6 @@
 """A dialog that works in the background, and shows the outcome in place."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,6 +8,7 @@ import shiboken6
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLayout, QProgressBar, QPushButton, QWidget
 
+from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.engine.jobs import Job
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import button, column, describe, label, row
@@ -16,6 +16,7 @@ from rnnviz.gui.session.notices import explained
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
+from rnnviz.storage.kinds import Kind
 
 _T = TypeVar("_T")
 
@@ -84,14 +85,14 @@ class WorkingDialog(QDialog):
         self.problem.hide()
         self.status.clear()
 
-    def write(self, path: Path, save: Callable[[Path], object]) -> None:
+    def write(self, path: Path, kind: Kind, save: Callable[[Path], object]) -> None:
         """In the background. It goes on if the dialog closes."""
 
         def saved() -> None:
             if self.still_open:
                 self.status.setText(tr("Saved {name}.", name=path.name))
 
-        self.session.writer.write(partial(save, path), saved, self.refuse)
+        Writing.of_current_run(self.session, path, kind).start(save, saved, self.refuse)
 
     def refuse(self, error: Exception) -> None:
         """Says why in place; a write may fail after the dialog has gone, and then in the window."""

@@ -7,6 +7,7 @@ from typing import Any
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.batch import Batch
 from rnnviz.storage.opening import resume
+from rnnviz.storage.outputs import Outputs
 from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source
@@ -84,6 +85,7 @@ class Run:
         require_room(trainer.architecture, trainer.settings, batches.size * batches.steps, True)
         self.name = self.name or self.trainer.corpus.name
         self.sentence = self.sentence or self.trainer.corpus.sentence
+        self.outputs = Outputs.of_training(self.path or self.source, self.choices)
         self.period = TrainingPeriod(self.trainer, Length())
         self.checkpoints = trainer.moments or self.checkpoints
         self.checkpoints.keep(self.trainer)

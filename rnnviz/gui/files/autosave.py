@@ -1,10 +1,11 @@
-"""A copy of every unsaved run and sweep, and their recovery after a crash."""
+"""A copy of every unsaved run and sweep, and the recovery of those and of what `train` kept."""
 
 import contextlib
 import secrets
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -12,11 +13,13 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Run
 from rnnviz.gui.files.copies import Copy
 from rnnviz.gui.files.saving import Work
-from rnnviz.gui.session.runs import MOST_KEPT
+from rnnviz.gui.session.runs import MOST_KEPT, Then
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.session.writer import Writer
 from rnnviz.i18n import Message
 from rnnviz.locator import user_folder
+from rnnviz.storage import unnamed
+from rnnviz.storage.run_file import load_run
 
 _LEAST_SECONDS, _MOST_SECONDS = 15, 900
 _REST = 100  # times as long as the last autosave took
@@ -34,6 +37,7 @@ class Autosave(QObject):
         self._writer = Writer(session, self)  # its own, as an exit does not wait long for it
         self._copies: dict[Work, Copy] = {}
         self._orphans: list[Copy] = []  # locked, so that no other window offers them too
+        self._unnamed: dict[Path, float] = {}  # what `train` kept, and when; the newest first
         self._warned = self._closed = False
         self._deadline = self._took = 0.0
         self._timer = QTimer(self, interval=_LEAST_SECONDS * 1000)
@@ -87,6 +91,7 @@ class Autosave(QObject):
                         copy.discard()
                     else:
                         self._orphans.append(copy)
+        self._unnamed = unnamed.saved_times()
         self._orphans.sort(key=lambda copy: copy.saved_at or 0)
         self._offer_newest()
 
@@ -146,23 +151,57 @@ class Autosave(QObject):
             self._session.notices.tell("autosave", text, error, kind="warning")
 
     def _offer_newest(self) -> None:
+        """First what a window left, and then what `train` did."""
         self._session.notices.dismiss("recovery")
         if self._orphans:
-            *others, copy = self._orphans
+            copy = self._orphans[-1]
             text = Message(
                 "rnnviz closed before “{name}” was saved. There is a copy from {time}.",
                 name=copy.name,
-                time=time.strftime("%Y-%m-%d %H:%M", time.localtime(copy.saved_at)),
+                time=_clock(copy.saved_at),
             )
-            more = [Message("More copies after this one: {count}.", count=len(others))]
-            recover = self._recover_sweep if copy.is_sweep else self._recover_run
-            offers = (
-                (Message("Recover"), partial(recover, copy)),
-                (Message("Discard"), partial(self._discard, copy)),
+            recover = self._recover_sweep if copy.is_sweep else self._recover_copy
+            self._offer(text, partial(recover, copy), partial(self._discard, copy))
+        elif self._unnamed:
+            path, saved_at = next(iter(self._unnamed.items()))
+            text = Message(
+                "“rnnviz train” kept a run on “{name}” from {time}.",
+                name=unnamed.corpus_name(path),
+                time=_clock(saved_at),
             )
-            self._session.notices.tell("recovery", text, *more[: len(others)], offers=offers)
+            self._offer(
+                text, partial(self._recover_unnamed, path), partial(self._discard_unnamed, path)
+            )
 
-    def _recover_run(self, copy: Copy) -> None:
+    def _offer(self, text: Message, recover: Then, discard: Then) -> None:
+        others = len(self._orphans) + len(self._unnamed) - 1
+        more = [Message("More copies after this one: {count}.", count=others)] if others else []
+        offers = ((Message("Recover"), recover), (Message("Discard"), discard))
+        self._session.notices.tell("recovery", text, *more, offers=offers)
+
+    def _recover_copy(self, copy: Copy) -> None:
+        self._recover_run(copy.read_run, lambda run: self._take_over(run, copy))
+
+    def _recover_unnamed(self, path: Path) -> None:
+        """Its file becomes this window's copy, so that no later training pushes it out."""
+
+        def take_over(run: Run) -> None:
+            with contextlib.suppress(OSError):  # it stays where it is, and autosave makes a copy
+                copy = self._copies[run] = self._new_copy()
+                copy.move_in(path, run.name)
+                copy.version = ()
+            self._unnamed.pop(path, None)
+            self._offer_newest()
+
+        self._recover_run(lambda: Run.from_state(load_run(path)), take_over)
+
+    def _discard_unnamed(self, path: Path) -> None:
+        with contextlib.suppress(OSError):
+            path.unlink()
+        del self._unnamed[path]
+        self._offer_newest()
+
+    def _recover_run(self, read: Callable[[], Run], take_over: Callable[[Run], object]) -> None:
         session, old = self._session, self._session.run
         keep_old = old and old.has_unsaved_work and len(session.runs.kept) < MOST_KEPT
 
@@ -170,11 +209,11 @@ class Autosave(QObject):
             assert session.run is not None
             if old and keep_old:
                 session.runs.keep(old)
-            self._take_over(session.run, copy)
+            take_over(session.run)
 
         why = Message("The recovered run takes this one's place.")
         load = session.runs.load if keep_old else partial(session.runs.replace, why)
-        load(lambda _: (copy.read_run(), ()), False, recovered)
+        load(lambda _: (read(), ()), False, recovered)
 
     def _recover_sweep(self, copy: Copy) -> None:
         try:
@@ -196,3 +235,7 @@ class Autosave(QObject):
         copy.discard()
         self._orphans.remove(copy)
         self._offer_newest()
+
+
+def _clock(seconds: float | None) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

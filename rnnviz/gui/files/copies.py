@@ -51,6 +51,10 @@ class Copy:
         save_run(state, self._run)
         self._name.write_text(name, encoding="utf-8", errors="replace")
 
+    def move_in(self, run_file: Path, name: str) -> None:
+        run_file.replace(self._run)
+        self._name.write_text(name, encoding="utf-8", errors="replace")
+
     def read_run(self) -> Run:
         run = Run.from_state(load_run(self._run))
         run.name = self.name or run.name

@@ -19,6 +19,7 @@ from rnnviz.gui.kit.widgets import STRETCH, Choice, button, card, column, descri
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.registry import FIGURES
 from rnnviz.i18n import tr
+from rnnviz.storage.kinds import FIGURE_KINDS
 
 
 class ExportDialog(WorkingDialog):
@@ -128,7 +129,7 @@ class ExportDialog(WorkingDialog):
         self.stop_work()
         try:
             if suffix != ".gif":
-                self._write(path, self.figure.capture(suffix))
+                self._write(path, suffix, self.figure.capture(suffix))
                 return
             self._animation = Animation(self.session, self.figure)
         except Exception as error:  # shown in place
@@ -137,15 +138,15 @@ class ExportDialog(WorkingDialog):
         self._enable(False)
         self.progress.show()
         self._animation.progressed.connect(lambda share: self.progress.setValue(int(1000 * share)))
-        self._animation.finished.connect(partial(self._write, path))
+        self._animation.finished.connect(partial(self._write, path, suffix))
 
-    def _write(self, path: Path, write: Callable[[Path], object]) -> None:
+    def _write(self, path: Path, suffix: str, write: Callable[[Path], object]) -> None:
         if self._animation is not None and self.figure is not None:
             self._animation = None
             self.figure.redraw()  # as it was before
         self.progress.hide()
         self.status.setText(tr("Saving {path}…", path=path.name))
-        self.write(path, write)
+        self.write(path, FIGURE_KINDS[suffix], write)
 
     def _stay_paused(self) -> None:
         self._resume = False

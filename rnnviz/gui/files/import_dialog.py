@@ -16,6 +16,7 @@ from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.foreign.importing import open_model
+from rnnviz.storage.outputs import Outputs
 from rnnviz.training.settings import SPECS
 
 
@@ -76,7 +77,9 @@ class ImportDialog(WorkingDialog):
 
         def build(progress: Progress) -> Built:
             trainer, notices, _ = open_model(path, vocabulary, *said, text, progress)
-            return Run(trainer, None, choices_behind(trainer), path.stem), notices
+            run = Run(trainer, None, choices_behind(trainer), path.stem)
+            run.outputs = Outputs(path, vocabulary, text)
+            return run, notices
 
         def done(built: Built) -> None:
             self.accept()

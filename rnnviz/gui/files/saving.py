@@ -6,15 +6,19 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.dialogs.sweep_csv import save_sweep
+from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.engine.run import Run
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.session.runs import Then, nothing
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.i18n import Message, tr
-from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.storage.exports import format_of
+from rnnviz.storage.kinds import RUN
 from rnnviz.storage.run_file import SUFFIX, save_run
+from rnnviz.training.state import RunState
 
 Work = Run | SweepJob  # what the user would not want to lose
 _MENTION_MS = 4000
@@ -52,9 +56,15 @@ class Saving(QObject):
         choose_target(self._window, tr("Save “{name}”", name=run.name), stem_for(run), SUFFIX, save)
 
     def save_to(self, run: Run, path: Path, then: Then = nothing) -> None:
+        writing = Writing(self._session, path, RUN, run.outputs)
+
+        def write(state: RunState) -> None:
+            writing.write(partial(save_run, state))
+
         def done(progress: tuple[int, int]) -> None:
             run.path, run.name, run.saved = path, path.stem, progress
             self._say(Message("Saved {path} at update {update:,}.", path=path, update=progress[0]))
+            writing.mention_backup()
             self.saved.emit(run)
             then()
 
@@ -62,7 +72,7 @@ class Saving(QObject):
             self._fail(error, partial(self.save_as, run, then))
 
         self._say(Message("Saving {path}…", path=path), briefly=False)
-        self._session.writer.write_run(run, partial(save_run, path=path), done, failed)
+        self._session.writer.write_run(run, write, done, failed)
 
     def export_for_pytorch(self, run: Run) -> None:
         """The weights that the views show now."""
@@ -75,10 +85,14 @@ class Saving(QObject):
                 update=shown.update,
                 path=path,
             )
-            write = partial(export_state_dict, shown.model, path)
-            self._session.writer.write(
-                write, partial(self._say, text), partial(self._fail, again=choose)
-            )
+            failed = partial(self._fail, again=choose)
+            try:
+                kind, save = format_of(path)
+            except RnnvizError as error:
+                failed(error)
+                return
+            writing = Writing(self._session, path, kind, run.outputs)
+            writing.start(partial(save, shown.model), partial(self._say, text), failed)
 
         def choose() -> None:
             title = tr("Export for PyTorch")

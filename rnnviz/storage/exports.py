@@ -1,0 +1,36 @@
+"""The formats that a model is exported in. The suffix of the file's name picks one."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.storage.kinds import SAFETENSORS, Kind
+from rnnviz.storage.outputs import Outputs
+from rnnviz.storage.pytorch import export_state_dict
+
+
+class Format(NamedTuple):
+    kind: Kind
+    save: Callable[[LanguageModel, Path], None]
+
+
+FORMATS = {".safetensors": Format(SAFETENSORS, export_state_dict)}
+
+
+def format_of(path: str | Path) -> Format:
+    if found := FORMATS.get(Path(path).suffix.lower()):
+        return found
+    raise RnnvizError(
+        "Cannot export to {path}: the name must end in {suffixes}, which picks the format.",
+        path=path,
+        suffixes=", ".join(FORMATS),
+    )
+
+
+def export_model(model: LanguageModel, path: str | Path, outputs: Outputs) -> Message | None:
+    kind, save = format_of(path)
+    return outputs.write(path, kind, partial(save, model))
