@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
 from rnnviz.storage.kinds import SAFETENSORS, Kind
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.pytorch import export_state_dict
@@ -31,6 +30,6 @@ def format_of(path: str | Path) -> Format:
     )
 
 
-def export_model(model: LanguageModel, path: str | Path, outputs: Outputs) -> Message | None:
+def export_model(model: LanguageModel, path: str | Path, outputs: Outputs) -> None:
     kind, save = format_of(path)
-    return outputs.write(path, kind, partial(save, model))
+    outputs.write(path, kind, partial(save, model))

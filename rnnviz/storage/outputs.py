@@ -25,8 +25,8 @@ class Outputs:
     """Writes the files of one command or one run, and knows which files that has read."""
 
     def __init__(self, *inputs: object) -> None:
-        """Inputs that are not paths, such as None or pasted text, are passed over."""
-        self._inputs = [real_path(each) for each in inputs if _is_path(each)]
+        """Inputs that name no file or folder, such as None or pasted text, are passed over."""
+        self._inputs = [real_path(each) for each in inputs if _exists(each)]
         # The head of each run file that is ours, as we last saw it. It has a checksum of the rest.
         self._heads: dict[Path, bytes] = {}
         self._backups: dict[Path, Path] = {}
@@ -111,7 +111,7 @@ class Outputs:
     def _reads(self, file: Path, in_folders: bool) -> bool:
         """By whatever name or link."""
         for source in self._inputs:
-            inside = source.rglob("*") if in_folders and os.path.isdir(source) else ()  # noqa: PTH112
+            inside = source.rglob("*") if in_folders and source.is_dir() else ()
             if _is_same(file, source) or any(_is_same(file, each) for each in inside):
                 return True
         return False
@@ -127,8 +127,10 @@ def _backup_note(path: str | Path, backup: Path, changed: bool) -> Message:
     return Message("The earlier {path} is kept as {backup}.", path=Path(path).name, backup=backup)
 
 
-def _is_path(value: object) -> TypeGuard[str | Path]:
-    return isinstance(value, str | os.PathLike) and value != "" and "\0" not in str(value)
+def _exists(value: object) -> TypeGuard[str | Path]:
+    if not isinstance(value, str | os.PathLike):
+        return False
+    return os.path.exists(os.path.expanduser(value))  # noqa: PTH110, PTH111
 
 
 def _head(file: Path) -> bytes:

@@ -32,7 +32,7 @@ def test_train_goes_on_in_place_and_counts_from_there(cli):
 
 def test_train_says_when_nothing_is_saved_and_gives_the_baseline(cli):
     result = cli("train text.txt --steps 0")
-    assert "Nothing will be saved" in result.err and "Unigram baseline" in result.out
+    assert "was not kept" in result.err and "Unigram baseline" in result.out
 
 
 def test_options_override_a_preset_whose_length_is_the_default(cli, preset):
@@ -50,7 +50,7 @@ def test_divergence_fails_but_saves_the_last_good_weights(cli):
 
 def test_a_run_that_cannot_be_saved_is_rescued(cli, monkeypatch, private_home):
     def full(state, path):
-        if path == "b.rnnviz":
+        if str(path) == "b.rnnviz":
             raise RnnvizError("The disk is full.")
         save_run(state, path)
 

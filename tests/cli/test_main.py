@@ -49,7 +49,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals 
         ("check a.rnnviz the --against text.txt", "not a readable .npz"),
         ("check a.rnnviz the --against missing.npz", "missing.npz"),
         ("figure a.rnnviz the --view nothing --out a.png", "invalid choice"),
-        ("export a.rnnviz a.rnnviz", "would replace"),
+        ("trace a.rnnviz the --npz a.rnnviz", "would replace"),
         ("sweep text.txt --vary cell --values gru,gro", "not gro"),
         ("predict missing.rnnviz the --language zh", "训练记录"),
     ],

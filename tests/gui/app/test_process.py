@@ -58,7 +58,8 @@ def test_a_platform_that_cannot_start_does_not_abort():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_in_mid_training_ends_cleanly_and_saves(tmp_path, private_home):
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_in_mid_training_ends_cleanly_and_saves(tmp_path, stop, status):
     out = tmp_path / "run.rnnviz"
     # Says when the event loop, and with it training, has been running for a moment.
     script = (
@@ -73,8 +74,8 @@ def test_ctrl_c_in_mid_training_ends_cleanly_and_saves(tmp_path, private_home):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         time.sleep(0.2)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         _, errors = process.communicate(timeout=60)
-    assert process.returncode == 0
+    assert process.returncode == status
     assert b"Traceback" not in errors
     assert load_run(out).checkpoint.update > 0
