@@ -12,6 +12,7 @@ from rnnviz.model.cells.own import checked_cell, read_cell
 from rnnviz.model.cells.registry import register
 from rnnviz.storage.foreign.importing import open_model
 from rnnviz.storage.opening import open_source, with_preset
+from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import load_run
 from rnnviz.training.blas import threads_restored
 from rnnviz.training.period import Length
@@ -36,6 +37,7 @@ def train(
     """
     choices, length = with_preset(preset, settings, Length(steps, epochs, seconds))
     run = object.__new__(Run)
+    run._outputs = Outputs.of_training(source_of(source, text), choices)
     with threads_restored():
         run._train(open_source(source_of(source, text), choices), length, moments, progress)
     return run
@@ -44,6 +46,7 @@ def train(
 def load(path: FileName) -> Run:
     """Opens a .rnnviz file."""
     run = object.__new__(Run)
+    run._outputs = Outputs.of_training(Path(path), {})
     run._state = load_run(Path(path))
     return run
 
@@ -66,6 +69,7 @@ def import_model(
     with threads_restored():
         trainer, notices, sentence = open_model(model, vocabulary, tokens, boundary, cell, corpus)
     run = object.__new__(Run)
+    run._outputs = Outputs(model, vocabulary, source)
     run._state, run._notices = trainer.state(sentence), tuple(map(str, notices))
     return run
 

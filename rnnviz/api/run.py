@@ -5,6 +5,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,13 @@ from rnnviz.api.questions import FileName, rank_by_effect, require, score, sourc
 from rnnviz.api.results import Curve, Evaluation, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
-from rnnviz.gui.app.headless import Request, png_of, save_figure
+from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.storage.exports import export_model
+from rnnviz.storage.kinds import FIGURE_KINDS, RUN
 from rnnviz.storage.opening import Opened, resume
-from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import save_run
 from rnnviz.text.corpus import TextOptions
 from rnnviz.training.blas import threads_restored
@@ -45,6 +48,7 @@ class Run:
     """
 
     _state: RunState
+    _outputs: Outputs
     _summary: Summary | None = None
     _notices: tuple[str, ...] = ()
 
@@ -233,7 +237,9 @@ class Run:
         request = Request(view, text, step, layer, unit, steps, size, notes, others=others)
         with threads_restored():
             if out is not None:
-                save_figure(self._state, request, Path(out))
+                require_suffix(path := Path(out))
+                kind = FIGURE_KINDS[path.suffix.lower()]
+                self._outputs.write(path, kind, partial(save_figure, self._state, request))
             return Picture(*png_of(self._state, request))
 
     def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:
@@ -249,11 +255,11 @@ class Run:
 
     def save(self, path: FileName) -> None:
         """Writes the whole run to a .rnnviz file."""
-        save_run(self._state, os.fspath(path))
+        self._outputs.write(os.fspath(path), RUN, partial(save_run, self._state))
 
     def export(self, path: FileName, *, best: bool = False) -> None:
         """Writes a PyTorch state dict to a .safetensors file."""
-        export_state_dict(self._model(best), os.fspath(path))
+        export_model(self._model(best), os.fspath(path), self._outputs)
 
     def _model(self, best: bool) -> LanguageModel:
         return LanguageModel.of(self._state, best)

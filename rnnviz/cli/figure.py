@@ -1,12 +1,14 @@
 """rnnviz figure"""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from rnnviz.cli import options, output
 from rnnviz.gui.app.headless import SUFFIXES, Request, require_suffix, save_figure
 from rnnviz.gui.views.registry import OF_RUN_FILES
 from rnnviz.i18n import tr
+from rnnviz.storage.kinds import FIGURE_KINDS
 from rnnviz.storage.run_file import load_run
 
 
@@ -32,7 +34,8 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     require_suffix(out := Path(arguments.out))
-    options.require_output(arguments.out, arguments.run, *arguments.compare)
+    outputs = options.outputs_of(arguments, arguments.run, *arguments.compare)
+    outputs.check(arguments.out, kind := FIGURE_KINDS[out.suffix.lower()])
     files = [arguments.run, *arguments.compare]
     names = [Path(file).stem for file in files]
     names = names if len({*names}) == len(names) else files
@@ -49,5 +52,5 @@ def run(arguments: Namespace) -> None:
         names[0],
         dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
     )
-    save_figure(state, request, out)
+    outputs.write(out, kind, partial(save_figure, state, request))
     output.say(tr("Saved {name}.", name=out))

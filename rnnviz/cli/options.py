@@ -1,16 +1,13 @@
 """The options that several commands share. Those for settings derive from their one table."""
 
 import argparse
-import contextlib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from rnnviz.errors import RnnvizError
-from rnnviz.storage.atomic import require_writable
 from rnnviz.storage.kinds import RUN
 from rnnviz.storage.outputs import Outputs
-from rnnviz.training.settings import SPECS, Choices, Settings, checked
+from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.spec import Spec
 
 GROUPS = ("text", "model", "training")
@@ -118,21 +115,6 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
 
-def require_output(path: str | None, *inputs: str | None) -> None:
-    """Finds a bad output path before the work is done, and never lets it replace an input."""
-    if path is None:
-        return
-    require_writable(path)
-    for source in filter(None, inputs):
-        with contextlib.suppress(OSError, ValueError, RuntimeError):
-            if Path(path).expanduser().samefile(Path(source).expanduser()):
-                raise RnnvizError(
-                    "Writing {path} would replace a file that this command reads. Choose another "
-                    "name.",
-                    path=path,
-                )
-
-
 def outputs_of(arguments: argparse.Namespace, *inputs: str | None) -> Outputs:
     """For a command that reads these files, and any that its settings or --cell-file name."""
     return Outputs.of_training(None, vars(arguments), arguments.cell_file, *inputs)
@@ -144,7 +126,3 @@ def training_outputs(arguments: argparse.Namespace, source: str | None) -> Outpu
     if arguments.out is not None:
         outputs.check(arguments.out, RUN)
     return outputs
-
-
-def files_in(choices: Choices) -> list[str | None]:
-    return [value for name, value in choices.items() if SPECS[name].path]

@@ -3,12 +3,14 @@
 import contextlib
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from functools import partial
 
 from rnnviz.bars import progress_bar, reading_bar
 from rnnviz.cli import options, output
 from rnnviz.errors import CancelledError
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
+from rnnviz.storage.kinds import CSV
 from rnnviz.storage.opening import resume, with_preset
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.storage.tables import Table, save_csv
@@ -37,6 +39,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    outputs = options.outputs_of(arguments, arguments.source)
+    if arguments.csv is not None:
+        outputs.check(arguments.csv, CSV)
     with reading_bar() as progress:
         sweep = _plan(arguments, progress)
     output.say(*sweep.corpus.report.notices, *sweep.results.notes)
@@ -63,7 +68,8 @@ def run(arguments: Namespace) -> int:
         results = sweep.results
         try:
             if arguments.csv is not None and sweep.trials_done:
-                save_csv(Table(results.columns, results.rows), arguments.csv)
+                table = Table(results.columns, results.rows)
+                outputs.write(arguments.csv, CSV, partial(save_csv, table))
                 output.say(tr("Saved {name}.", name=arguments.csv))
         finally:
             if arguments.json:
@@ -81,7 +87,6 @@ def _plan(arguments: Namespace, progress: Progress) -> Sweep:
     steps = _STEPS if length.steps is None else length.steps
     words = [word.strip() for word in arguments.values.split(",") if word.strip()]
     values = checked_values(name, [_value(name, word) for word in words], arguments.seeds, steps)
-    options.require_output(arguments.csv, source, *options.files_in(choices))
     if is_run(source):
         state = load_run(source)
         resume(state, _text_only(choices))  # refuses any that differ from the run's

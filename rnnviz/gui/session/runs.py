@@ -16,6 +16,7 @@ from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
+from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import load_run
 from rnnviz.text.corpora.builtin import BUILT_IN, default_source
 from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
@@ -46,7 +47,9 @@ def build_run(
 
 
 def open_run(path: Path, progress: Progress, changes: Choices | None = None) -> Built:
+    outputs = Outputs.of_training(path, changes or {})  # first, as the file may change meanwhile
     run = Run.from_state(load_run(path), path, changes)
+    run.outputs = outputs
     return run, recipe.run_notices(run.trainer)
 
 
