@@ -63,7 +63,8 @@ def import_model(
 ) -> Run:
     """Makes a run of a model file, an nn.Module or a dict of arrays.
 
-    With a `source` or `text` it can train on, and every view works.
+    A module is checked against its own forward pass. The weights of a plain RNN need `cell`,
+    "tanh" or "relu". With a `source` or `text` it can train on, and every view works.
     """
     corpus = None if source is None and text is None else source_of(source, text)
     with threads_restored():

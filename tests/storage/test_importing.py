@@ -1,3 +1,4 @@
+import argparse
 import json
 import pickle
 import sys
@@ -9,7 +10,7 @@ import safetensors.numpy
 import rnnviz
 from rnnviz import RnnvizError
 from rnnviz.cli.main import main
-from tests.helpers import TEXT
+from tests.helpers import TAGGED, TEXT
 
 WORDS = ["sat", "The", "<eos>", "cat", "on", "<unk>", "mat"]
 PREFIX = "The cat sat on dog"
@@ -77,10 +78,15 @@ def test_plain_arrays_follow_the_equations():
     (U, W, V), s = plain().values(), np.zeros(3)
     for x in IDS:
         s = np.tanh(U[:, x] + W @ s)
-    run = imported(plain(), {word: row for row, word in enumerate(WORDS)})
+    run = imported(plain(), {word: row for row, word in enumerate(WORDS)}, cell="tanh")
     expected = np.exp(V @ s) / np.exp(V @ s).sum()
     np.testing.assert_allclose(run.predict(PREFIX).probabilities, expected, 1e-12)
-    assert "ReLU" in run.notices[0]
+
+
+@pytest.mark.parametrize("model", [plain(), state_dict()])
+def test_a_plain_rnn_must_be_told_its_cell(model):
+    with pytest.raises(RnnvizError, match="--cell tanh or --cell relu"):
+        imported(model)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +94,7 @@ def test_plain_arrays_follow_the_equations():
     [
         {"cell": "gru", "layers": 2},
         {"cell": "relu", "tokens": "char"},
+        {"cell": "tanh"},
         {"cell": "lstm", "tie": True},
     ],
     ids=str,
@@ -102,7 +109,7 @@ def test_our_own_export_needs_nothing_more(tmp_path, choices):
 
 def test_with_a_text_it_trains_on_in_its_own_vocabulary(tmp_path):
     text = "The cat sat on The mat\n" * 60
-    run = imported(plain(), text=text)
+    run = imported(plain(), text=text, cell="tanh")
     before = run.evaluate(text=text).loss
     assert run.curve.valid_loss[0] == pytest.approx(before, abs=0.3)
     run.train(steps=60, lr=0.05)
@@ -113,7 +120,7 @@ def test_with_a_text_it_trains_on_in_its_own_vocabulary(tmp_path):
 
 
 def test_without_a_text_it_says_what_it_cannot_do():
-    run = imported(plain())
+    run = imported(plain(), cell="tanh")
     for ask in (lambda: run.train(steps=1), run.train, lambda: run.units(position=True)):
         with pytest.raises(RnnvizError, match="without a text"):
             ask()
@@ -121,7 +128,7 @@ def test_without_a_text_it_says_what_it_cannot_do():
 
 def test_a_model_with_no_unknown_token_names_what_it_cannot_read():
     letters = [*"abc \nde"]
-    run = imported(plain(), letters, tokens="char", text="abz c\n" * 50)
+    run = imported(plain(), letters, tokens="char", cell="tanh", text="abz c\n" * 50)
     assert "left out: 50" in " ".join(run.notices)
     with pytest.raises(RnnvizError, match="“z” is not in the vocabulary"):
         run.predict("az")
@@ -130,7 +137,10 @@ def test_a_model_with_no_unknown_token_names_what_it_cannot_read():
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
-        (state_dict(**{"r.weight_hh_l0_reverse": np.eye(3)}), {}, "r.weight_hh_l0_reverse"),
+        (state_dict(**{"r.weight_hh_l0_reverse": np.eye(3)}), {}, "bidirectional .r.weight"),
+        (state_dict(**{"d.weight_hh_l0": np.eye(3)}), {}, "second recurrent module"),
+        (state_dict(**{"out.weight": np.ones((2, 3))}), {}, "This is a classifier"),
+        ({"a": state_dict(), "b": state_dict()}, {}, "several recurrent networks, under a, b"),
         (state_dict(**{"norm.weight": np.ones(3)}), {}, "place for the array norm.weight"),
         (state_dict(**{"r.weight_ih_l1": np.eye(3)}), {}, "no array r.weight_hh_l1"),
         (state_dict(**{"r.bias_hh_l0": np.ones(4)}), {}, r"r.bias_hh_l0 has the shape \(4,\)"),
@@ -176,3 +186,115 @@ def test_without_pytorch_it_says_how_to_convert(tmp_path, monkeypatch):
     (tmp_path / "words.json").write_text(json.dumps(WORDS), encoding="utf-8")
     with pytest.raises(RnnvizError, match="save_model"):
         imported(tmp_path / "m.pt", tmp_path / "words.json")
+
+
+def assert_predicts(run, expected):
+    np.testing.assert_allclose(run.predict(PREFIX).probabilities, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["pytorch_model.bin", "best.pth.tar", "model"])
+@pytest.mark.parametrize("zipped", [True, False])
+def test_pytorchs_files_are_read_under_any_name(tmp_path, name, zipped):
+    model, expected = torch_model("GRU", 5, 1)
+    save = sys.modules["torch"].save
+    save(model.state_dict(), tmp_path / name, _use_new_zipfile_serialization=zipped)
+    assert_predicts(imported(tmp_path / name), expected)
+
+
+def test_a_state_dict_is_found_under_any_key(tmp_path):
+    model, expected = torch_model("LSTM", 4, 1)
+    torch, weights = sys.modules["torch"], model.state_dict()
+    rest = {"epoch": 3, "optimizer": torch.optim.Adam(model.parameters()).state_dict()}
+    for checkpoint in (
+        {"net": weights},
+        {"saved": {"lm": weights}},
+        {"model": weights, "average": torch_model("GRU", 4, 1)[0].state_dict()},
+        {name: part.state_dict() for name, part in model.items()},
+    ):
+        torch.save(rest | checkpoint, tmp_path / "m.pt")
+        assert_predicts(imported(tmp_path / "m.pt"), expected)
+
+
+@pytest.mark.parametrize("version", ["2.9.1+cpu", "1.13.0"])
+def test_an_old_pytorch_is_not_given_the_file(tmp_path, monkeypatch, version):
+    model, _ = torch_model("GRU", 5, 1)
+    torch = sys.modules["torch"]
+    torch.save(model.state_dict(), tmp_path / "m.bin")
+    monkeypatch.setattr(torch, "__version__", version)
+    monkeypatch.setattr(torch, "load", lambda *_, **__: pytest.fail("it was loaded"))
+    with pytest.raises(RnnvizError, match=r"PyTorch 2\.10 or later"):
+        imported(tmp_path / "m.bin")
+
+
+def test_the_objects_in_a_checkpoint_are_named(tmp_path):
+    model, _ = torch_model("GRU", 5, 1)
+    checkpoint = {"model": model.state_dict(), "args": argparse.Namespace()}
+    sys.modules["torch"].save(checkpoint, tmp_path / "m.pt")
+    with pytest.raises(RnnvizError, match=r"Python objects \(argparse.Namespace\)"):
+        imported(tmp_path / "m.pt")
+
+
+def test_bfloat16_is_read_without_pytorch_and_float8_is_refused(tmp_path, monkeypatch):
+    model, _ = torch_model("GRU", 5, 1)
+    torch, save = sys.modules["torch"], pytest.importorskip("safetensors.torch").save_file
+    for name, dtype in (("b", torch.bfloat16), ("f", torch.float8_e4m3fn)):
+        save({k: v.to(dtype) for k, v in model.state_dict().items()}, tmp_path / name)
+    expected = model["mid"].weight_hh_l0.detach().bfloat16().float().numpy()
+    monkeypatch.setitem(sys.modules, "torch", None)
+    np.testing.assert_array_equal(imported(tmp_path / "b").weights()["W"], expected)
+    with pytest.raises(RnnvizError, match="stored as float8_e4m3"):
+        imported(tmp_path / "f")
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("names", [("embedding", "decoder"), ("embedding", "head")], ids=str)
+def test_a_tied_model_may_have_as_many_units_as_tokens(tmp_path, names, bias):
+    torch = pytest.importorskip("torch")
+    embedding, out = torch.nn.Embedding(7, 7), torch.nn.Linear(7, 7, bias=bias)
+    out.weight = embedding.weight
+    model = torch.nn.ModuleDict({names[0]: embedding, "rnn": torch.nn.GRU(7, 7), names[1]: out})
+    expected = out(model["rnn"](embedding(torch.tensor(IDS)))[0][-1]).softmax(0).detach().numpy()
+    pytest.importorskip("safetensors.torch").save_model(model, str(tmp_path / "m.safetensors"))
+    for form in (model, tmp_path / "m.safetensors", dict(model.named_parameters())):
+        assert_predicts(imported(form), expected)
+
+
+def test_square_plain_arrays_must_say_what_their_input_is():
+    square = plain(H=7)
+    with pytest.raises(RnnvizError, match="one-hot or tied"):
+        imported(square, cell="tanh")
+    tied = imported(square | {"vectors": square["V"]}, cell="tanh").settings
+    one_hot = imported(square | {"vectors": np.eye(7)}, cell="tanh").settings
+    assert tied["tie"] and not one_hot["tie"] and one_hot["embedding"] is None
+
+
+@pytest.mark.parametrize(
+    ("choices", "kind"),
+    [
+        ({"source": "reviews"}, "classifier"),
+        ({"text": TAGGED, "task": "tag", "bidirectional": True}, "tagger"),
+        ({"source": "reverse"}, "translator"),
+    ],
+)
+def test_the_export_of_another_task_is_called_what_it_is(tmp_path, choices, kind):
+    run = rnnviz.train(steps=1, hidden=4, **choices)
+    run.export(tmp_path / "m.safetensors")
+    with pytest.raises(RnnvizError, match=f"This is a {kind}"):
+        rnnviz.import_model(tmp_path / "m.safetensors")
+    run.save(tmp_path / "m.rnnviz")
+    with pytest.raises(RnnvizError, match="is a run already"):
+        rnnviz.import_model(tmp_path / "m.rnnviz")
+
+
+def test_a_model_with_its_own_end_token_stops_there(tmp_path):
+    words = ["a", "<s>", "b", "</s>", "junk"]
+    following = [2, 0, 3, 4, 4]  # <s> a b </s> junk junk …
+    arrays = {"U": 9 * np.eye(6, 5), "W": np.zeros((6, 6)), "V": 30 * np.eye(6)[following].T[:5]}
+    arrays["V"] = np.pad(arrays["V"], ((0, 0), (0, 1)))
+    run = imported(arrays, words, cell="tanh")
+    run.save(tmp_path / "m.rnnviz")
+    run.export(tmp_path / "m.safetensors")
+    loaded = rnnviz.load(tmp_path / "m.rnnviz")
+    for one in (run, loaded, rnnviz.import_model(tmp_path / "m.safetensors")):
+        assert one.samples(count=2, seed=0) == ["a b", "a b"]
+        assert one.generate("a", length=9, seed=0) == one.generate("a", length=9, beam=2) == "a b"

@@ -1,10 +1,10 @@
-"""Reads another program's arrays and vocabulary. Nothing here unpickles."""
+"""Reads another program's arrays. No file is allowed to run code."""
 
-import json
 import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,13 +13,15 @@ import safetensors
 
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats
-from rnnviz.progress import no_progress
 from rnnviz.storage.pytorch import TORCH_SUFFIXES
-from rnnviz.text.reading.decoding import decode
-from rnnviz.text.reading.files import read_bytes, unreadable
+from rnnviz.text.reading.files import unreadable
 
-_IN_A_CHECKPOINT = ("state_dict", "model_state_dict", "model")
+_USUAL_KEYS = ("state_dict", "model_state_dict", "model")
+_DEEPEST_KEY = 4
 _DAMAGED = (safetensors.SafetensorError, zipfile.BadZipFile, zlib.error, EOFError, ValueError)
+_SAFE_TORCH = (2, 10)  # before it, a crafted file can get past weights_only
+_OLD_TORCH_FORMAT = b"\x80\x02\x8a\x0a"  # how files began before PyTorch wrote them as zips
+_SAFETENSORS_TYPE = re.compile(r"([FIU])(8|16|32|64)")
 
 
 class Found(NamedTuple):
@@ -29,25 +31,22 @@ class Found(NamedTuple):
     ordered: bool = True  # whether the arrays come as the model declared them
 
 
+def is_module(model: Any) -> bool:
+    return hasattr(model, "state_dict")
+
+
 def read_model(model: Any) -> Found:
     """From a file, a live nn.Module, or a dict of arrays or tensors."""
-    if isinstance(model, Mapping):
-        return Found("model", _numbers(model), {})
-    if hasattr(model, "state_dict"):
-        cells = [m.nonlinearity for m in model.modules() if hasattr(m, "nonlinearity")]
+    if is_module(model):
+        activations = [getattr(part, "nonlinearity", None) for part in model.modules()]
+        cells = [name for name in ("tanh", "relu") if name in activations]
         said = {"cell": cells[0]} if cells else {}
         return Found(type(model).__name__, _numbers(model.state_dict()), said)
+    if isinstance(model, Mapping):
+        return Found("model", _numbers(_state_dict_in(model)), {})
     path = Path(model).expanduser()
     try:
-        with path.open("rb") as file:
-            if path.suffix.lower() in TORCH_SUFFIXES:
-                return Found(path.name, _numbers(_torch_file(path)), {})
-            if zipfile.is_zipfile(file):
-                with np.load(path, allow_pickle=False) as archive:
-                    return Found(path.name, _numbers(archive), {})
-        with safetensors.safe_open(path, "np") as tensors:
-            arrays = _numbers(_Tensors(tensors))
-            return Found(path.name, arrays, tensors.metadata() or {}, ordered=False)
+        return _read_file(path)
     except OSError as error:
         raise unreadable(path.name, error) from error
     except _DAMAGED as error:
@@ -56,21 +55,88 @@ def read_model(model: Any) -> Found:
         ) from error
 
 
-class _Tensors(dict[str, Any]):
-    """Each is read when it is asked for, so that one that fails can be named."""
+def _read_file(path: Path) -> Found:
+    """The content decides, because PyTorch's files go by many suffixes."""
+    with path.open("rb") as file:
+        head = file.read(9)
+    if head.startswith(b"PK") and zipfile.is_zipfile(path):
+        with np.load(path, allow_pickle=False) as archive:
+            if not any(name.endswith("/data.pkl") for name in archive):
+                return Found(path.name, _numbers(archive), {})
+    elif head[8:] == b"{":
+        return _safetensors_file(path)
+    elif not head.startswith(_OLD_TORCH_FORMAT) and path.suffix.lower() not in TORCH_SUFFIXES:
+        raise ValueError("an unknown format")
+    return Found(path.name, _numbers(_state_dict_in(_torch_file(path))), {})
 
-    def __init__(self, file: Any) -> None:
-        super().__init__(dict.fromkeys(file.keys()))
-        self._file = file
 
-    def __getitem__(self, name: str) -> Any:
-        return self._file.get_tensor(name)
+def _safetensors_file(path: Path) -> Found:
+    with safetensors.safe_open(path, "np") as file:
+        metadata = file.metadata() or {}
+    if "rnnviz_version" in metadata:
+        raise RnnvizError("“{name}” is a run already. Open it as it is.", name=path.name)
+    tensors = dict(safetensors.deserialize(path.read_bytes()))  # type: ignore[no-untyped-call]
+    arrays = {name: _decoded(name, tensors[name]) for name in sorted(tensors)}
+    # Of two tied matrices, save_model stores one and names the other in the metadata.
+    tied = {name: arrays[stored] for name, stored in metadata.items() if stored in arrays}
+    tied = {name: array for name, array in tied.items() if name.endswith("weight")}
+    return Found(path.name, _numbers(tied | arrays), metadata, ordered=False)
+
+
+def _decoded(name: str, tensor: Mapping[str, Any]) -> Floats:
+    if tensor["dtype"] == "BF16":  # NumPy lacks it, but it is the upper half of a float32
+        halves = np.frombuffer(tensor["data"], "<u2")
+        values = (halves.astype(np.uint32) << 16).view(np.float32)
+    elif match := _SAFETENSORS_TYPE.fullmatch(tensor["dtype"]):
+        values = np.frombuffer(tensor["data"], f"<{match[1].lower()}{int(match[2]) // 8}")
+    else:
+        raise RnnvizError(
+            "The array {name} is stored as {kind}, which rnnviz does not read. Save the weights "
+            "as float32, float16 or bfloat16.",
+            name=name,
+            kind=tensor["dtype"].replace("F8_", "float8_").lower(),
+        )
+    return values.reshape(tensor["shape"])
+
+
+def _state_dict_in(checkpoint: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The weights, without the optimizer and whatever else a checkpoint keeps beside them."""
+    found = dict(_dicts_of_weights(checkpoint))
+    models = [keys for keys, weights in found.items() if any(map(_is_recurrent, weights))]
+    if not models or () in models:
+        return checkpoint
+    if usual := [keys for keys in models if keys[-1] in _USUAL_KEYS]:
+        found = {keys: found[keys] for keys in usual}
+        models = usual
+    if len(models) > 1:
+        raise RnnvizError(
+            "This checkpoint holds several recurrent networks, under {keys}. Save the one that "
+            "you want by itself.",
+            keys=", ".join(".".join(keys) for keys in models[:12]),
+        )
+    if len(found) == 1:
+        return found[models[0]]
+    # Each part of the model was saved under a key of its own.
+    return {".".join((*keys, name)): found[keys][name] for keys in found for name in found[keys]}
+
+
+def _dicts_of_weights(
+    stored: Mapping[Any, Any], keys: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+    """Each one, with the keys that lead to it."""
+    arrays = {str(name): value for name, value in stored.items() if hasattr(value, "shape")}
+    if any(_is_recurrent(name) or name.endswith("weight") for name in arrays):
+        yield keys, arrays
+    for key, value in stored.items():
+        if isinstance(value, Mapping) and len(keys) < _DEEPEST_KEY:
+            yield from _dicts_of_weights(value, (*keys, str(key)))
+
+
+def _is_recurrent(name: str) -> bool:
+    return name == "W" or "weight_hh" in name
 
 
 def _numbers(stored: Mapping[str, Any]) -> dict[str, Floats]:
-    for key in _IN_A_CHECKPOINT:
-        if isinstance(stored, dict) and isinstance(stored.get(key), Mapping):
-            return _numbers(stored[key])
     arrays = {}
     for name in stored:
         try:
@@ -80,7 +146,7 @@ def _numbers(stored: Mapping[str, Any]) -> dict[str, Floats]:
                 value = value.float() if value.element_size() < 4 else value
             arrays[str(name)] = array = np.asarray(value)
             sound = array.dtype.kind in "fiu" and np.isfinite(array).all()
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RuntimeError):
             sound = False
         if not sound:
             raise RnnvizError(
@@ -100,38 +166,30 @@ def _torch_file(path: Path) -> Mapping[str, Any]:
             "file where it is: safetensors.torch.save_model(model, 'model.safetensors').",
             name=path.name,
         ) from None
+    if tuple(map(int, re.findall(r"\d+", torch.__version__)[:2])) < _SAFE_TORCH:
+        raise RnnvizError(
+            "“{name}” was not opened, because a file can run code under PyTorch {version}. "
+            "Upgrade to PyTorch 2.10 or later, or save the model with "
+            "safetensors.torch.save_model(model, 'model.safetensors').",
+            name=path.name,
+            version=torch.__version__,
+        )
     try:
-        return dict(torch.load(path, map_location="cpu", weights_only=True))
+        with path.open("rb") as file:
+            return dict(torch.load(file, map_location="cpu", weights_only=True))
     except Exception as error:  # which kind depends on where the unpickler gives up
+        objects = []
+        with suppress(Exception):  # a damaged file cannot be listed either
+            objects = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+        if objects:
+            raise RnnvizError(
+                "“{name}” holds Python objects ({objects}), which could run code, so it was not "
+                "opened. Save the weights alone: torch.save(model.state_dict(), 'model.pt').",
+                name=path.name,
+                objects=", ".join(sorted(objects)[:3]),
+            ) from error
         raise RnnvizError(
             "“{name}” is damaged, or holds more than weights and could run code, so it was not "
             "opened. Save the weights alone: torch.save(model.state_dict(), 'model.pt').",
             name=path.name,
         ) from error
-
-
-def read_vocabulary(path: Path, characters: bool) -> list[Any]:
-    """A JSON list or object, or a token on each line. Only a character may be a space."""
-    text = decode(read_bytes(path, no_progress), path.name).text.removeprefix("\ufeff")
-    try:
-        found = json.loads(text)
-    except ValueError as error:
-        if path.suffix.lower() == ".json":
-            raise RnnvizError(
-                "“{name}” is not valid JSON: {cause}", name=path.name, cause=error
-            ) from error
-        found = None
-    if isinstance(found, dict | list):
-        return in_row_order(found)
-    lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"))
-    return [line.strip(" \t") or line[:1] for line in lines if characters or line.strip(" \t")]
-
-
-def in_row_order(vocabulary: Any) -> list[Any]:
-    if not isinstance(vocabulary, Mapping):
-        return list(vocabulary)
-    if all(isinstance(token, str) for token in vocabulary.values()):
-        by_row = {str(row): token for row, token in vocabulary.items()}
-    else:
-        by_row = {str(row): token for token, row in vocabulary.items()}
-    return [by_row.get(str(row)) for row in range(len(vocabulary))]

@@ -16,8 +16,9 @@ from rnnviz.i18n import Message
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.weights import Weights, in_layer
 from rnnviz.progress import Progress, no_progress
-from rnnviz.storage.foreign.files import Found, in_row_order, read_model, read_vocabulary
+from rnnviz.storage.foreign.files import Found, is_module, read_model
 from rnnviz.storage.foreign.layouts import Parts, misshapen, missing, recognise, unplaced
+from rnnviz.storage.foreign.vocabularies import in_row_order, read_vocabulary
 from rnnviz.storage.opening import Opened
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.limits import MIN_VOCABULARY
@@ -30,6 +31,12 @@ from rnnviz.training.trainer import Trainer, architecture_of
 
 _UNKNOWNS = (UNKNOWN, "<UNK>", "[UNK]", "UNK", "UNKNOWN_TOKEN", "<oov>", "<OOV>")
 _BOUNDARIES = ("<s>", "<bos>", "<sos>", "<start>", "SENTENCE_START", "<eos>", "</s>")
+_ENDS = ("</s>", "<eos>", "<EOS>", "[EOS]", "<end>", "<END>", "SENTENCE_END")
+_OTHER_TASKS = {
+    "classify": Message("a classifier"),
+    "tag": Message("a tagger"),
+    "translate": Message("a translator"),
+}
 # The boosts are for a start from nothing, and would shake a trained model apart.
 _FOR_TRAINING_ON = {"lr": 0.001, "early_boost": 1, "input_boost": 1, "bias_boost": 1}
 
@@ -46,16 +53,30 @@ def open_model(
     """What is not given is taken from the model's own metadata, which our exports have."""
     found = read_model(model)
     said = found.metadata
+    if (task := said.get("task", "next")) in _OTHER_TASKS:
+        raise RnnvizError(
+            "This is {kind}, and only a next-token model can be imported. Open its run file "
+            "instead.",
+            kind=_OTHER_TASKS[task],
+        )
     cell = (cell or said.get("cell")) and checked("cell", cell or said["cell"])
     its_cell, parts = recognise(found, cell)
-    if said.get("task", "next") != "next":
-        raise unplaced(parts["V"].origin)
     listed = _tokens(found, vocabulary, (tokens or said.get("tokens")) == "char")
     tokenizer = _tokenizer(found, tokens, listed)
     words = _vocabulary(listed, tokenizer, boundary or said.get("boundary"))
+    words = replace(words, end=_own_end(found, words))
     settings = _settings(its_cell, parts, tokenizer, len(words))
     corpus = Corpus.without_text(found.name, tokenizer, words)
     weights = _weights(parts, corpus, settings, its_cell)
+    if not (cell or its_cell.blocks):
+        raise RnnvizError(
+            "This is a plain RNN, and its weights do not say whether it uses tanh or ReLU. Choose "
+            "the cell: --cell tanh or --cell relu."
+        )
+    if is_module(model):
+        from rnnviz.storage.foreign.live import check_forward_pass  # it imports PyTorch
+
+        check_forward_pass(model, LanguageModel(weights, corpus, settings))
     if source is None:
         corpus = replace(corpus, sentence=_own_sentence(LanguageModel(weights, corpus, settings)))
     else:
@@ -63,14 +84,7 @@ def open_model(
     chosen = settings.differences(Settings()) | _FOR_TRAINING_ON
     settings = settings_for(corpus, settings, chosen)
     trainer = Trainer(corpus, settings, start=weights, progress=progress)
-    notices = [*corpus.report.notices, *run_notices(trainer)]
-    if not (cell or its_cell.blocks):
-        notices.append(
-            Message(
-                "Weights do not tell tanh from ReLU. This is read as tanh; if not, choose relu."
-            )
-        )
-    return Opened(trainer, tuple(notices), corpus.sentence)
+    return Opened(trainer, (*corpus.report.notices, *run_notices(trainer)), corpus.sentence)
 
 
 def _tokens(found: Found, given: Any, characters: bool) -> tuple[str, ...]:
@@ -106,7 +120,7 @@ def _said(found: Found, key: str, kind: type) -> Any:
 def _tokenizer(found: Found, kind: str | None, tokens: tuple[str, ...]) -> Tokenizer:
     if (kind := kind or found.metadata.get("tokens")) is None:
         raise RnnvizError("Say what the model's tokens are: word, char or whitespace.")
-    special = {*_UNKNOWNS, *_BOUNDARIES}
+    special = {*_UNKNOWNS, *_BOUNDARIES, *_ENDS}
     cased = any(t != t.lower() and t not in special and t[0] not in "<[" for t in tokens)
     own = _said(found, "tokenizer", dict)
     flags = {name: bool(own.get(name)) for name in ("lines", "records", "curly")}
@@ -129,6 +143,15 @@ def _vocabulary(tokens: tuple[str, ...], tokenizer: Tokenizer, boundary: str | N
     return Vocabulary(tokens, row_of(*_UNKNOWNS), start)
 
 
+def _own_end(found: Found, words: Vocabulary) -> int:
+    """The row of a token that ends a text, if the boundary only starts one."""
+    if words.tokens[words.boundary] in _ENDS:
+        return ABSENT
+    # Our own exports name theirs, as </s> may be an ordinary word of a text.
+    names = [found.metadata.get("end", "")] if "tokenizer" in found.metadata else _ENDS
+    return next((words.tokens.index(name) for name in names if name in words), ABSENT)
+
+
 def _settings(cell: Cell, parts: Parts, tokenizer: Tokenizer, size: int) -> Settings:
     for name in "UV":
         if name not in parts:
@@ -136,7 +159,16 @@ def _settings(cell: Cell, parts: Parts, tokenizer: Tokenizer, size: int) -> Sett
         if parts[name].values.ndim != 2:
             raise misshapen(parts[name], "(…, …)")
     V, H, D = parts["V"], parts["W"].values.shape[1], parts["U"].values.shape[1]
+    vectors = parts.get("vectors")
     if len(V.values) != size and V.values.shape[1] == H:
+        if len(V.values) < size == (len(vectors.values) if vectors else D):
+            raise RnnvizError(
+                "This is a classifier or a tagger: it reads {size:,} tokens, but {name} has only "
+                "{rows:,} outputs. Only a next-token model can be imported.",
+                name=V.origin,
+                rows=len(V.values),
+                size=size,
+            )
         raise RnnvizError(
             "{name} has {rows:,} rows, but the vocabulary has {size:,} tokens. There must be a "
             "row for each.",
@@ -144,7 +176,6 @@ def _settings(cell: Cell, parts: Parts, tokenizer: Tokenizer, size: int) -> Sett
             rows=len(V.values),
             size=size,
         )
-    vectors = parts.get("vectors")
     tied = np.array_equal(vectors.values, V.values) if vectors else D == H != size
     return Settings(
         tokens=tokenizer.kind,

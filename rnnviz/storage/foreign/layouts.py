@@ -33,7 +33,25 @@ def recognise(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     # What `trace --npz` writes beside the weights is no part of the model.
     extra = {"input_ids", "target_ids", *(f"d{name}" for name in arrays)}
     parts = {name: Part(name, array) for name, array in arrays.items() if name not in extra}
-    return _cell(parts["W"], wanted), parts
+    return _cell(parts["W"], wanted), _with_input_settled(parts)
+
+
+def _with_input_settled(parts: Parts) -> Parts:
+    """U's width tells one-hot input from V's rows as the input, unless V is square."""
+    if not {"U", "V"} <= parts.keys() or parts["U"].values.ndim != 2:
+        return parts
+    width = parts["U"].values.shape[1]
+    if parts["V"].values.shape != (width, width):
+        return parts
+    if "vectors" not in parts:
+        raise RnnvizError(
+            "This model has as many units as tokens, so its arrays do not say whether the input "
+            "is one-hot or tied to V. Add an array called vectors: the identity matrix for one-hot "
+            "input, or a copy of V."
+        )
+    if np.array_equal(parts["vectors"].values, np.eye(width)):
+        return {name: part for name, part in parts.items() if name != "vectors"}
+    return parts
 
 
 def unplaced(name: str) -> RnnvizError:
@@ -75,10 +93,22 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     for name, array in found.arrays.items():
         if match := _RECURRENT.fullmatch(name):
             module, layer = match[1] if module is None else module, int(match[3] or 0)
-            if match[1] != module or layer >= SPECS["layers"].high:
+            if match[1] != module:
+                raise RnnvizError(
+                    "This model has a second recurrent module ({name}), as a translator does. "
+                    "Only a next-token model with one such module can be imported.",
+                    name=name,
+                )
+            if layer >= SPECS["layers"].high:
                 raise unplaced(name)
             layers.setdefault(layer, {})[match[2]] = Part(name, array)
-        elif re.search("_reverse$|weight_hr", name):
+        elif name.endswith("_reverse"):
+            raise RnnvizError(
+                "This model is bidirectional ({name}), so it does not predict the next token. "
+                "Only a next-token model can be imported.",
+                name=name,
+            )
+        elif "weight_hr" in name:
             raise unplaced(name)
         else:
             others[name] = Part(name, array)
@@ -129,7 +159,8 @@ def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
 
     def signs_of_output(part: Part) -> tuple[bool, ...]:
         later = found.ordered and order.index(part.origin) > order.index(U.origin)
-        fits = len(part.values) == rows, part.values.shape[1] == hidden
+        # Of two matrices the output may be the shorter one, as it is in a classifier.
+        fits = len(matrices) == 2 or len(part.values) == rows, part.values.shape[1] == hidden
         return *fits, bias_of(part) is not None, not _EMBEDDING.search(part.origin), later
 
     V, *rest = sorted(matrices, key=signs_of_output, reverse=True)
@@ -148,6 +179,9 @@ def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
     lone = (part for part in others.values() if part.origin.endswith("bias") and not rest)
     if bias := bias_of(V) or next(lone, None):
         parts["b_o"] = bias
+    is_embedding = bias_of(V) is None and (bias or _EMBEDDING.search(V.origin))
+    if is_embedding and not rest and U.values.shape[1:] == (hidden,):
+        parts["vectors"] = V
     for name in sorted(others.keys() - {part.origin for part in parts.values()}, reverse=True):
         raise unplaced(name)
     return parts

@@ -26,6 +26,7 @@ class Vocabulary:
     tokens: tuple[str, ...]
     unknown: int = UNKNOWN_ID  # or ABSENT
     boundary: int = BOUNDARY_ID
+    end: int = ABSENT  # a model from elsewhere may end a text with a token of its own, like </s>
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -43,3 +44,7 @@ class Vocabulary:
 
     def decode(self, ids: Iterable[int | np.integer]) -> list[str]:
         return [self.tokens[index] for index in ids]
+
+    def masked(self, tokens: Iterable[str]) -> list[str]:
+        """With <unk> in place of each token that is outside the vocabulary."""
+        return [token if token in self else UNKNOWN for token in tokens]
