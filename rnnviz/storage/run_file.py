@@ -14,9 +14,9 @@ from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.examples import END
+from rnnviz.text.examples import ARROW, END, tokens_of, written
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import UNKNOWN, Vocabulary
+from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN, Vocabulary
 from rnnviz.training.settings import SPECS, Choices
 from rnnviz.training.state import Checkpoint, RunState
 
@@ -103,12 +103,13 @@ def _description(state: RunState) -> dict[str, Any]:
     checkpoint, curves = state.checkpoint, state.curves
     cell = checkpoint.weights.architecture.cell
     own = {"own_cell": {"file": cell.file, "fingerprint": fingerprint(cell)}} if cell.file else {}
+    typed = state.sentence != state.corpus.sentence
     return {
         **own,
         **_checkpoint_description(checkpoint),
         "moments": list(map(_checkpoint_description, state.moments)),
         "corpus": _corpus_description(state.corpus),
-        "sentence": state.sentence,
+        "sentence": state.sentence if typed else _default_sentence(state.corpus),
         "best_update": None if state.best is None else state.best.update,
         "history": {
             "stride": curves.stride,
@@ -121,7 +122,10 @@ def _description(state: RunState) -> dict[str, Any]:
 def _words(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
     words = {"tokenizer": asdict(tokenizer), "vocabulary": vocabulary.tokens}
     usual = vocabulary == Vocabulary(vocabulary.tokens) and vocabulary.tokens[0] == UNKNOWN
-    return words if usual else words | {"special": (vocabulary.unknown, vocabulary.boundary)}
+    special = [vocabulary.unknown, vocabulary.boundary]
+    if vocabulary.end != ABSENT:
+        special.append(vocabulary.end)
+    return words if usual else words | {"special": special}
 
 
 def _corpus_description(corpus: Corpus) -> dict[str, Any]:
@@ -130,12 +134,34 @@ def _corpus_description(corpus: Corpus) -> dict[str, Any]:
         "name": corpus.name,
         **_words(corpus.tokenizer, corpus.vocabulary),
         "answers": answers and _words(answers.tokenizer, answers.vocabulary),
-        "sentence": corpus.sentence,
+        "sentence": _default_sentence(corpus),
         "recall_lag": corpus.lag,
         "encoding": report.encoding,
         "tokens": report.tokens,
         "unknown_rate": report.unknown_rate,
-        "preview": report.preview,
+        "preview": _preview(corpus),
         "columns": report.columns,
         "column": report.column,
     }
+
+
+def _preview(corpus: Corpus) -> list[str]:
+    """Without the tokens outside the vocabulary, which are often people's names."""
+    known = {corpus.tokenizer.boundary, *corpus.vocabulary.tokens}
+    return [token if token in known else UNKNOWN for token in corpus.report.preview]
+
+
+def _default_sentence(corpus: Corpus) -> str:
+    """Likewise. An example that was read from an older run file may still have such tokens."""
+    if (answers := corpus.answers) is None:
+        return corpus.sentence
+    before, _, after = corpus.sentence.partition(ARROW)
+    text = before.split() if answers.task == "tag" else tokens_of(before, corpus.tokenizer)
+    known_text = corpus.vocabulary.masked(text)
+    answer = known_answer = after.split()  # every label and tag is known
+    if answers.task == "translate":
+        answer = tokens_of(after, answers.tokenizer)
+        known_answer = answers.vocabulary.masked(answer)
+    if (known_text, known_answer) == (text, answer):
+        return corpus.sentence
+    return written(known_text, known_answer, corpus.tokenizer, answers.tokenizer, answers.task)

@@ -76,7 +76,8 @@ def load_examples(
         valid[:500], key=lambda e: abs(len(e[0]) - 11) + 3 * sum(t not in vocabulary for t in e[0])
     )
     sentence = BUILT_IN[name].sentence if (name := corpus_name(source)) in BUILT_IN else ""
-    sentence = sentence or written(text, answer, cut, answer_cut, task)
+    known = vocabulary.masked(text), outputs.masked(answer)
+    sentence = sentence or written(*known, cut, answer_cut, task)
     answers = Answers(task, outputs, answer_cut, train_answers, valid_answers)
     progress(1.0)
     return Corpus(

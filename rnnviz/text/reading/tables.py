@@ -229,11 +229,21 @@ def _is_header(first: Row, body: list[Row]) -> bool:
             like_data = True
         elif cell in below[:20]:
             like_data |= first not in body  # unless it is the header again
+        elif first not in body and _is_phrase_like(cell, below):
+            like_data = True
         elif len(first) == 1 and not _HEADINGS.fullmatch(cell):
             # A list of names: nothing but a different look sets a heading apart.
             alike = [v for v in below if _look(v) == _look(cell) and len(v) < 3 * len(cell)]
             like_data = len(alike) > len(below) / 4
     return not like_data
+
+
+def _is_phrase_like(cell: str, below: list[str]) -> bool:
+    """Whether a short phrase is about as long as those below it, and mostly in their words."""
+    words = cell.split()
+    known = {word for value in below for word in value.split()}
+    as_long = median_low(len(value.split()) for value in below) <= len(words) + 1
+    return len(words) > 2 and as_long and sum(word in known for word in words) > len(words) / 2
 
 
 def _look(cell: str) -> tuple[bool, ...]:
