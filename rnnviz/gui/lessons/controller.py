@@ -1,9 +1,11 @@
 """The Lessons menu. While a lesson plays, the user's own run waits here."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QToolButton
@@ -19,6 +21,7 @@ from rnnviz.gui.session.options import ViewOptions
 from rnnviz.gui.session.playback import WATCHING_SPEED
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
+from rnnviz.text.corpora import catalogue
 
 if TYPE_CHECKING:
     from rnnviz.gui.lessons.player import Player
@@ -71,14 +74,13 @@ class Lessons(QObject):
 
     def start(self, path: Path) -> None:
         lesson = read_lesson(path)
-        if not lesson.outside:
+        if not (requests := _requests(lesson)):
             self._play(lesson, path)
             return
-        question = tr("This lesson wants to read files outside its own folder:")
         box = QMessageBox(self._window)
         box.setWindowTitle(tr("Lesson"))
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText("\n".join((question, *map(str, lesson.outside))))
+        box.setText("\n\n".join(requests))
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         allow = box.addButton(tr("&Allow"), QMessageBox.ButtonRole.AcceptRole)
         box.setDefaultButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
@@ -190,3 +192,25 @@ class Lessons(QObject):
 
     def _choose_file(self) -> None:
         choose_file(self._window, tr("Open a lesson"), self._try, tr("Lessons (*.toml)"))
+
+
+def _requests(lesson: Lesson) -> list[str]:
+    """A paragraph for each kind of thing that the lesson needs the user's leave for."""
+    requests = []
+    if lesson.outside:
+        heading = tr("This lesson wants to read files outside its own folder:")
+        requests.append("\n".join((heading, *map(str, lesson.outside))))
+    if lesson.downloads:
+        heading = tr("This lesson wants to download text from the internet:")
+        requests.append("\n".join((heading, *map(_download_line, lesson.downloads))))
+    return requests
+
+
+def _download_line(name: str) -> str:
+    parts = catalogue.missing(name)
+    return tr(
+        "{name}: {size:,} kB from {hosts}",
+        name=name,
+        size=math.ceil(sum(part.size for part in parts) / 1000),
+        hosts=", ".join(sorted({urlsplit(part.url).netloc for part in parts})),
+    )

@@ -12,6 +12,8 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.lessons.expressions import Condition, names_in
 from rnnviz.gui.session.options import LESSON_OPTIONS
 from rnnviz.gui.views.registry import VIEWS
+from rnnviz.text.corpora import catalogue
+from rnnviz.text.sources import corpus_name
 from rnnviz.training.settings import SPECS, checked
 
 FORMAT = 2
@@ -126,6 +128,7 @@ class Lesson:
     title: Words
     steps: tuple[Step, ...]
     outside: tuple[Path, ...]  # what it would read beyond its own folder
+    downloads: tuple[str, ...]  # the catalogue's corpora that it names and this computer lacks
 
 
 def read_title(path: Path) -> Words:
@@ -154,20 +157,28 @@ def read_lesson(path: Path) -> Lesson:
             "Lesson {name}{where}: {cause}", name=path.name, where=where, cause=error
         ) from error
     setups = [setup for step in steps for setup in (step.setup, step.do)]
+    sources = dict.fromkeys(source for setup in setups for source in _sources(setup))
     folder = Path(os.path.realpath(path.parent))
-    read = dict.fromkeys(found for setup in setups for found in _real_paths(setup, folder))
-    return Lesson(title, tuple(steps), tuple(p for p in read if not p.is_relative_to(folder)))
+    read = dict.fromkeys(found for source in sources for found in _real_paths(source, folder))
+    outside = tuple(found for found in read if not found.is_relative_to(folder))
+    public = filter(catalogue.find, map(corpus_name, sources))
+    downloads = tuple(name for name in public if not catalogue.is_cached(name))
+    return Lesson(title, tuple(steps), outside, downloads)
 
 
-def _real_paths(setup: Setup, folder: Path) -> Iterator[Path]:
-    """All that a setup would read, with links followed. A corpus by name is no path."""
+def _sources(setup: Setup) -> list[str | Path]:
+    """The files and corpora that a setup names."""
     chosen = [*setup.get("settings", {}).items(), *setup.get("branch", {}).items()]
     names = [setup.get("source"), *(value for key, value in chosen if SPECS[key].path)]
-    for name in filter(None, names):
-        if os.path.lexists(expanded := os.path.expanduser(name)):  # noqa: PTH111 (never raises)
-            yield (real := Path(os.path.realpath(expanded)))
-            if real.is_relative_to(folder):
-                yield from (Path(os.path.realpath(p)) for p in real.rglob("*") if p.is_symlink())
+    return [name for name in names if name]
+
+
+def _real_paths(source: str | Path, folder: Path) -> Iterator[Path]:
+    """All that would be read, with links followed. A corpus by name is no path."""
+    if os.path.lexists(expanded := os.path.expanduser(source)):  # noqa: PTH111 (never raises)
+        yield (real := Path(os.path.realpath(expanded)))
+        if real.is_relative_to(folder):
+            yield from (Path(os.path.realpath(p)) for p in real.rglob("*") if p.is_symlink())
 
 
 def _read(path: Path) -> dict[str, Any]:

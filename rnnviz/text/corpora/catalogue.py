@@ -67,12 +67,17 @@ def find(name: str) -> tuple[CorpusInfo, Download] | None:
     return None
 
 
-def is_cached(name: str) -> bool:
+def missing(name: str) -> list[Download]:
+    """What training on it would have to download first."""
     found = find(name)
-    if found is None:
-        return False
+    assert found is not None
     entry, download = found
-    return all(part.path.is_file() for part in (entry.needed if name in CATALOGUE else [download]))
+    needed = entry.needed if name in CATALOGUE else [download]
+    return [part for part in needed if not part.path.is_file()]
+
+
+def is_cached(name: str) -> bool:
+    return find(name) is not None and not missing(name)
 
 
 def fetch_named(name: str, progress: Progress = no_progress) -> Path:

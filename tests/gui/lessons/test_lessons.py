@@ -11,9 +11,11 @@ from rnnviz.gui.lessons.expressions import Condition, as_html, names_in
 from rnnviz.gui.lessons.facts import NAMES
 from rnnviz.gui.lessons.lesson import read_lesson
 from rnnviz.i18n import LANGUAGES
+from rnnviz.text.corpora.catalogue import is_cached
 from rnnviz.training.settings import SPECS
 from tests.gui.fitting import SMALL_SCREENS, faults
 from tests.helpers import same_weights
+from tests.text.corpora.test_catalogue import server  # noqa: F401 (a fixture)
 
 OWN_LESSON = """
 title = "My <b>lesson"
@@ -244,3 +246,29 @@ def test_a_lesson_asks_before_it_reads_outside_its_folder(lab, tmp_path, way):
         assert str(diary.resolve()) in box.text() and lab.window.lessons.player is None
         lab.click(next(button for button in box.buttons() if button.text() == answer))
     lab.until(lambda: lab.session.run.disposable)
+
+
+@pytest.mark.usefixtures("server")
+def test_a_lesson_asks_before_it_downloads(lab, tmp_path):
+    (path := tmp_path / "a.toml").write_text(OWN_LESSON.replace("book.txt", "ptb"), "utf-8")
+    for answer in ("Cancel", "&Allow"):
+        lab.window.lessons.start_named(str(path))
+        box = QApplication.activeModalWidget()
+        assert "ptb: 13 kB from 127.0.0.1" in box.text()
+        assert lab.window.lessons.player is None and not is_cached("ptb")
+        lab.click(next(button for button in box.buttons() if button.text() == answer))
+    lab.until(lambda: lab.session.run.disposable)
+    assert is_cached("ptb") and not read_lesson(path).downloads
+
+
+@pytest.mark.usefixtures("server")
+def test_a_download_is_found_wherever_a_lesson_names_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = """
+    [[step]]
+    setup = { source = "stories", settings = { valid = "ptb-test" } }
+    [[step]]
+    do.source = "ptb"
+    """
+    (path := Path("a.toml")).write_text(text, encoding="utf-8")
+    assert read_lesson(path).downloads == ("ptb-test", "ptb")
