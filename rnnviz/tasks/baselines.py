@@ -41,6 +41,38 @@ def baseline_losses(corpus: Corpus, settings: TaskSettings) -> dict[str, float]:
     return losses
 
 
+def naive_bayes_accuracy(corpus: Corpus) -> float:
+    """Multinomial, with one added to every count, on the held-out examples.
+
+    ln P(token | class) = ln(1 + count) - ln(total of the class). The first term is 0 for a pair
+    that never occurs, so only those that do are stored, not a table of tokens by classes.
+    """
+    train, valid = corpus.examples
+    vocab, classes = len(corpus.vocabulary), len(corpus.outputs)
+    special = (corpus.vocabulary.unknown, corpus.vocabulary.boundary)
+    labels = train.answers.ids[train.answers.starts]
+    log_prior = np.log(np.bincount(labels, minlength=classes) + 1e-9)
+
+    tokens = train.texts.ids[1:].astype(np.int64)
+    token_labels = np.repeat(labels, train.texts.lengths + 1)
+    counted = ~np.isin(tokens, special)
+    log_totals = np.log(np.bincount(token_labels[counted], minlength=classes) + vocab)
+    pairs, counts = np.unique((tokens * classes + token_labels)[counted], return_counts=True)
+    pair_labels = pairs % classes
+    log_counts = np.log1p(counts)
+    first_pair = pairs.searchsorted(np.arange(vocab + 1) * classes)  # of each token
+
+    guesses = []
+    for row in range(len(valid)):
+        text = [token for token in valid.texts[row].tolist() if token not in special]
+        scores = log_prior - len(text) * log_totals
+        for token in text:
+            own = slice(first_pair[token], first_pair[token + 1])
+            scores[pair_labels[own]] += log_counts[own]
+        guesses.append(scores.argmax())
+    return float(np.mean(guesses == valid.answers.ids[valid.answers.starts]))
+
+
 def trigram_of(corpus: Corpus) -> "Trigram":
     """Counted once, and kept as long as the corpus is."""
     if corpus not in _counted:

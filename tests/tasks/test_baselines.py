@@ -1,11 +1,16 @@
 import math
+import tracemalloc
+from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnnviz.tasks.baselines import Trigram, baseline_losses
+from rnnviz.tasks.baselines import Trigram, baseline_losses, naive_bayes_accuracy
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.labelled import load_examples
+from rnnviz.text.sources import PastedText
 from tests.helpers import small_trainer
 
 S, A, B = 1, 2, 3
@@ -45,3 +50,43 @@ def test_the_unigram_is_the_held_out_cross_entropy_of_the_frequencies():
     expected = -np.mean([math.log(train.count(token) / len(train)) for token in valid])
     losses = baseline_losses(trainer.corpus, trainer.settings)
     assert losses["unigram"] == pytest.approx(expected, abs=0.005)
+
+
+def labelled(classes, examples, words, vocab):
+    """Each class prefers a few words, and the classes differ in size."""
+    rng, rows = np.random.default_rng(0), ["text,label"]
+    for label in (rng.random(examples) ** 1.5 * classes).astype(int):
+        text = (label * words // classes + rng.geometric(3 / words, rng.integers(3, 9))) % words
+        rows.append(f"{' '.join(f'w{word}' for word in text)},c{label}")
+    options = TextOptions("whitespace", vocab, task="classify")
+    return load_examples(PastedText("\n".join(rows)), options)
+
+
+def test_naive_bayes_agrees_with_counting_by_hand():
+    corpus = labelled(classes=6, examples=900, words=200, vocab=170)
+    train, valid = (
+        [([t for t in part.texts[i] if t > S], part.answers[i][0]) for i in range(len(part))]
+        for part in corpus.examples
+    )
+    sizes = Counter(label for _, label in train)
+    counts = {c: Counter(t for text, label in train if label == c for t in text) for c in sizes}
+
+    def guess(text):
+        def joint(c):
+            return sizes[c] * math.prod(
+                (counts[c][t] + 1) / (counts[c].total() + 170) for t in text
+            )
+
+        return max(sizes, key=joint)
+
+    expected = np.mean([guess(text) == label for text, label in valid])
+    assert 0.3 < expected < 0.9 and naive_bayes_accuracy(corpus) == expected
+
+
+def test_naive_bayes_keeps_no_table_of_tokens_by_classes():
+    corpus = labelled(classes=1000, examples=3000, words=4000, vocab=4000)
+    tracemalloc.start()
+    naive_bayes_accuracy(corpus)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(corpus.vocabulary) * len(corpus.outputs)  # an eighth of such a table
