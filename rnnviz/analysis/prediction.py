@@ -16,7 +16,7 @@ from rnnviz.model.head import logits, softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import UNKNOWN
+from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 from rnnviz.text.tokens.words import is_unspaced
 
 
@@ -117,6 +117,7 @@ def generate(
     """`length` tokens to follow the prefix, never <unk>. Temperature 0 takes the likeliest.
 
     With `whole`, it stops before the first boundary, so that it gives one name, line or sentence.
+    A model with an end token of its own always stops before that.
     """
     if not 0 <= temperature < math.inf:
         raise RnnvizError("Temperature must be 0 or more, not {value}.", value=temperature)
@@ -131,7 +132,7 @@ def generate(
         if model.corpus.answers is None:  # a translation owns up to a word that it lacks
             z[np.arange(len(z)) == outputs.unknown] = -np.inf
         if whole and not (ids or prefix):  # an empty line is no sample
-            z[outputs.boundary] = -np.inf
+            z[np.isin(np.arange(len(z)), (outputs.boundary, outputs.end))] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
         if temperature == 0:
@@ -139,7 +140,8 @@ def generate(
         else:
             with np.errstate(over="ignore"):
                 ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
-        if (whole or model.corpus.answers) and ids[-1] == outputs.boundary:
+        at_boundary = (whole or model.corpus.answers) and ids[-1] == outputs.boundary
+        if at_boundary or ids[-1] == outputs.end:
             ids.pop()
             break
         writer.advance(np.array([0]), np.array(ids[-1:]))
@@ -159,6 +161,8 @@ def search(
     if model.corpus.answers:
         return model.beams(tokens, width, progress)
     end = outputs.boundary if whole else None
+    if outputs.end != ABSENT:
+        end = outputs.end
     return beam_search(model.writer(tokens), width, length, end, outputs.unknown, progress)
 
 

@@ -10,9 +10,11 @@ import safetensors.numpy
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
+from rnnviz.text.tokens.vocabulary import ABSENT
 
 TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
-MODEL_SUFFIXES = (".safetensors", ".npz", *TORCH_SUFFIXES)  # those that can be imported
+# How the names of files that can be imported end.
+MODEL_SUFFIXES = (".safetensors", ".npz", *TORCH_SUFFIXES, ".pth.tar", "pytorch_model.bin")
 
 
 def export_state_dict(model: LanguageModel, path: str | Path) -> None:
@@ -50,6 +52,8 @@ def export_state_dict(model: LanguageModel, path: str | Path) -> None:
         "task": model.settings.task,
         "outputs": json.dumps(model.outputs.tokens),
     }
+    if model.vocabulary.end != ABSENT:
+        metadata["end"] = model.vocabulary.tokens[model.vocabulary.end]
     # safetensors scrambles an array that is not contiguous, without a word.
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     with atomic_write(path) as file:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rnnviz.i18n import translatable
 from rnnviz.model.batch import Batch
+from rnnviz.tasks.baselines import naive_bayes_accuracy
 from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.text.examples import Examples, Indices
@@ -45,21 +46,5 @@ class Classify(Labelled):
         return suited
 
     def accuracy_baselines(self) -> dict[str, float]:
-        return super().accuracy_baselines() | {translatable("naive Bayes"): self._naive_bayes()}
-
-    def _naive_bayes(self) -> float:
-        """Multinomial, with one added to every count."""
-        corpus, labels = (
-            self.corpus,
-            [e.answers.ids[e.answers.starts] for e in self.corpus.examples],
-        )
-        (train, valid), classes = (e.texts for e in corpus.examples), len(corpus.outputs)
-        counts = np.ones((len(corpus.vocabulary), classes))
-        np.add.at(counts, (train.ids[1:], np.repeat(labels[0], train.lengths + 1)), 1)
-        special = [corpus.vocabulary.unknown, corpus.vocabulary.boundary]
-        counts[special] = 1
-        evidence = np.log(counts / counts.sum(axis=0))
-        evidence[special] = 0
-        prior = np.log(np.bincount(labels[0], minlength=classes) + 1e-9)
-        guesses = [(evidence[valid[row]].sum(axis=0) + prior).argmax() for row in range(len(valid))]
-        return float(np.mean(guesses == labels[1]))
+        bayes = naive_bayes_accuracy(self.corpus)
+        return super().accuracy_baselines() | {translatable("naive Bayes"): bayes}

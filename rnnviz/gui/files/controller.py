@@ -125,7 +125,7 @@ class Files(QObject):
         if is_run(path):
             why = Message("“{name}” takes this run's place.", name=path.name)
             self._session.runs.replace(why, partial(open_run, path), running=False)
-        elif path.suffix.lower() in MODEL_SUFFIXES:
+        elif path.name.lower().endswith(MODEL_SUFFIXES):
             self.import_model(path)
         else:
             self._preview(path)

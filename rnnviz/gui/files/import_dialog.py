@@ -46,7 +46,7 @@ class ImportDialog(WorkingDialog):
             ),
             self.cell: (
                 tr("Cell"),
-                tr("Needed only for ReLU, which weights do not tell from tanh."),
+                tr("Needed for a plain RNN, whose weights do not tell tanh from ReLU."),
             ),
             self.text: (
                 tr("Text"),
