@@ -7,29 +7,20 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
 
-MOST_BACKUPS = 100
 _LONGEST_STEM = 240  # bytes, which leaves room for the ending
 
 
 def backup_name(file: Path) -> Path:
     """A backup that already holds these bytes, or else the first free name."""
     stem = os.fsencode(file.name)[:_LONGEST_STEM].decode(errors="ignore")
-    names = [file.with_name(f"{stem}.{number}.bak") for number in range(1, MOST_BACKUPS + 1)]
-    for name in names:
+    number = 1
+    while os.path.lexists(name := file.with_name(f"{stem}.{number}.bak")):
         if not name.is_symlink() and _same_bytes(file, name):
-            return name
-    for name in names:
-        if not os.path.lexists(name):
-            return name
-    raise RnnvizError(
-        "{path} already has {most} backups, so it was not replaced. Delete the .bak files that you "
-        "do not need, or choose another name.",
-        path=file,
-        most=MOST_BACKUPS,
-    )
+            break
+        number += 1
+    return name
 
 
 @contextlib.contextmanager

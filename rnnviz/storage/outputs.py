@@ -68,8 +68,6 @@ class Outputs:
                     path=path,
                     kind=kind.name,
                 )
-            if self.would_displace(path):
-                backups.backup_name(file)
 
     def write(self, path: str | Path, kind: Kind, save: Callable[[Path], object]) -> Message | None:
         """`save` must write atomically. Says on standard error, and returns, where a backup is."""

@@ -4,7 +4,6 @@ from functools import partial
 import pytest
 
 from rnnviz.errors import RnnvizError
-from rnnviz.storage import backups
 from rnnviz.storage.atomic import write_bytes
 from rnnviz.storage.kinds import FIGURE_KINDS
 from rnnviz.storage.outputs import Outputs
@@ -33,13 +32,10 @@ def test_every_version_is_kept_once(tmp_path, monkeypatch, links):
     assert notes[:2] == [None, None] and str(tmp_path / "a.pdf.1.bak") in str(notes[-1])
 
 
-def test_at_the_limit_a_write_is_refused_and_no_backup_goes(tmp_path, monkeypatch):
-    monkeypatch.setattr(backups, "MOST_BACKUPS", 1)
-    write(tmp_path / "a.pdf", b"1")
-    write(tmp_path / "a.pdf", b"2")
-    with pytest.raises(RnnvizError, match="already has 1 backups"):
-        Outputs().check(tmp_path / "a.pdf", PDF)
-    assert contents(tmp_path) == {"a.pdf": b"2", "a.pdf.1.bak": b"1"}
+def test_a_script_can_be_run_any_number_of_times(tmp_path):
+    for number in range(120):
+        write(tmp_path / "a.pdf", b"%d" % number)
+    assert len(set(contents(tmp_path).values())) == 120
 
 
 def test_a_write_that_fails_leaves_only_the_old_file(tmp_path):
