@@ -21,7 +21,7 @@ from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.registry import task_of
 from rnnviz.tasks.task import Task
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.examples import END, Examples, Rows, stream, written
+from rnnviz.text.examples import ARROW, END, Examples, Rows, stream, tokens_of, written
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, Vocabulary
@@ -168,8 +168,16 @@ class LanguageModel:
         return int(self.vocabulary.encode(tokens)[0])
 
     def split(self, text: str) -> list[str]:
-        """Without any answer that follows an arrow."""
-        return self._parsed(text)[0]
+        """The tokens of a text that the model is asked about. An arrow is text like any other."""
+        _require_short(text)
+        tokens = tokens_of(text, self.tokenizer) if self.corpus.answers else self.all_tokens(text)
+        _require_short(text, len(tokens))
+        return tokens
+
+    def without_answer(self, text: str) -> str:
+        """An inspected text, less any known answer that follows an arrow."""
+        _require_short(text)
+        return self.task.split_answer(text)[0] if isinstance(self.task, Labelled) else text
 
     def all_tokens(self, text: str) -> list[str]:
         """However many there are."""
@@ -193,11 +201,13 @@ class LanguageModel:
 
     def passage(self, text: str) -> Passage:
         """For the next token, n tokens give n steps: x_0 is the boundary."""
-        tokens, answer = self._parsed(text)
-        if not tokens:
-            raise RnnvizError("The text has no tokens. Give at least one.")
-        if self.corpus.answers:
+        if isinstance(self.task, Labelled):
+            _require_short(text)
+            tokens, answer = self.task.parse(text)
+            _require_short(text, len(tokens) + len(answer))
             return self.answered(tokens, answer)
+        if not (tokens := self.split(text)):
+            raise RnnvizError("The text has no tokens. Give at least one.")
         ids, last_only = self.input_ids(tokens), self.settings.outputs == "last"
         scored = np.arange(len(tokens)) >= (len(tokens) - 1) * last_only
         return Passage((self.boundary, *tokens[:-1]), tuple(tokens), ids[:-1], ids[1:], scored)
@@ -242,7 +252,8 @@ class LanguageModel:
             return self.tokenizer.join(passage.targets)
         text = passage.inputs[self.task.lead : passage.source or None]
         answer = np.array(passage.targets, object)[passage.scored][: -1 if passage.source else None]
-        return written(text, answer, self.tokenizer, answers.tokenizer, answers.task)
+        typed = written(text, answer, self.tokenizer, answers.tokenizer, answers.task)
+        return typed.removesuffix(f" {ARROW} ")  # an untrained translator may say nothing
 
     def writer(self, tokens: Sequence[str]) -> Writer:
         """Ready to go on from those tokens, or to translate them."""
@@ -270,15 +281,10 @@ class LanguageModel:
         with np.errstate(all="ignore"):
             return self.network.unroll(input_ids[:, None], start, first)
 
-    def _parsed(self, text: str) -> tuple[list[str], list[str]]:
-        tokens, answer = None, list[str]()
-        if len(text) <= _LONGEST_TEXT and self.corpus.answers:
-            tokens, answer = self.corpus.answers.parse(text, self.tokenizer)
-        elif len(text) <= _LONGEST_TEXT:
-            tokens = self.all_tokens(text)
-        if tokens is None or len(tokens) + len(answer) > MAX_INSPECTED_TOKENS:
-            raise RnnvizError(
-                "That text is too long to inspect. The limit is {limit:,} tokens.",
-                limit=MAX_INSPECTED_TOKENS,
-            )
-        return tokens, answer
+
+def _require_short(text: str, tokens: int = 0) -> None:
+    if len(text) > _LONGEST_TEXT or tokens > MAX_INSPECTED_TOKENS:
+        raise RnnvizError(
+            "That text is too long to inspect. The limit is {limit:,} tokens.",
+            limit=MAX_INSPECTED_TOKENS,
+        )

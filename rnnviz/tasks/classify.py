@@ -28,6 +28,10 @@ class Classify(Labelled):
             inputs, labels, np.arange(1, len(inputs) + 1)[:, None] == lengths, None, lengths
         )
 
+    def known_answer(self, text: str) -> list[str]:
+        label = text.strip()
+        return [label] if label in self.corpus.outputs else []
+
     def shape(self, settings: TaskSettings) -> dict[str, Any]:
         return super().shape(settings) | {"one_verdict": True}
 

@@ -15,7 +15,7 @@ from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import QUICK_TOKENS, ROWS_AT_ONCE
 from rnnviz.tasks.task import Task
-from rnnviz.text.examples import END, Examples, Indices
+from rnnviz.text.examples import ARROW, END, Examples, Indices, tokens_of
 
 _SORTED_TOGETHER = 16  # batches: examples of like length waste little on padding
 
@@ -32,6 +32,23 @@ class Labelled(Task):
 
     @abstractmethod
     def batch(self, examples: Examples, rows: Indices) -> Batch: ...
+
+    @abstractmethod
+    def known_answer(self, text: str) -> list[str]:
+        """Its tokens, or none if the model could not give such an answer."""
+
+    def split_answer(self, typed: str) -> tuple[str, list[str]]:
+        """The text and the answer of “text → answer”. Any other arrow is part of the text."""
+        for arrow in (ARROW, " -> "):
+            for text, found, rest in (typed.partition(arrow), typed.rpartition(arrow)):
+                if found and (answer := self.known_answer(rest)):
+                    return text, answer
+        return typed, []
+
+    def parse(self, typed: str) -> tuple[list[str], list[str]]:
+        """The tokens of a typed text, and those of its answer if it has one."""
+        text, answer = self.split_answer(typed)
+        return tokens_of(text, self.corpus.tokenizer), answer
 
     @property
     def longest(self) -> int:

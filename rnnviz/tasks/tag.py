@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rnnviz.errors import RnnvizError
 from rnnviz.i18n import translatable
 from rnnviz.model.batch import Batch
 from rnnviz.tasks.labelled import Labelled
@@ -21,6 +22,23 @@ class Tag(Labelled):
     def batch(self, examples: Examples, rows: Indices) -> Batch:
         (inputs, lengths), (tags, _) = examples.texts.padded(rows), examples.answers.padded(rows)
         return Batch(inputs, tags, np.arange(len(inputs))[:, None] < lengths, None, lengths)
+
+    def known_answer(self, text: str) -> list[str]:
+        tags = text.split()
+        return tags if all(tag in self.corpus.outputs for tag in tags) else []
+
+    def parse(self, typed: str) -> tuple[list[str], list[str]]:
+        tokens, tags = super().parse(typed)
+        words = self.split_answer(typed)[0].split()
+        if tags and len(words) == len(tags):  # it is cut already, perhaps not as we would
+            tokens = [self.corpus.tokenizer.plain(word) for word in words]
+        if tags and len(tokens) != len(tags):
+            raise RnnvizError(
+                "There are {tokens} tokens and {tags} tags. Give a tag for each, or none.",
+                tokens=len(tokens),
+                tags=len(tags),
+            )
+        return tokens, tags
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ from rnnviz.i18n import translatable
 from rnnviz.model.batch import Batch
 from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.text.examples import END, Examples, Indices
+from rnnviz.text.examples import END, Examples, Indices, tokens_of
 
 _LARGEST_SMALL_OUTPUT = 200  # tokens: beyond this it is a language, which a network overfits
 
@@ -28,6 +28,13 @@ class Translate(Labelled):
         answers[answers == END] = self.corpus.outputs.boundary
         scored = np.arange(1, len(answers))[:, None] < counts
         return Batch(inputs, answers[1:], scored, None, lengths, prompts=answers[:-1])
+
+    def known_answer(self, text: str) -> list[str]:
+        """A true translation may have rare words, so one known token is enough."""
+        assert self.corpus.answers is not None
+        tokens = tokens_of(text, self.corpus.answers.tokenizer)
+        known = any(token.strip() and token in self.corpus.outputs for token in tokens)
+        return tokens if known else []
 
     def shape(self, settings: TaskSettings) -> dict[str, Any]:
         return super().shape(settings) | {"decoder": True, "attention": settings.attention}

@@ -35,7 +35,7 @@ def test_a_classifier_on_the_command_line(ask, tmp_path):
     with pytest.raises(rnnviz.RnnvizError, match="does not apply"):
         run.generate("the")
     with pytest.raises(rnnviz.RnnvizError, match="The labels are: "):
-        run.trace("fine -> neutral")
+        run.influence("fine", "neutral")
 
 
 def test_a_bidirectional_classifiers_running_verdict_is_that_of_each_beginning():

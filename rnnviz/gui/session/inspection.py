@@ -92,7 +92,7 @@ class Frame:
 
 def _patched(model: LanguageModel, donor: str, step: int) -> LanguageModel:
     """With the state that the donor text has at that step, or at its end if it is shorter."""
-    ids = model.input_ids(model.split(donor))
+    ids = model.input_ids(model.split(model.without_answer(donor)))
     state = model.read(ids[min(1 - model.task.lead, len(ids) - 1) :][: step + 1]).final_state()
     patch = Patch(step, state.reshape(model.depth, -1, *state.shape[1:]))
     return model.what_if(replace(model.intervention, patch=patch))
