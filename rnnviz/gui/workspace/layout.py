@@ -152,8 +152,10 @@ class Workspace(QWidget):
         return {"page": self.page.label, "sizes": {n: s for n, s in sizes.items() if all(s)}}
 
     def arrange(self, arrangement: dict[str, Any]) -> None:
-        self.page = self._narrowed = PAGES.get(arrangement.get("page", ""), FIRST_PAGE)
-        self.fill(arrangement.get("filled", self.filled if self.presenting else ""))
+        """It may come from the preferences, so a name that is no page or view is ignored."""
+        self.page = self._narrowed = PAGES.get(str(arrangement.get("page")), FIRST_PAGE)
+        filled = str(arrangement.get("filled", self.filled if self.presenting else ""))
+        self.fill(filled if filled in VIEWS else "")
         for name, sizes in arrangement.get("sizes", {}).items():
             if name in self.splitters and all(sizes):
                 self.splitters[name].setSizes(sizes)
