@@ -58,12 +58,15 @@ class Question(NamedTuple):
 
 
 def likeliest_others(probabilities: Floats, real: int) -> tuple[Ints, Floats]:
-    """The few tokens that could most easily have stood in the real one's place, and q of each."""
+    """The few tokens that could most easily have stood in the real one's place, and q of each.
+
+    The real token keeps its own share of q. So if it was certain, the swaps count for nothing.
+    """
     others = probabilities + np.finfo(float).tiny
     others[real] = 0
     count = min(ALTERNATIVES, len(others) - 1)
     ids = np.argpartition(-others, count - 1)[:count]
-    return ids, others[ids] / others[ids].sum()
+    return ids, others[ids] / (others[ids].sum() + probabilities[real])
 
 
 def influence(
@@ -97,8 +100,28 @@ def influence(
                 start = np.repeat(record.state_before(k), swaps.size, axis=1)
                 s = model.network.unroll(batch.inputs[k:], start, k).s[-swaps.size :]
                 swapped = log_probability(model.weights, s, int(passage.target_ids[-1]))
-            found[places] = real - (q * swapped.reshape(q.shape)).sum(axis=1)
+            # The real token's own term is q × 0, as putting it back changes nothing.
+            found[places] = (q * (real - swapped.reshape(q.shape))).sum(axis=1)
     return found
+
+
+def influence_on(
+    model: LanguageModel,
+    tokens: Sequence[str],
+    answer: str,
+    rather_than: str | None = None,
+    progress: Progress = no_progress,
+    reach: int | None = None,
+) -> Floats:
+    """The influence of each token on ln P(answer), or on ln P(answer) − ln P(rather_than)."""
+    question = Question.about(model, tokens, answer)
+    if rather_than is None:
+        return influence(model, question, progress, reach)
+    rival = Question.about(model, tokens, rather_than)
+    # q does not depend on the answer, so the influence on a difference is a difference.
+    on_answer = influence(model, question, lambda share: progress(share / 2), reach)
+    on_rival = influence(model, rival, lambda share: progress(0.5 + share / 2), reach)
+    return on_answer - on_rival
 
 
 def _expected(model: LanguageModel, record: Record, places: Ints) -> Floats:

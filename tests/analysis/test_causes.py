@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+import rnnviz
 from rnnviz.analysis.agreement import AGREEMENT_VERBS
-from rnnviz.analysis.influence import Question, influence, silencing_effects
+from rnnviz.analysis.influence import Question, influence, influence_on, silencing_effects
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.intervention import Clamp, Intervention, Patch
 from rnnviz.training.recipe import start_run
@@ -30,15 +31,45 @@ def slowly(model, ids, change=lambda t, state: state):
 
 
 @pytest.mark.parametrize("cell", CELLS)
-def test_influence_is_the_effect_of_the_ten_likeliest_swaps(cell):
-    model, expected = small_model(cell=cell), [np.nan]
-    real = slowly(model, IDS)
+@pytest.mark.parametrize("rival", [None, 6])
+def test_influence_averages_over_the_real_token_and_the_ten_likeliest_others(cell, rival):
+    model = small_model(cell=cell)
+
+    def score(ids):
+        log_p = np.log(slowly(model, ids)[-1][0])
+        return log_p[3] if rival is None else log_p[3] - log_p[rival]
+
+    expected = [np.nan]
     for k in range(1, len(IDS)):
-        q = real[k - 1][0].copy()
-        others = [w for w in np.argsort(-q) if w != IDS[k]][:10]
-        swapped = [np.log(slowly(model, [*IDS[:k], w, *IDS[k + 1 :]])[-1][0][3]) for w in others]
-        expected.append(np.log(real[-1][0][3]) - q[others] @ swapped / q[others].sum())
-    np.testing.assert_allclose(influence(model, question(model, IDS, 3)), expected, atol=1e-9)
+        q = slowly(model, IDS[:k])[-1][0]
+        words = [IDS[k], *[w for w in np.argsort(-q) if w != IDS[k]][:10]]
+        scores = [score([*IDS[:k], w, *IDS[k + 1 :]]) for w in words]
+        expected.append(score(IDS) - np.average(scores, weights=q[words]))
+    names = model.vocabulary.tokens
+    found = influence_on(model, model.vocabulary.decode(IDS[1:]), names[3], rival and names[rival])
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_a_classifiers_swaps_are_weighted_by_frequency(bidirectional):
+    run = rnnviz.train("reviews", steps=20, hidden=6, bidirectional=bidirectional)
+    counts = np.bincount(run._state.corpus.train)
+    frequency = dict(zip(run.vocabulary[2:], counts[2:], strict=True))
+    tokens = ["the", "food", "was", "terrible"]
+
+    def log_odds(words):
+        p = {c.token: c.probability for c in run.predict(" ".join(words)).predictions}
+        return np.log(p["negative"] / p["positive"])
+
+    expected = []
+    for k, real in enumerate(tokens):
+        others = sorted(frequency.keys() - {real}, key=frequency.get, reverse=True)[:10]
+        words = [real, *others]
+        scores = [log_odds([*tokens[:k], w, *tokens[k + 1 :]]) for w in words]
+        weights = [frequency[w] for w in words]
+        expected.append(log_odds(tokens) - np.average(scores, weights=weights))
+    found = run.influence(" ".join(tokens), "negative", rather_than="positive")
+    np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("cell", CELLS)
@@ -76,3 +107,7 @@ def test_the_subject_decides_the_verb_in_nine_sentences_of_ten():
         found = influence(model, question(model, ids[start:verb], ids[verb]))
         wins.append(np.nanargmax(found[:-1]) == 2)
     assert np.mean(wins) >= 0.9
+    # Every sentence begins with “the”, so that word explains nothing.
+    tokens = model.split("the farmers with the tall king")
+    assert abs(influence_on(model, tokens, "stay")[1]) < 0.1
+    assert np.nanargmax(influence_on(model, tokens, "stay", "stays")) == 2
