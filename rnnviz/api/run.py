@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.analysis.influence import Question, influence
+from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
     Prediction,
@@ -21,6 +21,7 @@ from rnnviz.analysis.prediction import (
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.ranking import Ranking, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
+from rnnviz.api.arguments import takes_text
 from rnnviz.api.questions import FileName, rank_by_effect, require, score, source_of, states, write
 from rnnviz.api.results import Curve, Evaluation, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
@@ -115,6 +116,7 @@ class Run:
         with threads_restored():
             return self._train(resume(self._state, settings), length, moments, progress)
 
+    @takes_text
     def predict(
         self,
         prefix: str = "",
@@ -127,20 +129,26 @@ class Run:
         """The likeliest tokens after the whole prefix, with these units of `layer` held at zero."""
         return predict(self._model(best).with_layer(layer).silencing(silence), prefix, top)
 
+    @takes_text
     def influence(
         self,
         prefix: str,
         token: str,
         *,
+        rather_than: str | None = None,
         silence: Sequence[int] = (),
         layer: int | None = None,
         best: bool = False,
     ) -> NDArray[np.float64]:
-        """For each token of the prefix: by how many nats swapping it makes `token` less likely."""
+        """For each token of the prefix: by how many nats swapping it makes `token` less likely.
+
+        With `rather_than`, it is the log odds of `token` against that one that are measured.
+        """
         model = self._model(best).with_layer(layer).silencing(silence)
-        found = influence(model, Question.about(model, model.split(prefix), token))
+        found = influence_on(model, model.split(prefix), token, rather_than)
         return np.array(found[model.task.lead :], np.float64)
 
+    @takes_text
     def units(
         self,
         *,
@@ -162,6 +170,7 @@ class Run:
         wanted = Property("between", tuple(between)) if between else Property("position")
         return rank_units(require(model, "stream"), wanted).ranking
 
+    @takes_text
     def generate(
         self,
         prefix: str = "",
@@ -177,6 +186,7 @@ class Run:
         model = self._model(best)
         return write(model, prefix, None, length, temperature, top_k, seed, beam)[0]
 
+    @takes_text
     def samples(
         self,
         prefix: str = "",
@@ -195,6 +205,7 @@ class Run:
         model = self._model(best)
         return write(model, prefix, count, length, temperature, top_k, seed, beam)
 
+    @takes_text
     def evaluate(
         self,
         source: FileName | None = None,
@@ -209,15 +220,18 @@ class Run:
         options = TextOptions(encoding=encoding, column=column, label=label)
         return score(self._model(best), source_of(source, text), options)
 
+    @takes_text
     def trace(self, text: str, *, layer: int | None = None, best: bool = False) -> Trace:
         """States, losses and the untruncated t × k gradient tables, by default of the top layer."""
         model = self._model(best).with_layer(layer)
         return trace(model, model.passage(text))
 
+    @takes_text
     def states(self, text: str, *, layer: int | None = None, best: bool = False) -> States:
         """The states alone, for a text of any length."""
         return states(self._model(best).with_layer(layer), text)
 
+    @takes_text
     def figure(
         self,
         view: str,
@@ -231,10 +245,16 @@ class Run:
         notes: bool = False,
         compare: "Mapping[str, Run] | None" = None,
         out: FileName | None = None,
+        best: bool = False,
     ) -> Picture:
-        """A view of the window, with no display, and also written to `out`. This imports Qt."""
+        """A view of the window, with no display, and also written to `out`.
+
+        This imports Qt, and so works only on the program's main thread.
+        """
         others = {name: run._state for name, run in (compare or {}).items()}
-        request = Request(view, text, step, layer, unit, steps, size, notes, others=others)
+        request = Request(
+            view, text, step, layer, unit, steps, size, notes, others=others, best=best
+        )
         with threads_restored():
             if out is not None:
                 require_suffix(path := Path(out))
@@ -246,6 +266,7 @@ class Run:
         """Copies of U, W, V, and any biases and vectors."""
         return _copies(self._model(best).stored)
 
+    @takes_text
     def gradients(
         self, text: str, *, truncate: int | None = None, best: bool = False
     ) -> dict[str, NDArray[np.float64]]:

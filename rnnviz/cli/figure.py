@@ -18,7 +18,7 @@ def declare(parser: ArgumentParser) -> None:
         "was trained with --moments.\n\n"
         'example: rnnviz figure book.rnnviz "the time machine" --view rows --out a.pdf'
     )
-    options.add_run(parser, best=False)
+    options.add_run(parser)
     options.add_text(parser)
     options.add_layer(parser)
     add = parser.add_argument
@@ -51,6 +51,7 @@ def run(arguments: Namespace) -> None:
         arguments.notes,
         names[0],
         dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
+        arguments.best,
     )
     outputs.write(out, kind, partial(save_figure, state, request))
     output.say(tr("Saved {name}.", name=out))

@@ -6,6 +6,7 @@ from typing import Any
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
 
 
@@ -18,10 +19,13 @@ def declare(parser: ArgumentParser) -> None:
     add("--silence", type=_units, default=(), metavar="UNIT,…", help="hold these units at zero")
     options.add_layer(parser)
     add("--influence", metavar="TOKEN", help="how much each token of the prefix causes this one")
+    add("--rather-than", metavar="TOKEN", help="with --influence: why that token and not this one")
     options.add_json(parser)
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.rather_than is not None and arguments.influence is None:
+        raise RnnvizError("--rather-than needs --influence, to name the token to compare it with.")
     saved, prefix = load(arguments.run), arguments.prefix
     given = {name: getattr(arguments, name) for name in ("silence", "layer", "best")}
     result = saved.predict(prefix, top=arguments.top, **given)
@@ -34,7 +38,9 @@ def run(arguments: Namespace) -> None:
     if result.tags:
         found["tags"] = result.tags
     if arguments.influence is not None:
-        found["influence"] = saved.influence(prefix, arguments.influence, **given)
+        found["influence"] = saved.influence(
+            prefix, arguments.influence, rather_than=arguments.rather_than, **given
+        )
     if arguments.json:
         output.show_json(found)
         return
@@ -54,9 +60,15 @@ def run(arguments: Namespace) -> None:
         rows.append((tr("(any unknown token)"), f"{result.unknown_probability:7.2%}"))
     output.show_table(rows)
     if "influence" in found:
-        output.show("\n" + tr("Influence on “{token}”, in nats:", token=arguments.influence))
+        output.show("\n" + _influence_heading(arguments.influence, arguments.rather_than))
         pairs = zip(result.tokens, found["influence"], strict=True)
         output.show_table((output.visible(token), f"{nats:+.3f}") for token, nats in pairs)
+
+
+def _influence_heading(token: str, rival: str | None) -> str:
+    if rival is None:
+        return tr("Influence on “{token}”, in nats:", token=token)
+    return tr("Influence on “{token}” rather than “{rival}”, in nats:", token=token, rival=rival)
 
 
 def _units(text: str) -> tuple[int, ...]:

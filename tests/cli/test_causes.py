@@ -31,6 +31,15 @@ def test_units_and_predict_agree_about_silencing(ask):
     assert ranking["probe"] > 0.9
 
 
+def test_rather_than_needs_influence_and_agrees_with_the_api(ask, tmp_path, capsys):
+    run = rnnviz.train(text=TEXT, steps=10, hidden=8)
+    found = ask(run, "predict", "a bird", "--influence", "sang", "--rather-than", "sat")
+    assert found["influence"] == pytest.approx(run.influence("a bird", "sang", rather_than="sat"))
+    assert found["influence"] != pytest.approx(run.influence("a bird", "sang"))
+    assert main(["predict", str(tmp_path / "a.rnnviz"), "a bird", "--rather-than", "sat"]) != 0
+    assert "needs --influence" in capsys.readouterr().err
+
+
 def test_a_record_of_several_lines_is_learnt_and_generated_whole(ask, tmp_path):
     poems = [{"lines": ["床前明月光，", "疑是地上霜。"]}] * 80
     (path := tmp_path / "poems.json").write_text(json.dumps(poems), encoding="utf-8")

@@ -1,6 +1,7 @@
 """`rnnviz figure` and `Run.figure`: one view of a run, with no window."""
 
 import contextlib
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
 from rnnviz.training.state import RunState
+from rnnviz.training.trainer import Trainer
 
 if TYPE_CHECKING:
     from PySide6.QtCore import SignalInstance
@@ -35,6 +37,7 @@ class Request:
     notes: bool = False
     name: str = ""  # the run's, and those of the runs beside it
     others: Mapping[str, RunState] = field(default_factory=dict)
+    best: bool = False  # each run at its lowest held-out loss
 
 
 def require_suffix(out: Path) -> None:
@@ -65,7 +68,15 @@ def png_of(state: RunState, request: Request) -> tuple[bytes, int]:
 
 @contextlib.contextmanager
 def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figure"]]:
+    if threading.current_thread() is not threading.main_thread():
+        raise RnnvizError(
+            "A figure can be drawn only on the program's main thread, because Qt works nowhere "
+            "else. Call figure there, or in a process of its own."
+        )
     model = _checked_model(state, request)
+    states = [state, *request.others.values()]
+    if request.best:
+        states = [_at_best(one) for one in states]
     display.application(offscreen=True)
     # Only now is Qt known to load.
     from PySide6.QtCore import QCoreApplication, QEvent
@@ -81,7 +92,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
         session = Session()
         afterwards.callback(session.deleteLater)
         afterwards.callback(session.close)
-        runs = [Run.from_state(one) for one in (state, *request.others.values())]
+        runs = [Run.from_state(one) for one in states]
         for run, name in zip(runs, (request.name, *request.others), strict=True):
             run.name = name or run.name
         session.adopt(runs[0], running=False)
@@ -96,6 +107,15 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
             raise RnnvizError("The view “{view}” has no row of steps to cut.", view=request.view)
         _outcome(figure.ready, figure.failed)
         yield session, figure
+
+
+def _at_best(state: RunState) -> RunState:
+    """As the window's “Use the best weights” leaves it."""
+    if state.best is None:
+        return state
+    trainer = Trainer.resume(state)
+    trainer.use_best_weights()
+    return trainer.state(state.sentence)
 
 
 def _checked_model(state: RunState, request: Request) -> LanguageModel:
@@ -124,7 +144,8 @@ def _inspect(session: "Session", request: Request, model: LanguageModel) -> None
     inspection.set_option("layer", model.layer_number)
     if request.text is not None:
         if request.view == "prediction" and step is None:
-            inspection.set_prefix(request.text + " " * (model.tokenizer.kind != "char"))
+            prefix = model.without_answer(request.text)
+            inspection.set_prefix(prefix + " " * (model.tokenizer.kind != "char"))
         inspection.set_text(request.text)
     _wait_until(lambda: session.idle)
     if (frame := inspection.frame) is None:
