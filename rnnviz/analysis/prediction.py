@@ -135,17 +135,21 @@ def generate(
             z[np.isin(np.arange(len(z)), (outputs.boundary, outputs.end))] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
-        if temperature == 0:
-            ids.append(int(z.argmax()))
-        else:
-            with np.errstate(over="ignore"):
-                ids.append(int(rng.choice(len(z), p=softmax((z - z.max()) / temperature))))
+        ids.append(int(rng.choice(len(z), p=_tempered(z, temperature))))
         at_boundary = (whole or model.corpus.answers) and ids[-1] == outputs.boundary
         if at_boundary or ids[-1] == outputs.end:
             ids.pop()
             break
         writer.advance(np.array([0]), np.array(ids[-1:]))
     return outputs.decode(ids)
+
+
+def sampling_chances(model: LanguageModel, prediction: Prediction, temperature: float) -> Floats:
+    """For each token, the chance that `generate` writes it next."""
+    with np.errstate(divide="ignore"):
+        z = np.log(prediction.probabilities)
+    z[np.arange(len(z)) == model.outputs.unknown] = -np.inf
+    return _tempered(z, temperature)
 
 
 def search(
@@ -205,6 +209,14 @@ def _predict(
         unknown_probability=float(probabilities[unknown]) if unknown >= 0 else 0.0,
         probabilities=probabilities,
     )
+
+
+def _tempered(z: Floats, temperature: float) -> Floats:
+    """softmax(z / temperature), which at 0 gives everything to the likeliest."""
+    if temperature == 0:
+        return np.where(np.arange(len(z)) == z.argmax(), 1.0, 0.0)
+    with np.errstate(over="ignore"):
+        return softmax((z - z.max()) / temperature)
 
 
 def _logits(model: LanguageModel, s: Floats) -> Floats:

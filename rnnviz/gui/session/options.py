@@ -44,6 +44,7 @@ class ViewOptions:
     term: str = _for_lessons("s", _one_of("s", "c", "W", "U"))
     baselines: bool = _for_lessons(False)
     prefix: str = _for_lessons("")
+    rather_than: str = ""  # the answer that the highlighted guess is explained against
     trigram: bool = _for_lessons(False)
     temperature: float = 0.7
     sample_length: int = 50

@@ -22,6 +22,7 @@ from rnnviz.storage.tables import Table
 
 Beams = list[list[Hypothesis]]
 _STEPS = 8  # after a prefix
+_QUOTED = 80  # characters of the text that it starts from
 
 
 class BeamView(MeasuredView):
@@ -32,20 +33,25 @@ class BeamView(MeasuredView):
         self.width_box.setValue(self.inspection.options.beam)
         describe(self.width_box, tr("Beam width"), tr("How many texts are kept at each step."))
         self.width_box.valueChanged.connect(partial(self.inspection.set_option, "beam"))
+        self.start = label(wrap=True)
+        self.body.addWidget(self.start)
         self.add_canvas(self.tree)
         self.body.addWidget(self.tree.scroll_bar)
         self.best = label(wrap=True, rich=True)
         self.body.addWidget(self.best)
-        self.inspection.prefix_changed.connect(self.request_refresh)
 
     def refresh(self, frame: Frame) -> None:
-        model, options = frame.model, self.inspection.options
-        start = self.inspection.text
-        if model.corpus.answers is None:
-            start = model.tokenizer.join(frame.passage.targets[: self.inspection.selected])
-        start = options.prefix if options.prefix.strip() else start
-        work = partial(search, model, start, options.beam, _STEPS, True)
-        self.measure(self.beams, frame, model, work, (start, options.beam))
+        model, passage = frame.model, frame.passage
+        width = self.inspection.options.beam
+        if passage.source:
+            tokens = passage.inputs[: passage.source]
+            start = model.tokenizer.join(tokens)
+            work = partial(model.beams, tokens, width)
+        else:
+            start = model.tokenizer.join(passage.targets[: self.inspection.selected])
+            work = partial(search, model, start, width, _STEPS, True)
+        self.measure(self.beams, frame, model, work, (start, width))
+        self.start.setText(self._describe_start(frame, start))
         self.tree.show_beams(model, self.beams.result or [])
         line = "<tr><td align='right'>{p}&nbsp;&nbsp;</td><td>{text}</td></tr>"
         rows = (
@@ -59,6 +65,21 @@ class BeamView(MeasuredView):
             "Orange is the winner, and grey branches were dropped. Width 1 is greedy."
         )
         self.set_heading(tr("Beam search"), hint)
+
+    def _describe_start(self, frame: Frame, start: str) -> str:
+        text = start if len(start) <= _QUOTED else "…" + start[-_QUOTED:]
+        text = text.replace("\n", "↵")
+        if frame.passage.source:
+            return tr("Translating “{text}”.", text=text)
+        if start:
+            said = tr("Going on from the sentence's beginning, “{text}”.", text=text)
+        else:
+            said = tr("Going on from before the sentence's first token.")
+        return (
+            said
+            if self.figure
+            else f"{said} {tr('Click the tree and press ← or → to start elsewhere.')}"
+        )
 
     def table(self, frame: Frame) -> Table:
         words = frame.model.outputs
@@ -82,6 +103,7 @@ class Tree(Canvas):
     def __init__(self) -> None:
         super().__init__(200)
         self.setAccessibleName(tr("Beam search"))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # so that ← and → reach the view
         self.beams: Beams = []
         self.tokens: tuple[str, ...] = ()
         self.column = 60.0

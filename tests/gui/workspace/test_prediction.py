@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
+from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.prediction import predict
 
 
@@ -75,6 +77,50 @@ def test_continue_is_greedy_at_zero_and_the_result_goes_to_the_views(box):
     box.lab.click(box.inspect)
     box.lab.settle()
     assert box.lab.frame.trace.targets[:3] == ("a", "bird", "sang")
+
+
+def test_the_thin_bars_follow_the_temperature(box):
+    offered(box, "the")
+    candidates = box.bars.candidates
+    known = np.delete(box.suggestion.prediction.probabilities, box.model.outputs.unknown)
+    box.temperature.setValue(5)
+    for candidate in candidates:
+        expected = candidate.probability**2 / (known**2).sum()
+        assert box.bars.chances[candidate.token] == pytest.approx(expected)
+    box.temperature.setValue(0)
+    assert box.bars.chances[candidates[0].token] == 1 and box.bars.candidates == candidates
+
+
+def test_the_shading_can_explain_one_guess_rather_than_another(box):
+    offered(box, "a bird")
+    box.lab.type(box.rather_than.field, "sa")
+    box.lab.settle()
+    assert box.rather_than.problem.isVisible() and box.tokens.influence is None
+    box.lab.type(box.rather_than.field, "sat")
+    box.lab.settle()
+    expected = influence_on(box.model, ["a", "bird"], "sang", "sat")
+    np.testing.assert_allclose(box.tokens.influence.nats, expected)
+    assert not box.rather_than.problem.isVisible() and not box.lab.notice
+
+
+def test_beam_search_reads_the_sentence_whatever_is_in_the_box(open_lab):
+    lab = open_lab("dates", hidden=6)
+    view = lab.show("beam")
+    lab.type(lab.workspace.prediction.field, "9 June 2001")
+    lab.inspection.set_text("3 May 1979 -> 1979-05-03")
+    lab.settle()
+    expected = lab.frame.model.beams(lab.frame.model.split("3 May 1979"), 3)[-1]
+    assert [one.score for one in view.beams.result[-1]] == [one.score for one in expected]
+
+
+def test_the_arrow_keys_move_the_start_of_the_beam_search(lab):
+    lab.inspection.set_text("the cat sat down", 3)
+    view = lab.show("beam")
+    lab.type(lab.workspace.prediction.field, "a bird")
+    lab.click(view.tree)
+    lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Left)
+    lab.settle()
+    assert "“the cat”" in view.start.text() and "bird" not in view.best.text()
 
 
 def test_the_trigram_guesses_beside_the_network(box):

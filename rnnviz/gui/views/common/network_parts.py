@@ -171,11 +171,13 @@ def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
     return [theme.colour("purple" if s > 0 else "red", int(140 * abs(s))) for s in shares.tolist()]
 
 
-def describe_influence(nats: float, token: str) -> str:
+def describe_influence(nats: float, token: str, rival: str = "") -> str:
     if math.isnan(nats):
         return tr("Not swapped: the first input, or too far back.")
     text = tr("influence on “{token}”: {nats} nats, from swapping this token")
-    return html(text, token=shown(token), nats=exact(nats))
+    if rival:
+        text = tr("influence on “{token}” rather than “{rival}”: {nats} nats")
+    return html(text, token=shown(token), rival=shown(rival), nats=exact(nats))
 
 
 def describe_matrix(frame: Frame, name: str) -> str:

@@ -1,6 +1,7 @@
 """The prediction box's two pictures: the prefix as tokens, and the candidates as bars."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
@@ -28,6 +29,12 @@ from rnnviz.text.tokens.vocabulary import BOUNDARY
 ROW = 19
 
 
+class Influence(NamedTuple):
+    token: str
+    nats: Floats
+    rival: str  # empty if the token is set against no other
+
+
 class TokenStrip(Canvas):
     """The last tokens that fit, each shaded by its influence on the highlighted candidate."""
 
@@ -37,7 +44,7 @@ class TokenStrip(Canvas):
         self.setAccessibleName(tr("The prefix as tokens"))
         self.suggestion: Suggestion | None = None
         self.lead: tuple[str, ...] = ()  # the boundary, if that is read first
-        self.influence: tuple[str, Floats] | None = None  # on this candidate
+        self.influence: Influence | None = None
 
     def ready(self) -> bool:
         return self.suggestion is not None
@@ -63,7 +70,8 @@ class TokenStrip(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         assert self.suggestion is not None
-        chips, shades = self.chips(), influence_shades(self.influence[1]) if self.influence else []
+        chips = self.chips()
+        shades = influence_shades(self.influence.nats) if self.influence else []
         for step, token, box in chips:
             unknown = step >= len(self.lead) and token in self.suggestion.prediction.unknown
             painter.setPen(theme.colour("red" if unknown else "grid"))
@@ -82,14 +90,13 @@ class TokenStrip(Canvas):
     def describe(self, point: QPointF) -> str:
         assert self.suggestion is not None
         prediction = self.suggestion.prediction
+        found = self.influence
         for step, token, box in self.chips():
             if box.contains(point):
                 unknown = tr("{token} (unknown, read as <unk>)", token=shown(token))
                 return tip(
                     html("{token}", token=unknown if token in prediction.unknown else shown(token)),
-                    describe_influence(self.influence[1][step], self.influence[0])
-                    if self.influence
-                    else "",
+                    describe_influence(found.nats[step], found.token, found.rival) if found else "",
                 )
         return ""
 
@@ -102,6 +109,7 @@ class Bars(Canvas):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.candidates: Sequence[Candidate] = ()
         self.trigram: Sequence[Candidate] = ()
+        self.chances: Mapping[str, float] = {}  # that Continue takes each, at its temperature
         self.highlighted = 0
         # The probability of a full bar. It only grows, until the text changes.
         self.full_scale = 0.0
@@ -113,10 +121,15 @@ class Bars(Canvas):
         return max(3, (self.height() + 3) // theme.px(ROW) - bool(self.trigram))
 
     def show_candidates(
-        self, candidates: Sequence[Candidate], trigram: Sequence[Candidate]
+        self,
+        candidates: Sequence[Candidate],
+        trigram: Sequence[Candidate],
+        chances: Mapping[str, float],
     ) -> None:
         self.candidates, self.trigram = candidates, trigram
+        self.chances = chances
         best = max((c.probability for c in (*candidates[:1], *trigram[:1])), default=0)
+        best = max([best, *chances.values()])
         if best > self.full_scale:
             self.full_scale = min(1, round_up(max(best, 0.05)))
         self.setAccessibleDescription(", ".join(c.token for c in candidates))
@@ -152,8 +165,14 @@ class Bars(Canvas):
             figure = theme.px(44)
             name = (left + 2, top, word - 2, height)
             self.stamp(painter, name, draw_label, shown(candidate.token), "ink", 12, RIGHT)
-            length = (width - word - figure - 12) * candidate.probability / (self.full_scale or 1)
-            bar = QRectF(left + word + 6, top + height * 0.2, max(1, length), height * 0.6)
+            scale = (width - word - figure - 12) / (self.full_scale or 1)
+            length = max(1, scale * candidate.probability)
+            bar = QRectF(left + word + 6, top + height * 0.2, length, height * 0.6)
+            if ours and self.chances:
+                bar.adjust(0, -height * 0.08, 0, -height * 0.15)
+                length = scale * self.chances[candidate.token]
+                thin = QRectF(bar.left(), bar.bottom() + 1, length, theme.px(3))
+                painter.fillRect(thin, theme.colour("ink"))
             painter.fillRect(bar, theme.colour("blue" if ours else "purple"))
             place, share = (left + width - figure - 4, top, figure, height), candidate.probability
             self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)
@@ -173,8 +192,13 @@ class Bars(Canvas):
     def describe(self, point: QPointF) -> str:
         if (hit := self.candidate_at(point)) is None:
             return ""
+        chance = ""
+        if self.chances and hit in self.candidates:
+            text = tr("Thin bar: at this temperature, Continue takes it with probability {p}.")
+            chance = html(text, p=exact(self.chances[hit.token]))
         return tip(
             html(tr("{token}: probability {p}"), token=shown(hit.token), p=exact(hit.probability)),
+            chance,
             tr("The boundary: the sentence or line ends here.") if hit.token == BOUNDARY else "",
             tr("Click, or press Tab for the highlighted one.") * self.acceptable,
         )

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from rnnviz.analysis.influence import Question, affordable_reach, influence
+from rnnviz.analysis.influence import affordable_reach, influence_on
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import (
     Candidate,
@@ -16,6 +16,7 @@ from rnnviz.analysis.prediction import (
     accepted,
     continued,
     generate,
+    sampling_chances,
     suggest,
     suggest_at,
     top_candidates,
@@ -26,10 +27,10 @@ from rnnviz.gui.kit.formatting import html, percent
 from rnnviz.gui.kit.widgets import button, column, describe, label, panel, row, slider
 from rnnviz.gui.session.inspection import MOST_CANDIDATES, Frame
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.prediction.candidates import Bars, TokenStrip
+from rnnviz.gui.views.prediction.candidates import Bars, Influence, TokenStrip
 from rnnviz.gui.views.prediction.prefix_field import PrefixField
+from rnnviz.gui.views.prediction.rather_than import RatherThan
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 from rnnviz.tasks.baselines import trigram_of
@@ -63,13 +64,17 @@ class PredictionView(View):
         describe(self.field, tr("Prefix"))
         self.field.setPlainText(self._options.prefix[:LONGEST_TEXT])
         self.tokens, self.bars = TokenStrip(), Bars(self.accept)
+        self.rather_than = RatherThan(self.inspection)
         self.note = label(style="hint")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.onward = button(tr("Continue"), self._continue, tr("Sample onward from the prefix."))
         self.inspect = button(
             tr("Show in views"), self._inspect, tr("Send this text to the views.")
         )
-        explanation = tr("How boldly Continue samples: 0 always takes the likeliest token.")
+        explanation = tr(
+            "How boldly Continue samples. The thin bars are its chances of taking each token: "
+            "at 0 it always takes the likeliest."
+        )
         self.temperature = slider(20, tr("Temperature"), explanation)
         self.temperature.setValue(round(10 * self._options.temperature))
         self.warmth = label(style="hint")
@@ -77,7 +82,9 @@ class PredictionView(View):
             self.add_canvas(canvas, place=False)
         self.hint.setWordWrap(False)
         buttons = panel(column(row(self.warmth, self.temperature), row(self.onward, self.inspect)))
-        self.body.addLayout(column(self.field, self.tokens, self.bars, self.note, buttons, gap=3))
+        parts = self.field, self.tokens, self.rather_than, self.bars, self.note, buttons
+        self.body.addLayout(column(*parts, gap=3))
+        self.rather_than.hide()
         if self.figure:
             self.field.hide()
             buttons.hide()
@@ -154,6 +161,8 @@ class PredictionView(View):
             self.field.rewrite(self._options.prefix)
         elif name == "trigram":
             self._predict()
+        elif name == "rather_than":
+            self._renew_influence()
 
     def _typed(self) -> None:
         self.bars.highlighted, self.bars.full_scale = 0, 0.0
@@ -210,19 +219,30 @@ class PredictionView(View):
         found = self.suggestion
         if found is None or not (found.text and found.prediction.tokens):
             return
-        candidates = found.prediction.predictions
-        token = candidates[min(self.bars.highlighted, len(candidates) - 1)].token
+        token = self._highlighted(found)
+        typed = self._options.rather_than
+        # A space is one of a character model's tokens.
+        rival = typed if typed in model.outputs else typed.strip()
 
-        def work(progress: Progress) -> Floats:
-            question = Question.about(model, found.prediction.tokens, token)
-            return influence(model, question, progress, affordable_reach(model))
+        def work(progress: Progress) -> Influence | None:
+            tokens, reach = found.prediction.tokens, affordable_reach(model)
+            try:
+                nats = influence_on(model, tokens, token, rival or None, progress, reach)
+            except RnnvizError:  # such as a rival that is only half typed
+                return None
+            return Influence(token, nats, rival)
 
-        def done(values: Floats) -> None:
+        def done(influence: Influence | None) -> None:
             if self._read == _tokens_read(model, found):
-                self.tokens.influence = token, values
+                self.tokens.influence = influence
+                self.rather_than.show_question(token, unknown=bool(rival) and influence is None)
 
         self._influence_due = time.monotonic() + _INFLUENCE_EVERY
-        self.analyse((found, token), work, done, quick=True)
+        self.analyse((found, token, rival), work, done, quick=True)
+
+    def _highlighted(self, suggestion: Suggestion) -> str:
+        candidates = suggestion.prediction.predictions
+        return candidates[min(self.bars.highlighted, len(candidates) - 1)].token
 
     def _show(self, frame: Frame, question: tuple[object, ...], answer: _Answer) -> None:
         (suggestion, trigram), model = answer, frame.model
@@ -237,7 +257,12 @@ class PredictionView(View):
         self.tokens.lead = (model.boundary,) * model.task.lead
         self.bars.whole_texts = "translation" in model.offers and bool(suggestion.text)
         self.tokens.redraw()
-        self.bars.show_candidates(suggestion.prediction.predictions, trigram)
+        self._show_bars(model, suggestion)
+        explained = bool(suggestion.text and suggestion.prediction.tokens)
+        wanted = not self.figure or bool(self._options.rather_than)
+        self.rather_than.setVisible(explained and wanted)
+        if self.tokens.influence is None and suggestion.prediction.predictions:
+            self.rather_than.show_question(self._highlighted(suggestion))
         share = percent(suggestion.prediction.unknown_probability, 1)
         if model.corpus.answers:
             note = tr("red: not in the vocabulary") * bool(suggestion.prediction.unknown)
@@ -253,11 +278,22 @@ class PredictionView(View):
         if self._accept_when_ready and suggestion.text == self.field.toPlainText():
             self._accept_highlighted()
 
+    def _show_bars(self, model: LanguageModel, suggestion: Suggestion) -> None:
+        candidates = suggestion.prediction.predictions
+        chances: dict[str, float] = {}
+        # Continue does not finish a half-typed word, and a figure has no slider.
+        if "running text" in model.offers and not (suggestion.partial or self.figure):
+            of_all = sampling_chances(model, suggestion.prediction, self._options.temperature)
+            tokens = [candidate.token for candidate in candidates]
+            chances = dict(zip(tokens, of_all[model.outputs.encode(tokens)].tolist(), strict=True))
+        self.bars.show_candidates(candidates, self._trigram, chances)
+
     def _refuse(self, error: Exception) -> None:
         self.suggestion = self.tokens.suggestion = None
         self._accept_when_ready = False
         self.tokens.redraw()
-        self.bars.show_candidates((), ())
+        self.bars.show_candidates((), (), {})
+        self.rather_than.hide()
         self.note.setText(tr("no prediction"))
         self.session.notices.report(error)
 
@@ -271,13 +307,20 @@ class PredictionView(View):
 
     def _set_temperature(self) -> None:
         self.inspection.set_option("temperature", self.temperature.value() / 10)
-        self.warmth.setText(tr("temperature {value:.1f}", value=self._options.temperature))
+        text = tr("thin bars: temperature {value:.1f}", value=self._options.temperature)
+        self.warmth.setText(text)
+        if (frame := self.inspection.frame) is not None and self.suggestion is not None:
+            self.bars.full_scale = 0.0  # or a visit to 0 would leave every bar short
+            self._show_bars(frame.model, self.suggestion)
 
     def _continue(self) -> None:
         if (frame := self.inspection.frame) is None or not self.bars.acceptable:
             return
-        text, rng = self.field.toPlainText(), self._rng
+        typed, rng = self.field.toPlainText(), self._rng
         model, temperature = frame.model, self._options.temperature
+        text = typed
+        if not typed and self.suggestion is not None:  # from the step that the bars are for
+            text = model.tokenizer.join(self.suggestion.prediction.tokens)
 
         def work(progress: Progress) -> str:
             length = _CONTINUE_TOKENS[model.tokenizer.kind]
@@ -286,7 +329,7 @@ class PredictionView(View):
             )
 
         def done(longer: str) -> None:
-            if self.field.toPlainText() == text:  # or the user has typed on meanwhile
+            if self.field.toPlainText() == typed:  # or the user has typed on meanwhile
                 self.field.rewrite(longer)
 
         self.session.details.submit(self, work, done)
