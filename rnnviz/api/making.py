@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rnnviz.api.arguments import takes_text
 from rnnviz.api.questions import FileName, source_of
 from rnnviz.api.run import Run
 from rnnviz.model.cells.base import Cell
@@ -18,6 +19,7 @@ from rnnviz.training.blas import threads_restored
 from rnnviz.training.period import Length
 
 
+@takes_text
 def train(
     source: FileName | None = None,
     *,

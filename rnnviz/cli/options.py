@@ -93,14 +93,13 @@ def add_training(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_run(parser: argparse.ArgumentParser, best: bool = True) -> None:
+def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a saved run (.rnnviz)")
-    if best:
-        parser.add_argument(
-            "--best",
-            action="store_true",
-            help="take the weights with the lowest held-out loss instead of the latest",
-        )
+    parser.add_argument(
+        "--best",
+        action="store_true",
+        help="take the weights with the lowest held-out loss instead of the latest",
+    )
 
 
 def add_text(parser: argparse.ArgumentParser) -> None:

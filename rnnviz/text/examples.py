@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.errors import RnnvizError
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
 
@@ -25,24 +24,6 @@ class Answers:
     tokenizer: Tokenizer
     train: Ids  # starts with END, and has one after each answer
     valid: Ids
-
-    def parse(self, typed: str, cut: Tokenizer) -> tuple[list[str], list[str]]:
-        """The tokens of “text → answer”, whose answer may be left out."""
-        text, _, answer = typed.replace(" -> ", ARROW).partition(ARROW)
-        tokens, tags = tokens_of(text, cut), answer.split()
-        if self.task == "translate":
-            return tokens, tokens_of(answer, self.tokenizer)
-        if self.task == "classify" or not tags:
-            return tokens, [answer.strip()] * bool(tags)
-        if len(text.split()) == len(tags):  # it is cut already, perhaps not as we would
-            tokens = [cut.plain(token) for token in text.split()]
-        if len(tokens) != len(tags):
-            raise RnnvizError(
-                "There are {tokens} tokens and {tags} tags. Give a tag for each, or none.",
-                tokens=len(tokens),
-                tags=len(tags),
-            )
-        return tokens, tags
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,4 +79,4 @@ def written(
 ) -> str:
     """An example as the user would type it."""
     first = " ".join(text) if task == "tag" else cut.join(text)
-    return f"{first.replace(' -> ', ' ')} {ARROW} {answer_cut.join(answer)}"
+    return f"{first} {ARROW} {answer_cut.join(answer)}"

@@ -101,7 +101,8 @@ class Scene:
     def pinned_state(self) -> Floats:
         """At the selected step."""
         model = self.frame.model
-        state: Floats = model.read(model.input_ids(model.split(self.options.pinned))).s[self.t]
+        tokens = model.split(model.without_answer(self.options.pinned))
+        state: Floats = model.read(model.input_ids(tokens)).s[self.t]
         return state
 
     def descent(self, clip: float | None) -> Floats:
