@@ -1,7 +1,7 @@
 """The work behind those of a run's methods that take more than a call."""
 
 import os
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.prediction import continued, generate, search, text_of
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import trace
+from rnnviz.api.held_out import read_held_out
 from rnnviz.api.results import Evaluation, States
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.streams import write_status
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.labelled import with_held_out
-from rnnviz.text.sources import PastedText, Source, encode_source
+from rnnviz.text.sources import PastedText, Source
 from rnnviz.training.evaluation import evaluate, unknown_warning
 from rnnviz.training.settings import checked
 
@@ -31,6 +33,14 @@ def source_of(source: FileName | None, text: str | None) -> Source:
     if source is None or text is not None:
         raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
     return source if isinstance(source, str) else Path(source)
+
+
+def announce(notices: Iterable[Message]) -> tuple[str, ...]:
+    """Prints them to standard error, as the commands do, and gives them back as text."""
+    lines = tuple(map(str, notices))
+    for line in lines:
+        write_status(f"{line}\n")
+    return lines
 
 
 def require(model: LanguageModel, need: str) -> LanguageModel:
@@ -81,22 +91,20 @@ def write(
 
 
 def score(model: LanguageModel, source: Source, options: TextOptions) -> Evaluation:
-    corpus, settings = model.corpus, model.settings
-    options = replace(options, lag=settings.lag, layout=settings.layout)
-    if corpus.answers:
-        corpus = with_held_out(corpus, source, options)
-    else:
-        ids, report = encode_source(source, model.tokenizer, model.vocabulary, options)
-        corpus = replace(corpus, valid=ids, report=report)
-    found, report = evaluate(model.stored, task_of(corpus).held_out(settings)), corpus.report
+    corpus = read_held_out(model, source, options)
+    report = corpus.report
+    notices = announce((*report.notices, *unknown_warning(corpus.held_out_unknown)))
+    found = evaluate(model.stored, task_of(corpus).held_out(model.settings))
     return Evaluation(
         tokens=found.tokens,
         loss=found.loss,
         perplexity=found.perplexity,
         accuracy=found.accuracy,
         unknown_rate=report.unknown_rate,
-        notices=tuple(map(str, (*report.notices, *unknown_warning(corpus.held_out_unknown)))),
+        notices=notices,
         exact=found.exact,
+        column=report.column,
+        label=report.label,
     )
 
 

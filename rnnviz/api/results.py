@@ -19,6 +19,8 @@ class Evaluation:
     unknown_rate: float
     notices: tuple[str, ...]  # about reading the text
     exact: float | None = None  # for a translator, the share of whole translations that are right
+    column: str | None = None  # of a table: where the text was read
+    label: str | None = None  # and where the answers were
 
 
 @dataclass(frozen=True, eq=False, repr=False)

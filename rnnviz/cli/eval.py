@@ -12,8 +12,10 @@ def declare(parser: ArgumentParser) -> None:
     parser.epilog = "example: rnnviz eval book.rnnviz sequel.txt --best"
     options.add_run(parser)
     parser.add_argument("file", metavar="FILE", help="a file, a folder, or a corpus by name")
-    for name in ("encoding", "column", "label"):
-        parser.add_argument(options.flag(name), metavar="NAME", help=SPECS[name].help)
+    add = parser.add_argument
+    add("--encoding", metavar="NAME", help=SPECS["encoding"].help)
+    add("--column", metavar="NAME", help="the column of the text (default: the run's)")
+    add("--label", metavar="NAME", help="the column of the answers (default: the run's)")
     options.add_json(parser)
 
 
@@ -21,17 +23,18 @@ def run(arguments: Namespace) -> None:
     result = load(arguments.run).evaluate(
         arguments.file, best=arguments.best, **options.chosen_settings(arguments)
     )
-    output.say(*result.notices)
     if arguments.json:
         output.show_json(output.scores(result, without="notices"))
         return
-    output.show_table(
-        [
-            (tr("Tokens scored"), f"{result.tokens:,}"),
-            (tr("Loss"), tr("{loss:.4f} nats", loss=result.loss)),
-            (tr("Perplexity"), f"{result.perplexity:,.2f}"),
-            (tr("Accuracy"), output.percent(result.accuracy)),
-            *[(tr("Wholly right"), output.percent(result.exact or 0))] * (result.exact is not None),
-            (tr("Unknown"), f"{result.unknown_rate:.1%}"),
-        ]
-    )
+    columns = (("column", result.column), ("label", result.label))
+    rows = [(tr(SPECS[name].label), output.visible(read)) for name, read in columns if read]
+    rows += [
+        (tr("Tokens scored"), f"{result.tokens:,}"),
+        (tr("Loss"), tr("{loss:.4f} nats", loss=result.loss)),
+        (tr("Perplexity"), f"{result.perplexity:,.2f}"),
+        (tr("Accuracy"), output.percent(result.accuracy)),
+    ]
+    if result.exact is not None:
+        rows.append((tr("Wholly right"), output.percent(result.exact)))
+    rows.append((tr("Unknown"), f"{result.unknown_rate:.1%}"))
+    output.show_table(rows)

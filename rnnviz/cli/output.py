@@ -33,9 +33,12 @@ def show_json(result: Mapping[str, Any]) -> None:
 
 
 def scores(result: object, without: str = "") -> dict[str, Any]:
-    """A result's fields, of which only a translator has `exact`."""
-    fields = vars(result).items()
-    return {n: v for n, v in fields if n != without and (n, v) != ("exact", None)}
+    """A result's fields, less those that do not apply to its task or its source."""
+    return {
+        name: value
+        for name, value in vars(result).items()
+        if name != without and not (value is None and name in ("exact", "column", "label"))
+    }
 
 
 def show_table(rows: Iterable[Sequence[object]]) -> None:

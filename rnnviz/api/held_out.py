@@ -1,0 +1,100 @@
+"""Reads another source for a run to be scored on, from the columns that the run learnt from."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.text.corpus import Corpus, Report, TextOptions
+from rnnviz.text.labelled import with_held_out
+from rnnviz.text.sources import PastedText, Source, encode_source
+
+_LISTED = 30
+
+
+def read_held_out(model: LanguageModel, source: Source, given: TextOptions) -> Corpus:
+    """The run's corpus with `source` as its held-out part, and the report about that source."""
+    given = replace(given, lag=model.settings.lag, layout=model.settings.layout)
+    own_column, own_label = _own_columns(model)
+    wanted = replace(
+        given,
+        column=given.column or (own_column if own_column != given.label else None),
+        label=given.label or (own_label if own_label != given.column else None),
+    )
+    try:
+        return _read(model, source, wanted)
+    except RnnvizError as error:
+        if wanted == given or _is_pipe(source):
+            raise
+        # The source may name its columns differently, or not at all.
+        try:
+            corpus = _read(model, source, given)
+        except RnnvizError:
+            raise error from None
+        return _with_other_columns(model, corpus, {wanted.column, wanted.label}, given, error)
+
+
+def _own_columns(model: LanguageModel) -> tuple[str | None, str | None]:
+    """The names of the text's column and the answer's, as far as the run knows them."""
+    from rnnviz.text.reading.columns import choose_column
+
+    report, chosen = model.corpus.report, model.settings.label
+    if not model.corpus.answers:
+        return report.column, None
+    if report.label or not report.columns:
+        return report.column, report.label or chosen
+    # A run file from version 0.1 holds the label's column only as the user typed it, if at all.
+    others = [name for name in report.columns if name != report.column]
+    if chosen is None:
+        return report.column, others[0] if len(others) == 1 else None
+    index = choose_column(model.corpus.name, report.columns, [0] * len(report.columns), chosen)
+    return report.column, report.columns[index]
+
+
+def _read(model: LanguageModel, source: Source, options: TextOptions) -> Corpus:
+    if model.corpus.answers:
+        return with_held_out(model.corpus, source, options)
+    ids, report = encode_source(source, model.tokenizer, model.vocabulary, options)
+    return replace(model.corpus, valid=ids, report=report)
+
+
+def _with_other_columns(
+    model: LanguageModel,
+    corpus: Corpus,
+    wanted: set[str | None],
+    given: TextOptions,
+    error: RnnvizError,
+) -> Corpus:
+    """Accepts columns that are not the run's only where the source leaves no choice."""
+    report = corpus.report
+    if not report.columns:
+        return corpus
+    missing = sorted({*filter(None, wanted)} - {given.column, given.label, *report.columns})
+    if not missing:
+        raise error  # the columns are there, so the fault is in what they hold
+    used = _used(report)
+    # A column that the run passed over in training is no stand-in for one of its own.
+    passed_over = set(model.corpus.report.columns) - wanted
+    if len(report.columns) > len(used) or passed_over.intersection(used):
+        raise RnnvizError(
+            "The run learnt from the column “{column}”, which this source lacks. It has: "
+            "{columns}. Say which to read with --column or --label.",
+            column=missing[0],
+            columns=", ".join(report.columns[:_LISTED]),
+        )
+    notice = Message(
+        "This source has no column “{column}”, so these were read: {columns}.",
+        column=missing[0],
+        columns=" → ".join(used),
+    )
+    return replace(corpus, report=replace(report, notices=(*report.notices, notice)))
+
+
+def _used(report: Report) -> list[str]:
+    return [name for name in (report.column, report.label) if name]
+
+
+def _is_pipe(source: Source) -> bool:
+    """A pipe cannot be read twice."""
+    return not isinstance(source, PastedText) and Path(source).is_fifo()
