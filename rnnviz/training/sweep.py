@@ -11,6 +11,7 @@ from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.evaluation import unknown_warning
@@ -136,6 +137,7 @@ class Sweep:
         notes = unknown_warning(corpus.held_out_unknown)
         for outcome in outcomes:
             notes += self._try_out(outcome.settings, progress)
+        require_effect(name, corpus, outcomes[0].settings)
         distinct = tuple(dict.fromkeys(map(str, notes)))
         self.results = SweepResults(name, outcomes, distinct)  # replaced, never changed
         self.trials_done, self.trial_count = 0, len(values) * seeds
@@ -213,6 +215,35 @@ def checked_values(name: str, values: Sequence[Any], seeds: int, steps: int) -> 
             "A sweep can hold at most {most:,} runs. Use fewer values or seeds.", most=MOST_TRIALS
         )
     return distinct
+
+
+def require_effect(name: str, corpus: Corpus, settings: Settings) -> None:
+    """Refuses a setting that this run would ignore, as every value would score the same."""
+    if reason := _why_ignored(name, corpus, settings):
+        raise RnnvizError(
+            "Every value of “{label}” would give the same result. {reason}",
+            label=Message(SPECS[name].label),
+            reason=reason,
+        )
+
+
+def _why_ignored(name: str, corpus: Corpus, settings: Settings) -> Message | None:
+    task = task_of(corpus)
+    if name in task.unused or (name == "window" and task.read_whole):
+        return Message("This task does not use that setting.")
+    if name in ("early_boost", "input_boost", "bias_boost") and settings.optimizer != "adam":
+        return Message("Only Adam uses that setting.")
+    if name in ("forget_bias", "bias_boost") and not settings.bias:
+        return Message("This model has no biases.")
+    if name == "forget_bias" and not CELLS[settings.cell].write_gate:
+        return Message("This cell has no forget gate.")
+    if name == "forget_bias" and settings.init == "chrono":
+        return Message("Chrono initialisation sets that bias itself.")
+    if name == "tune_vectors" and settings.vectors is None:
+        return Message("This run has no pre-trained vectors.")
+    if name == "restarts" and settings.state != "carry":
+        return Message("That setting applies only when the state is carried.")
+    return None
 
 
 def _spread(scores: list[float | None]) -> Spread | None:

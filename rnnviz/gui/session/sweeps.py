@@ -13,7 +13,7 @@ from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message, tr
 from rnnviz.progress import Progress
 from rnnviz.training.settings import SPECS
-from rnnviz.training.sweep import Sweep, SweepResults, checked_values
+from rnnviz.training.sweep import Sweep, SweepResults, checked_values, require_effect
 
 
 @dataclass(eq=False)
@@ -112,6 +112,7 @@ class Sweeps(QObject):
         if (run := playback.run) is None:
             return
         corpus, settings = run.snapshot.corpus, run.snapshot.settings
+        require_effect(name, corpus, settings)
         job = SweepJob(name, values, seeds, updates, corpus.name, run.trainer.task.by_accuracy)
         choices = {chosen: getattr(settings, chosen) for chosen in run.choices}
         plan = (corpus, settings, choices, name, values, seeds, updates)
