@@ -1,6 +1,7 @@
 """A seeded user who does anything, in any order, while the model trains."""
 
 import random
+import time
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QPoint, Qt, QTimer
@@ -49,6 +50,8 @@ TEXTS = ("", "the", "the little gi", "A 1 2 ?", "<b> =1+1 &", "小女孩来到",
 TEXTS += ("not bad -> positive", "abc → cba", "the dog → DET NOUN", " → ")
 KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_End)
 LOOKS = {"theme": ("light", "dark"), "language": ("en", "zh"), "size": ("normal", "large")}
+LONGEST_JOB = 60  # seconds
+QUIET_POLLS = 12  # in a row, which outlasts the timers that put work off
 
 
 def wait(milliseconds):
@@ -87,18 +90,21 @@ class Monkey:
             if done % check_every == 0:
                 self.check_nothing_is_stale()
 
+    def pause(self):
+        """Waits until nothing is left to do, which never comes while the model trains."""
+        session = self.session
+        deadline = time.monotonic() + LONGEST_JOB
+        quiet_polls = 0
+        while quiet_polls < QUIET_POLLS:
+            assert time.monotonic() < deadline, "a job has hung"
+            if session.running:  # a load or a lesson that was under way may start training again
+                session.set_running(False)
+            wait(10)
+            quiet_polls = quiet_polls + 1 if session.idle and not session.running else 0
+
     def check_nothing_is_stale(self):
         session, inspection = self.session, self.session.inspection
-        for _ in range(20):  # a load that was under way may start training again
-            session.set_running(False)
-            wait(120)
-            for _ in range(6000):
-                if session.idle:
-                    break
-                wait(10)
-            if not session.running:
-                break
-        assert session.idle, "a job has hung"
+        self.pause()
         frame = inspection.frame
         assert frame.snapshot.model is session.shown.model
         assert session.live.update == session.run.trainer.update
