@@ -13,13 +13,17 @@ _PATIENCE = 10
 class DivergedError(RnnvizError):
     """Training blew up. The trainer is back on its last good weights and can go on."""
 
-    def __init__(self, update: int, cause: Message, good_update: int) -> None:
+    def __init__(self, update: int, cause: Message, good_update: int, clipping: bool) -> None:
+        advice = Message(
+            "Try a lower learning rate." if clipping else "Try a lower learning rate, or clipping."
+        )
         super().__init__(
             "Training diverged at update {update:,}: {cause}. The weights are back to those of "
-            "update {good:,}. Try a lower learning rate, or clipping.",
+            "update {good:,}. {advice}",
             update=update,
             cause=cause,
             good=good_update,
+            advice=advice,
         )
 
 

@@ -112,6 +112,15 @@ class History:
             kept = tuple({e.update // gap: e for e in reversed(kept)}.values())[::-1]
         self.evaluations = (*(e for e in kept if e.update != evaluation.update), evaluation)
 
+    def add_return(self, evaluation: Evaluation, earlier: int) -> None:
+        """Records a return to the weights of update `earlier`, which score `evaluation`.
+
+        The point of the weights that were left stays, so the curve shows how far it had risen.
+        """
+        self.evaluations = (*self.evaluations, evaluation)
+        self.add_mark(Mark(evaluation.update, "weights", earlier))
+        self._recent = curves_until(self.curves(), earlier).recent_losses
+
     def add_mark(self, mark: Mark) -> None:
         kept = [m for m in self.marks if m[:2] != mark[:2]]
         self.marks = (*kept[1 - _MOST_MARKS :], mark)

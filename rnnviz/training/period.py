@@ -2,11 +2,12 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.training.trainer import Trainer
 
@@ -21,14 +22,24 @@ class Length:
     steps: int | None = None
     epochs: float | None = None
     seconds: float | None = None
+    from_preset: bool = False  # as against set by the user
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        for name, value in self._limits.items():
             if value is not None and not 0 <= value < math.inf:
                 raise RnnvizError("{name} must be 0 or more, not {value}.", name=name, value=value)
 
     def __bool__(self) -> bool:
-        return any(value is not None for value in vars(self).values())
+        return any(value is not None for value in self._limits.values())
+
+    @property
+    def ends_on_best(self) -> bool:
+        """Only a user who sets the length gets the latest weights, whatever they score."""
+        return self.from_preset or not self
+
+    @property
+    def _limits(self) -> dict[str, float | None]:
+        return {"steps": self.steps, "epochs": self.epochs, "seconds": self.seconds}
 
 
 @dataclass(frozen=True)
@@ -39,9 +50,16 @@ class Summary:
     tokens_per_second: float
     vocab_size: int
     train_loss: float | None
-    valid_loss: float  # over all the held-out text
+    valid_loss: float  # over all the held-out text, with the weights that the run ends on
     valid_accuracy: float
     exact: float | None = None  # for a translator, the share of whole translations that are right
+    _: KW_ONLY
+    went_back: bool  # from its latest weights to its best ones
+    best_update: int
+    best_valid_loss: float
+    best_valid_accuracy: float
+    latest_valid_loss: float  # with the weights that the last update gave
+    latest_valid_accuracy: float
 
 
 class TrainingPeriod:
@@ -51,12 +69,14 @@ class TrainingPeriod:
         self._began: float | None = None
         self.seconds = 0.0
         self._gained_at = trainer.update
+        self._left_behind: Weights | None = None  # the latest weights, if it ended on others
         best = trainer.best.loss if trainer.best else math.inf
         self._loss_to_beat = math.inf if math.isnan(best) else best
 
     def step(self, progress: Progress = no_progress) -> None:
         if self._began is None:
             self._began = time.perf_counter()
+        self._left_behind = None
         try:
             self.trainer.step(progress)
         finally:
@@ -71,7 +91,16 @@ class TrainingPeriod:
         while not self.finished:
             self.step(report)
             report()
-        self.trainer.require_finite()
+        self.finish(report)
+
+    def finish(self, progress: Progress = no_progress) -> None:
+        """Scores the last weights, and goes back to the best unless the user set the length."""
+        trainer = self.trainer
+        trainer.require_finite()
+        trainer.evaluate_last(progress)
+        if self.length.ends_on_best and not trainer.has_best_weights:
+            self._left_behind = trainer.weights.frozen_copy()
+            trainer.use_best_weights()
 
     @property
     def tokens(self) -> int:
@@ -128,12 +157,24 @@ class TrainingPeriod:
         }
 
     def summary(self, progress: Progress = no_progress) -> Summary:
-        """Scores all the held-out text."""
-        self.trainer.evaluate_last(progress)
-        score = self.trainer.final_score(progress)
-        scores: dict[str, Any] = {
-            "valid_loss": score.loss,
-            "valid_accuracy": score.accuracy,
-            "exact": score.exact,
-        }
-        return Summary(**self.totals() | scores)
+        """Scores all the held-out text, with the latest weights and with the best."""
+        trainer = self.trainer
+        trainer.evaluate_last(progress)
+        assert trainer.best is not None
+        best = latest = final = trainer.final_score(progress)
+        if self._left_behind is not None:
+            latest = trainer.final_score(progress, self._left_behind)
+        if not trainer.has_best_weights:
+            best = trainer.final_score(progress, trainer.best.weights)
+        return Summary(
+            **self.totals(),
+            valid_loss=final.loss,
+            valid_accuracy=final.accuracy,
+            exact=final.exact,
+            went_back=self._left_behind is not None,
+            best_update=trainer.best.update,
+            best_valid_loss=best.loss,
+            best_valid_accuracy=best.accuracy,
+            latest_valid_loss=latest.loss,
+            latest_valid_accuracy=latest.accuracy,
+        )

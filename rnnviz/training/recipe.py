@@ -18,6 +18,7 @@ from rnnviz.text.sources import Source, load_corpus, source_defaults
 from rnnviz.text.tokens.words import can_cut_chinese
 from rnnviz.training import blas
 from rnnviz.training.evaluation import unknown_warning
+from rnnviz.training.period import Length
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer
 
@@ -34,6 +35,13 @@ class Preset:
     source: str  # the corpus that it was tuned on
     settings: Choices
     steps: int  # its length, in updates
+
+    def fill_in(self, choices: Choices, length: Length) -> tuple[Choices, Length]:
+        """Supplies what was not chosen. The rate decays over as many updates as were asked for."""
+        settings = dict(self.settings)
+        if length.steps and settings.get("decay_steps"):
+            settings["decay_steps"] = min(length.steps, SPECS["decay_steps"].high)
+        return {**settings, **choices}, length or Length(steps=self.steps, from_preset=True)
 
 
 @cache

@@ -181,10 +181,8 @@ class Trainer:
 
     def evaluate_now(self, progress: Progress = no_progress) -> None:
         """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
-        score = Score(0, math.nan, math.nan)
-        if self.corpus.has_text:
-            score = evaluate(self.weights, self._quick_held_out, progress)
-        self.history.add_evaluation(Evaluation(self.update, score.loss, score.accuracy))
+        score = self._quick_score(progress)
+        self.history.add_evaluation(score)
         if self.best is None or score.loss < self.best.loss or math.isnan(self.best.loss):
             self.best = Best(self.update, score.loss, self.weights.frozen_copy())
 
@@ -193,14 +191,29 @@ class Trainer:
         if self.history.evaluations[-1].update != self.update:
             self.evaluate_now(progress)
 
-    def final_score(self, progress: Progress = no_progress) -> Score:
+    def final_score(
+        self, progress: Progress = no_progress, weights: Weights | None = None
+    ) -> Score:
         """Over all the held-out text, where the curve's points may use a sample of it."""
         self.corpus.require_text()
-        return evaluate(self.weights, self.task.held_out(self.settings), progress)
+        return evaluate(weights or self.weights, self.task.held_out(self.settings), progress)
 
     def use_best_weights(self) -> None:
+        """The count of updates goes on, and the curve keeps all that was tried."""
+        self.evaluate_last()
         assert self.best is not None
-        self._go_back(self.best.weights, self.best.update)
+        self._take_weights(self.best.weights)
+        self.history.add_return(self._quick_score(), self.best.update)
+        self._guard.keep_next = True
+        if self.moments is not None:
+            self.moments.keep(self)
+
+    @property
+    def has_best_weights(self) -> bool:
+        return self.best is not None and (
+            np.array_equal(self.weights.dense, self.best.weights.dense, equal_nan=True)
+            and np.array_equal(self.weights.table, self.best.weights.table, equal_nan=True)
+        )
 
     def set_weight(self, name: str, row: int, column: int, value: float) -> None:
         """One entry, typed in by hand."""
@@ -300,17 +313,25 @@ class Trainer:
         rest = _square(values.biases) + (table if self.architecture.vector_size else 0.0)
         return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
 
-    def _go_back(self, weights: Weights, update: int) -> None:
+    def _quick_score(self, progress: Progress = no_progress) -> Evaluation:
+        if not self.corpus.has_text:
+            return Evaluation(self.update, math.nan, math.nan)
+        score = evaluate(self.weights, self._quick_held_out, progress)
+        return Evaluation(self.update, score.loss, score.accuracy)
+
+    def _take_weights(self, weights: Weights) -> None:
+        """The optimizer's memory and the carried state belong to the weights that are left."""
         self.weights.assign(weights)
         self.optimizer.forget()
         self._carried = np.zeros_like(self._carried)
         self.last_batch = None
-        self.history.add_mark(Mark(self.update, "weights", update))
-        self.evaluate_now()
 
     def _give_up(self, cause: Message) -> NoReturn:
-        self._go_back(self._guard.good, self._guard.good_update)
-        raise DivergedError(self.update, cause, self._guard.good_update)
+        self._take_weights(self._guard.good)
+        self.history.add_mark(Mark(self.update, "weights", self._guard.good_update))
+        self.evaluate_now()
+        clipping = self.settings.clip is not None
+        raise DivergedError(self.update, cause, self._guard.good_update, clipping)
 
 
 def _square(array: Floats) -> float:

@@ -59,3 +59,10 @@ def test_a_start_that_scores_nan_does_not_stay_the_best():
     trainer.weights.layers[0].W[:] = 0
     trainer.evaluate_now()
     assert math.isfinite(trainer.best.loss)
+
+
+@pytest.mark.parametrize("clip", [None, 5])
+def test_clipping_is_advised_only_when_it_is_off(clip):
+    with pytest.raises(DivergedError, match="lower learning rate") as raised:
+        small_trainer(50, lr=1e6, clip=clip)
+    assert ("clipping" in str(raised.value)) == (clip is None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.model.batch import Batch
+from rnnviz.progress import Progress
 from rnnviz.storage.opening import resume
 from rnnviz.storage.outputs import Outputs
 from rnnviz.text.corpora.builtin import BUILT_IN
@@ -123,6 +124,15 @@ class Run:
     def end_after(self, length: Length) -> None:
         """Stops by itself after `length`, counted from now; with no limit, when learning stops."""
         self.period, self.ends_by_itself = TrainingPeriod(self.trainer, length), True
+
+    def finish(self, progress: Progress) -> None:
+        """Ends the period as the command line would."""
+        self.period.finish(progress)
+        self.checkpoints.keep(self.trainer)
+
+    def use_best_weights(self) -> None:
+        self.trainer.use_best_weights()
+        self.checkpoints.keep(self.trainer)
 
     def take_snapshot(self, tokens_per_second: float = 0.0, running: bool = False) -> None:
         trainer = self.trainer

@@ -98,10 +98,13 @@ class Worker:
             if run.period.finished:
                 run.ends_by_itself = False
                 run.warned_of_overfitting = True
-                run.trainer.require_finite()
+                run.finish(self._check_stop)
                 self._halt(Stop.FINISHED)
         elif not run.warned_of_overfitting and run.trainer.overfitting:
             run.warned_of_overfitting = True
+            # A lesson is there to show the overfitted model, and a single update is no stop.
+            if self.running and not run.disposable:
+                run.finish(self._check_stop)
             self._halt(Stop.OVERFITTING)
 
     def _loop(self) -> None:

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from rnnviz.gui.engine.run import Run
+from rnnviz.errors import CancelledError
+from rnnviz.gui.engine.run import Run, Snapshot
 from rnnviz.gui.engine.worker import Stop
+from rnnviz.gui.session.notices import Offer
 from rnnviz.gui.session.playback import Playback
 from rnnviz.gui.session.runs import Runs
 from rnnviz.i18n import Message
+from rnnviz.progress import Progress
 from rnnviz.training.divergence import DivergedError
+from rnnviz.training.evaluation import Score, evaluate
+from rnnviz.training.history import Curves
 from rnnviz.training.settings import Settings
 
 
@@ -19,28 +24,58 @@ def explain_halt(playback: Playback, runs: Runs, why: Stop | Exception) -> None:
         _offer_remedies(playback, runs, run, why)
     elif isinstance(why, Exception):
         playback.notices.report(why)
-    elif why is Stop.FINISHED:
-        done = Message("Finished at update {update:,}.", update=run.snapshot.update)
-        if not run.disposable:  # a lesson says so in its own words
-            playback.notices.tell("halt", done)
-    else:
-        _offer_best_weights(playback, run)
+    elif why is Stop.OVERFITTING:
+        text, offers = _best_and_latest(playback, run.snapshot.curves)
+        go_on = (Message("Go on"), partial(playback.set_running, True))
+        overfit = Message("The model has begun to overfit.")
+        playback.notices.tell("halt", overfit, *text, offers=(go_on, *offers))
+    elif not run.disposable:  # a lesson says so in its own words
+        _announce_finish(playback, run.snapshot)
 
 
-def _offer_best_weights(playback: Playback, run: Run) -> None:
-    evaluations, best = run.snapshot.curves.evaluations, run.snapshot.curves.best
+def _announce_finish(playback: Playback, now: Snapshot) -> None:
+    text, offers = _best_and_latest(playback, now.curves)
+    parts = (Message("Finished at update {update:,}.", update=now.update), *text)
+    playback.notices.tell("halt", *parts, offers=offers)
+    told = playback.notices.current
+
+    def score(progress: Progress) -> Score:
+        def check(share: float) -> None:
+            progress(share)
+            if playback.live is None or playback.live.model is not now.model:
+                raise CancelledError  # the run has moved on
+
+        return evaluate(now.model.stored, now.model.task.held_out(now.settings), check)
+
+    def add(whole: Score) -> None:
+        # The curve scores a sample of a long text, where `rnnviz train` reports all of it.
+        if playback.notices.current is told:
+            more = Message("Over all the held-out text, the loss is {loss:.3f}.", loss=whole.loss)
+            playback.notices.tell("halt", *parts, more, offers=offers)
+
+    if now.corpus.has_text:
+        playback.analyses.submit(playback, score, add)
+
+
+def _best_and_latest(playback: Playback, curves: Curves) -> tuple[list[Message], tuple[Offer, ...]]:
+    """Both scores, if they differ, and the way to the best weights if the run is not on them."""
+    best, now = curves.best, curves.evaluations[-1]
+    latest = curves.held_out_near(now.update)  # the first of two, if the run went back
+    if not latest.loss > best.loss:
+        return [], ()
+    scores = {"update": best.update, "best": best.loss, "latest": latest.loss}
+    if latest is not now:
+        text = Message(
+            "It is back on its best weights, from update {update:,}: held-out loss was "
+            "{best:.3f} there, and had risen to {latest:.3f}.",
+            **scores,
+        )
+        return [text], ()
     text = Message(
-        "The model has begun to overfit: held-out loss was lowest at update {update:,} "
-        "({best:.2f}) and is now {now:.2f}.",
-        update=best.update,
-        best=best.loss,
-        now=evaluations[-1].loss,
+        "Held-out loss was lowest at update {update:,} ({best:.3f}) and is now {latest:.3f}.",
+        **scores,
     )
-    offers = (
-        (Message("Go on"), partial(playback.set_running, True)),
-        (Message("Use the best weights"), playback.use_best_weights),
-    )
-    playback.notices.tell("halt", text, offers=offers)
+    return [text], ((Message("Use the best weights"), playback.use_best_weights),)
 
 
 def _offer_remedies(playback: Playback, runs: Runs, run: Run, error: DivergedError) -> None:

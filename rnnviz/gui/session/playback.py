@@ -149,7 +149,7 @@ class Playback(QObject):
             self.rewind(None)
             self.notices.dismiss("halt")
             self._drive(False)
-            self.ask(run.trainer.use_best_weights)
+            self.ask(run.use_best_weights)
 
     def set_weight(self, name: str, row: int, column: int, value: float) -> None:
         if (run := self.run) is not None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from typing import Any
 
 import pyqtgraph as pg
 
@@ -104,11 +105,13 @@ class CurveView(HistoryView):
         training = dict(
             zip(curves.column("update").tolist(), curves.column("loss").tolist(), strict=True)
         )
-        held_out = {e.update: (e.loss, perplexity(e.loss), e.accuracy) for e in curves.evaluations}
-        rows = [
-            (int(update), training.get(update), *held_out.get(int(update), (None,) * 3))
-            for update in sorted(training.keys() | held_out.keys())
+        rows: list[tuple[Any, ...]] = [
+            # After a return to the best weights, an update has a second row for those.
+            (e.update, training.pop(e.update, None), e.loss, perplexity(e.loss), e.accuracy)
+            for e in curves.evaluations
         ]
+        rows += [(int(update), loss, None, None, None) for update, loss in training.items()]
+        rows.sort(key=lambda row: row[0])
         columns = ("update", "train_loss", "valid_loss", "valid_perplexity", "valid_accuracy")
         return Table(columns, rows)
 

@@ -2,15 +2,23 @@
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QPushButton, QSizePolicy
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+)
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.widgets import button, describe, label, restyle, row, small_button
+from rnnviz.gui.kit.widgets import button, column, describe, label, restyle, row, small_button
 from rnnviz.gui.session.notices import Notice
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import Message, tr
 
 _PROGRESS_MS = 200  # also how long a load may take before it is mentioned
+_MOST_SHOWN = 2000  # characters: more than the bar can hold, and quick to lay out
 
 
 class NoticeBar(QFrame):
@@ -92,6 +100,7 @@ class NoticeBar(QFrame):
         self.dismiss.setVisible(notice not in (None, self._loading) and not notice.lasting)
         buttons = (*self.offers, self.dismiss, self.more)
         room = self.width() - sum(each.sizeHint().width() + 10 for each in buttons) - 30
+        words = words[:_MOST_SHOWN]
         self.text.setText(words)
         if too_long := self.text.heightForWidth(room) > self.height():
             cut = self.text.fontMetrics().elidedText(
@@ -101,7 +110,15 @@ class NoticeBar(QFrame):
         self.more.setVisible(too_long)
 
     def _show_whole(self) -> None:
-        box = QMessageBox(self, text=self.accessibleName(), textFormat=Qt.TextFormat.PlainText)
+        """A line for each part, in a box that scrolls, as a folder may give hundreds."""
+        parts = self.notice.parts if self.notice else (self.accessibleName(),)
+        box = QDialog(self)
+        text = QPlainTextEdit("\n\n".join(map(str, parts)), readOnly=True)
+        close = button(tr("Close"), box.accept)
+        layout = column(text, close, gap=8, margin=12)
+        layout.setAlignment(close, Qt.AlignmentFlag.AlignRight)
+        box.setLayout(layout)
+        box.resize(theme.px(620), theme.px(340))
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.open()
 

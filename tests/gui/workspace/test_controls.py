@@ -4,10 +4,12 @@ import pytest
 from PySide6.QtCore import Qt
 
 from rnnviz.gui.engine.worker import FLAT_OUT
+from rnnviz.text.sources import PastedText
 from rnnviz.training.period import Length
 from rnnviz.training.settings import SPECS
 from tests.gui.conftest import SMALL
 from tests.helpers import same_weights, small_trainer
+from tests.overfitting import EASILY_LEARNT, UNRESTRAINED
 
 
 def test_it_opens_training_on_the_stories(open_lab):
@@ -151,22 +153,32 @@ def test_divergence_pauses_on_good_weights_and_offers_a_lower_rate(open_lab):
     lab.until(lambda: lab.session.running and lab.session.live.settings.lr == 0.1)
 
 
-def test_overfitting_pauses_once_and_offers_the_best_weights(open_lab):
-    from rnnviz.locator import resource
-    from rnnviz.text.sources import PastedText
-
-    text = resource("corpora", "stories.txt").read_text(encoding="utf-8")[:6000]
-    lab = open_lab(PastedText(text), dropout=0, weight_decay=0, lr=0.02)
+def test_overfitting_pauses_once_on_the_best_weights(open_lab):
+    lab = open_lab(PastedText(EASILY_LEARNT), **UNRESTRAINED)
     lab.run_flat_out()
     lab.until(lambda: "begun to overfit" in lab.notice)
     lab.settle()
     best, paused_at = lab.session.run.trainer.best, lab.session.live.update
-    lab.take_offer("best weights")
-    lab.settle()
+    assert f"best weights, from update {best.update}" in lab.notice
     assert same_weights(lab.frame.model.stored, best.weights)
+    assert same_weights(lab.session.live.checkpoints[-1].weights, best.weights)
     lab.run_flat_out()
     lab.until(lambda: lab.session.live.update > 2 * paused_at + 40)
     assert lab.session.running
+
+
+def test_a_finished_window_gives_the_scores_of_its_last_weights(open_lab):
+    lab = open_lab(PastedText(EASILY_LEARNT), launch={"length": Length(steps=147)}, **UNRESTRAINED)
+    lab.run_flat_out()
+    lab.until(lambda: "Over all the held-out text" in lab.notice)
+    lab.settle()
+    alone = small_trainer(147, EASILY_LEARNT, **UNRESTRAINED)
+    alone.evaluate_now()
+    assert lab.frame.snapshot.curves.evaluations[-1] == alone.history.evaluations[-1]
+    assert f"{alone.final_score().loss:.3f}" in lab.notice
+    lab.take_offer("best weights")
+    lab.settle()
+    assert same_weights(lab.frame.model.stored, alone.best.weights)
 
 
 def test_an_error_in_the_worker_shows_in_the_window(lab, monkeypatch):

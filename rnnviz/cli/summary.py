@@ -1,0 +1,59 @@
+"""The table that `rnnviz train` ends with."""
+
+from rnnviz.cli import output
+from rnnviz.i18n import tr
+from rnnviz.tasks.baselines import unigram_loss
+from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
+from rnnviz.training.period import Summary
+from rnnviz.training.trainer import Trainer
+
+
+def show_summary(summary: Summary, trainer: Trainer) -> None:
+    time_taken = tr(
+        "{seconds:.1f} s, {rate:,.0f} tokens a second",
+        seconds=summary.seconds,
+        rate=summary.tokens_per_second,
+    )
+    rows = [(tr("Updates"), f"{summary.steps:,}"), (tr("Time"), time_taken)]
+    if summary.train_loss is not None:
+        rows.append((tr("Training loss"), _nats(summary.train_loss)))
+    loss = summary.valid_loss
+    rows.append((tr("Held-out loss"), f"{_nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
+    rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
+    if summary.exact is not None:
+        rows.append((tr("Wholly right"), output.percent(summary.exact)))
+    for name, right in trainer.task.accuracy_baselines().items():
+        rows.append((tr("Baseline: {name}", name=tr(name)), output.percent(right)))
+    if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
+        share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
+        rows.append((tr("Held-out unknown"), share))
+    if not trainer.task.by_accuracy:
+        rows.append((tr("Unigram baseline"), _nats(unigram_loss(trainer.corpus))))
+    output.show_table([*rows, *_best_and_latest(summary, trainer)])
+
+
+def _best_and_latest(summary: Summary, trainer: Trainer) -> list[tuple[str, str]]:
+    """Both scores, where they are not of the same weights, and which of them the run has."""
+    if trainer.has_best_weights and not summary.went_back:
+        return []
+
+    def scores(update: int, loss: float, accuracy: float) -> str:
+        return tr(
+            "update {update:,}, {loss}, accuracy {accuracy}",
+            update=update,
+            loss=_nats(loss),
+            accuracy=output.percent(accuracy),
+        )
+
+    best = scores(summary.best_update, summary.best_valid_loss, summary.best_valid_accuracy)
+    latest = scores(summary.steps, summary.latest_valid_loss, summary.latest_valid_accuracy)
+    if summary.went_back:
+        best = tr("{scores} (the run ends on these)", scores=best)
+    else:
+        best = tr("{scores} (use --best)", scores=best)
+        latest = tr("{scores} (the run ends on these)", scores=latest)
+    return [(tr("Best weights"), best), (tr("Latest weights"), latest)]
+
+
+def _nats(loss: float) -> str:
+    return tr("{loss:.3f} nats", loss=loss)
