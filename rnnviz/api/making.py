@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnviz.api.arguments import takes_text
-from rnnviz.api.questions import FileName, source_of
+from rnnviz.api.questions import FileName, announce, source_of
 from rnnviz.api.run import Run
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.own import checked_cell, read_cell
@@ -73,7 +73,7 @@ def import_model(
         trainer, notices, sentence = open_model(model, vocabulary, tokens, boundary, cell, corpus)
     run = object.__new__(Run)
     run._outputs = Outputs(model, vocabulary, source)
-    run._state, run._notices = trainer.state(sentence), tuple(map(str, notices))
+    run._state, run._notices = trainer.state(sentence), announce(notices)
     return run
 
 

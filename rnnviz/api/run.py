@@ -22,7 +22,16 @@ from rnnviz.analysis.properties import Property
 from rnnviz.analysis.ranking import Ranking, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.api.arguments import takes_text
-from rnnviz.api.questions import FileName, rank_by_effect, require, score, source_of, states, write
+from rnnviz.api.questions import (
+    FileName,
+    announce,
+    rank_by_effect,
+    require,
+    score,
+    source_of,
+    states,
+    write,
+)
 from rnnviz.api.results import Curve, Evaluation, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
@@ -286,7 +295,7 @@ class Run:
         return LanguageModel.of(self._state, best)
 
     def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
-        self._summary, self._notices = None, tuple(map(str, opened.notices))
+        self._summary, self._notices = None, announce(opened.notices)
         if moments:
             opened.trainer.keep_moments()
         period = TrainingPeriod(opened.trainer, length)

@@ -6,12 +6,12 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.bars import progress_bar, reading_bar
 from rnnviz.cli import options, output
+from rnnviz.cli.summary import show_summary
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.i18n import tr
 from rnnviz.storage.opening import open_source, with_preset
 from rnnviz.storage.rescue import TrainingSaves
 from rnnviz.training.divergence import DivergedError
-from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.period import Length, Summary, TrainingPeriod
 from rnnviz.training.trainer import Trainer
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         result = output.scores(summary) if summary else unscored
         output.show_json(result | {"notices": list(map(str, notices))})
     elif summary:
-        _show_summary(summary, trainer)
+        show_summary(summary, trainer)
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
@@ -100,37 +100,3 @@ def _opening_line(trainer: Trainer) -> str:
         sizes = {"examples": sum(map(len, corpus.examples)), "outputs": len(corpus.outputs)}
         text += tr(", {examples:,} examples, {outputs:,} outputs", **sizes)
     return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"
-
-
-def _show_summary(summary: Summary, trainer: Trainer) -> None:
-    from rnnviz.tasks.baselines import unigram_loss
-
-    def nats(loss: float) -> str:
-        return tr("{loss:.3f} nats", loss=loss)
-
-    time_taken = tr(
-        "{seconds:.1f} s, {rate:,.0f} tokens a second",
-        seconds=summary.seconds,
-        rate=summary.tokens_per_second,
-    )
-    rows = [(tr("Updates"), f"{summary.steps:,}"), (tr("Time"), time_taken)]
-    if summary.train_loss is not None:
-        rows.append((tr("Training loss"), nats(summary.train_loss)))
-    loss = summary.valid_loss
-    rows.append((tr("Held-out loss"), f"{nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
-    rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
-    if summary.exact is not None:
-        rows.append((tr("Wholly right"), output.percent(summary.exact)))
-    for name, right in trainer.task.accuracy_baselines().items():
-        rows.append((tr("Baseline: {name}", name=tr(name)), output.percent(right)))
-    if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
-        share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
-        rows.append((tr("Held-out unknown"), share))
-    if not trainer.task.by_accuracy:
-        rows.append((tr("Unigram baseline"), nats(unigram_loss(trainer.corpus))))
-    if (best := trainer.best) and best.update != summary.steps:
-        text = tr(
-            "update {update:,}, {loss} (use --best)", update=best.update, loss=nats(best.loss)
-        )
-        rows.append((tr("Best weights"), text))
-    output.show_table(rows)

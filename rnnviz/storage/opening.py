@@ -26,8 +26,7 @@ def with_preset(name: str | None, choices: Choices, length: Length) -> tuple[Cho
     """The preset fills in what was not chosen."""
     if name is None:
         return choices, length
-    preset = find_preset(name)
-    return {**preset.settings, **choices}, length or Length(steps=preset.steps)
+    return find_preset(name).fill_in(choices, length)
 
 
 def open_source(source: Source, choices: Choices, progress: Progress = no_progress) -> Opened:

@@ -142,6 +142,7 @@ def _corpus_description(corpus: Corpus) -> dict[str, Any]:
         "preview": _preview(corpus),
         "columns": report.columns,
         "column": report.column,
+        "label": report.label,
     }
 
 

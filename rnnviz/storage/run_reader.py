@@ -126,6 +126,7 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
         preview=_strings(saved["preview"]),
         columns=_strings(saved["columns"]),
         column=None if saved["column"] is None else _typed(saved["column"], str),
+        label=None if saved.get("label") is None else _typed(saved["label"], str),
     )
     return Corpus(
         name=_typed(saved["name"], str),

@@ -29,7 +29,6 @@ from rnnviz.text.tokens.words import is_mostly_unspaced
 
 _RECALL_TRAIN, _RECALL_VALID = 1024, 256
 _DEFAULTS = TextOptions()
-_MOST_NOTICES = 12
 _SAMPLED_CHUNKS = 8
 
 
@@ -268,7 +267,7 @@ def _encode(
 
 
 def distinct(notices: list[Message]) -> tuple[Message, ...]:
-    return tuple({str(notice): notice for notice in notices}.values())[-_MOST_NOTICES:]
+    return tuple({str(notice): notice for notice in notices}.values())
 
 
 def _read_only(ids: Ids) -> Ids:
