@@ -23,18 +23,30 @@ TEXT = (
     "The cat sat on the mat. The dog ran to the park, and the cat ran home.\n\n"
     "A bird sang in the tree. The dog sat under the tree and slept.\n\n"
 ) * 8
-VECTORS = "the 0.5 -1 0.25\ncat -1 0.5 0\ndog 0.75 0.5 -0.5\nran 0 0.25 1\n"
 SMALL = {"text": TEXT, "hidden": 5, "batch": 4, "window": 8, "lr": 0.05}
+SENTENCES = ["the dog ran", "a cat sat", "the cat ran to the park", "a dog slept", "the bird sang"]
+SENTENCES += ["a bird sat in the tree", "the dog ran home", "a cat slept", "the dog sat", "a bird"]
+CLASSIFY = "text,label\n" + "".join(f"{s},{s.split()[1]}\n" for s in SENTENCES)
+TRANSLATE = "from,to\n" + "".join(f"{s},{' '.join(s.split()[::-1])}\n" for s in SENTENCES)
+TAG = "\n".join("".join(f"{w}\tL{len(w)}\n" for w in s.split()) for s in SENTENCES)
+LABELLED = {"hidden": 4, "batch": 3, "lr": 0.05, "tokens": "whitespace", "dropout": 0.1}
+BOTH_WAYS = LABELLED | {"bidirectional": True, "layers": 2}
 RUNS = {
-    "tanh": SMALL,
-    "tanh-textbook": SMALL | {"optimizer": "sgd", "bias": False, "truncate": 2, "state": "reset"},
-    "relu-vectors": SMALL | {"cell": "relu", "vectors": "vectors.txt", "dtype": "float64"},
-    "lstm-characters": SMALL | {"cell": "lstm", "tokens": "char", "input_dropout": 0.1},
-    "gru-vectors": SMALL | {"cell": "gru", "vectors": "vectors.txt", "tune_vectors": True},
-    "gru-recall": {"source": "recall", "cell": "gru", "lag": 3, "hidden": 5, "batch": 4},
+    "next": SMALL | {"cell": "lstm", "layers": 2, "tie": True, "moments": True},
+    "classify": LABELLED | {"text": CLASSIFY, "task": "classify", "cell": "gru"},
+    "classify-both-ways": BOTH_WAYS | {"text": CLASSIFY, "task": "classify", "cell": "lstm"},
+    "tag": BOTH_WAYS | {"text": TAG, "task": "tag", "embedding": 3, "truncate": 2},
+    "translate": BOTH_WAYS | {"text": TRANSLATE, "task": "translate", "cell": "gru"},
+    "translate-no-attention": LABELLED
+    | {"text": TRANSLATE, "task": "translate", "cell": "lstm", "attention": False, "truncate": 3},
+}
+ANSWERED = {
+    "classify": ("the dog ran to the zoo → dog", CLASSIFY),
+    "tag": ("the dog ran to the zoo → L3 L3 L3 L2 L3 L4", TAG),
+    "translate": ("the dog ran to the zoo → park the to ran dog the", TRANSLATE),
 }
 COMMANDS = ("", "train", "corpus", "predict", "generate", "eval", "trace", "check", "figure")
-COMMANDS += ("export", "sweep")
+COMMANDS += ("export", "sweep", "import", "units")
 JSON_COMMANDS = {
     "train": ["{run}", "--steps", "1"],
     "corpus": ["{run}"],
@@ -51,18 +63,25 @@ def numbers(path):
     """What the saved run predicts, traces and exports, and its weights some updates later."""
     run = rnnviz.load(path)
     text = "B 1 7 ? B" if "recall" in path.name else "the dog ran to the zoo"
-    trace = vars(run.trace(text))
+    task = run.settings["task"]
+    answered, scored = ANSWERED.get(task, (text, text))
+    trace = vars(run.trace(answered))
     found = {
         "vocabulary": run.vocabulary,
         "predict": run.predict(text).probabilities,
         "predict best": run.predict(text, best=True).probabilities,
-        "generate": run.generate(length=12, seed=1),
-        "eval": run.evaluate(text=text).loss,
+        "predict silenced": run.predict(text, silence=[1], layer=0).probabilities,
+        "candidates": [candidate.token for candidate in run.predict(text, top=3).predictions],
+        "own answer": run.trace(text).targets,
+        "eval": run.evaluate(text=scored).loss,
     }
+    if task in ("next", "translate"):
+        found["generate"] = run.generate(text if task == "translate" else "", length=12, seed=1)
     with tempfile.TemporaryDirectory() as folder:
         run.export(exported := Path(folder, "model.safetensors"))
         groups = {"signal": trace.pop("signals"), "trace": trace, "export": load_file(exported)}
-    groups |= {"gradient": run.gradients(text), "truncated": run.gradients(text, truncate=1)}
+    groups["gradient"] = run.gradients(answered)
+    groups["truncated"] = run.gradients(answered, truncate=1)
     found["valid loss"] = run.train(steps=25).valid_loss
     groups["trained on"] = run.weights()
     for group, values in groups.items():
@@ -118,12 +137,11 @@ def _python_names(name, value):
 
 def record(folder):
     folder.mkdir()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        Path("vectors.txt").write_text(VECTORS, encoding="utf-8")
-        for name, choices in RUNS.items():
-            rnnviz.train(steps=30, **choices).save(path := folder / f"{name}.rnnviz")
-            np.savez_compressed(path.with_suffix(".npz"), **numbers(path))
-    lines = interface(folder / "lstm-characters.rnnviz")
+    for name, choices in RUNS.items():
+        path = folder / f"{name}.rnnviz"
+        rnnviz.train(steps=30, **choices).save(path)
+        np.savez_compressed(path.with_suffix(".npz"), **numbers(path))
+    lines = interface(folder / "next.rnnviz")
     (folder / "interface.txt").write_text("\n".join([*lines, ""]), encoding="utf-8")
 
 

@@ -26,5 +26,5 @@ def test_a_saved_run_gives_the_same_numbers(path):
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("*/interface.txt")), ids=lambda p: p.parent.name)
 def test_every_flag_json_key_and_python_name_remains(path):
-    offered = record.interface(path.with_name("lstm-characters.rnnviz"))
+    offered = record.interface(HERE / "7d8d373" / "next.rnnviz")
     assert set(path.read_text(encoding="utf-8").splitlines()) - set(offered) == set()
