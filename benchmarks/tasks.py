@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.mistakes import example_text
+from rnnviz.analysis.model import Model
 from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.training.evaluation import evaluate
 from rnnviz.training.recipe import start_run
@@ -50,7 +50,7 @@ def run(name: str, folder: Path, scratch: Path) -> None:
     trainer, _ = start_run(source, {"cell": "gru"} | choices | valid)
     while time.process_time() < began + seconds:
         trainer.step()
-    model = LanguageModel.of(trainer.state(), best=True)
+    model = Model.of(trainer.state(), best=True)
     score = evaluate(model.stored, trainer.task.held_out(trainer.settings))
     exact = "" if score.exact is None else f"{score.exact:.1%}"
     baselines = ", ".join(f"{n} {v:.1%}" for n, v in trainer.task.accuracy_baselines().items())

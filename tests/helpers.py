@@ -4,9 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.cells import registry
-from rnnviz.model.weights import Architecture, Weights
+from rnnviz.model.weights import Weights
 from rnnviz.text.sources import PastedText
 from rnnviz.training.recipe import start_run
 
@@ -42,7 +43,7 @@ def small_trainer(updates=0, text=TEXT, **choices):
 
 
 def small_model(updates=30, **choices):
-    return LanguageModel.of(small_trainer(updates, **choices).state())
+    return Model.of(small_trainer(updates, **choices).state())
 
 
 def same_weights(a, b):

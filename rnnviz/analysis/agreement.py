@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import STRETCH, scan
 from rnnviz.model.arrays import Floats
-from rnnviz.model.head import logits, softmax
+from rnnviz.model.output import logits, prediction
 from rnnviz.text.corpora.agreement import AGREEMENT_VERBS
 
 _SAMPLE = 5000  # held-out tokens
 
 
-def has_verbs(model: LanguageModel) -> bool:
+def has_verbs(model: Model) -> bool:
     return model.corpus.name == "agreement" and model.tokenizer.kind == "word"
 
 
-def plural_share(model: LanguageModel, s: Floats) -> float:
+def plural_share(model: Model, s: Floats) -> float:
     """Of the probability that this state gives to verbs, the share that goes to plural ones."""
-    probabilities = softmax(logits(model.weights, s))
+    probabilities = prediction(model.weights, s)
     singular, plural = (
         probabilities[model.vocabulary.encode(forms)].sum()
         for forms in zip(*AGREEMENT_VERBS, strict=True)
@@ -25,7 +25,7 @@ def plural_share(model: LanguageModel, s: Floats) -> float:
     return float(plural / (singular + plural))
 
 
-def verb_accuracy(model: LanguageModel) -> float:
+def verb_accuracy(model: Model) -> float:
     """How often the held-out verb's right form scores above its other one. Chance is a half."""
     other_form = np.full(len(model.vocabulary), -1)
     for pair in AGREEMENT_VERBS:

@@ -7,14 +7,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rnnviz.analysis.flow import gradient_flow
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
-from rnnviz.model.head import logits, softmax
+from rnnviz.model.output import prediction
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.settings import SPECS, Settings
@@ -23,7 +23,7 @@ TOP = 5
 # Weak, so that neither keeps a dropped run's text or weights alive.
 _verdicts: WeakKeyDictionary[Corpus, WeakKeyDictionary[Corpus, Message | None]]
 _verdicts = WeakKeyDictionary()
-_gradients: WeakKeyDictionary[LanguageModel, Floats] = WeakKeyDictionary()
+_gradients: WeakKeyDictionary[Model, Floats] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def comparable(one: Corpus, other: Corpus) -> bool:
     return _obstacle(one, other) is None
 
 
-def why_incomparable(models: Sequence[LanguageModel]) -> Message | None:
+def why_incomparable(models: Sequence[Model]) -> Message | None:
     for model in models[1:]:
         if obstacle := _obstacle(models[0].corpus, model.corpus):
             return obstacle
@@ -57,9 +57,9 @@ def differing_settings(settings: Sequence[Settings]) -> list[str]:
     return [name for name in SPECS if len({getattr(one, name) for one in settings}) > 1]
 
 
-def gradient_by_distance(model: LanguageModel, progress: Progress = no_progress) -> Floats:
+def gradient_by_distance(model: Model, progress: Progress = no_progress) -> Floats:
     """Worked out once for each model. Empty if its gradient goes more ways than back."""
-    if model.wired:
+    if not model.architecture.is_stack:
         return np.zeros(0)
     if model not in _gradients:
         _gradients[model] = gradient_flow(model, progress).by_distance
@@ -67,7 +67,7 @@ def gradient_by_distance(model: LanguageModel, progress: Progress = no_progress)
 
 
 def score_text(
-    models: Sequence[LanguageModel],
+    models: Sequence[Model],
     text: str,
     prefix: str,
     step: int,
@@ -83,13 +83,15 @@ def score_text(
         text if models[0].corpus.answers else models[0].tokenizer.join(first.targets[:step])
     )
 
-    def score(model: LanguageModel) -> TextScore:
+    def score(model: Model) -> TextScore:
         passage = model.passage(text)
         record, reading = read_passage(model, passage)
-        same = passage.inputs == first.inputs and (passage.scored[step] or not model.wired)
+        same = passage.inputs == first.inputs and (
+            passage.scored[step] or model.architecture.is_stack
+        )
         if not prefix and same and np.isfinite(reading.largest_logit[step]):
-            z = logits(model.weights, record.s[step])
-            guesses = top_candidates(model, softmax(z), TOP)
+            probabilities = prediction(model.weights, record.all_features[step, 0])
+            guesses = top_candidates(model, probabilities, TOP)
             return TextScore(passage, reading.loss, guesses, step)
         guesses = suggest(model, before, TOP).prediction.predictions
         return TextScore(passage, reading.loss, guesses, None)

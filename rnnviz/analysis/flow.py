@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.arrays import Floats, Ints, norms
-from rnnviz.model.bptt import chains
-from rnnviz.model.cells.base import input_names
-from rnnviz.model.cells.slopes import wiring
-from rnnviz.model.head import read_out
-from rnnviz.model.network import LayerRecord, Record
+from rnnviz.model.bptt import ChainGradient, all_losses
+from rnnviz.model.cells.packing import call_step_back, input_names
+from rnnviz.model.cells.slopes import paths
+from rnnviz.model.chain import ChainRecord
+from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.labelled import Labelled
@@ -56,24 +55,28 @@ class Flow:
     by_layer: Floats  # `by_distance` for every layer, (layers, distances)
 
 
-def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flow:
+def gradient_flow(model: Model, progress: Progress = no_progress) -> Flow:
     """Follows a fixed sample of held-out losses back, each on its own and never truncated."""
     inputs, lengths, targets, farthest = _sample(model)
     # A mean of one or two long sentences would be mostly chance.
     farthest = min(farthest, int(np.sort(lengths)[-max(1, len(lengths) // 12)]) - 1)
     last = lengths - 1
-    rows = last * len(lengths) + np.arange(len(lengths))
+    sequences = np.arange(len(lengths))
     with np.errstate(all="ignore"):
-        record = model.network.unroll(inputs)
-        grad_s = read_out(model.weights, record.s[rows], targets).grad_s
+        record = model.unroll(inputs)
+        at_features = np.zeros_like(record.features)
+        readout = read_out(model.weights, record.features[last, sequences], targets)
+        at_features[last, sequences] = readout.gradient
+        progress(0.4)
+        gradients = all_losses(record, at_features)
+        progress(0.8)
+        distance = last - np.arange(len(inputs))[:, None]
         counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
-        sizes = _summed_norms(record, rows, grad_s, farthest, progress) / counts
-        delta, after_W, joined, *parts = sizes[model.layer]
+        sizes = np.array([_summed_norms(one, distance, farthest) for one in gradients]) / counts
+        delta, after_W, joined, *parts = sizes[model.chain]
         # Below the top, the gradient from the layer above joins in at every step.
-        layer = record.layers[model.layer]
-        plain = wiring(model.cell).plain and layer is record.layers[-1]
+        plain = paths(model.cell).plain and model.at_top
         further = after_W if plain else np.append(joined[1:], np.nan)
-        real = np.arange(len(record.inputs))[:, None] <= last
         return Flow(
             by_distance=joined,
             state=parts[0],
@@ -82,7 +85,7 @@ def gradient_flow(model: LanguageModel, progress: Progress = no_progress) -> Flo
             step_factor=further / joined,
             activation_factor=delta / joined if plain else None,
             w_factor=after_W / delta if plain else None,
-            slopes=_histogram(layer, np.flatnonzero(real)),
+            slopes=_histogram(record.chains[model.chain], *np.nonzero(distance >= 0)),
             by_layer=sizes[:, 2],
         )
 
@@ -91,17 +94,17 @@ def flow_over_training(
     checkpoints: Iterable[Checkpoint],
     corpus: Corpus,
     progress: Progress = no_progress,
-    layer: int = -1,
+    chain: int | None = None,
 ) -> dict[int, Flow]:
     """By update, for moments that are not too close together. Each is measured only once."""
     flows: dict[int, Flow] = {}
     for moment in checkpoints:
         if moment.update >= _MOMENTS_APART * max(flows, default=0):
             known = _of_moments.setdefault(moment.weights, {})
-            if layer not in known:
-                model = LanguageModel(moment.weights, corpus, moment.settings, layer=layer)
-                known[layer] = gradient_flow(model, progress)
-            flows[moment.update] = known[layer]
+            model = Model(moment.weights, corpus, moment.settings, inspected=chain)
+            if model.chain not in known:
+                known[model.chain] = gradient_flow(model, progress)
+            flows[moment.update] = known[model.chain]
     return flows
 
 
@@ -116,7 +119,7 @@ def pick(among: int, count: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
 
 
-def _sample(model: LanguageModel) -> tuple[Ints, Ints, Ints, int]:
+def _sample(model: Model) -> tuple[Ints, Ints, Ints, int]:
     """Inputs side by side, their lengths, the target at the end of each, and how far to go back."""
     if isinstance(task := model.task, Labelled):
         examples = model.corpus.examples[1]
@@ -146,32 +149,31 @@ def _sample(model: LanguageModel) -> tuple[Ints, Ints, Ints, int]:
     return ids[side_by_side(starts, lengths)], lengths, ids[starts + lengths], farthest
 
 
-def _affordable(model: LanguageModel, steps: int) -> int:
-    W, steps = model.stored.layers[0].W, steps * len(model.stored.layers)
-    return int(np.clip(min(_PRODUCTS / W.size, _VALUES / len(W)) / steps, *_CHAINS))
+def _affordable(model: Model, steps: int) -> int:
+    shape = model.architecture
+    rows = min(_PRODUCTS / shape.step_cost, _VALUES / shape.stacked)
+    return int(np.clip(rows / (steps * len(shape.chains)), *_CHAINS))
 
 
-def _summed_norms(
-    record: Record, rows: Ints, grad_s: Floats, farthest: int, progress: Progress
-) -> Floats:
-    """By layer and distance: of δ, Wᵀδ, the whole state's gradient, and each of its parts."""
-    sums = np.zeros((len(record.layers), 3 + len(record.layers[0].before), farthest + 1))
-    for link in islice(chains(record, rows, grad_s), farthest + 1):
-        progress(link.lag / (farthest + 1))
-        for total, grad, delta, earlier in zip(sums, *link[2:], strict=True):
-            parts = norms(grad)
-            sizes = np.vstack((norms(delta), norms(earlier[0]), np.hypot.reduce(parts), parts))
-            total[:, link.lag] = sizes.sum(axis=1)
-    return sums
+def _summed_norms(gradient: ChainGradient, distance: Ints, farthest: int) -> Floats:
+    """By distance: of δ, Wᵀδ, the whole state's gradient, that of s, and that of any more state."""
+    k, b = np.nonzero((distance >= 0) & (distance <= farthest))
+    parts = norms(gradient.state[:, k, b])
+    sizes = [norms(gradient.delta[k, b]), norms(gradient.earlier[0, k, b])]
+    sizes += [np.hypot.reduce(parts), parts[0]]
+    if len(parts) > 1:
+        sizes.append(np.hypot.reduce(parts[1:]))
+    return np.array([np.bincount(distance[k, b], size, farthest + 1) for size in sizes])
 
 
-def _histogram(layer: LayerRecord, rows: Ints) -> SlopeHistogram | None:
-    cell = layer.cell
+def _histogram(chain: ChainRecord, t: Ints, b: Ints) -> SlopeHistogram | None:
+    cell = chain.cell
     if cell.keep_gate:
-        values = layer.signals[cell.keep_gate][rows]
-    elif wiring(cell).unit_by_unit:
-        now, before = layer.at(rows)
-        by_s = cell.step_back(now, before, np.ones_like(now.s), np.zeros_like(now.s))
+        values = chain.signals[cell.keep_gate][t, b]
+    elif paths(cell).unit_by_unit:
+        at_state = np.zeros_like(chain.after[:, t, b])
+        at_state[0] = 1
+        by_s = call_step_back(cell, *chain.at(t, b), at_state)
         values = np.abs(np.hstack([by_s[name] for name in input_names(cell)]))
     else:
         return None

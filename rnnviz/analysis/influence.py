@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
-from rnnviz.model.arrays import Flags, Floats, Ints, norms
+from rnnviz.analysis.traits import Has
+from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.batch import Batch
-from rnnviz.model.bptt import chains
-from rnnviz.model.cells.base import for_U
-from rnnviz.model.head import log_probability, logits, softmax
-from rnnviz.model.intervention import Hold
-from rnnviz.model.network import Record
-from rnnviz.model.reading import read
+from rnnviz.model.bptt import each_loss
+from rnnviz.model.cells.packing import for_U
+from rnnviz.model.intervention import Held, Hold
+from rnnviz.model.network import Record, read
+from rnnviz.model.output import log_probability, prediction
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.examples import tokens_of
 
@@ -29,29 +29,29 @@ class Question(NamedTuple):
     steps: Sequence[int]
 
     @classmethod
-    def at(cls, model: LanguageModel, passage: Passage, t: int) -> "Question":
+    def at(cls, model: Model, passage: Passage, t: int) -> "Question":
         """About step t. What comes after it is left out, unless the model reads that too."""
         t = max(t, passage.source)
-        whole = model.settings.bidirectional and "running verdict" not in model.offers
+        whole = model.settings.bidirectional and not model.architecture.one_verdict
         return cls(passage if whole else passage.first_steps(t + 1), [t])
 
     @classmethod
-    def about(cls, model: LanguageModel, tokens: Sequence[str], answer: str) -> "Question":
+    def about(cls, model: Model, tokens: Sequence[str], answer: str) -> "Question":
         """The token after these, their label, the last one's tag, or their whole translation."""
         if (answers := model.corpus.answers) is None:
             ids, y = model.input_ids(tokens), model.token_id(answer)
             inputs, targets = (model.boundary, *tokens), (*tokens, answer)
             scored = np.arange(len(ids)) == len(tokens)
             return cls(Passage(inputs, targets, ids, np.r_[ids[1:], y], scored), [len(tokens)])
-        if "translation" in model.offers:
+        if Has.DECODER in model.has:
             passage = model.answered(tokens, tokens_of(answer, answers.tokenizer))
             return cls(passage, range(passage.source, len(passage)))
         passage = model.answered(tokens, [answer] * len(tokens))
         return cls(passage, [len(passage) - 1])
 
-    def log_probability(self, model: LanguageModel, batch: Batch, hold: Hold | None) -> Floats:
+    def log_probability(self, model: Model, batch: Batch, hold: Hold | None) -> Floats:
         """For each lane of a batch that was made from the passage."""
-        s = read(model.weights, batch, hold).s.reshape(len(self.passage), batch.inputs.shape[1], -1)
+        s = read(model.weights, batch, hold).all_features
         y = self.passage.target_ids
         each = [log_probability(model.weights, s[t], int(y[t])) for t in self.steps]
         return np.asarray(np.sum(each, axis=0))
@@ -70,7 +70,7 @@ def likeliest_others(probabilities: Floats, real: int) -> tuple[Ints, Floats]:
 
 
 def influence(
-    model: LanguageModel,
+    model: Model,
     question: Question,
     progress: Progress = no_progress,
     reach: int | None = None,
@@ -83,7 +83,7 @@ def influence(
     found, first = np.full(count, np.nan), max(model.task.lead, count - (reach or count))
     at_once = _lanes(model, len(passage)) // ALTERNATIVES + 1
     with np.errstate(all="ignore"):
-        record, hold = model.record_of(passage), model.network.hold(0)
+        record, hold = model.record_of(passage), model.hold(0)
         real = question.log_probability(model, passage.as_batch(), hold)[0]
         for k in range(first, count, at_once):
             progress((k - first) / (count - first))
@@ -94,11 +94,11 @@ def influence(
             swaps, q = map(np.array, zip(*others, strict=True))
             batch = passage.as_batch(swaps.size)  # a copy of the text for each swap
             batch.inputs[np.repeat(places, swaps.shape[1]), np.arange(swaps.size)] = swaps.ravel()
-            if model.wired:
+            if not model.architecture.is_stack:
                 swapped = question.log_probability(model, batch, hold)
             else:  # all that comes before k is as it was
                 start = np.repeat(record.state_before(k), swaps.size, axis=1)
-                s = model.network.unroll(batch.inputs[k:], start, k).s[-swaps.size :]
+                s = model.unroll(batch.inputs[k:], start, k).features[-1]
                 swapped = log_probability(model.weights, s, int(passage.target_ids[-1]))
             # The real token's own term is q × 0, as putting it back changes nothing.
             found[places] = (q * (real - swapped.reshape(q.shape))).sum(axis=1)
@@ -106,7 +106,7 @@ def influence(
 
 
 def influence_on(
-    model: LanguageModel,
+    model: Model,
     tokens: Sequence[str],
     answer: str,
     rather_than: str | None = None,
@@ -124,30 +124,29 @@ def influence_on(
     return on_answer - on_rival
 
 
-def _expected(model: LanguageModel, record: Record, places: Ints) -> Floats:
+def _expected(model: Model, record: Record, places: Ints) -> Floats:
     """What could have stood at each place: by the model's prediction, or else by frequency."""
     if model.corpus.answers is None:
-        return softmax(logits(model.weights, record.s[places - 1]))
+        return prediction(model.weights, record.features[places - 1, 0])
     counts = np.bincount(model.corpus.train, minlength=len(model.vocabulary)).astype(float)
     counts[model.vocabulary.boundary] = 0
     return np.broadcast_to(counts, (len(places), len(counts)))
 
 
 def silencing_effects(
-    model: LanguageModel, question: Question, progress: Progress = no_progress
+    model: Model, question: Question, progress: Progress = no_progress
 ) -> tuple[float, Floats]:
     """ln P(y), and ln P(y) with each unit silenced in turn, (chains, H)."""
-    H, passage, held = model.settings.hidden, question.passage, model.network.hold(0)
-    found, at_once = np.empty(model.depth * H), _lanes(model, len(passage))
+    H, passage, held = model.settings.hidden, question.passage, model.hold(0)
+    found, at_once = np.empty(len(model.chains) * H), _lanes(model, len(passage))
     with np.errstate(all="ignore"):
         for first in range(0, len(found), at_once):
             progress(first / len(found))
             lanes = np.arange(first, min(first + at_once, len(found)))
 
-            def hold(layer: int, step: int, lanes: Ints = lanes) -> tuple[Flags, Floats]:
-                silenced = lanes[:, None] == layer * H + np.arange(H)  # one unit in each lane
-                units, values = (held and held(layer, step)) or (False, 0.0)
-                return silenced | units, np.where(silenced, 0.0, values)
+            def hold(chain: int, step: int, lanes: Ints = lanes) -> Held:
+                silenced = lanes[:, None] == chain * H + np.arange(H)  # one unit in each copy
+                return Held(silenced, 0.0).over(held(chain, step) if held else None)
 
             found[lanes] = question.log_probability(model, passage.as_batch(len(lanes)), hold)
         real = question.log_probability(model, passage.as_batch(), held)[0]
@@ -156,21 +155,21 @@ def silencing_effects(
 
 def input_gradient(record: Record, t: int, token_id: int) -> Floats:
     """‖∂z_t[token]/∂x_k‖ = ‖Uᵀ δ_k‖ for k = 0 … t. It misses what a saturated unit remembers."""
-    first = record.layers[0]
+    first = record.chains[0]
     with np.errstate(all="ignore"):
-        links = chains(record, np.array([t]), record.weights.V[None, token_id])
-        deltas = for_U(first.cell, np.concatenate([link.delta[0] for link in links])[::-1])
+        gradients = each_loss(record, np.array([t]), record.weights.V[None, token_id])
+        deltas = for_U(first.cell, gradients[0].delta[: t + 1, 0])
         # At unit length δ fits U's own precision, which spares a float64 copy of U.
         lengths, U = norms(deltas), first.weights.U
         directions = deltas / np.where(lengths > 0, lengths, 1)[:, None]
         return lengths * norms((directions.astype(U.dtype) @ U).astype(np.float64))
 
 
-def affordable_reach(model: LanguageModel) -> int:
+def affordable_reach(model: Model) -> int:
     """How many of the latest inputs can be swapped in about a tenth of a second."""
-    a_step = sum(layer.W.size + 40 * len(layer.W) for layer in model.stored.layers)
+    a_step = len(model.chains) * (model.architecture.step_cost + 40 * model.architecture.stacked)
     return int(np.clip((1e8 / a_step / ALTERNATIVES) ** 0.5, 8, 48))
 
 
-def _lanes(model: LanguageModel, steps: int) -> int:
-    return max(1, _VALUES_AT_ONCE // (max(1, steps) * model.stored.architecture.stacked))
+def _lanes(model: Model, steps: int) -> int:
+    return max(1, _VALUES_AT_ONCE // (max(1, steps) * model.architecture.stacked))

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import Scan, sample
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.head import read_out
+from rnnviz.model.output import read_out
 from rnnviz.progress import Progress, no_progress
 
 _STATES, _WORDS, _SEARCHED = 1600, 600, 30_000
@@ -27,7 +27,7 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class StateMap:
-    model: LanguageModel
+    model: Model
     scan: Scan
     projection: Projection
     points: Floats  # for each row of the scan
@@ -74,17 +74,17 @@ def project(vectors: Floats, earlier: Floats | None = None) -> Projection:
 
 
 def state_map(
-    model: LanguageModel, earlier: Floats | None = None, progress: Progress = no_progress
+    model: Model, earlier: Floats | None = None, progress: Progress = no_progress
 ) -> StateMap:
     read = sample(model, model.corpus.valid, _STATES, progress)
-    states, top = read.layers[model.layer]["s"], read.layers[-1]["s"]
+    states, top = read.layers[model.chain]["s"], read.layers[-1]["s"]
     with np.errstate(all="ignore"):
         projection = project(states, earlier)
-        guesses = read_out(model.weights, top, np.zeros(len(top), int)).guess_ids
+        guesses = read_out(model.weights, top, np.zeros(len(top), int)).guesses
     return StateMap(model, read, projection, projection(states), guesses)
 
 
-def word_map(model: LanguageModel, matrix: str, earlier: Floats | None = None) -> WordMap:
+def word_map(model: Model, matrix: str, earlier: Floats | None = None) -> WordMap:
     """From the rows of V, or else from what each token puts in: its column of U, or its vector."""
     rows = model.stored.V if matrix == "V" else model.stored.token_rows[: len(model.vocabulary)]
     rows = rows.astype(np.float64)
@@ -97,11 +97,11 @@ def word_map(model: LanguageModel, matrix: str, earlier: Floats | None = None) -
 
 
 def passages_like(
-    model: LanguageModel, states: Floats, progress: Progress = no_progress
+    model: Model, states: Floats, progress: Progress = no_progress
 ) -> tuple[Scan, Floats]:
     """For the span that ends at each row, the mean cosine between its states and these."""
     read = sample(model, model.corpus.train, _SEARCHED, progress)
-    found, count = read.layers[model.layer]["s"], len(states)
+    found, count = read.layers[model.chain]["s"], len(states)
     likeness = np.full(len(found), np.nan)
     if count <= len(found):
         with np.errstate(all="ignore"):

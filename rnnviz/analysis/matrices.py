@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import translatable
@@ -46,16 +46,16 @@ class MatrixPair:
 
 
 def matrix_pair(
-    model: LanguageModel, passage: Passage, name: str, room: tuple[int, int], progress: Progress
+    model: Model, passage: Passage, name: str, room: tuple[int, int], progress: Progress
 ) -> MatrixPair:
     """`room` is the most rows and columns that the overviews may have."""
     architecture, truncate = model.weights.architecture, model.settings.truncate
     chain, outputs, hidden = (
-        model.chains[model.layer_number],
+        model.chains[model.chain],
         model.outputs.tokens,
         architecture.hidden,
     )
-    tokens = outputs if chain.part == "decoder" else model.vocabulary.tokens
+    tokens = outputs if chain.role == "decoder" else model.vocabulary.tokens
     inputs = Axis(translatable("input token, commonest first"), len(tokens), tokens)
     if architecture.input_size(chain):
         inputs = Axis(translatable("entry of the input vector"), model.matrix("U").shape[1])

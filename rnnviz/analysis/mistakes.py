@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.labelled import Labelled
@@ -46,7 +46,7 @@ class Results:
         return lengths, shares
 
 
-def held_out_results(model: LanguageModel, progress: Progress = no_progress) -> Results:
+def held_out_results(model: Model, progress: Progress = no_progress) -> Results:
     """Shortest first; of a large held-out part, the sample that the learning curve scores."""
     assert isinstance(model.task, Labelled)
     held_out, pieces = model.task.held_out(model.settings, quick=True), []
@@ -59,7 +59,7 @@ def held_out_results(model: LanguageModel, progress: Progress = no_progress) -> 
     return Results(held_out.rows, lengths, *map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def example_text(model: LanguageModel, row: int) -> str:
+def example_text(model: Model, row: int) -> str:
     """A held-out example with its answer, as it would be typed."""
     answers, examples = model.corpus.answers, model.corpus.examples[1]
     assert answers is not None

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from rnnviz.analysis.language_model import LanguageModel
-from rnnviz.model.cells.base import Cell, input_names
+from rnnviz.analysis.model import Model
+from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import equations_of
+from rnnviz.model.cells.packing import input_names
 
 
-def top_state(model: LanguageModel, t: int) -> str:
+def top_state(model: Model, t: int) -> str:
     """A symbol with no layer belongs to the inspected one."""
-    return sub("s", t) + ("" if model.at_top else f"<sup>({model.depth - 1})</sup>")
+    return sub("s", t) + ("" if model.at_top else f"<sup>({len(model.chains) - 1})</sup>")
 
 
 def state_gradient(cell: Cell, t: object, k: object) -> str:
@@ -18,9 +19,9 @@ def state_gradient(cell: Cell, t: object, k: object) -> str:
     return f"∂{sub('E', t)}/∂{sub('s', k)}" if "g" in cell.signals else f"g({t},{k})"
 
 
-def from_above(model: LanguageModel, t: int, k: int) -> str:
+def from_above(model: Model, t: int, k: int) -> str:
     """What the next layer up sends down to s_k."""
-    layer = f"<sup>({model.layer_number + 1})</sup>"
+    layer = f"<sup>({model.chain + 1})</sup>"
     return f"U{layer}<sup>T</sup> δ{layer}({t},{k})"
 
 

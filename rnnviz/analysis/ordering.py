@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.arrays import Ints
 
 _SAMPLE = 600  # held-out tokens
 
 
-def similar_units_together(model: LanguageModel) -> Ints:
+def similar_units_together(model: Model) -> Ints:
     """A chain that goes from each unit to the unused one most correlated with it."""
     with np.errstate(all="ignore"):  # a ReLU state may overflow on so long a text
-        layer = model.network.unroll(model.corpus.valid[:_SAMPLE, None]).layers[model.layer]
-    states = np.nan_to_num(layer.signals["s"]).clip(-1e9, 1e9)
+        chain = model.unroll(model.corpus.valid[:_SAMPLE, None]).chains[model.chain]
+    states = np.nan_to_num(chain.s[:, 0]).clip(-1e9, 1e9)
     centred = states - states.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-12
     correlation = centred.T @ centred

@@ -31,14 +31,14 @@ class Passage:
         x, y, scored = batch.inputs[:steps, 0], batch.targets[:steps, 0], scored[:steps].copy()
         scored[-1] = True
         inputs, targets = corpus.vocabulary.decode(x), corpus.outputs.decode(y)
-        if batch.prompts is None or batch.lengths is None:
+        if batch.decoder_inputs is None or batch.lengths is None:
             start = None if batch.start is None else batch.start[:, :1].astype(np.float64)
             return cls(tuple(inputs), tuple(targets), x, y, scored, start)
-        x, prompts = batch.inputs[: batch.lengths[0], 0], batch.prompts[:steps, 0]
+        x, decoder_inputs = batch.inputs[: batch.lengths[0], 0], batch.decoder_inputs[:steps, 0]
         return cls(
-            (*corpus.vocabulary.decode(x), *corpus.outputs.decode(prompts)),
+            (*corpus.vocabulary.decode(x), *corpus.outputs.decode(decoder_inputs)),
             (*[""] * len(x), *targets),
-            np.r_[x, prompts],
+            np.r_[x, decoder_inputs],
             np.pad(y, (len(x), 0)),
             np.pad(scored, (len(x), 0)),
             source=len(x),
@@ -53,13 +53,15 @@ class Passage:
         steps = zip(self.inputs, self.targets, self.scored, strict=True)
         return tuple(y if scored else x for x, y, scored in steps)
 
-    def as_batch(self, lanes: int = 1) -> Batch:
+    def as_batch(self, copies: int = 1) -> Batch:
         """With that many copies side by side."""
-        x, y = (np.repeat(ids[:, None], lanes, axis=1) for ids in (self.input_ids, self.target_ids))
-        scored = np.repeat(self.scored[:, None], lanes, axis=1)
+        x, y = (
+            np.repeat(ids[:, None], copies, axis=1) for ids in (self.input_ids, self.target_ids)
+        )
+        scored = np.repeat(self.scored[:, None], copies, axis=1)
         if n := self.source:
-            return Batch(x[:n], y[n:], scored[n:], prompts=x[n:])
-        return Batch(x, y, scored, None if self.start is None else np.repeat(self.start, lanes, 1))
+            return Batch(x[:n], y[n:], scored[n:], decoder_inputs=x[n:])
+        return Batch(x, y, scored, None if self.start is None else np.repeat(self.start, copies, 1))
 
     def first_steps(self, steps: int) -> "Passage":
         """The last of them has a loss, so that a last-step output stays last."""

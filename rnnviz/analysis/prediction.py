@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rnnviz.analysis.display import bars
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.decoding import Hypothesis, beam_search
-from rnnviz.model.head import logits, softmax
+from rnnviz.model.decoding import Hypothesis, beam_search, finite_logits
+from rnnviz.model.heads import softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.text.tokens.tokenizer import Tokenizer
@@ -55,46 +56,56 @@ class Suggestion:
     among: Ints | None  # the ids of the words that begin so
 
 
-def predict(model: LanguageModel, prefix: str, top: int = 10) -> Prediction:
+def predict(model: Model, prefix: str, top: int = 10) -> Prediction:
     """The token after the prefix; or its label, its last token's tag, or whole translations."""
     if top < 1:
         raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
     tokens = model.split(prefix)
-    if "translation" in model.offers:
+    if Has.DECODER in model.has:
         found = model.beams(tokens, top)[-1]
         best = tuple(Candidate(text_of(model, prefix, one), math.exp(one.score)) for one in found)
-        first = _predict(model, model.writer(tokens).z[0], tokens, 1)
+        first = _predict(model, model.generator(tokens).z[0], tokens, 1)
         return replace(first, predictions=best)
     if model.corpus.answers is None:
-        return _predict(model, model.writer(tokens).z[0], tokens, top)
+        return _predict(model, model.generator(tokens).z[0], tokens, top)
     passage = model.answered(tokens)
-    found_last = _predict(model, _logits(model, model.record_of(passage).s[-1]), tokens, top)
-    return replace(found_last, tags=passage.targets * ("running verdict" not in model.offers))
+    found_last = _predict(
+        model, finite_logits(model.weights, model.record_of(passage).features[-1, 0]), tokens, top
+    )
+    return replace(found_last, tags=passage.targets * (not model.architecture.one_verdict))
 
 
-def suggest(model: LanguageModel, text: str, top: int) -> Suggestion:
+def suggest(model: Model, text: str, top: int) -> Suggestion:
     """A last word outside the vocabulary counts as half-typed if some known word begins so."""
     if model.corpus.answers:
-        return Suggestion(text, predict(model, text, min(top, 6) if model.wired else top), "", None)
+        return Suggestion(
+            text,
+            predict(model, text, min(top, 6) if not model.architecture.is_stack else top),
+            "",
+            None,
+        )
     tokens, partial, among = model.split(text), "", None
     unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
     if unfinished and len(completions := _completions(model, tokens[-1])):
         partial, among = tokens.pop(), completions
-    prediction = _predict(model, model.writer(tokens).z[0], tokens, top, among)
+    prediction = _predict(model, model.generator(tokens).z[0], tokens, top, among)
     return Suggestion(text, prediction, partial, among)
 
 
-def suggest_at(
-    model: LanguageModel, passage: Passage, record: Record, t: int, top: int
-) -> Suggestion:
+def suggest_at(model: Model, passage: Passage, record: Record, t: int, top: int) -> Suggestion:
     """What step t of a text that has been read predicts; for an encoder's, the decoder's first."""
     t, first = max(t, passage.source), passage.source + 1 if passage.source else model.task.lead
-    found = _predict(model, _logits(model, record.s[t]), passage.inputs[first : t + 1], top)
+    found = _predict(
+        model,
+        finite_logits(model.weights, record.all_features[t, 0]),
+        passage.inputs[first : t + 1],
+        top,
+    )
     return Suggestion("", replace(found, unknown=found.unknown * (not passage.source)), "", None)
 
 
 def top_candidates(
-    model: LanguageModel, probabilities: Floats, top: int, among: Ints | None = None
+    model: Model, probabilities: Floats, top: int, among: Ints | None = None
 ) -> tuple[Candidate, ...]:
     ids = np.arange(len(probabilities)) if among is None else among
     ids = ids[ids != model.outputs.unknown]
@@ -105,7 +116,7 @@ def top_candidates(
 
 
 def generate(
-    model: LanguageModel,
+    model: Model,
     prefix: str,
     length: int,
     rng: np.random.Generator,
@@ -125,10 +136,10 @@ def generate(
         raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
     if top_k is not None and top_k < 1:
         raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
-    writer, outputs, ids = model.writer(model.split(prefix)), model.outputs, list[int]()
+    generator, outputs, ids = model.generator(model.split(prefix)), model.outputs, list[int]()
     for done in range(length):
         progress(done / length)
-        z = writer.z[0].copy()
+        z = generator.z[0].copy()
         if model.corpus.answers is None:  # a translation owns up to a word that it lacks
             z[np.arange(len(z)) == outputs.unknown] = -np.inf
         if whole and not (ids or prefix):  # an empty line is no sample
@@ -140,11 +151,11 @@ def generate(
         if at_boundary or ids[-1] == outputs.end:
             ids.pop()
             break
-        writer.advance(np.array([0]), np.array(ids[-1:]))
+        generator.advance(np.array([0]), np.array(ids[-1:]))
     return outputs.decode(ids)
 
 
-def sampling_chances(model: LanguageModel, prediction: Prediction, temperature: float) -> Floats:
+def sampling_chances(model: Model, prediction: Prediction, temperature: float) -> Floats:
     """For each token, the chance that `generate` writes it next."""
     with np.errstate(divide="ignore"):
         z = np.log(prediction.probabilities)
@@ -153,7 +164,7 @@ def sampling_chances(model: LanguageModel, prediction: Prediction, temperature: 
 
 
 def search(
-    model: LanguageModel,
+    model: Model,
     prefix: str,
     width: int,
     length: int,
@@ -167,10 +178,10 @@ def search(
     end = outputs.boundary if whole else None
     if outputs.end != ABSENT:
         end = outputs.end
-    return beam_search(model.writer(tokens), width, length, end, outputs.unknown, progress)
+    return beam_search(model.generator(tokens), width, length, end, outputs.unknown, progress)
 
 
-def text_of(model: LanguageModel, prefix: str, found: Hypothesis) -> str:
+def text_of(model: Model, prefix: str, found: Hypothesis) -> str:
     return continued(model, prefix, model.outputs.decode(found.ids[: len(found.ids) - found.ended]))
 
 
@@ -185,7 +196,7 @@ def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> s
     return text + " " if needs_space and tokenizer.kind != "char" else text
 
 
-def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
+def continued(model: Model, prefix: str, tokens: list[str]) -> str:
     """The prefix as typed, and then the tokens; or a translation alone."""
     if model.corpus.answers:
         return model.corpus.answers.tokenizer.join(tokens)
@@ -199,7 +210,7 @@ def continued(model: LanguageModel, prefix: str, tokens: list[str]) -> str:
 
 
 def _predict(
-    model: LanguageModel, z: Floats, tokens: Sequence[str], top: int, among: Ints | None = None
+    model: Model, z: Floats, tokens: Sequence[str], top: int, among: Ints | None = None
 ) -> Prediction:
     probabilities, unknown = softmax(z), model.outputs.unknown
     return Prediction(
@@ -219,15 +230,7 @@ def _tempered(z: Floats, temperature: float) -> Floats:
         return softmax((z - z.max()) / temperature)
 
 
-def _logits(model: LanguageModel, s: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        z = logits(model.weights, s)
-    if not np.isfinite(z).all():
-        raise RnnvizError("The state overflows on this text, so there is no prediction.")
-    return z
-
-
-def _completions(model: LanguageModel, start: str) -> Ints:
+def _completions(model: Model, start: str) -> Ints:
     words = model.vocabulary
     found = [i for i, token in enumerate(words.tokens) if token.startswith(start)]
     return np.setdiff1d(found, (words.unknown, words.boundary)).astype(np.int64)

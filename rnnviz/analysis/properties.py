@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.text.tokens.words import TERMINATORS
@@ -23,7 +23,7 @@ class Property:
     def yes_or_no(self) -> bool:
         return self.kind != "position"
 
-    def over(self, model: LanguageModel, ids: Ints) -> Floats:
+    def over(self, model: Model, ids: Ints) -> Floats:
         """Its value just after each token has been read."""
         at = np.arange(len(ids))
         if self.kind == "position":
@@ -36,7 +36,7 @@ class Property:
             values[first : last + 1] = 1
         return values
 
-    def _enclosed(self, model: LanguageModel, ids: Ints) -> list[tuple[int, int]]:
+    def _enclosed(self, model: Model, ids: Ints) -> list[tuple[int, int]]:
         """From each opener to the token before its closer."""
         pairs = [p for p in _PAIRS.get(self.kind, ()) if all(t in model.vocabulary for t in p)]
         if self.kind != "between" and not pairs:

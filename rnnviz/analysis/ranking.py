@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnviz.analysis.display import bars
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.scan import STRETCH, Scan, sample, scan
 from rnnviz.errors import RnnvizError
@@ -56,9 +56,7 @@ class Findings:
     scored: int  # tokens
 
 
-def rank_units(
-    model: LanguageModel, wanted: Property, progress: Progress = no_progress
-) -> Findings:
+def rank_units(model: Model, wanted: Property, progress: Progress = no_progress) -> Findings:
     """By AUC, or for a number by correlation. Signs and the probe are fitted on other text."""
     corpus = model.corpus
     truth = wanted.over(model, corpus.valid)
@@ -125,9 +123,7 @@ def _probe(
     return np.asarray(others @ w)
 
 
-def _marked_halves(
-    model: LanguageModel, wanted: Property, progress: Progress
-) -> tuple[Scan, Ints, Ints]:
+def _marked_halves(model: Model, wanted: Property, progress: Progress) -> tuple[Scan, Ints, Ints]:
     """Only the text up to the last mark has been looked at: half fits, and half scores."""
     spans = sorted(wanted.spans)
     if len(spans) < 2:

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.cells.base import Named
-from rnnviz.model.intervention import Hold
+from rnnviz.model.intervention import Held, Hold
 from rnnviz.model.network import unroll
 from rnnviz.progress import Progress, no_progress
 
@@ -48,9 +48,9 @@ class Scan:
         return list(found.values())
 
 
-def spread(model: LanguageModel, ids: Ints, tokens: int) -> Ints:
+def spread(model: Model, ids: Ints, tokens: int) -> Ints:
     """Stretches from all over the text: about `tokens` in all, or fewer for a large model."""
-    shape = model.stored.architecture
+    shape = model.architecture
     products = shape.layers * shape.stacked * shape.hidden
     affordable = min(tokens, _PRODUCTS / products, _VALUES / (shape.layers * shape.stacked))
     total = -(-len(ids) // STRETCH)
@@ -58,29 +58,29 @@ def spread(model: LanguageModel, ids: Ints, tokens: int) -> Ints:
     return np.arange(count) * total // count
 
 
-def scan(
-    model: LanguageModel, ids: Ints, stretches: Ints, progress: Progress = no_progress
-) -> Scan:
+def scan(model: Model, ids: Ints, stretches: Ints, progress: Progress = no_progress) -> Scan:
     warm_up = max(_WARM_UP, model.task.longest)
     resets = model.settings.state == "reset" or model.corpus.answers is not None
     steps = np.arange(-warm_up, STRETCH)[:, None]
-    lanes = max(1, _VALUES_AT_ONCE // (len(steps) * model.stored.architecture.stacked))
+    lanes = max(1, _VALUES_AT_ONCE // (len(steps) * model.architecture.stacked))
     pieces: list[list[Named]] = []
     for first in range(0, len(stretches), lanes):
         progress(first / len(stretches))
         at = stretches[first : first + lanes] * STRETCH + steps
         inputs = ids[at.clip(0, len(ids) - 1)]
         fresh = (at == 0) | ((inputs == model.vocabulary.boundary) & resets)
-        clamps = model.network.hold()
+        clamps = model.hold()
         with np.errstate(all="ignore"):
             record = unroll(model.weights, inputs, hold=partial(_hold, fresh, clamps))
         wanted = ((steps >= 0) & (at < len(ids))).T
         pieces.append([])
-        for n, layer in enumerate(record.layers):
-            signals = dict(layer.computed)  # not the zeros that the next sentence starts from
+        for n, layer in enumerate(record.chains):
+            # As computed, and not the zeros that the next sentence starts from.
+            signals = {name: layer.computed[name] for name in layer.signals}
             if clamps and (clamped := clamps(n, 0)):
-                signals |= {p: np.where(*clamped, signals[p])[0] for p in model.cell.state}
-            by_lane = {name: record.by_step(v).swapaxes(0, 1) for name, v in signals.items()}
+                parts = signals.keys() & model.cell.state
+                signals |= {p: np.where(clamped.units, clamped.values, signals[p]) for p in parts}
+            by_lane = {name: values.swapaxes(0, 1) for name, values in signals.items()}
             pieces[-1].append({name: values[wanted] for name, values in by_lane.items()})
     positions = (stretches[:, None] * STRETCH + np.arange(STRETCH)).ravel()
     layers = tuple(
@@ -90,16 +90,12 @@ def scan(
     return Scan(ids, positions[positions < len(ids)], layers)
 
 
-def sample(model: LanguageModel, ids: Ints, tokens: int, progress: Progress = no_progress) -> Scan:
+def sample(model: Model, ids: Ints, tokens: int, progress: Progress = no_progress) -> Scan:
     return scan(model, ids, spread(model, ids, tokens), progress)
 
 
-def _hold(
-    fresh: Flags, clamps: Hold | None, layer: int, t: int
-) -> tuple[Flags, Floats | float] | None:
+def _hold(fresh: Flags, clamps: Hold | None, chain: int, t: int) -> Held | None:
     """Zeroes the state ahead of each step that starts afresh."""
-    clamped, ending = clamps(layer, t) if clamps else None, fresh[(t + 1) % len(fresh), :, None]
-    if not ending.any():
-        return clamped
-    units, values = clamped or (False, 0.0)
-    return ending | units, np.where(ending, 0.0, values)
+    clamped = clamps(chain, t) if clamps else None
+    ending = fresh[(t + 1) % len(fresh), :, None]
+    return Held(ending, 0.0).over(clamped) if ending.any() else clamped

@@ -26,11 +26,14 @@ class Spectrum:
 
 
 def spectrum(
-    weights: Weights, layer: int = -1, progress: Progress = no_progress
+    weights: Weights, chain: int = -1, progress: Progress = no_progress
 ) -> tuple[Spectrum, ...]:
+    W = weights.chains[chain].W
+    if W is None:
+        return ()
     names = weights.architecture.cell.blocks or ("",)
     found: list[Spectrum] = []
-    for name, block in zip(names, np.split(weights.layers[layer].W, len(names)), strict=True):
+    for name, block in zip(names, np.split(W, len(names)), strict=True):
         progress(len(found) / len(names))
         found.append(_of_block(name, block.astype(np.float64)))
     return tuple(found)

@@ -1,25 +1,23 @@
 """Everything that happens as the network reads one text, forward and back."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rnnviz.analysis.display import coloured_tokens
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.gradient_tables import GradientTables, gradient_tables
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
-from rnnviz.analysis.wired import add_running_verdicts, wired_rows
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Flags, Floats, Ints, norms
-from rnnviz.model.bptt import Link, chains
-from rnnviz.model.cells.base import for_U, for_W
-from rnnviz.model.head import Readout, read_out
-from rnnviz.model.network import Record
-from rnnviz.model.reading import WiredRecord, backpropagate
+from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.bptt import backpropagate
+from rnnviz.model.cells.base import Named
+from rnnviz.model.network import Record, read
+from rnnviz.model.output import Readout, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
-_GROUP_VALUES = 1 << 15
+_MOST_REREAD = 1 << 23  # values, for reading every beginning of a text afresh
 _DARKEST = 10  # nats
 
 
@@ -40,9 +38,9 @@ class Trace:
     guess_ids: Ints
     guess_probability: Floats
     grad_state: Floats  # ‖∂E_t/∂s_k‖
-    grad_W: Floats  # the norm of step k's term of ∂E_t/∂W
+    grad_W: Floats | None  # the norm of step k's term of ∂E_t/∂W, if the cell has a W
     grad_U: Floats  # and of ∂E_t/∂U
-    grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
+    grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, where c is all that the cell keeps besides s
     attention: Floats | None = None  # α, the decoder's steps × the encoder's
 
     def __repr__(self) -> str:
@@ -67,108 +65,99 @@ class Trace:
 
 
 def read_passage(
-    model: LanguageModel, passage: Passage, into: Weights | None = None
+    model: Model, passage: Passage, into: Weights | None = None
 ) -> tuple[Record, Readout]:
-    """The forward pass, and what the backward pass starts from."""
+    """The forward pass, and what the head makes of each column of the time axis."""
+    record = model.record_of(passage)
+    features = record.all_features[:, 0]
+    with np.errstate(all="ignore"):
+        return record, read_out(model.weights, features, passage.target_ids, passage.scored, into)
+
+
+def at_features(record: Record, readout: Readout) -> Floats:
+    """Where the walk back through a passage's record starts from, (T, 1, F)."""
+    return readout.gradient[record.first_output :, None]
+
+
+def text_gradient(model: Model, passage: Passage, truncate: int | None = None) -> Weights:
+    """The gradient of E = Σ E_t, with the same named parts as the weights."""
+    gradient = Weights.zeros(model.architecture, np.float64)
+    record, readout = read_passage(model, passage, into=gradient)
+    with np.errstate(all="ignore"):
+        return backpropagate(record, at_features(record, readout), gradient, truncate)
+
+
+def trace(model: Model, passage: Passage, progress: Progress = no_progress) -> Trace:
+    """Of the inspected layer. A bidirectional one's two chains are joined."""
+    _, rows = traces(model, passage, progress)
+    row = model.row_of(model.chain)
+    if not model.architecture.bidirectional:
+        return rows[row]
+    forward, reverse = rows[row : row + 2]
+    signals = {name: np.hstack((v, reverse.signals[name])) for name, v in forward.signals.items()}
+    tables = {
+        name: np.hypot(table, getattr(reverse, name))
+        for name, table in vars(forward).items()
+        if name.startswith("grad_") and table is not None
+    }
+    return replace(forward, state=signals["s"], signals=signals, **tables)
+
+
+def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, tuple[Trace, ...]]:
+    """One for each row of the network, from the bottom."""
     record = model.record_of(passage)
     with np.errstate(all="ignore"):
-        return record, read_out(model.weights, record.s, passage.target_ids, passage.scored, into)
+        features, guessed = _features_for_guesses(model, passage, record)
+        readout = read_out(model.weights, features, passage.target_ids, passage.scored)
+        losses = np.flatnonzero(passage.scored)
+        tables = gradient_tables(model, record, losses, readout.gradient[losses], progress)
+    words = model.outputs.decode(readout.guesses)
+    guesses = tuple(word if there else "" for word, there in zip(words, guessed, strict=True))
 
-
-def _grouped(links: Iterable[Link]) -> Iterator[list[Link]]:
-    """Several lags at a time: for a short text, NumPy's calls cost more than their work."""
-    group: list[Link] = []
-    for link in links:
-        group.append(link)
-        if len(group) * group[0].delta[0].size > _GROUP_VALUES:
-            yield group
-            group = []
-    if group:
-        yield group
-
-
-def trace(model: LanguageModel, passage: Passage, progress: Progress = no_progress) -> Trace:
-    """Of the inspected layer. A bidirectional one's two chains are joined."""
-    row = model.row_of(model.layer_number)
-    first, *reverse = traces(model, passage, progress)[1][
-        row : row + 1 + model.settings.bidirectional
-    ]
-    for other in reverse:
-        signals = {name: np.hstack((v, other.signals[name])) for name, v in first.signals.items()}
-        tables = {
-            name: np.hypot(table, getattr(other, name))
-            for name, table in vars(first).items()
-            if name.startswith("grad_") and table is not None
-        }
-        first = replace(first, state=signals["s"], signals=signals, **tables)
-    return first
-
-
-def traces(
-    model: LanguageModel, passage: Passage, progress: Progress
-) -> tuple[Record, tuple[Trace, ...]]:
-    """One for each row of the network, from the bottom."""
-    record, losses = model.record_of(passage), np.flatnonzero(passage.scored)
-    with np.errstate(all="ignore"):
-        guessed = add_running_verdicts(model, passage, record)
-        reading = read_out(model.weights, record.s, passage.target_ids, passage.scored)
-        if isinstance(record, WiredRecord):
-            signals, tables = wired_rows(model, record, losses, reading.grad_s, progress)
-        else:
-            signals = [layer.signals for layer in record.layers]
-            tables = _tables(record, losses, reading.grad_s, progress)
-    alpha = record.wiring.alpha if isinstance(record, WiredRecord) else None
-    guesses = tuple(
-        t * int(g) for t, g in zip(model.outputs.decode(reading.guess_ids), guessed, strict=True)
-    )
-    return record, tuple(
-        Trace(
+    def of_row(signals: Named, table: GradientTables) -> Trace:
+        return Trace(
             inputs=passage.inputs,
             targets=passage.targets,
             input_ids=passage.input_ids,
             target_ids=passage.target_ids,
             scored=passage.scored,
-            state=own["s"],
-            signals=own,
-            loss=reading.loss,
-            target_probability=np.where(guessed, np.exp(-reading.surprise), np.nan),
+            state=signals["s"],
+            signals=signals,
+            loss=readout.loss,
+            target_probability=np.where(guessed, np.exp(-readout.surprise), np.nan),
             guesses=guesses,
-            guess_ids=reading.guess_ids,
-            guess_probability=np.where(guessed, reading.guess_probability, np.nan),
-            grad_state=by_s,
-            grad_W=by_W,
-            grad_U=by_U,
-            grad_cell=by_c[0] if by_c else None,
-            attention=None if alpha is None else alpha[0],
+            guess_ids=readout.guesses,
+            guess_probability=np.where(guessed, readout.guess_probability, np.nan),
+            grad_state=table.state,
+            grad_W=table.W,
+            grad_U=table.U,
+            grad_cell=table.cell,
+            attention=None if record.attention is None else record.attention.alpha[0],
         )
-        for own, (by_W, by_U, by_s, *by_c) in zip(signals, tables, strict=True)
-    )
+
+    return record, tuple(map(of_row, _signals_by_row(model, record), tables))
 
 
-def _tables(record: Record, losses: Ints, grad_s: Floats, progress: Progress) -> Floats:
-    """For each layer, the t × k tables of W's terms, U's terms, and each part of the state."""
-    cell, T, done = record.layers[0].cell, len(grad_s), 0
-    tables = np.zeros((len(record.layers), 2 + len(cell.state), T, T))
-    for group in _grouped(chains(record, losses, grad_s[losses])):
-        progress(done / (losses + 1).sum())
-        k = np.concatenate([link.rows for link in group])
-        t = np.concatenate([link.rows + link.lag for link in group])
-        done += len(k)
-        for index, table in enumerate(tables):
-            delta = np.concatenate([link.delta[index] for link in group])
-            table[0, t, k] = by_W = norms(for_W(cell, delta))
-            table[1, t, k] = norms(for_U(cell, delta)) if cell.apart else by_W
-            table[2:, t, k] = norms(np.concatenate([link.grad[index] for link in group], axis=1))
-    for layer, table in zip(record.layers, tables, strict=True):
-        # Each term has rank one, so its norm is the product of two vectors' norms.
-        table[0] *= norms(layer.before["s"])
-        table[1] *= 1 if layer.x is None else norms(layer.x)
-    return tables
+def _signals_by_row(model: Model, record: Record) -> list[Named]:
+    """Zero where a row has no chain, as under a decoder's steps in a reverse row."""
+    shape = (len(record.all_features), model.architecture.hidden)
+    names = record.chains[0].signals
+    rows: list[Named] = [{name: np.zeros(shape) for name in names} for _ in range(model.row_count)]
+    for index, chain in enumerate(record.chains):
+        for name, values in chain.signals.items():
+            rows[model.row_of(index)][name][record.columns(index)] = values[:, 0]
+    return rows
 
 
-def text_gradient(model: LanguageModel, passage: Passage, truncate: int | None = None) -> Weights:
-    """The gradient of E = Σ E_t, with the same named parts as the weights."""
-    gradient = Weights.zeros(model.stored.architecture, np.float64)
-    record, reading = read_passage(model, passage, into=gradient)
-    with np.errstate(all="ignore"):
-        return backpropagate(record, reading.grad_s, truncate, gradient)
+def _features_for_guesses(model: Model, passage: Passage, record: Record) -> tuple[Floats, Flags]:
+    """What the head would read at each step, and which steps have a guess."""
+    shape = model.architecture
+    steps = np.arange(len(passage))
+    if not (shape.one_verdict and shape.bidirectional):
+        return record.all_features[:, 0], steps >= record.first_output
+    # The reverse chain has read ahead, so a verdict so far needs each beginning read afresh.
+    if len(steps) ** 2 * shape.stacked * len(shape.chains) > _MOST_REREAD:
+        return record.features[:, 0], passage.scored
+    beginnings = replace(passage.as_batch(len(steps)), lengths=steps + 1)
+    features = read(model.weights, beginnings, model.hold(0)).features
+    return features[steps, steps], np.ones(len(steps), bool)

@@ -1,22 +1,20 @@
 """How far the truncated gradient of W and U lies from the full one, for each limit K."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from rnnviz.analysis.flow import WARM_UP, pick, side_by_side
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
-from rnnviz.model.arrays import Flags, Floats, Ints, norms
+from rnnviz.model.architecture import Architecture
+from rnnviz.model.arrays import Floats, Ints, as_rows, norms
 from rnnviz.model.batch import Batch
-from rnnviz.model.bptt import add_link, chains, single_sweep, walk_back
-from rnnviz.model.cells.base import for_U, for_W
-from rnnviz.model.head import read_out
-from rnnviz.model.network import LayerRecord, Record
-from rnnviz.model.weights import Weights
+from rnnviz.model.bptt import Gradients, all_losses, by_distance, from_the_head, one_step_earlier
+from rnnviz.model.cells.packing import for_U, for_W
+from rnnviz.model.network import Record, read
+from rnnviz.model.output import read_out
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.spans import scored_steps, sentence_spans
 
@@ -40,47 +38,62 @@ class TruncationCost:
 
 
 def truncation_cost(
-    model: LanguageModel, passage: Passage | None = None, progress: Progress = no_progress
+    model: Model, passage: Passage | None = None, progress: Progress = no_progress
 ) -> TruncationCost:
     """For the passage, or else for one fixed batch of held-out windows."""
-    weights = model.weights
     with np.errstate(all="ignore"):
         batch = _held_out_batch(model) if passage is None else passage.as_batch()
-        record = model.network.unroll(batch.inputs, batch.start, None if passage is None else 0)
-        steps, windows = batch.inputs.shape
-        scored = None if batch.scored is None else batch.scored.reshape(-1)
-        grad_s = _at_own_step(record, batch.targets.reshape(-1), scored)
-        factors = [
-            (_narrowed(layer.before["s"]), _narrowed(_inputs(record, layer)))
-            for layer in record.layers
-        ]
+        record = read(model.weights, batch, model.hold(None if passage is None else 0))
+        steps, windows = record.all_features.shape[:2]
+        at_features = _at_features(record, batch)
+        gradient = _JoinedGradient(record)
 
-        def gradient(deltas: list[Floats]) -> Floats:
-            parts = []
-            for delta, (states, inputs) in zip(deltas, factors, strict=True):
-                parts.append(for_W(model.cell, delta).T @ states[: len(delta)])
-                parts.append(for_U(model.cell, delta).T @ inputs[: len(delta)])
-            return np.concatenate([part.reshape(-1) for part in parts])
+        # Taking every step's total gradient back once more leaves only the terms from further away.
+        # Subtracting the kept terms from the whole would lose any tail below 1e-16 of it.
+        whole = all_losses(record, at_features)
+        full = gradient(whole)
+        tails = map(gradient, by_distance(record, one_step_earlier(record, whole)))
+        terms = map(gradient, by_distance(record, from_the_head(record, at_features)))
 
-        tails = map(gradient, _tails(record, grad_s))
-        full = next(tails)
-        limits = max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / (len(grad_s) * _row_cost(weights))))
-        kept, costs = [np.zeros_like(layer.a) for layer in record.layers], []
-        links = chains(record, np.arange(len(grad_s)), grad_s)
-        for link, dropped in islice(zip(links, tails, strict=True), limits):
-            progress(link.lag / min(limits, steps))
-            add_link(kept, link)
-            costs.append(_compare(gradient(kept), dropped, full))
+        work = steps * windows * _row_cost(model.architecture)
+        limits = min(steps, max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / work)))
+        nothing = np.zeros_like(full)
+        kept = nothing
+        costs = []
+        for limit in range(limits):
+            progress(limit / limits)
+            kept = kept + next(terms, nothing)
+            costs.append(_compare(kept, next(tails, nothing), full))
     error, angle = np.array(costs).T
     return TruncationCost(error, angle, windows, steps)
 
 
-def _row_cost(weights: Weights) -> int:
-    """Roughly, the multiplications for one step of one chain."""
-    return sum(layer.W.size + 128 * len(layer.W) for layer in weights.layers)
+class _JoinedGradient:
+    """Gives the gradients of every W and U as one vector."""
+
+    def __init__(self, record: Record) -> None:
+        self._cell = record.weights.architecture.cell
+        self._states = [_narrowed(as_rows(chain.before[0])) for chain in record.chains]
+        self._inputs = [
+            _narrowed(as_rows(chain.x.entries(chain.x.used_columns()))) for chain in record.chains
+        ]
+
+    def __call__(self, gradients: Gradients) -> Floats:
+        parts = []
+        for gradient, states, inputs in zip(gradients, self._states, self._inputs, strict=True):
+            delta = as_rows(gradient.delta)
+            if self._cell.has_W:
+                parts.append(for_W(self._cell, delta).T @ states)
+            parts.append(for_U(self._cell, delta).T @ inputs)
+        return np.concatenate([part.reshape(-1) for part in parts])
 
 
-def _held_out_batch(model: LanguageModel) -> Batch:
+def _row_cost(shape: Architecture) -> int:
+    """Roughly, the multiplications for one step of every chain."""
+    return len(shape.chains) * (shape.step_cost + 128 * shape.stacked)
+
+
+def _held_out_batch(model: Model) -> Batch:
     """Windows as training cuts them."""
     ids, settings, whole = model.corpus.valid, model.settings, model.task.read_whole
     last_only, steps = settings.outputs == "last", len(ids) - 1
@@ -95,27 +108,22 @@ def _held_out_batch(model: LanguageModel) -> Batch:
     else:
         starts, lengths = sentence_spans(ids, last_only, model.vocabulary.boundary)
         lengths = lengths if whole else np.minimum(lengths, settings.window)
-    affordable = _SAMPLE_PRODUCTS / (int(lengths.max()) ** 2 / 2 * _row_cost(model.weights))
+    affordable = _SAMPLE_PRODUCTS / (int(lengths.max()) ** 2 / 2 * _row_cost(model.architecture))
     chosen = pick(len(starts), int(np.clip(affordable, 1, min(settings.batch, _MOST_WINDOWS))))
     starts, lengths, start = starts[chosen], lengths[chosen], None
     if carried and warm_up:
-        start = model.network.unroll(ids[starts + np.arange(-warm_up, 0)[:, None]]).final_state()
+        start = model.unroll(ids[starts + np.arange(-warm_up, 0)[:, None]]).final_state()
     at = side_by_side(starts, lengths)
     return Batch(ids[at], ids[at + 1], scored_steps(len(at), lengths, last_only), start)
 
 
-def _at_own_step(record: Record, targets: Ints, scored: Flags | None) -> Floats:
+def _at_features(record: Record, batch: Batch) -> Floats:
     """g(t,t), zero where there is no loss."""
-    rows = np.arange(len(targets)) if scored is None else np.flatnonzero(scored)
-    grad_s = np.zeros_like(record.s)
-    grad_s[rows] = read_out(record.weights, record.s[rows], targets[rows]).grad_s
-    return grad_s
-
-
-def _inputs(record: Record, layer: LayerRecord) -> Floats:
-    """x_k in rows, without the columns of tokens that were not read."""
-    ids = record.inputs.reshape(-1)
-    return np.asarray(ids[:, None] == np.unique(ids), np.float64) if layer.x is None else layer.x
+    scored = np.ones(batch.targets.shape, bool) if batch.scored is None else batch.scored
+    gradient = np.zeros_like(record.features)
+    readout = read_out(record.weights, record.features[scored], batch.targets[scored])
+    gradient[scored] = readout.gradient
+    return gradient
 
 
 def _narrowed(rows: Floats) -> Floats:
@@ -123,23 +131,6 @@ def _narrowed(rows: Floats) -> Floats:
     if rows.shape[1] <= len(rows) or not np.isfinite(rows).all():
         return rows
     return np.asarray(np.linalg.qr(rows.T, mode="r")).T
-
-
-def _tails(record: Record, grad_s: Floats) -> Iterator[list[Floats]]:
-    """Σ δ(t,k) over t ≥ k + lag, for lag = 0 … T.
-
-    Taking every step's total gradient back once more leaves only the terms from further away.
-    Subtracting the kept terms from the whole would lose any tail below 1e-16 of it.
-    """
-    sweep = list(single_sweep(record, grad_s))[::-1]  # from step 0 on
-    layers, B = range(len(record.layers)), record.batch
-    whole = [np.concatenate([link.delta[layer] for link in sweep]) for layer in layers]
-    yield whole
-    if len(sweep) > 1:
-        from_later = [np.concatenate([link.earlier[n] for link in sweep[1:]], 1) for n in layers]
-        for link in walk_back(record, np.arange(len(grad_s) - B), from_later):
-            yield link.delta
-    yield [delta[:0] for delta in whole]
 
 
 def _compare(kept: Floats, dropped: Floats, full: Floats) -> tuple[float, float]:

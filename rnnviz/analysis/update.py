@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage, text_gradient
 from rnnviz.model.arrays import Floats
@@ -25,7 +25,7 @@ class Rehearsal:
     `checkpoint` is that of these weights, and has the optimizer's memory.
     """
 
-    def __init__(self, model: LanguageModel, passage: Passage, checkpoint: Checkpoint) -> None:
+    def __init__(self, model: Model, passage: Passage, checkpoint: Checkpoint) -> None:
         self.model, self.passage, self.checkpoint = model, passage, checkpoint
         self.settings, self.losses = model.settings, int(passage.scored.sum())
         self.gradient = self.mean_gradient(model)
@@ -55,7 +55,7 @@ class Rehearsal:
         """Each E_t."""
         return read_passage(self.model_with(weights), self.passage)[1].loss
 
-    def mean_gradient(self, model: LanguageModel) -> Weights:
+    def mean_gradient(self, model: Model) -> Weights:
         gradient = mix(
             (1 / self.losses, text_gradient(model, self.passage, self.settings.truncate))
         )
@@ -63,7 +63,7 @@ class Rehearsal:
             gradient.table[:] = 0
         return gradient
 
-    def model_with(self, weights: Weights) -> LanguageModel:
+    def model_with(self, weights: Weights) -> Model:
         intervention = replace(self.model.intervention, w_scale=1.0)  # it is in the weights already
         return replace(self.model, stored=weights, intervention=intervention)
 

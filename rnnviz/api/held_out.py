@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus, Report, TextOptions
@@ -13,7 +13,7 @@ from rnnviz.text.sources import PastedText, Source, encode_source
 _LISTED = 30
 
 
-def read_held_out(model: LanguageModel, source: Source, given: TextOptions) -> Corpus:
+def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
     """The run's corpus with `source` as its held-out part, and the report about that source."""
     given = replace(given, lag=model.settings.lag, layout=model.settings.layout)
     own_column, own_label = _own_columns(model)
@@ -35,7 +35,7 @@ def read_held_out(model: LanguageModel, source: Source, given: TextOptions) -> C
         return _with_other_columns(model, corpus, {wanted.column, wanted.label}, given, error)
 
 
-def _own_columns(model: LanguageModel) -> tuple[str | None, str | None]:
+def _own_columns(model: Model) -> tuple[str | None, str | None]:
     """The names of the text's column and the answer's, as far as the run knows them."""
     from rnnviz.text.reading.columns import choose_column
 
@@ -52,7 +52,7 @@ def _own_columns(model: LanguageModel) -> tuple[str | None, str | None]:
     return report.column, report.columns[index]
 
 
-def _read(model: LanguageModel, source: Source, options: TextOptions) -> Corpus:
+def _read(model: Model, source: Source, options: TextOptions) -> Corpus:
     if model.corpus.answers:
         return with_held_out(model.corpus, source, options)
     ids, report = encode_source(source, model.tokenizer, model.vocabulary, options)
@@ -60,7 +60,7 @@ def _read(model: LanguageModel, source: Source, options: TextOptions) -> Corpus:
 
 
 def _with_other_columns(
-    model: LanguageModel,
+    model: Model,
     corpus: Corpus,
     wanted: set[str | None],
     given: TextOptions,

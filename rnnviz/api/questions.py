@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from rnnviz.analysis.influence import Question, silencing_effects
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import continued, generate, search, text_of
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import trace
+from rnnviz.analysis.traits import Has
 from rnnviz.api.held_out import read_held_out
 from rnnviz.api.results import Evaluation, States
 from rnnviz.errors import RnnvizError
@@ -43,22 +44,22 @@ def announce(notices: Iterable[Message]) -> tuple[str, ...]:
     return lines
 
 
-def require(model: LanguageModel, need: str) -> LanguageModel:
-    if need not in model.offers:
+def require(model: Model, need: Has) -> Model:
+    if need not in model.has:
         model.corpus.require_text()
         raise RnnvizError(
             "That does not apply to this model ({kind}; task {task}). Try predict.",
-            kind=model.settings.summary(model.stored.architecture.size),
+            kind=model.settings.summary(model.architecture.size),
             task=model.settings.task,
         )
     return model
 
 
-def rank_by_effect(model: LanguageModel, prefix: str, token: str) -> Ranking:
+def rank_by_effect(model: Model, prefix: str, token: str) -> Ranking:
     question = Question.about(model, model.split(prefix), token)
     (real, silenced), scores = silencing_effects(model, question), []
     for (index, unit), left in np.ndenumerate(silenced):
-        layer, part = model.chains[index]
+        layer, part = model.chains[index].layer, model.chains[index].role
         if (part == "decoder") == bool(question.passage.source):  # those that `silence` names
             unit += model.settings.hidden * (part == "reverse")
             scores.append(UnitScore(layer, "s", unit, real - float(left)))
@@ -66,7 +67,7 @@ def rank_by_effect(model: LanguageModel, prefix: str, token: str) -> Ranking:
 
 
 def write(
-    model: LanguageModel,
+    model: Model,
     prefix: str,
     count: int | None,
     length: int | None,
@@ -76,7 +77,7 @@ def write(
     beam: int | None,
 ) -> list[str]:
     """With a `count`, each text ends at a boundary."""
-    whole, translating = count is not None, "translation" in require(model, "writing").offers
+    whole, translating = count is not None, Has.DECODER in require(model, Has.FEEDBACK).has
     if length is None and translating:
         length = model.longest_translation(model.split(prefix))
     elif length is None:
@@ -90,7 +91,7 @@ def write(
     return [continued(model, prefix, draw()) for _ in range(count or 1)]
 
 
-def score(model: LanguageModel, source: Source, options: TextOptions) -> Evaluation:
+def score(model: Model, source: Source, options: TextOptions) -> Evaluation:
     corpus = read_held_out(model, source, options)
     report = corpus.report
     notices = announce((*report.notices, *unknown_warning(corpus.held_out_unknown)))
@@ -108,7 +109,7 @@ def score(model: LanguageModel, source: Source, options: TextOptions) -> Evaluat
     )
 
 
-def states(model: LanguageModel, text: str) -> States:
+def states(model: Model, text: str) -> States:
     if model.corpus.answers:  # its texts are short
         found = trace(model, model.passage(text))
         return States(found.inputs, found.state, found.signals)
@@ -117,7 +118,7 @@ def states(model: LanguageModel, text: str) -> States:
     ids, start, pieces = model.input_ids(tokens)[:-1], None, []
     for first in range(0, len(ids), _STEPS_AT_ONCE):
         record = model.read(ids[first : first + _STEPS_AT_ONCE], start, first)
-        pieces.append(record.layers[model.layer].signals)
+        pieces.append({n: v[:, 0] for n, v in record.chains[model.chain].signals.items()})
         start = record.final_state()
     signals = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
     return States((model.boundary, *tokens[:-1]), signals["s"], signals)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rnnviz.analysis.influence import influence_on
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import (
     Prediction,
     predict,
@@ -21,6 +21,7 @@ from rnnviz.analysis.prediction import (
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.ranking import Ranking, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
+from rnnviz.analysis.traits import Has
 from rnnviz.api.arguments import takes_text
 from rnnviz.api.questions import (
     FileName,
@@ -177,7 +178,7 @@ class Run:
         if effect is not None:
             return rank_by_effect(model, *effect)
         wanted = Property("between", tuple(between)) if between else Property("position")
-        return rank_units(require(model, "stream"), wanted).ranking
+        return rank_units(require(model, Has.CORPUS | Has.STACK), wanted).ranking
 
     @takes_text
     def generate(
@@ -291,8 +292,8 @@ class Run:
         """Writes a PyTorch state dict to a .safetensors file."""
         export_model(self._model(best), os.fspath(path), self._outputs)
 
-    def _model(self, best: bool) -> LanguageModel:
-        return LanguageModel.of(self._state, best)
+    def _model(self, best: bool) -> Model:
+        return Model.of(self._state, best)
 
     def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
         self._summary, self._notices = None, announce(opened.notices)

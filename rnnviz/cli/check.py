@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from rnnviz.analysis.check.gradient_check import check_gradient, compare_with
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.cli import options, output
 from rnnviz.i18n import tr
 from rnnviz.storage.run_file import load_run
@@ -25,7 +25,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    model = LanguageModel.of(load_run(arguments.run), arguments.best)
+    model = Model.of(load_run(arguments.run), arguments.best)
     passage = model.passage(arguments.text)
     if arguments.against is None:
         subject, checks = tr("BPTT against finite differences"), check_gradient(model, passage)

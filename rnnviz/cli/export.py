@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.cli import options, output
 from rnnviz.i18n import tr
 from rnnviz.storage.exports import export_model, format_of
@@ -22,6 +22,6 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     outputs = options.outputs_of(arguments, arguments.run)
     outputs.check(arguments.file, format_of(arguments.file).kind)
-    model = LanguageModel.of(load_run(arguments.run), arguments.best)
+    model = Model.of(load_run(arguments.run), arguments.best)
     export_model(model, arguments.file, outputs)
     output.say(tr("Saved {name}.", name=arguments.file))

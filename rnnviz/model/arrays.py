@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Sequences = NDArray[Any]  # of token ids, or of vectors of numbers
 
 _CACHE_LINE = 64
 
@@ -27,3 +28,13 @@ def norms(vectors: Floats) -> Floats:
     scaled = vectors / np.where(largest > 0, largest, 1)
     result: Floats = largest[..., 0] * np.sqrt(np.einsum("...i,...i", scaled, scaled))
     return result
+
+
+def as_rows(values: Floats) -> Floats:
+    """(T, B, n) seen as (T·B, n), so that one matrix product serves every step."""
+    return values.reshape(-1, values.shape[-1])
+
+
+def times(vectors: Floats, matrix: Floats) -> Floats:
+    """`vectors @ matrix` for any leading axes, as one product rather than one for each step."""
+    return (as_rows(vectors) @ matrix).reshape(*vectors.shape[:-1], matrix.shape[1])

@@ -1,19 +1,51 @@
-"""Dot-product attention: α(t,k) = softmax_k(s_t · h_k), and the context Σ_k α(t,k) h_k."""
+"""Dot-product attention: α(t,k) = softmax_k(s_t · h_k), and the context Σ_k α(t,k) h_k.
+
+s is the decoder's state at its T′ steps, and h the encoder's at its T steps. Here the sequence
+comes first in every array, so that each formula is one matrix product.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from rnnviz.model.arrays import Flags, Floats
-from rnnviz.model.head import softmax
+from rnnviz.model.heads import softmax
 
 
-def attend(s: Floats, h: Floats, real: Flags) -> tuple[Floats, Floats]:
-    """α, (B, T′, T), and the contexts. `s` is (B, T′, H), `h` is (B, T, H), `real` is (B, T)."""
-    alpha = softmax(np.where(real[:, None], s @ h.mT, -np.inf))
-    return alpha, alpha @ h
+class Attention(NamedTuple):
+    s: Floats  # (B, T′, H)
+    h: Floats  # (B, T, H)
+    scores: Floats  # s_t · h_k, (B, T′, T)
+    alpha: Floats  # (B, T′, T)
+    context: Floats  # (B, T′, H)
 
 
-def attend_back(s: Floats, h: Floats, alpha: Floats, grad: Floats) -> tuple[Floats, Floats]:
-    """The gradients at s and at h, given that at the contexts."""
-    by_alpha = grad @ h.mT
-    by_score = alpha * (by_alpha - (alpha * by_alpha).sum(axis=-1, keepdims=True))
-    return by_score @ h, alpha.mT @ grad + by_score.mT @ s  # h is both the value and the key
+class AttentionGradient(NamedTuple):
+    """The gradient at each of an `Attention`'s arrays, in the same shapes."""
+
+    s: Floats
+    h_as_value: Floats  # h is used twice: it is averaged into the context,
+    h_as_key: Floats  # and it is compared with s
+    scores: Floats
+    alpha: Floats
+
+
+def attend(s: Floats, h: Floats, real: Flags) -> Attention:
+    """`real`, (B, T), is false for padding, which gets no attention."""
+    scores = np.where(real[:, None], s @ h.mT, -np.inf)
+    alpha = softmax(scores)
+    return Attention(s, h, scores, alpha, context=alpha @ h)
+
+
+def attend_back(attention: Attention, at_context: Floats) -> AttentionGradient:
+    alpha = attention.alpha
+    at_alpha = at_context @ attention.h.mT
+    average = (alpha * at_alpha).sum(axis=-1, keepdims=True)
+    at_scores = alpha * (at_alpha - average)  # back through the softmax
+    return AttentionGradient(
+        s=at_scores @ attention.h,
+        h_as_value=alpha.mT @ at_context,
+        h_as_key=at_scores.mT @ attention.s,
+        scores=at_scores,
+        alpha=at_alpha,
+    )

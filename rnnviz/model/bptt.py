@@ -1,116 +1,187 @@
-"""Backpropagation through time: one walk back through a record, and the gradient that it gives."""
+"""Backpropagation through time: the one walk back through a record, which every view reads.
+
+It is the sweep of textbook.py, for any cell and any number of chains. Each step back is linear in
+the gradient, so the walk can carry G gradients side by side: one for each sequence of a batch,
+or, for a single text, one for each loss.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.cells.base import for_U, for_W, input_names
-from rnnviz.model.network import LayerRecord, Record
+from rnnviz.model.arrays import Floats, Ints, as_rows, times
+from rnnviz.model.attention import attend_back
+from rnnviz.model.cells.base import Named
+from rnnviz.model.cells.packing import for_U, for_W, run_step_back
+from rnnviz.model.chain import ChainRecord
+from rnnviz.model.network import Record
 from rnnviz.model.weights import Weights
 
 
-class Link(NamedTuple):
-    """Every chain, `lag` steps back from where it began. Each list has an array for each layer."""
+@dataclass(frozen=True, eq=False)
+class ChainGradient:
+    """The gradient all along one chain. The walk fills it in."""
 
-    lag: int
-    rows: Ints  # the steps k where the chains now stand, (n,)
-    grad: list[Floats]  # g(t,k): the total derivative by s_k, and by c_k, (parts, n, H)
-    delta: list[Floats]  # δ(t,k): the derivative by a_k, (n, width)
-    earlier: list[Floats]  # what goes on to step k - 1, (parts, n, H)
+    state: Floats  # g(t,k): at the state that step k left, (P, T, G, H)
+    delta: Floats  # δ(t,k): at a_k, (T, G, width)
+    earlier: Floats  # what step k hands back to the step before it, (P, T, G, H)
+    own: Named  # step k's term for each of the cell's own parameters, (T, G, …)
 
-
-def step_back(layer: LayerRecord, rows: Ints, grad: Floats) -> tuple[Floats, Floats]:
-    """δ and the gradient at the previous state. Leaves the total derivative by c in `grad`."""
-    # A unit that a what-if holds does not depend on anything, so no gradient passes it.
-    passing = grad if layer.held is None else np.where(layer.held[rows], 0, grad)
-    cell, dc = layer.cell, passing[1] if len(grad) > 1 else 0 * grad[0]
-    found = cell.step_back(*layer.at(rows), passing[0], dc)
-    delta = np.concatenate([found[name] for name in input_names(cell)], axis=1)
-    earlier = np.zeros_like(grad)
-    earlier[0] = for_W(cell, delta) @ layer.weights.W  # g(t,k-1) = Wᵀ δ(t,k) …
-    for index, part in enumerate(cell.state):
-        earlier[index] += found.get(f"{part}_before", 0)  # … and any path that bypasses W
-    if "c" in found:
-        grad[1] = (
-            found["c"] if layer.held is None else np.where(layer.held[rows], grad[1], found["c"])
-        )
-    return delta, earlier
+    def reached(self) -> tuple[Ints, Ints]:
+        """Each step k and gradient g at which anything has arrived."""
+        k, g = np.nonzero(self.state.any(axis=(0, 3)))
+        return k, g
 
 
-def walk_back(
-    record: Record, rows: Ints, arriving: list[Floats], joining: Floats | None = None
-) -> Iterator[Link]:
-    """Follows a chain back from each of `rows`, all of them a step at a time, to step 0.
+Gradients = list[ChainGradient]  # one for each chain of a record
 
-    `arriving` is the gradient at those rows' states. `joining`, (N, H), adds the gradient of
-    each step's own loss to any chain that passes it.
+
+def step_back(chain: ChainRecord, gradient: ChainGradient, k: Ints, g: Ints) -> None:
+    """From the gradient at the state to δ, and on to the state before, for each pair of k and g."""
+    b = g % chain.a.shape[1]  # the sequence that each gradient belongs to
+    at_state = gradient.state[:, k, g]
+    # A unit that is held does not depend on anything, so no gradient passes it.
+    passing = at_state if chain.held is None else np.where(chain.held[k, b], 0, at_state)
+    found = run_step_back(chain.cell, *chain.at(k, b), passing)
+
+    earlier = found.bypassing
+    if chain.weights.W is not None:
+        earlier[0] += for_W(chain.cell, found.delta) @ chain.weights.W  # g(t,k-1) = Wᵀ δ(t,k)
+    gradient.delta[k, g] = found.delta
+    gradient.earlier[:, k, g] = earlier
+    for name, terms in gradient.own.items():
+        terms[k, g] = found.own[name]
+    if found.total is not None:  # such as the LSTM's c, which acts through s as well
+        held = False if chain.held is None else chain.held[k, b]
+        gradient.state[:, k, g] = np.where(held, at_state, found.total)
+
+
+def walk_back(record: Record, gradients: Gradients, through_time: bool = True) -> Gradients:
+    """Takes whatever has arrived at the states back through every chain, from the top down.
+
+    Without `through_time`, nothing passes from one step to another: it waits in `earlier`.
     """
-    for lag in range(len(record.inputs)):
-        grads, deltas, earlier = [part.copy() for part in arriving], list[Floats](), list[Floats]()
-        from_above = None if joining is None else joining[rows]
-        for layer, grad in zip(record.layers[::-1], grads[::-1], strict=True):
-            if from_above is not None:
-                grad[0] += from_above
-            delta, previous = step_back(layer, rows, grad)
-            deltas.insert(0, delta)
-            earlier.insert(0, previous)
-            if layer is not record.layers[0]:  # its x is the state of the layer below
-                from_above = for_U(layer.cell, delta) @ layer.weights.U
-        yield Link(lag, rows, grads, deltas, earlier)
-        going_on = rows >= record.batch
-        rows, arriving = rows[going_on] - record.batch, [part[:, going_on] for part in earlier]
-        if not len(rows):
-            return
+    for index in reversed(range(len(record.chains))):
+        chain = record.chains[index]
+        gradient = gradients[index]
+        if through_time:
+            from_later: Floats | float = 0.0
+            for k in reversed(chain.steps):
+                gradient.state[:, k] += from_later
+                g = np.flatnonzero(gradient.state[:, k].any(axis=(0, 2)))  # zeros need no work
+                if len(g):
+                    step_back(chain, gradient, np.full(len(g), k), g)
+                from_later = gradient.earlier[:, k]
+            _hand_to_encoder(record, index, gradient, gradients)
+        else:
+            step_back(chain, gradient, *gradient.reached())
+        _hand_down(record, index, gradient, gradients)
+    return gradients
 
 
-def chains(record: Record, rows: Ints, grad_s: Floats) -> Iterator[Link]:
-    """Each loss on its own. `grad_s` is g(t,t) for the losses at `rows`, (n, H)."""
-    return walk_back(record, rows, _at_the_top(record, grad_s))
+def from_the_head(record: Record, at_features: Floats) -> Gradients:
+    """Where the walk starts: each state's share of the gradient at the features, (T, G, F)."""
+    shape = record.weights.architecture
+    gradients = _zeros(record, at_features.shape[1])
+    shares = np.split(at_features, shape.feature_size // shape.hidden, axis=-1)
+    for index, share in zip(shape.head_chains, shares, strict=False):
+        if shape.one_verdict and shape.chains[index].role == "reverse":
+            gradients[index].state[0, 0] = share.sum(axis=0)
+        else:
+            gradients[index].state[0] = share
+    if record.attention is not None:
+        found = attend_back(record.attention, at_context=shares[-1].swapaxes(0, 1))
+        gradients[-1].state[0] += found.s.swapaxes(0, 1)
+        for index in shape.encoder_top:
+            gradients[index].state[0] = (found.h_as_value + found.h_as_key).swapaxes(0, 1)
+    return gradients
 
 
-def single_sweep(record: Record, grad_s: Floats) -> Iterator[Link]:
-    """All the losses in one chain, as each step back is linear in it. `grad_s` is (N, H)."""
-    last = np.arange(len(grad_s) - record.batch, len(grad_s))
-    return walk_back(record, last, _at_the_top(record, np.zeros_like(grad_s[last])), grad_s)
+def all_losses(record: Record, at_features: Floats) -> Gradients:
+    """The gradient of each sequence's whole loss. `at_features` is (T, B, F)."""
+    return walk_back(record, from_the_head(record, at_features))
 
 
-def summed_deltas(record: Record, grad_s: Floats, truncate: int | None = None) -> list[Floats]:
-    """Σ δ(t,k) for every k, over the losses t that are at most `truncate` steps after it."""
-    links = single_sweep(record, grad_s)
-    if truncate is not None and truncate < len(record.inputs) - 1:
-        links = islice(chains(record, np.arange(len(grad_s)), grad_s), truncate + 1)
-    sums = [np.zeros_like(layer.a) for layer in record.layers]
-    for link in links:
-        add_link(sums, link)
-    return sums
+def each_loss(record: Record, steps: Ints, at_features: Floats) -> Gradients:
+    """For one text, a gradient for the loss at each of these steps. `at_features` is (G, F)."""
+    apart = np.zeros((len(record.features), *at_features.shape))
+    apart[steps, np.arange(len(steps))] = at_features
+    return walk_back(record, from_the_head(record, apart))
 
 
-def add_link(sums: list[Floats], link: Link) -> None:
-    for total, delta in zip(sums, link.delta, strict=True):
-        total[link.rows] += delta
+def by_distance(record: Record, arriving: Gradients) -> Iterator[Gradients]:
+    """The same walk in parts: what has gone back 0 steps in time, then 1 step, and so on."""
+    while any(gradient.state.any() for gradient in arriving):
+        yield walk_back(record, arriving, through_time=False)
+        arriving = one_step_earlier(record, arriving)
 
 
-def add_gradient(record: Record, deltas: list[Floats], into: Weights) -> Weights:
-    """Adds the gradients of all but the head's weights, given each step's δ."""
-    for layer, delta, gradient in zip(record.layers, deltas, into.layers, strict=True):
-        by_U, by_W = for_U(layer.cell, delta), for_W(layer.cell, delta)
-        gradient.W[:] += by_W.T @ layer.before["s"]  # ∂E/∂W = Σ_k δ_k s_{k-1}ᵀ
-        if layer.x is not None:
-            gradient.U[:] += by_U.T @ layer.x  # ∂E/∂U = Σ_k δ_k x_kᵀ
-        if gradient.b_s is not None:
-            gradient.b_s[:] += by_U.sum(axis=0)
-        if gradient.b_n is not None:
-            gradient.b_n[:] += by_W[:, -len(gradient.b_n) :].sum(axis=0)
-        if layer is record.layers[0]:  # each token's row: its column of U, or its vector
-            by_row = by_U if layer.x is None else by_U @ layer.weights.U
-            np.add.at(into.token_rows, record.inputs.reshape(-1), by_row)
+def one_step_earlier(record: Record, gradients: Gradients) -> Gradients:
+    """Moves what each step handed back to the state of the step before it."""
+    moved = _zeros(record, gradients[0].delta.shape[1])
+    for index, chain in enumerate(record.chains):
+        moved[index].state[:, chain.steps[:-1]] += gradients[index].earlier[:, chain.steps[1:]]
+        _hand_to_encoder(record, index, gradients[index], moved)
+    return moved
+
+
+def add_gradient(record: Record, gradients: Gradients, into: Weights) -> Weights:
+    """Adds every step's term to the gradient of each weight but the head's."""
+    for chain, gradient, total in zip(record.chains, gradients, into.chains, strict=True):
+        at_Ux = for_U(chain.cell, gradient.delta)
+        at_Ws = as_rows(for_W(chain.cell, gradient.delta))
+        chain.x.add_gradient(at_Ux, chain.weights.U, total)  # ∂E/∂U = Σ_k δ_k x_kᵀ
+        if total.W is not None:
+            total.W[:] += at_Ws.T @ as_rows(chain.before[0])  # ∂E/∂W = Σ_k δ_k s_{k-1}ᵀ
+        if total.b_s is not None:
+            total.b_s[:] += at_Ux.sum(axis=(0, 1))
+        if total.b_n is not None:
+            total.b_n[:] += at_Ws[:, -len(total.b_n) :].sum(axis=0)
+        for name, terms in gradient.own.items():
+            total.own[name] += terms.sum(axis=(0, 1))
     return into
 
 
-def _at_the_top(record: Record, grad_s: Floats) -> list[Floats]:
-    grads: list[Floats] = [np.zeros((len(layer.before), *grad_s.shape)) for layer in record.layers]
-    grads[-1][0] = grad_s
-    return grads
+def backpropagate(
+    record: Record, at_features: Floats, into: Weights, truncate: int | None = None
+) -> Weights:
+    """Adds the weights' gradients. With `truncate`, each loss goes back only that many steps."""
+    if truncate is None or truncate >= sum(len(chain.steps) for chain in record.chains):
+        return add_gradient(record, all_losses(record, at_features), into)
+    parts = by_distance(record, from_the_head(record, at_features))
+    for gradients in islice(parts, truncate + 1):
+        add_gradient(record, gradients, into)
+    return into
+
+
+def _hand_down(record: Record, index: int, gradient: ChainGradient, to: Gradients) -> None:
+    """Above the first layer, x is the states of the layer below, so they get Uᵀ δ."""
+    below = record.weights.architecture.chains[index].below
+    if below:
+        chain = record.chains[index]
+        at_x = times(for_U(chain.cell, gradient.delta), chain.weights.U)
+        for source, share in zip(below, np.split(at_x, len(below), axis=-1), strict=True):
+            to[source].state[0] += share
+
+
+def _hand_to_encoder(record: Record, index: int, gradient: ChainGradient, to: Gradients) -> None:
+    """A decoder starts from the encoder's last state, so its first step hands back to that."""
+    g = np.arange(gradient.delta.shape[1])
+    for source in record.weights.architecture.chains[index].starts_from:
+        to[source].state[:, record.last_steps(source), g] += gradient.earlier[:, 0]
+
+
+def _zeros(record: Record, G: int) -> Gradients:
+    gradients = []
+    for chain in record.chains:
+        P, T, _, H = chain.after.shape
+        gradient = ChainGradient(
+            state=np.zeros((P, T, G, H)),
+            delta=np.zeros((T, G, chain.a.shape[-1])),
+            earlier=np.zeros((P, T, G, H)),
+            own={name: np.zeros((T, G, *own.shape)) for name, own in chain.weights.own.items()},
+        )
+        gradients.append(gradient)
+    return gradients

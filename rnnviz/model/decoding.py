@@ -1,5 +1,6 @@
 """Writing a text token by token: after a prefix, or as a translation. And beam search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,45 +8,54 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.batch import Batch
-from rnnviz.model.head import logits
-from rnnviz.model.network import Network
-from rnnviz.model.reading import WiredRecord, read
+from rnnviz.model.heads import log_softmax
+from rnnviz.model.intervention import Hold
+from rnnviz.model.network import Record, read, read_on
+from rnnviz.model.output import logits
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
+WIDEST_BEAM = 1000
 
-class Writer:
-    """Holds `z`, the logits of the next token, for each of several texts that are under way."""
+
+class Generator:
+    """Several texts that are being written. `z` has the logits of each one's next token."""
 
     z: Floats
 
-    def __init__(self, network: Network, ids: Ints, boundary: int) -> None:
-        self._network, self._step, inputs = network, len(ids), ids[:, None]
-        prompts = np.array([[boundary]]) if network.stored.architecture.decoder else None
+    def __init__(
+        self, weights: Weights, ids: Ints, boundary: int, hold_from: Callable[[int], Hold | None]
+    ) -> None:
+        """Reads `ids`. `hold_from` gives the what-ifs for a reading that begins at some step."""
+        self._hold_from = hold_from
+        self._steps_taken = len(ids)
+        decoder_inputs = None
+        if weights.architecture.decoder:
+            decoder_inputs = np.array([[boundary]])
+            self._steps_taken += 1
+        batch = Batch(ids[:, None], ids[:, None], decoder_inputs=decoder_inputs)
         with np.errstate(all="ignore"):
-            record = read(network.weights, Batch(inputs, inputs, prompts=prompts), network.hold(0))
-        self._wiring = record.wiring if isinstance(record, WiredRecord) else None
-        if self._wiring:
-            self._stand(record.s[-1:], [one.steps.after for one in self._wiring.decoder])
-        else:
-            self._stand(record.s[-1:], [record.final_state()])
+            self._take(read(weights, batch, hold_from(0)))
 
     def advance(self, parents: Ints, tokens: Ints) -> None:
-        """Each new text is one of the old ones and a token."""
-        states = [state[:, parents] for state in self._states]
+        """Each new text is one of the old ones, given by its index, and one more token."""
+        start = self._record.final_state()[:, parents]
+        hold = self._hold_from(self._steps_taken)
+        self._steps_taken += 1
         with np.errstate(all="ignore"):
-            if self._wiring:
-                passes, features, _ = self._wiring.decode(tokens[None], states)
-                self._stand(features, [one.steps.after for one in passes])
-            else:
-                record = self._network.unroll(tokens[None], states[0], self._step)
-                self._stand(record.s, [record.final_state()])
-        self._step += 1
+            self._take(read_on(self._record, tokens[None], start, hold))
 
-    def _stand(self, features: Floats, states: list[Floats]) -> None:
-        with np.errstate(all="ignore"):
-            self.z, self._states = logits(self._network.weights, features), states
-        if not np.isfinite(self.z).all():
-            raise RnnvizError("The state overflows on this text, so there is no prediction.")
+    def _take(self, record: Record) -> None:
+        self._record = record
+        self.z = finite_logits(record.weights, record.features[-1])
+
+
+def finite_logits(weights: Weights, features: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        z = logits(weights, features)
+    if not np.isfinite(z).all():
+        raise RnnvizError("The state overflows on this text, so there is no prediction.")
+    return z
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +67,7 @@ class Hypothesis:
 
 
 def beam_search(
-    writer: Writer,
+    generator: Generator,
     width: int,
     length: int,
     end: int | None,
@@ -65,25 +75,37 @@ def beam_search(
     progress: Progress = no_progress,
 ) -> list[list[Hypothesis]]:
     """The beam after each token, best first. A text that has reached `end` keeps its place."""
-    if not 1 <= width <= 1000:
+    if not 1 <= width <= WIDEST_BEAM:
         raise RnnvizError("The beam must be from 1 to 1,000 wide, not {value}.", value=width)
-    beams = [[Hypothesis((), 0.0)]]
-    while len(beams) <= length and (going := [h for h in beams[-1] if not h.ended]):
+    unfinished = [Hypothesis((), 0.0)]
+    beams = [unfinished]
+    while unfinished and len(beams) <= length:
         progress(len(beams) / (length + 1))
-        z = writer.z - writer.z.max(axis=1, keepdims=True)
-        scores = z - np.log(np.exp(z).sum(axis=1, keepdims=True)) + [[h.score] for h in going]
+        scores = log_softmax(generator.z) + [[text.score] for text in unfinished]
         if banned >= 0:
             scores[:, banned] = -np.inf
-        best = np.argpartition(-scores, min(width, scores.size) - 1, axis=None)[:width]
-        found = [h for h in beams[-1] if h.ended]
-        for lane, token in (divmod(place, z.shape[1]) for place in sorted(best.tolist())):
-            if (score := float(scores[lane, token])) > -np.inf:
-                found.append(
-                    Hypothesis((*going[lane].ids, token), score, going[lane], token == end)
-                )
-        beams.append(sorted(found, key=lambda h: -h.score)[:width])
-        if onward := [
-            (going.index(h.parent), h.ids[-1]) for h in beams[-1] if h.parent and not h.ended
-        ]:
-            writer.advance(*np.array(onward).T)
+        candidates = [text for text in beams[-1] if text.ended]
+        candidates += _best_extensions(unfinished, scores, width, end)
+        beams.append(sorted(candidates, key=lambda text: -text.score)[:width])
+
+        going_on = [text for text in beams[-1] if not text.ended]
+        if going_on:
+            parents = [unfinished.index(text.parent) for text in going_on if text.parent]
+            generator.advance(np.array(parents), np.array([text.ids[-1] for text in going_on]))
+        unfinished = going_on
     return beams
+
+
+def _best_extensions(
+    texts: list[Hypothesis], scores: Floats, count: int, end: int | None
+) -> list[Hypothesis]:
+    """`scores` has a row for each text, and a column for each token that could follow it."""
+    best = np.argpartition(-scores, min(count, scores.size) - 1, axis=None)[:count]
+    extensions = []
+    for place in sorted(best.tolist()):
+        row, token = divmod(place, scores.shape[1])
+        score = float(scores[row, token])
+        if score > -np.inf:
+            parent = texts[row]
+            extensions.append(Hypothesis((*parent.ids, token), score, parent, token == end))
+    return extensions

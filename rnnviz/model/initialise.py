@@ -1,10 +1,12 @@
-"""Starting weights."""
+"""Starting weights. Seeded runs depend on the order in which the random numbers are drawn."""
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
-from rnnviz.model.weights import Architecture, Weights
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.weights import Weights
 
 _USUAL_STATE = 0.3  # about how large an entry of s is, which the layer above reads
 
@@ -23,49 +25,74 @@ def initial_weights(
 ) -> Weights:
     """`horizon` is the longest memory, in steps, that chrono initialisation prepares for."""
     weights = Weights.zeros(architecture, dtype)
-    H, cell, chains = architecture.hidden, architecture.cell, architecture.chains
-    above = [layer for chain, layer in zip(chains, weights.layers, strict=True) if chain.layer]
-
-    def fill_uniform(array: Floats, bound: float) -> None:
-        rng.random(dtype=array.dtype, out=array)
-        array -= 0.5
-        array *= 2 * bound
-
-    # U's range is divided by the length of x, so that U x has the same range whatever x is.
-    if not architecture.vector_size:
-        fill_uniform(weights.table, input_range)
-    else:
-        if vectors is None or architecture.decoder:  # V must stay small, for E_t ≈ ln C
-            fill_uniform(weights.token_rows, H**-0.5 if architecture.tied else 1.0)
-        if vectors is not None:
-            weights.table[: len(vectors)] = vectors
-        for chain, layer in zip(chains, weights.layers, strict=True):
-            if not chain.layer:
-                rows = weights.token_rows[architecture.table_rows(chain.part)]
-                length = float(np.linalg.norm(rows, axis=1).mean())
-                fill_uniform(layer.U, input_range / (length or 1))
+    cell = architecture.cell
+    _fill_first_layer(weights, rng, input_range, vectors)
     if not architecture.tied:
-        fill_uniform(weights.V, weights.V.shape[1] ** -0.5)
-    for layer in above:
-        fill_uniform(layer.U, input_range / (_USUAL_STATE * layer.U.shape[1] ** 0.5))
-
-    for layer in weights.layers:
-        for block in layer.W.reshape(-1, H, H):
-            if init == "orthogonal":
-                q, r = np.linalg.qr(rng.standard_normal((H, H)))
-                block[:] = q * np.sign(np.diag(r))
-            elif init == "identity":
-                block[:] = np.eye(H)
-            else:
-                fill_uniform(block, H**-0.5)
-        layer.W[:] *= gain
-        if layer.b_s is not None and cell.keep_gate:
-            biases = dict(zip(cell.blocks, layer.b_s.reshape(-1, H), strict=True))
-            if init == "chrono":
-                # A gate at σ(ln n) forgets over about n steps; spread n up to the horizon.
-                biases[cell.keep_gate][:] = np.log(rng.uniform(1, max(horizon - 1, 2), H))
-                if cell.write_gate:
-                    biases[cell.write_gate][:] = -biases[cell.keep_gate]
-            elif cell.write_gate:
-                biases[cell.keep_gate][:] = forget_bias
+        _fill_uniform(weights.V, architecture.feature_size**-0.5, rng)
+    for chain, own in zip(architecture.chains, weights.chains, strict=True):
+        if chain.below:
+            length_of_x = _USUAL_STATE * own.U.shape[1] ** 0.5
+            _fill_uniform(own.U, input_range / length_of_x, rng)
+    for own in weights.chains:
+        if own.W is not None:
+            _fill_W(own.W, init, rng)
+            own.W[:] *= gain
+        if own.b_s is not None and cell.keep_gate:
+            _set_gate_biases(cell, own.b_s, init, forget_bias, horizon, rng)
+        for name, values in cell.parameters(architecture.hidden, rng).items():
+            own.own[name][...] = values
     return weights
+
+
+def _fill_uniform(array: Floats, bound: float, rng: np.random.Generator) -> None:
+    rng.random(dtype=array.dtype, out=array)
+    array -= 0.5
+    array *= 2 * bound
+
+
+def _fill_first_layer(
+    weights: Weights, rng: np.random.Generator, input_range: float, vectors: Floats | None
+) -> None:
+    """U's range is divided by the length of x, so that U x has the same range whatever x is."""
+    shape = weights.architecture
+    if not shape.vector_size:  # x is one-hot, and the table is U
+        _fill_uniform(weights.table, input_range, rng)
+        return
+    if vectors is None or shape.decoder:
+        # Tied vectors are V too, which must start small so that E_t ≈ ln C.
+        _fill_uniform(weights.token_rows, shape.hidden**-0.5 if shape.tied else 1.0, rng)
+    if vectors is not None:
+        weights.table[: len(vectors)] = vectors
+    for chain, own in zip(shape.chains, weights.chains, strict=True):
+        if chain.below:
+            continue
+        length_of_x = shape.vector_size**0.5  # for numbers that are scaled to about 1
+        if own.vectors is not None:
+            length_of_x = float(np.linalg.norm(own.vectors, axis=1).mean())
+        _fill_uniform(own.U, input_range / (length_of_x or 1), rng)
+
+
+def _fill_W(W: Floats, init: str, rng: np.random.Generator) -> None:
+    H = W.shape[1]
+    for block in W.reshape(-1, H, H):
+        if init == "orthogonal":
+            q, r = np.linalg.qr(rng.standard_normal((H, H)))
+            block[:] = q * np.sign(np.diag(r))
+        elif init == "identity":
+            block[:] = np.eye(H)
+        else:
+            _fill_uniform(block, H**-0.5, rng)
+
+
+def _set_gate_biases(
+    cell: Cell, b_s: Floats, init: str, forget_bias: float, horizon: int, rng: np.random.Generator
+) -> None:
+    biases = dict(zip(cell.blocks, np.split(b_s, len(cell.blocks)), strict=True))
+    keep = biases[cell.keep_gate]
+    if init == "chrono":
+        # A gate at σ(ln n) forgets over about n steps, so spread n up to the horizon.
+        keep[:] = np.log(rng.uniform(1, max(horizon - 1, 2), len(keep)))
+        if cell.write_gate:
+            biases[cell.write_gate][:] = -keep
+    elif cell.write_gate:
+        keep[:] = forget_bias

@@ -7,25 +7,39 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.model.arrays import Flags, Floats
+from rnnviz.model.weights import Weights
 
-# For a layer and a step: which units are held, (B or 1, H), and at what, (parts, B or 1, H).
-Hold = Callable[[int, int], tuple[Flags, Floats | float] | None]
+
+class Held(NamedTuple):
+    """Units whose state is set from outside after a step."""
+
+    units: Flags  # (B or 1, H or 1)
+    values: Floats | float  # (P or 1, B or 1, H)
+
+    def over(self, other: "Held | None") -> "Held":
+        """Both at once. This one wins where they hold the same unit."""
+        if other is None:
+            return self
+        return Held(self.units | other.units, np.where(self.units, self.values, other.values))
+
+
+Hold = Callable[[int, int], Held | None]  # what is held in a chain at a step
 
 
 class Clamp(NamedTuple):
     """A unit whose whole state is held at one value at every step. At 0 it is silenced."""
 
-    layer: int
+    chain: int
     unit: int
     value: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """A state from another text, which replaces the one after `step`."""
+    """States from another text, which replace those after `step`."""
 
     step: int
-    state: Floats  # (layers, parts, 1, H)
+    states: dict[int, Floats]  # by chain, each (P, 1, H)
 
 
 @dataclass(frozen=True)
@@ -37,20 +51,27 @@ class Intervention:
     def __bool__(self) -> bool:
         return self.w_scale != 1 or bool(self.clamps) or self.patch is not None
 
+    def applied_to(self, stored: Weights) -> Weights:
+        """A copy in float64, where a gradient of 1e-30 is still a number."""
+        weights = stored.in_float64()
+        for chain in weights.chains:
+            if chain.W is not None:
+                chain.W[:] *= self.w_scale
+        return weights
+
     def hold(self, hidden: int, first_step: int | None) -> Hold | None:
         """For a reading that begins at `first_step` of the patched text; None for other texts."""
         patch = None if first_step is None else self.patch
-        clamped: dict[int, tuple[Flags, Floats]] = {}
-        for layer, unit, value in self.clamps:
-            fresh = np.zeros((1, hidden), bool), np.zeros((1, 1, hidden))
-            units, values = clamped.setdefault(layer, fresh)
-            units[:, unit], values[..., unit] = True, value
+        clamped: dict[int, Held] = {}
+        for chain, unit, value in self.clamps:
+            held = Held(np.arange(hidden)[None] == unit, value)
+            clamped[chain] = held.over(clamped.get(chain))
 
-        def hold(layer: int, t: int) -> tuple[Flags, Floats] | None:
-            if patch is None or patch.step != t + (first_step or 0):
-                return clamped.get(layer)
-            units, values = clamped.get(layer, (False, 0.0))
-            return np.ones((1, hidden), bool), np.where(units, values, patch.state[layer])
+        def hold(chain: int, t: int) -> Held | None:
+            if patch is None or patch.step != t + (first_step or 0) or chain not in patch.states:
+                return clamped.get(chain)
+            patched = Held(np.ones((1, hidden), bool), patch.states[chain])
+            return clamped[chain].over(patched) if chain in clamped else patched
 
         return hold if clamped or patch else None
 

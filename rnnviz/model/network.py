@@ -1,151 +1,179 @@
-"""The forward pass: tokens in, and a record of every value out. All the views read this form.
+"""The forward pass of any network: input → chains → attention → what the head reads.
 
-Arrays have a row for each step and sequence, N = T·B in all, step by step.
+A plain RNN is the simplest case, with one chain. Every view reads the record that this gives.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from rnnviz.model.arrays import Flags, Floats, Ints
-from rnnviz.model.cells.base import Cell, Named, Values, combine, split
-from rnnviz.model.intervention import NO_INTERVENTION, Hold, Intervention
-from rnnviz.model.weights import Layer, Weights
-
-
-@dataclass(frozen=True, eq=False)
-class LayerRecord:
-    cell: Cell
-    weights: Layer
-    x: Floats | None  # what it read, (N, D); None for one-hot tokens
-    a: Floats  # U x_t + W s_{t-1} + b_s, (N, width)
-    signals: Named  # all that the cell computed, each (N, H)
-    before: Named  # the state that each step started from, each (N, H)
-    computed: Named  # `signals` as they were before any unit was held
-    held: Flags | None  # where a what-if set the state, (N, H)
-
-    def at(self, rows: Ints | slice | int) -> tuple[Values, Values]:
-        """Those steps as `step_back` takes them: `now` and `before`."""
-        now = {symbol: values[rows] for symbol, values in self.computed.items()}
-        before = {symbol: values[rows] for symbol, values in self.before.items()}
-        return Values(a=split(self.cell, self.a[rows]), **now), Values(**before)
+from rnnviz.model.arrays import Flags, Floats, Ints, Sequences
+from rnnviz.model.attention import Attention, attend
+from rnnviz.model.batch import Batch
+from rnnviz.model.cells.packing import with_parameters
+from rnnviz.model.chain import ChainHold, ChainRecord, run_chain
+from rnnviz.model.inputs import Input, Vectors, first_layer_input
+from rnnviz.model.intervention import Held, Hold
+from rnnviz.model.weights import Weights
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
+    """Every value that the network computed for B sequences.
+
+    The views share one time axis, on which a decoder's steps follow the encoder's.
+    """
+
     weights: Weights
-    inputs: Ints  # (T, B)
-    layers: tuple[LayerRecord, ...]
+    lengths: Ints  # of each input sequence, without its padding
+    chains: tuple[ChainRecord, ...]  # in the order of the architecture's
+    attention: Attention | None
+    features: Floats  # what the head reads, (T, B, F), at the decoder's steps if there is one
+
+    def columns(self, index: int) -> slice:
+        """Where a chain's steps lie on the time axis."""
+        is_decoder = self.weights.architecture.chains[index].role == "decoder"
+        first = len(self.chains[0].steps) if is_decoder else 0
+        return slice(first, first + len(self.chains[index].steps))
 
     @property
-    def batch(self) -> int:
-        return int(self.inputs.shape[1])
-
-    @property
-    def s(self) -> Floats:
-        """The top layer's states, which the head reads."""
-        return self.layers[-1].signals["s"]
-
-    def by_step(self, rows: Floats) -> Floats:
-        """(N, H) seen as (T, B, H)."""
-        return rows.reshape(*self.inputs.shape, -1)
-
-    def state_before(self, t: int) -> Floats:
-        rows = slice(t * self.batch, (t + 1) * self.batch)
-        return np.stack([state[rows] for layer in self.layers for state in layer.before.values()])
-
-    def final_state(self) -> Floats:
-        last = slice(-self.batch, None)
-        return np.stack([one.signals[part][last] for one in self.layers for part in one.before])
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """An input, layers and a head. It needs no corpus and no trainer."""
-
-    stored: Weights  # as trained
-    intervention: Intervention = NO_INTERVENTION
+    def first_output(self) -> int:
+        """The column of the first step that the head reads."""
+        return int(self.columns(-1).start)
 
     @cached_property
-    def weights(self) -> Weights:
-        """In float64, where a gradient of 1e-30 is still a number."""
-        weights = self.stored.in_float64()
-        for layer in weights.layers:
-            layer.W[:] *= self.intervention.w_scale
-        return weights
+    def all_features(self) -> Floats:
+        """`features` on the time axis, with zeros for any steps before `first_output`."""
+        if not self.first_output:
+            return self.features
+        return np.pad(self.features, ((self.first_output, 0), (0, 0), (0, 0)))
 
-    def hold(self, first_step: int | None = None) -> Hold | None:
-        return self.intervention.hold(self.stored.architecture.hidden, first_step)
+    def last_steps(self, index: int) -> Ints:
+        """For each sequence, the step at which a chain that reads the input finishes."""
+        return _last_steps(self.chains[index], self.lengths)
 
-    def unroll(
-        self, inputs: Ints, start: Floats | None = None, first_step: int | None = None
-    ) -> Record:
-        """A patch applies only if `first_step` says where in its text this reading begins."""
-        return unroll(self.weights, inputs, start, hold=self.hold(first_step))
+    def final_state(self) -> Floats:
+        """The state to carry on from: a stack's, or a decoder's. (layers · P, B, H)."""
+        layers = self.weights.architecture.layers
+        return np.concatenate([chain.after[:, -1] for chain in self.chains[-layers:]])
+
+    def state_before(self, t: int) -> Floats:
+        """The state that a stack's step t started from. (layers · P, B, H)."""
+        return np.concatenate([chain.before[:, t] for chain in self.chains])
+
+
+def read(
+    weights: Weights,
+    batch: Batch,
+    hold: Hold | None = None,
+    offsets: Sequence[Floats] | None = None,
+) -> Record:
+    """`hold` sets states from outside, and `offsets` are added to each chain's `a`."""
+    shape = weights.architecture
+    T, B = batch.inputs.shape[:2]
+    lengths = np.full(B, T) if batch.lengths is None else batch.lengths
+    real = np.arange(T)[:, None] < lengths  # false for padding, (T, B)
+    start = shape.zero_state(B, np.float64) if batch.start is None else batch.start
+    starts = start.reshape(shape.layers, -1, B, shape.hidden)
+
+    chains: list[ChainRecord] = []
+    for index, chain in enumerate(shape.chains):
+        inputs = batch.inputs
+        state = starts[chain.layer]
+        held = _of_chain(hold, index, first_step=0)
+        if chain.role == "reverse":
+            held = _waiting_in_padding(held, real)
+        elif chain.role == "decoder":
+            assert batch.decoder_inputs is not None
+            inputs = batch.decoder_inputs
+            state = np.sum([_last_state(chains[i], lengths) for i in chain.starts_from], axis=0)
+            held = _of_chain(hold, index, first_step=T)
+        offset = None if offsets is None else offsets[index]
+        chains.append(_run(weights, index, inputs, chains, state, held, offset))
+    return _finished(weights, lengths, chains)
+
+
+def read_on(record: Record, inputs: Sequences, start: Floats, hold: Hold | None = None) -> Record:
+    """Lets a stack or a decoder take further steps, from a state such as its `final_state`.
+
+    If the record is of one sequence, any number can go on from it side by side.
+    """
+    weights = record.weights
+    shape = weights.architecture
+    chains = list(record.chains[: -shape.layers])  # the encoder, if any, stays as it is
+    for state in np.split(start, shape.layers):
+        index = len(chains)
+        chains.append(_run(weights, index, inputs, chains, state, _of_chain(hold, index, 0)))
+    return _finished(weights, record.lengths, chains)
 
 
 def unroll(
-    weights: Weights,
-    inputs: Ints,
-    start: Floats | None = None,
-    offset: Floats | None = None,
-    hold: Hold | None = None,
+    weights: Weights, inputs: Sequences, start: Floats | None = None, hold: Hold | None = None
 ) -> Record:
-    """Reads `inputs`, (T, B), from the state `start`, or else from zero.
-
-    `offset`, (layers, N, width), is added to each layer's `a`.
-    """
-    shape, (T, B) = weights.architecture, inputs.shape
-    start = shape.zero_state(B, np.float64) if start is None else start
-    rows = weights.token_rows[inputs.reshape(-1)].astype(np.float64)
-    x: Floats | None = rows if shape.vector_size else None
-    layers: list[LayerRecord] = []
-    for n, (layer, first) in enumerate(
-        zip(weights.layers, np.split(start, shape.layers), strict=True)
-    ):
-        # A one-hot x only picks a column of U, and those columns are the table's rows.
-        from_input = rows if x is None else x @ layer.U.T
-        from_input += 0 if layer.b_s is None else layer.b_s
-        added = None if offset is None else offset[n].reshape(T, B, -1)
-        held = hold and partial(hold, n)
-        layers.append(run_layer(shape.cell, layer, from_input, first, x, held, added))
-        x = layers[-1].signals["s"]
-    return Record(weights, inputs, tuple(layers))
+    """`read`, for sequences that have no targets and no padding."""
+    return read(weights, Batch(inputs, inputs, start=start), hold)
 
 
-def run_layer(
-    cell: Cell,
-    layer: Layer,
-    from_input: Floats,
+def _run(
+    weights: Weights,
+    index: int,
+    inputs: Sequences,
+    done: list[ChainRecord],
     start: Floats,
-    x: Floats | None,
-    hold: Callable[[int], tuple[Flags, Floats | float] | None] | None = None,
+    hold: ChainHold | None,
     offset: Floats | None = None,
-) -> LayerRecord:
-    """One layer over all the steps. `from_input` is U x + b_s, and `start` is (parts, B, H)."""
-    state, steps = dict(zip(cell.state, start, strict=True)), []
-    by_step = from_input.reshape(-1, start.shape[1], from_input.shape[1])
-    held = np.zeros((len(by_step), *start.shape[1:]), bool) if hold else None
-    for t, from_input_t in enumerate(by_step):
-        a = combine(cell, from_input_t, state["s"] @ layer.W.T, layer.b_n)  # (B, width)
-        if offset is not None:
-            a += offset[t]
-        before, now = state, cell.step(split(cell, a), Values(**state))
-        state = {part: now[part] for part in state}
-        if hold and held is not None and (setting := hold(t)):
-            held[t] = setting[0]
-            state = dict(zip(state, np.where(*setting, [*state.values()]), strict=True))
-        steps.append((a, now, before, state))
-    every_a, nows, befores, afters = zip(*steps, strict=True)
-    computed = _joined(nows)
-    signals = computed if held is None else computed | _joined(afters)
-    mask = None if held is None else np.concatenate(held)
-    return LayerRecord(
-        cell, layer, x, np.concatenate(every_a), signals, _joined(befores), computed, mask
-    )
+) -> ChainRecord:
+    chain = weights.architecture.chains[index]
+    own = weights.chains[index]
+    x: Input
+    if chain.below:
+        x = Vectors(np.concatenate([done[i].s for i in chain.below], axis=-1))
+    else:
+        x = first_layer_input(inputs, own)
+    cell = with_parameters(weights.architecture.cell, own.own)
+    return run_chain(cell, own, x, start, chain.role == "reverse", hold, offset)
 
 
-def _joined(steps: tuple[Named, ...]) -> Named:
-    return {symbol: np.concatenate([step[symbol] for step in steps]) for symbol in steps[0]}
+def _finished(weights: Weights, lengths: Ints, chains: list[ChainRecord]) -> Record:
+    """Gathers what the head reads."""
+    shape = weights.architecture
+    parts = [chains[index].s for index in shape.head_chains]
+    if shape.one_verdict and shape.bidirectional:
+        # The reverse chain has read the whole text only when it reaches step 0.
+        parts[1] = np.broadcast_to(parts[1][0], parts[1].shape)
+    attention = None
+    if shape.attention:
+        # The decoder has H units, so it looks at the sum of the encoder's two directions.
+        h = np.sum([chains[index].s for index in shape.encoder_top], axis=0)
+        real = np.arange(len(h)) < lengths[:, None]
+        attention = attend(parts[0].swapaxes(0, 1), h.swapaxes(0, 1), real)
+        parts.append(attention.context.swapaxes(0, 1))
+    return Record(weights, lengths, tuple(chains), attention, np.concatenate(parts, axis=-1))
+
+
+def _last_steps(chain: ChainRecord, lengths: Ints) -> Ints:
+    return lengths - 1 if chain.steps.step > 0 else np.zeros_like(lengths)
+
+
+def _last_state(chain: ChainRecord, lengths: Ints) -> Floats:
+    return chain.after[:, _last_steps(chain, lengths), np.arange(len(lengths))]
+
+
+def _of_chain(hold: Hold | None, index: int, first_step: int) -> ChainHold | None:
+    """A hold counts the decoder's steps on from the encoder's."""
+    if hold is None:
+        return None
+    return lambda t: hold(index, first_step + t)
+
+
+def _waiting_in_padding(hold: ChainHold | None, real: Flags) -> ChainHold | None:
+    """A reverse chain meets the padding first, so its state stays at zero until the text begins."""
+    if real.all():
+        return hold
+
+    def waiting(t: int) -> Held:
+        return Held(~real[t, :, None], 0.0).over(hold(t) if hold else None)
+
+    return waiting

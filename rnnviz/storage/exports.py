@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.kinds import SAFETENSORS, Kind
 from rnnviz.storage.outputs import Outputs
@@ -14,7 +14,7 @@ from rnnviz.storage.pytorch import export_state_dict
 
 class Format(NamedTuple):
     kind: Kind
-    save: Callable[[LanguageModel, Path], None]
+    save: Callable[[Model, Path], None]
 
 
 FORMATS = {".safetensors": Format(SAFETENSORS, export_state_dict)}
@@ -30,6 +30,6 @@ def format_of(path: str | Path) -> Format:
     )
 
 
-def export_model(model: LanguageModel, path: str | Path, outputs: Outputs) -> None:
+def export_model(model: Model, path: str | Path, outputs: Outputs) -> None:
     kind, save = format_of(path)
     outputs.write(path, kind, partial(save, model))

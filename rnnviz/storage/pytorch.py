@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.text.tokens.vocabulary import ABSENT
@@ -17,7 +17,7 @@ TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
 MODEL_SUFFIXES = (".safetensors", ".npz", *TORCH_SUFFIXES, ".pth.tar", "pytorch_model.bin")
 
 
-def export_state_dict(model: LanguageModel, path: str | Path) -> None:
+def export_state_dict(model: Model, path: str | Path) -> None:
     weights = model.stored
     if not model.cell.in_pytorch:
         raise RnnvizError(
@@ -32,15 +32,16 @@ def export_state_dict(model: LanguageModel, path: str | Path) -> None:
         arrays["embedding.weight"] = weights.named.get("vectors", weights.V)
     if "vectors_decoder" in weights.named:
         arrays["decoder_embedding.weight"] = weights.named["vectors_decoder"]
-    for chain, (U, W, b_s, b_n) in zip(weights.architecture.chains, weights.layers, strict=True):
+    for chain, (U, W, b_s, b_n, *_) in zip(model.chains, weights.chains, strict=True):
+        assert W is not None
         own = {"weight_ih": U, "weight_hh": W}
         if b_s is not None:
             # PyTorch has two biases where one would do, except in a block that comes apart.
             own |= {"bias_ih": b_s, "bias_hh": np.zeros_like(b_s)}
             if b_n is not None:
                 own["bias_hh"][-len(b_n) :] = b_n
-        module = "decoder_rnn" if chain.part == "decoder" else "rnn"
-        end = f"l{chain.layer}" + "_reverse" * (chain.part == "reverse")
+        module = "decoder_rnn" if chain.role == "decoder" else "rnn"
+        end = f"l{chain.layer}" + "_reverse" * (chain.role == "reverse")
         arrays |= {f"{module}.{name}_{end}": array for name, array in own.items()}
     metadata = {
         "format": "pt",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.model.cells.verify import fingerprint
+from rnnviz.model.cells.fingerprint import fingerprint
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state

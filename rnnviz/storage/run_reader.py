@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rnnviz.errors import RnnvizError
+from rnnviz.model.cells.fingerprint import matches
 from rnnviz.model.cells.registry import CELLS
-from rnnviz.model.cells.verify import fingerprint
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import Arrays, damaged, too_new
 from rnnviz.tasks.registry import task_of
@@ -51,8 +51,7 @@ def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
             "--cell-file, File › Load your own cell, or rnnviz.load_cell.",
             **names,
         )
-    now, then = fingerprint(CELLS[name]), saved["fingerprint"]
-    if len(now) != len(then) or not np.allclose(now, then):
+    if not matches(CELLS[name], saved["fingerprint"]):
         return RnnvizError(
             "{path} was trained with another version of the cell “{name}”, whose step gave other "
             "numbers. Load {file} as it was then.",

@@ -16,7 +16,6 @@ _MANY_TOKENS = 3000
 
 class Classify(Labelled):
     lead = 1
-    offers = frozenset({"corpus", "labels", "running verdict", "stream"})
     prefix_hint = translatable("Type a text to classify")
     target_name = translatable("label y")
     prediction_title = translatable("Classify a text")

@@ -21,5 +21,4 @@ class NextToken(Task):
 class WithoutText(NextToken):
     """An imported model that has nothing to train on, or to be scored on."""
 
-    offers = NextToken.offers - {"corpus", "stream"}
     corpus_summary = translatable("No text; a vocabulary of\u00a0{size:,}")

@@ -14,7 +14,6 @@ from rnnviz.text.examples import END, Examples, Indices
 
 
 class Tag(Labelled):
-    offers = frozenset({"corpus", "labels"})
     prefix_hint = translatable("Type a text to tag")
     target_name = translatable("tag y<sub>t</sub>")
     prediction_title = translatable("Tag a text")

@@ -21,8 +21,7 @@ class Task(ABC):
     patience: ClassVar[int | None] = None  # updates to wait for a gain, if longer than usual
     lead: ClassVar[int] = 1  # 1 if the boundary is read first, as x_0
     unused: ClassVar[tuple[str, ...]]  # the settings that do not apply to it
-    # What views may ask for. The rest of these are words for the screen, to be translated.
-    offers: ClassVar[frozenset[str]] = frozenset({"corpus", "running text", "writing", "stream"})
+    # Words for the screen, to be translated.
     prefix_hint: ClassVar[str]
     corpus_summary: ClassVar[str]
     target_name: ClassVar[str] = translatable("next y<sub>t</sub>")

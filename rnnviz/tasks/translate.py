@@ -16,7 +16,6 @@ _LARGEST_SMALL_OUTPUT = 200  # tokens: beyond this it is a language, which a net
 class Translate(Labelled):
     solved_at = 0.9999
     unused = tuple(name for name in Labelled.unused if name != "attention")
-    offers = frozenset({"corpus", "translation", "writing"})
     prefix_hint = translatable("Type a text to translate")
     target_name = translatable("true y<sub>t</sub>")
     prediction_title = translatable("Translate a text")
@@ -27,7 +26,7 @@ class Translate(Labelled):
         answers, counts = examples.answers.padded(rows, before=1, after=1)
         answers[answers == END] = self.corpus.outputs.boundary
         scored = np.arange(1, len(answers))[:, None] < counts
-        return Batch(inputs, answers[1:], scored, None, lengths, prompts=answers[:-1])
+        return Batch(inputs, answers[1:], scored, None, lengths, decoder_inputs=answers[:-1])
 
     def known_answer(self, text: str) -> list[str]:
         """A true translation may have rare words, so one known token is enough."""

@@ -1,7 +1,7 @@
 """Scores text that the model does not train on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, isnan, nan
 from typing import NamedTuple
 
@@ -10,9 +10,8 @@ import numpy as np
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.batch import Batch
-from rnnviz.model.fast import wired
-from rnnviz.model.fast.head import Output
-from rnnviz.model.fast.network import final_state, forward
+from rnnviz.model.fast.network import forward
+from rnnviz.model.fast.output import output_of
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
@@ -76,7 +75,9 @@ def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) 
     scratch, read = Scratch(weights.dense.dtype), 0
     rows_at_once = max(64, _LOGITS_AT_ONCE // len(weights.V))
     # Small enough pieces that even a large model can be cancelled promptly.
-    steps_at_once = min(ROWS_AT_ONCE, max(SIDE_BY_SIDE, (1 << 28) // weights.layers[0].W.size))
+    steps_at_once = min(
+        ROWS_AT_ONCE, max(SIDE_BY_SIDE, (1 << 28) // weights.architecture.step_cost)
+    )
     for group in held_out.groups(steps_at_once):
         state = None
         for batch in group:
@@ -84,18 +85,16 @@ def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) 
             scored = np.ones(y.shape, bool) if batch.scored is None else batch.scored
             loss, guesses = np.zeros(y.shape, scratch.dtype), np.zeros(y.shape, int)
             with np.errstate(all="ignore"):
-                if weights.architecture.wired:
-                    s = wired.forward(weights, batch, scratch).features
-                else:
-                    layers = forward(weights, batch.inputs, state, scratch)
-                    s, state = layers[-1].after[0], final_state(layers)
+                passed = forward(weights, replace(batch, start=state), scratch)
+                state = passed.final_state()
                 rows = np.flatnonzero(scored)
                 for part in (
                     rows[at : at + rows_at_once] for at in range(0, len(rows), rows_at_once)
                 ):
                     progress(min(1.0, read / held_out.tokens))
-                    output = Output(weights, s[part], y.ravel()[part], scratch)
-                    loss.flat[part], guesses.flat[part] = output.losses, output.exps.argmax(axis=1)
+                    output = output_of(weights, passed.features[part], y.ravel()[part], scratch)
+                    loss.flat[part] = output.losses
+                    guesses.flat[part] = output.guesses()
             read += batch.inputs.size
             right = scored & (guesses == y) & (guesses != held_out.unknown)
             yield Marked(batch, scored, loss, guesses, right)

@@ -7,8 +7,8 @@ import numpy as np
 import psutil
 
 from rnnviz.errors import RnnvizError
-from rnnviz.model.head import LOGITS_AT_ONCE
-from rnnviz.model.weights import Architecture
+from rnnviz.model.architecture import Architecture
+from rnnviz.model.output import LOGITS_AT_ONCE
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.fast.network import Gradient
+from rnnviz.model.fast.gradient import Gradient
 from rnnviz.model.fast.scratch import flush_tiny
 from rnnviz.model.weights import Weights
 

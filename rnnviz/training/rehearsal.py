@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from rnnviz.model.arrays import Ints
-from rnnviz.model.fast.network import Gradient
+from rnnviz.model.fast.gradient import Gradient
 from rnnviz.model.weights import Weights
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.divergence import DivergedError

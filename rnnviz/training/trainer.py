@@ -7,15 +7,16 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import CELLS
-from rnnviz.model.fast import wired
-from rnnviz.model.fast.network import Dropout, Gradient, loss_and_gradient
+from rnnviz.model.fast.dropout import Dropout
+from rnnviz.model.fast.gradient import Gradient, loss_and_gradient
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.initialise import initial_weights
-from rnnviz.model.weights import Architecture, Weights
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.registry import task_of
@@ -131,8 +132,7 @@ class Trainer:
         dropout = Dropout(self.rng, settings.dropout, settings.input_dropout)
         with np.errstate(all="ignore"):  # overflow is judged below, by its results
             np.setbufsize(_UFUNC_BUFFER)  # until the end of this block
-            method = wired.loss_and_gradient if self.architecture.wired else loss_and_gradient
-            loss, gradient, final_state = method(
+            loss, gradient, final_state = loss_and_gradient(
                 self.weights,
                 batch,
                 mean=True,
@@ -305,12 +305,22 @@ class Trainer:
 
     def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
         """Of U's, W's and V's gradients, and of the whole gradient."""
+        shape = self.architecture
         values = gradient.values
+
+        def in_every_chain(matrix: str) -> float:
+            places = (shape.layout.get(chain.name(matrix)) for chain in shape.chains)
+            return sum(_square(values.dense[place[0]]) for place in places if place)
+
+        U = in_every_chain("U")
+        W = in_every_chain("W")
+        V = _square(values.V)
+        rest = _square(values.others)
         table = _square(values.table) if self.optimizer.train_table else 0.0
-        U = 0.0 if self.architecture.vector_size else table
-        U += sum(_square(values.named[n]) for n in self.architecture.layout if n[0] == "U")
-        W, V = sum(_square(layer.W) for layer in values.layers), _square(values.V)
-        rest = _square(values.biases) + (table if self.architecture.vector_size else 0.0)
+        if shape.vector_size:
+            rest += table
+        else:  # with one-hot input, the table is the first layer's U
+            U += table
         return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
 
     def _quick_score(self, progress: Progress = no_progress) -> Evaluation:

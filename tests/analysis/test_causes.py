@@ -6,7 +6,7 @@ import pytest
 import rnnviz
 from rnnviz.analysis.agreement import AGREEMENT_VERBS
 from rnnviz.analysis.influence import Question, influence, influence_on, silencing_effects
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.intervention import Clamp, Intervention, Patch
 from rnnviz.training.recipe import start_run
 from tests.helpers import CELLS, small_model
@@ -81,7 +81,7 @@ def test_silencing_zeroes_the_whole_state_of_one_unit(cell):
         probabilities, state = slowly(model, IDS, lambda _, x, k=kept: (x[0] * k, x[1] * k))[-1]
         assert found[unit] == pytest.approx(np.log(probabilities[3]), abs=1e-9)
         silenced = model.what_if(Intervention(clamps=(Clamp(0, unit),)))
-        np.testing.assert_allclose(silenced.read(IDS).s[-1], state[0], atol=1e-12)
+        np.testing.assert_allclose(silenced.read(IDS).features[-1, 0], state[0], atol=1e-12)
 
 
 @pytest.mark.parametrize("cell", CELLS)
@@ -89,8 +89,8 @@ def test_a_patch_replaces_one_steps_state(cell):
     model, donor = small_model(cell=cell), np.array([1, 6, 3])
     theirs = slowly(model, donor)[-1][1]
     expected = slowly(model, IDS, lambda t, state: theirs if t == 2 else state)
-    patch = Patch(2, model.read(donor).final_state()[None])
-    found = model.what_if(Intervention(patch=patch)).read(IDS).s
+    patch = Patch(2, {0: model.read(donor).final_state()})
+    found = model.what_if(Intervention(patch=patch)).read(IDS).features[:, 0]
     np.testing.assert_allclose(found, [state[0] for _, state in expected], atol=1e-12)
 
 
@@ -98,7 +98,7 @@ def test_the_subject_decides_the_verb_in_nine_sentences_of_ten():
     trainer, _ = start_run("agreement", {"cell": "gru"})
     for _ in range(1200):
         trainer.step()
-    model, ids = LanguageModel.of(trainer.state()), trainer.corpus.valid
+    model, ids = Model.of(trainer.state()), trainer.corpus.valid
     verbs = model.vocabulary.encode(np.ravel(AGREEMENT_VERBS).tolist())
     wins = []
     for start, verb in zip(

@@ -5,7 +5,7 @@ import pytest
 
 from rnnviz.analysis import flow as module
 from rnnviz.analysis.flow import flow_over_training, gradient_flow
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.model.intervention import Intervention
 from rnnviz.training.recipe import start_run
@@ -80,15 +80,15 @@ def test_a_scaled_rotation_has_its_scale_as_ws_part_and_a_tiny_gradient_survives
 @pytest.mark.parametrize(("cell", "bias"), [("tanh", 50), ("relu", -50)])
 def test_units_that_are_stuck_are_counted(cell, bias):
     trainer = small_trainer(cell=cell)
-    trainer.weights.layers[0].b_s[:] = [bias] * 2 + [0.3] * 6
-    trainer.weights.layers[0].W[:] = trainer.weights.layers[0].U[:] = 0
-    valves = gradient_flow(LanguageModel(trainer.weights, trainer.corpus, trainer.settings)).slopes
+    trainer.weights.chains[0].b_s[:] = [bias] * 2 + [0.3] * 6
+    trainer.weights.chains[0].W[:] = trainer.weights.chains[0].U[:] = 0
+    valves = gradient_flow(Model(trainer.weights, trainer.corpus, trainer.settings)).slopes
     assert valves.always_shut == valves.shares[0] == 0.25
 
 
 def test_scored_steps_are_followed_through_their_whole_sequence():
     trainer, _ = start_run("recall", {"lag": 70, "hidden": 4, "cell": "gru"})
-    assert len(gradient_flow(LanguageModel.of(trainer.state())).by_distance) == 72
+    assert len(gradient_flow(Model.of(trainer.state())).by_distance) == 72
     assert len(gradient_flow(small_model(0, outputs="last", state="carry")).by_distance) == 8
 
 
@@ -111,7 +111,7 @@ def test_each_moment_is_measured_once(monkeypatch):
 
 def test_the_radius_and_the_largest_singular_value_differ_for_each_block():
     weights = random_weights("gru", hidden=2)
-    weights.layers[0].W[:] = [[0, 3], [0, 0], [0, -2], [2, 0], [0.5, 0], [0, -4]]
+    weights.chains[0].W[:] = [[0, 3], [0, 0], [0, -2], [2, 0], [0.5, 0], [0, -4]]
     found = [(s.block, s.radius, s.largest_singular) for s in spectrum(weights)]
     assert found == [("r", 0, 3), ("z", pytest.approx(2), pytest.approx(2)), ("n", 4, 4)]
     assert sorted(spectrum(weights)[1].scaled(0.5).eigenvalues.imag) == pytest.approx([-1, 1])

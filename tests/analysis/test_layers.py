@@ -8,7 +8,7 @@ from rnnviz.analysis.check.gradient_check import check_gradient
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.truncation import truncation_cost
-from rnnviz.model.weights import in_layer
+from rnnviz.model.architecture import in_layer
 from tests.helpers import CELLS, TEXT, small_model
 
 SENTENCE = "the dog sat under the tree"
@@ -79,7 +79,7 @@ def test_truncations_cost_and_the_flow_cover_every_layer():
     passage = model.passage(SENTENCE)
 
     def joined(limit):
-        layers = text_gradient(model, passage, limit).layers
+        layers = text_gradient(model, passage, limit).chains
         return np.concatenate([m.ravel() for layer in layers for m in (layer.U, layer.W)])
 
     errors = [np.linalg.norm(joined(limit) - joined(None)) for limit in range(len(passage))]

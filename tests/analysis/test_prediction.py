@@ -39,7 +39,7 @@ def test_sampling_follows_the_tempered_probabilities_without_unk(model):
 
 def test_the_equations_numbers_give_the_state(model):
     passage = model.passage("the dog sat")
-    v = cell_values(model.read(passage.input_ids), 0, t=2, units=slice(3, 4))
+    v = cell_values(model.read(passage.input_ids).chains[0], 2, units=slice(3, 4))
     assert np.tanh(v["Ux"] + v["Ws"] + v["b"]) == pytest.approx(v["s"])
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from rnnviz.analysis.influence import input_gradient
 from rnnviz.analysis.trace import text_gradient, trace
-from rnnviz.model import head
+from rnnviz.model import output
 from rnnviz.text.tokens.vocabulary import Vocabulary
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference
@@ -35,7 +35,7 @@ def last_logits(model, ids, k, name):
         p, state = model.weights.named, (np.zeros(3), np.zeros(3))
         for step, token in enumerate(ids):
             used = p | {name: matrix} if step == k else p
-            state = reference.step(model.stored.architecture.cell.name, used, token, state)
+            state = reference.step(model.architecture.cell.name, used, token, state)
         return p["V"] @ state[0] + p["b_o"]
 
     return logits
@@ -74,7 +74,7 @@ def test_a_large_vocabulary_is_read_in_pieces(monkeypatch):
     model = replace(model, corpus=corpus, stored=random_weights("tanh", 0, len(tokens), 2))
     passage = model.passage("the cat sat " * 40)
     whole = trace(model, passage).grad_W, text_gradient(model, passage).dense
-    monkeypatch.setattr(head, "LOGITS_AT_ONCE", 3 * len(tokens))
+    monkeypatch.setattr(output, "LOGITS_AT_ONCE", 3 * len(tokens))
     tracemalloc.start()
     pieces = trace(model, passage).grad_W, text_gradient(model, passage).dense
     _, peak = tracemalloc.get_traced_memory()

@@ -5,7 +5,7 @@ import pytest
 
 from rnnviz.analysis import truncation as module
 from rnnviz.analysis.truncation import truncation_cost
-from rnnviz.model.fast.network import loss_and_gradient
+from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.intervention import Intervention
 from tests.helpers import CELLS, random_weights, small_model
 from tests.model import reference

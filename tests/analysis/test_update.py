@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rnnviz.analysis import cliff
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.update import Rehearsal, loss_surface
 from tests.helpers import small_trainer
@@ -10,7 +10,7 @@ from tests.helpers import small_trainer
 
 def rehearsal(updates, **choices):
     state = small_trainer(updates, weight_decay=0, **choices).state()
-    model = LanguageModel.of(state)
+    model = Model.of(state)
     passage = model.passage("the cat ran home")
     mean = {name: g / 4 for name, g in text_gradient(model, passage).named.items()}
     return Rehearsal(model, passage, state.checkpoint), model.weights.named, mean

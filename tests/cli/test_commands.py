@@ -149,7 +149,7 @@ def test_best_and_export(cli):
     for flag, weights in (("", state.checkpoint.weights), ("--best", state.best.weights)):
         assert cli(f"export a.rnnviz m.safetensors {flag}").status == 0
         np.testing.assert_array_equal(
-            load_file("m.safetensors")["rnn.weight_ih_l0"], weights.layers[0].U
+            load_file("m.safetensors")["rnn.weight_ih_l0"], weights.chains[0].U
         )
 
 

@@ -38,7 +38,7 @@ class Lab:
 
     @property
     def offered(self):
-        return [name for name, spec in VIEWS.items() if spec.suits(self.frame.model.offers)]
+        return [name for name, spec in VIEWS.items() if spec.suits(self.frame.model.has)]
 
     @property
     def notice(self):

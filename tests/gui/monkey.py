@@ -111,7 +111,7 @@ class Monkey:
         model = frame.model
         assert model.intervention.w_scale == inspection.options.w_scale
         assert (model.intervention.patch is None) == (
-            inspection.options.patch is None or model.wired
+            inspection.options.patch is None or not model.architecture.is_stack
         )
         np.testing.assert_array_equal(frame.trace.loss, trace(model, frame.passage).loss)
         panel = self.window.workspace.prediction

@@ -67,8 +67,74 @@ class Centred(rnnviz.Cell):
         return {"a": da - da.mean(axis=1, keepdims=True)}
 
 
+class MinGru(rnnviz.Cell):
+    """It has no W."""
+
+    blocks = ("z", "n")
+    has_W = False
+    equations = ("z = sigmoid(a_z)", "s = (1 - z) * s_before + z * a_n")
+
+    def step(self, a, before):
+        z = sigmoid(a.z)
+        return {"s": (1 - z) * before.s + z * a.n, "z": z}
+
+    def step_back(self, now, before, ds, dc):
+        z = now.z
+        da_z = ds * (now.a.n - before.s) * z * (1 - z)
+        return {"a_z": da_z, "a_n": ds * z, "s_before": ds * (1 - z)}
+
+
+class Decay(rnnviz.Cell):
+    """It learns how much each unit keeps."""
+
+    equations = ("h = tanh(a)", "s = sigmoid(nu) * s_before + h")
+
+    def parameters(self, H, rng):
+        return {"nu": rng.uniform(-2, 0, H)}
+
+    def step(self, a, before):
+        h = np.tanh(a)
+        return {"s": sigmoid(self.nu) * before.s + h, "h": h}
+
+    def step_back(self, now, before, ds, dc):
+        keep = sigmoid(self.nu)
+        dnu = ds * before.s * keep * (1 - keep)
+        return {"a": ds * (1 - now.h**2), "s_before": ds * keep, "nu": dnu}
+
+
+class Table(rnnviz.Cell):
+    """It has no W, and its state has three parts, of which one is a matrix."""
+
+    blocks = ("q", "k", "v")
+    state = ("s", "S", "key")
+    has_W = False
+
+    def state_shapes(self, H):
+        return {"S": (H, H)}
+
+    def step(self, a, before):
+        S = 0.9 * before.S + a.v[:, :, None] * before.key[:, None, :]
+        return {"s": np.tanh(np.einsum("bij,bj->bi", S, a.q)), "S": S, "key": np.tanh(a.k)}
+
+    def step_back(self, now, before, ds, dS, dkey):
+        dread = ds * (1 - now.s**2)
+        dS = dS + dread[:, :, None] * now.a.q[:, None, :]
+        return {
+            "a_q": np.einsum("bij,bi->bj", now.S, dread),
+            "a_k": dkey * (1 - now.key**2),
+            "a_v": np.einsum("bij,bj->bi", dS, before.key),
+            "S_before": 0.9 * dS,
+            "key_before": np.einsum("bij,bi->bj", dS, now.a.v),
+            "S": dS,
+        }
+
+
 LEAKY = python_blocks("own-cell.md", "leaky")[0]
-OWN_CELLS = ("leaky", "sigmoid", "minimal", "momentum", "centred")
+CLASSES = {
+    kind.__name__.lower(): kind
+    for kind in (Sigmoid, Minimal, Momentum, Centred, MinGru, Decay, Table)
+}
+OWN_CELLS = ("leaky", *CLASSES)
 
 
 def load(name):
@@ -76,4 +142,4 @@ def load(name):
     if name == "leaky":
         exec(compile(LEAKY, "leaky.py", "exec"), names := {})
         return rnnviz.load_cell(names["Leaky"])
-    return rnnviz.load_cell(globals()[name.title()]) if name in OWN_CELLS else name
+    return rnnviz.load_cell(CLASSES[name]) if name in CLASSES else name

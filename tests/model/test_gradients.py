@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from rnnviz.model.arrays import norms
 from rnnviz.model.batch import Batch
-from rnnviz.model.fast.network import Dropout, loss_and_gradient
-from rnnviz.model.head import losses_and_errors
+from rnnviz.model.fast.dropout import Dropout
+from rnnviz.model.fast.gradient import loss_and_gradient
+from rnnviz.model.heads import SOFTMAX
 from tests.helpers import CELLS, random_weights
 from tests.model import reference
 
@@ -98,7 +99,7 @@ def test_huge_logits_still_give_the_right_loss():
 
 
 def test_a_confident_prediction_keeps_its_tiny_loss_and_gradient():
-    loss, errors = losses_and_errors(np.array([[80.0, 0.0]]), np.array([0]))
+    loss, errors = SOFTMAX.loss_and_error(np.array([[80.0, 0.0]]), np.array([0]))
     np.testing.assert_allclose(loss, np.exp(-80))
     np.testing.assert_allclose(errors, [[-np.exp(-80), np.exp(-80)]])
 

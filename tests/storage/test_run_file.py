@@ -10,7 +10,7 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import predict
 from rnnviz.errors import RnnvizError
 from rnnviz.storage.container import read_arrays, write_arrays
@@ -107,7 +107,7 @@ def test_a_version_1_file_still_opens():
     assert (state.checkpoint.update, state.checkpoint.tokens) == (40, 40 * 2 * 4)
     assert state.sentence == "one two three"
     assert set(state.corpus.vocabulary.tokens) == {"<unk>", "<s>", "one", "two", "three", "."}
-    assert predict(LanguageModel.of(state), "one two").predictions[0].token == "three"
+    assert predict(Model.of(state), "one two").predictions[0].token == "three"
     assert advance(Trainer.resume(state), 1).update == 41
 
 
@@ -164,7 +164,7 @@ def test_any_splice_is_the_run_itself_or_our_error(path, keep, inserted, resume)
 def assert_refused_or_usable(path):
     with contextlib.suppress(RnnvizError):
         state = load_run(path)
-        assert predict(LanguageModel.of(state, best=True), "one").predictions
+        assert predict(Model.of(state, best=True), "one").predictions
         save_run(advance(Trainer.resume(state), 2).state(), path)
 
 

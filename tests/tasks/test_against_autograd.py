@@ -7,12 +7,13 @@ import pytest
 from safetensors.numpy import load_file
 
 from rnnviz.analysis.check.gradient_check import check_gradient
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient, trace
-from rnnviz.model.fast import network, wired
+from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.storage.pytorch import export_state_dict
 from tests.helpers import CELLS, TAGGED, small_trainer
+from tests.model.own_cells import load
 
 WORDS = ["a", "b c", "c a b", "b b a c a", "a c", "c c b a", "b", "a b", "c b b", "a a a c b c"]
 TEXTS = {
@@ -34,15 +35,14 @@ SHAPES = [
 
 def prepared(task, cell, shape):
     choices = {"hidden": 4, "dtype": "float64", "tokens": "whitespace", "input_range": 1} | shape
-    trainer = small_trainer(3, TEXTS[task], task=task, cell=cell, **choices)
+    trainer = small_trainer(3, TEXTS[task], task=task, cell=load(cell), **choices)
     examples = trainer.corpus.examples[0]
     rows = np.argsort(examples.texts.lengths)[[-1, 0, 2, 1]]
-    return LanguageModel.of(trainer.state()), trainer.task, examples, rows
+    return Model.of(trainer.state()), trainer.task, examples, rows
 
 
 def tuned(model, batch, truncate=None):
-    method = (wired if model.wired else network).loss_and_gradient
-    result = method(model.stored, batch, mean=False, truncate=truncate)
+    result = loss_and_gradient(model.stored, batch, mean=False, truncate=truncate)
     return result.loss, result.gradient.whole().named
 
 
@@ -101,8 +101,7 @@ def test_losses_and_gradients(task, shape, cell, tmp_path):
     each = [oracle.losses(examples.texts[r].tolist(), examples.answers[r].tolist()) for r in rows]
     total = sum(losses.sum() for losses in each)
     total.backward()
-    method = (wired if model.wired else network).loss_and_gradient
-    result = method(model.stored, kind.batch(examples, rows), mean=False)
+    result = loss_and_gradient(model.stored, kind.batch(examples, rows), mean=False)
     assert result.loss == pytest.approx(total.item(), rel=1e-9)
     export_state_dict(replace(model, stored=result.gradient.whole()), tmp_path / "g.safetensors")
     for name, found in load_file(tmp_path / "g.safetensors").items():
@@ -119,7 +118,7 @@ def test_losses_and_gradients(task, shape, cell, tmp_path):
 
 
 @pytest.mark.parametrize("truncate", [None, 0, 2])
-@pytest.mark.parametrize("cell", ["lstm", "gru"])
+@pytest.mark.parametrize("cell", ["lstm", "gru", "decay", "table"])
 @pytest.mark.parametrize(("task", "shape"), SHAPES)
 def test_a_padded_batch_is_the_sum_of_its_examples_in_the_plain_form(task, shape, cell, truncate):
     model, kind, examples, rows = prepared(task, cell, shape)

@@ -56,7 +56,7 @@ def test_a_gradient_whose_square_overflows_is_still_clipped():
 def test_a_start_that_scores_nan_does_not_stay_the_best():
     trainer = small_trainer(cell="relu", init="identity", gain=1000)
     assert math.isnan(trainer.best.loss)
-    trainer.weights.layers[0].W[:] = 0
+    trainer.weights.chains[0].W[:] = 0
     trainer.evaluate_now()
     assert math.isfinite(trainer.best.loss)
 

@@ -38,7 +38,7 @@ def plain_score(weights, ids, settings):
 @pytest.mark.parametrize("outputs", ["every", "last"])
 def test_the_score_matches_a_plain_loop(cell, state, outputs):
     weights, settings = random_weights(cell), Settings(state=state, outputs=outputs, window=6)
-    weights.layers[0].W[:] *= 0.5
+    weights.chains[0].W[:] *= 0.5
     score = evaluate(weights, all_spans(IDS, settings))
     expected = plain_score(weights, IDS, settings)
     assert (score.tokens, score.loss, score.accuracy) == pytest.approx(expected)
@@ -73,5 +73,5 @@ def test_guessing_unk_is_never_right_and_nan_has_no_accuracy():
     weights.b_o[0] = 100
     score = evaluate(weights, spans)
     assert (score.perplexity, score.accuracy) == (pytest.approx(1), 0)
-    weights.layers[0].W[:] = np.nan
+    weights.chains[0].W[:] = np.nan
     assert np.isnan(evaluate(weights, all_spans(IDS, Settings())).accuracy)

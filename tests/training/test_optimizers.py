@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnviz.model.fast.network import Gradient
+from rnnviz.model.fast.gradient import Gradient
 from rnnviz.model.weights import Weights
 from rnnviz.training.optimizers import Adam, Boosts, Sgd
 from tests.helpers import random_weights
@@ -63,7 +63,7 @@ def test_frozen_vectors_neither_learn_nor_decay():
     before = weights.frozen_copy()
     Adam(weights, False).apply(gradient_for(weights, 0), 0.1, 1, 0.5)
     np.testing.assert_array_equal(weights.table, before.table)
-    assert (weights.layers[0].U != before.layers[0].U).all()
+    assert (weights.chains[0].U != before.chains[0].U).all()
 
 
 def test_weights_and_moments_that_only_shrink_never_turn_denormal():

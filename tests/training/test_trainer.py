@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnviz.errors import RnnvizError
-from rnnviz.model.fast.network import loss_and_gradient
+from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.training import memory
 from rnnviz.training.history import Mark
 from rnnviz.training.trainer import Trainer

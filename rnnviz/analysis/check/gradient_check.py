@@ -1,7 +1,7 @@
 """Checks BPTT against finite differences, and a student's own gradient against BPTT."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,15 +13,14 @@ from rnnviz.analysis.check.gradient_mistakes import (
     find_mistakes,
     relative_error,
 )
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.cells.base import split
-from rnnviz.model.head import read_out
-from rnnviz.model.network import Record, unroll
-from rnnviz.model.reading import read
+from rnnviz.model.cells.packing import split, split_state
+from rnnviz.model.network import Record, read
+from rnnviz.model.output import Readout, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -42,7 +41,7 @@ class MatrixCheck:
 
 
 def check_gradient(
-    model: LanguageModel, passage: Passage, progress: Progress = no_progress
+    model: Model, passage: Passage, progress: Progress = no_progress
 ) -> tuple[MatrixCheck, ...]:
     """Compares untruncated BPTT with central differences along random directions."""
     weights = model.weights
@@ -66,7 +65,7 @@ def check_gradient(
 
 
 def compare_with(
-    model: LanguageModel, passage: Passage, path: str | Path, progress: Progress = no_progress
+    model: Model, passage: Passage, path: str | Path, progress: Progress = no_progress
 ) -> tuple[MatrixCheck, ...]:
     """Compares dU, dW and dV in an .npz file, and any biases' gradients there, with BPTT."""
     true = text_gradient(model, passage).named
@@ -87,18 +86,18 @@ def compare_with(
 class _Probe:
     """E for a private float64 copy of the weights, with table rows only for the tokens read."""
 
-    def __init__(self, model: LanguageModel, passage: Passage) -> None:
-        self.passage, ids = passage, passage.input_ids
-        self.rows = np.zeros(0, int)
-        if model.wired:
-            self.rows = np.arange(len(model.stored.table))
-        elif not model.stored.architecture.tied:
-            self.rows, ids = np.unique(ids, return_inverse=True)
-        self._inputs, self._hold = ids[:, None], model.network.hold(0)
+    def __init__(self, model: Model, passage: Passage) -> None:
+        self.passage = passage
+        self._batch = passage.as_batch()
+        self._hold = model.hold(0)
+        self.rows = np.arange(len(model.stored.table))
+        if model.architecture.is_stack and not model.architecture.tied:
+            self.rows, ids = np.unique(passage.input_ids, return_inverse=True)
+            self._batch = replace(self._batch, inputs=ids[:, None])
         self.weights = self.compact(model.weights)
         record = model.record_of(passage)
-        s, self._offset = record.s, None if model.wired else _off_the_kinks(record)
-        output = read_out(self.weights, s[passage.scored], passage.target_ids[passage.scored])
+        self._offsets = _off_the_kinks(record)
+        output = self._read_out(record)
         size = output.largest_logit.sum() + output.loss.sum()
         self.rounding = 4 * float(np.finfo(np.float64).eps * size)  # E's own uncertainty
 
@@ -107,15 +106,13 @@ class _Probe:
         return Weights(weights.architecture, table, weights.dense.copy())
 
     def loss(self) -> float:
+        record = read(self.weights, self._batch, self._hold, self._offsets)
+        return float(self._read_out(record).loss.sum())
+
+    def _read_out(self, record: Record) -> Readout:
         scored = self.passage.scored
-        if self._offset is None:
-            record = read(self.weights, self.passage.as_batch(), self._hold)
-        else:
-            record = unroll(
-                self.weights, self._inputs, self.passage.start, self._offset, self._hold
-            )
-        s, y = record.s[scored], self.passage.target_ids[scored]
-        return float(read_out(self.weights, s, y).loss.sum())
+        features = record.all_features[scored, 0]
+        return read_out(self.weights, features, self.passage.target_ids[scored])
 
     def slope(self, name: str, rows: Ints, direction: Floats, nudge: float) -> float:
         matrix = self.weights.named[name]
@@ -128,23 +125,22 @@ class _Probe:
         return (above - below) / (2 * nudge)
 
 
-def _off_the_kinks(record: Record) -> Floats:
+def _off_the_kinks(record: Record) -> list[Floats]:
     """An offset on `a` that moves it further below zero, if the cell is flat there.
 
     It changes no value. But a ReLU that stands at exactly 0 can then be nudged either way.
     """
     offsets = []
-    for layer in record.layers:
-        offset = np.where(layer.a <= 0, -1.0, 0.0)
-        lowered = layer.cell.step(split(layer.cell, layer.a + offset), layer.at(slice(None))[1])
-        flat = all(np.array_equal(lowered[name], v) for name, v in layer.computed.items())
-        offsets.append(offset * flat)
-    return np.stack(offsets)
+    for chain in record.chains:
+        offset = np.where(chain.a <= 0, -1.0, 0.0)
+        lowered = split(chain.cell, (chain.a + offset)[:, 0])
+        found = chain.cell.step(lowered, split_state(chain.cell, chain.before[:, :, 0]))
+        flat = all(np.array_equal(found[name], v[:, 0]) for name, v in chain.computed.items())
+        offsets.append(offset if flat else np.zeros_like(offset))
+    return offsets
 
 
-def _errors(
-    model: LanguageModel, passage: Passage, progress: Progress
-) -> tuple[dict[str, float], bool]:
+def _errors(model: Model, passage: Passage, progress: Progress) -> tuple[dict[str, float], bool]:
     """Each matrix's error, and whether the finite differences are steady enough to judge by."""
     probe, rng = _Probe(model, passage), np.random.default_rng(0)
     gradients = probe.compact(text_gradient(model, passage)).named

@@ -9,7 +9,7 @@ import numpy as np
 from rnnviz.analysis.check.answers import OUTPUT_LAYER
 from rnnviz.analysis.check.course_layouts import CS231N_GATES, gate_sorter
 from rnnviz.analysis.check.wrong_passes import Gradient, truncated_gradients, wrong_gradients
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, norms
@@ -31,7 +31,7 @@ def relative_error(a: Floats, b: Floats, floor: float = 0.0) -> float:
 
 
 def find_mistakes(
-    model: LanguageModel, passage: Passage, true: Gradient, wrong: Gradient, progress: Progress
+    model: Model, passage: Passage, true: Gradient, wrong: Gradient, progress: Progress
 ) -> dict[str, Message]:
     """For each wrong answer, the mistakes that would give it."""
     closest = partial(_closest, int(passage.scored.sum()), model.cell)
@@ -49,7 +49,7 @@ def find_mistakes(
         for name in open_cases:
             closer(name, gradient, mistake)
     open_cases = {name for name in open_cases if found[name][0] > ANSWER_TOLERANCE}
-    open_cases -= set(found if model.wired else OUTPUT_LAYER)  # truncation does not touch those
+    open_cases -= set(OUTPUT_LAYER)  # truncation does not touch those
     for limit, truncated in enumerate(truncated_gradients(model, passage) if open_cases else ()):
         progress(limit / len(passage))
         mistake = Message(

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
-from rnnviz.analysis.trace import read_passage, text_gradient
+from rnnviz.analysis.trace import at_features, read_passage, text_gradient
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
-from rnnviz.model.bptt import add_gradient, add_link, chains, summed_deltas
+from rnnviz.model.bptt import add_gradient, all_losses, by_distance, from_the_head
 from rnnviz.model.cells.base import Named, Values
+from rnnviz.model.cells.slopes import paths
 from rnnviz.model.cells.vanilla import Tanh
-from rnnviz.model.network import LayerRecord, Record
+from rnnviz.model.chain import ChainRecord
+from rnnviz.model.network import Record
 from rnnviz.model.weights import Weights
 
 Gradient = Mapping[str, Floats]
@@ -29,7 +31,7 @@ class _SlopeOfTheState(Tanh):
         return {"a": ds * (1 - np.tanh(now.s) ** 2)}
 
 
-def wrong_gradients(model: LanguageModel, passage: Passage) -> Iterator[tuple[Message, Gradient]]:
+def wrong_gradients(model: Model, passage: Passage) -> Iterator[tuple[Message, Gradient]]:
     """Each mistake, and the gradient that it gives."""
     if model.settings.bias:
         unbiased = Message("The forward pass leaves out biases: a has b_s added, and z has b_o.")
@@ -39,22 +41,21 @@ def wrong_gradients(model: LanguageModel, passage: Passage) -> Iterator[tuple[Me
                 if name.startswith(names):
                     array[:] = 0
             yield unbiased, text_gradient(replace(model, stored=weights), passage).named
-    if model.wired:
-        return
     record, reading = read_passage(model, passage)
 
-    def altered(change: Callable[[LayerRecord], LayerRecord]) -> Record:
-        return replace(record, layers=tuple(map(change, record.layers)))
+    def altered(change: Callable[[ChainRecord], ChainRecord]) -> Record:
+        return replace(record, chains=tuple(map(change, record.chains)))
 
     def gradient(walked: Record, summed: Record = record) -> Gradient:
-        into = Weights.zeros(model.stored.architecture, np.float64)
-        return add_gradient(summed, summed_deltas(walked, reading.grad_s), into).named
+        into = Weights.zeros(model.architecture, np.float64)
+        return add_gradient(summed, all_losses(walked, at_features(record, reading)), into).named
 
-    yield (
-        Message("It has s_t where the previous state belongs: W's term is δ_t s_(t−1)ᵀ."),
-        gradient(record, altered(lambda one: replace(one, before={"s": one.signals["s"]}))),
-    )
-    if model.cell.blocks:
+    if model.cell.has_W:
+        yield (
+            Message("It has s_t where the previous state belongs: W's term is δ_t s_(t−1)ᵀ."),
+            gradient(record, altered(lambda one: replace(one, before=one.after))),
+        )
+    if not paths(model.cell).plain:
         return
     yield (
         Message("It leaves out the slope of the activation: for tanh, δ_k = g_k ⊙ (1 − s_k²)."),
@@ -66,17 +67,18 @@ def wrong_gradients(model: LanguageModel, passage: Passage) -> Iterator[tuple[Me
     )
     yield (
         Message("It goes back through W, where it should through the transpose: Wᵀ δ_k."),
-        gradient(
-            altered(lambda one: replace(one, weights=one.weights._replace(W=one.weights.W.T)))
-        ),
+        gradient(altered(_with_W_transposed)),
     )
 
 
-def truncated_gradients(model: LanguageModel, passage: Passage) -> Iterator[Gradient]:
-    """For K = 0, 1, … in turn, each for the price of one more link of the chains."""
+def _with_W_transposed(chain: ChainRecord) -> ChainRecord:
+    assert chain.weights.W is not None
+    return replace(chain, weights=chain.weights._replace(W=chain.weights.W.T))
+
+
+def truncated_gradients(model: Model, passage: Passage) -> Iterator[Gradient]:
+    """For K = 0, 1, … in turn, each for the price of one more step back."""
     record, reading = read_passage(model, passage)
-    deltas = [np.zeros_like(layer.a) for layer in record.layers]
-    for link in chains(record, np.arange(len(passage)), reading.grad_s):
-        add_link(deltas, link)
-        gradient = Weights.zeros(model.stored.architecture, np.float64)
-        yield add_gradient(record, deltas, gradient).named
+    gradient = Weights.zeros(model.architecture, np.float64)
+    for terms in by_distance(record, from_the_head(record, at_features(record, reading))):
+        yield add_gradient(record, terms, gradient).named

@@ -11,6 +11,7 @@ from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.analysis.walk.stages import Stage
 from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.cells.diagram import sub
+from rnnviz.model.inputs import OneHot
 
 MOST_SHOWN = 16
 _EXCERPT = 5
@@ -90,8 +91,8 @@ class Blocks:
         likeliest = np.argsort(-walk.logits(self.k))[:MOST_SHOWN].tolist()
         self.outputs = _axis(shape.vocab, [self.target, *likeliest], tokens.__getitem__)
         chosen = [entry.column] * (entry.matrix == "U")
-        if walk.layer.x is not None:
-            self.inputs = _axis(walk.layer.x.shape[1], chosen)
+        if not isinstance(walk.layer.x, OneHot):
+            self.inputs = _axis(walk.layer.weights.U.shape[1], chosen)
         else:
             *read, last = walk.passage.input_ids[: self.k + 1].tolist()
             self.inputs = _axis(shape.vocab, [last, *chosen, *read[::-1]], tokens.__getitem__)
@@ -110,17 +111,21 @@ class Blocks:
         return column(name, vector, self.units)
 
     def now(self, signal: str) -> Block:
-        return self.unit(sub(signal, self.k), self.walk.layer.signals[signal][self.k])
+        return self.unit(sub(signal, self.k), self.walk.layer.signals[signal][self.k, 0])
 
     def top_state(self) -> Block:
         """What V reads."""
-        return self.unit(top_state(self.walk.model, self.k), self.walk.record.s[self.k])
+        return self.unit(
+            top_state(self.walk.model, self.k), self.walk.record.all_features[self.k, 0]
+        )
 
     def from_above(self, k: int) -> Block:
         return self.unit(from_above(self.walk.model, self.t, k), self.walk.from_above[k])
 
     def before(self, part: str) -> Block:
-        return self.unit(sub(part, self.k - 1), self.walk.layer.before[part][self.k])
+        return self.unit(
+            sub(part, self.k - 1), self.walk.layer.before[self.kind.state.index(part), self.k, 0]
+        )
 
     def x(self) -> Block:
         return column(sub("x", self.k), self.walk.x(self.k), self.inputs)

@@ -6,7 +6,7 @@ from rnnviz.analysis.notation import Notation
 from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.walk.blocks import Block, Blocks, Equation, column, transposed
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Named, for_U, input_names
+from rnnviz.model.cells.base import Named
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import (
     Term,
@@ -15,7 +15,8 @@ from rnnviz.model.cells.equations import (
     function_name,
     later_equations,
 )
-from rnnviz.model.cells.slopes import slopes, wiring
+from rnnviz.model.cells.packing import for_U, input_names
+from rnnviz.model.cells.slopes import paths, slopes
 
 
 class CellStages(Blocks):
@@ -26,26 +27,28 @@ class CellStages(Blocks):
         walk, k, b_s = self.walk, self.k, self.walk.layer.weights.b_s
         product: Equation = [self.matrix("W"), "·", self.before("s")]
         recurrent, Ws = walk.from_state(k), f"W {sub('s', k - 1)}"
-        drive = walk.from_input(k) + (0 if b_s is None else b_s)
+        Ux_and_bias = walk.from_input(k) + (0 if b_s is None else b_s)
         if self.kind.apart:
             n, Ux = self.whole_blocks.size, f"U {sub('x', k)}" + self.bias * f" + {sub('b', 's')}"
             found = [[*product, "=", column(Ws, recurrent, self.stacked)]]
             if n:
                 parts = column(Ws, recurrent[:n], self.whole_blocks)
-                added: Equation = [parts, "+", column(Ux, drive[:n], self.whole_blocks)]
-                a = column(sub("a", k), (recurrent + drive)[:n], self.whole_blocks)
+                added: Equation = [parts, "+", column(Ux, Ux_and_bias[:n], self.whole_blocks)]
+                a = column(sub("a", k), (recurrent + Ux_and_bias)[:n], self.whole_blocks)
                 found.append(added + (self._activated() or ["=", a]))
             return found
         added = [*product, "+", self.from_input()]
         if b_s is not None:
             added += ["+", column(sub("b", "s"), b_s, self.stacked)]
-        a = column(sub("a", k), recurrent + drive, self.stacked)
+        a = column(sub("a", k), recurrent + Ux_and_bias, self.stacked)
         return [[*added, "=", a, *self._activated()]]
 
     def cell(self) -> list[Equation]:
         """The rest of the cell's equations. Without any, it goes straight to the state."""
         if not self.kind.equations:
-            a = column(sub("a", self.k), for_U(self.kind, self.walk.layer.a[self.k]), self.stacked)
+            a = column(
+                sub("a", self.k), for_U(self.kind, self.walk.layer.a[self.k, 0]), self.stacked
+            )
             return [[a, "step", self.now(part)] for part in self.kind.state[::-1]]
         found = []
         for symbol, term in later_equations(self.kind).items():
@@ -56,20 +59,20 @@ class CellStages(Blocks):
 
     def term(self) -> list[Equation]:
         """From the gradient at the state to δ."""
-        cell, k, g, wired = self.kind, self.k, self.g(self.k), wiring(self.kind)
-        if not wired.unit_by_unit or None in wired.through:
+        cell, k, g, ways = self.kind, self.k, self.g(self.k), paths(self.kind)
+        if not ways.unit_by_unit or None in ways.through:
             return [[g, "step_back", self.delta("U")]]
         by, found = self._slopes(), list[Equation]()
         if "c" in by["s"]:
             through = self.unit(f"∂{sub('s', k)}/∂{sub('c', k)}", by["s"]["c"])
             found.append([self._along_cell(k), "+", through, "⊙", g, "=", self.grad_c()])
-        blocks = dict(zip(input_names(cell), map(str, wired.through), strict=True))
+        blocks = dict(zip(input_names(cell), map(str, ways.through), strict=True))
         recalled = blocks.pop("a_recalled", None)
         slope = np.concatenate([by[part][name] for name, part in blocks.items()])
         arriving = self.walk.grad[[cell.state.index(part) for part in blocks.values()], k].ravel()
         parts = f"({', '.join(blocks.values())})"
         name = f"∂{sub('s', k) if set(blocks.values()) == {'s'} else parts}/∂{sub('a', k)}"
-        slopes_ = column(sub("f′", k) if wired.plain else name, slope, self.stacked)
+        slopes_ = column(sub("f′", k) if ways.plain else name, slope, self.stacked)
         at_state = g if parts == "(s)" else column(f"{self.E}/∂{parts}", arriving, self.stacked)
         found.append([slopes_, "⊙", at_state, "=", self.delta("U")])
         if recalled is not None:
@@ -85,7 +88,7 @@ class CellStages(Blocks):
 
     def back(self) -> list[Equation]:
         """From δ, and any direct paths, to the gradient at the previous state."""
-        k, direct = self.k, wiring(self.kind).direct
+        k, direct = self.k, paths(self.kind).direct
         parts: Equation = [transposed(self.matrix("W")), "·", self.delta("W")]
         if "s_before" in direct:
             parts += ["+", *self._direct("s", self.g(k))]
@@ -111,7 +114,7 @@ class CellStages(Blocks):
             stepped = symbol == "a" or symbol in self.walk.layer.signals
             return sub(symbol, self.k) if stepped else notation.symbol(symbol)
 
-        values = constants(self.kind) | cell_values(self.walk.record, self.walk.model.layer, self.k)
+        values = constants(self.kind) | cell_values(self.walk.layer, self.k)
         name = term.text(show, inside=1)
         return self.unit(name, np.broadcast_to(term.value(values), self.H))
 
@@ -134,13 +137,13 @@ class CellStages(Blocks):
         return self.unit(f"{sub('c', k)} ← {sub('c', k + 1)}", values)
 
     def _slopes(self) -> dict[str, Named]:
-        step = self.walk.layer.at(slice(self.k, self.k + 1))
-        found = {part: slopes(self.kind, *step, part) for part in self.kind.state}
+        step = self.walk.layer.at(np.array([self.k]), np.array([0]))
+        found = {part: slopes(self.walk.layer.cell, *step, part) for part in self.kind.state}
         return {part: {name: v[0] for name, v in by.items()} for part, by in found.items()}
 
     def _signals(self) -> list[str]:
         return [symbol for symbol in self.walk.layer.signals if symbol not in self.kind.state]
 
     def _at(self, symbol: str) -> Floats:
-        values: Floats = self.walk.layer.signals[symbol][self.k]
+        values: Floats = self.walk.layer.signals[symbol][self.k, 0]
         return values

@@ -11,6 +11,7 @@ from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.analysis.walk.stages import UPDATING, Stage
 from rnnviz.analysis.walk.updating import UpdateStages
 from rnnviz.model.cells.diagram import sub
+from rnnviz.model.inputs import OneHot
 from rnnviz.training.state import Checkpoint
 
 
@@ -35,7 +36,7 @@ class _Stages(CellStages):
 
     def input(self) -> list[Equation]:
         U, x = self.matrix("U"), self.x()
-        if self.walk.layer.x is None:
+        if isinstance(self.walk.layer.x, OneHot):
             token = int(self.walk.passage.input_ids[self.k])
             U, x = replace(U, marked=(None, token)), replace(x, marked=(token, None))
         return [[U, "·", x, "=", self.from_input()]]

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.analysis.check.gradient_check import TOLERANCE
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.step import from_input
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
-from rnnviz.model.bptt import chains
-from rnnviz.model.cells.base import Named, combine, for_U, for_W
-from rnnviz.model.head import logits, losses_and_errors, softmax
-from rnnviz.model.network import unroll
+from rnnviz.model.bptt import each_loss
+from rnnviz.model.cells.base import Named
+from rnnviz.model.cells.packing import call_step_back, combine, for_U, for_W
+from rnnviz.model.network import read
+from rnnviz.model.output import logits, prediction, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 
@@ -57,38 +58,32 @@ class Walk:
     """The forward pass, and the chain of the loss at step t. Arrays are indexed by step."""
 
     def __init__(
-        self, model: LanguageModel, passage: Passage, t: int, progress: Progress = no_progress
+        self, model: Model, passage: Passage, t: int, progress: Progress = no_progress
     ) -> None:
         if not (0 <= t < len(passage) and passage.scored[t]):
             raise RnnvizError("Step {t} has no loss. Choose a step that has an output.", t=t)
         self.model, self.passage, self.t, self.weights = model, passage, t, model.weights
         self.record, self.reading = read_passage(model, passage)
-        self.layer = self.record.layers[model.layer]
-        self.grad = np.empty((len(model.cell.state), t + 1, model.settings.hidden))  # s, then c
-        self._arrived = np.zeros_like(self.grad)  # at each step from the next
-        self.from_above = np.zeros_like(self.grad[0])  # Uᵀ δ(t,k) of the next layer up, if any
-        delta = np.empty_like(self.layer.a[: t + 1])
+        self.layer = self.record.chains[model.chain]
         with np.errstate(all="ignore"):
-            for link in chains(self.record, np.array([t]), self.reading.grad_s[t : t + 1]):
-                progress(link.lag / (t + 1))
-                k, layer = t - link.lag, model.layer
-                self.grad[:, k], delta[k] = link.grad[layer][:, 0], link.delta[layer][0]
-                self._arrived[:, k - 1] = link.earlier[layer][:, 0] if k else 0
-                if not model.at_top:
-                    above = for_U(model.cell, link.delta[layer + 1][0])
-                    self.from_above[k] = above @ self.weights.layers[layer + 1].U
+            gradients = each_loss(self.record, np.array([t]), self.reading.gradient[t : t + 1])
+            own = gradients[model.chain]
+            self.grad = own.state[:, : t + 1, 0]  # s, then c
+            self._arrived = np.zeros_like(self.grad)  # at each step from the next
+            self._arrived[:, :t] = own.earlier[:, 1 : t + 1, 0]
+            self.from_above = np.zeros_like(self.grad[0])  # Uᵀ δ(t,k) of the next layer up, if any
+            if not model.at_top:
+                above = for_U(model.cell, gradients[model.chain + 1].delta[: t + 1, 0])
+                self.from_above = above @ self.weights.chains[model.chain + 1].U
+        delta = own.delta[: t + 1, 0]
         # δ(t,k) as each matrix meets it. The two differ only if a block comes apart.
         self.deltas = {"W": for_W(model.cell, delta), "U": for_U(model.cell, delta)}
 
     def factors(self, matrix: str, steps: slice, columns: Ints) -> Floats:
         """These columns of what the matrix multiplies at these steps: s_{k-1} or x_k."""
         if matrix == "W":
-            return self.layer.before["s"][steps][:, columns]
-        if self.layer.x is not None:
-            return self.layer.x[steps][:, columns]
-        ids = self.passage.input_ids[steps]
-        one_hot: Floats = (ids[:, None] == columns).astype(np.float64)
-        return one_hot
+            return self.layer.before[0, steps, 0][:, columns]
+        return self.layer.x.entries(columns, steps)[:, 0]
 
     def x(self, k: int) -> Floats:
         columns = np.arange(self.layer.weights.U.shape[1])
@@ -97,29 +92,33 @@ class Walk:
 
     def from_input(self, k: int) -> Floats:
         """U x_k."""
-        return from_input(self.record, self.model.layer, k)
+        return from_input(self.layer, k)
 
     def from_state(self, k: int) -> Floats:
         """W s_{k-1}."""
-        product: Floats = self.layer.weights.W @ self.layer.before["s"][k]
+        product: Floats = self.model.matrix("W") @ self.layer.before[0, k, 0]
         return product
 
     def logits(self, k: int) -> Floats:
-        return logits(self.weights, self.record.s[k])
+        return logits(self.weights, self.record.all_features[k, 0])
 
     def prediction(self, k: int) -> Floats:
-        return softmax(self.logits(k))
+        return prediction(self.weights, self.record.all_features[k, 0])
 
     def error(self) -> Floats:
         """ô_t - y_t."""
         target = self.passage.target_ids[self.t : self.t + 1]
-        error: Floats = losses_and_errors(self.logits(self.t)[None], target)[1][0]
+        error: Floats = self.model.architecture.head.loss_and_error(
+            self.logits(self.t)[None], target
+        )[1][0]
         return error
 
     def direct(self, k: int) -> Named:
         """What `step_back` gives at step k, with `s_before` and `c_before` if it has such paths."""
-        ds, dc = self.grad[0, k : k + 1], self._arrived[-1, k : k + 1] * (len(self.grad) > 1)
-        found = self.model.cell.step_back(*self.layer.at(slice(k, k + 1)), ds, dc)
+        at_state = self._arrived[:, k : k + 1].copy()
+        at_state[0] = self.grad[0, k]
+        now, before = self.layer.at(np.array([k]), np.array([0]))
+        found = call_step_back(self.layer.cell, now, before, at_state)
         return {name: values[0] for name, values in found.items()}
 
     def total(self, matrix: str, rows: Ints, columns: Ints) -> Floats:
@@ -150,23 +149,23 @@ class Walk:
 
     def _nudged_loss(self, entry: WeightIndex, factor: Floats, nudge: float) -> float:
         """E_t from a fresh forward pass, with the entry moved at every step."""
-        weights, steps, cell = self.weights, self.t + 1, self.model.cell
-        offset = np.zeros((len(weights.layers), steps, self.layer.a.shape[1]))
+        weights = self.weights
+        steps = self.t + 1
+        offsets = [np.zeros_like(chain.a[:steps]) for chain in self.record.chains]
         if entry.matrix == "W":
             weights = Weights(weights.architecture, weights.table, weights.dense.copy())
-            weights.layers[self.model.layer].W[entry.row, entry.column] += nudge
+            weights.named[self.model.parameter("W")][entry.row, entry.column] += nudge
         else:  # U itself may be huge, and in float32
-            moved = np.zeros((steps, len(self.layer.weights.U)))
-            moved[:, entry.row] = nudge * factor
-            offset[self.model.layer] = combine(cell, moved, 0 * moved, None)
-        inputs, hold = self.record.inputs[:steps], self.model.network.hold(0)
-        s = unroll(weights, inputs, self.passage.start, offset, hold).s
-        z, y = logits(weights, s[-1:]), self.passage.target_ids[self.t : steps]
-        return float(losses_and_errors(z, y)[0][0])
+            moved = np.zeros((steps, 1, len(self.layer.weights.U)))
+            moved[:, 0, entry.row] = nudge * factor
+            offsets[self.model.chain] = combine(self.model.cell, moved, 0 * moved, None)
+        batch = self.passage.first_steps(steps).as_batch()
+        features = read(weights, batch, self.model.hold(0), offsets).features[-1]
+        return float(read_out(weights, features, self.passage.target_ids[self.t : steps]).loss[0])
 
 
 def entry_sum(
-    model: LanguageModel, passage: Passage, t: int, matrix: str, row: int, column: int
+    model: Model, passage: Passage, t: int, matrix: str, row: int, column: int
 ) -> EntrySum:
     """The terms of one entry of ∂E_t/∂W or ∂E_t/∂U, and the central difference of E_t."""
     return Walk(model, passage, t).entry_sum(WeightIndex(matrix, row, column))

@@ -75,7 +75,7 @@ class UpdateStages(Blocks):
 
     def _W(self, weights: Weights) -> Floats:
         rows, columns = self.axes("W")
-        W = weights.layers[self.walk.model.layer].W
+        W = weights.named[self.walk.model.parameter("W")]
         return np.asarray(W[np.ix_(rows.picks, columns.picks)])
 
     def _block(self, name: str, values: Floats) -> Block:

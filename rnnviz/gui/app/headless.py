@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
@@ -118,9 +118,9 @@ def _at_best(state: RunState) -> RunState:
     return trainer.state(state.sentence)
 
 
-def _checked_model(state: RunState, request: Request) -> LanguageModel:
-    model = LanguageModel.of(state).with_layer(request.layer)
-    offered = [name for name in OF_RUN_FILES if FIGURES[name].suits(model.offers)]
+def _checked_model(state: RunState, request: Request) -> Model:
+    model = Model.of(state).with_layer(request.layer)
+    offered = [name for name in OF_RUN_FILES if FIGURES[name].suits(model.has)]
     if request.view not in offered:
         raise RnnvizError(
             "The view “{view}” does not apply to this model. These do: {views}.",
@@ -136,12 +136,12 @@ def _checked_model(state: RunState, request: Request) -> LanguageModel:
     return model
 
 
-def _inspect(session: "Session", request: Request, model: LanguageModel) -> None:
+def _inspect(session: "Session", request: Request, model: Model) -> None:
     inspection, step = session.inspection, request.step
     options = inspection.options
     options.figure_size, options.figure_steps = request.size, request.steps
     options.figure_notes = request.notes
-    inspection.set_option("layer", model.layer_number)
+    inspection.set_option("layer", model.chain)
     if request.text is not None:
         if request.view == "prediction" and step is None:
             prefix = model.without_answer(request.text)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.model.batch import Batch
 from rnnviz.progress import Progress
 from rnnviz.storage.opening import resume
@@ -28,7 +28,7 @@ _WORTH_ASKING_AFTER = 10.0  # seconds of training
 class Snapshot:
     """A run at one update. Nothing in it changes, so any thread may read it."""
 
-    model: LanguageModel
+    model: Model
     update: int
     epochs: float
     curves: Curves
@@ -36,7 +36,7 @@ class Snapshot:
     batch: Batch | None = None  # the latest that was trained on
     tokens_per_second: float = 0.0
     rewound: bool = False
-    before: LanguageModel | None = None  # as it was one update ago, if that is known
+    before: Model | None = None  # as it was one update ago, if that is known
     checkpoint: Checkpoint | None = None  # of this very update; only while training is paused
 
     @property
@@ -50,7 +50,7 @@ class Snapshot:
     def at(self, moment: Checkpoint) -> "Snapshot":
         """The run as it was at one of its moments."""
         return Snapshot(
-            LanguageModel(moment.weights, self.corpus, moment.settings),
+            Model(moment.weights, self.corpus, moment.settings),
             moment.update,
             moment.tokens / max(1, len(self.corpus.train) - 1),
             curves_until(self.curves, moment.update),
@@ -91,7 +91,7 @@ class Run:
         self.checkpoints = trainer.moments or self.checkpoints
         self.checkpoints.keep(self.trainer)
         self._version: tuple[object, ...] = ()
-        self._before: LanguageModel | None = None
+        self._before: Model | None = None
         self._checkpoint: Checkpoint | None = self.checkpoints.kept[-1]
         self.take_snapshot()
 
@@ -143,7 +143,7 @@ class Run:
                 self._before, self._checkpoint = self._model if one_update else None, None
             self._version = version
             weights = trainer.weights.frozen_copy()
-            self._model: LanguageModel = LanguageModel(weights, trainer.corpus, trainer.settings)
+            self._model: Model = Model(weights, trainer.corpus, trainer.settings)
         if self._checkpoint is None and not running:
             self._checkpoint = trainer.checkpoint(self._model.stored)
         self.snapshot: Snapshot = Snapshot(

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files import png
 from rnnviz.gui.files.animation import Animation
@@ -27,8 +28,8 @@ class ExportDialog(WorkingDialog):
         super().__init__(parent, session, tr("Export a view"))
         self.figure: Figure | None = None
         self._animation: Animation | None = None
-        offers = session.shown.model.offers if session.shown else frozenset()
-        self.views = Choice({key: tr(v.label) for key, v in FIGURES.items() if v.suits(offers)})
+        has = session.shown.model.has if session.shown else Has.NOTHING
+        self.views = Choice({key: tr(v.label) for key, v in FIGURES.items() if v.suits(has)})
         describe(self.views, tr("View to export"))
         self.views.choose(name)
         self.views.currentIndexChanged.connect(self._prepare)

@@ -24,7 +24,7 @@ from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
-from rnnviz.model.head import logits
+from rnnviz.model.output import logits
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import Evaluation
@@ -102,7 +102,7 @@ class Scene:
         """At the selected step."""
         model = self.frame.model
         tokens = model.split(model.without_answer(self.options.pinned))
-        state: Floats = model.read(model.input_ids(tokens)).s[self.t]
+        state: Floats = model.read(model.input_ids(tokens)).features[self.t, 0]
         return state
 
     def descent(self, clip: float | None) -> Floats:
@@ -120,7 +120,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "update": lambda s: s.frame.snapshot.update,
     "C": lambda s: len(s.frame.model.outputs),
     "ln_C": lambda s: math.log(len(s.frame.model.outputs)),
-    "weights": lambda s: s.frame.model.stored.architecture.size,
+    "weights": lambda s: s.frame.model.architecture.size,
     "train_loss": lambda s: s.frame.snapshot.curves.train_loss,
     "held_out": lambda s: s.held_out.loss,
     "perplexity": lambda s: perplexity(s.held_out.loss),
@@ -167,13 +167,13 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "attended_step": lambda s: s.attention.argmax(),
     "attended_share": lambda s: s.attention.max(),
     # Causes
-    "plural": lambda s: plural_share(s.frame.model, s.frame.record.s[s.t]),
+    "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
     "cause_influence": lambda s: np.nanmax(s.influences),
     "pinned_guess": lambda s: s.frame.model.outputs.tokens[
         logits(s.frame.model.weights, s.pinned_state).argmax()
     ],
-    "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.s[s.t]),
+    "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.all_features[s.t, 0]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
     "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Suggestion, suggest
 from rnnviz.analysis.trace import Trace, traces
@@ -23,8 +23,9 @@ from rnnviz.gui.session.options import WHAT_IFS, ViewOptions
 from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.chain import ChainRecord
 from rnnviz.model.intervention import Clamp, Patch
-from rnnviz.model.network import LayerRecord, Record
+from rnnviz.model.network import Record
 from rnnviz.progress import Progress
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.divergence import DivergedError
@@ -39,7 +40,7 @@ class Frame:
     """One consistent picture: these weights reading this passage."""
 
     snapshot: Snapshot
-    model: LanguageModel  # the snapshot's, with any what-ifs
+    model: Model  # the snapshot's, with any what-ifs
     passage: Passage
     record: Record
     traces: tuple[Trace, ...]  # of every row of the network
@@ -51,19 +52,19 @@ class Frame:
 
     @property
     def row(self) -> int:
-        return self.model.row_of(self.model.layer_number)
+        return self.model.row_of(self.model.chain)
 
     @property
     def guessed(self) -> Flags:
         """The steps whose guess is shown."""
-        if "running verdict" in self.model.offers:
+        if self.model.architecture.one_verdict:
             return np.isfinite(self.trace.guess_probability) | self.passage.scored
         return self.passage.scored
 
     @property
-    def layer(self) -> LayerRecord:
+    def chain(self) -> ChainRecord:
         """The inspected one."""
-        return self.record.layers[self.model.layer]
+        return self.record.chains[self.model.chain]
 
     @property
     def detour(self) -> tuple[int | None, bool] | None:
@@ -79,7 +80,7 @@ class Frame:
         limit = MAX_INSPECTED_TOKENS if self.model.corpus.answers else settings.window - 1
         return (
             limit
-            if self.model.wired or settings.truncate is None
+            if not self.model.architecture.is_stack or settings.truncate is None
             else min(limit, settings.truncate)
         )
 
@@ -90,11 +91,11 @@ class Frame:
         return trace.grad_state if table is None else table
 
 
-def _patched(model: LanguageModel, donor: str, step: int) -> LanguageModel:
+def _patched(model: Model, donor: str, step: int) -> Model:
     """With the state that the donor text has at that step, or at its end if it is shorter."""
     ids = model.input_ids(model.split(model.without_answer(donor)))
     state = model.read(ids[min(1 - model.task.lead, len(ids) - 1) :][: step + 1]).final_state()
-    patch = Patch(step, state.reshape(model.depth, -1, *state.shape[1:]))
+    patch = Patch(step, dict(enumerate(np.split(state, len(model.chains)))))
     return model.what_if(replace(model.intervention, patch=patch))
 
 
@@ -115,7 +116,7 @@ class Inspection(QObject):
         self.text = ""
         self.selected = 0
         self.hovered: int | None = None
-        self.unit = self.frame_layer = 0
+        self.unit = self.frame_chain = 0
         self.unit_order: Ints | None = None  # when the heatmap is sorted
         self.options = ViewOptions()
         self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
@@ -169,7 +170,7 @@ class Inspection(QObject):
 
     def clamp(self, layer: int, unit: int, value: float | None) -> None:
         """None lets the unit go."""
-        others = tuple(c for c in self.options.clamps if (c.layer, c.unit) != (layer, unit))
+        others = tuple(c for c in self.options.clamps if (c.chain, c.unit) != (layer, unit))
         self.set_option("clamps", others if value is None else (*others, Clamp(layer, unit, value)))
 
     def end_what_ifs(self) -> None:
@@ -202,7 +203,7 @@ class Inspection(QObject):
             self._select_anew = self._fit_anew = True
             self.options.corpus_place, self.options.span = 0, None
             self.set_option("looked_for", ViewOptions().looked_for)
-        elif old.model.stored.architecture != model.stored.architecture:
+        elif old.model.architecture != model.architecture:
             self._fit_anew = True
         try:
             self._passage, self.text = model.passage(run.sentence), run.sentence
@@ -221,7 +222,7 @@ class Inspection(QObject):
         self._playback.tracing.cancel(self)
         self._traced, self.unit_order, self._held = (), None, None
         self.set_option("sort", False)
-        if old is not None and old.model.wired != model.wired:
+        if old is not None and old.model.architecture.is_stack != model.architecture.is_stack:
             self.set_option("layer", None)
         self.end_what_ifs()
         self.text_changed.emit()
@@ -233,7 +234,9 @@ class Inspection(QObject):
         options = self.options
         follow, layer, change = options.follow, options.layer, options.intervention(shown.model)
         patch = (
-            None if options.patch is None or shown.model.wired else (options.pinned, options.patch)
+            None
+            if options.patch is None or not shown.model.architecture.is_stack
+            else (options.pinned, options.patch)
         )
         wanted = (shown, typed, follow, change, patch, layer)
         if wanted == self._traced:
@@ -251,7 +254,7 @@ class Inspection(QObject):
             if patch is not None:
                 model = _patched(model, *patch)
             if layer is not None:
-                model = model.with_chain(min(layer, model.depth - 1))
+                model = model.with_chain(min(layer, len(model.chains) - 1))
             with contextlib.suppress(RnnvizError):  # the prediction panel says why
                 suggestion = suggest(model, prefix, MOST_CANDIDATES) if prefix else None
             now = model.passage(text) if passage.own else passage  # its answer changes as it learns
@@ -302,8 +305,8 @@ class Inspection(QObject):
             self.selected = last if worded else max(0, last - 1)
             if frame.model.settings.bidirectional and frame.passage.scored.all():
                 self.selected = last // 2  # from where the gradient goes both ways
-        if self.frame_layer != frame.model.layer_number:
-            self.frame_layer, self.unit_order = frame.model.layer_number, None
+        if self.frame_chain != frame.model.chain:
+            self.frame_chain, self.unit_order = frame.model.chain, None
         if self._fit_anew:
             self._forget_scales()
         self._select_anew = self._fit_anew = False

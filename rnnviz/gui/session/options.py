@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
 from rnnviz.i18n import Message
 from rnnviz.model.intervention import Clamp, Intervention
@@ -75,11 +75,11 @@ class ViewOptions:
     figure_steps: tuple[int, int] | None = None  # the first and the last
     figure_notes: bool = False  # whether a figure has the help text and the selection
 
-    def intervention(self, model: LanguageModel) -> Intervention:
+    def intervention(self, model: Model) -> Intervention:
         """Without the patch, which belongs to one sentence."""
-        depth, hidden = model.depth, model.settings.hidden
+        depth, hidden = len(model.chains), model.settings.hidden
         return Intervention(
-            self.w_scale, tuple(c for c in self.clamps if c.layer < depth and c.unit < hidden)
+            self.w_scale, tuple(c for c in self.clamps if c.chain < depth and c.unit < hidden)
         )
 
     def what_ifs(self) -> list[Message]:

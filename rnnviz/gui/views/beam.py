@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QScrollBar, QSpinBox
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import search, text_of
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, percent, shown, tip
@@ -111,7 +111,7 @@ class Tree(Canvas):
         describe(self.scroll_bar, tr("Scroll through the text"))
         self.scroll_bar.valueChanged.connect(self.update)
 
-    def show_beams(self, model: LanguageModel, beams: Beams) -> None:
+    def show_beams(self, model: Model, beams: Beams) -> None:
         self.beams, self.tokens = beams, model.outputs.tokens
         names = (shown(self.tokens[one.ids[-1]]) for beam in beams[1:] for one in beam)
         widest = max((text_width(name) for name in names), default=0)

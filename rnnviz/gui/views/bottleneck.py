@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QSize
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.bottleneck import gradient_at_inputs
 from rnnviz.analysis.mistakes import held_out_results
-from rnnviz.analysis.wired import gradient_at_inputs
+from rnnviz.analysis.model import Model
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.session.inspection import Frame
@@ -22,16 +23,16 @@ from rnnviz.storage.tables import Table
 Lines = dict[tuple[int, bool], Floats]  # by run, and whether attention's own path is cut
 
 
-def _by_length(models: list[LanguageModel], progress: Progress) -> list[tuple[Floats, Floats]]:
+def _by_length(models: list[Model], progress: Progress) -> list[tuple[Floats, Floats]]:
     return [held_out_results(model, progress).by_length() for model in models]
 
 
-def _gradients(models: list[LanguageModel], frame: Frame, t: int, progress: Progress) -> Lines:
+def _gradients(models: list[Model], frame: Frame, t: int, progress: Progress) -> Lines:
     """Every run reads the same source and answer."""
     lines, text = {}, frame.model.text_of(frame.passage)
     for index, model in enumerate(models):
         passage = model.passage(text) if index else frame.passage
-        for cut in (False, True)[: 1 + ("attention" in model.offers)]:
+        for cut in (False, True)[: 1 + (Has.ATTENTION in model.has)]:
             if passage.inputs == frame.passage.inputs:
                 progress(0)
                 lines[index, cut] = gradient_at_inputs(model, passage, t, not cut)
@@ -56,9 +57,7 @@ class BottleneckView(MeasuredView):
         self._names: list[str] = []
 
     def refresh(self, frame: Frame) -> None:
-        runs = [
-            run for run in compared(self.session)[1:] if "translation" in run.snapshot.model.offers
-        ]
+        runs = [run for run in compared(self.session)[1:] if Has.DECODER in run.snapshot.model.has]
         kept, passage = [run.snapshot.model for run in runs], frame.passage
         t, real = max(self.inspection.selected, passage.source), frame.snapshot.model
         self.measure(self.lengths, frame, real, partial(_by_length, [real, *kept]), (*kept,))
@@ -67,7 +66,7 @@ class BottleneckView(MeasuredView):
 
         colours = [self.session.runs.colour_of(run) for run in (*compared(self.session)[:1], *runs)]
         self._names = [
-            tr("with attention") if "attention" in model.offers else tr("without attention")
+            tr("with attention") if Has.ATTENTION in model.has else tr("without attention")
             for model in (real, *kept)
         ]
         lengths, lines = self.lengths.result or [], self.lines.result or {}

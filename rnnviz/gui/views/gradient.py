@@ -77,7 +77,7 @@ class GradientView(StepView):
             ]
         if t > frame.reach:
             hint = tr("log scale; grey: {reason}", reason=terms.limit_text(frame))
-        elif frame.model.wired and frame.model.settings.truncate is not None:
+        elif not frame.model.architecture.is_stack and frame.model.settings.truncate is not None:
             hint = tr("log scale; not truncated, as training's is")
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
@@ -142,7 +142,11 @@ class GradientCanvas(StepCanvas):
             for k in steps:
                 bar = QRectF(first + k * column, zero - heights[k], width, heights[k])
                 painter.fillRect(bar, kept if t - k <= reach else dropped)
-                if not heights[k] and width > 10 and (values[k] or not frame.model.wired):
+                if (
+                    not heights[k]
+                    and width > 10
+                    and (values[k] or frame.model.architecture.is_stack)
+                ):
                     mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
                     draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), mark, "muted", 10)
 

@@ -34,12 +34,12 @@ class MathsView(View):
 
     def refresh(self, frame: Frame) -> None:
         t, unit = self.inspection.selected, self.inspection.unit
-        vectors = cell_values(frame.record, frame.model.layer, t, slice(unit, unit + 1))
+        vectors = cell_values(frame.chain, t, slice(unit, unit + 1))
         values = {symbol: float(vector[0]) for symbol, vector in vectors.items()}
         hint = tr("unit {unit}, update {update:,}", unit=unit, update=frame.snapshot.update)
         self.set_heading(html(tr("The maths at t = {t}"), t=t), hint)
         lines = [*_state_lines(frame, t, values), *_output_lines(frame, t)]
-        if frame.layer.held is not None and frame.layer.held[t, unit]:
+        if frame.chain.held is not None and frame.chain.held[t, 0, unit]:
             lines.insert(0, tr("A what-if sets this unit, whatever the equations would give."))
         self.text.setText("".join(f"<p style='margin:5px 0'>{line}</p>" for line in lines))
         self._numbers = _named_numbers(frame, t, unit, values)
@@ -64,7 +64,7 @@ def _state_lines(frame: Frame, t: int, values: dict[str, float]) -> list[str]:
         text = f"{numbers[symbol]:g}" if symbol not in values else fixed(values[symbol])
         return f"({text})" if text[0] in "−-" else text
 
-    if below := frame.model.layer_number:
+    if below := frame.model.chain:
         lines.append(f"{sub('x', t)} = {sub('s', t)}<sup>({below - 1})</sup>")
     if not cell.equations and not cell.blocks:
         lines += [f"{sub('a', t)} = {notation.total}", f"{_INDENT}= {in_numbers('a')}"]
@@ -114,7 +114,7 @@ def _named_numbers(
     if trace.scored[t]:
         y = trace.target_ids[t]
         with np.errstate(all="ignore"):
-            logit = weights.V[y] @ frame.record.s[t] + (
+            logit = weights.V[y] @ frame.record.all_features[t, 0] + (
                 0 if weights.b_o is None else weights.b_o[y]
             )
         numbers += [

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractItemView
 
-from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.mistakes import example_text, held_out_results
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured, draw_pixels, ink_on
@@ -39,7 +39,7 @@ class Report:
     worst: list[tuple[str, int, str, str, float]]  # the example, its step, truth, guess and loss
 
 
-def report_on(model: LanguageModel, progress: Progress) -> Report:
+def report_on(model: Model, progress: Progress) -> Report:
     found, labels = held_out_results(model, progress), model.outputs.tokens
     order = [i for i in np.argsort(-found.worst)[:_LISTED].tolist() if not found.all_right[i]]
     worst = [
@@ -126,10 +126,10 @@ class MistakesView(MeasuredView):
                 self.session.notices.report(error)
 
 
-def _with_word(example: str, t: int, model: LanguageModel) -> str:
+def _with_word(example: str, t: int, model: Model) -> str:
     """Without its answer; for a tagger, from a little before the word that was wrong."""
     text = example.rpartition(f" {ARROW} ")[0]
-    if "running verdict" in model.offers:
+    if model.architecture.one_verdict:
         return text[:200]
     words = text.split()
     return " ".join([*words[max(0, t - 3) : t], f"[{words[t]}]", *words[t + 1 : t + 8]])

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rnnviz.analysis.traits import Has
 from rnnviz.i18n import translatable
 
 
@@ -9,10 +10,10 @@ class ViewSpec(NamedTuple):
     label: str
     path: str  # of its class, within views/
     of_sentence: bool = True  # whether it depends on the sentence, or on the layer beside that
-    needs: str = ""  # among a model's `offers`; several are parted by commas
+    needs: Has = Has.NOTHING
 
-    def suits(self, offers: frozenset[str]) -> bool:
-        return not self.needs or offers.issuperset(self.needs.split(", "))
+    def suits(self, has: Has) -> bool:
+        return self.needs in has
 
 
 VIEWS = {
@@ -21,45 +22,64 @@ VIEWS = {
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
     "prediction": ViewSpec(translatable("Prediction"), "prediction.view.PredictionView"),
-    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False, "corpus"),
+    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False, Has.CORPUS),
     "samples": ViewSpec(
-        translatable("Samples as it learns"), "samples.SamplesView", False, "running text, corpus"
+        translatable("Samples as it learns"),
+        "samples.SamplesView",
+        False,
+        Has.ONE_VOCABULARY | Has.CORPUS,
     ),
-    "mistakes": ViewSpec(translatable("Mistakes"), "mistakes.MistakesView", False, "labels"),
-    "attention": ViewSpec(translatable("Attention"), "attention.AttentionView", True, "attention"),
-    "beam": ViewSpec(translatable("Beam search"), "beam.BeamView", True, "writing"),
+    "mistakes": ViewSpec(
+        translatable("Mistakes"), "mistakes.MistakesView", False, Has.LABELS | Has.CORPUS
+    ),
+    "attention": ViewSpec(
+        translatable("Attention"), "attention.AttentionView", True, Has.ATTENTION
+    ),
+    "beam": ViewSpec(translatable("Beam search"), "beam.BeamView", True, Has.FEEDBACK),
     "bottleneck": ViewSpec(
-        translatable("The bottleneck"), "bottleneck.BottleneckView", True, "translation"
+        translatable("The bottleneck"), "bottleneck.BottleneckView", True, Has.DECODER
     ),
-    "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView", True, "running text"),
-    "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True, "one stack"),
-    "update": ViewSpec(translatable("What one update moves"), "update.UpdateView", True, "corpus"),
+    "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView", True, Has.ONE_VOCABULARY),
+    "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True, Has.STACK),
+    "update": ViewSpec(
+        translatable("What one update moves"), "update.UpdateView", True, Has.CORPUS
+    ),
     "surface": ViewSpec(translatable("Loss surface"), "surface.SurfaceView"),
     "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
     "triangle": ViewSpec(translatable("Each loss's gradient"), "triangle.TriangleView"),
     "vanishing": ViewSpec(
-        translatable("Why it vanishes"), "vanishing.view.VanishingView", True, "one stack, corpus"
+        translatable("Why it vanishes"),
+        "vanishing.view.VanishingView",
+        True,
+        Has.STACK | Has.CORPUS,
     ),
     "truncation": ViewSpec(
         translatable("What truncation costs"),
         "truncation.TruncationView",
         True,
-        "running text, corpus",
+        Has.ONE_VOCABULARY | Has.CORPUS,
     ),
-    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False, "corpus"),
+    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False, Has.CORPUS),
     "map": ViewSpec(
-        translatable("Map of states"), "meaning.state_map.StateMapView", True, "stream"
+        translatable("Map of states"),
+        "meaning.state_map.StateMapView",
+        True,
+        Has.STACK | Has.CORPUS,
     ),
     "words": ViewSpec(translatable("Map of words"), "meaning.word_map.WordMapView", False),
-    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView", True, "stream"),
-    "finder": ViewSpec(translatable("Find the unit"), "meaning.finder.FinderView", False, "stream"),
-    "alike": ViewSpec(
-        translatable("Passages like this"), "meaning.alike.AlikeView", True, "stream"
+    "units": ViewSpec(
+        translatable("Units"), "meaning.units.UnitsView", True, Has.STACK | Has.CORPUS
     ),
-    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView", True, "one stack"),
+    "finder": ViewSpec(
+        translatable("Find the unit"), "meaning.finder.FinderView", False, Has.STACK | Has.CORPUS
+    ),
+    "alike": ViewSpec(
+        translatable("Passages like this"), "meaning.alike.AlikeView", True, Has.STACK | Has.CORPUS
+    ),
+    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView", True, Has.STACK),
     "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
-    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", True, "corpus"),
-    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False, "corpus"),
+    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", True, Has.CORPUS),
+    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False, Has.CORPUS),
 }
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # which no run file holds

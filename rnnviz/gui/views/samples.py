@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QSpinBox
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import continued, generate
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import fixed, html
@@ -72,7 +72,7 @@ class SamplesView(MeasuredView):
             options.whole_samples,
         )
         moments = [m for m in snapshot.checkpoints if is_milestone(m.update)]
-        models = {m.update: LanguageModel(m.weights, snapshot.corpus, m.settings) for m in moments}
+        models = {m.update: Model(m.weights, snapshot.corpus, m.settings) for m in moments}
         now = partial(_write, {snapshot.update: frame.model}, *question)
         self.measure(self.now, frame, frame.model, now, question)
         self.measure(self.earlier, frame, (*models,), partial(_write, models, *question), question)
@@ -115,7 +115,7 @@ class SamplesView(MeasuredView):
 
 
 def _write(
-    models: dict[int, LanguageModel],
+    models: dict[int, Model],
     prefix: str,
     length: int,
     seed: int,
@@ -123,7 +123,7 @@ def _write(
     whole: bool,
     progress: Progress,
 ) -> dict[int, str]:
-    def sample(model: LanguageModel) -> str:
+    def sample(model: Model) -> str:
         rng = np.random.default_rng(seed)
         tokens = generate(model, prefix, length, rng, temperature, None, progress, whole)
         return continued(model, prefix, tokens)

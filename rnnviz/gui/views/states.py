@@ -6,6 +6,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.ordering import similar_units_together
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
@@ -51,8 +52,8 @@ class StatesView(StepView):
         hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
         name = html("{name}", name=signal_label(frame, signal))
         self.set_heading(f"{name} &nbsp;{signal}<sub>t</sub>", hint)
-        self.sort.setVisible(not frame.model.wired and frame.model.corpus.has_text)
-        if not options.sort or frame.model.wired:
+        self.sort.setVisible(frame.model.architecture.is_stack and frame.model.corpus.has_text)
+        if not options.sort or not frame.model.architecture.is_stack:
             self.inspection.unit_order = None
             self.forget_analyses()
         elif self.inspection.unit_order is None:
@@ -154,7 +155,7 @@ class StatesCanvas(StepCanvas):
         self._open_unit()
 
     def _open_unit(self) -> None:
-        if "stream" in self.frame.model.offers:
+        if Has.STACK | Has.CORPUS in self.frame.model.has:
             self.inspection.view_requested.emit("units")
 
     def describe(self, point: QPointF) -> str:
@@ -167,7 +168,7 @@ class StatesCanvas(StepCanvas):
             html("{s}<sub>{t}</sub>[{j}] = {v}", s=signal, t=t, j=unit, v=value),
             html(tr("unit {unit}, after reading {token}"), unit=unit, token=shown(trace.inputs[t])),
             tr("Double-click to see what this unit responds to.")
-            * ("stream" in self.frame.model.offers),
+            * (Has.STACK | Has.CORPUS in self.frame.model.has),
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:

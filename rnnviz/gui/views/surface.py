@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSize, QTimer
 
 from rnnviz.analysis import cliff
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.update import Box, Rehearsal, Surface, loss_surface
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured
@@ -86,7 +86,7 @@ class SurfaceView(MeasuredView):
             )
         else:
             moment = snapshot.checkpoint or snapshot.checkpoints[-1]
-            model = LanguageModel(
+            model = Model(
                 moment.weights, snapshot.corpus, moment.settings, frame.model.intervention
             )
 
@@ -102,7 +102,7 @@ class SurfaceView(MeasuredView):
                     "it alone would take. This is one plane among {weights:,} weights, measured "
                     "at {side} × {side} points.",
                     update=found.update,
-                    weights=model.stored.architecture.size,
+                    weights=model.architecture.size,
                     side=len(found.a),
                 )
         if self.surface.result is not self._drawn:

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.matrices import strongest
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
@@ -44,8 +44,8 @@ def change_of(snapshot: Snapshot, passage: Passage, layer: int, progress: Progre
     before, after, first = snapshot.before, snapshot.model, snapshot.update - 1
     if before is None:
         moment = snapshot.checkpoint or snapshot.checkpoints[-1]
-        before, first = LanguageModel(moment.weights, after.corpus, moment.settings), moment.update
-        after = LanguageModel(next_weights(after.corpus, moment), after.corpus, moment.settings)
+        before, first = Model(moment.weights, after.corpus, moment.settings), moment.update
+        after = Model(next_weights(after.corpus, moment), after.corpus, moment.settings)
     moved, norms = {}, {}
     for name in "UWV":
         progress(0.5)
@@ -74,7 +74,7 @@ class UpdateView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
-        work = partial(change_of, snapshot, frame.passage, frame.model.layer_number)
+        work = partial(change_of, snapshot, frame.passage, frame.model.chain)
         self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
         found = self.losses.change = self.change.result
         for canvas in self.matrices.values():

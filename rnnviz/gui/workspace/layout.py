@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QFrame, QSplitter, QToolButton, QWidget
 
+from rnnviz.analysis.traits import USUAL
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import card, column, describe, panel, row, scrolling, small_button
 from rnnviz.gui.session.session import Session
@@ -24,7 +25,6 @@ from rnnviz.gui.workspace.tabs import FIRST_PAGE, PAGES, Page, TabRow, home_of
 from rnnviz.gui.workspace.toolbar import Toolbar
 from rnnviz.i18n import tr
 from rnnviz.locator import resource
-from rnnviz.tasks.next_token import NextToken
 
 
 def _split(way: Qt.Orientation, parts: Sequence[QWidget], sizes: list[int]) -> QSplitter:
@@ -56,7 +56,7 @@ class Workspace(QWidget):
         # Before any view hears of a model that it does not suit.
         session.inspection.changed.connect(self._follow_model)
         frame = session.inspection.frame
-        self.tabs.offers = frame.model.offers if frame else NextToken.offers | {"one stack"}
+        self.tabs.has = frame.model.has if frame else USUAL
         self.toolbar.view_chosen.connect(self.fill)
         self.toolbar.left.connect(self.presenting_ended)
 
@@ -98,9 +98,9 @@ class Workspace(QWidget):
     def shown(self) -> Page:
         """What was asked for, unless the model has nothing to show there."""
         wanted = Page("", (self.filled,)) if self.filled else self._narrowed
-        if not wanted.suits(self.tabs.offers):
+        if not wanted.suits(self.tabs.has):
             wanted = Page("", ("network",)) if self.filled else FIRST_PAGE
-        return wanted.trimmed(self.tabs.offers)
+        return wanted.trimmed(self.tabs.has)
 
     @property
     def current_name(self) -> str:
@@ -170,8 +170,8 @@ class Workspace(QWidget):
 
     def _follow_model(self) -> None:
         frame = self._session.inspection.frame
-        if frame is not None and frame.model.offers != self.tabs.offers:
-            self.tabs.offers = frame.model.offers
+        if frame is not None and frame.model.has != self.tabs.has:
+            self.tabs.has = frame.model.has
             self._lay_out()
 
     def _lay_out(self) -> None:
@@ -197,9 +197,9 @@ class Workspace(QWidget):
         self.sentence.setVisible(self.presenting or any(VIEWS[n].of_sentence for n in page.centre))
         for name, button in self.fill_buttons.items():
             button.setChecked(name == self.filled)
-        self.tabs.show_page(self.page if self.page.suits(self.tabs.offers) else FIRST_PAGE)
+        self.tabs.show_page(self.page if self.page.suits(self.tabs.has) else FIRST_PAGE)
         for index, spec in enumerate(VIEWS.values()):
-            self.toolbar.views.hide_item(index, not spec.suits(self.tabs.offers))
+            self.toolbar.views.hide_item(index, not spec.suits(self.tabs.has))
         self.toolbar.views.choose(self.filled)
         self.arranged.emit()
 

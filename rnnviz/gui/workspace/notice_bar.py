@@ -92,7 +92,7 @@ class NoticeBar(QFrame):
         notice, live = self.notice, self._session.live
         words = str(notice or "")
         if notice is None and live is not None:
-            size = live.model.stored.architecture.size
+            size = live.model.architecture.size
             words = f"{live.corpus.name}: {live.settings.summary(size)}"
         self.setAccessibleName(words)
         restyle(self, "kind", notice.kind if notice else "none")

@@ -81,7 +81,7 @@ class SentenceBar(QWidget):
                 self.layer.addItem(chain_name(frame.model, index), index)
             self.layer.setVisible(len(chains) > 1)
         if self._inspection.awaited is None:
-            self.layer.choose(frame.model.layer_number)
+            self.layer.choose(frame.model.chain)
 
     def _show_batch(self) -> None:
         following, frame = self._inspection.options.follow, self._inspection.frame

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QTabBar, QToolButton
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.widgets import STRETCH, describe, row, small_button
 from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
 from rnnviz.i18n import tr, translatable
@@ -20,12 +21,12 @@ class Page(NamedTuple):
     def views(self) -> tuple[str, ...]:
         return self.centre + self.right
 
-    def suits(self, offers: frozenset[str]) -> bool:
-        return all(VIEWS[name].suits(offers) for name in self.trimmed(offers).views)
+    def suits(self, has: Has) -> bool:
+        return all(VIEWS[name].suits(has) for name in self.trimmed(has).views)
 
-    def trimmed(self, offers: frozenset[str]) -> "Page":
+    def trimmed(self, has: Has) -> "Page":
         """Without a learning curve at its side, if the model can have none."""
-        absent = "" if VIEWS["curve"].suits(offers) else "curve"
+        absent = "" if VIEWS["curve"].suits(has) else "curve"
         return self._replace(right=tuple(name for name in self.right if name != absent))
 
 
@@ -83,7 +84,7 @@ class TabRow(QFrame):
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         describe(self.bar, tr("Views"))
         self.buttons: dict[Page, QToolButton] = {}
-        self.offers = frozenset[str]()  # pages that need more are left out
+        self.has = Has.NOTHING  # pages that need more are left out
         self._last = [pages[0] for pages in TABS.values()]  # each tab returns to where it was
         for name, pages in TABS.items():
             self.bar.addTab(tr(name))
@@ -98,18 +99,18 @@ class TabRow(QFrame):
     def choose_tab(self, index: int) -> None:
         if index >= 0:
             pages = self._last[index], *[*TABS.values()][index]
-            self.chosen.emit(next((p for p in pages if p.suits(self.offers)), FIRST_PAGE))
+            self.chosen.emit(next((p for p in pages if p.suits(self.has)), FIRST_PAGE))
 
     def show_page(self, page: Page) -> None:
         index, pages = next((i, pages) for i, pages in enumerate(TABS.values()) if page in pages)
         self._last[index] = page
         self.bar.blockSignals(True)
         for place, others in enumerate(TABS.values()):
-            self.bar.setTabVisible(place, any(other.suits(self.offers) for other in others))
+            self.bar.setTabVisible(place, any(other.suits(self.has) for other in others))
         self.bar.setCurrentIndex(index)
         self.bar.blockSignals(False)
         for each, button in sorted(self.buttons.items(), key=lambda item: item[0] in pages):
-            button.setVisible(each in pages and each.suits(self.offers))
+            button.setVisible(each in pages and each.suits(self.has))
             button.setChecked(each == page)
 
     def _button(self, page: Page) -> QToolButton:

@@ -18,12 +18,13 @@ Named = dict[str, Floats]
 class Cell(ABC):
     """The network works out a = U x_t + W s_{t-1} + b_s, and the cell does the rest.
 
-    docs/own-cell.md describes the public part, which ends at `keep_gate`.
+    docs/own-cell.md describes the methods, and the attributes as far as `keep_gate`.
     """
 
     name: ClassVar[str] = ""  # in settings and run files
     blocks: ClassVar[tuple[str, ...]] = ()  # if `a` has several, their symbols from the top
-    state: ClassVar[tuple[str, ...]] = ("s",)  # or ("s", "c")
+    state: ClassVar[tuple[str, ...]] = ("s",)  # s, and then any more that it keeps, such as c
+    has_W: ClassVar[bool] = True  # if not, a = U x_t + b_s alone
     # Whether the last block's W s_{t-1} + b_n comes apart, as `a.recalled`, for a gate to scale.
     apart: ClassVar[bool] = False
     signals: ClassVar[Mapping[str, tuple[str, float, float]]] = {}  # symbol → label, low, high
@@ -44,11 +45,20 @@ class Cell(ABC):
 
     @abstractmethod
     def step_back(self, now: Values, before: Values, ds: Floats, dc: Floats) -> Named:
-        """The gradient at `a`, or at `a_i`, `a_f`…, given those at s and c.
+        """The gradient at `a`, or at `a_i`, `a_f`…, given that at each part of the state.
 
         `now` has `a` and all that `step` returned. A path to the previous state that does not
         go through W gives `s_before` or `c_before`. `c` is dc with the path through s added.
+        A cell that keeps only s is given a dc of zeros, and one with more parts an argument each.
         """
+
+    def parameters(self, H: int, rng: np.random.Generator) -> Named:
+        """The starting values of any learned parameters of its own. They become attributes."""
+        return {}
+
+    def state_shapes(self, H: int) -> dict[str, tuple[int, int]]:
+        """(H, n) for any part of the state in which each unit keeps n numbers rather than one."""
+        return {}
 
     def diagram(self, t: int, bias: bool) -> Diagram | None:
         """Its wiring at step t. None leaves that to a general drawing."""
@@ -59,49 +69,6 @@ def sigmoid(a: Floats) -> Floats:
     """1 / (1 + exp(-a)), in a form that cannot overflow."""
     result: Floats = 0.5 + 0.5 * np.tanh(0.5 * a)
     return result
-
-
-def input_names(cell: Cell) -> tuple[str, ...]:
-    """The parts of `a`, and so of δ, from the top. A part that comes apart is last but one."""
-    *first, last = [f"a_{block}" for block in cell.blocks] or ["a"]
-    return (*first, "a_recalled", last) if cell.apart else (*first, last)
-
-
-def block_count(cell: Cell) -> int:
-    """How many H × H blocks W stacks."""
-    return len(cell.blocks) or 1
-
-
-def split(cell: Cell, a: Floats) -> Floats | Values:
-    """(…, width) as `step` takes it."""
-    if not cell.blocks:
-        return a
-    names = input_names(cell)
-    H = a.shape[-1] // len(names)
-    return Values(**{name[2:]: a[..., i * H : (i + 1) * H] for i, name in enumerate(names)})
-
-
-def combine(cell: Cell, from_input: Floats, from_state: Floats, b_n: Floats | None) -> Floats:
-    """a, from U x + b_s and W s."""
-    if not cell.apart:
-        return from_input + from_state
-    last = from_input.shape[-1] - from_input.shape[-1] // len(cell.blocks)
-    recalled = from_state[..., last:] + (0 if b_n is None else b_n)
-    added = from_input[..., :last] + from_state[..., :last]
-    return np.concatenate((added, recalled, from_input[..., last:]), axis=-1)
-
-
-def for_U(cell: Cell, delta: Floats) -> Floats:
-    """The part of δ that reaches U and b_s."""
-    if not cell.apart:
-        return delta
-    H = delta.shape[-1] // (len(cell.blocks) + 1)
-    return np.concatenate((delta[..., : -2 * H], delta[..., -H:]), axis=-1)
-
-
-def for_W(cell: Cell, delta: Floats) -> Floats:
-    """The part of δ that reaches W. Its last block reaches b_n."""
-    return delta[..., : -(delta.shape[-1] // (len(cell.blocks) + 1))] if cell.apart else delta
 
 
 def signal_range(cell: Cell, symbol: str) -> tuple[float, float]:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, input_names, sigmoid
+from rnnviz.model.cells.base import Cell, sigmoid
+from rnnviz.model.cells.packing import input_names
 
 FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "sigmoid": sigmoid,
@@ -74,7 +75,8 @@ class Term:
     def text(self, show: Callable[[str], str], times: str = " ⊙ ", inside: int = 0) -> str:
         """As rich text, with `show` giving each symbol's. `inside` is the precedence round it."""
         if call := self.call:
-            name, argument = function_name(call[0]), call[1].text(show, times)
+            name = function_name(call[0])
+            argument = call[1].text(show, times)
             bare = call[1].symbol and " " not in argument and len(name) > 1 and inside
             return f"{name} {argument}" if bare else f"{name}({argument})"
         match self.tree:
@@ -86,12 +88,14 @@ class Term:
                 second = Term(right).text(show, times, rank + (sign in "−/"))
                 text = first + (times if sign == "⊙" else f" {sign} ") + second
             case ast.UnaryOp(_, operand):
-                text, rank = "−" + Term(operand).text(show, times, 3), 1
+                text = "−" + Term(operand).text(show, times, 3)
+                rank = 1
             case ast.Name(name):
                 text = show(name)
                 rank = 1 if " + " in text or " − " in text else 9
             case _:
-                text, rank = html.escape(ast.unparse(self.tree)), 9
+                text = html.escape(ast.unparse(self.tree))
+                rank = 9
         return f"({text})" if rank < inside else text
 
     def _factors(self) -> "list[Term | str]":
@@ -105,11 +109,15 @@ def function_name(name: str) -> str:
     return {"sigmoid": "σ", "relu": "ReLU"}.get(name, name)
 
 
-@cache
 def equations_of(cell: Cell) -> dict[str, Term]:
     """Each right-hand side by the symbol on its left. Raises SyntaxError for a malformed one."""
+    return _parsed(tuple(cell.equations))
+
+
+@cache
+def _parsed(equations: tuple[str, ...]) -> dict[str, Term]:
     found = {}
-    for equation in cell.equations:
+    for equation in equations:
         match ast.parse(equation.strip()).body:
             case [ast.Assign([ast.Name(symbol)], right)]:
                 found[symbol] = Term(right)
@@ -118,7 +126,6 @@ def equations_of(cell: Cell) -> dict[str, Term]:
     return found
 
 
-@cache
 def activations(cell: Cell) -> dict[str, tuple[str, str]]:
     """By block of `a`, its signal and function, if every whole block is just `x = f(a_x)`."""
     calls = {s: term.call for s, term in equations_of(cell).items()}

@@ -14,7 +14,8 @@ class Gru(Cell):
     apart = True  # a.n is U_n x_t + b alone, and a.recalled is W_n s_{t-1} + b_n
 
     def step(self, a: Values, before: Values) -> Named:
-        r, z = sigmoid(a.r), sigmoid(a.z)
+        r = sigmoid(a.r)
+        z = sigmoid(a.z)
         n = tanh(a.n + r * a.recalled)
         s = (1 - z) * n + z * before.s
         return {"s": s, "r": r, "z": z, "n": n}
@@ -33,7 +34,8 @@ class Gru(Cell):
     name = "gru"
     label = "GRU"
     equations = (
-        *("r = sigmoid(a_r)", "z = sigmoid(a_z)"),
+        "r = sigmoid(a_r)",
+        "z = sigmoid(a_z)",
         "n = tanh(a_n + r * a_recalled)",
         "s = (1 - z) * n + z * s_before",
     )
@@ -43,7 +45,8 @@ class Gru(Cell):
         "z": (translatable("Update gate"), 0, 1),
         "n": (translatable("Candidate"), -1, 1),
     }
-    keep_gate, in_pytorch = "z", True
+    keep_gate = "z"
+    in_pytorch = True
     notes = {
         "state": translatable(
             "W and U stack three blocks, for the reset gate r, the update gate z and the "

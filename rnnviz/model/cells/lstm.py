@@ -16,13 +16,17 @@ class Lstm(Cell):
     state = ("s", "c")
 
     def step(self, a: Values, before: Values) -> Named:
-        i, f, g, o = sigmoid(a.i), sigmoid(a.f), tanh(a.g), sigmoid(a.o)
+        i = sigmoid(a.i)
+        f = sigmoid(a.f)
+        g = tanh(a.g)
+        o = sigmoid(a.o)
         c = f * before.c + i * g
         s = o * tanh(c)
         return {"s": s, "c": c, "i": i, "f": f, "g": g, "o": o}
 
     def step_back(self, now: Values, before: Values, ds: Floats, dc: Floats) -> Named:
-        i, f, g, o, tanh_c = now.i, now.f, now.g, now.o, tanh(now.c)
+        i, f, g, o = now.i, now.f, now.g, now.o
+        tanh_c = tanh(now.c)
         dc = dc + ds * o * (1 - tanh_c**2)  # what came back along c, and what comes through s
         return {
             "a_i": dc * g * i * (1 - i),
@@ -36,7 +40,10 @@ class Lstm(Cell):
     name = "lstm"
     label = "LSTM"
     equations = (
-        *("i = sigmoid(a_i)", "f = sigmoid(a_f)", "g = tanh(a_g)", "o = sigmoid(a_o)"),
+        "i = sigmoid(a_i)",
+        "f = sigmoid(a_f)",
+        "g = tanh(a_g)",
+        "o = sigmoid(a_o)",
         "c = f * c_before + i * g",
         "s = o * tanh(c)",
     )
@@ -48,8 +55,10 @@ class Lstm(Cell):
         "g": (translatable("Candidate"), -1, 1),
         "o": (translatable("Output gate"), 0, 1),
     }
-    keep_gate, write_gate = "f", "i"
-    in_pytorch, recall_rate = True, 0.03
+    keep_gate = "f"
+    write_gate = "i"
+    in_pytorch = True
+    recall_rate = 0.03
     notes = {
         "state": translatable(
             "W and U stack four blocks, for the input gate i, the forget gate f, the candidate "

@@ -13,6 +13,8 @@ from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.registry import BUILT_IN_CELLS
 from rnnviz.model.cells.verify import verify
 
+_METHODS = ("step", "step_back", "parameters", "state_shapes")
+
 
 def read_cell(path: Path) -> Cell:
     """Runs the file, and checks the one cell in it."""
@@ -25,10 +27,9 @@ def read_cell(path: Path) -> Cell:
         ) from error
     names: dict[str, Any] = {"__name__": __name__, "__file__": str(path)}
     _explained(lambda: exec(compile(code, path, "exec"), names), str(path))()
-    found = [
-        v for v in names.values() if inspect.isclass(v) and v is not Cell and issubclass(v, Cell)
-    ]
-    found = [kind for kind in dict.fromkeys(found) if not set(kind.__subclasses__()) & set(found)]
+    classes = {v for v in names.values() if inspect.isclass(v) and issubclass(v, Cell)} - {Cell}
+    # A class that another in the file builds on is only its base.
+    found = [kind for kind in classes if not classes.intersection(kind.__subclasses__())]
     if len(found) != 1:
         raise RnnvizError(
             "{path} must define one subclass of rnnviz.Cell, and it defines {count}.",
@@ -50,8 +51,8 @@ def checked_cell(kind: type[Cell], file: str) -> Cell:
             )
         if inspect.isabstract(kind):
             raise RnnvizError("It needs both methods, step and step_back.")
-        steps = {step: _explained(getattr(kind, step), file) for step in ("step", "step_back")}
-        guarded = type(kind.__name__, (kind,), {"name": name, "file": Path(file).name, **steps})
+        methods = {method: _explained(getattr(kind, method), file) for method in _METHODS}
+        guarded = type(kind.__name__, (kind,), {"name": name, "file": Path(file).name, **methods})
         cell: Cell = _explained(guarded, file)()
         verify(cell)
     except RnnvizError as error:

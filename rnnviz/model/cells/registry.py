@@ -11,7 +11,8 @@ CELL_LABELS: dict[str, str] = {}  # the choices of the `cell` setting
 
 
 def register(cell: Cell) -> None:
-    CELLS[cell.name], CELL_LABELS[cell.name] = cell, cell.label or cell.name
+    CELLS[cell.name] = cell
+    CELL_LABELS[cell.name] = cell.label or cell.name
 
 
 for built_in in BUILT_IN_CELLS:

@@ -5,63 +5,75 @@ from functools import cache
 
 import numpy as np
 
-from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, Named, Values, input_names, split
-
-_ROWS, _UNITS = 6, 5
+from rnnviz.model.cells.base import Cell, Named, Values
+from rnnviz.model.cells.packing import input_names
+from rnnviz.model.cells.trial import UNITS, Trial
 
 
 @dataclass(frozen=True)
-class Wiring:
-    """Which paths a cell has."""
+class Paths:
+    """Which ways the gradient can take through a cell."""
 
-    unit_by_unit: bool  # no unit's step reads another's, so its slopes are vectors
-    direct: tuple[str, ...]  # `s_before` and `c_before`, where a path to it bypasses W
-    # The part of the state, s or c, through which each block of `a` acts. None if both.
+    has_W: bool
+    # Whether it keeps only s and c, and no unit reads another. Its slopes are then vectors.
+    unit_by_unit: bool
+    direct: tuple[str, ...]  # `s_before`, `c_before` and so on, where a path to it bypasses W
+    # The part of the state, s or c, through which each block of `a` acts. None if not just one.
     through: tuple[str | None, ...]
 
     @property
     def plain(self) -> bool:
         """Whether a step back is just a slope, and then Wᵀ."""
-        return self.unit_by_unit and not self.direct and len(self.through) == 1
+        return self.has_W and self.unit_by_unit and not self.direct and len(self.through) == 1
 
 
 def slopes(cell: Cell, now: Values, before: Values, of: str) -> Named:
-    """The derivatives of `of`, which is s or c. For s, they leave out the paths through c."""
+    """The derivatives of s or of c, for a cell that works unit by unit.
+
+    Those of s leave out the paths through c.
+    """
     one = np.ones_like(now.s)
-    by_c = cell.step_back(now, before, 0 * one, one) if "c" in cell.state else {}
+    zero = np.zeros_like(now.s)
+    of_c = cell.step_back(now, before, zero, one) if "c" in cell.state else {}
     if of == "c":
-        return by_c
-    by_s = cell.step_back(now, before, one, 0 * one)
-    through_c = by_s.get("c", 0)
-    return {name: v - (name != "c") * through_c * by_c.get(name, 0) for name, v in by_s.items()}
+        return of_c
+    of_s = cell.step_back(now, before, one, zero)
+    if "c" not in of_s:
+        return of_s
+    # Only the cell's own parameters are left out, as they need not be in the state's shape.
+    through_c = {name: of_s["c"] * of_c[name] for name in _inputs(cell) if name in of_c}
+    return {name: values - through_c.get(name, 0) for name, values in of_s.items()}
 
 
-def random_step(cell: Cell, rng: np.random.Generator) -> tuple[Floats, Values]:
-    """An `a` and a previous state to try a cell on."""
-    low, high = np.array([cell.signals.get(part, ("", -1, 1))[1:] for part in cell.state]).T
-    a = rng.normal(0, 1.5, (_ROWS, len(input_names(cell)) * _UNITS))
-    state = rng.uniform(np.fmax(low, -1), np.fmin(high, 1), (_ROWS, _UNITS, len(low)))
-    return a, Values(**dict(zip(cell.state, state.transpose(2, 0, 1), strict=True)))
+def paths(cell: Cell) -> Paths:
+    return _paths(type(cell))
 
 
 @cache
-def wiring(cell: Cell) -> Wiring:
+def _paths(kind: type[Cell]) -> Paths:
+    cell = kind()
     rng = np.random.default_rng(0)
-    stacked, before = random_step(cell, rng)
-    a = split(cell, stacked)
-    now = Values(a=a, **cell.step(a, before))
-    ds, dc = rng.normal(size=(2, *now.s.shape))
-    first = np.arange(_UNITS) == 0
-    found = cell.step_back(now, before, ds * first, dc * first * ("c" in cell.state))
-    by = {part: slopes(cell, now, before, part) for part in cell.state}
+    trial = Trial.at_random(cell, rng)
+    before = trial.before()
+    at_first_unit = {part: np.zeros_like(values) for part, values in vars(before).items()}
+    for gradient in at_first_unit.values():
+        gradient[:, 0] = rng.normal(size=gradient[:, 0].shape)
+    found = trial.step_back(at_first_unit)
+    direct = tuple(f"{part}_before" for part in cell.state if f"{part}_before" in found)
+
+    usual_state = cell.state in (("s",), ("s", "c")) and not cell.state_shapes(UNITS)
+    reaches_others = any(found[name][:, 1:].any() for name in _inputs(cell) if name in found)
+    if reaches_others or not usual_state:
+        return Paths(cell.has_W, False, direct, (None,) * len(input_names(cell)))
+
+    of = {part: slopes(trial.ready_cell(), trial.now(), before, part) for part in cell.state}
 
     def through(name: str) -> str | None:
-        parts = [part for part in cell.state if not np.allclose(by[part][name], 0)] or ["s"]
+        parts = [part for part in cell.state if not np.allclose(of[part][name], 0)] or ["s"]
         return parts[0] if len(parts) == 1 else None
 
-    return Wiring(
-        unit_by_unit=not any(values[:, 1:].any() for values in found.values()),
-        direct=tuple(name for name in ("s_before", "c_before") if name in found),
-        through=tuple(map(through, input_names(cell))),
-    )
+    return Paths(cell.has_W, True, direct, tuple(map(through, input_names(cell))))
+
+
+def _inputs(cell: Cell) -> tuple[str, ...]:
+    return (*input_names(cell), *(f"{part}_before" for part in cell.state))

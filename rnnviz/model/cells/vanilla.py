@@ -16,10 +16,12 @@ class Tanh(Cell):
     def step_back(self, now: Values, before: Values, ds: Floats, dc: Floats) -> Named:
         return {"a": ds * (1 - now.s**2)}
 
-    name, label = "tanh", translatable("RNN, tanh")
+    name = "tanh"
+    label = translatable("RNN, tanh")
     equations = ("s = tanh(a)",)
     signals = {"s": (translatable("Hidden state"), -1, 1)}
-    flat_means, in_pytorch = "saturated", True
+    flat_means = "saturated"
+    in_pytorch = True
     notes = {
         "term": translatable(
             "The gradient passes back through tanh, whose slope is f′ = 1 − s². A unit near ±1 "
@@ -35,10 +37,12 @@ class Relu(Cell):
     def step_back(self, now: Values, before: Values, ds: Floats, dc: Floats) -> Named:
         return {"a": ds * np.sign(now.s)}
 
-    name, label = "relu", translatable("RNN, ReLU")
+    name = "relu"
+    label = translatable("RNN, ReLU")
     equations = ("s = relu(a)",)
     signals = {"s": (translatable("Hidden state"), 0, math.inf)}
-    flat_means, in_pytorch = "dead", True
+    flat_means = "dead"
+    in_pytorch = True
     notes = {
         "term": translatable(
             "The gradient passes back through ReLU, whose slope f′ is 1 for an active unit and "

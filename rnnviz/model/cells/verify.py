@@ -1,108 +1,141 @@
 """Tries a cell on random values: its backward step and its description must match its step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NoReturn
 
 import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, Named, Values, input_names, signal_range, split
+from rnnviz.model.cells.base import Cell, Named, signal_range
 from rnnviz.model.cells.equations import constants, equations_of
-from rnnviz.model.cells.slopes import random_step
+from rnnviz.model.cells.packing import input_names
+from rnnviz.model.cells.trial import ROWS, UNITS, Trial
 
-_NUDGE, _TOLERANCE = 1e-6, 1e-5
+_NUDGE = 1e-6
+_TOLERANCE = 1e-5
 _TRIES = 3
-_RESERVED = {"a", "b", "Ws", "Ux", "recalled", "s_before", "c_before"}
+_RESERVED = {"a", "b", "Ws", "Ux", "recalled"}
+_NETWORKS_OWN = {"U", "W", "V", "b_s", "b_n", "b_o", "vectors"}
+Shapes = Mapping[str, tuple[int, ...]]
 
 
 def verify(cell: Cell) -> None:
-    _check_declarations(cell)
+    _check_attributes(cell)
+    _check_state_shapes(cell)
+    _check_parameters(cell)
     rng = np.random.default_rng(0)
     with np.errstate(all="ignore"):
         for _ in range(_TRIES):
-            a, before = random_step(cell, rng)
-            inputs = dict(zip(input_names(cell), np.hsplit(a, len(input_names(cell))), strict=True))
-            inputs |= {f"{part}_before": values for part, values in vars(before).items()}
-            signals = _check_step(cell, inputs)
+            trial = Trial.at_random(cell, rng)
+            signals = _check_step(trial)
             for part in cell.state:
-                _check_step_back(cell, inputs, signals, part, rng.normal(size=before.s.shape))
-            _check_equations(cell, inputs | signals, signals)
+                _check_step_back(trial, part, rng.normal(size=signals[part].shape))
+            _check_equations(trial, signals)
 
 
-def fingerprint(cell: Cell) -> list[float]:
-    """A few numbers that change whenever the cell's shape or its step does."""
-    H, parts = 4, len(cell.state)
-    a = 3 * np.sin(np.arange(1.0, 1 + 2 * H * len(input_names(cell)))).reshape(2, -1)
-    state = 0.5 + 0.4 * np.cos(np.arange(2.0 * H * parts)).reshape(parts, 2, H)
-    with np.errstate(all="ignore"):
-        found = cell.step(split(cell, a), Values(**dict(zip(cell.state, state, strict=True))))
-    return [len(input_names(cell)), *np.nan_to_num([found[p] for p in cell.state]).ravel().tolist()]
-
-
-def _check_declarations(cell: Cell) -> None:
+def _check_attributes(cell: Cell) -> None:
     def is_signal(entry: object) -> bool:
         match entry:
             case (str(), int() | float() as low, int() | float() as high):
                 return low < high
         return False
 
+    blocks = cell.blocks if isinstance(cell.blocks, tuple) else ()
     sound = {
-        "blocks": isinstance(cell.blocks, tuple) and _are_symbols(cell.blocks),
-        "state": cell.state in (("s",), ("s", "c")),
-        "apart": cell.apart is False or (cell.apart is True and bool(cell.blocks)),
-        "keep_gate": cell.keep_gate
-        in ("", *(cell.blocks if isinstance(cell.blocks, tuple) else ())),
+        "blocks": isinstance(cell.blocks, tuple) and _are_symbols(blocks),
+        "state": isinstance(cell.state, tuple)
+        and cell.state[:1] == ("s",)
+        and _are_symbols(cell.state),
+        "has_W": isinstance(cell.has_W, bool),
+        "apart": cell.apart is False or (cell.apart is True and bool(blocks) and cell.has_W),
+        "keep_gate": cell.keep_gate in ("", *blocks),
         "signals": isinstance(cell.signals, dict) and all(map(is_signal, cell.signals.values())),
         "equations": isinstance(cell.equations, tuple | list)
         and all(isinstance(line, str) for line in cell.equations),
     }
-    for name in (name for name, right in sound.items() if not right):
-        raise RnnvizError(
-            "Its `{name}` cannot be {value}. The manual's page “Your own cell” shows the form.",
-            name=name,
-            value=repr(getattr(cell, name))[:80],
-        )
+    for name, right in sound.items():
+        if not right:
+            _refuse(name, getattr(cell, name))
+
+
+def _check_state_shapes(cell: Cell) -> None:
+    shapes = cell.state_shapes(UNITS)
+    if not isinstance(shapes, dict):
+        _refuse("state_shapes", shapes)
+    for part, shape in shapes.items():
+        match shape:
+            case (int(units), int(depth)) if units == UNITS and depth > 0:
+                if part in cell.state[1:]:
+                    continue
+        _refuse("state_shapes", shapes)
+
+
+def _check_parameters(cell: Cell) -> None:
+    own = cell.parameters(UNITS, np.random.default_rng(0))
+    if not isinstance(own, dict):
+        _refuse("parameters", own)
+    for name, values in own.items():
+        taken = name in _NETWORKS_OWN or name in cell.state or hasattr(cell, str(name))
+        if taken or not _are_symbols([name]):
+            raise RnnvizError("“{name}” cannot be the name of a parameter.", name=name)
+        if not (isinstance(values, np.ndarray) and values.ndim in (1, 2) and values.size):
+            raise RnnvizError("The parameter “{name}” must be a vector or a matrix.", name=name)
+        if values.dtype.kind not in "fi" or not np.isfinite(values).all():
+            raise RnnvizError("The parameter “{name}” must start as real numbers.", name=name)
+
+
+def _refuse(name: str, value: object) -> NoReturn:
+    raise RnnvizError(
+        "Its `{name}` cannot be {value}. The manual's page “Your own cell” shows the form.",
+        name=name,
+        value=repr(value)[:80],
+    )
 
 
 def _are_symbols(names: Iterable[object]) -> bool:
+    """Whether they all differ, and none could be taken for a name that the network uses."""
     listed = list(names)
-    fit = {n for n in listed if isinstance(n, str) and n.isidentifier() and n[:2] != "a_"}
-    return len(fit - _RESERVED) == len(listed)
+    symbols = {
+        name
+        for name in listed
+        if isinstance(name, str)
+        and name.isidentifier()
+        and not name.startswith("a_")
+        and not name.endswith("_before")
+    }
+    return len(symbols - _RESERVED) == len(listed)
 
 
-def _arguments(cell: Cell, inputs: Named) -> tuple[Floats | Values, Values]:
-    """Read-only, so that a cell that would overwrite them fails here, at its own line."""
-    a = _read_only(np.hstack([inputs[name] for name in input_names(cell)]))
-    return split(cell, a), Values(**{p: _read_only(inputs[f"{p}_before"]) for p in cell.state})
-
-
-def _read_only(values: Floats) -> Floats:
-    copy = np.array(values)
-    copy.flags.writeable = False
-    return copy
-
-
-def _require_arrays(found: object, method: str, needed: Iterable[str], like: Floats) -> Named:
+def _require_arrays(found: object, method: str, needed: Iterable[str], shapes: Shapes) -> Named:
+    """Each must have a row for each sequence: of the given shape, or else a number for a unit."""
     arrays = found if isinstance(found, dict) else {}
     for name in (*needed, *arrays):
-        if not isinstance(arrays.get(name), np.ndarray) or arrays[name].shape != like.shape:
+        shape = (ROWS, *shapes.get(name, (UNITS,)))
+        if not isinstance(arrays.get(name), np.ndarray) or arrays[name].shape != shape:
             raise RnnvizError(
-                "{method} must return a dict with an array “{name}” in the shape of the state.",
+                "{method} must return a dict with an array “{name}”. With {rows} sequences and "
+                "{units} units, its shape is {shape}.",
                 method=method,
                 name=name,
+                rows=ROWS,
+                units=UNITS,
+                shape=shape,
             )
     return arrays
 
 
-def _check_step(cell: Cell, inputs: Named) -> Named:
-    needed = (*cell.state, *cell.signals, *filter(None, [cell.keep_gate]))
-    signals = _require_arrays(
-        cell.step(*_arguments(cell, inputs)), "step", needed, inputs["s_before"]
-    )
-    alone = cell.step(*_arguments(cell, {name: values[:1] for name, values in inputs.items()}))
+def _check_step(trial: Trial) -> Named:
+    cell = trial.cell
+    needed = [*cell.state, *cell.signals]
+    if cell.keep_gate:
+        needed.append(cell.keep_gate)
+    signals = _require_arrays(trial.step(), "step", needed, cell.state_shapes(UNITS))
+    alone = trial.first_row().step()
     for symbol, values in signals.items():
         low, high = signal_range(cell, symbol)
-        if not _are_symbols([symbol]) or (symbol == "c" and "c" not in cell.state):
+        mistaken_for_state = symbol == "c" and "c" not in cell.state
+        if not _are_symbols([symbol]) or mistaken_for_state or symbol in trial.own:
             raise RnnvizError("“{name}” cannot be the symbol of a signal.", name=symbol)
         if not (np.isfinite(values) & (low <= values) & (values <= high)).all():
             raise RnnvizError(
@@ -117,49 +150,53 @@ def _check_step(cell: Cell, inputs: Named) -> Named:
                 "step must give each row the same {name} every time, whatever the other rows hold.",
                 name=symbol,
             )
-    return {symbol: _read_only(values) for symbol, values in signals.items()}
+    return signals
 
 
-def _check_step_back(cell: Cell, inputs: Named, signals: Named, part: str, weight: Floats) -> None:
+def _check_step_back(trial: Trial, part: str, weight: Floats) -> None:
     """Against the finite differences of Σ weight ⊙ part."""
-    a, before = _arguments(cell, inputs)
-    ds, dc = (_read_only(weight * (part == name)) for name in "sc")
-    returned = cell.step_back(Values(a=a, **signals), before, ds, dc)
-    found = _require_arrays(returned, "step_back", input_names(cell), weight)
-    for name in found.keys() - inputs.keys() - set(cell.state[1:]):
+    cell = trial.cell
+    shapes: dict[str, tuple[int, ...]] = {name: v.shape[1:] for name, v in trial.inputs.items()}
+    shapes |= {name: values.shape for name, values in trial.own.items()}
+    allowed = list(shapes)
+    shapes |= {name: shapes[f"{name}_before"] for name in cell.state[1:]}
+    needed = (*input_names(cell), *trial.own)
+    found = _require_arrays(trial.step_back({part: weight}), "step_back", needed, shapes)
+    for name in found.keys() - shapes.keys():
         raise RnnvizError(
             "step_back returns “{name}”, which is none of: {names}.",
             name=name,
-            names=", ".join(inputs),
+            names=", ".join(allowed),
         )
-    for name, values in inputs.items():
+    for name, values in (trial.inputs | trial.own).items():
+        gradient = found.get(name, np.zeros(values.shape))
+        if name in trial.own:  # every row shares it
+            gradient = gradient.sum(axis=0)
         for place in np.ndindex(values.shape):
             nudge = np.zeros(values.shape)
             nudge[place] = _NUDGE
-            above, below = (
-                cell.step(*_arguments(cell, inputs | {name: values + by}))[part]
-                for by in (nudge, -nudge)
-            )
+            above = trial.with_value(name, values + nudge).step()[part]
+            below = trial.with_value(name, values - nudge).step()[part]
             measured = float(np.sum(weight * (above - below))) / (2 * _NUDGE)
-            given = float(found[name][place]) if name in found else 0.0
+            given = float(gradient[place])
             if not abs(given - measured) <= _TOLERANCE * max(abs(measured), 0.01):
                 raise RnnvizError(
-                    "step_back has the wrong derivative ∂{part}/∂{name}: for d{part} = "
-                    "{weight:.4g} its “{name}” is {given:.4g}, and finite differences give "
+                    "step_back has the wrong derivative ∂{part}/∂{name}. For a random d{part}, an "
+                    "entry of its “{name}” is {given:.4g}, and finite differences give "
                     "{measured:.4g}.",
                     part=part,
                     name=name,
-                    weight=weight[place],
                     given=given,
                     measured=measured,
                 )
 
 
-def _check_equations(cell: Cell, values: Named, signals: Named) -> None:
+def _check_equations(trial: Trial, signals: Named) -> None:
+    cell = trial.cell
     try:
-        equations = equations_of(cell)
-        results = {name: term.value(constants(cell) | values) for name, term in equations.items()}
-    except (SyntaxError, KeyError) as error:
+        values = constants(cell) | trial.own | trial.inputs | signals
+        results = {name: term.value(values) for name, term in equations_of(cell).items()}
+    except (SyntaxError, KeyError, ValueError) as error:
         raise RnnvizError(
             "Its equations cannot be read at “{text}”. Each must be like “s = tanh(a)”, and name "
             "only a, the previous state, the signals and the class's own numbers.",

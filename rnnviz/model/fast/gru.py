@@ -3,24 +3,25 @@
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import for_W
+from rnnviz.model.cells.packing import for_W
 from rnnviz.model.fast.kernel import Kernel
 from rnnviz.model.fast.products import product_for
 
 
 class GruKernel(Kernel):
-    def forward(self, drive: Floats) -> None:
-        B, H, T = self.batch, self.hidden, self.steps
+    def forward(self, Ux: Floats) -> None:
+        T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves both gates.
-        half = np.array([0.5, 0.5, 1], drive.dtype).reshape(3, 1, 1)
+        half = np.array([0.5, 0.5, 1], Ux.dtype).reshape(3, 1, 1)
         Wt = np.multiply(self.W.reshape(3, H, H).mT, half, self.scratch("Wt", 3, H, H))
         self.gates = self.scratch("gates", T, 3, B, H)
-        np.multiply(drive.reshape(T, B, 3, H).transpose(0, 2, 1, 3), half, self.gates)
+        np.multiply(Ux.reshape(T, B, 3, H).transpose(0, 2, 1, 3), half, self.gates)
         self.recalled = self.scratch("recalled", T, B, H)  # r ⊙ (W_n s_{t-1} + b_n)
-        recurrent, b_n = self.scratch("recurrent", 3, B, H), self.scratch("b_n", B, H)
+        recurrent = self.scratch("recurrent", 3, B, H)  # W s_{t-1}
         recurrent_rz, recurrent_n = recurrent[:2], recurrent[2]
-        b_n[:] = 0 if self.b_n is None else self.b_n
-        one_half = np.array(0.5, drive.dtype)
+        b_n = self.scratch("b_n", B, H)
+        b_n[:] = 0 if self.weights.b_n is None else self.weights.b_n
+        one_half = np.array(0.5, Ux.dtype)
         times_Wt = product_for(B, Wt, self.scratch)
 
         s = self.by_step(self.state[0])
@@ -55,10 +56,12 @@ class GruKernel(Kernel):
             np.subtract(s, n, s_by_z)  # ∂s/∂a_z = z (s_{t-1} - n)(1 - z)
             s_by_z *= let_in
             s_by_s[:] = z  # the direct path from s_{t-1}
-        self.s_by_gates, self.s_by_s = local[:4], local[4]
+        self.s_by_gates = local[:4]
+        self.s_by_s = local[4]
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
-        grad_s, earlier_s = grad[0], earlier[0]
+        grad_s = grad[0]
+        earlier_s = earlier[0]
         np.multiply(self.s_by_gates[:, rows], grad_s, self.by_block(delta))
         self.times_W(for_W(self.cell, delta), self.W, earlier_s)
         earlier_s += self.s_by_s[rows] * grad_s

@@ -3,53 +3,47 @@
 from abc import ABC, abstractmethod
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, block_count
+from rnnviz.model.cells.base import Cell, Named
+from rnnviz.model.cells.packing import block_count
 from rnnviz.model.fast.products import product_for
 from rnnviz.model.fast.scratch import Scratch
-from rnnviz.model.weights import Layer
+from rnnviz.model.weights import ChainWeights
 
 _CACHED_VALUES = 1 << 14
 
 
 class Kernel(ABC):
-    """One layer's forward pass over T steps of B sequences, kept for the backward pass.
+    """One chain's forward pass over T steps of B sequences, kept for the backward pass.
 
     Arrays have one row for each step and sequence, N = T·B in all, step by step.
-    `state` is (parts, B + N, H) and begins with the start state, so for any slice of rows
+    `state` is (P, B + N, H) and begins with the start state, so for any slice of rows
     `before[:, rows]` is the state that those steps read and `after[:, rows]` what they wrote.
     """
 
-    def __init__(
-        self,
-        cell: Cell,
-        weights: Layer,
-        drive: Floats,
-        start: Floats,
-        scratch: Scratch,
-        x: Floats | None,
-        x_mask: Floats | None,
-        drive_mask: Floats | None,
-    ) -> None:
-        """Runs forward. `drive` is U x_t + b_s, (N, blocks·H); `start` is (parts, B, H).
+    own_gradient: Named  # of the cell's own parameters, if it has any: `step_back` adds to it
 
-        `x`, which is None for one-hot input, and the dropout masks are for the backward pass.
-        """
-        self.cell, self.scratch = cell, scratch
-        self.U, self.W, _, self.b_n = weights
-        self.x, self.x_mask, self.drive_mask = x, x_mask, drive_mask
-        self.parts, self.batch, self.hidden = start.shape
-        self.width = (block_count(cell) + cell.apart) * self.hidden  # of δ
-        self.rows = len(drive)
+    def __init__(
+        self, cell: Cell, weights: ChainWeights, Ux: Floats, start: Floats, scratch: Scratch
+    ) -> None:
+        """Runs forward. `Ux` is U x_t + b_s, (N, blocks·H), and `start` is (P, B, H)."""
+        self.cell = cell
+        self.weights = weights
+        self.scratch = scratch
+        self.depth, self.batch, self.hidden = start.shape
+        self.width = (block_count(cell) + int(cell.apart)) * self.hidden  # of δ
+        self.rows = len(Ux)
         self.steps = self.rows // self.batch
-        self.state = scratch("state", self.parts, self.batch + self.rows, self.hidden)
+        self.state = scratch("state", self.depth, self.batch + self.rows, self.hidden)
         self.state[:, : self.batch] = start
         self.before = self.state[:, : self.rows]
         self.after = self.state[:, self.batch :]
-        self.times_W = product_for(self.batch, self.W, scratch)
-        self.forward(drive)
+        if weights.W is not None:
+            self.W = weights.W
+            self.times_W = product_for(self.batch, self.W, scratch)
+        self.forward(Ux)
 
     @abstractmethod
-    def forward(self, drive: Floats) -> None:
+    def forward(self, Ux: Floats) -> None:
         """Fills `after`, step by step."""
 
     @abstractmethod
@@ -58,7 +52,7 @@ class Kernel(ABC):
 
     @abstractmethod
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
-        """Takes `grad`, the gradient at these rows' states (parts, n, H), one step back.
+        """Takes `grad`, the gradient at these rows' states (P, n, H), one step back.
 
         Writes δ, the gradient at the pre-activations, to `delta` and the gradient at the
         previous states to `earlier`. It may overwrite `grad`.

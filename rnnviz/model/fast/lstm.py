@@ -8,17 +8,20 @@ from rnnviz.model.fast.products import product_for
 
 
 class LstmKernel(Kernel):
-    def forward(self, drive: Floats) -> None:
-        B, H, T = self.batch, self.hidden, self.steps
+    def forward(self, Ux: Floats) -> None:
+        T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves all four gates.
-        half = np.array([0.5, 0.5, 1, 0.5], drive.dtype).reshape(4, 1, 1)
-        scale, shift = self.scratch("scale", 4, B, H), self.scratch("shift", 4, B, H)
-        scale[:], shift[:] = half, 1 - half
+        half = np.array([0.5, 0.5, 1, 0.5], Ux.dtype).reshape(4, 1, 1)
+        scale = self.scratch("scale", 4, B, H)
+        scale[:] = half
+        shift = self.scratch("shift", 4, B, H)
+        shift[:] = 1 - half
         Wt = np.multiply(self.W.reshape(4, H, H).mT, half, self.scratch("Wt", 4, H, H))
         self.gates = self.scratch("gates", T, 4, B, H)
-        np.multiply(drive.reshape(T, B, 4, H).transpose(0, 2, 1, 3), half, self.gates)
+        np.multiply(Ux.reshape(T, B, 4, H).transpose(0, 2, 1, 3), half, self.gates)
         self.squashed = self.scratch("squashed", T, B, H)  # tanh(c_t)
-        recurrent, written = self.scratch("recurrent", 4, B, H), self.scratch("written", B, H)
+        recurrent = self.scratch("recurrent", 4, B, H)  # W s_{t-1}
+        written = self.scratch("written", B, H)
         times_Wt = product_for(B, Wt, self.scratch)
 
         s, c = self.by_step(self.state)
@@ -38,7 +41,8 @@ class LstmKernel(Kernel):
         for steps in self.stretches():
             i, f, g, o = self.gates[steps].transpose(1, 0, 2, 3)
             c_by_i, c_by_f, c_by_g, s_by_o, s_by_c, c_by_c = self.by_step(local)[:, steps]
-            s, c_before = self.by_step(self.after[0])[steps], self.by_step(self.before[1])[steps]
+            s = self.by_step(self.after[0])[steps]
+            c_before = self.by_step(self.before[1])[steps]
             written = np.multiply(i, g, c_by_c)  # borrowed until the last line
             np.subtract(1, i, c_by_i)  # ∂c/∂a_i = g i (1 - i)
             c_by_i *= written
@@ -51,10 +55,12 @@ class LstmKernel(Kernel):
             np.multiply(s, self.squashed[steps], s_by_c)  # ∂s/∂c = o (1 - tanh² c)
             np.subtract(o, s_by_c, s_by_c)
             c_by_c[:] = f  # ∂c_t/∂c_{t-1} = f
-        self.c_by_gates, (self.s_by_o, self.s_by_c, self.c_by_c) = local[:3], local[3:]
+        self.c_by_gates = local[:3]
+        self.s_by_o, self.s_by_c, self.c_by_c = local[3:]
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
-        grad_s, grad_c, earlier_c = grad[0], grad[1], earlier[1]
+        grad_s, grad_c = grad[0], grad[1]
+        earlier_c = earlier[1]
         grad_c += np.multiply(self.s_by_c[rows], grad_s, earlier_c)  # the path through s_k
         blocks = self.by_block(delta)
         np.multiply(self.c_by_gates[:, rows], grad_c, blocks[:3])

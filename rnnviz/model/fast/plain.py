@@ -3,19 +3,31 @@
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Values, combine, for_W, input_names, split
+from rnnviz.model.cells.base import Named, Values
+from rnnviz.model.cells.packing import (
+    call_step_back,
+    combine,
+    for_W,
+    input_names,
+    split,
+    split_state,
+    with_parameters,
+)
 from rnnviz.model.fast.kernel import Kernel
 
 
 class PlainKernel(Kernel):
-    def forward(self, drive: Floats) -> None:
-        cell, Wt = self.cell, self.scratch.copy("Wt", self.W.T)
-        from_state = self.scratch("from_state", self.batch, len(self.W))
-        states = dict(zip(cell.state, self.by_step(self.state), strict=True))
+    def forward(self, Ux: Floats) -> None:
+        cell = self.cell = with_parameters(self.cell, self.weights.own)
+        if cell.has_W:
+            Wt = self.scratch.copy("Wt", self.W.T)
+            Ws = self.scratch("Ws", self.batch, len(self.W))
+        states = vars(split_state(cell, self.by_step(self.state)))  # each (1 + T, B, …)
         before = Values(**{part: values[0] for part, values in states.items()})
         self._steps: list[tuple[Floats, Values, Values]] = []
-        for t, drive_t in enumerate(self.by_step(drive), 1):
-            stacked = combine(cell, drive_t, self.times_W(before.s, Wt, from_state), self.b_n)
+        for t, stacked in enumerate(self.by_step(Ux), 1):
+            if cell.has_W:
+                stacked = combine(cell, stacked, self.times_W(before.s, Wt, Ws), self.weights.b_n)
             a = self._contiguous(stacked)
             signals = cell.step(a, before)
             for part, values in states.items():
@@ -24,36 +36,42 @@ class PlainKernel(Kernel):
             before = Values(**{part: values[t] for part, values in states.items()})
 
     def prepare_backward(self) -> None:
-        self._names, self._whole = input_names(self.cell), dict[str, Floats]()
-        self._no_dc = np.zeros((self.rows, self.hidden), self.scratch.dtype)
+        self._names = input_names(self.cell)
+        self._every_step: Named = {}
+        self.own_gradient = {name: np.zeros_like(own) for name, own in self.weights.own.items()}
 
     def step_back(self, rows: slice, grad: Floats, delta: Floats, earlier: Floats) -> None:
-        dc = grad[1] if self.parts > 1 else self._no_dc[rows]
-        found = self.cell.step_back(*self._at(rows), grad[0], dc)
+        cell = self.cell
+        found = call_step_back(cell, *self._at(rows), grad)
         for name, block in zip(self._names, self.by_block(delta), strict=True):
             block[:] = found[name]
-        self.times_W(for_W(self.cell, delta), self.W, earlier[0])
-        if "s_before" in found:
-            earlier[0] += found["s_before"]
-        if self.parts > 1:
-            earlier[1] = found.get("c_before", 0)
+        for name, total in self.own_gradient.items():
+            total += found[name].sum(axis=0)
+        for part, place in vars(split_state(cell, earlier)).items():
+            bypassing = found.get(f"{part}_before")
+            if part == "s" and cell.has_W:
+                self.times_W(for_W(cell, delta), self.W, place)
+                if bypassing is not None:
+                    place += bypassing
+            else:
+                place[:] = 0 if bypassing is None else bypassing
 
     def _contiguous(self, stacked: Floats) -> Floats | Values:
         """NumPy is several times quicker on a block whose rows lie together."""
         if not self.cell.blocks:
             return stacked
         blocks = zip(input_names(self.cell), self.by_block(stacked).copy(), strict=True)
-        return Values(**{name[2:]: block for name, block in blocks})
+        return Values(**{name.removeprefix("a_"): block for name, block in blocks})
 
     def _at(self, rows: slice) -> tuple[Values, Values]:
         if rows.stop - rows.start == self.batch:
             _, now, before = self._steps[rows.start // self.batch]
             return now, before
-        if not self._whole:  # truncation takes many steps back at once
+        if not self._every_step:  # truncation takes many steps back at once
             every_a, nows, _ = zip(*self._steps, strict=True)
             for name in vars(nows[0]):
                 parts = every_a if name == "a" else [getattr(now, name) for now in nows]
-                self._whole[name] = np.concatenate(parts)
-        now = Values(**{name: values[rows] for name, values in self._whole.items()})
+                self._every_step[name] = np.concatenate(parts)
+        now = Values(**{name: values[rows] for name, values in self._every_step.items()})
         now.a = split(self.cell, now.a)
-        return now, Values(**dict(zip(self.cell.state, self.before[:, rows], strict=True)))
+        return now, split_state(self.cell, self.before[:, rows])

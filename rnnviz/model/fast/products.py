@@ -52,7 +52,8 @@ def sum_by_token(ids: Ints, values: Floats, vocab: int, scratch: Scratch) -> tup
     Tokens read once need no sum. For the rest, products with ones beat np.add.at many times over.
     """
     counts = np.bincount(ids, minlength=vocab)
-    repeated, lone_steps = (counts > 1).nonzero()[0], (counts.take(ids) == 1).nonzero()[0]
+    repeated = (counts > 1).nonzero()[0]
+    lone_steps = (counts.take(ids) == 1).nonzero()[0]
     rows = np.concatenate((repeated, ids.take(lone_steps)))
     sums = scratch("sums", len(rows), values.shape[1])
     values.take(lone_steps, axis=0, out=sums[len(repeated) :], mode="clip")
@@ -62,7 +63,8 @@ def sum_by_token(ids: Ints, values: Floats, vocab: int, scratch: Scratch) -> tup
         return rows, sums
     # Sorted by token, each one's steps lie together. Narrow integers sort in linear time.
     order = ids.astype(np.min_scalar_type(vocab)).argsort(kind="stable")
-    ends, ones = counts.cumsum().take(repeated), np.ones(len(ids), values.dtype)
+    ends = counts.cumsum().take(repeated)
+    ones = np.ones(len(ids), values.dtype)
     for total, end, count in zip(sums, ends.tolist(), counts.take(repeated).tolist(), strict=False):
         ones[:count].dot(values.take(order[end - count : end], axis=0), total)
     return rows, sums

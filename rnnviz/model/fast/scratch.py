@@ -16,7 +16,7 @@ class Scratch:
         self.in_bands = False  # whether this BLAS gains from what products.py does
         self._memory: dict[str, Floats] = {}
         self._views: dict[str, Floats] = {}
-        self._layers: dict[int, Scratch] = {}
+        self._chains: dict[int, Scratch] = {}
 
     def __call__(self, name: str, *shape: int) -> Floats:
         view = self._views.get(name)
@@ -27,12 +27,12 @@ class Scratch:
             view = self._views[name] = self._memory[name][:size].reshape(shape)
         return view
 
-    def of_layer(self, layer: int) -> "Scratch":
-        """Each layer's arrays must outlast the next layer's pass."""
-        if layer not in self._layers:
-            self._layers[layer] = Scratch(self.dtype)
-        self._layers[layer].in_bands = self.in_bands
-        return self._layers[layer]
+    def of_chain(self, chain: int) -> "Scratch":
+        """Each chain's arrays must outlast the next chain's pass."""
+        if chain not in self._chains:
+            self._chains[chain] = Scratch(self.dtype)
+        self._chains[chain].in_bands = self.in_bands
+        return self._chains[chain]
 
     def copy(self, name: str, values: Floats) -> Floats:
         """Contiguous and aligned."""

@@ -16,13 +16,13 @@ class VanillaKernel(Kernel):
     def activate(values: Floats, out: Floats) -> object:
         """Writes f(values) to `out`."""
 
-    def forward(self, drive: Floats) -> None:
+    def forward(self, Ux: Floats) -> None:
         Wt = self.scratch.copy("Wt", self.W.T)
         s = self.by_step(self.state[0])  # (1 + T, B, H)
         s_before = s[0]
-        for s_t, drive_t in zip(s[1:], self.by_step(drive), strict=True):
+        for s_t, Ux_t in zip(s[1:], self.by_step(Ux), strict=True):
             self.times_W(s_before, Wt, s_t)
-            s_t += drive_t
+            s_t += Ux_t
             self.activate(s_t, s_t)
             s_before = s_t
 

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import continued, generate
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.model.architecture import in_layer
 from rnnviz.model.cells.base import Cell
-from rnnviz.model.weights import Weights, in_layer
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.foreign.files import Found, is_module, read_model
 from rnnviz.storage.foreign.layouts import Parts, misshapen, missing, recognise, unplaced
@@ -76,9 +77,9 @@ def open_model(
     if is_module(model):
         from rnnviz.storage.foreign.live import check_forward_pass  # it imports PyTorch
 
-        check_forward_pass(model, LanguageModel(weights, corpus, settings))
+        check_forward_pass(model, Model(weights, corpus, settings))
     if source is None:
-        corpus = replace(corpus, sentence=_own_sentence(LanguageModel(weights, corpus, settings)))
+        corpus = replace(corpus, sentence=_own_sentence(Model(weights, corpus, settings)))
     else:
         corpus = load_corpus(source, settings.text_options(), progress, vocabulary=words)
     chosen = settings.differences(Settings()) | _FOR_TRAINING_ON
@@ -206,7 +207,7 @@ def _weights(parts: Parts, corpus: Corpus, settings: Settings, cell: Cell) -> We
     return weights
 
 
-def _own_sentence(model: LanguageModel) -> str:
+def _own_sentence(model: Model) -> str:
     """Something for the views to show: what the model itself writes."""
     rng, length = np.random.default_rng(0), 32 if model.tokenizer.kind == "char" else 12
     written = [generate(model, "", length, rng, 0.7, whole=True) for _ in range(8)]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.errors import RnnvizError
+from rnnviz.model.architecture import in_layer
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, block_count
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.packing import block_count
 from rnnviz.model.cells.registry import CELLS
-from rnnviz.model.weights import in_layer
 from rnnviz.storage.foreign.files import Found
 from rnnviz.training.settings import SPECS
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.weights import Weights
@@ -28,7 +28,7 @@ _GPU_ROUNDING = 2**-13  # a GPU may multiply float32 numbers with far fewer bits
 _HARMLESS = (torch.nn.Dropout, torch.nn.Identity, torch.nn.Softmax, torch.nn.LogSoftmax)
 
 
-def check_forward_pass(module: Any, model: LanguageModel) -> None:
+def check_forward_pass(module: Any, model: Model) -> None:
     """Refuses the module unless some usual way of calling it gives the model's probabilities."""
     if type(module).forward is torch.nn.Module.forward:  # a container, such as a ModuleDict
         _check_parts(module)
@@ -41,7 +41,7 @@ def check_forward_pass(module: Any, model: LanguageModel) -> None:
         _compare(module, model, np.r_[model.vocabulary.boundary, tokens])
 
 
-def _compare(module: Any, model: LanguageModel, ids: Ints) -> None:
+def _compare(module: Any, model: Model, ids: Ints) -> None:
     ours = _predictions(model, ids)
     # Large weights amplify rounding from step to step, so measure how much these do.
     rounding = _ROUNDING if next(module.parameters()).is_cpu else _GPU_ROUNDING
@@ -94,20 +94,20 @@ def _check_parts(container: Any) -> None:
             )
 
 
-def _predictions(model: LanguageModel, ids: Ints) -> Floats:
+def _predictions(model: Model, ids: Ints) -> Floats:
     """ln p after each of the ids, of which the first is the boundary."""
-    writer = model.writer([])
-    logits = [writer.z[0]]
+    generator = model.generator([])
+    logits = [generator.z[0]]
     for token in ids[1:]:
-        writer.advance(np.array([0]), np.array([token]))
-        logits.append(writer.z[0])
+        generator.advance(np.array([0]), np.array([token]))
+        logits.append(generator.z[0])
     return _log_probabilities(np.array(logits))
 
 
-def _jittered(model: LanguageModel, share: float) -> LanguageModel:
+def _jittered(model: Model, share: float) -> Model:
     """With each weight changed at random by about that share of itself."""
     rng = np.random.default_rng(0)
-    weights = Weights.zeros(model.stored.architecture, np.float64)
+    weights = Weights.zeros(model.architecture, np.float64)
     for name, values in model.stored.named.items():
         weights.named[name][:] = values * rng.normal(1, share, values.shape)
     return replace(model, stored=weights)
@@ -136,7 +136,7 @@ def _evaluating(module: Any) -> Iterator[None]:
             part.training = training
 
 
-def _ways_to_call(module: Any, model: LanguageModel, ids: Ints) -> Iterator[tuple[Any, Any, Any]]:
+def _ways_to_call(module: Any, model: Model, ids: Ints) -> Iterator[tuple[Any, Any, Any]]:
     """A function that calls the module, its input, and the arguments that follow the input."""
     weight, settings = next(module.parameters()), model.settings
     tokens = torch.as_tensor(ids, device=weight.device)

@@ -5,7 +5,7 @@ import pytest
 
 import rnnviz
 from rnnviz.analysis.check.gradient_check import compare_with
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.cli.main import main
 from tests.helpers import TEXT
 
@@ -39,7 +39,7 @@ def trained(cell="tanh"):
 
 def marked(run, path, **arrays):
     np.savez(path, **arrays)
-    model = LanguageModel.of(run._state)
+    model = Model.of(run._state)
     return compare_with(model, model.passage(SENTENCE), path)
 
 

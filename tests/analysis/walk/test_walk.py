@@ -59,7 +59,7 @@ def complex_step(model, passage, t, name, place, truncate=None):
 @pytest.mark.parametrize("cell", CELLS)
 def test_every_running_sum_is_the_gradient_truncated_there(tiny, cell, variant):
     model, passage = tiny(cell, variant)
-    last = len(model.weights.layers[0].W) - 1
+    last = len(model.weights.chains[0].W) - 1
     columns = {"W": 2, "U": 1 if variant == "vectors" else int(passage.input_ids[2])}
     for matrix, column in columns.items():
         for row in (0, last // 2, last):
@@ -204,7 +204,7 @@ def test_a_step_or_entry_that_does_not_exist_is_refused(tiny, asked):
 def test_the_values_inside_a_cell_lead_to_its_state(tiny, cell, variant):
     model, passage = tiny(cell, variant)
     for t in (0, 2):
-        v = cell_values(model.read(passage.input_ids), 0, t)
+        v = cell_values(model.read(passage.input_ids).chains[0], t)
         before = v["s_before"], v.get("c_before")
         s, _ = reference.step(cell, model.weights.named, passage.input_ids[t], before)
         np.testing.assert_allclose(v["s"], s, atol=1e-12)

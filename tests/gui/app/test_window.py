@@ -38,7 +38,7 @@ def test_every_page_fits_a_small_screen(open_lab, size, look, source):
     lab, found = open_lab(source, cell="lstm", hidden=24), {}
     lab.train(2)
     lab.change_look(size, **look)
-    for page in (page for page in PAGES.values() if page.suits(lab.frame.model.offers)):
+    for page in (page for page in PAGES.values() if page.suits(lab.frame.model.has)):
         lab.workspace.show_page(page)
         lab.settle()
         found[page.label] = faults(lab.window)

@@ -35,7 +35,7 @@ def test_saved_gradients_pass_and_a_slip_is_named(lab, dialog, tmp_path):
     choose(lab, dialog, dialog.save, tmp_path / "numbers.npz")
     with np.load(tmp_path / "numbers.npz") as file:
         saved = dict(file)
-    assert np.array_equal(saved["W"], lab.frame.model.weights.layers[0].W)
+    assert np.array_equal(saved["W"], lab.frame.model.weights.chains[0].W)
     choose(lab, dialog, dialog.compare, tmp_path / "numbers.npz")
     assert "Your gradient is right" in dialog.results.text()
     np.savez(tmp_path / "mine.npz", dU=saved["dU"], dW=saved["dW"].T, dV=saved["dV"])
@@ -60,4 +60,4 @@ def test_opened_in_mid_training_it_checks_the_weights_that_the_run_pauses_with(l
     choose(lab, dialog, dialog.save, tmp_path / "paused.npz")
     dialog.reject()
     with np.load(tmp_path / "paused.npz") as saved:
-        assert np.array_equal(saved["W"], lab.session.run.trainer.weights.layers[0].W)
+        assert np.array_equal(saved["W"], lab.session.run.trainer.weights.chains[0].W)

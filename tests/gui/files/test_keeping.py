@@ -213,7 +213,7 @@ def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
     desk.pick(tmp_path / "model")
     desk.lab.settle()
     exported = load_file(tmp_path / "model.safetensors")["rnn.weight_hh_l0"]
-    assert (exported == desk.lab.session.run.trainer.weights.layers[0].W).all()
+    assert (exported == desk.lab.session.run.trainer.weights.chains[0].W).all()
 
 
 def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):

@@ -186,7 +186,7 @@ def test_a_file_for_a_setting_is_chosen_and_its_folder_remembered(desk, tmp_path
     editor.activated.emit(editor.currentIndex())
     desk.pick(path)
     desk.lab.settle()
-    assert desk.lab.frame.model.stored.architecture.vector_size == 3
+    assert desk.lab.frame.model.architecture.vector_size == 3
     assert desk.menu("Open…").directory().path() == tmp_path.as_posix()
 
 

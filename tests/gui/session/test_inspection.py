@@ -57,7 +57,7 @@ def test_views_are_dimmed_until_a_new_sentence_is_worked_out(lab, monkeypatch):
 
 def test_the_scales_of_a_rewound_explosion_do_not_stay(open_lab):
     lab = open_lab(cell="relu", gain=20, lr=1e-9)
-    lab.session.run.trainer.weights.layers[0].W[:] /= 20
+    lab.session.run.trainer.weights.chains[0].W[:] /= 20
     lab.train(8)
     lab.inspection.fit_scales()
     usual = lab.inspection.gradient_scale("s").high

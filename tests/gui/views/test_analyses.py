@@ -74,7 +74,7 @@ def test_truncation_marks_the_runs_limit_and_switches_to_the_sentence(open_lab):
 def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):
     lab = open_lab(cell="lstm", hidden=200, truncate=1)
     view = show(lab, "weights")
-    canvas, W = view.canvas, lab.frame.model.weights.layers[0].W
+    canvas, W = view.canvas, lab.frame.model.weights.chains[0].W
     assert "largest in magnitude of 2 × 1" in view.hint.text() and "K = 1" in view.hint.text()
     assert len(view.table(lab.frame).rows) == 2 * 400
     assert (
@@ -87,7 +87,7 @@ def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):
     down, across = canvas.window_on(canvas.pair)
     assert 400 in down and 100 in across
     press(lab, canvas, Key.Key_Down)
-    gradient = text_gradient(lab.frame.model, lab.frame.passage, 1).layers[0].W
+    gradient = text_gradient(lab.frame.model, lab.frame.passage, 1).chains[0].W
     expected = gradient[down.start + 1 : down.stop + 1, across.start : across.stop]
     np.testing.assert_array_equal(canvas.cells(1), expected)
     click(lab, view.matrix.buttons["U"])

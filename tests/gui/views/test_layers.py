@@ -16,7 +16,7 @@ def test_the_chosen_layer_serves_every_view(open_lab):
         lab.window.show_view("network")
         lab.click(canvas, QPointF(canvas.state_box(2, canvas.rows().at_layer(layer)).center()))
         lab.settle()
-        assert selector.currentData() == lab.frame.model.layer_number == layer
+        assert selector.currentData() == lab.frame.model.chain == layer
         tables.append({})
         for name in lab.offered:
             view = lab.window.show_view(name)

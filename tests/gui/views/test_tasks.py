@@ -24,9 +24,9 @@ def test_every_view_is_either_drawn_and_exported_or_not_offered(open_lab, source
     lab.session.notices.dismiss("reading")
     lab.inspection.set_option("memory", True)
     for name, spec in VIEWS.items():
-        assert lab.show(name).isVisible() == spec.suits(lab.frame.model.offers), name
+        assert lab.show(name).isVisible() == spec.suits(lab.frame.model.has), name
         lab.window.grab()
-        if spec.suits(lab.frame.model.offers) and name not in ("compare", "sweep"):
+        if spec.suits(lab.frame.model.has) and name not in ("compare", "sweep"):
             figure = Figure(lab.session, name)
             with lab.qtbot.waitSignal(figure.ready, timeout=30_000):
                 pass

@@ -3,17 +3,19 @@ import inspect
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rnnviz
 from rnnviz.analysis.check.gradient_check import check_gradient
 from rnnviz.cli.main import main
 from rnnviz.model.cells import registry
-from rnnviz.model.cells.vanilla import Tanh
+from rnnviz.model.cells.fingerprint import fingerprint, matches
+from rnnviz.model.cells.vanilla import Relu, Tanh
 from rnnviz.model.cells.verify import verify
 from tests.docs_examples import python_blocks
 from tests.helpers import CELLS, TEXT, small_model
-from tests.model.own_cells import LEAKY, OWN_CELLS, load
+from tests.model.own_cells import CLASSES, LEAKY, OWN_CELLS, load
 
 
 @pytest.fixture
@@ -44,7 +46,7 @@ def test_an_own_cell_learns_and_its_whole_gradient_is_right(cell):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("now.h**2", "now.s**2", "wrong derivative ∂s/∂a:"),
+        ("now.h**2", "now.s**2", "wrong derivative ∂s/∂a\\."),
         (', "s_before": ds * (1 - self.leak)', "", "wrong derivative ∂s/∂s_before"),
         ('"s_before": ds', '"s": ds', "none of: a, s_before"),
         ("np.tanh(a)", "np.tan_h(a)", "leaky.py, line 10: AttributeError"),
@@ -79,6 +81,60 @@ def test_a_run_names_its_cell_and_never_loads_it(file, capsys):
     assert main(["export", "a", "b", "--cell-file", "leaky.py"]) == 1
     assert main(["predict", "a", "the", "--cell-file", file("0.3", "0.4")]) == 1
     assert "another version of the cell" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("limit", [4, 50, 1e4])
+def test_a_change_that_shows_only_far_from_zero_is_noticed(limit):
+    class Capped(Relu):
+        def step(self, a, before):
+            return {"s": np.clip(a, 0, limit)}
+
+    saved = fingerprint(Relu())
+    assert matches(Relu(), saved) and not matches(Capped(), saved)
+
+
+def test_the_short_fingerprint_of_an_earlier_release_still_matches():
+    a = 3 * np.sin(np.arange(1.0, 9))
+    assert matches(Tanh(), [1, *np.tanh(a)]) and not matches(Relu(), [1, *np.tanh(a)])
+
+
+@pytest.mark.parametrize(
+    ("base", "changes", "cause"),
+    [
+        ("decay", {"parameters": lambda self, H, rng: {"V": np.ones(H)}}, "“V” cannot be the name"),
+        ("decay", {"parameters": lambda self, H, rng: {"nu": 0.5}}, "a vector or a matrix"),
+        ("decay", {"step_back": lambda self, now, b, ds, dc: {"a": ds}}, "an array “nu”"),
+        ("table", {"state_shapes": lambda self, H: {"S": (2, H)}}, "`state_shapes` cannot be"),
+        ("table", {"state_shapes": lambda self, H: {"S": (H, 2)}}, "line .*ValueError"),
+        ("mingru", {"apart": True}, "`apart` cannot be"),
+    ],
+)
+def test_a_wrong_declaration_is_named(base, changes, cause):
+    with pytest.raises(rnnviz.RnnvizError, match=cause):
+        rnnviz.load_cell(type("Wrong", (CLASSES[base],), changes))
+
+
+def test_a_wrong_gradient_for_its_own_parameter_is_named():
+    class Wrong(CLASSES["decay"]):
+        def step_back(self, now, before, ds, dc):
+            return super().step_back(now, before, ds, dc) | {"nu": ds * before.s}
+
+    with pytest.raises(rnnviz.RnnvizError, match="wrong derivative ∂s/∂nu"):
+        rnnviz.load_cell(Wrong)
+
+
+@pytest.mark.parametrize("cell", ["mingru", "decay", "table"])
+def test_a_run_file_follows_the_cells_declaration(cell, tmp_path):
+    run = rnnviz.train(text=TEXT, steps=1, cell=load(cell), hidden=4, layers=2)
+    first = run.weights()
+    run.train(steps=3)
+    run.save(tmp_path / "a.rnnviz")
+    again = rnnviz.load(tmp_path / "a.rnnviz")
+    assert again.train(steps=3).valid_loss == run.train(steps=3).valid_loss
+    assert {"W", "nu", "nu_l1"} & first.keys() == (
+        {"W", "nu", "nu_l1"} if cell == "decay" else set()
+    )
+    assert all((again.weights()[name] != values).any() for name, values in first.items())
 
 
 def test_a_run_keeps_its_cell_when_the_file_is_loaded_again(file):

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from rnnviz.model.bptt import add_gradient, summed_deltas
+from rnnviz.model.arrays import as_rows
+from rnnviz.model.bptt import backpropagate
 from rnnviz.model.fast import network as fast
-from rnnviz.model.head import read_out
-from rnnviz.model.network import unroll
+from rnnviz.model.fast.gradient import loss_and_gradient
+from rnnviz.model.network import read
+from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from tests.helpers import CELLS, random_weights
 from tests.model.own_cells import OWN_CELLS, load
@@ -18,11 +20,13 @@ SHAPES += [{"layers": 3, "vector_size": 4, "tied": True}]
 
 def assert_equal_to_plain(weights, truncate, outputs):
     batch, scored = random_batch(weights, 1, steps=6, size=3, outputs=outputs)
-    record = unroll(weights, batch.inputs, batch.start)
+    record = read(weights, batch)
     gradient = Weights.zeros(weights.architecture, float)
-    output = read_out(weights, record.s, batch.targets.ravel(), scored.ravel(), gradient)
-    add_gradient(record, summed_deltas(record, output.grad_s, truncate), gradient)
-    tuned = fast.loss_and_gradient(weights, batch, mean=False, truncate=truncate)
+    output = read_out(
+        weights, as_rows(record.features), batch.targets.ravel(), scored.ravel(), gradient
+    )
+    backpropagate(record, output.gradient.reshape(record.features.shape), gradient, truncate)
+    tuned = loss_and_gradient(weights, batch, mean=False, truncate=truncate)
     assert tuned.loss == pytest.approx(output.loss.sum(), rel=1e-12)
     np.testing.assert_allclose(tuned.final_state, record.final_state(), atol=1e-12)
     for name, values in tuned.gradient.whole().named.items():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rnnviz.model.batch import Batch
-from rnnviz.model.fast.network import loss_and_gradient
+from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.fast.products import band_height, product, product_for, sum_by_token
 from rnnviz.model.fast.scratch import Scratch
 from tests.helpers import CELLS, random_weights

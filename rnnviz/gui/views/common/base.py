@@ -212,7 +212,7 @@ class View(QWidget):
         if (frame := self.inspection.frame) is None or not self.isVisible():
             return
         # A new run's frame comes a moment before the window hides the views that it has no use for.
-        if self.spec is None or self.spec.suits(frame.model.offers):
+        if self.spec is None or self.spec.suits(frame.model.has):
             self.refresh(frame)
             self._redraw()
 

@@ -67,8 +67,8 @@ class MeasuredView(View):
         moment = snapshot.update if snapshot.rewound and not self.stays_on_rewind else None
         question = (
             snapshot.corpus,
-            frame.model.stored.architecture,
-            frame.model.layer,
+            frame.model.architecture,
+            frame.model.chain,
             moment,
             question,
         )

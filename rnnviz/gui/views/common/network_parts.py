@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, signed
 from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
@@ -62,32 +62,29 @@ class Rows(NamedTuple):
         return self.state_top + self.state_size
 
 
-def rows_for(height: float, widest_state: float, model: LanguageModel) -> Rows:
+def rows_for(height: float, widest_state: float, model: Model) -> Rows:
     line, guess, inputs = theme.px(18), theme.px(30), theme.px(20)
     between = height - line - guess - inputs - 3
-    count, row = _row_count(model), model.row_of(model.layer_number)
+    count, row = model.row_count, model.row_of(model.chain)
     size = int(max(6, min(widest_state, between / (1.6 * count + 0.4), theme.px(56))))
     gap = (between - count * size) / (count + 1)
     tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(count))[::-1]
     return Rows(line, line, guess, tops[row], size, int(height) - inputs - 2, inputs, tops)
 
 
-def _row_count(model: LanguageModel) -> int:
-    return model.settings.layers * (1 + model.settings.bidirectional)
-
-
-def chain_name(model: LanguageModel, index: int) -> str:
-    (layer, part), shape = model.chains[index], model.stored.architecture
-    words = [tr("layer {layer}", layer=layer)] * (shape.layers > 1)
+def chain_name(model: Model, index: int) -> str:
+    chain = model.chains[index]
+    shape = model.architecture
+    words = [tr("layer {layer}", layer=chain.layer)] if shape.layers > 1 else []
     if shape.decoder:
-        words.append(tr("decoder") if part == "decoder" else tr("encoder"))
-    if shape.bidirectional and part != "decoder":
-        words.append(tr("backward") if part else tr("forward"))
+        words.append(tr("decoder") if chain.role == "decoder" else tr("encoder"))
+    if shape.bidirectional and chain.role != "decoder":
+        words.append(tr("backward") if chain.role == "reverse" else tr("forward"))
     return ", ".join(words)
 
 
-def least_height(model: LanguageModel) -> int:
-    return theme.px(112 + 26 * (_row_count(model) - 1))
+def least_height(model: Model) -> int:
+    return theme.px(112 + 26 * (model.row_count - 1))
 
 
 def state_top_value(inspection: Inspection, signal: str = "s") -> float:

@@ -42,7 +42,7 @@ def symbol(term: str, t: object, k: object) -> str:
 
 
 def starts_from_zero(frame: Frame) -> bool:
-    backward = frame.model.chains[frame.model.layer_number].part == "reverse"
+    backward = frame.model.chains[frame.model.chain].role == "reverse"
     return not backward and (frame.passage.start is None or not frame.passage.start[0].any())
 
 

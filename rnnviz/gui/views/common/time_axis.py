@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import shown
 from rnnviz.gui.kit.painting import (
@@ -37,7 +38,7 @@ def gutters() -> tuple[int, int]:
 
 def readable_width(frame: Frame) -> float:
     """The narrowest column in which this text can be read."""
-    by_character = frame.model.tokenizer.kind == "char" and "labels" not in frame.model.offers
+    by_character = frame.model.tokenizer.kind == "char" and Has.LABELS not in frame.model.has
     if by_character or frame.model.task.read_whole:
         return theme.px(28)
     widest = max(

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import Scan
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import ink_on, signed
@@ -41,13 +41,13 @@ class Tile(NamedTuple):
         return self.strip.places[self.at if self.strip.anchor is None else self.strip.anchor]
 
 
-def strip_of(model: LanguageModel, scan: Scan, rows: range, values: Floats) -> Strip:
+def strip_of(model: Model, scan: Scan, rows: range, values: Floats) -> Strip:
     """Those rows of a scan. The places are positions in its text."""
     positions = scan.positions[rows]
     return Strip(model.vocabulary.decode(scan.ids[positions]), values[rows], positions.tolist())
 
 
-def context_of(model: LanguageModel, scan: Scan, row: int, values: Floats, lead: str) -> Strip:
+def context_of(model: Model, scan: Scan, row: int, values: Floats, lead: str) -> Strip:
     rows = scan.around(row, 70)
     return strip_of(model, scan, rows, values)._replace(anchor=rows.index(row), lead=lead)
 
@@ -70,7 +70,7 @@ class TokenText(Canvas):
         self._held: int | None = None
 
     def show_text(
-        self, model: LanguageModel, key: Hashable, heading: str, strips: Sequence[Strip], top: float
+        self, model: Model, key: Hashable, heading: str, strips: Sequence[Strip], top: float
     ) -> None:
         """`key` is all that the strips depend on, and `top` the value that is full red."""
         if self._key != (key, heading, top):

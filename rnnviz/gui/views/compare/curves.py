@@ -46,7 +46,7 @@ class Overlays(QWidget):
                 plot.keep_only(())
         with_accuracy = [run for run in runs if run.snapshot.model.task.by_accuracy]
         self.accuracy.setVisible(bool(with_accuracy))
-        self.gradient.setVisible(not all(run.snapshot.model.wired for run in runs))
+        self.gradient.setVisible(any(run.snapshot.model.architecture.is_stack for run in runs))
         self._draw_verbs(runs)
         scale = self._session.inspection.log_scales["compare"]
         uniform = max(math.log(len(run.snapshot.corpus.outputs)) for run in runs)

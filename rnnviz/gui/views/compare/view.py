@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 
 from rnnviz.analysis import comparison
 from rnnviz.analysis.agreement import has_verbs, verb_accuracy
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.gui.engine.run import Run, Snapshot
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file
@@ -147,7 +147,7 @@ class CompareView(View):
             return tr("The copy is kept. Now change a setting and press Train.")
         return ""
 
-    def _models(self, runs: list[Run]) -> tuple[tuple[LanguageModel, Intervention], ...]:
+    def _models(self, runs: list[Run]) -> tuple[tuple[Model, Intervention], ...]:
         """The current one follows a rewind or a what-if."""
         shown = self.session.shown or runs[0].snapshot
         current = (shown.model, self.inspection.options.intervention(shown.model))
@@ -234,7 +234,7 @@ def _verb_scores(now: Snapshot, progress: Progress) -> dict[int, float]:
     scores = {}
     for moment in now.checkpoints[:: -(-len(now.checkpoints) // 12)]:
         progress(0)
-        model = LanguageModel(moment.weights, now.corpus, moment.settings)
+        model = Model(moment.weights, now.corpus, moment.settings)
         scores[moment.update] = verb_accuracy(model)
     return scores | {now.update: verb_accuracy(now.model)}
 

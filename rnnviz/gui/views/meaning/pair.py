@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
@@ -21,7 +21,7 @@ from rnnviz.gui.views.common.signals import ColourKey
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats, norms
-from rnnviz.model.head import Readout
+from rnnviz.model.output import Readout
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
@@ -34,10 +34,10 @@ class Reading:
     guesses: list[str]  # kept as words: another run's frame may come before its readings
 
 
-def read(model: LanguageModel, passage: Passage) -> Reading:
+def read(model: Model, passage: Passage) -> Reading:
     record, outputs = read_passage(model, passage)
-    guesses = [model.outputs.tokens[guess] for guess in outputs.guess_ids]
-    return Reading(passage, record.layers[model.layer].signals["s"], outputs, guesses)
+    guesses = [model.outputs.tokens[guess] for guess in outputs.guesses]
+    return Reading(passage, record.chains[model.chain].s[:, 0], outputs, guesses)
 
 
 def distances(one: Reading, other: Reading) -> Floats:

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.analysis.language_model import LanguageModel
 from rnnviz.analysis.maps import Projection
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
@@ -58,9 +58,9 @@ class PropertyChoice(QWidget):
             self.tokens.setVisible(wanted.kind in ("between", "after"))
 
 
-def unit_name(model: LanguageModel, layer: int, unit: int, signal: str = "s") -> str:
+def unit_name(model: Model, layer: int, unit: int, signal: str = "s") -> str:
     name = tr("unit {unit}", unit=unit) + f" ({signal})" * (signal != "s")
-    return f"{chain_name(model, layer)}, {name}" if model.depth > 1 else name
+    return f"{chain_name(model, layer)}, {name}" if len(model.chains) > 1 else name
 
 
 def label_axes(plot: Plot, projection: Projection) -> None:

@@ -88,4 +88,4 @@ class SilenceView(MeasuredView):
         self.inspection.select_unit(unit)
 
     def _hold(self) -> None:
-        self.inspection.clamp(self.inspection.frame_layer, self.unit.value(), self.value.value())
+        self.inspection.clamp(self.inspection.frame_chain, self.unit.value(), self.value.value())

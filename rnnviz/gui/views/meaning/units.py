@@ -85,7 +85,7 @@ class UnitsView(MeasuredView):
         page, strips = self.page.result, []
         if page is not None:
             rows = range(place - page.positions[0], len(page.positions))
-            strips = [strip_of(model, page, rows, page.layers[model.layer][signal][:, unit])]
+            strips = [strip_of(model, page, rows, page.layers[model.chain][signal][:, unit])]
         heading = tr("The corpus from token {place:,}, read as training reads it", place=place)
         self.text.show_text(model, (page, key), heading, strips, top)
 
@@ -93,7 +93,7 @@ class UnitsView(MeasuredView):
         for contexts, sign in ((self.highest, 1), (self.lowest, -1)):
             strips = []
             if found is not None:
-                values = found.layers[model.layer][signal][:, unit]
+                values = found.layers[model.chain][signal][:, unit]
                 best = found.highest(sign * values, _LISTED)
                 strips = [context_of(model, found, r, values, number(values[r], 4)) for r in best]
             contexts.show_text(model, (found, key), contexts.accessibleName(), strips, top)

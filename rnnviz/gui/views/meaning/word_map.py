@@ -55,7 +55,7 @@ class WordMapView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         model, old, options = frame.snapshot.model, self.map.result, self.inspection.options
-        embedded = bool(model.stored.architecture.vector_size)
+        embedded = bool(model.architecture.vector_size)
         self.source.buttons["U"].setText(tr("Embedding") if embedded else tr("Input weights U"))
         labelled = model.corpus.answers is not None  # its V is not about these tokens
         self.source.setVisible(not labelled)

@@ -44,7 +44,7 @@ class CellCanvas(FrameCanvas):
     def values(self) -> dict[str, Floats]:
         frame, t = key = self.frame, self.inspection.selected
         if self._held is None or self._held[0] != key:
-            self._held = key, cell_values(frame.record, frame.model.layer, t)
+            self._held = key, cell_values(frame.chain, t)
             again = {f"{name} again": values for name, values in self._held[1].items()}
             self._held[1].update(again)  # a diagram may show a vector in two places
         return self._held[1]
@@ -55,7 +55,7 @@ class CellCanvas(FrameCanvas):
 
     def layer_key(self) -> Hashable:
         frame, top = self.frame, parts.state_top_value(self.inspection)
-        return frame.model.stored.architecture, frame.passage, self.inspection.selected, top
+        return frame.model.architecture, frame.passage, self.inspection.selected, top
 
     def draw_layer(self, painter: QPainter) -> None:
         drawing, passage, t = self.diagram(), self.frame.passage, self.inspection.selected

@@ -50,7 +50,7 @@ class FoldedCanvas(FrameCanvas):
             draw_outline(painter, state, "muted", 1)
             name = html(tr("state s<sub>{t}</sub>"), t=t)
             caption(state, f"{name}<sup>({layer})</sup>" if len(frame.traces) > 1 else name)
-            lit = self.lit if layer == frame.model.layer_number else None
+            lit = self.lit if layer == frame.model.chain else None
             ends = QPointF(x, own.below), QPointF(x, state.bottom() + 1)
             parts.draw_weight_arrow(painter, *ends, lit == "U")
             self._draw_loop(painter, state, t, lit == "W")

@@ -1,10 +1,11 @@
 """The diagram of a cell that draws none of its own."""
 
 from rnnviz.model.cells import diagram as draw
-from rnnviz.model.cells.base import Cell, input_names
+from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.diagram import COLUMNS, GATES, MIDDLE, TOP, Diagram, Node, Wire, sub, wire
 from rnnviz.model.cells.equations import activations, later_equations
-from rnnviz.model.cells.slopes import wiring
+from rnnviz.model.cells.packing import input_names
+from rnnviz.model.cells.slopes import paths
 
 _MOST_BLOCKS = 4  # that fit side by side
 
@@ -37,7 +38,7 @@ def _one_block(cell: Cell, t: int, bias: bool) -> Diagram:
         nodes["b"] = Node((1.6, MIDDLE), sub("b", "s"))
         wires.append(wire((1.6, MIDDLE), plus))
     # A path that bypasses W starts from a second drawing of the previous state.
-    for name in wiring(cell).direct:
+    for name in paths(cell).direct:
         level = TOP if name == "s_before" else GATES
         nodes[f"{name} again"] = Node((3.45, level), sub(name[0], t - 1))
         wires.append(Wire(((3.45, level), (4.42, level), squash), "purple", 2.6))
@@ -64,7 +65,7 @@ def _blocks(cell: Cell, t: int) -> Diagram:
         symbol, squash = activations(cell).get(f"a_{block}", (f"a_{block}", ""))
         nodes[symbol] = Node((column, GATES), symbol if squash else sub("a", block), squash)
         wires.append(wire(*dict.fromkeys([(column, GATES), (column, MIDDLE), step])))
-    direct = wiring(cell).direct
+    direct = paths(cell).direct
     for name, column in zip(direct, (0, 1.1), strict=False):
         nodes[f"{name} again"] = Node((column, TOP), sub(name[0], t - 1))
     if direct:

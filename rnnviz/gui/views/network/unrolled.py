@@ -66,7 +66,7 @@ class UnrolledCanvas(StepCanvas):
 
     def layer_key(self) -> tuple[object, ...]:
         model = self.frame.model
-        return *super().layer_key(), self.lit, self.folding, model.chains, model.layer
+        return *super().layer_key(), self.lit, self.folding, model.chains, model.chain
 
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
@@ -212,7 +212,7 @@ class UnrolledCanvas(StepCanvas):
         if k is None:
             return ""
         lines = parts.describe_step(frame, k)
-        if (k <= t or frame.model.wired) and frame.passage.scored[t]:
+        if (k <= t or not frame.model.architecture.is_stack) and frame.passage.scored[t]:
             for layer, trace in reversed(list(enumerate(frame.traces))):
                 mark = f"<sup>({self.row_name(layer)})</sup>" * (len(frame.traces) > 1)
                 value = exact(trace.grad_state[t, k])
@@ -311,7 +311,10 @@ class UnrolledCanvas(StepCanvas):
 
     @property
     def swapping(self) -> bool:
-        return self.inspection.options.influence == "swap" or self.frame.model.wired
+        return (
+            self.inspection.options.influence == "swap"
+            or not self.frame.model.architecture.is_stack
+        )
 
     def _current_influence(self) -> Floats:
         question = self.frame.passage, self.inspection.selected

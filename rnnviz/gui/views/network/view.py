@@ -4,6 +4,7 @@ from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QStackedLayout
 
 from rnnviz.analysis.influence import Question, affordable_reach, influence, input_gradient
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
@@ -13,8 +14,8 @@ from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.network.wired import WiredCanvas
 from rnnviz.i18n import tr
+from rnnviz.model.architecture import in_layer
 from rnnviz.model.arrays import Floats
-from rnnviz.model.weights import in_layer
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
@@ -53,7 +54,7 @@ class NetworkView(StepView):
         self._fold.finished.connect(self._turn_page)
 
     def refresh(self, frame: Frame) -> None:
-        wired, t = frame.model.wired, self.inspection.selected
+        wired, t = not frame.model.architecture.is_stack, self.inspection.selected
         form = "wired" if wired else self.inspection.options.network
         if form != self._shown:
             self._fold.stop()
@@ -89,9 +90,9 @@ class NetworkView(StepView):
             self._find_influence(frame, t)
         else:
             hint = tr("green: a right guess; orange: the gradient")
-            if "attention" in frame.model.offers:
+            if Has.ATTENTION in frame.model.has:
                 hint = tr("green arcs: attention; orange: the gradient")
-            elif "running verdict" in frame.model.offers:
+            elif frame.model.architecture.one_verdict:
                 hint = tr("above each word: the verdict so far")
             self.set_heading(tr("Unrolled network"), hint)
 

@@ -40,7 +40,7 @@ class WiredCanvas(UnrolledCanvas):
             return
         for index, chain in enumerate(model.chains if rows.tops else ()):
             top, there = rows.tops[model.row_of(index)], 0 < self.frame.passage.source <= t
-            if top <= point.y() <= top + rows.state_size and (chain.part == "decoder") == there:
+            if top <= point.y() <= top + rows.state_size and (chain.role == "decoder") == there:
                 self.inspection.set_option("layer", index)
         self.inspection.select(t)
 
@@ -113,7 +113,7 @@ class WiredCanvas(UnrolledCanvas):
                 arrow(self.state_box(t - 1, own).right() + 1, y, box.left() - 1, y)
         if passage.scored[t]:
             parts.draw_target(painter, self.cell(t, 0, rows.line, 1), self.frame, t)
-            if self.frame.model.stored.architecture.one_verdict:  # the backward chain ends at 0
+            if self.frame.model.architecture.one_verdict:  # the backward chain ends at 0
                 self._draw_arc(painter, rows, 0, t, theme.colour("muted"), 1.1)
             else:
                 arrow(x, here[-1].state_top - 1, x, rows.guess_bottom + 1)

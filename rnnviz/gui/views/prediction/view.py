@@ -9,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from rnnviz.analysis.influence import affordable_reach, influence_on
-from rnnviz.analysis.language_model import LanguageModel
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import (
     Candidate,
     Suggestion,
@@ -21,6 +21,7 @@ from rnnviz.analysis.prediction import (
     suggest_at,
     top_candidates,
 )
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT
 from rnnviz.gui.kit.formatting import html, percent
@@ -101,7 +102,7 @@ class PredictionView(View):
     def refresh(self, frame: Frame) -> None:
         """A frame brings its own guesses, so that they change together with the views."""
         by_character, text = frame.model.tokenizer.kind == "char", self._options.prefix
-        going_on = self.bars.acceptable = "running text" in frame.model.offers
+        going_on = self.bars.acceptable = Has.ONE_VOCABULARY in frame.model.has
         title = tr(frame.model.task.prediction_title)
         title = tr("Predict the next character") if by_character and going_on else title
         self.trigram.setVisible(going_on and frame.model.corpus.has_text)
@@ -134,7 +135,7 @@ class PredictionView(View):
         self.field.setFocus()
 
     @property
-    def model(self) -> LanguageModel | None:
+    def model(self) -> Model | None:
         snapshot = self.session.shown
         return snapshot.model if snapshot else None
 
@@ -215,7 +216,7 @@ class PredictionView(View):
 
         self.session.predicting.submit(self, work, done, failed)
 
-    def _find_influence(self, model: LanguageModel) -> None:
+    def _find_influence(self, model: Model) -> None:
         found = self.suggestion
         if found is None or not (found.text and found.prediction.tokens):
             return
@@ -255,7 +256,7 @@ class PredictionView(View):
         self._answered, self._trigram = question, trigram
         self.suggestion = self.tokens.suggestion = suggestion
         self.tokens.lead = (model.boundary,) * model.task.lead
-        self.bars.whole_texts = "translation" in model.offers and bool(suggestion.text)
+        self.bars.whole_texts = Has.DECODER in model.has and bool(suggestion.text)
         self.tokens.redraw()
         self._show_bars(model, suggestion)
         explained = bool(suggestion.text and suggestion.prediction.tokens)
@@ -278,11 +279,11 @@ class PredictionView(View):
         if self._accept_when_ready and suggestion.text == self.field.toPlainText():
             self._accept_highlighted()
 
-    def _show_bars(self, model: LanguageModel, suggestion: Suggestion) -> None:
+    def _show_bars(self, model: Model, suggestion: Suggestion) -> None:
         candidates = suggestion.prediction.predictions
         chances: dict[str, float] = {}
         # Continue does not finish a half-typed word, and a figure has no slider.
-        if "running text" in model.offers and not (suggestion.partial or self.figure):
+        if Has.ONE_VOCABULARY in model.has and not (suggestion.partial or self.figure):
             of_all = sampling_chances(model, suggestion.prediction, self._options.temperature)
             tokens = [candidate.token for candidate in candidates]
             chances = dict(zip(tokens, of_all[model.outputs.encode(tokens)].tolist(), strict=True))
@@ -342,5 +343,5 @@ class PredictionView(View):
             self.session.notices.report(error)
 
 
-def _tokens_read(model: LanguageModel, suggestion: Suggestion) -> tuple[str, ...]:
+def _tokens_read(model: Model, suggestion: Suggestion) -> tuple[str, ...]:
     return (model.boundary,) * model.task.lead + tuple(suggestion.prediction.tokens)

@@ -67,7 +67,7 @@ class VanishingView(MeasuredView):
         scaled = bool(model.intervention)
         if model.w_scale != self._factor:  # the slider does not wait its turn
             self._factor, self.what_if.due = model.w_scale, 0.0
-        in_layer = real.with_chain(model.layer_number)
+        in_layer = real.with_chain(model.chain)
         self.measure(self.real, frame, real, partial(gradient_flow, in_layer))
         self.measure(
             self.what_if,
@@ -76,8 +76,8 @@ class VanishingView(MeasuredView):
             partial(gradient_flow, model) if scaled else lambda _: None,
             scaled,
         )
-        self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.layer))
-        history = partial(flow_over_training, moments, real.corpus, layer=model.layer)
+        self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.chain))
+        history = partial(flow_over_training, moments, real.corpus, chain=model.chain)
         self.measure(self.history, frame, moments[-1].weights, history)
         self._present(frame)
 
@@ -134,7 +134,7 @@ class VanishingView(MeasuredView):
             self.slopes.show_flow(flow, model.cell),
             self.circle.show_spectra(spectra, what_if, bool(model.cell.flat_means)),
         )
-        self.set_share(self.depths, self.captions[2], 8 * (model.depth > 1))
+        self.set_share(self.depths, self.captions[2], 8 * (len(model.chains) > 1))
         for caption, (title, details) in zip(self.captions, texts, strict=True):
             caption.setText(captioned(title, details or tr("Measuring…")))
         hint = tr("Measuring…")

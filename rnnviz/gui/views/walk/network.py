@@ -189,7 +189,7 @@ class WalkNetwork(UnrolledCanvas):
         for name in used.get(kind, ""):
             draw_arrow(painter, *arrows[name], theme.colour(tint), 3)
         source = self.cell(k, rows.input_top, rows.input_height, 1.5)
-        if layer := self.frame.model.layer_number:
+        if layer := self.frame.model.chain:
             source = self.state_box(k, rows.at_layer(layer - 1))
         both = self.cell(k, 1, rows.guess_bottom - 1, 1.5)
         boxes = {

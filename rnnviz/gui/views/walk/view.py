@@ -23,6 +23,7 @@ from rnnviz.gui.views.walk.network import NARROWEST, Position, Tally, WalkNetwor
 from rnnviz.gui.views.walk.sheet import Sheet, plain
 from rnnviz.gui.views.walk.typeset import lines_of
 from rnnviz.i18n import tr
+from rnnviz.model.inputs import OneHot
 from rnnviz.storage.tables import Table
 
 _STAGE_MS = 1800
@@ -231,7 +232,7 @@ class WalkView(View):
         if (frame := self.inspection.frame) is None:
             return
         turned_to_U = entry.matrix == "U" and self._entry(frame).matrix == "W"
-        if turned_to_U and frame.layer.x is None:
+        if turned_to_U and isinstance(frame.chain.x, OneHot):
             # Most of U's columns belong to tokens that the text lacks, and have no gradient.
             entry = entry._replace(column=int(frame.passage.input_ids[self.position.t]))
         self._choose_entry(entry)

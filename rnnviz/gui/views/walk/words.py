@@ -12,7 +12,8 @@ from rnnviz.gui.views.walk.typeset import Account
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import activations
-from rnnviz.model.cells.slopes import wiring
+from rnnviz.model.cells.slopes import paths
+from rnnviz.model.inputs import OneHot
 
 _T = "<sup>T</sup>"
 _LONGEST_TOKEN = 16
@@ -52,7 +53,7 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
         "error": f"{dE}/∂{z} = {error}",
         "dV": f"{dE}/∂V = ({error}) {top}{_T}",
         "top": f"{named} = V{_T}({error})",
-        "term": f"{delta} = {sub('f′', k) if wiring(cell).plain else f'∂{s}/∂{a}'} ⊙ {g}",
+        "term": f"{delta} = {sub('f′', k) if paths(cell).plain else f'∂{s}/∂{a}'} ⊙ {g}",
         "term_W": tr("W's term: {formula}", formula=f"{delta_W}({t},{k}) {old}{_T}"),
         "term_U": tr("U's term: {formula}", formula=f"{delta} {x}{_T}"),
         "clip": "G = κ ∂Ē/∂W,&nbsp; κ = min(1, θ / ‖∇Ē‖)",
@@ -70,9 +71,9 @@ def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
         formulas["state"] = f"{symbols} = {functions.pop()}({total})"
     if "c" in cell.state:
         formulas["term"] = f"{dE}/∂{c},&nbsp; {delta} = {dE}/∂{a}"
-    elif not wiring(cell).unit_by_unit:
+    elif not paths(cell).unit_by_unit:
         formulas["term"] = f"{delta} = {dE}/∂{a}"
-    if "s_before" in wiring(cell).direct:
+    if "s_before" in paths(cell).direct:
         formulas["back"] += f" + {cell.keep_gate if cell.notes else f'∂{s}/∂{old}'} ⊙ {g}"
     if not frame.model.at_top:
         formulas["top"] = f"{named} = {from_above(frame.model, t, k)}"
@@ -191,7 +192,7 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
             "Plain gradient descent would move each weight against its gradient, by the learning "
             "rate η. This run uses Adam's version, which comes next."
         )
-    if stage.kind in ("state", "cell", "term") and frame.layer.held is not None:
+    if stage.kind in ("state", "cell", "term") and frame.chain.held is not None:
         return tr(
             "A what-if sets some units, whatever these equations give. No gradient passes those."
         )
@@ -200,18 +201,18 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
             "This layer's state feeds the layer above as well as the next step. So at every step "
             "a gradient comes down through that layer's U, and joins any that comes back in time."
         )
-    if stage.kind == "input" and frame.model.layer_number:
+    if stage.kind == "input" and frame.model.chain:
         return tr("This layer's input x is the state that the layer below has just worked out.")
     if stage.kind in cell.notes:
         return tr(cell.notes[stage.kind])
-    if stage.kind == "back" and wiring(cell).direct:
+    if stage.kind == "back" and paths(cell).direct:
         return tr(
             "Two paths lead back. One goes through W<sup>T</sup>. The other bypasses W, and "
             "lasts while its slope is near 1."
         )
-    if frame.layer.x is not None and stage.kind == "input":
+    if not isinstance(frame.chain.x, OneHot) and stage.kind == "input":
         return tr("The input “{x}” is that token's vector, and U takes that into the cell.")
-    if frame.layer.x is not None and stage.kind == "term_U":
+    if not isinstance(frame.chain.x, OneHot) and stage.kind == "term_U":
         return tr("What U did at step {k} alone: an immediate derivative too.")
     if stage == ("state", 0) and frame.passage.start is None:
         return tr("The state starts as s<sub>−1</sub> = 0, so at the first step W adds nothing.")
@@ -220,7 +221,7 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
 
 def entry_name(frame: Frame, entry: WeightIndex) -> str:
     """As plain text."""
-    by_token = entry.matrix == "U" and frame.layer.x is None
+    by_token = entry.matrix == "U" and isinstance(frame.chain.x, OneHot)
     column = (
         shown(frame.model.vocabulary.tokens[entry.column])[:_LONGEST_TOKEN]
         if by_token

@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from rnnviz.analysis.passage import Passage
+from rnnviz.analysis.traits import Has, traits_of
 from rnnviz.errors import RnnvizError
+from rnnviz.model.architecture import Architecture, Chain
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import Cell
-from rnnviz.model.decoding import Hypothesis, Writer, beam_search
-from rnnviz.model.head import logits
-from rnnviz.model.intervention import NO_INTERVENTION, Clamp, Intervention
-from rnnviz.model.network import Network, Record
-from rnnviz.model.reading import read
-from rnnviz.model.weights import Chain, Weights
+from rnnviz.model.decoding import Generator, Hypothesis, beam_search
+from rnnviz.model.intervention import NO_INTERVENTION, Clamp, Hold, Intervention
+from rnnviz.model.network import Record, read, unroll
+from rnnviz.model.output import logits
+from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.labelled import Labelled
 from rnnviz.tasks.registry import task_of
@@ -32,92 +33,89 @@ _LONGEST_TEXT = 100 * MAX_INSPECTED_TOKENS  # characters: too many to be worth t
 
 
 @dataclass(frozen=True, eq=False)
-class LanguageModel:
+class Model:
     stored: Weights = field(repr=False)  # as trained
     corpus: Corpus = field(repr=False)
     settings: Settings
     intervention: Intervention = NO_INTERVENTION
-    layer: int = -1  # the chain that is inspected; by default the top layer's
+    inspected: int | None = None  # the index of a chain; by default the top layer's
 
     @classmethod
-    def of(cls, state: RunState, best: bool = False) -> "LanguageModel":
+    def of(cls, state: RunState, best: bool = False) -> "Model":
         weights = state.best.weights if best and state.best else state.checkpoint.weights
         return cls(weights, state.corpus, state.settings)
 
     @cached_property
-    def network(self) -> Network:
-        return Network(self.stored, self.intervention)
+    def weights(self) -> Weights:
+        """In float64, and with any what-if."""
+        return self.intervention.applied_to(self.stored)
 
     @cached_property
     def task(self) -> Task:
         return task_of(self.corpus)
 
+    @cached_property
+    def has(self) -> Has:
+        return traits_of(self.architecture, self.corpus)
+
     @property
-    def weights(self) -> Weights:
-        return self.network.weights
+    def architecture(self) -> Architecture:
+        return self.stored.architecture
 
     @property
     def cell(self) -> Cell:
-        return self.stored.architecture.cell
+        return self.architecture.cell
 
     @property
     def w_scale(self) -> float:
         return self.intervention.w_scale
 
-    @cached_property
-    def offers(self) -> frozenset[str]:
-        """What views may ask of it."""
-        if not self.wired:
-            return self.task.offers | {"one stack"}
-        return self.task.offers - {"stream"} | {"attention" * self.stored.architecture.attention}
-
-    @property
-    def wired(self) -> bool:
-        return self.stored.architecture.wired
-
     @property
     def chains(self) -> tuple[Chain, ...]:
-        """One for each layer, unless the model is bidirectional or a translator."""
-        return self.stored.architecture.chains
+        """One for each layer, unless the network has two directions or a decoder."""
+        return self.architecture.chains
 
     @property
-    def depth(self) -> int:
-        return len(self.chains)
-
-    @property
-    def layer_number(self) -> int:
-        """The inspected chain, counted from 0."""
-        return (
-            self.depth - 1 - (self.chains[-1].part == "reverse") if self.layer < 0 else self.layer
-        )
+    def chain(self) -> int:
+        """The index of the inspected chain."""
+        return self.architecture.head_chains[0] if self.inspected is None else self.inspected
 
     @property
     def at_top(self) -> bool:
-        return self.layer_number == self.depth - 1
+        """Whether the head reads the inspected chain."""
+        return self.chain in self.architecture.head_chains
+
+    @property
+    def row_count(self) -> int:
+        return self.architecture.layers * self.architecture.directions
 
     def row_of(self, index: int) -> int:
         """Where a chain is drawn, from the bottom. A decoder goes on along its encoder's row."""
-        layer, part = self.chains[index]
-        return layer * (1 + self.settings.bidirectional) + (part == "reverse")
+        chain = self.chains[index]
+        return chain.starts_from[0] if chain.role == "decoder" else index
 
-    def with_layer(self, layer: int | None) -> "LanguageModel":
-        """Its forward chain, or a translator's decoder. None is the top one."""
-        last = self.settings.layers - 1
-        if layer is not None and not 0 <= layer <= last:
+    def with_layer(self, layer: int | None) -> "Model":
+        """Inspects that layer's forward chain, or its decoder. None is the top layer."""
+        shape = self.architecture
+        last = shape.layers - 1
+        if layer is None:
+            layer = last
+        if not 0 <= layer <= last:
             raise RnnvizError(
                 "The model has layers 0 to {last}, so there is no layer {layer}.",
                 last=last,
                 layer=layer,
             )
-        part = "decoder" * self.stored.architecture.decoder
-        return self.with_chain(self.chains.index(Chain(last if layer is None else layer, part)))
+        if shape.decoder:
+            return self.with_chain(shape.decoder_chains[layer])
+        return self.with_chain(shape.encoder_layer(layer)[0])
 
-    def with_chain(self, index: int) -> "LanguageModel":
-        return self if index == self.layer_number else replace(self, layer=index)
+    def with_chain(self, index: int) -> "Model":
+        return self if index == self.chain else replace(self, inspected=index)
 
     def parameter(self, matrix: str) -> str:
         """The full name of V, or of the inspected chain's U or W."""
-        return matrix if matrix == "V" else self.chains[self.layer_number].name(matrix)
+        return matrix if matrix == "V" else self.chains[self.chain].name(matrix)
 
     def matrix(self, name: str) -> Floats:
         return self.weights.named[self.parameter(name)]
@@ -140,24 +138,24 @@ class LanguageModel:
         return self.vocabulary.tokens[self.vocabulary.boundary]
 
     def states_of(self, passage: Passage) -> Floats:
-        """In the inspected layer."""
-        return self.read(passage.input_ids, passage.start).layers[self.layer].signals["s"]
+        """In the inspected chain."""
+        return self.record_of(passage).chains[self.chain].s[:, 0]
 
-    def what_if(self, intervention: Intervention) -> "LanguageModel":
+    def what_if(self, intervention: Intervention) -> "Model":
         same = intervention == self.intervention
         return self if same else replace(self, intervention=intervention)
 
-    def silencing(self, units: Iterable[int]) -> "LanguageModel":
+    def silencing(self, units: Iterable[int]) -> "Model":
         """Those of the inspected layer. A reverse chain's units are numbered on from H."""
         H, units = self.settings.hidden, list(units)
-        count = H * (1 + (self.settings.bidirectional and not self.stored.architecture.decoder))
+        count = H * (1 + (self.settings.bidirectional and not self.architecture.decoder))
         if wrong := [unit for unit in units if not 0 <= unit < count]:
             raise RnnvizError(
                 "The model has units 0 to {last}, so there is no unit {unit}.",
                 last=count - 1,
                 unit=wrong[0],
             )
-        clamps = tuple(Clamp(self.layer_number + unit // H, unit % H) for unit in units)
+        clamps = tuple(Clamp(self.chain + unit // H, unit % H) for unit in units)
         return self.what_if(Intervention(clamps=clamps))
 
     def token_id(self, text: str) -> int:
@@ -219,7 +217,7 @@ class LanguageModel:
         if not tokens:
             raise RnnvizError("The text has no tokens. Give at least one.")
         ids, wanted, own = self.vocabulary.encode(tokens), self.outputs.encode(answer), not answer
-        if own and self.stored.architecture.decoder:
+        if own and self.architecture.decoder:
             best = self.beams(tokens, 1)[-1][0]
             wanted = np.array(best.ids[: len(best.ids) - best.ended], np.int32)
         elif own:
@@ -232,13 +230,15 @@ class LanguageModel:
             )
         edge = self.vocabulary.boundary
         texts = Rows(stream([ids], edge), np.array([1]), np.array([len(ids)]))
-        count = 1 if "running verdict" in task.offers else len(wanted)
+        count = 1 if self.architecture.one_verdict else len(wanted)
         answers = Rows(stream([wanted], END), np.array([1]), np.array([count]))
         passage = Passage.of(task.batch(Examples(texts, answers), np.array([0])), self.corpus)
         inputs = (*passage.inputs[: task.lead], *tokens, *passage.inputs[task.lead + len(ids) :])
         if own and not passage.source:
             with np.errstate(all="ignore"):
-                guesses = logits(self.weights, self.record_of(passage).s).argmax(axis=1)
+                guesses = logits(self.weights, self.record_of(passage).features[:, 0]).argmax(
+                    axis=1
+                )
             guesses[~passage.scored] = guesses[-1]
             targets = tuple(self.outputs.decode(guesses))
             passage = replace(passage, targets=targets, target_ids=guesses)
@@ -255,11 +255,11 @@ class LanguageModel:
         typed = written(text, answer, self.tokenizer, answers.tokenizer, answers.task)
         return typed.removesuffix(f" {ARROW} ")  # an untrained translator may say nothing
 
-    def writer(self, tokens: Sequence[str]) -> Writer:
+    def generator(self, tokens: Sequence[str]) -> Generator:
         """Ready to go on from those tokens, or to translate them."""
         if not (ids := self.input_ids(tokens)[1 - self.task.lead :]).size:
             raise RnnvizError("The text has no tokens. Give at least one.")
-        return Writer(self.network, ids, self.outputs.boundary)
+        return Generator(self.weights, ids, self.outputs.boundary, self.hold)
 
     def longest_translation(self, tokens: Sequence[str]) -> int:
         seen = int(self.corpus.examples[0].answers.lengths.max())
@@ -270,16 +270,25 @@ class LanguageModel:
     ) -> list[list[Hypothesis]]:
         """The search for a translation."""
         length, end = self.longest_translation(tokens), self.outputs.boundary
-        return beam_search(self.writer(tokens), width, length, end, progress=progress)
+        return beam_search(self.generator(tokens), width, length, end, progress=progress)
+
+    def hold(self, first_step: int | None = None) -> Hold | None:
+        """Its what-ifs. A patch applies only if `first_step` says where the reading begins."""
+        return self.intervention.hold(self.architecture.hidden, first_step)
+
+    def unroll(
+        self, inputs: Ints, start: Floats | None = None, first_step: int | None = None
+    ) -> Record:
+        return unroll(self.weights, inputs, start, self.hold(first_step))
 
     def record_of(self, passage: Passage) -> Record:
         with np.errstate(all="ignore"):
-            return read(self.weights, passage.as_batch(), self.network.hold(0))
+            return read(self.weights, passage.as_batch(), self.hold(0))
 
     def read(self, input_ids: Ints, start: Floats | None = None, first: int = 0) -> Record:
         """One stack's forward pass over one text, from its step `first` on."""
         with np.errstate(all="ignore"):
-            return self.network.unroll(input_ids[:, None], start, first)
+            return self.unroll(input_ids[:, None], start, first)
 
 
 def _require_short(text: str, tokens: int = 0) -> None:

@@ -1,0 +1,25 @@
+"""How much of a decoder's gradient reaches each of the encoder's states."""
+
+import numpy as np
+
+from rnnviz.analysis.model import Model
+from rnnviz.analysis.passage import Passage
+from rnnviz.analysis.trace import at_features, read_passage
+from rnnviz.model.arrays import Floats, norms
+from rnnviz.model.bptt import from_the_head, walk_back
+
+
+def gradient_at_inputs(
+    model: Model, passage: Passage, t: int, through_attention: bool = True
+) -> Floats:
+    """‖∂E_t/∂h_k‖ at each of the encoder's top states, with its directions joined."""
+    record, readout = read_passage(model, passage)
+    top = model.architecture.encoder_top
+    readout.gradient[np.arange(len(passage)) != t] = 0
+    with np.errstate(all="ignore"):
+        gradients = from_the_head(record, at_features(record, readout))
+        if not through_attention:
+            for index in top:
+                gradients[index].state[:] = 0
+        walk_back(record, gradients)
+        return norms(np.hstack([gradients[index].state[0, :, 0] for index in top]))
