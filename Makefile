@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test torch system pictures
+.PHONY: run test torch system pictures translations
 
 # Options go in ARGS: make run ARGS="book.txt --cell lstm"
 run: system .venv/app
@@ -19,6 +19,9 @@ torch: system .venv/torch
 
 pictures: system .venv/app
 	xvfb-run -a -s "-screen 0 1600x1000x24" $(BIN)/python docs/make_pictures.py
+
+translations: system .venv/dev
+	$(BIN)/python tools/translations.py
 
 system:
 	@sh .ci/system-packages "$(PYTHON)"

@@ -1,10 +1,11 @@
-"""Translation. The English text is the key; resources/translations holds the rest.
+"""Translation, from the gettext catalogues in resources/translations.
 
-A test collects the literal first argument of every `tr`, `translatable`, `Message` and
-`RnnvizError`, so pass a literal with `{named}` fields, never an f-string.
+`make translations` collects the literal first argument of every `tr`, `translatable`, `Message`
+and `RnnvizError`. So pass a literal with `{named}` fields, never an f-string. `plural` or
+`in_context` can stand in that literal's place.
 """
 
-import json
+import gettext
 import os
 import sys
 from functools import cache
@@ -36,16 +37,46 @@ def system_language() -> str:
 
 
 @cache
-def catalogue(code: str) -> dict[str, str]:
-    entries: dict[str, str] = {}
-    for path in sorted(resource("translations", code).glob("*.json")):
-        entries |= json.loads(path.read_text(encoding="utf-8"))
-    return entries
+def catalogue(code: str) -> gettext.NullTranslations:
+    if code == "en":
+        return gettext.NullTranslations()
+    with resource("translations", f"{code}.mo").open("rb") as file:
+        return gettext.GNUTranslations(file)
+
+
+class _InContext(str):
+    context: str
+
+
+class _Plural(str):
+    forms: tuple[str, str]
+    number: int
+
+
+def in_context(context: str, text: str) -> str:
+    """For a short text that means one thing here and another elsewhere."""
+    marked = _InContext(text)
+    marked.context = context
+    return marked
+
+
+def plural(one: str, many: str, count: int) -> str:
+    """For a text that depends on a number. Its field `{count}` is filled in with that number."""
+    marked = _Plural(one if count == 1 else many)
+    marked.forms = one, many
+    marked.number = int(count)
+    return marked
 
 
 def tr(text: str, /, **values: object) -> str:
     """`text` in the current language, with its fields filled in."""
-    translated = catalogue(_language).get(text, text)
+    translations = catalogue(_language)
+    if isinstance(text, _Plural):
+        return translations.ngettext(*text.forms, text.number).format(count=text.number, **values)
+    if isinstance(text, _InContext):
+        translated = translations.pgettext(text.context, str(text))
+    else:
+        translated = translations.gettext(text) if text else ""  # gettext keeps its header there
     return translated.format(**values) if values else translated
 
 

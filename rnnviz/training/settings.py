@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import tr, translatable
+from rnnviz.i18n import plural, tr, translatable
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
 from rnnviz.text.corpus import TextOptions
 from rnnviz.training.spec import Spec, parsed
@@ -290,7 +290,7 @@ class Settings:
             tr("bidirectional") * self.bidirectional,
             tr("with attention") * (self.attention and self.task == "translate"),
             tr("{count:,} hidden units", count=self.hidden),
-            tr("{count:,} parameters", count=parameters),
+            tr(plural("{count:,} parameter", "{count:,} parameters", parameters)),
         )
         return ", ".join(filter(None, parts))
 

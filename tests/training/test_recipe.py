@@ -20,7 +20,7 @@ def test_a_preset_trains_on_any_text_and_leaves_nothing_to_the_corpus(name):
     assert needed <= preset.settings.keys()
     assert preset.settings["decay_steps"] in (None, preset.steps)
     assert preset.source in (BUILT_IN if preset.settings["optimizer"] == "sgd" else CATALOGUE)
-    assert preset.description in catalogue("zh")
+    assert catalogue("zh").gettext(preset.description) != preset.description
 
 
 def test_an_unknown_preset_lists_the_real_ones():

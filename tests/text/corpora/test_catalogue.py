@@ -136,4 +136,5 @@ def test_cancelling_leaves_nothing_behind(server, private_home):
 @pytest.mark.parametrize("entry", CATALOGUE.values(), ids=CATALOGUE)
 def test_entries_are_valid_and_translated(entry):
     assert entry.defaults.items() <= asdict(TextOptions(**entry.defaults)).items()
-    assert {entry.title, entry.description, entry.terms} <= i18n.catalogue("zh").keys()
+    for text in (entry.title, entry.description, entry.terms):
+        assert i18n.catalogue("zh").gettext(text) != text

@@ -11,7 +11,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import plain_tip
 from rnnviz.gui.kit.painting import text_width
 from rnnviz.gui.kit.widgets import STRETCH, Choice, describe, label, row, small_button
-from rnnviz.i18n import tr
+from rnnviz.i18n import in_context, tr
 
 
 class Player(QWidget):
@@ -53,7 +53,7 @@ class Player(QWidget):
             "term_W": (tr("for W"), tr("This step's term for W")),
             "term_U": (tr("for U"), tr("This step's term for U")),
             "total": (tr("sum"), tr("The total, beside a finite difference")),
-            "clip": (tr("clip"), tr("Clipping the gradient")),
+            "clip": (tr(in_context("stage", "clip")), tr("Clipping the gradient")),
             "descend": (tr("update"), tr("The update of W")),
             "after": (tr("result"), tr("The loss before and after")),
         }
