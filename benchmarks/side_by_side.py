@@ -1,6 +1,6 @@
 """Training speed beside an earlier commit's, and a cell's plain form beside its tuned one.
 
-    python benchmarks/side_by_side.py [--commit 8c48577] [--shapes words]
+    python benchmarks/side_by_side.py [--commit 7d8d373] [--shapes words both-ways]
 
 Each side runs in a process of its own. They take turns, and ratios are taken within a round.
 """
@@ -16,26 +16,35 @@ from shapes import CELLS, SHAPES
 
 ROOT = Path(__file__).parents[1]
 ROUNDS = 15
+BUILT_IN = {
+    "both-ways": ("reviews", {"bidirectional": True}),
+    "translator": ("dates", {"bidirectional": True, "layers": 2}),
+}
 # It uses only what both commits have. Each line that it reads asks for one round.
 SIDE = """
 import sys, time
 from dataclasses import replace
 import numpy as np
 from rnnviz.text.sources import PastedText
-from rnnviz.training.recipe import read_corpus
+from rnnviz.training.recipe import read_corpus, start_run
 from rnnviz.training.settings import Settings
 from rnnviz.training.trainer import Trainer
 
-cell, plain, C, H, B, T, optimizer, rate = eval(sys.argv[1])
+cell, plain, source, shape = eval(sys.argv[1])
 if plain:
     from rnnviz.model.fast.network import KERNELS
     KERNELS.clear()
-text = PastedText(" ".join(f"w{n}" for n in range(2 * C)))
-corpus = read_corpus(text, {"tokens": "whitespace", "vocab": C})
-zipf = 1 / np.arange(1, C + 1)
-ids = np.random.default_rng(0).choice(C, 500_000, p=zipf / zipf.sum()).astype(np.int32)
-settings = Settings(cell=cell, hidden=H, batch=B, window=T, optimizer=optimizer, lr=rate, dropout=0)
-trainer = Trainer(replace(corpus, train=ids, valid=ids[:100]), settings)
+if source:
+    trainer, _ = start_run(source, shape | {"cell": cell})
+else:
+    C, H, B, T, optimizer, rate = shape
+    text = PastedText(" ".join(f"w{n}" for n in range(2 * C)))
+    corpus = read_corpus(text, {"tokens": "whitespace", "vocab": C})
+    zipf = 1 / np.arange(1, C + 1)
+    ids = np.random.default_rng(0).choice(C, 500_000, p=zipf / zipf.sum()).astype(np.int32)
+    sizes = {"hidden": H, "batch": B, "window": T}
+    settings = Settings(cell=cell, optimizer=optimizer, lr=rate, dropout=0, **sizes)
+    trainer = Trainer(replace(corpus, train=ids, valid=ids[:100]), settings)
 trainer.evaluation_interval = sys.maxsize
 for _ in sys.stdin:
     trainer.step()
@@ -48,10 +57,14 @@ for _ in sys.stdin:
 
 
 def compare(name: str, cell: str, earlier: Path) -> str:
-    shape, pipes = SHAPES[name], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    if name in BUILT_IN:
+        source, shape = BUILT_IN[name]
+    else:
+        source, shape = None, (*SHAPES[name][:5], SHAPES[name].rate)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     sides = [
         subprocess.Popen(
-            [sys.executable, "-c", SIDE, repr((cell, plain, *shape[:5], shape.rate))],
+            [sys.executable, "-c", SIDE, repr((cell, plain, source, shape))],
             cwd=folder,
             **pipes,
         )
@@ -77,8 +90,9 @@ def check_out(commit: str, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--commit", default="8c48577")
-    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--commit", default="7d8d373")
+    names = [*SHAPES, *BUILT_IN]
+    parser.add_argument("--shapes", nargs="+", choices=names, default=names)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         check_out(options.commit, Path(folder))

@@ -19,7 +19,7 @@ from window import SHAPES, child, write_text
 LAUNCHES, TYPINGS = 7, 2
 
 
-def main(folder: Path, commit: str = "8c48577") -> None:
+def main(folder: Path, commit: str = "7d8d373") -> None:
     check_out(commit, folder)
     for root in (folder, ROOT):  # as pip does, or each launch might compile the source again
         compileall.compile_dir(root / "rnnviz", quiet=1)

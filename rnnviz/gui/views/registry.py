@@ -39,8 +39,8 @@ VIEWS = {
     "bottleneck": ViewSpec(
         translatable("The bottleneck"), "bottleneck.BottleneckView", True, Has.DECODER
     ),
-    "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView", True, Has.ONE_VOCABULARY),
-    "maths": ViewSpec(translatable("The maths"), "maths.MathsView", True, Has.STACK),
+    "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
+    "maths": ViewSpec(translatable("The maths"), "maths.MathsView"),
     "update": ViewSpec(
         translatable("What one update moves"), "update.UpdateView", True, Has.CORPUS
     ),
@@ -51,32 +51,30 @@ VIEWS = {
         translatable("Why it vanishes"),
         "vanishing.view.VanishingView",
         True,
-        Has.STACK | Has.CORPUS,
+        Has.CORPUS,
     ),
     "truncation": ViewSpec(
         translatable("What truncation costs"),
         "truncation.TruncationView",
         True,
-        Has.ONE_VOCABULARY | Has.CORPUS,
+        Has.CORPUS,
     ),
     "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False, Has.CORPUS),
     "map": ViewSpec(
         translatable("Map of states"),
         "meaning.state_map.StateMapView",
         True,
-        Has.STACK | Has.CORPUS,
+        Has.CORPUS,
     ),
     "words": ViewSpec(translatable("Map of words"), "meaning.word_map.WordMapView", False),
-    "units": ViewSpec(
-        translatable("Units"), "meaning.units.UnitsView", True, Has.STACK | Has.CORPUS
-    ),
+    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView", True, Has.CORPUS),
     "finder": ViewSpec(
-        translatable("Find the unit"), "meaning.finder.FinderView", False, Has.STACK | Has.CORPUS
+        translatable("Find the unit"), "meaning.finder.FinderView", False, Has.CORPUS
     ),
     "alike": ViewSpec(
-        translatable("Passages like this"), "meaning.alike.AlikeView", True, Has.STACK | Has.CORPUS
+        translatable("Passages like this"), "meaning.alike.AlikeView", True, Has.CORPUS
     ),
-    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView", True, Has.STACK),
+    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView"),
     "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
     "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", True, Has.CORPUS),
     "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False, Has.CORPUS),
