@@ -61,7 +61,7 @@ class Architecture:
     def directions(self) -> int:
         return 2 if self.bidirectional else 1
 
-    @property
+    @cached_property
     def is_stack(self) -> bool:
         """Whether it is just layers that read forward, so that a reading can be carried on."""
         return not (self.bidirectional or self.decoder)
@@ -95,7 +95,7 @@ class Architecture:
     def decoder_chains(self) -> range:
         return range(self.layers * self.directions, len(self.chains))
 
-    @property
+    @cached_property
     def head_chains(self) -> tuple[int, ...]:
         """Those whose states the head reads."""
         return (len(self.chains) - 1,) if self.decoder else self.encoder_top
@@ -159,6 +159,12 @@ class Architecture:
             places[name] = (slice(start, end), shape)
             start = end
         return places
+
+    @cached_property
+    def places(self) -> dict[str, list[slice]]:
+        """For U and for W, where every chain's lies in the flat buffer, if it lies there."""
+        names = {matrix: [chain.name(matrix) for chain in self.chains] for matrix in "UW"}
+        return {m: [self.layout[n][0] for n in names[m] if n in self.layout] for m in names}
 
     @cached_property
     def own_parameters(self) -> dict[str, tuple[int, ...]]:

@@ -122,7 +122,11 @@ def one_step_earlier(record: Record, gradients: Gradients) -> Gradients:
     """Moves what each step handed back to the state of the step before it."""
     moved = _zeros(record, gradients[0].delta.shape[1])
     for index, chain in enumerate(record.chains):
-        moved[index].state[:, chain.steps[:-1]] += gradients[index].earlier[:, chain.steps[1:]]
+        earlier = gradients[index].earlier
+        if chain.reverse:
+            moved[index].state[:, 1:] += earlier[:, :-1]
+        else:
+            moved[index].state[:, :-1] += earlier[:, 1:]
         _hand_to_encoder(record, index, gradients[index], moved)
     return moved
 

@@ -26,12 +26,17 @@ class ChainRecord:
     cell: Cell  # with this chain's own parameters
     weights: ChainWeights
     x: Input
-    steps: range  # in the order in which it took them
+    reverse: bool  # whether it read from the last step to the first
     a: Floats  # U x_t + W s_{t-1} + b_s, (T, B, width)
     before: Floats  # the state that each step started from, (P, T, B, H)
     after: Floats  # and the state that it left
     computed: Named  # what the cell's `step` returned, each (T, B, …)
     held: Flags | None  # where the state was set from outside instead, (T, B, H)
+
+    @property
+    def steps(self) -> range:
+        """In the order in which it took them."""
+        return _steps(len(self.a), self.reverse)
 
     @property
     def s(self) -> Floats:
@@ -66,7 +71,6 @@ def run_chain(
         Ux += weights.b_s
     T = len(Ux)
     P, B, H = start.shape
-    steps = range(T - 1, -1, -1) if reverse else range(T)
     before = np.empty((P, T, B, H))
     after = np.empty((P, T, B, H))
     held = np.zeros((T, B, H), bool) if hold else None
@@ -74,7 +78,7 @@ def run_chain(
     computed: dict[int, Named] = {}
 
     state = start
-    for t in steps:
+    for t in _steps(T, reverse):
         before[:, t] = state
         a = Ux[t]
         if weights.W is not None:
@@ -91,4 +95,8 @@ def run_chain(
 
     a = np.array([every_a[t] for t in range(T)])
     signals = {name: np.array([computed[t][name] for t in range(T)]) for name in computed[0]}
-    return ChainRecord(cell, weights, x, steps, a, before, after, signals, held)
+    return ChainRecord(cell, weights, x, reverse, a, before, after, signals, held)
+
+
+def _steps(T: int, reverse: bool) -> range:
+    return range(T)[::-1] if reverse else range(T)

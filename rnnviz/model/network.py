@@ -154,7 +154,7 @@ def _finished(weights: Weights, lengths: Ints, chains: list[ChainRecord]) -> Rec
 
 
 def _last_steps(chain: ChainRecord, lengths: Ints) -> Ints:
-    return lengths - 1 if chain.steps.step > 0 else np.zeros_like(lengths)
+    return np.zeros_like(lengths) if chain.reverse else lengths - 1
 
 
 def _last_state(chain: ChainRecord, lengths: Ints) -> Floats:

@@ -307,13 +307,8 @@ class Trainer:
         """Of U's, W's and V's gradients, and of the whole gradient."""
         shape = self.architecture
         values = gradient.values
-
-        def in_every_chain(matrix: str) -> float:
-            places = (shape.layout.get(chain.name(matrix)) for chain in shape.chains)
-            return sum(_square(values.dense[place[0]]) for place in places if place)
-
-        U = in_every_chain("U")
-        W = in_every_chain("W")
+        U = sum(_square(values.dense[place]) for place in shape.places["U"])
+        W = sum(_square(values.dense[place]) for place in shape.places["W"])
         V = _square(values.V)
         rest = _square(values.others)
         table = _square(values.table) if self.optimizer.train_table else 0.0

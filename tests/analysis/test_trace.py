@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rnnviz.analysis import gradient_tables
 from rnnviz.analysis.influence import input_gradient
 from rnnviz.analysis.trace import text_gradient, trace
 from rnnviz.model import output
@@ -82,3 +83,14 @@ def test_a_large_vocabulary_is_read_in_pieces(monkeypatch):
     assert peak < 8 * len(passage) * len(tokens) / 4
     for found, expected in zip(pieces, whole, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize(("few", "values"), [(0, 1 << 22), (99, 1)], ids=["distance", "pieces"])
+def test_a_long_texts_tables_are_those_of_a_short_one(few, values, monkeypatch):
+    model = small_model(5, cell="lstm", layers=2).with_layer(0)
+    passage = model.passage("the dog ran to the park, and the cat sat on the mat")
+    expected = vars(trace(model, passage))
+    monkeypatch.setattr(gradient_tables, "_FEW_LOSSES", few)
+    monkeypatch.setattr(gradient_tables, "_VALUES_AT_ONCE", values)
+    for name in ("grad_state", "grad_cell", "grad_W", "grad_U"):
+        np.testing.assert_allclose(getattr(trace(model, passage), name), expected[name], 1e-10)

@@ -82,10 +82,12 @@ class Term:
         match self.tree:
             case ast.BinOp(left, op, right):
                 sign, rank, _ = _OPERATORS[type(op)]
-                first = Term(left).text(show, times, rank + (sign == "^"))
                 if sign == "^":
-                    return f"{first}<sup>{Term(right).text(show, times)}</sup>"
-                second = Term(right).text(show, times, rank + (sign in "−/"))
+                    base = Term(left).text(show, times, rank + 1)
+                    return f"{base}<sup>{Term(right).text(show, times)}</sup>"
+                first = Term(left).text(show, times, rank)
+                # a − (b − c) needs its brackets, where a + (b + c) does not.
+                second = Term(right).text(show, times, rank + 1 if sign in "−/" else rank)
                 text = first + (times if sign == "⊙" else f" {sign} ") + second
             case ast.UnaryOp(_, operand):
                 text = "−" + Term(operand).text(show, times, 3)

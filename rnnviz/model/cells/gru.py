@@ -74,8 +74,11 @@ class Gru(Cell):
             "n": Node((4.1, GATES), tr("candidate n"), "tanh"),
             "s": Node((COLUMNS, TOP), sub("s", t)),
         }
-        keep, add = (1.2, TOP), (4.1, TOP)
-        flip, write, reset = (2.4, MIDDLE), (4.1, MIDDLE), (3.25, GATES)
+        keep = (1.2, TOP)
+        add = (4.1, TOP)
+        flip = (2.4, MIDDLE)
+        write = (4.1, MIDDLE)
+        reset = (3.25, GATES)
         wires = [
             draw.wire((0, TOP), *draw.from_state(3.25).places),
             *draw.feeds(1.2, 2.4),

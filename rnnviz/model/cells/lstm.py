@@ -89,8 +89,11 @@ class Lstm(Cell):
             "c": Node((COLUMNS, TOP), sub("c", t)),
             "s": Node((COLUMNS, GATES), sub("s", t)),
         }
-        keep, add = (1.1, TOP), (3.2, TOP)
-        write, squash, show = (3.2, MIDDLE), (3.75, MIDDLE), (4.3, MIDDLE)
+        keep = (1.1, TOP)
+        add = (3.2, TOP)
+        write = (3.2, MIDDLE)
+        squash = (3.75, MIDDLE)
+        show = (4.3, MIDDLE)
         wires = [
             *draw.feeds(1.1, 2.15, 3.2, 4.3),
             draw.wire((1.1, GATES), keep),

@@ -71,7 +71,7 @@ def loss_and_gradient(
     scale = 1 / len(y) if mean else 1.0
     loss = float(output.losses.sum(dtype=np.float64)) * scale
 
-    into = Weights(shape, weights.table[:0], scratch("gradient", weights.dense.size))
+    into = scratch.gradient_of(weights)
     at_features = output.backward(scale, into)
     if mask is not None:
         at_features *= mask
@@ -129,9 +129,8 @@ def _bias_gradients(kernel: Kernel, delta: Floats, into: ChainWeights) -> None:
 
 def _with_table_rows(into: Weights, by_token: list[_TokenSums], scratch: Scratch) -> Gradient:
     shape = into.architecture
-    no_rows = Gradient(np.zeros(0, int), into)
     if not by_token:
-        return no_rows
+        return Gradient(np.zeros(0, int), into)
     rows, sums = by_token[0]
     if len(by_token) > 1:
         rows, sums = map(np.concatenate, zip(*by_token, strict=True))
@@ -139,5 +138,5 @@ def _with_table_rows(into: Weights, by_token: list[_TokenSums], scratch: Scratch
         rows, sums = sum_by_token(rows, sums, shape.table_shape[0], scratch)
     if shape.tied:
         into.V[rows] += sums
-        return no_rows
+        return Gradient(np.zeros(0, int), into)
     return Gradient(rows, Weights(shape, sums, into.dense))

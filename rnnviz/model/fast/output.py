@@ -36,8 +36,7 @@ class _PlainOutput(Output):
     """For a head with few outputs, which is quick as it stands."""
 
     def __init__(self, weights: Weights, s: Floats, y: Sequences, scratch: Scratch) -> None:
-        dense = scratch("head_gradient", weights.dense.size)
-        self._gradient = Weights(weights.architecture, weights.table[:0], dense)
+        self._gradient = scratch.gradient_of(weights)
         self._gradient.V.fill(0)
         if self._gradient.b_o is not None:
             self._gradient.b_o.fill(0)

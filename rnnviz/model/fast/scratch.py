@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rnnviz.model.arrays import Floats, aligned
+from rnnviz.model.weights import Weights
 
 
 class Scratch:
@@ -17,6 +18,7 @@ class Scratch:
         self._memory: dict[str, Floats] = {}
         self._views: dict[str, Floats] = {}
         self._chains: dict[int, Scratch] = {}
+        self._gradient: Weights | None = None
 
     def __call__(self, name: str, *shape: int) -> Floats:
         view = self._views.get(name)
@@ -33,6 +35,13 @@ class Scratch:
             self._chains[chain] = Scratch(self.dtype)
         self._chains[chain].in_bands = self.in_bands
         return self._chains[chain]
+
+    def gradient_of(self, weights: Weights) -> Weights:
+        """Room for the gradient of the dense weights."""
+        if self._gradient is None or self._gradient.architecture is not weights.architecture:
+            dense = aligned(weights.dense.size, self.dtype)
+            self._gradient = Weights(weights.architecture, weights.table[:0], dense)
+        return self._gradient
 
     def copy(self, name: str, values: Floats) -> Floats:
         """Contiguous and aligned."""
