@@ -21,14 +21,16 @@ def measure(name: str, source: object, choices: dict[str, object]) -> None:
     from tests.gui.monkey import wait
 
     application = Application(Launch(source, choices, paused=True))
-    window, session, ticks = application.window, application.session, []
+    window = application.window
+    session = application.session
+    ticks = []
     window.show()
 
     def until_idle() -> float:
-        calm = 0
-        while calm < 10:  # one job may start another
+        idle_checks = 0
+        while idle_checks < 10:  # in a row, as one job may start another
             wait(2)
-            calm = calm + 1 if session.idle and session.inspection.frame else 0
+            idle_checks = idle_checks + 1 if session.idle and session.inspection.frame else 0
         return time.perf_counter()
 
     until_idle()
@@ -41,7 +43,8 @@ def measure(name: str, source: object, choices: dict[str, object]) -> None:
     for what, ask in asked.items():
         ticks[:] = [time.perf_counter()]
         ask()
-        took, gap = until_idle() - ticks[0], max(b - a for a, b in pairwise(ticks))
+        took = until_idle() - ticks[0]
+        gap = max(b - a for a, b in pairwise(ticks))
         print(f"| {name} | {what} | {took * 1e3:,.0f} | {gap * 1e3:.0f} |", flush=True)
     window.close_without_asking()
     session.close()
@@ -53,5 +56,6 @@ if __name__ == "__main__":
         display.application()
         print("| Model | Asked for | Answered after, ms | Longest gap, ms |\n|---|---|--:|--:|")
         measure("default", "stories", {})
-        write_text(text := Path(home, "text.txt"), SHAPES["Penn Treebank"]["vocab"])
+        text = Path(home, "text.txt")
+        write_text(text, SHAPES["Penn Treebank"]["vocab"])
         measure("Penn Treebank", text, SHAPES["Penn Treebank"] | {"tokens": "whitespace"})

@@ -33,11 +33,13 @@ def autosave_for_ever(path: str) -> None:
     from rnnviz.gui.app.application import Application
     from rnnviz.gui.app.launch import Launch
 
-    application, ready = Application(Launch(path, paused=True)), False
+    application = Application(Launch(path, paused=True))
+    ready = False
     while True:
         qt.processEvents()
         if application.session.run and application.session.idle:
-            if not ready and (ready := bool(autosaves())):
+            if not ready and autosaves():
+                ready = True
                 print("ready", flush=True)
             application.session.run.edits += 1
             application.window.files.autosave.save()
@@ -59,12 +61,14 @@ def kill(seconds: float, *arguments: str) -> None:
 
 
 def kill_during_autosaves(path: Path, kills: int) -> None:
-    rng, mid_write = random.Random(0), 0
+    rng = random.Random(0)
+    mid_write = 0
     for _ in range(kills):
         kill(rng.uniform(0, 0.1), "--autosaver", str(path))
         (copy,) = autosaves()
         rnnviz.load(copy)
-        mid_write += any(copy.parent.glob(".*-part"))
+        if any(copy.parent.glob(".*-part")):
+            mid_write += 1
         shutil.rmtree(user_folder("state"))
     print(f"{kills} kills of a window, {mid_write} of them in mid-write: its autosave opened.")
 
@@ -74,16 +78,19 @@ def kill_during_saves(path: Path, kills: int) -> bool:
     began = time.perf_counter()
     run.save(path)
     save_seconds = time.perf_counter() - began
-    rng, steps = random.Random(0), run.steps
+    rng = random.Random(0)
+    steps = run.steps
     mid_write = most_drafts = 0
     seen: set[Path] = {path}
     for count in range(kills):
         kill(rng.uniform(0, 3 * save_seconds), "--child", str(path))
-        earlier, steps = steps, rnnviz.load(path).steps
+        earlier = steps
+        steps = rnnviz.load(path).steps
         if steps - earlier not in (0, 1):
             raise SystemExit(f"Kill {count} left neither the old run nor the new one.")
         files = set(path.parent.iterdir())
-        mid_write += bool(files - seen)
+        if files - seen:  # a new draft was left behind
+            mid_write += 1
         most_drafts = max(most_drafts, len(files) - 1)
         seen |= files
     print(f"{kills} kills, {mid_write} of them in mid-write: the run opened every time.")
@@ -102,7 +109,8 @@ def main() -> int:
     if arguments.autosaver:
         autosave_for_ever(arguments.autosaver)
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as home:
-        os.environ["RNNVIZ_HOME"], path = home, Path(folder, "run.rnnviz")
+        os.environ["RNNVIZ_HOME"] = home
+        path = Path(folder, "run.rnnviz")
         tidy = kill_during_saves(path, arguments.kills // 2)
         kill_during_autosaves(path, arguments.kills // 2)
     return 0 if tidy else 1

@@ -76,7 +76,8 @@ def measure(path: Path, case: str) -> None:
         while not load.done():
             time.sleep(0.01)
             now = time.perf_counter()
-            stall, last = max(stall, now - last - 0.01), now
+            stall = max(stall, now - last - 0.01)
+            last = now
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak //= MEGABYTE if sys.platform == "darwin" else 1024
     print(

@@ -29,23 +29,26 @@ def main(minutes: float) -> None:
     from rnnviz.training.period import Length
 
     application = Application(Launch(length=Length(seconds=60 * minutes + 2), quit_when_done=True))
-    frames, rows, draw = [0], [], UnrolledCanvas.draw
+    draw = UnrolledCanvas.draw
+    megabytes = []  # after each minute
+    frames = 0  # in this minute
+    minute_began = 0.0
 
     def counted(canvas, painter):
-        frames[0] += 1
+        nonlocal frames
+        frames += 1
         draw(canvas, painter)
 
     def sample():
-        before = rows[-1] if rows else (0, 0, 0.0)
-        rows.append((resident_megabytes(), frames[0], time.thread_time()))
-        frame_ms = 1e3 * (rows[-1][2] - before[2]) / (rows[-1][1] - before[1])
-        cells = (
-            len(rows),
-            f"{application.session.live.update:,}",
-            f"{rows[-1][0]:.1f}",
-            f"{frame_ms:.1f}",
-        )
-        print("| {} | {} | {} | {} |".format(*cells), flush=True)
+        nonlocal frames, minute_began
+        megabytes.append(resident_megabytes())
+        now = time.thread_time()
+        frame_ms = 1e3 * (now - minute_began) / frames
+        frames = 0
+        minute_began = now
+        minute = len(megabytes)
+        update = application.session.live.update
+        print(f"| {minute} | {update:,} | {megabytes[-1]:.1f} | {frame_ms:.1f} |", flush=True)
 
     UnrolledCanvas.draw = counted
     timer = QTimer(interval=60_000, timerType=Qt.TimerType.PreciseTimer)
@@ -53,8 +56,8 @@ def main(minutes: float) -> None:
     timer.start()
     print("| Minute | Updates | Memory, MB | Frame, ms |\n|---|---|---|---|")
     application.run(qt)
-    if len(rows) > 5:
-        print(f"Growth after minute 5: {max(row[0] for row in rows[4:]) / rows[4][0] - 1:.1%}")
+    if len(megabytes) > 5:
+        print(f"Growth after minute 5: {max(megabytes[4:]) / megabytes[4] - 1:.1%}")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,8 @@ def corpus_files(source: str, folder: Path | None) -> dict[str, Path | str]:
 
 def time_evaluations(trainer: Trainer) -> list[float]:
     """A list that gains the CPU seconds of each of the trainer's periodic evaluations."""
-    spent, evaluate_now = [], trainer.evaluate_now
+    spent = []
+    evaluate_now = trainer.evaluate_now
 
     def timed(progress: Progress = no_progress) -> None:
         began = time.process_time()
@@ -47,14 +48,13 @@ def run(name: str, folder: Path | None, score_test: bool) -> str:
     preset = find_preset(name)
     files = corpus_files(preset.source, folder)
     trainer, _ = start_run(files["train"], {**preset.settings, "valid": files.get("valid")})
-    evaluations, period = (
-        time_evaluations(trainer),
-        TrainingPeriod(trainer, Length(steps=preset.steps)),
-    )
+    evaluations = time_evaluations(trainer)
+    period = TrainingPeriod(trainer, Length(steps=preset.steps))
     began = time.process_time()
     period.run()
     cpu = time.process_time() - began
-    evaluating, loss = sum(evaluations) / cpu, period.summary().valid_loss
+    evaluating = sum(evaluations) / cpu
+    loss = period.summary().valid_loss
 
     test = ""
     if score_test and "test" in files:

@@ -18,7 +18,9 @@ SOLVED = 0.95  # held-out accuracy
 
 def run(cell: str, lag: int, seed: int, seconds: float, to_the_end: bool) -> str:
     trainer, _ = start_run("recall", {"cell": cell, "lag": lag, "seed": seed})
-    began, solved, outcome = time.process_time(), "", "no"
+    began = time.process_time()
+    solved = ""
+    outcome = "no"
     while (spent := time.process_time() - began) < seconds and (to_the_end or not solved):
         try:
             trainer.step()

@@ -2,7 +2,7 @@
 
     python benchmarks/tasks.py FOLDER [NAME ...]
 
-FOLDER holds the files that are named below. Each case trains for a time of the processor's, on
+FOLDER holds the files that are named below. Each case trains for a set number of CPU seconds, on
 one thread. `cmn` also prints some held-out translations, at even steps from short to long.
 """
 
@@ -59,7 +59,8 @@ def run(name: str, folder: Path, scratch: Path) -> None:
         by_length = np.argsort(trainer.corpus.examples[1].texts.lengths, kind="stable")
         for row in by_length[:: len(by_length) // 12]:
             example = example_text(model, row)
-            print(example, "|", model.text_of(model.answered(model.split(example))))
+            source_tokens = model.split(model.without_answer(example))
+            print(example, "|", model.text_of(model.answered(source_tokens)))
 
 
 def main() -> None:

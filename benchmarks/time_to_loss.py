@@ -33,8 +33,11 @@ CASES = [
     ("shakespeare", "char"),
     ("names", "char"),
 ]
-UPDATES, GIVE_UP, EVERY = 300, 1200, 10
-PLAIN_RATE, RATES = 0.005, (0.0025, 0.005, 0.01)
+UPDATES = 300
+GIVE_UP = 1200  # updates
+EVERY = 10  # updates between our evaluations
+PLAIN_RATE = 0.005
+RATES = (0.0025, 0.005, 0.01)
 
 
 def load(name: str, tokens: str, folder: Path | None) -> Corpus:
@@ -43,15 +46,17 @@ def load(name: str, tokens: str, folder: Path | None) -> Corpus:
 
 
 def pytorch(corpus: Corpus, cell: str, rate: float, seed: int) -> tuple[float, float]:
-    """Its held-out loss after UPDATES, and their time. The model is the size of our default."""
+    """PyTorch's held-out loss after UPDATES, and the seconds taken, at our default size."""
     torch.manual_seed(seed)
     C, H, B, T = len(corpus.vocabulary), Settings.hidden, Settings.batch, Settings.window
     rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H)
     model = nn.ModuleList((nn.Embedding(C, H), rnn, nn.Dropout(Settings.dropout), nn.Linear(H, C)))
     embedding, _, dropout, decoder = model
     optimizer = torch.optim.Adam(model.parameters(), lr=rate, fused=True)
-    text, length = torch.tensor(corpus.train).long(), len(corpus.train) - 1
-    at, state = torch.arange(B) * length // B + torch.arange(T)[:, None], None
+    text = torch.tensor(corpus.train).long()
+    length = len(corpus.train) - 1
+    at = torch.arange(B) * length // B + torch.arange(T)[:, None]
+    state = None
     began = time.process_time()
     for _ in range(UPDATES):
         optimizer.zero_grad()
@@ -62,7 +67,8 @@ def pytorch(corpus: Corpus, cell: str, rate: float, seed: int) -> tuple[float, f
         optimizer.step()
         state = tuple(part.detach() for part in state) if cell == "lstm" else state.detach()
         at = (at + T) % length
-    seconds, losses = time.process_time() - began, []
+    seconds = time.process_time() - began
+    losses = []
     with torch.no_grad():  # the same stretches as our own learning curve's
         for group in quick_spans(corpus.valid, Settings()).groups():
             state = None
@@ -77,7 +83,8 @@ def pytorch(corpus: Corpus, cell: str, rate: float, seed: int) -> tuple[float, f
 def ours(corpus: Corpus, goal: float, **choices: object) -> list[tuple[int, float, float]]:
     """Updates, seconds and held-out loss, until that reaches `goal`."""
     trainer = Trainer(corpus, settings_for(corpus, Settings(), choices))
-    trainer.evaluation_interval, trainer._early_evaluations = sys.maxsize, set()
+    trainer.evaluation_interval = sys.maxsize
+    trainer._early_evaluations = set()
     curve = [(0, 0.0, math.inf)]
     while curve[-1][2] > goal and trainer.update < GIVE_UP:
         began = time.process_time()
@@ -93,10 +100,13 @@ def one_seed(corpus: Corpus, cell: str, seed: int) -> list[float]:
     """For the plain rate and then the best: PyTorch's loss, our updates, and how much sooner."""
     theirs = {rate: pytorch(corpus, cell, rate, seed) for rate in RATES}
     losses, times = zip(*theirs.values(), strict=True)
-    best, seconds = min(losses), statistics.median(times)
-    curve, found = ours(corpus, best, cell=cell, seed=seed), []
+    best = min(losses)
+    seconds = statistics.median(times)
+    curve = ours(corpus, best, cell=cell, seed=seed)
+    found = []
     for goal in (theirs[PLAIN_RATE][0], best):
-        updates, spent, _ = next((p for p in curve if p[2] <= goal), (math.inf,) * 3)
+        never = (math.inf, math.inf, math.inf)
+        updates, spent, _ = next((point for point in curve if point[2] <= goal), never)
         found += [goal, updates, seconds / spent]
     return found
 

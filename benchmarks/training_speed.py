@@ -63,14 +63,16 @@ def our_trainer(corpus: Corpus, shape: Shape, cell: str, threads: int) -> Traine
 def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
     torch.manual_seed(0)
     C, H, B, T = shape[:4]
-    embedding, decoder = nn.Embedding(C, H), nn.Linear(H, C)
+    embedding = nn.Embedding(C, H)
+    decoder = nn.Linear(H, C)
     rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H, shape.layers)
     parameters = [*embedding.parameters(), *rnn.parameters(), *decoder.parameters()]
     kind = torch.optim.Adam if shape.optimizer == "adam" else torch.optim.SGD
     optimizer = kind(parameters, lr=shape.rate, fused=True)
     text = torch.tensor(corpus.train[: len(corpus.train) // B * B]).long()
     text = text.view(B, -1).T.contiguous()
-    at, state = 0, None
+    at = 0
+    state = None
 
     def update() -> float:
         nonlocal at, state
@@ -91,7 +93,8 @@ def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
 def seconds_a_call(job: Job, clock: Callable[[], float], at_least: float, rest: float) -> float:
     time.sleep(rest)
     job()  # the other side's turn has emptied the caches
-    began, calls = clock(), 0
+    began = clock()
+    calls = 0
     while (spent := clock() - began) < at_least:
         job()
         calls += 1
@@ -110,16 +113,18 @@ def compare(name: str, cell: str, layers: int, threads: int, clock: Callable[[],
     )
     rest = SPIN_SECONDS if threads > 1 else 0
     rounds = [
-        [seconds_a_call(job, clock, spell, rest) for job, spell in jobs] for _ in range(ROUNDS + 1)
+        [seconds_a_call(job, clock, seconds, rest) for job, seconds in jobs]
+        for _ in range(ROUNDS + 1)
     ]
-    del rounds[0]
+    del rounds[0]  # a warm-up
     product, ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     # Ratios are taken within a round, because a shared machine's speed drifts between rounds.
     speed_up = statistics.median(slow / quick for _, quick, slow in rounds)
     in_products = statistics.median(update / one for one, update, _ in rounds)
 
     # W and V each take part in one product forward and two backward. U x is a look-up.
-    tokens, peak = shape.batch * shape.window, 2 * MATRIX**3 / product
+    tokens = shape.batch * shape.window
+    peak = 2 * MATRIX**3 / product
     share = 6 * trainer.weights.matrices.size * tokens / (2 * MATRIX**3 * in_products)
     factor = shape.targets[CELLS.index(cell)] if layers == 1 else 1
     target = f"{factor}×" if threads == 1 else ""

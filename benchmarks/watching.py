@@ -16,7 +16,8 @@ from pathlib import Path
 from benchmarks.window import SHAPES, write_text
 from rnnviz.gui.app import display
 
-ROUNDS, TURN_MS = 30, 700
+ROUNDS = 30
+TURN_MS = 700
 
 
 def main(text: Path) -> None:
@@ -30,9 +31,12 @@ def main(text: Path) -> None:
 
     write_text(text, SHAPES["words"]["vocab"])
     choices = SHAPES["words"] | {"tokens": "whitespace"}
-    application, samples = Application(Launch(text, choices, Length(seconds=3600))), []
-    window, frames = application.window, application.session._frames
-    painted, draw = set(), UnrolledCanvas.draw
+    application = Application(Launch(text, choices, Length(seconds=3600)))
+    samples = []
+    window = application.window
+    frames = application.session._frames
+    painted = set()
+    draw = UnrolledCanvas.draw
 
     def counted(canvas, painter):
         painted.add(canvas.frame.snapshot.update)
@@ -46,11 +50,19 @@ def main(text: Path) -> None:
         if turn == 3 * ROUNDS:
             window.close_without_asking()
             return
-        (frames.stop, frames.start, window.showMinimized)[turn % 3]()
-        if turn % 3 == 0:
+        if turn % 3 == 0:  # no snapshots
+            frames.stop()
             window.showNormal()
+        elif turn % 3 == 1:  # watched
+            frames.start()
+        else:
+            window.showMinimized()
         QTimer.singleShot(200, sample)  # once the window has changed
-        QTimer.singleShot(200 + TURN_MS, lambda: (sample(), take_turn()))
+        QTimer.singleShot(200 + TURN_MS, end_turn)
+
+    def end_turn() -> None:
+        sample()
+        take_turn()
 
     UnrolledCanvas.draw = counted
     QTimer.singleShot(3000, take_turn)

@@ -21,13 +21,15 @@ SHAPES = {
     "words": {"vocab": 1000, "hidden": 64, "batch": 16, "window": 20},
     "Penn Treebank": {"vocab": 10_000, "hidden": 200, "batch": 20, "window": 35},
 }
-SECONDS, ROUNDS = 8, 5
+SECONDS = 8
+ROUNDS = 5
 TYPED = "w1 w7 w20 w3 w115 w2 w48 "
 
 
 def write_text(path: Path, vocab: int) -> None:
     rng = random.Random(0)
-    words, weights = [f"w{n}" for n in range(vocab)], [1 / (n + 1) for n in range(vocab)]
+    words = [f"w{n}" for n in range(vocab)]
+    weights = [1 / (n + 1) for n in range(vocab)]
     tokens = rng.choices(words, weights, k=30 * vocab + 30_000)
     lines = (" ".join(tokens[at : at + 14]) for at in range(0, len(tokens), 14))
     path.write_text("\n".join(lines), encoding="utf-8")
@@ -59,12 +61,21 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
             summarise=timed,
         )
     )
-    panel, found = application.window.workspace.prediction, {}
-    frames, ticks, latencies, waiting = {}, [], [], []
+    panel = application.window.workspace.prediction
+    found = {}
+    frames = {}
+    ticks = []
+    latencies = []
+    waiting = []
 
     def after(owner, note):
         draw = owner.draw
-        owner.draw = lambda self, painter: (draw(self, painter), note(self))
+
+        def draw_and_note(self, painter):
+            draw(self, painter)
+            note(self)
+
+        owner.draw = draw_and_note
 
     def painted_network(canvas):
         if not frames:
@@ -83,7 +94,8 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
 
     def press_a_key():
         # Counted from when the key was due, so time spent waiting for the event loop is in it.
-        due, delay = found.pop("due", None), random.uniform(0.03, 0.07)
+        due = found.pop("due", None)
+        delay = random.uniform(0.03, 0.07)
         if due and under_way() and not waiting:
             if len(panel.field.toPlainText()) >= len(TYPED):
                 panel.field.clear()
@@ -93,6 +105,10 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
             qt.sendEvent(panel.field, key)
         found["due"] = time.perf_counter() + delay
         typist.start(round(delay * 1000))
+
+    def tick():
+        if under_way():
+            ticks.append(time.perf_counter())
 
     def begin_idle():
         began = time.process_time()
@@ -108,7 +124,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
         typist = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         typist.timeout.connect(press_a_key)
         pulse = QTimer(interval=5)
-        pulse.timeout.connect(lambda: under_way() and ticks.append(time.perf_counter()))
+        pulse.timeout.connect(tick)
         pulse.start()
         press_a_key()
     summary = application.run(qt)
@@ -140,34 +156,34 @@ def window(mode: str, source: object, choices: dict[str, object]) -> dict:
 
 
 def main() -> None:
-    middle = statistics.median
     print("| Measure | Result |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
-            write_text(text := Path(folder, "text.txt"), shape["vocab"])
+            text = Path(folder, "text.txt")
+            write_text(text, shape["vocab"])
             choices = shape | {"tokens": "whitespace"}
             if name == "words":
-                flags = [f"--{k}={v}" for k, v in choices.items()] + [
-                    f"--seconds={SECONDS}",
-                    "--json",
-                ]
-                pairs = [
-                    (
-                        child("-m", "rnnviz", "train", str(text), *flags),
-                        window("speed", text, choices),
-                    )
-                    for _ in range(ROUNDS)
-                ]
-                kept = [w["speed"] / t["tokens_per_second"] for t, w in pairs]
-                print(f"| Frames a second, flat out | {middle(w['fps'] for _, w in pairs):.1f} |")
-                print(f"| Speed kept | {middle(kept):.0%} ({min(kept):.0%} to {max(kept):.0%}) |")
-                print(f"| Peak memory, flat out | {max(w['megabytes'] for _, w in pairs):.0f} MB |")
+                flags = [f"--{setting}={value}" for setting, value in choices.items()]
+                flags += [f"--seconds={SECONDS}", "--json"]
+                watched = []
+                kept = []
+                for _ in range(ROUNDS):
+                    unwatched = child("-m", "rnnviz", "train", str(text), *flags)
+                    watched.append(window("speed", text, choices))
+                    kept.append(watched[-1]["speed"] / unwatched["tokens_per_second"])
+                fps = statistics.median(run["fps"] for run in watched)
+                megabytes = max(run["megabytes"] for run in watched)
+                median = statistics.median(kept)
+                print(f"| Frames a second, flat out | {fps:.1f} |")
+                print(f"| Speed kept | {median:.0%} ({min(kept):.0%} to {max(kept):.0%}) |")
+                print(f"| Peak memory, flat out | {megabytes:.0f} MB |")
             typing = window("typing", text, choices)
             slowest = statistics.quantiles(typing["latencies"], n=100, method="inclusive")[-1]
             keys = len(typing["latencies"])
             print(f"| Key to picture, {name}, 99% of {keys} keys | {slowest * 1e3:.0f} ms |")
             print(f"| Longest event-loop gap, {name} | {typing['gap'] * 1e3:.0f} ms |")
-    default, idle = window("default", "stories", {}), window("idle", "stories", {})
+    default = window("default", "stories", {})
+    idle = window("idle", "stories", {})
     first = max(run["first_picture"] - run["began"] for run in (default, idle))
     print(f"| Frames a second, default launch | {default['fps']:.1f} |")
     print(f"| First picture, slower of two launches | {first:.2f} s |")
