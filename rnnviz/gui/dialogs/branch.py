@@ -21,8 +21,9 @@ from rnnviz.training.state import Checkpoint
 
 
 def open_branch_dialog(parent: QWidget, session: Session) -> None:
-    """Pauses first, so that the present holds still while the user chooses."""
-    if (run := session.run) is None or not has_room(session):
+    """Pauses first, so that the run does not move on while the user chooses."""
+    run = session.run
+    if run is None or not has_room(session):
         return
     was_running = session.running
 
@@ -41,7 +42,8 @@ def open_branch_dialog(parent: QWidget, session: Session) -> None:
 class BranchDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session, run: Run, present: Checkpoint) -> None:
         super().__init__(parent)
-        self._session, self._run = session, run
+        self._session = session
+        self._run = run
         self.setWindowTitle(tr("Branch"))
         earlier = [moment for moment in run.snapshot.checkpoints if moment.update < present.update]
         self._moments = {moment.update: moment for moment in (*earlier, present)}
@@ -50,14 +52,16 @@ class BranchDialog(QDialog):
         self.setting = Choice({name: tr(spec.label) for name, spec in SPECS.items() if spec.live})
         self.setting.choose("lr")
         self.name = LineField(LONGEST_NAME)
-        self._slot, self._typed = row(), dict[str, Any]()
+        self._editor_row = row()
+        self._typed: dict[str, Any] = {}  # the chosen setting's new value, once there is one
         self.editor: Editor | None = None
-        self.effect, self.problem = label("", "caption", True), label("", "problem", True)
+        self.effect = label(style="caption", wrap=True)
+        self.problem = label(style="problem", wrap=True)
         form = QFormLayout()
         for text, control in (tr("Go on from"), self.moment), (tr("Change"), self.setting):
             describe(control, text)
             form.addRow(text, control)
-        form.addRow(tr("New value"), self._slot)
+        form.addRow(tr("New value"), self._editor_row)
         describe(self.name, tr("Name of the run"))
         form.addRow(tr("Name of the run"), self.name)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -67,18 +71,19 @@ class BranchDialog(QDialog):
         buttons.rejected.connect(self.reject)
         about = tr("The run so far is kept, and the learning curve shows both.")
         elsewhere = tr(
-            "The cell, the hidden units and the like need a new model. For those, open View ▸ "
-            "Compare runs, press Keep this run, and then change the setting."
+            "Settings such as the cell and the hidden units need a new model. To compare those, "
+            "open Experiments ▸ Compare runs, press Keep this run, and then change the setting."
         )
-        parts = (label(about, wrap=True), form, self.effect, self.problem)
-        self.setLayout(column(*parts, label(elsewhere, "hint", True), buttons, gap=10, margin=14))
+        hint = label(elsewhere, "hint", wrap=True)
+        parts = (label(about, wrap=True), form, self.effect, self.problem, hint, buttons)
+        self.setLayout(column(*parts, gap=10, margin=14))
         self.setFixedWidth(theme.px(440))
         self.moment.activated.connect(self._show_value)
         self.setting.activated.connect(self._make_editor)
         self._make_editor().setFocus()
 
     @property
-    def _from(self) -> Checkpoint:
+    def _chosen_moment(self) -> Checkpoint:
         return self._moments[self.moment.currentData()]
 
     def _moment_text(self, update: int) -> str:
@@ -91,8 +96,9 @@ class BranchDialog(QDialog):
             self.editor.blockSignals(True)
             self.editor.hide()
             self.editor.deleteLater()
-        editor = self.editor = make_editor(self.setting.currentData(), self._choose)
-        self._slot.addWidget(editor)
+        editor = make_editor(self.setting.currentData(), self._choose)
+        self.editor = editor
+        self._editor_row.addWidget(editor)
         QWidget.setTabOrder(self.setting, editor)
         QWidget.setTabOrder(editor, self.name)
         if isinstance(editor, Field):
@@ -103,7 +109,8 @@ class BranchDialog(QDialog):
 
     def _show_value(self) -> None:
         if self.editor is not None and not self._typed:
-            self.editor.show_value(getattr(self._from.settings, self.setting.currentData()))
+            settings = self._chosen_moment.settings
+            self.editor.show_value(getattr(settings, self.setting.currentData()))
         self._explain()
 
     def _choose(self, value: Any) -> None:
@@ -111,8 +118,8 @@ class BranchDialog(QDialog):
         self._explain()
 
     def _changes(self) -> dict[str, Any]:
-        """Raises RnnvizError for a value that cannot be."""
-        before = self._from.settings
+        """Raises RnnvizError if the typed value is not allowed."""
+        before = self._chosen_moment.settings
         changes = {name: checked(name, value) for name, value in self._typed.items()}
         if changes.get("optimizer", before.optimizer) != before.optimizer:
             # The rate that suits Adam is far too small for SGD, and weight decay goes with it.
@@ -127,16 +134,16 @@ class BranchDialog(QDialog):
         except RnnvizError:  # perhaps only half typed
             self.effect.clear()
             return
-        steps = (
-            f"{tr(SPECS[name].label)}: {value_text(name, getattr(self._from.settings, name))} → "
-            + value_text(name, value)
-            for name, value in changes.items()
-        )
+        moment = self._chosen_moment
+        descriptions = []
+        for name, value in changes.items():
+            old = value_text(name, getattr(moment.settings, name))
+            descriptions.append(f"{tr(SPECS[name].label)}: {old} → {value_text(name, value)}")
         same = tr("Nothing is changed, so the branch will train exactly as the run did from there.")
-        self.effect.setText("; ".join(steps) or same)
+        self.effect.setText("; ".join(descriptions) or same)
         name = self.setting.currentData()
         stem = f"{name} {value_text(name, changes[name])}" if name in changes else self._run.name
-        self.name.setPlaceholderText(f"{stem} @{self._from.update}"[-LONGEST_NAME:])
+        self.name.setPlaceholderText(f"{stem} @{moment.update}"[-LONGEST_NAME:])
 
     def _branch(self) -> None:
         session = self._session
@@ -147,7 +154,8 @@ class BranchDialog(QDialog):
             self.problem.show()
             self.adjustSize()
             return
-        name, old = self.name.text().strip() or self.name.placeholderText(), self._run
+        name = self.name.text().strip() or self.name.placeholderText()
+        old = self._run
 
         def announce() -> None:
             assert session.run is not None
@@ -159,5 +167,5 @@ class BranchDialog(QDialog):
             session.notices.tell("corpus", text, offers=((Message("Compare runs"), compare),))
 
         if session.run is old:
-            session.runs.branch(self._from, changes, announce)
+            session.runs.branch(self._chosen_moment, changes, announce)
         self.accept()

@@ -16,7 +16,7 @@ from rnnviz.storage.tables import Table, save_csv
 
 
 def save_sweep(parent: QWidget, session: Session, job: SweepJob, then: Then = nothing) -> None:
-    """The trials that have finished, as CSV."""
+    """Saves the trials that have finished, as CSV."""
 
     def write(path: Path) -> None:
         results = job.results

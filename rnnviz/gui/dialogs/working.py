@@ -29,7 +29,8 @@ class WorkingDialog(QDialog):
         self.session = session
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.problem, self.status = label(style="problem", wrap=True), label(style="caption")
+        self.problem = label(style="problem", wrap=True)
+        self.status = label(style="caption")
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.problem.hide()
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -55,18 +56,19 @@ class WorkingDialog(QDialog):
         self.status.setMinimumWidth(1)
         foot = row(self.progress, self.status, self.cancel, *actions, gap=8)
         foot.setStretch(1, 1)
-        self.setLayout(layout := column(body, self.problem, foot, gap=10, margin=14))
+        layout = column(body, self.problem, foot, gap=10, margin=14)
+        self.setLayout(layout)
         layout.setStretch(0, 1)
 
     def fit(self, width: int, height: int) -> None:
-        """Takes that size at normal text, as far as the screen allows."""
+        """Resizes it, within the screen. The sizes are in pixels at the normal text size."""
         size = QSize(theme.px(width), theme.px(height))
         self.resize(size.boundedTo(self.screen().availableSize() * 0.92))
 
     def start_work(
         self, doing: str, work: Callable[[Progress], _T], done: Callable[[_T], object]
     ) -> None:
-        """In place of any that is under way."""
+        """Starts `work` in the background, and cancels any that is under way."""
 
         def finish(result: _T) -> None:
             self.stop_work()
@@ -86,7 +88,7 @@ class WorkingDialog(QDialog):
         self.status.clear()
 
     def write(self, path: Path, kind: Kind, save: Callable[[Path], object]) -> None:
-        """In the background. It goes on if the dialog closes."""
+        """Writes a file in the background. The write goes on if the dialog closes."""
 
         def saved() -> None:
             if self.still_open:
@@ -95,7 +97,7 @@ class WorkingDialog(QDialog):
         Writing.of_current_run(self.session, path, kind).start(save, saved, self.refuse)
 
     def refuse(self, error: Exception) -> None:
-        """Says why in place; a write may fail after the dialog has gone, and then in the window."""
+        """Shows the error in the dialog, or in the window if the dialog has closed."""
         if not self.still_open:
             self.session.notices.report(error)
             return

@@ -1,4 +1,4 @@
-"""Writes a file that the user has named, in the background, by the rule for every output."""
+"""Writes a file that the user has named, in the background. `Outputs` guards the old file."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +12,7 @@ from rnnviz.storage.outputs import Outputs
 
 
 class Writing:
-    """One write. `write` is for the writer's thread, and the rest for the window's."""
+    """One write. `write` runs in the writer's thread, and the other methods in the GUI thread."""
 
     def __init__(self, session: Session, path: Path, kind: Kind, outputs: Outputs) -> None:
         self._session = session

@@ -66,24 +66,25 @@ class Run:
 
     trainer: Trainer
     source: Source | None  # None when it came from a run file, which holds no source text
-    choices: dict[str, Any]  # what the user chose, as against what suits the corpus
+    choices: dict[str, Any]  # the settings that the user chose; the others suit the corpus
     name: str = ""
     sentence: str = ""
     path: Path | None = None  # where it is saved
     out: Path | None = None  # where the command line asked for it to be saved
     discarded: bool = False  # the user has said not to save it
     saved: tuple[int, int] | None = None  # `progress` when it was last saved
-    edits: int = 0  # how often the user has stepped in
+    edits: int = 0  # how often the user has changed its settings or weights
     seconds: float = 0.0  # spent training
     ends_by_itself: bool = False  # whether to stop when the period has finished
     warned_of_overfitting: bool = False
     colour: int = 0  # which of the theme's colours it has
-    disposable: bool = False  # a lesson's, which nobody need be asked about
+    disposable: bool = False  # a lesson made it, so the user is never asked to save it
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
     def __post_init__(self) -> None:
-        trainer, batches = self.trainer, self.trainer.batches
-        require_room(trainer.architecture, trainer.settings, batches.size * batches.steps, True)
+        trainer = self.trainer
+        batch_tokens = trainer.batches.size * trainer.batches.steps
+        require_room(trainer.architecture, trainer.settings, batch_tokens, views=True)
         self.name = self.name or self.trainer.corpus.name
         self.sentence = self.sentence or self.trainer.corpus.sentence
         self.outputs = Outputs.of_training(self.path or self.source, self.choices)
@@ -102,7 +103,8 @@ class Run:
         trainer = resume(state, changes or {}).trainer
         run = cls(trainer, None, choices_behind(trainer), sentence=state.sentence, path=path)
         if path is not None:
-            run.name, run.saved = path.stem, run.progress
+            run.name = path.stem
+            run.saved = run.progress
         return run
 
     def branched(self, moment: Checkpoint, changes: dict[str, Any]) -> "Run":
@@ -113,9 +115,15 @@ class Run:
         choices = {name: getattr(trainer.settings, name) for name in self.choices}
         choices |= choices_behind(trainer)
         return Run(
-            trainer, self.source, choices, self.name, self.sentence, edits=1,
-            disposable=self.disposable, checkpoints=Checkpoints(then.checkpoints),
-        )  # fmt: skip
+            trainer,
+            self.source,
+            choices,
+            self.name,
+            self.sentence,
+            edits=1,
+            disposable=self.disposable,
+            checkpoints=Checkpoints(then.checkpoints),
+        )
 
     def save_moments(self) -> None:
         """From now on, every save holds the moments that can be rewound to."""
@@ -123,7 +131,8 @@ class Run:
 
     def end_after(self, length: Length) -> None:
         """Stops by itself after `length`, counted from now; with no limit, when learning stops."""
-        self.period, self.ends_by_itself = TrainingPeriod(self.trainer, length), True
+        self.period = TrainingPeriod(self.trainer, length)
+        self.ends_by_itself = True
 
     def finish(self, progress: Progress) -> None:
         """Ends the period as the command line would."""
@@ -137,10 +146,12 @@ class Run:
     def take_snapshot(self, tokens_per_second: float = 0.0, running: bool = False) -> None:
         trainer = self.trainer
         version = (trainer.update, trainer.settings, trainer.history.marks)
-        if version != self._version:  # else views can tell that the model is the same one
+        # An unchanged model stays the same object, so views can tell that nothing has moved.
+        if version != self._version:
             if self._version:
-                one_update = self._version == (trainer.update - 1, *version[1:])
-                self._before, self._checkpoint = self._model if one_update else None, None
+                one_update_later = self._version == (trainer.update - 1, *version[1:])
+                self._before = self._model if one_update_later else None
+                self._checkpoint = None
             self._version = version
             weights = trainer.weights.frozen_copy()
             self._model: Model = Model(weights, trainer.corpus, trainer.settings)
@@ -160,21 +171,24 @@ class Run:
 
     @property
     def progress(self) -> tuple[int, int]:
+        """The updates and the edits so far. If either differs from `saved`, the run has changed."""
         return self.snapshot.update, self.edits
 
     @property
     def has_unsaved_work(self) -> bool:
-        """Never for a built-in corpus that has simply been left to run as it started."""
+        """A run that was just left to train on a built-in corpus, with the defaults, has none."""
         if self.disposable or self.snapshot.update == 0 or self.saved == self.progress:
             return False
-        if self.edits or self.out or not (isinstance(self.source, str) and self.source in BUILT_IN):
+        built_in = isinstance(self.source, str) and self.source in BUILT_IN
+        if self.edits or self.out or not built_in:
             return True
         return bool(self.choices) and self.seconds > _WORTH_ASKING_AFTER
 
 
 def choices_behind(trainer: Trainer) -> dict[str, Any]:
     """The fewest choices that lead to a run's model and training settings."""
-    settings, choices = trainer.settings, dict[str, Any]()
+    settings = trainer.settings
+    choices: dict[str, Any] = {}
     # What suits a corpus depends on the choices, so it may take a few rounds to settle.
     while missing := settings.differences(settings_for(trainer.corpus, settings, choices)):
         choices |= missing

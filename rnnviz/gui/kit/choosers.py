@@ -15,8 +15,9 @@ Chosen = Callable[[Path], object]
 def choose_file(
     parent: QWidget, title: str, chosen: Chosen, *kinds: str, several: bool = False
 ) -> None:
-    """Each of `kinds` is a filter, such as "Runs (*.rnnviz)". `chosen` hears each file."""
-    dialog, modes = _dialog(parent, title, chosen), QFileDialog.FileMode
+    """Each of `kinds` is a filter, such as "Runs (*.rnnviz)". `chosen` is called for each file."""
+    dialog = _dialog(parent, title, chosen)
+    modes = QFileDialog.FileMode
     dialog.setFileMode(modes.ExistingFiles if several else modes.ExistingFile)
     if kinds:
         dialog.setNameFilters(kinds)
@@ -30,20 +31,23 @@ def choose_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
 
 
 def choose_target(parent: QWidget, title: str, stem: str, suffix: str, chosen: Chosen) -> None:
-    """A file to write; the dialog asks before it replaces one."""
+    """Asks for a file to write. The dialog asks again before it replaces one."""
     dialog = _dialog(parent, title, chosen)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilter(f"*{suffix}")
     dialog.setDefaultSuffix(suffix)
-    dialog.selectFile(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem)[:80] + suffix)
+    safe_stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem)[:80]
+    dialog.selectFile(safe_stem + suffix)
     dialog.open()
 
 
 def _dialog(parent: QWidget, title: str, chosen: Chosen) -> QFileDialog:
     def accepted() -> None:
-        # For one typed path, Qt may list a file of the same name in the folder on show as well.
-        several = dialog.fileMode() == QFileDialog.FileMode.ExistingFiles
-        for path in map(Path, dialog.selectedFiles()[: None if several else 1]):
+        names = dialog.selectedFiles()
+        if dialog.fileMode() != QFileDialog.FileMode.ExistingFiles:
+            # For one typed path, Qt may also list a file of that name in the folder on show.
+            names = names[:1]
+        for path in map(Path, names):
             preferences.set(folder=str(path.parent))
             chosen(path)
 

@@ -13,7 +13,8 @@ from rnnviz.gui.kit.painting import LEFT, RIGHT, ink, text_width
 from rnnviz.model.arrays import Floats
 
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
-DIVERGING, SEQUENTIAL = "CET-D1", "viridis"  # blue through white to red; dark to bright
+DIVERGING = "CET-D1"  # from blue through white to red
+SEQUENTIAL = "viridis"  # from dark to bright
 
 
 @cache
@@ -29,7 +30,8 @@ def coloured(shares: Floats, name: str) -> Pixels:
     """`shares` run from 0 to 1."""
     if name == DIVERGING and theme.colours is theme.DARK:
         name = "CET-D4"  # through a dark middle, so that zero does not glare
-    pixels: Pixels = _table(name).take((np.fmin(np.fmax(shares, 0), 1) * 254 + 0.5).astype(int))
+    clipped = np.fmin(np.fmax(shares, 0), 1)  # unlike np.clip, this turns NaN into 0
+    pixels: Pixels = _table(name).take((clipped * 254 + 0.5).astype(int))
     return pixels
 
 
@@ -39,7 +41,7 @@ def signed(values: Floats, top: float) -> Pixels:
 
 
 def ink_on(pixel: int) -> QColor:
-    """Black or white, whichever reads on that colour."""
+    """Black or white, whichever is easier to read on that colour."""
     colour = QColor.fromRgb(int(pixel))
     bright = 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 135
     return QColor("#1b2230" if bright else "#ffffff")
@@ -57,10 +59,8 @@ def draw_pixels(painter: QPainter, box: QRectF, pixels: Pixels) -> None:
     image = as_image(pixels)
     engine = painter.paintEngine()
     if engine.type() in (engine.Type.SVG, engine.Type.Pdf):  # viewers blur small images
-        across, down = (
-            math.ceil(2 * wanted / have)
-            for wanted, have in ((box.width(), image.width()), (box.height(), image.height()))
-        )
+        across = math.ceil(2 * box.width() / image.width())
+        down = math.ceil(2 * box.height() / image.height())
         image = image.scaled(image.width() * max(1, across), image.height() * max(1, down))
     painter.drawImage(box, image)
 
@@ -69,7 +69,8 @@ def as_squares(pixels: Pixels) -> Pixels:
     """(n, H) as n small grids, (n, rows, columns), with unused places clear."""
     count, units = pixels.shape
     columns = math.ceil(math.sqrt(units)) if units > 3 else units
-    grids = np.zeros((count, -(-units // columns) * columns), np.uint32)
+    rows = math.ceil(units / columns)
+    grids = np.zeros((count, rows * columns), np.uint32)
     grids[:, :units] = pixels
     return grids.reshape(count, -1, columns)
 

@@ -39,8 +39,7 @@ def fill(menu: QMenu, entries: Iterable[MenuItem]) -> None:
             refill()
         else:
             action = QAction(entry.text, menu)
-            sequences = [s for keys in entry.keys for s in _sequences(keys)]
-            action.setShortcuts([s for i, s in enumerate(sequences) if s not in sequences[:i]])
+            action.setShortcuts(_shortcuts(entry))
             action.setCheckable(entry.checked is not None)
             action.setChecked(bool(entry.checked))
             action.triggered.connect(lambda *_, entry=entry: entry.action())
@@ -54,5 +53,12 @@ def _refill(menu: QMenu, submenu: Submenu, alternatives: QActionGroup) -> None:
             alternatives.addAction(action)
 
 
-def _sequences(keys: Keys) -> list[QKeySequence]:
-    return [QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys)
+def _shortcuts(command: Command) -> list[QKeySequence]:
+    """Without repeats: Qt ignores a shortcut that is given twice."""
+    shortcuts: list[QKeySequence] = []
+    for keys in command.keys:
+        found = [QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys)
+        for sequence in found:
+            if sequence not in shortcuts:
+                shortcuts.append(sequence)
+    return shortcuts

@@ -16,21 +16,23 @@ from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS
 from rnnviz.training.spec import Spec
 
-Chosen = Callable[[Any], object]  # hears the value, or for a field the text as typed
-_BROWSE = "\0"
+Chosen = Callable[[Any], object]  # is given the value, or for a field the text as typed
+_BROWSE = "\0"  # the data of “Open a file…”, which no path can equal
 
 
 class Field(LineField):
     def __init__(self, spec: Spec, chosen: Chosen) -> None:
         super().__init__()
-        self._chosen, self._spec, self._current = chosen, spec, ""
+        self._chosen = chosen
+        self._spec = spec
+        self._current = ""
         if spec.optional:
             self.setPlaceholderText(tr("automatic") if spec.kind is str else tr("off"))
         self.editingFinished.connect(self._finish)
 
     @property
     def typed(self) -> str | None:
-        """As `checked` reads it: with no thousands commas, and None for off in any language."""
+        """The text for `checked` to read: with no thousands commas, and None for “off”."""
         text = self.text().strip()
         if self._spec.optional and text == tr("off"):
             return None
@@ -38,7 +40,7 @@ class Field(LineField):
 
     def show_value(self, value: Any) -> None:
         self._current = setting_text(value)
-        if not self.isModified():  # never under the user's fingers
+        if not self.isModified():  # leave it alone while the user is typing
             self.setText(self._current)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -77,7 +79,9 @@ class Tick(QCheckBox):
 class FileChoice(Choice):
     def __init__(self, title: str, chosen: Chosen) -> None:
         super().__init__()
-        self._chosen, self._title, self._current = chosen, title, None
+        self._chosen = chosen
+        self._title = title
+        self._current = None
         self.activated.connect(self._pick)
         self.show_value(None)
 
@@ -108,8 +112,10 @@ def make_editor(name: str, chosen: Chosen) -> Editor:
         editor = FileChoice(tr(spec.label), chosen)
     elif spec.options:
         editor = Options(spec, chosen)
+    elif spec.kind is bool:
+        editor = Tick(spec, chosen)
     else:
-        editor = Tick(spec, chosen) if spec.kind is bool else Field(spec, chosen)
+        editor = Field(spec, chosen)
     explain(editor, name)
     return editor
 

@@ -25,17 +25,17 @@ class _AtMost(QValidator):
 
 
 class LineField(QLineEdit):
-    """Qt's own `maxLength` would cut the text short without a word."""
+    """Refuses a text over the limit, where Qt's own `maxLength` would silently cut it short."""
 
     def __init__(self, limit: int = 1000) -> None:
-        super().__init__(maxLength=2 * limit + 2)  # which counts some characters twice
+        super().__init__(maxLength=2 * limit + 2)  # Qt counts some characters, like emoji, twice
         self.setValidator(_AtMost(limit, self))
         self.inputRejected.connect(lambda: _refuse(self, limit))
 
 
 class TextField(QPlainTextEdit):
     def fits(self, length: int) -> bool:
-        """If a text of that length does not, says so."""
+        """Whether a text of that length fits. If not, it tells the user."""
         if length > LONGEST_TEXT:
             _refuse(self, LONGEST_TEXT)
         return length <= LONGEST_TEXT

@@ -26,7 +26,8 @@ def shown(token: str) -> str:
 def html(template: str, /, **values: object) -> str:
     """Rich text in which only `template` is markup: the values stay text, whatever they hold."""
     safe = {
-        k: v if isinstance(v, int | float) else markup.escape(str(v)) for k, v in values.items()
+        name: value if isinstance(value, int | float) else markup.escape(str(value))
+        for name, value in values.items()
     }
     return template.format(**safe)
 
@@ -59,12 +60,16 @@ def plain_tip(text: object) -> str:
 
 def number(value: float, digits: int = 3) -> str:
     """To `digits` significant figures, with a true minus sign and powers of ten."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    if math.isnan(value):
+        return "NaN"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
     if value == 0:
         return "0"
     if 1e-3 <= abs(value) < 1e5:
-        text = f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+        whole_digits = 1 + math.floor(math.log10(abs(value)))
+        places = max(0, digits - whole_digits)
+        text = f"{value:.{places}f}"
     else:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         text = f"{mantissa}×10{str(int(exponent)).translate(_RAISED)}"
@@ -94,15 +99,19 @@ def percent(share: float, places: int = 0) -> str:
 
 
 def setting_text(value: object) -> str:
-    """As it is typed into a field."""
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    """A setting's value, as it is typed into a field."""
+    if value is None:
+        return ""
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def value_text(name: str, value: Any) -> str:
     """A setting's value, as its control shows it."""
     spec = SPECS[name]
     if value is None:
-        return tr("none") if spec.path else tr("automatic") if spec.kind is str else tr("off")
+        if spec.path:
+            return tr("none")
+        return tr("automatic") if spec.kind is str else tr("off")
     if spec.kind is bool:
         return tr("on") if value else tr("off")
     if spec.options:

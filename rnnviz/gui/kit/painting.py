@@ -32,6 +32,7 @@ def _width(text: str, font: QFont) -> float:
 
 @lru_cache(4096)
 def _fitted(text: str, width: int, size: int, scale: int) -> tuple[str, int]:
+    """The text and the font size that fit. `scale` only keeps text sizes apart in the cache."""
     for smaller in range(size, min(size, _SMALLEST_FONT) - 1, -1):
         if text_width(text, smaller) <= width:
             return text, smaller
@@ -65,7 +66,11 @@ def draw_rich(painter: QPainter, box: QRectF, markup: str, align: int = CENTRE) 
     """One line of our own markup, such as s<sub>t</sub>. Never users' text unescaped."""
     text = _laid_out(unbroken(markup), painter.font(), painter.pen().color().rgb())
     spare = box.width() - text.size().width()
-    x = box.left() + (0 if align == LEFT else spare if align == RIGHT else spare / 2)
+    x = box.left()
+    if align == RIGHT:
+        x += spare
+    elif align != LEFT:
+        x += spare / 2
     painter.drawStaticText(QPointF(x, box.center().y() - text.size().height() / 2), text)
 
 
@@ -83,7 +88,7 @@ def draw_upright(
 def draw_label(
     painter: QPainter, box: QRectF, text: str, colour: str, size: int, align: int = CENTRE
 ) -> None:
-    """Fitted text with nothing left to the painter's state, as a stamp needs."""
+    """Like `draw_fitted`, but it sets its own colour, as `Canvas.stamp` requires."""
     painter.setPen(theme.colour(colour))
     draw_fitted(painter, box, text, size, align)
 
@@ -120,15 +125,19 @@ def draw_rule(
 def draw_arrow(
     painter: QPainter, start: QPointF, end: QPointF, colour: QColor, width: float = 1.2
 ) -> None:
-    x, y, dx, dy = start.x(), start.y(), end.x() - start.x(), end.y() - start.y()
+    x, y = start.x(), start.y()
+    dx, dy = end.x() - x, end.y() - y
     length = math.hypot(dx, dy)
     if not length:
         return
     dx, dy = dx / length, dy / length
-    head, half = min(4.5 + width * 0.8, 0.7 * length), width / 2
-    neck, wing = length - head, 2.2 + half * 1.3
-    side = ((0, half), (neck, half), (neck, wing))
-    outline = (*side, (length, 0), *((a, -b) for a, b in reversed(side)))
+    half_shaft = width / 2
+    half_head = 2.2 + half_shaft * 1.3
+    neck = length - min(4.5 + width * 0.8, 0.7 * length)  # where the head begins
+    # Each corner is (a, b): how far along the arrow it lies, and how far to one side.
+    one_side = [(0, half_shaft), (neck, half_shaft), (neck, half_head)]
+    other_side = [(a, -b) for a, b in reversed(one_side)]
+    outline = [*one_side, (length, 0), *other_side]
     painter.setPen(NO_PEN)
     painter.setBrush(colour)
     painter.drawPolygon([QPointF(x + a * dx - b * dy, y + a * dy + b * dx) for a, b in outline])

@@ -23,7 +23,7 @@ class Preferences:
         return value if isinstance(value, type(default)) else default
 
     def set(self, **values: object) -> None:
-        self._values |= self._stored() | values  # others may have written it meanwhile
+        self._values |= self._stored() | values  # another window may have written the file
         with contextlib.suppress(OSError, RnnvizError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(self._path) as file:

@@ -8,15 +8,17 @@ import numpy as np
 from rnnviz.model.arrays import Floats
 
 _PATIENCE = 2.0  # seconds
-_RUNAWAY = 2  # times the peak that three units in four stay under
+_RUNAWAY = 2  # a unit has run away if its peak is this many times the upper quartile of peaks
 
 
 class LogScale:
     """Whole decades, from 10**low to 10**high."""
 
     def __init__(self) -> None:
-        self.low, self.high, self.fitted = -2, 1, False
-        self._inside_at = time.monotonic()
+        self.low = -2
+        self.high = 1
+        self.fitted = False
+        self._last_in_range = time.monotonic()
 
     def include(self, values: Floats, patient: bool = False) -> None:
         """With `patient`, only values that stay below the range for a while lower it.
@@ -25,16 +27,20 @@ class LogScale:
         dip would flatten the rest of the run.
         """
         drawn = values[(values > 0) & (values < np.inf)]
-        if drawn.size:
-            low = math.floor(math.log10(drawn.min()) - 0.1)  # so the least bar can be seen
-            high = math.ceil(math.log10(drawn.max()))
-            if self.fitted:
-                low, high = min(low, self.low), max(high, self.high)
-            if not (patient and self.fitted and low < self.low):
-                self._inside_at = time.monotonic()
-            elif time.monotonic() - self._inside_at < _PATIENCE:
-                low = self.low
-            self.low, self.high, self.fitted = low, high, True
+        if not drawn.size:
+            return
+        low = math.floor(math.log10(drawn.min()) - 0.1)  # so that the shortest bar can be seen
+        high = math.ceil(math.log10(drawn.max()))
+        if self.fitted:
+            low, high = min(low, self.low), max(high, self.high)
+        must_wait = patient and self.fitted and low < self.low
+        if not must_wait:
+            self._last_in_range = time.monotonic()
+        elif time.monotonic() - self._last_in_range < _PATIENCE:
+            low = self.low
+        self.low = low
+        self.high = high
+        self.fitted = True
 
     def share(self, values: Floats) -> Floats:
         """From 0 at the bottom of the range to 1 at its top."""
@@ -43,7 +49,7 @@ class LogScale:
         return np.fmin(np.fmax(shares, 0), 1)
 
     def decades(self, most: int) -> range:
-        """At most about `most` exponents to label."""
+        """The exponents to label. There are about `most` of them, or fewer."""
         needed = (self.high - self.low) / max(1, most - 1)
         step = next((s for s in (1, 2, 3, 5, 10, 20, 50, 100, 200) if s >= needed), 400)
         return range(self.high // step * step, self.low - 1, -step)
@@ -66,9 +72,10 @@ class Ceiling:
 
 
 def usual_peaks(values: Floats) -> Floats:
-    """Each unit's largest magnitude, without the few largest: one runaway would blank the rest."""
+    """Each unit's largest magnitude, without any that ran away, as one would wash out the rest."""
     peaks = np.sort(np.fmin(np.abs(values), 1e300).max(axis=0))
-    typical: Floats = peaks[peaks <= _RUNAWAY * max(1.0, peaks[(len(peaks) - 1) * 3 // 4])]
+    upper_quartile = peaks[(len(peaks) - 1) * 3 // 4]
+    typical: Floats = peaks[peaks <= _RUNAWAY * max(1.0, upper_quartile)]
     return typical
 
 

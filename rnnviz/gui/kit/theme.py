@@ -37,17 +37,45 @@ class Colours:
 
 
 LIGHT = Colours(
-    "#f2f4f7", "#ffffff", "#1b2230", "#5d6779", "#d5dae2", "#eceff3", "#2462c8", "#e7eefb",
-    "#d1590a", "#fdf0e4", "#0b8457", "#e0f3ea", "#8a4fbf", "#c0322b", "#fdeceb", "#c3c9d3",
-    "#ffffff",
-    ("#2462c8", "#d1590a", "#8a4fbf", "#0b8457", "#c4407f", "#1b94b8", "#9a7b00", "#555e6e"),
-)  # fmt: skip
+    page="#f2f4f7",
+    card="#ffffff",
+    ink="#1b2230",
+    muted="#5d6779",
+    line="#d5dae2",
+    grid="#eceff3",
+    blue="#2462c8",
+    blue_soft="#e7eefb",
+    orange="#d1590a",
+    orange_soft="#fdf0e4",
+    green="#0b8457",
+    green_soft="#e0f3ea",
+    purple="#8a4fbf",
+    red="#c0322b",
+    red_soft="#fdeceb",
+    dropped="#c3c9d3",
+    on_blue="#ffffff",
+    series=("#2462c8", "#d1590a", "#8a4fbf", "#0b8457", "#c4407f", "#1b94b8", "#9a7b00", "#555e6e"),
+)
 DARK = Colours(
-    "#14171d", "#1e222b", "#e6e9ef", "#9fa9ba", "#3a4150", "#2a2f3a", "#6ba3ff", "#26344f",
-    "#ff9a4d", "#3a2d25", "#43c794", "#1d3a32", "#c197ee", "#ff8078", "#412627", "#525a69",
-    "#0e1626",
-    ("#6ba3ff", "#ff9a4d", "#c197ee", "#43c794", "#f08bbb", "#5cd0ee", "#dcc24d", "#aab3c2"),
-)  # fmt: skip
+    page="#14171d",
+    card="#1e222b",
+    ink="#e6e9ef",
+    muted="#9fa9ba",
+    line="#3a4150",
+    grid="#2a2f3a",
+    blue="#6ba3ff",
+    blue_soft="#26344f",
+    orange="#ff9a4d",
+    orange_soft="#3a2d25",
+    green="#43c794",
+    green_soft="#1d3a32",
+    purple="#c197ee",
+    red="#ff8078",
+    red_soft="#412627",
+    dropped="#525a69",
+    on_blue="#0e1626",
+    series=("#6ba3ff", "#ff9a4d", "#c197ee", "#43c794", "#f08bbb", "#5cd0ee", "#dcc24d", "#aab3c2"),
+)
 
 colours = LIGHT
 _scale = 1.0
@@ -82,10 +110,11 @@ def apply(dark: bool, scale: float = 1.0) -> None:
     global colours, _scale
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    wanted = (DARK if dark else LIGHT, scale)
-    if application.styleSheet() and wanted == (colours, _scale):
+    wanted = DARK if dark else LIGHT
+    if application.styleSheet() and wanted == colours and scale == _scale:
         return
-    colours, _scale = wanted
+    colours = wanted
+    _scale = scale
     colour.cache_clear()
     font.cache_clear()
     if not application.styleSheet():
@@ -95,13 +124,14 @@ def apply(dark: bool, scale: float = 1.0) -> None:
     sheet = resource("style.qss").read_text(encoding="utf-8")
     values = vars(colours) | {f"px{size}": f"{px(size)}px" for size in (11, 12, 13)}
     values["icons"] = resource("icons").as_posix()
-    for name in sorted(values, key=len, reverse=True):
+    for name in sorted(values, key=len, reverse=True):  # @blue_soft before @blue
         sheet = sheet.replace(f"@{name}", str(values[name]))
     application.setStyleSheet(sheet)
 
 
 def _palette() -> QPalette:
-    palette, role = QPalette(colour("card"), colour("page")), QPalette.ColorRole
+    palette = QPalette(colour("card"), colour("page"))
+    role = QPalette.ColorRole
     roles = {
         "ink": (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
         "card": (role.Base, role.Button, role.ToolTipBase),

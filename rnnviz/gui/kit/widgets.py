@@ -129,7 +129,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 class Choice(QComboBox):
-    """A drop-down that the wheel scrolls past, so that no setting changes by accident."""
+    """A drop-down that ignores the mouse wheel, so that scrolling never changes a setting."""
 
     def __init__(self, options: Mapping[Any, str] | None = None) -> None:
         super().__init__()
@@ -146,19 +146,22 @@ class Choice(QComboBox):
             view.setRowHidden(index, hidden)
 
     def fitted_label(self) -> QStyleOptionComboBox:
-        """What the closed box shows: Qt would cut a long name in the middle of a letter."""
+        """The closed box's label, with “…” if it is too long. Qt would cut a letter in half."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        box = QStyle.ComplexControl.CC_ComboBox
+        field = QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(box, option, field, self).width()
-        if self.fontMetrics().horizontalAdvance(text := self.currentText()) > room:
+        text = self.currentText()
+        if self.fontMetrics().horizontalAdvance(text) > room:
             option.currentText = self.fontMetrics().elidedText(
                 text, Qt.TextElideMode.ElideRight, room
             )
         return option
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter, option = QStylePainter(self), self.fitted_label()
+        painter = QStylePainter(self)
+        option = self.fitted_label()
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)

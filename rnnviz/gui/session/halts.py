@@ -18,7 +18,8 @@ from rnnviz.training.settings import Settings
 
 
 def explain_halt(playback: Playback, runs: Runs, why: Stop | Exception) -> None:
-    if (run := playback.run) is None:
+    run = playback.run
+    if run is None:
         return
     if isinstance(why, DivergedError):
         _offer_remedies(playback, runs, run, why)
@@ -37,7 +38,7 @@ def _announce_finish(playback: Playback, now: Snapshot) -> None:
     text, offers = _best_and_latest(playback, now.curves)
     parts = (Message("Finished at update {update:,}.", update=now.update), *text)
     playback.notices.tell("halt", *parts, offers=offers)
-    told = playback.notices.current
+    notice = playback.notices.current
 
     def score(progress: Progress) -> Score:
         def check(share: float) -> None:
@@ -49,7 +50,7 @@ def _announce_finish(playback: Playback, now: Snapshot) -> None:
 
     def add(whole: Score) -> None:
         # The curve scores a sample of a long text, where `rnnviz train` reports all of it.
-        if playback.notices.current is told:
+        if playback.notices.current is notice:
             more = Message("Over all the held-out text, the loss is {loss:.3f}.", loss=whole.loss)
             playback.notices.tell("halt", *parts, more, offers=offers)
 
@@ -58,9 +59,11 @@ def _announce_finish(playback: Playback, now: Snapshot) -> None:
 
 
 def _best_and_latest(playback: Playback, curves: Curves) -> tuple[list[Message], tuple[Offer, ...]]:
-    """Both scores, if they differ, and the way to the best weights if the run is not on them."""
-    best, now = curves.best, curves.evaluations[-1]
-    latest = curves.held_out_near(now.update)  # the first of two, if the run went back
+    """The best and latest held-out losses, if they differ, and an offer to go back to the best."""
+    best = curves.best
+    now = curves.evaluations[-1]
+    # A run that went back to its best weights has two scores at this update. This is the first.
+    latest = curves.held_out_near(now.update)
     if not latest.loss > best.loss:
         return [], ()
     scores = {"update": best.update, "best": best.loss, "latest": latest.loss}

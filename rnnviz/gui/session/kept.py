@@ -20,19 +20,23 @@ def compared(session: Session) -> list[Run]:
 
 
 def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
-    """Pauses, and keeps a frozen copy. The original can then be replaced with no question."""
-    if (run := session.run) is None or not has_room(session):
+    """Pauses, and keeps a frozen copy. Replacing the original then needs no confirmation."""
+    run = session.run
+    if run is None or not has_room(session):
         return
 
     def copy() -> Run:
-        trainer, moments = Trainer.resume(run.trainer.state()), Checkpoints(run.checkpoints.kept)
+        trainer = Trainer.resume(run.trainer.state())
+        moments = Checkpoints(run.checkpoints.kept)
         return Run(trainer, run.source, dict(run.choices), "", run.sentence, checkpoints=moments)
 
     def keep(made: Run, edits: int = run.edits) -> None:
         now = made.snapshot
         stem = now.settings.cell if run.name == now.corpus.name else run.name
-        made.name, made.edits = name or f"{stem} @{now.update}", 1
-        made.disposable, made.colour = run.disposable, run.colour
+        made.name = name or f"{stem} @{now.update}"
+        made.edits = 1
+        made.disposable = run.disposable
+        made.colour = run.colour
         if _add(session, made):
             run.saved = (now.update, edits)
             then()
@@ -51,11 +55,11 @@ def add_from_file(session: Session, path: Path) -> None:
 
 
 def remove(session: Session, run: Run) -> None:
-    """Unsaved work stays within reach, behind a notice of its own."""
+    """If the run was not saved, a notice offers to bring it back."""
     session.runs.drop(run)
     if not run.has_unsaved_work:
         return
-    for other in compared(session):  # one of them may have counted on this copy
+    for other in compared(session):  # one may count as saved only because this copy was kept
         if other.saved is not None and other.saved[0] == run.snapshot.update:
             other.saved = None
     topic = f"removed {id(run)}"
@@ -74,7 +78,7 @@ def remove(session: Session, run: Run) -> None:
 
 
 def has_room(session: Session) -> bool:
-    """If not, says so."""
+    """Whether one more run can be kept. If not, it tells the user."""
     try:
         session.runs.require_room()
     except RnnvizError as error:
@@ -86,7 +90,8 @@ def has_room(session: Session) -> bool:
 def _add(session: Session, run: Run) -> bool:
     if not has_room(session):
         return False
-    stem, taken = run.name, {other.name for other in compared(session)}
+    stem = run.name
+    taken = {other.name for other in compared(session)}
     names = (stem, *(f"{stem} ({count})" for count in range(2, len(taken) + 2)))
     run.name = next(name for name in names if name not in taken)
     session.runs.keep(run)

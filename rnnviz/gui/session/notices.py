@@ -22,7 +22,7 @@ class Notice:
 
     @property
     def lasting(self) -> bool:
-        """It says that the views do not show the run as it is, so only ending that closes it."""
+        """Whether it says that the views are rewound or altered. The user cannot dismiss those."""
         return self.topic in ("rewind", "what-if")
 
     def __str__(self) -> str:
@@ -69,5 +69,8 @@ class Notices(QObject):
         self.tell(topic, explained(error), kind="error")
 
     def dismiss(self, *topics: str) -> None:
-        if [self._open.pop(topic) for topic in topics if topic in self._open]:
+        found = self._open.keys() & set(topics)
+        for topic in found:
+            del self._open[topic]
+        if found:
             self.changed.emit()

@@ -18,7 +18,8 @@ from rnnviz.training.settings import Choices
 _T = TypeVar("_T")
 SPEEDS = (1, 2, 5, 10, 20, 40, 80, 160, 320, FLAT_OUT)  # updates a second
 WATCHING_SPEED = 10
-_FRAME_MS, _UNSEEN_FRAME_MS = 32, 2000
+_FRAME_MS = 32
+_UNSEEN_FRAME_MS = 2000
 
 
 class Playback(QObject):
@@ -36,17 +37,20 @@ class Playback(QObject):
         self.speed: float = WATCHING_SPEED
         self.notices = Notices(self)
         self.mailbox = Mailbox(self)
-        # Apart, so that no slow job holds up a quick one.
-        self._queues = [JobQueue(self.mailbox, self.notices.report) for _ in range(6)]
-        self.tracing, self.predicting, self.details, self.analyses, self.loading, self.saving = (
-            self._queues
-        )
+        # Each kind of job has its own queue, so that no slow job holds up a quick one.
+        self._queues: list[JobQueue] = []
+        self.tracing = self._add_queue()
+        self.predicting = self._add_queue()
+        self.details = self._add_queue()
+        self.analyses = self._add_queue()
+        self.loading = self._add_queue()
+        self.saving = self._add_queue()
         self.worker = Worker(
             lambda run, why: self.mailbox.send(partial(self._on_halt, run, why)),
             lambda: self.mailbox.send(self._pull),
         )
-        self._asked = 0
-        # Pulling on a timer, because a signal for each update would build a backlog.
+        self._unanswered = 0  # calls of `ask`
+        # Snapshots are pulled on a timer, because a signal for each update would build a backlog.
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._pull)
 
@@ -57,19 +61,23 @@ class Playback(QObject):
     @property
     def idle(self) -> bool:
         """Whether every job and command has been answered."""
-        return not self._asked and all(queue.idle for queue in self._queues)
+        return not self._unanswered and all(queue.idle for queue in self._queues)
 
     def throttle(self, parent: QObject, interval: int, call: Callable[[], object]) -> Throttle:
-        """For what need not move at every frame. Paused it never waits; flat out, twice as long."""
+        """Limits `call` to once in `interval` ms while training, and half as often flat out."""
 
         def wait() -> int:
-            return interval * (2 if self.speed == FLAT_OUT else 1) if self.running else 0
+            if not self.running:
+                return 0
+            return 2 * interval if self.speed == FLAT_OUT else interval
 
         return Throttle(parent, wait, call)
 
     def adopt(self, run: Run, running: bool) -> None:
         """Makes `run` the current one."""
-        self.run, self.live, self.rewound = run, run.snapshot, None
+        self.run = run
+        self.live = run.snapshot
+        self.rewound = None
         self.notices.dismiss("error", "halt", "rewind", "corpus", "reading", "limits")
         self._drive(running)
         self.run_changed.emit()
@@ -100,23 +108,24 @@ class Playback(QObject):
         done: Callable[[_T], object] = lambda _: None,
         failed: Callable[[Exception], object] | None = None,
     ) -> None:
-        """Runs `question` in the worker between updates, then `done` or `failed` here."""
+        """Runs `question` in the worker, and then `done` or `failed` in the GUI thread."""
 
         def answer(outcome: Callable[[], object]) -> None:
-            self._asked -= 1
+            self._unanswered -= 1
             self._pull()
             outcome()
 
         def in_worker() -> None:
             try:
                 outcome = partial(done, question())
-                if (run := self.worker.run) is not None:
+                run = self.worker.run
+                if run is not None:
                     run.take_snapshot(run.snapshot.tokens_per_second, self.worker.running)
             except Exception as error:  # shown in the window
                 outcome = partial(failed or self.notices.report, error)
             self.mailbox.send(partial(answer, outcome))
 
-        self._asked += 1
+        self._unanswered += 1
         self.worker.post(in_worker)
 
     def change_live(self, changes: Choices, then: Callable[[], object] = lambda: None) -> None:
@@ -159,17 +168,18 @@ class Playback(QObject):
             self.ask(partial(run.trainer.set_weight, name, row, column, value))
 
     def rewind_once(self) -> None:
-        """To the last stored moment before the present."""
+        """Rewinds to the last stored moment before the present."""
         if (live := self.live) is not None:
             earlier = (m.update for m in live.checkpoints if m.update < live.update)
             self.rewind(max(earlier, default=None))
 
     def rewind(self, update: float | None) -> None:
         """Shows the stored moment nearest to `update`, or with None the present."""
-        live, before = self.live, self.rewound
+        live = self.live
         moment = None
         if live is not None and update is not None:
-            if (first := live.checkpoints[0].update) and update < 0.9 * first:
+            first = live.checkpoints[0].update
+            if first > 0 and update < 0.9 * first:
                 text = Message(
                     "This run was saved without its earlier moments, so it rewinds only as far "
                     "as update {update:,}.",
@@ -178,8 +188,10 @@ class Playback(QObject):
                 self.notices.tell("corpus", text)
             moment = min(live.checkpoints, key=lambda m: abs(m.update - update))
             if abs(live.update - update) <= abs(moment.update - update):
-                moment = None
-        if (moment and moment.update) == (before and before.update):
+                moment = None  # the present is nearer
+        wanted_update = moment.update if moment else None
+        shown_update = self.rewound.update if self.rewound else None
+        if wanted_update == shown_update:
             return
         self.rewound = live.at(moment) if live and moment else None
         if moment is None:
@@ -190,14 +202,23 @@ class Playback(QObject):
         self.controls_changed.emit()
 
     def close(self, timeout: float | None = None) -> bool:
-        """Stops every thread. Whether they all ended in time."""
+        """Stops every thread, and returns whether they all ended in time."""
         self._frames.stop()
         self.mailbox.closed = True
         deadline = None if timeout is None else time.monotonic() + timeout
         threads: list[Worker | JobQueue] = [self.worker, *self._queues]
-        for thread in threads:
+        for thread in threads:  # tell them all before waiting for any
             thread.stop(0)
-        return all(t.stop(deadline and max(0, deadline - time.monotonic())) for t in threads)
+        for thread in threads:
+            time_left = None if deadline is None else max(0, deadline - time.monotonic())
+            if not thread.stop(time_left):
+                return False
+        return True
+
+    def _add_queue(self) -> JobQueue:
+        queue = JobQueue(self.mailbox, self.notices.report)
+        self._queues.append(queue)
+        return queue
 
     def _drive(self, running: bool) -> None:
         self.running = running and self.run is not None

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from rnnviz.errors import CancelledError
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.session.playback import Playback
-from rnnviz.i18n import Message, tr
+from rnnviz.i18n import Message, plural, tr
 from rnnviz.progress import Progress
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import Sweep, SweepResults, checked_values, require_effect
@@ -36,10 +36,13 @@ class SweepJob:
     @property
     def title(self) -> str:
         return tr(
-            "{label} on {corpus}, {updates:,} updates",
+            plural(
+                "{label} on {corpus}, {count:,} update",
+                "{label} on {corpus}, {count:,} updates",
+                self.updates,
+            ),
             label=tr(SPECS[self.name].label),
             corpus=self.corpus_name[:20],
-            updates=self.updates,
         )
 
     @property
@@ -56,7 +59,7 @@ class SweepJob:
 
 
 class _Stepper:
-    """What the worker calls, a little at a time, in training's place."""
+    """The worker calls this again and again, instead of training, to advance one sweep."""
 
     def __init__(
         self,
@@ -64,11 +67,13 @@ class _Stepper:
         build: Callable[[Progress], Sweep],
         ended: Callable[[Exception | None], None],
     ) -> None:
-        self._entry, self._build, self._ended = job, build, ended
+        self._job = job
+        self._build = build
+        self._ended = ended
         self._sweep: Sweep | None = None
 
     def __call__(self, progress: Progress) -> bool:
-        job = self._entry
+        job = self._job
 
         def check(share: float) -> None:
             progress(share)
@@ -76,23 +81,26 @@ class _Stepper:
                 raise CancelledError
 
         try:
-            sweep = self._sweep = self._sweep or self._build(check)
+            if self._sweep is None:
+                self._sweep = self._build(check)
+            sweep = self._sweep
             sweep.step(check)
         except CancelledError:
             return False
         except Exception as error:  # shown in the window
             self._ended(error)
             return False
-        job.results, job.share = sweep.results, sweep.share_done
+        job.results = sweep.results
+        job.share = sweep.share_done
         if sweep.finished:
             self._ended(None)
         return not sweep.finished
 
 
 class Sweeps(QObject):
-    """They take turns, and wait whenever the user trains the current run."""
+    """Sweeps run one at a time, and wait whenever the user trains the current run."""
 
-    changed = Signal()  # one was added, ended, or began or ceased to wait
+    changed = Signal()  # a sweep was added, ended, paused or resumed
 
     def __init__(self, playback: Playback, inspection: Inspection) -> None:
         super().__init__(playback)
@@ -107,11 +115,14 @@ class Sweeps(QObject):
         playback.controls_changed.connect(self._assign)
 
     def add(self, name: str, values: Sequence[Any], seeds: int, updates: int) -> None:
-        """Queues a sweep round the current run's settings. Raises RnnvizError for a bad one."""
-        playback, values = self._playback, checked_values(name, values, seeds, updates)
-        if (run := playback.run) is None:
+        """Queues a sweep from the current run's settings. Raises RnnvizError for a bad one."""
+        playback = self._playback
+        values = checked_values(name, values, seeds, updates)
+        run = playback.run
+        if run is None:
             return
-        corpus, settings = run.snapshot.corpus, run.snapshot.settings
+        corpus = run.snapshot.corpus
+        settings = run.snapshot.settings
         require_effect(name, corpus, settings)
         job = SweepJob(name, values, seeds, updates, corpus.name, run.trainer.task.by_accuracy)
         choices = {chosen: getattr(settings, chosen) for chosen in run.choices}
@@ -142,11 +153,13 @@ class Sweeps(QObject):
         self.changed.emit()
 
     def _finish(self, job: SweepJob, error: Exception | None) -> None:
-        playback, job.error = self._playback, error
+        playback = self._playback
+        job.error = error
         self.cancel(job)
         if error is not None:
             playback.notices.report(error)
-        if error is not None or (self.on_screen and job is self.shown):
+            return
+        if self.on_screen and job is self.shown:
             return
 
         def look() -> None:

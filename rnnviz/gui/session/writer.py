@@ -36,8 +36,8 @@ class Writer(QObject):
         done: Callable[[tuple[int, int]], object],
         failed: Failed,
     ) -> None:
-        """`done` hears the `Run.progress` of what was written; training may be past it by then."""
-        edits = run.edits  # now, as a later edit is counted before the worker makes it
+        """`done` is given the `Run.progress` that was written, which training may have passed."""
+        edits = run.edits  # read it now, as an edit is counted before the worker makes it
 
         def write(state: RunState) -> None:
             self.write(
@@ -52,7 +52,7 @@ class Writer(QObject):
         )
 
     def wait(self, deadline: float = float("inf")) -> None:
-        """For when the event loop has ended. The deadline is on `time.monotonic`."""
+        """Waits for the writes, after the event loop has ended. `deadline` is a monotonic time."""
         while self.pending and time.monotonic() < deadline:
             QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
             time.sleep(0.002)

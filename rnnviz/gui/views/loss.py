@@ -85,8 +85,10 @@ class LossCanvas(StepCanvas):
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
-        plot, top = self.plot(), self.inspection.ceilings["loss"].top
-        zero, uniform = self._y(0), self._y(self.uniform)
+        plot = self.plot()
+        top = self.inspection.ceilings["loss"].top
+        zero = self._y(0)
+        uniform = self._y(self.uniform)
         draw_rule(painter, plot.left(), plot.right(), zero, "line")
         draw_rule(painter, plot.left(), plot.right(), uniform, "muted", dashed=True)
         self.draw_gutter_label(painter, zero - 2, "0")
@@ -97,24 +99,32 @@ class LossCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        trace, column, line = self.frame.trace, self.axis.column, theme.px(12)
-        zero, uniform, losses = self._y(0), self._y(self.uniform), trace.loss.tolist()
+        column = self.axis.column
+        line = theme.px(12)
+        zero = self._y(0)
+        uniform = self._y(self.uniform)
+        trace = self.frame.trace
+        losses = trace.loss.tolist()
+        scored = trace.scored.tolist()
         top = self.inspection.ceilings["loss"].top
         heights = np.fmax(np.fmin(trace.loss / top, 1) * (zero - self._y(top)), 1).tolist()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
-        first, labelled, scored = self.axis.left(0), column >= theme.px(26), trace.scored.tolist()
-        blue, orange = theme.colour("blue"), theme.colour("orange")
+        first_left = self.axis.left(0)
+        labelled = column >= theme.px(26)
+        blue = theme.colour("blue")
+        orange = theme.colour("orange")
         for t in self.axis.visible:
             if not scored[t]:
                 continue
-            left, y = first + t * column, zero - heights[t]
+            left = first_left + t * column
+            y = zero - heights[t]
             bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
             painter.fillRect(bar, orange if t == self.marked else blue)
             if not labelled and not scored[0]:  # the only bar, with room beside it
                 beside = (left - theme.px(44), y - line / 2, theme.px(40), line)
                 self.stamp(painter, beside, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
             elif labelled:
-                # Inside the bar, where the dashed line would run through it.
+                # The label goes inside the bar if the dashed line would otherwise run through it.
                 inside = uniform < y < uniform + line and heights[t] > line
                 place = (left, y if inside else y - line, column, line)
                 colour = "on_blue" if inside else "muted"
@@ -127,5 +137,6 @@ class LossCanvas(StepCanvas):
         return tip(loss if self.frame.passage.scored[t] else "", *describe_step(self.frame, t))
 
     def _y(self, loss: float) -> float:
-        bottom, top = self.plot().bottom() - 5, self.inspection.ceilings["loss"].top
+        bottom = self.plot().bottom() - 5
+        top = self.inspection.ceilings["loss"].top
         return bottom - (loss / top if loss < top else 1) * (bottom - theme.px(12))

@@ -9,7 +9,7 @@ from rnnviz.i18n import translatable
 class ViewSpec(NamedTuple):
     label: str
     path: str  # of its class, within views/
-    of_sentence: bool = True  # whether it depends on the sentence, or on the layer beside that
+    of_sentence: bool = True  # whether it uses the sentence, or the layer chosen beside it
     needs: Has = Has.NOTHING
 
     def suits(self, has: Has) -> bool:
@@ -22,63 +22,68 @@ VIEWS = {
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
     "prediction": ViewSpec(translatable("Prediction"), "prediction.view.PredictionView"),
-    "curve": ViewSpec(translatable("Learning curve"), "curve.CurveView", False, Has.CORPUS),
+    "curve": ViewSpec(
+        translatable("Learning curve"), "curve.CurveView", of_sentence=False, needs=Has.CORPUS
+    ),
     "samples": ViewSpec(
         translatable("Samples as it learns"),
         "samples.SamplesView",
-        False,
-        Has.ONE_VOCABULARY | Has.CORPUS,
+        of_sentence=False,
+        needs=Has.ONE_VOCABULARY | Has.CORPUS,
     ),
     "mistakes": ViewSpec(
-        translatable("Mistakes"), "mistakes.MistakesView", False, Has.LABELS | Has.CORPUS
+        translatable("Mistakes"),
+        "mistakes.MistakesView",
+        of_sentence=False,
+        needs=Has.LABELS | Has.CORPUS,
     ),
     "attention": ViewSpec(
-        translatable("Attention"), "attention.AttentionView", True, Has.ATTENTION
+        translatable("Attention"), "attention.AttentionView", needs=Has.ATTENTION
     ),
-    "beam": ViewSpec(translatable("Beam search"), "beam.BeamView", True, Has.FEEDBACK),
+    "beam": ViewSpec(translatable("Beam search"), "beam.BeamView", needs=Has.FEEDBACK),
     "bottleneck": ViewSpec(
-        translatable("The bottleneck"), "bottleneck.BottleneckView", True, Has.DECODER
+        translatable("The bottleneck"), "bottleneck.BottleneckView", needs=Has.DECODER
     ),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
     "maths": ViewSpec(translatable("The maths"), "maths.MathsView"),
     "update": ViewSpec(
-        translatable("What one update moves"), "update.UpdateView", True, Has.CORPUS
+        translatable("What one update moves"), "update.UpdateView", needs=Has.CORPUS
     ),
     "surface": ViewSpec(translatable("Loss surface"), "surface.SurfaceView"),
     "weights": ViewSpec(translatable("Weights"), "weights.view.WeightsView"),
     "triangle": ViewSpec(translatable("Each loss's gradient"), "triangle.TriangleView"),
     "vanishing": ViewSpec(
-        translatable("Why it vanishes"),
-        "vanishing.view.VanishingView",
-        True,
-        Has.CORPUS,
+        translatable("Why it vanishes"), "vanishing.view.VanishingView", needs=Has.CORPUS
     ),
     "truncation": ViewSpec(
-        translatable("What truncation costs"),
-        "truncation.TruncationView",
-        True,
-        Has.CORPUS,
+        translatable("What truncation costs"), "truncation.TruncationView", needs=Has.CORPUS
     ),
-    "norms": ViewSpec(translatable("Gradient norms"), "norms.NormsView", False, Has.CORPUS),
+    "norms": ViewSpec(
+        translatable("Gradient norms"), "norms.NormsView", of_sentence=False, needs=Has.CORPUS
+    ),
     "map": ViewSpec(
-        translatable("Map of states"),
-        "meaning.state_map.StateMapView",
-        True,
-        Has.CORPUS,
+        translatable("Map of states"), "meaning.state_map.StateMapView", needs=Has.CORPUS
     ),
-    "words": ViewSpec(translatable("Map of words"), "meaning.word_map.WordMapView", False),
-    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView", True, Has.CORPUS),
+    "words": ViewSpec(
+        translatable("Map of words"), "meaning.word_map.WordMapView", of_sentence=False
+    ),
+    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView", needs=Has.CORPUS),
     "finder": ViewSpec(
-        translatable("Find the unit"), "meaning.finder.FinderView", False, Has.CORPUS
+        translatable("Find the unit"),
+        "meaning.finder.FinderView",
+        of_sentence=False,
+        needs=Has.CORPUS,
     ),
     "alike": ViewSpec(
-        translatable("Passages like this"), "meaning.alike.AlikeView", True, Has.CORPUS
+        translatable("Passages like this"), "meaning.alike.AlikeView", needs=Has.CORPUS
     ),
     "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView"),
     "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
-    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", True, Has.CORPUS),
-    "sweep": ViewSpec(translatable("Sweep"), "sweep.view.SweepView", False, Has.CORPUS),
+    "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", needs=Has.CORPUS),
+    "sweep": ViewSpec(
+        translatable("Sweep"), "sweep.view.SweepView", of_sentence=False, needs=Has.CORPUS
+    ),
 }
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
-OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # which no run file holds
+OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
 ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")

@@ -68,7 +68,8 @@ class RowsView(StepView):
             canvas.stacked = True
 
     def table(self, frame: Frame) -> Table:
-        network, loss = self.rows.views["network"].table(frame), frame.trace.loss
+        network = self.rows.views["network"].table(frame)
+        loss = frame.trace.loss
         rows = [
             (*row, loss[t] if frame.passage.scored[t] else None)
             for t, row in enumerate(network.rows)

@@ -16,7 +16,7 @@ from rnnviz.locator import resource
 
 @cache
 def entries(name: str) -> dict[str, dict[str, str]]:
-    """Of "views" or "glossary": each text by language."""
+    """The entries of "views" or "glossary". Each holds its text in every language."""
     return tomllib.loads(resource("help", f"{name}.toml").read_text(encoding="utf-8"))
 
 
@@ -30,7 +30,8 @@ def explain_view(name: str, beside: QWidget) -> QFrame:
     )
     width = theme.px(430)
     popup.setFixedSize(width, popup.heightForWidth(width))
-    corner, room = beside.mapToGlobal(beside.rect().bottomRight()), beside.window().geometry()
+    corner = beside.mapToGlobal(beside.rect().bottomRight())
+    room = beside.window().geometry()
     popup.move(
         max(room.left(), corner.x() - width), min(corner.y(), room.bottom() - popup.height())
     )
@@ -43,7 +44,8 @@ class Glossary(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Glossary"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.search, self.text = LineField(), QTextBrowser()
+        self.search = LineField()
+        self.text = QTextBrowser()
         self.search.setPlaceholderText(tr("Search, in English or Chinese"))
         describe(self.search, self.search.placeholderText())
         describe(self.text, tr("Glossary"))

@@ -45,15 +45,20 @@ class Workspace(QWidget):
         self, session: Session, open_actions: dict[str, Callable[[], object]], presenting: bool
     ) -> None:
         super().__init__()
-        self._session, self.presenting = session, presenting
-        self.page, self._narrowed, self.filled = FIRST_PAGE, FIRST_PAGE, ""
+        self._session = session
+        self.presenting = presenting
+        self.page = FIRST_PAGE  # the one whose button is checked
+        self._wanted = FIRST_PAGE  # the same, unless a lesson has chosen the views
+        self.filled = ""  # the view that fills the window, if one does
         self.views: dict[str, View] = {}  # a view is made when it is first shown
         self.fill_buttons: dict[str, QToolButton] = {}
         self._holders: dict[str, QWidget] = {}
-        self.toolbar, self.notice_bar = Toolbar(session, presenting), NoticeBar(session)
-        self.tabs, self.sentence = TabRow(), SentenceBar(session)
+        self.toolbar = Toolbar(session, presenting)
+        self.notice_bar = NoticeBar(session)
+        self.tabs = TabRow()
+        self.sentence = SentenceBar(session)
         self.tabs.chosen.connect(self.show_page)
-        # Before any view hears of a model that it does not suit.
+        # Connected before any view is, so that a view is hidden before it meets the wrong model.
         session.inspection.changed.connect(self._follow_model)
         frame = session.inspection.frame
         self.tabs.has = frame.model.has if frame else USUAL
@@ -97,7 +102,7 @@ class Workspace(QWidget):
     @property
     def shown(self) -> Page:
         """What was asked for, unless the model has nothing to show there."""
-        wanted = Page("", (self.filled,)) if self.filled else self._narrowed
+        wanted = Page("", (self.filled,)) if self.filled else self._wanted
         if not wanted.suits(self.tabs.has):
             wanted = Page("", ("network",)) if self.filled else FIRST_PAGE
         return wanted.trimmed(self.tabs.has)
@@ -105,11 +110,13 @@ class Workspace(QWidget):
     @property
     def current_name(self) -> str:
         """The view in front. The rows over the text count as the network."""
-        further = (name for name in self.shown.centre if name not in ON_THE_TIME_AXIS)
-        return next(further, "network")
+        others = (name for name in self.shown.centre if name not in ON_THE_TIME_AXIS)
+        return next(others, "network")
 
     def show_page(self, page: Page) -> None:
-        self.page, self._narrowed, self.filled = page, page, ""
+        self.page = page
+        self._wanted = page
+        self.filled = ""
         self._lay_out()
 
     def show_view(self, name: str) -> View:
@@ -121,16 +128,18 @@ class Workspace(QWidget):
 
     def show_settings(self) -> None:
         if not self.shown.settings:
-            self._narrowed, self.filled = self._narrowed._replace(settings=True), ""
+            self._wanted = self._wanted._replace(settings=True)
+            self.filled = ""
             self._lay_out()
 
     def show_only(self, panels: Sequence[str]) -> None:
-        """Some views, and perhaps "settings", until another page is chosen."""
+        """Shows just these views, and perhaps "settings", until another page is chosen."""
         views = tuple(name for name in panels if name in VIEWS) or ("network",)
         narrow = {name for page in PAGES.values() for name in page.right} - {"curve"}
         right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
-        self.page, self._narrowed = home_of(views[0]), Page("", centre, right, "settings" in panels)
+        self.page = home_of(views[0])
+        self._wanted = Page("", centre, right, "settings" in panels)
         self.filled = views[0] if self.presenting else ""
         self._lay_out()
 
@@ -149,11 +158,14 @@ class Workspace(QWidget):
     def arrangement(self) -> dict[str, Any]:
         """The layout as plain data, for `arrange`."""
         sizes = {name: splitter.sizes() for name, splitter in self.splitters.items()}
-        return {"page": self.page.label, "sizes": {n: s for n, s in sizes.items() if all(s)}}
+        # A hidden panel has a size of 0, which is not worth remembering.
+        in_use = {name: parts for name, parts in sizes.items() if all(parts)}
+        return {"page": self.page.label, "sizes": in_use}
 
     def arrange(self, arrangement: dict[str, Any]) -> None:
-        """It may come from the preferences, so a name that is no page or view is ignored."""
-        self.page = self._narrowed = PAGES.get(str(arrangement.get("page")), FIRST_PAGE)
+        """Restores a layout. It may come from the preferences, so unknown names are ignored."""
+        self.page = PAGES.get(str(arrangement.get("page")), FIRST_PAGE)
+        self._wanted = self.page
         filled = str(arrangement.get("filled", self.filled if self.presenting else ""))
         self.fill(filled if filled in VIEWS else "")
         for name, sizes in arrangement.get("sizes", {}).items():
@@ -208,7 +220,8 @@ class Workspace(QWidget):
             view = view_class(name)(self._session)
             view.setObjectName("plain")
             view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-            self._holders[name] = holder = scrolling(view)
+            holder = scrolling(view)
+            self._holders[name] = holder
             holder.setParent(self)
             holder.hide()
             self._adopt(name, view)
@@ -216,10 +229,12 @@ class Workspace(QWidget):
 
     def _adopt(self, name: str, view: View) -> None:
         """Gives it its spec, and the two buttons that every view has."""
-        self.views[name], view.spec = view, VIEWS[name]
+        self.views[name] = view
+        view.spec = VIEWS[name]
         explain = small_button("?", lambda: explain_view(name, explain))
         describe(explain, tr("Explain this view"), tr("Explain this view"))
-        fill = self.fill_buttons[name] = small_button("", partial(self._toggle_fill, name))
+        fill = small_button("", partial(self._toggle_fill, name))
+        self.fill_buttons[name] = fill
         fill.setIcon(QIcon(str(resource("icons", "fill.svg"))))
         fill.setCheckable(True)
         describe(fill, tr("Fill the window"), tr("Fill the window, or come back (Esc)."))

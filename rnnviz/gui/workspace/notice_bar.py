@@ -89,7 +89,8 @@ class NoticeBar(QFrame):
 
     def _show_words(self) -> None:
         """With no notice, it says what the model is."""
-        notice, live = self.notice, self._session.live
+        notice = self.notice
+        live = self._session.live
         words = str(notice or "")
         if notice is None and live is not None:
             size = live.model.architecture.size
@@ -102,7 +103,8 @@ class NoticeBar(QFrame):
         room = self.width() - sum(each.sizeHint().width() + 10 for each in buttons) - 30
         words = words[:_MOST_SHOWN]
         self.text.setText(words)
-        if too_long := self.text.heightForWidth(room) > self.height():
+        too_long = self.text.heightForWidth(room) > self.height()
+        if too_long:  # cut it to a little under two lines
             cut = self.text.fontMetrics().elidedText(
                 words, Qt.TextElideMode.ElideRight, room * 7 // 4
             )
@@ -110,7 +112,7 @@ class NoticeBar(QFrame):
         self.more.setVisible(too_long)
 
     def _show_whole(self) -> None:
-        """A line for each part, in a box that scrolls, as a folder may give hundreds."""
+        """Shows the notice in a box that scrolls, as it may have hundreds of parts."""
         parts = self.notice.parts if self.notice else (self.accessibleName(),)
         box = QDialog(self)
         text = QPlainTextEdit("\n\n".join(map(str, parts)), readOnly=True)

@@ -20,9 +20,11 @@ class Shell(QMainWindow):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.preferences = session, Preferences()
+        self.session = session
+        self.preferences = Preferences()
         self.look = {name: self.preferences.get(name, value) for name, value in _LOOK.items()}
-        self.ask_before_closing, self.presenting = True, False
+        self.ask_before_closing = True
+        self.presenting = False
         self._before_presenting: tuple[dict[str, Any], Qt.WindowState] | None = None
 
     def show_view(self, name: str) -> View:
@@ -31,7 +33,7 @@ class Shell(QMainWindow):
         return view
 
     def view_in_use(self) -> str:
-        """The view that has the keys, or else the one in front."""
+        """The view that has the keyboard focus, or else the one in front."""
         workspace = self.workspace
         focused = QApplication.focusWidget() or workspace.focusWidget()
         for name, view in workspace.views.items():
@@ -40,19 +42,20 @@ class Shell(QMainWindow):
         return workspace.filled or workspace.current_name
 
     def toggle_presenting(self) -> None:
-        """One view, large, with the sentence and Train."""
+        """Presenting shows one view, large, with the sentence and the Train button."""
         self.presenting = not self.presenting
         if self._before_presenting is None:
             self._before_presenting = self.workspace.arrangement(), self.windowState()
             self.rebuild_wanted.emit({"filled": self.view_in_use()})
             self.showFullScreen()
         else:
-            (arrangement, state), self._before_presenting = self._before_presenting, None
+            arrangement, state = self._before_presenting
+            self._before_presenting = None
             self.rebuild_wanted.emit(arrangement)
             self.setWindowState(state)
 
     def arrangement(self) -> dict[str, Any]:
-        """The user's own, which presenting leaves as it was."""
+        """The layout to remember. While presenting, that is the one from before."""
         before = self._before_presenting
         return before[0] if before else self.workspace.arrangement()
 
@@ -80,6 +83,7 @@ class Shell(QMainWindow):
 
     def show_title(self) -> None:
         run = self.session.run
+        # Qt reads a single [*] as the place for its mark of unsaved work.
         name = run.name.replace("[*]", "[*][*]") if run else ""
         self.setWindowTitle(f"{name} – rnnviz" if name else "rnnviz")
 

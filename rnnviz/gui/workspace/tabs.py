@@ -25,9 +25,10 @@ class Page(NamedTuple):
         return all(VIEWS[name].suits(has) for name in self.trimmed(has).views)
 
     def trimmed(self, has: Has) -> "Page":
-        """Without a learning curve at its side, if the model can have none."""
-        absent = "" if VIEWS["curve"].suits(has) else "curve"
-        return self._replace(right=tuple(name for name in self.right if name != absent))
+        """The page without the learning curve at its side, if the model has no such curve."""
+        if VIEWS["curve"].suits(has):
+            return self
+        return self._replace(right=tuple(name for name in self.right if name != "curve"))
 
 
 _BESIDE = ("prediction", "curve")
@@ -98,7 +99,7 @@ class TabRow(QFrame):
 
     def choose_tab(self, index: int) -> None:
         if index >= 0:
-            pages = self._last[index], *[*TABS.values()][index]
+            pages = [self._last[index], *list(TABS.values())[index]]
             self.chosen.emit(next((p for p in pages if p.suits(self.has)), FIRST_PAGE))
 
     def show_page(self, page: Page) -> None:
@@ -109,6 +110,7 @@ class TabRow(QFrame):
             self.bar.setTabVisible(place, any(other.suits(self.has) for other in others))
         self.bar.setCurrentIndex(index)
         self.bar.blockSignals(False)
+        # Other tabs' buttons are hidden first, so that the row never holds two tabs' buttons.
         for each, button in sorted(self.buttons.items(), key=lambda item: item[0] in pages):
             button.setVisible(each in pages and each.suits(self.has))
             button.setChecked(each == page)

@@ -8,6 +8,7 @@ from rnnviz.training.settings import Settings
 from rnnviz.training.sweep import VARIABLE, checked_values
 from tests.gui.conftest import SMALL
 from tests.helpers import same_weights, small_trainer
+from tests.model.own_cells import load
 
 
 def start(lab, name, values, seeds, updates):
@@ -49,7 +50,7 @@ def test_training_makes_it_wait_and_cancelling_starts_the_next(lab):
     view.sweeps.show(endless)
     lab.click(view.cancel)
     lab.until(lambda: "is done" in lab.notice)
-    assert view.status.text() == "stopped after 0 of 1 trials"
+    assert view.status.text() == "stopped after 0 of 1 trial"
     lab.take_offer("Show the results")
     assert short.trials_done == len(view.summary.lines) == 2
 
@@ -64,7 +65,7 @@ def test_it_outlasts_its_tab_and_the_theme(lab):
     lab.until(lambda: entry.share > share)
     view = lab.window.show_view("sweep")
     assert view.sweeps is lab.session.sweeps
-    assert (view.form.values.text(), view.status.text()) == ("gru", "0 of 1 trials")
+    assert (view.form.values.text(), view.status.text()) == ("gru", "0 of 1 trial")
 
 
 def test_diverged_trials_are_marked(open_lab):
@@ -101,3 +102,16 @@ def test_bad_input_is_explained(lab):
 @pytest.mark.parametrize("name", VARIABLE)
 def test_every_suggestion_is_valid(name):
     assert checked_values(name, parse_values(name, suggested_values(name, Settings())), 1, 1)
+
+
+def test_it_offers_nothing_about_W_for_a_cell_without_one(lab):
+    form = lab.window.show_view("sweep").form
+    gain = form.setting.findData("gain")
+    form.setting.choose("gain")
+    assert not form.setting.view().isRowHidden(gain)
+    lab.session.runs.change("cell", load("mingru"))
+    lab.until(lambda: lab.frame.model.cell.name == "mingru")
+    lab.settle()
+    assert form.setting.view().isRowHidden(gain)
+    assert form.setting.currentData() == "cell"
+    assert suggested_values("init", lab.session.live.settings) == "uniform, chrono"

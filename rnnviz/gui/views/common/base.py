@@ -13,8 +13,8 @@ from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.stale_overlay import StaleOverlay
 from rnnviz.gui.views.common.switch import Switch
-from rnnviz.gui.views.common.veil import Veil
 from rnnviz.gui.views.registry import ViewSpec
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
@@ -24,8 +24,8 @@ _T = TypeVar("_T")
 _W = TypeVar("_W", bound=QWidget)
 
 
-class _Aside(QLabel):
-    """A hint in the title's row. Without room it gives way whole, as the “?” says it too."""
+class _InlineHint(QLabel):
+    """A hint in the title's row. It is left out if it does not fit, as the “?” says it too."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.sizeHint().width() <= self.width():
@@ -44,19 +44,22 @@ class View(QWidget):
     interval: ClassVar[int] = 0  # the least time between refreshes while training, in ms
     veiled: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
     hint_below: ClassVar[bool] = False  # the hint on a line of its own, for a narrow view
-    hint_is_key: ClassVar[bool] = False  # it has a legend or numbers, so every figure keeps it
+    hint_is_key: ClassVar[bool] = False  # the hint holds a legend or numbers, so figures keep it
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         super().__init__()
-        self.session, self.inspection, self.figure = session, session.inspection, figure
+        self.session = session
+        self.inspection = session.inspection
+        self.figure = figure
         self.spec: ViewSpec | None = None  # once it has a place in the window
         self.title = label(style="title", rich=True)
         self.hint = label(style="hint", wrap=True, rich=True)
         if not (self.hint_below or figure):
-            self.hint = _Aside(textFormat=Qt.TextFormat.RichText)
+            self.hint = _InlineHint(textFormat=Qt.TextFormat.RichText)
             self.hint.setObjectName("hint")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.controls, self.body = row(), column(gap=2)
+        self.controls = row()
+        self.body = column(gap=2)
         if self.hint_below:
             self.title_row = row(self.title, STRETCH, self.controls)
             head = column(self.title_row, self.hint, gap=0)
@@ -65,7 +68,8 @@ class View(QWidget):
             self.title_row = row(self.title, self.hint, self.controls, gap=10)
             self.title_row.setStretch(1, 1)
             head = column(self.title_row)
-        self.setLayout(layout := column(head, self.body, gap=2))
+        layout = column(head, self.body, gap=2)
+        self.setLayout(layout)
         layout.setStretch(1, 1)
         self._canvases: list[Canvas] = []
         self._requested: dict[Hashable, Hashable] = {}
@@ -73,13 +77,13 @@ class View(QWidget):
         self._throttle = session.throttle(self, 0 if figure else self.interval, self._refresh)
         if not figure:
             self.analysis_failed.connect(session.notices.report)
-        self._seen: tuple[object, ...] = ()
+        self._last_selection: tuple[object, ...] = ()
         self.notes = not figure or self.inspection.options.figure_notes
         self.build()
         if not (self.notes or self.hint_is_key):
             self.hint.hide()
             self.title_row.setStretch(0, 1)
-        self.veil = Veil(self.inspection, self) if self.veiled and not figure else None
+        self.veil = StaleOverlay(self.inspection, self) if self.veiled and not figure else None
         self.inspection.changed.connect(self.request_refresh)
         session.run_changed.connect(self.forget_analyses)
 
@@ -98,16 +102,17 @@ class View(QWidget):
         return QSize(900, 520)
 
     def add_canvas(self, canvas: Canvas, place: bool = True) -> None:
-        """Has it repainted after each refresh, and with `place` adds it to the body."""
+        """Repaints the canvas after each refresh. With `place`, also adds it to the body."""
         canvas.figure = self.figure
         self._canvases.append(canvas)
         if place:
             self.body.addWidget(canvas, 1)
 
     def add_control(self, control: _W) -> _W:
-        """Into the title row. Figures leave it out."""
+        """Adds it to the title row. Figures leave it out."""
         if self.figure:
-            control.setParent(holder := QWidget(self))
+            holder = QWidget(self)
+            control.setParent(holder)
             holder.hide()
         else:
             self.controls.addWidget(control)
@@ -123,17 +128,22 @@ class View(QWidget):
         )
 
     def focus_content(self) -> None:
-        """Gives the keys to the first canvas that takes them, or else to the view."""
-        takers = (c for c in self._canvases if c.focusPolicy() != Qt.FocusPolicy.NoFocus)
-        next((c for c in takers if not c.isHidden()), self).setFocus()
+        """Gives the keyboard focus to the first canvas that takes it, or else to the view."""
+        for canvas in self._canvases:
+            if canvas.focusPolicy() != Qt.FocusPolicy.NoFocus and not canvas.isHidden():
+                canvas.setFocus()
+                return
+        self.setFocus()
 
     def set_heading(self, title: str, hint: str) -> None:
         """Both are rich text. A what-if is marked in the title, in a figure too."""
         if self.veiled and (changes := self.inspection.options.what_ifs()):
             words = " ".join(map(str, changes)) if self.figure else tr("what if")
             mark = f"<b style='color:{theme.colours.red}'>{words}</b>"
-            narrow = self.hint_below and not self.figure
-            title, hint = (title, f"{mark} &nbsp;{hint}") if narrow else (f"{title} {mark}", hint)
+            if self.hint_below and not self.figure:  # the title has no room for it
+                hint = f"{mark} &nbsp;{hint}"
+            else:
+                title = f"{title} {mark}"
         if title != self.title.text():
             self.title.setText(title)
             self.setAccessibleName(QTextDocumentFragment.fromHtml(title).toPlainText())
@@ -148,11 +158,11 @@ class View(QWidget):
         key: Hashable = None,
         quick: bool = False,
     ) -> bool:
-        """Runs `work` off the GUI thread unless `inputs` are as they were, and says if it does.
+        """Runs `work` off the GUI thread if `inputs` have changed, and returns whether they have.
 
         Then calls `done` and repaints. Hiding the view or changing the run abandons the job.
         """
-        if self._requested.get(key, self) == inputs:
+        if key in self._requested and self._requested[key] == inputs:
             return False
         self._requested[key] = inputs
 
@@ -171,10 +181,10 @@ class View(QWidget):
         self._throttle.request()
         # Only the moving weights wait for the throttle; what the user does shows at once.
         inspection = self.inspection
-        passage = inspection.frame and inspection.frame.passage
-        seen = (inspection.selected, inspection.unit, passage, inspection.options.values())
-        if seen != self._seen:
-            self._seen = seen
+        passage = inspection.frame.passage if inspection.frame else None
+        selection = (inspection.selected, inspection.unit, passage, inspection.options.values())
+        if selection != self._last_selection:
+            self._last_selection = selection
             self._throttle.flush()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -185,21 +195,22 @@ class View(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that no control wanted move the selection, or pause."""
-        here, key = self.inspection.selected, Qt.Key
+        here = self.inspection.selected
+        key = Qt.Key
         steps = {
             key.Key_Left: here - 1,
             key.Key_Right: here + 1,
             key.Key_PageUp: here - 10,
             key.Key_PageDown: here + 10,
             key.Key_Home: 0,
-            key.Key_End: 1 << 30,
+            key.Key_End: 1 << 30,  # past the end of any text, which selects its last step
         }
         units = {key.Key_Up: -1, key.Key_Down: 1}
         if event.key() in steps:
             self.inspection.select(steps[key(event.key())])
         elif event.key() in units:
             self.inspection.select_unit(self.inspection.unit + units[key(event.key())])
-        elif event.key() == key.Key_Space:  # not a menu shortcut, or no button would get it
+        elif event.key() == key.Key_Space:  # as a menu shortcut, it would never reach a button
             self.session.set_running(not self.session.running)
         else:
             event.ignore()
@@ -209,7 +220,8 @@ class View(QWidget):
         return QSize(theme.px(200), super().minimumSizeHint().height())
 
     def _refresh(self) -> None:
-        if (frame := self.inspection.frame) is None or not self.isVisible():
+        frame = self.inspection.frame
+        if frame is None or not self.isVisible():
             return
         # A new run's frame comes a moment before the window hides the views that it has no use for.
         if self.spec is None or self.spec.suits(frame.model.has):

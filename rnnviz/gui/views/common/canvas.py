@@ -50,10 +50,10 @@ class Canvas(QWidget):
         return ""
 
     def pressed(self, point: QPointF) -> None:
-        """A click, or a drag, at the point."""
+        """Called for a click or a drag at the point."""
 
     def pointed(self, point: QPointF | None) -> None:
-        """The pointer moved to the point, or left."""
+        """Called when the pointer moves to the point, or with None when it leaves."""
 
     def stamp(
         self,
@@ -72,11 +72,12 @@ class Canvas(QWidget):
         if picture is None:
             if len(self._stamps) >= _MOST_STAMPS:
                 del self._stamps[next(iter(self._stamps))]
-            picture = self._stamps[key] = self._picture(
+            picture = self._picture(
                 QSize(math.ceil(width), math.ceil(height)),
                 theme.colour("card", 0),
                 lambda own: draw(own, QRectF(0, 0, width, height), *details),
             )
+            self._stamps[key] = picture
         painter.drawPixmap(round(x), round(y), picture)
 
     def redraw(self) -> None:
@@ -87,7 +88,9 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._ratio != self.devicePixelRatioF():  # the window is on another screen
-            self._ratio, self._layer, self._stamps = self.devicePixelRatioF(), None, {}
+            self._ratio = self.devicePixelRatioF()
+            self._layer = None
+            self._stamps = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             key = self.layer_key() if self.ready() else None

@@ -51,9 +51,9 @@ class FreePlot(Plot):
 
 
 class Points(pg.GraphicsObject):  # type: ignore[misc]
-    """Dots that glide to new places, each labelled where there is room. The first get the room.
+    """Dots that glide to new places. They are labelled in order, wherever there is still room.
 
-    The first `path` of them are drawn large, and with `joined` a line runs through those.
+    `path` is how many of the first dots are drawn large. With `joined`, a line runs through those.
     """
 
     def __init__(self, plot: FreePlot) -> None:
@@ -64,10 +64,12 @@ class Points(pg.GraphicsObject):  # type: ignore[misc]
         self._to: Floats = self.places
         self.labels: Sequence[str] = ()
         self.colours: Ints = np.zeros(0, np.uint32)
-        self.path, self.joined, self.selected = 0, False, -1
+        self.path = 0
+        self.joined = False
+        self.selected = -1
         self._glide = QVariantAnimation(plot, duration=_GLIDE_MS, startValue=0.0, endValue=1.0)
         self._glide.valueChanged.connect(self._on_glide)
-        self._extent = np.zeros(4)
+        self._extent = np.zeros(4)  # how far the plot reaches left, down, right and up from 0
         plot.item.addItem(self, ignoreBounds=True)
 
     def move_to(self, places: Floats, glide: bool) -> None:
@@ -75,26 +77,31 @@ class Points(pg.GraphicsObject):  # type: ignore[misc]
             self.update()
             return
         self._glide.stop()
-        self._from, self._to = self.places, places
+        self._from = self.places
+        self._to = places
         if glide and places.shape == self.places.shape:
             self._glide.start()
         else:
             self.places = places
         self.update()
         if len(places) and not self._plot.moved_by_hand:  # the range only widens
-            self._extent = np.fmax(self._extent, 1.1 * np.r_[-places.min(0), places.max(0)] + 1e-6)
+            reach = np.concatenate((-places.min(0), places.max(0)))
+            self._extent = np.fmax(self._extent, 1.1 * reach + 1e-6)
             left, bottom, right, top = self._extent.clip(0, 1e100)
             self._plot.show_box(-left, right, -bottom, top)
 
     def fit(self) -> None:
-        self._extent, self._plot.moved_by_hand = np.zeros(4), False
-        places, self._to = self._to, np.zeros((0, 2))
+        self._extent = np.zeros(4)
+        self._plot.moved_by_hand = False
+        places = self._to
+        self._to = np.zeros((0, 2))
         self.move_to(places, glide=False)
 
     def nearest(self, x: float, y: float) -> int | None:
         if not len(self.places):
             return None
-        pixels = np.hypot(*((self.places - (x, y)) / self._plot.item.vb.viewPixelSize()).T)
+        dx, dy = ((self.places - (x, y)) / self._plot.item.vb.viewPixelSize()).T
+        pixels = np.hypot(dx, dy)
         return int(pixels.argmin()) if pixels.min() < 14 else None
 
     def boundingRect(self) -> QRectF:
@@ -114,29 +121,38 @@ class Points(pg.GraphicsObject):  # type: ignore[misc]
         inside = (room.left() < x) & (x < room.right()) & (room.top() < y) & (y < room.bottom())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for pixel in np.unique(self.colours[self.path :]).tolist():
-            colour, these = QColor.fromRgb(pixel), inside & (self.colours == pixel)
+            colour = QColor.fromRgb(pixel)
+            these = inside & (self.colours == pixel)
             colour.setAlpha(130)
             painter.setPen(QPen(colour, theme.px(5), c=Qt.PenCapStyle.RoundCap))
             painter.drawPoints([QPointF(*at) for at in zip(x[these], y[these], strict=True)])
-        path = [QPointF(*at) for at in np.c_[x, y][: self.path].clip(-1e5, 1e5).tolist()]
+        large_dots = np.column_stack((x, y))[: self.path].clip(-1e5, 1e5)
+        path = [QPointF(*at) for at in large_dots.tolist()]
         if self.joined:
             painter.setPen(QPen(theme.colour("ink", 170), 1.4))
             painter.drawPolyline(path)
         for index, point in enumerate(path):
             painter.setPen(theme.colour("card"))
             painter.setBrush(theme.colour("orange" if index == self.selected else "ink"))
-            painter.drawEllipse(point, *[theme.px(6 if index == self.selected else 4)] * 2)
+            radius = theme.px(6 if index == self.selected else 4)
+            painter.drawEllipse(point, radius, radius)
         self._label(painter, np.flatnonzero(inside), x, y, room)
 
     def _label(self, painter: QPainter, shown: Ints, x: Floats, y: Floats, room: QRectF) -> None:
-        cell, taken, count = theme.px(7), set[tuple[int, int]](), 0
+        """Each label takes some squares of a grid, and is left out if those are taken."""
+        cell = theme.px(7)
+        taken: set[tuple[int, int]] = set()
+        count = 0
         for index in shown.tolist():
-            large, text = index < self.path, self.labels[index]
-            left, base = x[index] + theme.px(5), y[index] - theme.px(3)
+            text = self.labels[index]
+            large = index < self.path
+            size = 12 if large else 11
+            left = x[index] + theme.px(5)
+            base = y[index] - theme.px(3)
             column, line = int(left // cell), int(base // cell)
             if (column, line) in taken or base < room.top() + 2 * cell:
                 continue
-            width = text_width(text, 11 + large, large)
+            width = text_width(text, size, bold=large)
             across = range(column, int((left + width) // cell) + 1)
             if left + width > room.right() or any((c, line) in taken for c in across):
                 continue
@@ -145,10 +161,11 @@ class Points(pg.GraphicsObject):  # type: ignore[misc]
                 painter.fillRect(
                     QRectF(left, base - 1.6 * cell, width, 2 * cell), theme.colour("card", 200)
                 )
-            painter.setFont(theme.font(11 + large, large))
+            painter.setFont(theme.font(size, bold=large))
             painter.setPen(theme.colour("ink" if large else "muted"))
             painter.drawText(QPointF(left, base), text)
-            if (count := count + 1) == _MOST_LABELS:
+            count += 1
+            if count == _MOST_LABELS:
                 return
 
     def _on_glide(self, share: float) -> None:

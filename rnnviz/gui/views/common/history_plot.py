@@ -27,7 +27,8 @@ _MOST_POINTS = 500
 def thinned(curves: Curves, name: str, peaks: bool = False) -> tuple[Floats, Floats]:
     """A column in at most a few hundred points: each the mean, or the peak, of its updates."""
     x, y = curves.column("update"), curves.column(name)
-    group = 1 << max(0, (len(x) // _MOST_POINTS).bit_length())
+    # How many updates share a point. It is a power of two, so that it seldom changes.
+    group = 2 ** (len(x) // _MOST_POINTS).bit_length()
     if group == 1:
         return x, y
     starts = np.arange(0, len(x), group)
@@ -107,13 +108,15 @@ class HistoryView(View):
             for update in {mark.update for mark in group}:
                 line = pg.InfiniteLine(update, pen=pen(theme.colours.purple, 1, DOTTED))
                 self._mark_items.append(line)
-            words, at = ", ".join(map(mark_text, group[-3:])), group[-1].update
+            words = ", ".join(map(mark_text, group[-3:]))
+            at = group[-1].update
             width = (text_width(words, 10) + 10) * per_pixel
-            left = at - width if at + width > end and at > width else at
+            on_the_left = at + width > end and at > width
+            left = at - width if on_the_left else at
             for level, spans in enumerate(taken):
-                if all(left + width < a or b < left for a, b in spans):
+                if all(left + width < start or stop < left for start, stop in spans):
                     spans.append((left, left + width))
-                    anchor = (float(left < at), 0.15 - 0.6 * level)
+                    anchor = (1.0 if on_the_left else 0.0, 0.15 - 0.6 * level)
                     text = pg.TextItem(words, theme.colours.purple, anchor=anchor)
                     text.setFont(theme.font(10))
                     text.setPos(at, top)

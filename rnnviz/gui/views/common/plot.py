@@ -17,7 +17,9 @@ from rnnviz.gui.kit.formatting import decade, html
 from rnnviz.gui.kit.scales import LogScale, round_up
 from rnnviz.gui.kit.widgets import column
 
-SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+SOLID = Qt.PenStyle.SolidLine
+DASHED = Qt.PenStyle.DashLine
+DOTTED = Qt.PenStyle.DotLine
 _FAR = 1e6
 _KEY_STROKES = {SOLID: "━", DASHED: "╍", DOTTED: "┉"}
 _BETWEEN_HANZI = re.compile("(?<=[\u4e00-\u9fff])(?=[\u4e00-\u9fff])")
@@ -64,12 +66,12 @@ class Plot(QWidget):
         self.item.layout.setContentsMargins(5, 7, 18, 4)
         self._figure = figure
         self._lines: dict[Hashable, Any] = {}
-        self._ranges: dict[str, object] = {}
+        self._applied: dict[str, object] = {}  # the ranges and ticks that were last set
         self.label_axis("bottom", x_label)
         self.label_axis("left", y_label)
         self.item.getAxis("left").setWidth(theme.px(56))
         self.item.getAxis("bottom").setHeight(theme.px(29))
-        # Or a scroll area round the view would give it the 480 pixels that pyqtgraph prefers.
+        # Otherwise a scroll area round the view gives it the 480 pixels that pyqtgraph prefers.
         self.widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(column(self.widget))
         self.setMinimumHeight(theme.px(84))
@@ -126,7 +128,7 @@ class Plot(QWidget):
     ) -> None:
         """Draws or redraws a line. Values that are not finite leave a gap."""
         heights = np.asarray(y, float)
-        # Far off the plot is far enough: Qt's painter chokes on astronomical coordinates.
+        # Qt's painter cannot handle huge coordinates, and _FAR is already well off the plot.
         heights = np.where(np.isfinite(heights), heights.clip(-_FAR, _FAR), np.nan)
         if name not in self._lines:
             self._lines[name] = pg.PlotCurveItem(antialias=smooth or self._figure, connect="finite")
@@ -157,8 +159,9 @@ class Plot(QWidget):
         return max(2, min(8, (self.height() - theme.px(36)) // theme.px(18)))
 
     def _changes(self, name: str, value: object) -> bool:
-        changed = self._ranges.get(name) != value
-        self._ranges[name] = value
+        """Remembers the value, and returns whether it differs from the last one."""
+        changed = self._applied.get(name) != value
+        self._applied[name] = value
         return changed
 
 

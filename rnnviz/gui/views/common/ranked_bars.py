@@ -27,7 +27,8 @@ class RankedBars(Canvas):
         super().__init__(4 * _ROW)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.heading, self._current = "", -1
+        self.heading = ""
+        self._current = -1
         self.bars: Sequence[Bar] = ()
         self.lit: Container[int] = ()
 
@@ -40,16 +41,16 @@ class RankedBars(Canvas):
     def draw(self, painter: QPainter) -> None:
         painter.setPen(theme.colour("muted"))
         draw_fitted(painter, self.row_box(-1), self.heading, 11, LEFT)
-        name, figure = min(theme.px(140), self.width() * 0.45), theme.px(52)
+        name_width = min(theme.px(140), self.width() * 0.45)
+        number_width = theme.px(52)
         for index, bar in enumerate(self.on_show()):
             box = self.row_box(index)
             if index in self.lit or (index == self._current and self.hasFocus()):
                 draw_box(painter, box, "orange_soft" if index in self.lit else "grid")
-            draw_label(
-                painter, QRectF(2, box.top(), name, box.height()), bar.name, "ink", 12, RIGHT
-            )
-            length = max(1, min(1, bar.share) * (box.width() - name - figure - 12))
-            inside = QRectF(name + 8, box.top() + 4, length, box.height() - 8)
+            name_box = QRectF(2, box.top(), name_width, box.height())
+            draw_label(painter, name_box, bar.name, "ink", 12, RIGHT)
+            length = max(1, min(1, bar.share) * (box.width() - name_width - number_width - 12))
+            inside = QRectF(name_width + 8, box.top() + 4, length, box.height() - 8)
             painter.fillRect(inside, theme.colour(bar.colour))
             draw_label(painter, box.adjusted(0, 0, -3, 0), bar.text, "muted", 11, RIGHT)
 
@@ -59,7 +60,8 @@ class RankedBars(Canvas):
             self.chosen.emit(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        count, key = len(self.on_show()), Qt.Key
+        count = len(self.on_show())
+        key = Qt.Key
         if count and event.key() in (key.Key_Up, key.Key_Down):
             self._current = (self._current + (1 if event.key() == key.Key_Down else -1)) % count
             self.update()

@@ -10,14 +10,15 @@ from rnnviz.gui.session.inspection import Inspection
 
 
 class Switch(QWidget):
-    """A lone `True` choice makes a toggle."""
+    """A button for each choice. If the only choice is `True`, its button turns on and off."""
 
     def __init__(
         self, inspection: Inspection, option: str, choices: Mapping[Any, tuple[str, str]]
     ) -> None:
         """`choices` maps each value to its label and its explanation."""
         super().__init__()
-        self._inspection, self._option = inspection, option
+        self._inspection = inspection
+        self._option = option
         self._toggle = list(choices) == [True]
         self.buttons = {value: self._button(value, *texts) for value, texts in choices.items()}
         self.setLayout(row(*self.buttons.values(), gap=2))

@@ -11,7 +11,7 @@ from rnnviz.gui.kit.formatting import plain_tip
 
 
 def take_what_is_left(widget: QWidget) -> None:
-    """Beside a wrapping label, a widget would else insist on the height that it prefers."""
+    """Beside a label that wraps, the widget would otherwise insist on its preferred height."""
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
     widget.setMinimumHeight(theme.px(170))
 
@@ -40,7 +40,8 @@ class TextTable(QTableWidget):
         """`colours` mark the columns after the first."""
         if self._shown == (headings, lines, colours):
             return
-        self._shown, self.lines = (headings, lines, colours), lines
+        self._shown = (headings, lines, colours)
+        self.lines = lines
         self.setColumnCount(len(headings))
         self.setRowCount(len(lines))
         for place, text in enumerate(headings):
@@ -52,5 +53,6 @@ class TextTable(QTableWidget):
             self.setHorizontalHeaderItem(place, item)
         for index, line in enumerate(lines):
             for place, text in enumerate(line):
-                self.setItem(index, place, item := QTableWidgetItem(text))
+                item = QTableWidgetItem(text)
+                self.setItem(index, place, item)
                 item.setToolTip(plain_tip(text))

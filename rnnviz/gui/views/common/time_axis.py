@@ -28,6 +28,7 @@ from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.i18n import tr
 
 _WIDEST = 130
+_FIT_ALL = 1e-3  # asking for columns this narrow makes the whole text fit
 ZOOM_STEP = 1.3
 
 
@@ -49,7 +50,8 @@ def readable_width(frame: Frame) -> float:
 
 @lru_cache(16)  # it is asked for some fifty times a frame
 def _column(room: float, wanted: float, count: int, widest: int) -> float:
-    return min(widest, room / min(count, max(1, int(room / wanted))))
+    columns_on_show = min(count, max(1, int(room / wanted)))
+    return min(widest, room / columns_on_show)
 
 
 class TimeAxis(QObject):
@@ -58,8 +60,11 @@ class TimeAxis(QObject):
     def __init__(self, inspection: Inspection, parent: QObject) -> None:
         super().__init__(parent)
         self._inspection = inspection
-        self.count, self.room, self.offset = 1, 600.0, 0.0
-        self._readable, self._widest = 40.0, theme.px(_WIDEST)
+        self.count = 1  # steps in the text
+        self.room = 600.0  # pixels for the columns
+        self.offset = 0.0  # pixels scrolled off to the left
+        self._readable = 40.0
+        self._widest = theme.px(_WIDEST)
         self._zoomed: float | None = None
         self.span: range | None = None  # the only steps that a figure shows
         self._followed: tuple[object, int] = (None, -1)
@@ -69,7 +74,7 @@ class TimeAxis(QObject):
 
     @property
     def column(self) -> float:
-        """As wide as is wanted, or a little more so that no column is cut by the edge."""
+        """A column's width: what is wanted, or a little more so that the edge cuts no column."""
         if self.span:
             return self.room / len(self.span)
         return _column(self.room, self._zoomed or self._readable, self.count, self._widest)
@@ -106,15 +111,16 @@ class TimeAxis(QObject):
         self.changed.emit()
 
     def zoom(self, factor: float, x: float | None = None) -> None:
-        """About the point `x`, or the selected step."""
-        x = self.left(self._inspection.selected) + self.column / 2 if x is None else x
+        """Zooms about the point `x`, or else about the selected step."""
+        if x is None:
+            x = self.left(self._inspection.selected) + self.column / 2
         at = (x - self.left(0)) / self.column
         self._zoomed = max(self._zoomed or self._readable, self.room / self.count) * factor
         self._zoomed = min(self._zoomed, theme.px(_WIDEST))
         self.scroll_to(at * self.column - (x - gutters()[0]))
 
     def show_all(self) -> None:
-        self._zoomed = 1e-3
+        self._zoomed = _FIT_ALL
         self.scroll_to(0)
 
     def reset_zoom(self) -> None:
@@ -131,14 +137,15 @@ class TimeAxis(QObject):
             self.count = len(frame.passage)
             following = self._inspection.options.follow and self._readable > theme.px(30)
             self._readable = theme.px(36) if following else readable_width(frame)
-            if frame.model.task.read_whole:  # its point is the way from the last step to the first
-                self._readable = 1e-3
+            if frame.model.task.read_whole:  # the first step matters to the last, so show both
+                self._readable = _FIT_ALL
         if selected != self._inspection.selected or not self._inspection.options.follow:
             self.reveal()
         else:
             self.scroll_to(self.offset)
 
     def reveal(self) -> None:
+        """Scrolls just enough to show the selected step and its two neighbours."""
         left = self._inspection.selected * self.column
         self.scroll_to(
             max(min(self.offset, left - self.column), left + 2 * self.column - self.room)
@@ -179,7 +186,7 @@ class StepCanvas(FrameCanvas):
         self.axis = axis
         self.alone = False  # whether there is no network above it to name the columns
         self.stacked = False  # in a figure, whether the rows above and below label the columns
-        self._wheeled = 0.0
+        self._wheel_remainder = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
         inspection.hover_changed.connect(self.update)
@@ -196,15 +203,18 @@ class StepCanvas(FrameCanvas):
     def plot(self) -> QRectF:
         """Where the columns are drawn."""
         left, right = gutters()
-        below = self._has_numbers() * theme.px(16) + self._token_height()
+        below = self._number_height() + self._token_height()
         return QRectF(left, 0, self.width() - left - right, self.height() - below)
 
-    def _has_numbers(self) -> bool:
-        return self.numbered or (self.figure and not self.stacked)
+    def _number_height(self) -> int:
+        if self.numbered or (self.figure and not self.stacked):
+            return theme.px(16)
+        return 0
 
     def _token_height(self) -> int:
         """Tokens stand upright where the columns are too narrow for them."""
-        if self.stacked or not ((self.figure or self.alone) and self.tokens_below()):
+        names_its_columns = (self.figure or self.alone) and not self.stacked
+        if not (names_its_columns and self.tokens_below()):
             return 0
         return theme.px(16 if self.axis.column >= theme.px(26) else 60)
 
@@ -221,12 +231,11 @@ class StepCanvas(FrameCanvas):
 
     def draw_columns(self, painter: QPainter) -> None:
         """The bands behind the selected and hovered steps, and the labels along the bottom."""
-        axis, line, numbered = self.axis, theme.px(16), self._has_numbers()
+        number_height = self._number_height()
         bottom = self.plot().bottom()
-        if numbered:
-            self.draw_gutter_label(
-                painter, bottom + line / 2 + 1, tr("step {name}", name=self.step_name)
-            )
+        if number_height:
+            name = tr("step {name}", name=self.step_name)
+            self.draw_gutter_label(painter, bottom + number_height / 2 + 1, name)
         painter.save()
         self.clip_to_columns(painter)
         if self.inspection.hovered is not None and not self.figure:
@@ -235,27 +244,34 @@ class StepCanvas(FrameCanvas):
         if self.marked is not None:
             painter.fillRect(self.cell(self.marked, 0, self.height()), theme.colour("orange_soft"))
         painter.setClipping(False)  # a label may be wider than its column
-        if numbered:
-            needed = (text_width(str(axis.count), 11) + 8) / axis.column
-            every = label_every(needed)
-            ink(painter, "muted", 11)
-            for step in axis.visible:
-                box = self.cell(step, bottom + 1, line)
-                if (
-                    step % every == 0
-                    and box.center().x() + needed * axis.column / 2 < self.width() + 4
-                ):
-                    painter.drawText(box, CENTRE, str(step))
-        if self._token_height():
-            ink(painter)
-            tokens, every = self.tokens_below(), math.ceil(theme.px(11) / axis.column)
-            for step in (step for step in axis.visible if step % every == 0):
-                box = self.cell(step, bottom + line * numbered, self._token_height(), 1)
-                if box.height() > line:
-                    draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
-                else:
-                    draw_fitted(painter, box, shown(tokens[step]), 11)
+        if number_height:
+            self._draw_numbers(painter, bottom + 1, number_height)
+        if token_height := self._token_height():
+            self._draw_tokens(painter, bottom + number_height, token_height)
         painter.restore()
+
+    def _draw_numbers(self, painter: QPainter, top: float, height: int) -> None:
+        width = text_width(str(self.axis.count), 11) + 8
+        every = label_every(width / self.axis.column)
+        ink(painter, "muted", 11)
+        for step in self.axis.visible:
+            box = self.cell(step, top, height)
+            if step % every == 0 and box.center().x() + width / 2 < self.width() + 4:
+                painter.drawText(box, CENTRE, str(step))
+
+    def _draw_tokens(self, painter: QPainter, top: float, height: int) -> None:
+        tokens = self.tokens_below()
+        every = math.ceil(theme.px(11) / self.axis.column)
+        upright = height > theme.px(16)
+        ink(painter)
+        for step in self.axis.visible:
+            if step % every != 0:
+                continue
+            box = self.cell(step, top, height, 1)
+            if upright:
+                draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
+            else:
+                draw_fitted(painter, box, shown(tokens[step]), 11)
 
     def pressed(self, point: QPointF) -> None:
         if (step := self.axis.step_at(point.x())) is not None:
@@ -272,9 +288,9 @@ class StepCanvas(FrameCanvas):
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.axis.zoom(ZOOM_STEP ** (turned / 120), event.position().x())
         elif self.axis.overflow:
-            self._wheeled -= turned  # a touchpad sends less than a column at a time
-            columns = int(self._wheeled / self.axis.column)
-            self._wheeled -= columns * self.axis.column
+            self._wheel_remainder -= turned  # a touchpad sends less than a column at a time
+            columns = int(self._wheel_remainder / self.axis.column)
+            self._wheel_remainder -= columns * self.axis.column
             self.axis.scroll_to(self.axis.offset + columns * self.axis.column)
         else:
             event.ignore()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
@@ -12,11 +13,12 @@ from rnnviz.gui.kit.formatting import setting_text
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
+from rnnviz.model.cells.registry import CELLS
 from rnnviz.training.settings import SPECS, Settings
 from rnnviz.training.sweep import VARIABLE
 
 _DEFAULTS = {"name": "cell", "values": "tanh, lstm, gru", "seeds": "3", "updates": "300"}
-_FIRST = ("cell", "truncate", "hidden", "lr")
+_LISTED_FIRST = ("cell", "truncate", "hidden", "lr")
 _SUGGESTED = {
     "cell": _DEFAULTS["values"],
     "hidden": "16, 32, 64, 128",
@@ -43,6 +45,8 @@ _SUGGESTED = {
 
 
 def suggested_values(name: str, settings: Settings) -> str:
+    if name == "init" and not CELLS[settings.cell].has_W:
+        return "uniform, chrono"  # the other schemes differ only in how W starts
     if name in _SUGGESTED:
         return _SUGGESTED[name]
     values: list[object] = list(SPECS[name].options) or ["true", "false"]
@@ -53,31 +57,40 @@ def suggested_values(name: str, settings: Settings) -> str:
     elif name == "window":
         values = [settings.window * factor for factor in (1, 2, 4)]
     elif name == "vectors":
-        values = ["none", *filter(None, [settings.vectors])]
+        values = ["none", settings.vectors] if settings.vectors else ["none"]
     return ", ".join(map(setting_text, values))
 
 
 def parse_values(name: str, text: str) -> list[object]:
-    """Between commas, Chinese ones too. A value may be written as its control shows it."""
+    """Splits the text into values. Each may be written as its control shows it."""
     spec = SPECS[name]
     words: dict[str, object] = {tr(shown).lower(): value for value, shown in spec.options.items()}
     if spec.optional:
         words |= {"none": None, tr("none"): None, tr("off"): None}
     elif spec.kind is bool:
         words |= {"on": True, "off": False, tr("on"): True, tr("off"): False}
-    parts = (part.strip() for part in re.split(r"[,，]" if spec.path else r"[,，、;\s]", text))
-    return [words.get(p.lower(), p if spec.path else p.lower()) for p in parts if p]
+    # A path may hold spaces and capitals.
+    separators = r"[,，]" if spec.path else r"[,，、;\s]"
+    values = []
+    for part in map(str.strip, re.split(separators, text)):
+        if part:
+            as_typed = part if spec.path else part.lower()
+            values.append(words.get(part.lower(), as_typed))
+    return values
 
 
 class SweepForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._options = session, session.inspection.options
-        names = (*_FIRST, *(name for name in VARIABLE if name not in _FIRST))
+        self._session = session
+        self._options = session.inspection.options
+        names = (*_LISTED_FIRST, *(name for name in VARIABLE if name not in _LISTED_FIRST))
         self.setting = Choice({name: tr(SPECS[name].label) for name in names})
         describe(self.setting, tr("Setting to vary"))
         self.setting.activated.connect(self._suggest)
-        self.values, self.seeds, self.updates = LineField(), LineField(), LineField()
+        self.values = LineField()
+        self.seeds = LineField()
+        self.updates = LineField()
         describe(self.values, tr("Values"), tr("The values to try, with commas between them."))
         describe(self.seeds, tr("Seeds"), tr("How many times to train each value."))
         describe(self.updates, tr("Updates"), tr("How long to train each time."))
@@ -90,11 +103,20 @@ class SweepForm(QWidget):
         self.start = button(tr("Start"), self._start, tr("Pause training and queue this sweep."))
         self.problem = label(style="problem", wrap=True)
         self.problem.hide()
-        seeds, updates = label(tr("Seeds"), "caption"), label(tr("Updates"), "caption")
+        seeds = label(tr("Seeds"), "caption")
+        updates = label(tr("Updates"), "caption")
         line = row(self.setting, self.values, seeds, self.seeds, updates, self.updates, self.start)
         self.setLayout(column(line, self.problem))
         session.inspection.option_changed.connect(self._recall)
         self._recall("sweep")
+
+    def suit(self, has: Has) -> None:
+        """Offers the gain on W only if the model has a W."""
+        has_W = Has.W in has
+        self.setting.hide_item(self.setting.findData("gain"), not has_W)
+        if not has_W and self.setting.currentData() == "gain":
+            self.setting.choose(_DEFAULTS["name"])
+            self._suggest()
 
     def _recall(self, option: str) -> None:
         if option == "sweep":

@@ -25,14 +25,19 @@ class SweepPlot(Plot):
             self.item.addItem(marks, ignoreBounds=True)
 
     def show_results(self, results: SweepResults) -> None:
-        self.results, outcomes = results, results.outcomes
+        self.results = results
+        outcomes = results.outcomes
         self.label_axis("bottom", tr(SPECS[results.name].label))
         self.item.setXRange(-0.5, len(outcomes) - 0.5, padding=0)
         names = [value_text(results.name, outcome.value)[:12] for outcome in outcomes]
-        room = max(1, (self.width() - theme.px(80)) // theme.px(6 * max(map(len, names)) + 8))
-        self.set_ticks("bottom", list(enumerate(names))[:: math.ceil(len(names) / room)])
+        name_width = theme.px(6 * max(map(len, names)) + 8)
+        names_that_fit = max(1, (self.width() - theme.px(80)) // name_width)
+        self.set_ticks("bottom", list(enumerate(names))[:: math.ceil(len(names) / names_that_fit)])
         points = [
-            (x, t.loss) for x, o in enumerate(outcomes) for t in o.trials if t.loss is not None
+            (x, trial.loss)
+            for x, outcome in enumerate(outcomes)
+            for trial in outcome.trials
+            if trial.loss is not None
         ]
         low, high = _range([loss for _, loss in points])
         self.set_y_range(low, high)
@@ -42,7 +47,8 @@ class SweepPlot(Plot):
         drawn = []
         for x, outcome in enumerate(outcomes):
             if (spread := outcome.loss) is not None:
-                ends, mean = (spread.lowest, spread.highest), (spread.mean, spread.mean)
+                ends = (spread.lowest, spread.highest)
+                mean = (spread.mean, spread.mean)
                 self.line((x, "range"), (x, x), ends, pen(theme.colours.green, 1.5))
                 self.line((x, "mean"), (x - 0.2, x + 0.2), mean, pen(theme.colours.ink, 2))
                 drawn += [(x, "range"), (x, "mean")]
@@ -62,7 +68,9 @@ class SweepPlot(Plot):
 
 
 def _range(losses: list[float]) -> tuple[float, float]:
-    """Round ends, with room on top for the marks of trials that diverged."""
+    """The y range: round numbers, with room on top for the marks of trials that diverged."""
     low, high = min(losses, default=0), max(losses, default=5)
     step = round_up(max(high - low, 0.2, high / 100) / 5, (1, 2, 5, 10))
-    return max(-0.2, math.floor(low / step - 0.25)) * step, math.ceil(high / step + 0.6) * step
+    bottom = max(-0.2, math.floor(low / step - 0.25)) * step
+    top = math.ceil(high / step + 0.6) * step
+    return bottom, top

@@ -15,7 +15,7 @@ from rnnviz.gui.views.common.plot import key, key_entry
 from rnnviz.gui.views.common.text_table import TextTable, take_what_is_left
 from rnnviz.gui.views.sweep.form import SweepForm
 from rnnviz.gui.views.sweep.plot import SweepPlot
-from rnnviz.i18n import tr
+from rnnviz.i18n import plural, tr
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import Outcome, SweepResults
@@ -41,7 +41,8 @@ class SweepView(View):
         self.status = label(style="caption")
         self.cancel = small_button(tr("Cancel"), self._cancel, tr("Finished trials are kept."))
         self.progress = panel(row(self.queue, self.bar, self.status, self.cancel))
-        self.plot, self.summary = SweepPlot(self.figure), TextTable(tr("Results of the sweep"))
+        self.plot = SweepPlot(self.figure)
+        self.summary = TextTable(tr("Results of the sweep"))
         self.note = label(style="hint", wrap=True)
         self._halves = row(self.plot, self.summary)
         self.results = panel(column(self._halves, self.note))
@@ -53,13 +54,10 @@ class SweepView(View):
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setMargin(theme.px(40))
         self.body.setSpacing(6)
-        for widget, stretch in (
-            (self.form, 0),
-            (self.progress, 0),
-            (self.results, 1),
-            (self.empty, 1),
-        ):
-            self.body.addWidget(widget, stretch)
+        self.body.addWidget(self.form)
+        self.body.addWidget(self.progress)
+        self.body.addWidget(self.results, 1)
+        self.body.addWidget(self.empty, 1)
         self.form.setVisible(not self.figure)
         self.sweeps.changed.connect(self.request_refresh)
         self._drawn: tuple[object, ...] = ()
@@ -67,7 +65,9 @@ class SweepView(View):
         self._ticks.timeout.connect(self.request_refresh)
 
     def refresh(self, frame: Frame) -> None:
-        self.sweeps.on_screen |= not self.figure
+        if not self.figure:
+            self.sweeps.on_screen = True
+            self.form.suit(frame.model.has)
         job = self.sweeps.shown
         results = job.results if job else None
         self.set_heading(
@@ -101,7 +101,8 @@ class SweepView(View):
         return Table(results.columns, results.rows) if results else Table((), ())
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.sweeps.on_screen &= self.figure
+        if not self.figure:
+            self.sweeps.on_screen = False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._ticks.start()
@@ -113,11 +114,17 @@ class SweepView(View):
         self.queue.setCurrentIndex(jobs.index(job))
         self.bar.setValue(round(1000 * job.share))
         self.cancel.setVisible(not job.ended)
-        counts = {"done": job.trials_done, "count": job.trial_count}
-        if job is self.sweeps.working or job.trials_done == job.trial_count:
-            self.status.setText(tr("{done} of {count} trials", **counts))
+        count = job.trial_count
+        if job is self.sweeps.working or job.trials_done == count:
+            text = plural("{done} of {count} trial", "{done} of {count} trials", count)
+            self.status.setText(tr(text, done=job.trials_done))
         elif job.ended:
-            self.status.setText(tr("stopped after {done} of {count} trials", **counts))
+            text = plural(
+                "stopped after {done} of {count} trial",
+                "stopped after {done} of {count} trials",
+                count,
+            )
+            self.status.setText(tr(text, done=job.trials_done))
         elif self.session.running:
             self.status.setText(tr("waiting until training is paused"))
         else:
@@ -127,7 +134,9 @@ class SweepView(View):
         self.plot.show_results(results)
         also = results.also_varied
         headings = [tr(SPECS[results.name].label), tr("mean"), tr("range")]
-        headings += [tr("accuracy")] * job.with_accuracy + [tr("trials")]
+        if job.with_accuracy:
+            headings.append(tr("accuracy"))
+        headings.append(tr("trials"))
         lines = [
             [
                 value_text(results.name, outcome.value),
@@ -148,7 +157,8 @@ class SweepView(View):
 
     def _arrange(self) -> None:
         """The table goes beside the plot if it fits in half the width, or else below it."""
-        table, way = self.summary, QBoxLayout.Direction
+        table = self.summary
+        way = QBoxLayout.Direction
         width = sum(
             max(table.sizeHintForColumn(place), table.horizontalHeader().sectionSizeHint(place))
             for place in range(table.columnCount())
@@ -180,7 +190,8 @@ def _key() -> str:
 
 
 def _scores(outcome: Outcome, with_accuracy: bool) -> list[str]:
-    loss, count = outcome.loss, len(outcome.trials)
+    loss = outcome.loss
+    count = len(outcome.trials)
     cells = ["–", "–"]
     if loss is not None:
         cells = [fixed(loss.mean, 3), f"{fixed(loss.lowest, 3)}–{fixed(loss.highest, 3)}"]

@@ -1,4 +1,4 @@
-"""Dims a view whose numbers no longer answer the question, until the new ones come."""
+"""Dims a view whose numbers are out of date, until the new ones come."""
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -9,13 +9,14 @@ from rnnviz.gui.kit.painting import CENTRE, draw_box, ink
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.i18n import tr
 
-_TICK_MS = 120  # also how long an answer may take unremarked, so that typing does not flicker
+_TICK_MS = 120  # also the delay before it appears, so that typing does not make it flicker
 
 
-class Veil(QWidget):
+class StaleOverlay(QWidget):
     def __init__(self, inspection: Inspection, view: QWidget) -> None:
         super().__init__(view)
-        self._inspection, self._view = inspection, view
+        self._inspection = inspection
+        self._view = view
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._ticker = QTimer(self, interval=_TICK_MS)
         self._ticker.timeout.connect(self._cover)
@@ -24,7 +25,8 @@ class Veil(QWidget):
         self._follow()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        share = job.share if (job := self._inspection.awaited) else 1.0
+        job = self._inspection.awaited
+        share = job.share if job else 1.0
         box = QRectF(0, 0, min(self.width(), theme.px(170)), theme.px(30))
         box.moveCenter(QRectF(self.rect()).center())
         with QPainter(self) as painter:
