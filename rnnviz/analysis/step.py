@@ -14,14 +14,22 @@ def from_input(chain: ChainRecord, k: int, rows: slice = slice(None)) -> Floats:
 
 
 def cell_values(chain: ChainRecord, k: int, units: slice = slice(None)) -> Named:
-    """By the symbols of the cell's equations. A cell of one block has `Ws`, `Ux` and `b` too."""
-    cell, weights = chain.cell, chain.weights
+    """By the symbols of the cell's equations. A cell of one block has `Ws`, `Ux` and `b` too.
+
+    Each has a row for each unit. That is one number, unless it is a matrix of the state.
+    """
+    cell = chain.cell
+    weights = chain.weights
+    H = chain.s.shape[-1]
     names = input_names(cell)
     values = dict(zip(names, np.split(chain.a[k, 0], len(names)), strict=True))
     values |= {symbol: signal[k, 0] for symbol, signal in chain.signals.items()}
+    values |= vars(split_state(cell, chain.after[:, k, 0]))
     before = vars(split_state(cell, chain.before[:, k, 0]))
     values |= {f"{part}_before": state for part, state in before.items()}
-    values |= weights.own
+    for name, parameter in weights.own.items():
+        if parameter.shape in ((), (1,), (H,)):
+            values[name] = np.broadcast_to(parameter, H)
     values = {symbol: vector[units] for symbol, vector in values.items()}
     if not cell.blocks:
         with np.errstate(all="ignore"):

@@ -1,15 +1,17 @@
 """The vectors and matrices that a walk's equations are made of, cut to a readable size."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from rnnviz.analysis.notation import from_above, state_gradient, top_state
+from rnnviz.analysis.notation import TRANSPOSED, Notation, state_gradient
+from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
-from rnnviz.analysis.walk.stages import Stage
 from rnnviz.model.arrays import Floats, Ints, norms
+from rnnviz.model.cells.base import Named
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.inputs import OneHot
 
@@ -44,88 +46,124 @@ class Block:
 Equation = list[Block | str]
 
 
-def _axis(size: int, first: Iterable[int], label: Callable[[int], str] = str) -> Axis:
+def axis(size: int, first: Iterable[int] = (), label: Callable[[int], str] = str) -> Axis:
     wanted = dict.fromkeys(i for i in chain(first, range(MOST_SHOWN)) if i < size)
     picks = list(wanted)[: size if size <= MOST_SHOWN else _EXCERPT]
     return Axis(size, np.array(picks), tuple(map(label, picks)))
 
 
-def column(name: str, vector: Floats, axis: Axis, marked: int | None = None) -> Block:
+def scalar(name: str, value: float) -> Block:
+    return Block(name, np.array([[value]], float), None, None)
+
+
+def column(name: str, vector: Floats, rows: Axis, marked: int | None = None) -> Block:
     mark = None if marked is None else (marked, None)
-    return Block(name, vector[axis.picks, None], axis, None, float(norms(vector[None])[0]), mark)
+    return Block(name, vector[rows.picks, None], rows, None, float(norms(vector[None])[0]), mark)
+
+
+def grid(name: str, values: Floats, rows: Axis, columns: Axis) -> Block:
+    return Block(name, values[np.ix_(rows.picks, columns.picks)].astype(np.float64), rows, columns)
 
 
 def transposed(block: Block) -> Block:
-    name, marked = f"{block.name}<sup>T</sup>", block.marked and block.marked[::-1]
+    marked = block.marked[::-1] if block.marked else None
+    name = block.name + TRANSPOSED
     return Block(name, block.values.T, block.columns, block.rows, block.norm, marked)
 
 
 def outer(name: str, left: Block, right: Block) -> Equation:
     assert left.norm is not None and right.norm is not None
     marked = (left.marked[0], right.marked[0]) if left.marked and right.marked else None
-    values, norm = left.values * right.values.T, left.norm * right.norm
-    product = Block(name, values, left.rows, right.rows, norm, marked)
+    values = left.values * right.values.T
+    product = Block(name, values, left.rows, right.rows, left.norm * right.norm, marked)
     return [left, "·", transposed(right), "=", product]
 
 
+def added(summands: Iterable[Equation]) -> Equation:
+    """With a plus sign between each and the next."""
+    parts: Equation = []
+    for summand in summands:
+        parts += ["+", *summand] if parts else summand
+    return parts
+
+
 class Blocks:
-    """Those of one stage, with the rows and columns that are worth showing there."""
+    """Those of one step, with the rows and columns that are worth showing there."""
 
-    def __init__(self, walk: Walk, stage: Stage, entry: WeightIndex) -> None:
-        self.walk, self.entry, self.k, self.t = walk, entry, stage.step, walk.t
-        self.E = f"∂{sub('E', walk.t)}"
-        shape, tokens = walk.weights.architecture, walk.model.vocabulary.tokens
-        self.kind, self.H, self.bias = shape.cell, shape.hidden, shape.bias
-        self.target = int(walk.passage.target_ids[self.k])
+    def __init__(self, walk: Walk, step: int, entry: WeightIndex) -> None:
+        self.walk = walk
+        self.entry = entry
+        self.t = walk.t
+        self.k = step
+        self.own_k = walk.track.own_step(step)
+        self.notation = Notation(walk.track, step)
+        self.dE = f"∂{sub('E', walk.t)}"
+        self.shape = walk.model.architecture
+        self.target = int(walk.passage.target_ids[step])
 
-        H, gates = self.H, self.kind.blocks
-        units = [entry.row % H, *[entry.column] * (entry.matrix == "W")]
-        # `whole_blocks` leaves out one whose W s comes apart.
-        self.units = self.stacked = self.whole_blocks = _axis(H, units)
+        H = self.shape.hidden
+        gates = self.shape.cell.blocks
+        units = [entry.row % H]
+        if entry.matrix == "W":
+            units.append(entry.column)
+        self.units = axis(H, units)
+        self.stacked = self.units
+        self.whole_blocks = self.units  # leaves out a block whose W s comes apart
         if gates:
             rows = [entry.row, *(unit + H * gate for unit in units for gate in range(len(gates)))]
+            whole = self.shape.stacked - H if self.shape.cell.apart else self.shape.stacked
             self.stacked, self.whole_blocks = (
-                _axis(size, rows, lambda row: f"{gates[row // H]} {row % H}")
-                for size in (shape.stacked, shape.stacked - H * self.kind.apart)
+                axis(size, rows, lambda row: f"{gates[row // H]} {row % H}")
+                for size in (self.shape.stacked, whole)
             )
-        likeliest = np.argsort(-walk.logits(self.k))[:MOST_SHOWN].tolist()
-        self.outputs = _axis(shape.vocab, [self.target, *likeliest], tokens.__getitem__)
-        chosen = [entry.column] * (entry.matrix == "U")
-        if not isinstance(walk.layer.x, OneHot):
-            self.inputs = _axis(walk.layer.weights.U.shape[1], chosen)
-        else:
-            *read, last = walk.passage.input_ids[: self.k + 1].tolist()
-            self.inputs = _axis(shape.vocab, [last, *chosen, *read[::-1]], tokens.__getitem__)
+        self.features = self.units
+        if self.shape.feature_size > H:
+            self.features = axis(2 * H, (unit + half for unit in units for half in (0, H)))
+
+    @cached_property
+    def outputs(self) -> Axis:
+        likeliest = np.argsort(-self.walk.logits(self.k))[:MOST_SHOWN].tolist()
+        tokens = self.walk.model.outputs.tokens
+        return axis(self.shape.outputs, [self.target, *likeliest], tokens.__getitem__)
+
+    @cached_property
+    def inputs(self) -> Axis:
+        walk = self.walk
+        size = walk.chain.weights.U.shape[1]
+        chosen = [self.entry.column] if self.entry.matrix == "U" else []
+        if not isinstance(walk.chain.x, OneHot):
+            return axis(size, chosen)
+        steps = walk.track.steps
+        read = steps[steps.index(self.k) :: -1] if self.k in steps else walk.steps_back
+        latest, *earlier = walk.passage.input_ids[read].tolist()
+        tokens = walk.track.vocabulary(walk.model).tokens
+        return axis(size, [latest, *chosen, *earlier], tokens.__getitem__)
 
     def axes(self, matrix: str) -> tuple[Axis, Axis]:
-        rows = self.outputs if matrix == "V" else self.stacked
-        return rows, self.inputs if matrix == "U" else self.units
+        if matrix == "V":
+            return self.outputs, self.features
+        return self.stacked, self.inputs if matrix == "U" else self.units
 
     def matrix(self, name: str) -> Block:
-        rows, columns = self.axes(name)
-        values = self.walk.model.matrix(name)[np.ix_(rows.picks, columns.picks)]
-        chosen = None if name == "V" else name
-        return Block(name, values.astype(np.float64), rows, columns, matrix=chosen)
+        block = grid(name, self.walk.model.matrix(name), *self.axes(name))
+        return block if name == "V" else replace(block, matrix=name)
 
-    def unit(self, name: str, vector: Floats) -> Block:
-        return column(name, vector, self.units)
+    def unit(self, name: str, values: Floats) -> Block:
+        """A vector with a number for each unit, or a matrix with a row for each."""
+        if values.ndim == 1:
+            return column(name, values, self.units)
+        return grid(name, values, self.units, axis(values.shape[1]))
 
     def now(self, signal: str) -> Block:
-        return self.unit(sub(signal, self.k), self.walk.layer.signals[signal][self.k, 0])
+        return self.unit(sub(signal, self.k), self.values[signal])
 
-    def top_state(self) -> Block:
-        """What V reads."""
-        return self.unit(
-            top_state(self.walk.model, self.k), self.walk.record.all_features[self.k, 0]
-        )
-
-    def from_above(self, k: int) -> Block:
-        return self.unit(from_above(self.walk.model, self.t, k), self.walk.from_above[k])
+    @cached_property
+    def values(self) -> Named:
+        """All that the cell worked out at this step."""
+        return cell_values(self.walk.chain, self.own_k)
 
     def before(self, part: str) -> Block:
-        return self.unit(
-            sub(part, self.k - 1), self.walk.layer.before[self.kind.state.index(part), self.k, 0]
-        )
+        return self.unit(self.notation.before(part), self.values[f"{part}_before"])
 
     def x(self) -> Block:
         return column(sub("x", self.k), self.walk.x(self.k), self.inputs)
@@ -133,14 +171,21 @@ class Blocks:
     def from_input(self) -> Block:
         return column(f"U {sub('x', self.k)}", self.walk.from_input(self.k), self.stacked)
 
-    def g(self, k: int) -> Block:
-        return self.unit(state_gradient(self.kind, self.t, k), self.walk.grad[0, k])
+    def error_vector(self) -> Block:
+        name = f"{sub('ô', self.t)} − {sub('y', self.t)}"
+        return column(name, self.walk.error(), self.outputs, self.target)
 
-    def grad_c(self) -> Block:
-        return self.unit(f"{self.E}/∂{sub('c', self.k)}", self.walk.grad[1, self.k])
+    def g(self, k: int) -> Block:
+        return self.unit(state_gradient(self.shape.cell, self.t, k), self.walk.at_state(k)["s"])
+
+    def arrivals(self, k: int) -> dict[str, Equation]:
+        """By source, what reaches s_k other than from the chain's own next step."""
+        names = Notation(self.walk.track, k).arrivals(self.t)
+        found = self.walk.arrivals(k)
+        return {source: [self.unit(names[source], found[source])] for source in found}
 
     def delta(self, matrix: str) -> Block:
         """W's δ is marked δ′ where it differs from U's."""
-        symbol = "δ′" if self.kind.apart and matrix == "W" else "δ"
-        values = self.walk.deltas[matrix][self.k]
+        symbol = "δ′" if self.shape.cell.apart and matrix == "W" else "δ"
+        values = self.walk.deltas[matrix][self.own_k]
         return column(f"{symbol}({self.t},{self.k})", values, self.stacked)

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from rnnviz.analysis.notation import Notation
-from rnnviz.analysis.step import cell_values
-from rnnviz.analysis.walk.blocks import Block, Blocks, Equation, column, transposed
-from rnnviz.model.arrays import Floats
+from rnnviz.analysis.walk.blocks import Block, Blocks, Equation, added, axis, column, transposed
 from rnnviz.model.cells.base import Named
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import (
@@ -24,34 +21,23 @@ class CellStages(Blocks):
 
     def state(self) -> list[Equation]:
         """From the previous state and the input to `a`, and through any activations."""
-        walk, k, b_s = self.walk, self.k, self.walk.layer.weights.b_s
-        product: Equation = [self.matrix("W"), "·", self.before("s")]
-        recurrent, Ws = walk.from_state(k), f"W {sub('s', k - 1)}"
-        Ux_and_bias = walk.from_input(k) + (0 if b_s is None else b_s)
-        if self.kind.apart:
-            n, Ux = self.whole_blocks.size, f"U {sub('x', k)}" + self.bias * f" + {sub('b', 's')}"
-            found = [[*product, "=", column(Ws, recurrent, self.stacked)]]
-            if n:
-                parts = column(Ws, recurrent[:n], self.whole_blocks)
-                added: Equation = [parts, "+", column(Ux, Ux_and_bias[:n], self.whole_blocks)]
-                a = column(sub("a", k), (recurrent + Ux_and_bias)[:n], self.whole_blocks)
-                found.append(added + (self._activated() or ["=", a]))
-            return found
-        added = [*product, "+", self.from_input()]
-        if b_s is not None:
-            added += ["+", column(sub("b", "s"), b_s, self.stacked)]
-        a = column(sub("a", k), recurrent + Ux_and_bias, self.stacked)
-        return [[*added, "=", a, *self._activated()]]
+        if self.shape.cell.apart:
+            return self._state_with_a_block_apart()
+        summands: list[Equation] = []
+        if self.shape.cell.has_W:
+            summands.append([self.matrix("W"), "·", self.before("s")])
+        summands.append([self.from_input()])
+        if (b_s := self.walk.chain.weights.b_s) is not None:
+            summands.append([column(sub("b", "s"), b_s, self.stacked)])
+        return [[*added(summands), "=", self._a(), *self._activated()]]
 
     def cell(self) -> list[Equation]:
         """The rest of the cell's equations. Without any, it goes straight to the state."""
-        if not self.kind.equations:
-            a = column(
-                sub("a", self.k), for_U(self.kind, self.walk.layer.a[self.k, 0]), self.stacked
-            )
-            return [[a, "step", self.now(part)] for part in self.kind.state[::-1]]
+        cell = self.shape.cell
+        if not cell.equations:
+            return [[self._a(), "step", self.now(part)] for part in cell.state[::-1]]
         found = []
-        for symbol, term in later_equations(self.kind).items():
+        for symbol, term in later_equations(cell).items():
             function, inside = term.call or ("=", term)
             parts = [p if isinstance(p, str) else self._factor(p) for p in inside.parts()]
             found.append([*parts, function_name(function), self.now(symbol)])
@@ -59,91 +45,157 @@ class CellStages(Blocks):
 
     def term(self) -> list[Equation]:
         """From the gradient at the state to δ."""
-        cell, k, g, ways = self.kind, self.k, self.g(self.k), paths(self.kind)
+        cell = self.shape.cell
+        k = self.k
+        g = self.g(k)
+        ways = paths(cell)
         if not ways.unit_by_unit or None in ways.through:
             return [[g, "step_back", self.delta("U")]]
-        by, found = self._slopes(), list[Equation]()
-        if "c" in by["s"]:
-            through = self.unit(f"∂{sub('s', k)}/∂{sub('c', k)}", by["s"]["c"])
-            found.append([self._along_cell(k), "+", through, "⊙", g, "=", self.grad_c()])
-        blocks = dict(zip(input_names(cell), map(str, ways.through), strict=True))
-        recalled = blocks.pop("a_recalled", None)
-        slope = np.concatenate([by[part][name] for name, part in blocks.items()])
-        arriving = self.walk.grad[[cell.state.index(part) for part in blocks.values()], k].ravel()
-        parts = f"({', '.join(blocks.values())})"
-        name = f"∂{sub('s', k) if set(blocks.values()) == {'s'} else parts}/∂{sub('a', k)}"
-        slopes_ = column(sub("f′", k) if ways.plain else name, slope, self.stacked)
-        at_state = g if parts == "(s)" else column(f"{self.E}/∂{parts}", arriving, self.stacked)
-        found.append([slopes_, "⊙", at_state, "=", self.delta("U")])
+        slopes_of = self._slopes()
+        found: list[Equation] = []
+        if "c" in slopes_of["s"]:
+            along_c = self.unit(self._along("c", k), self.walk.from_next_step(k)[1])
+            through_s = self.unit(f"∂{sub('s', k)}/∂{sub('c', k)}", slopes_of["s"]["c"])
+            found.append([along_c, "+", through_s, "⊙", g, "=", self._gradient_at("c")])
+
+        # Each block of `a` acts through one part of the state.
+        through = dict(zip(input_names(cell), map(str, ways.through), strict=True))
+        recalled = through.pop("a_recalled", None)
+        parts = f"({', '.join(through.values())})"
+        if ways.plain:
+            name = sub("f′", k)
+        elif set(through.values()) == {"s"}:
+            name = f"∂{sub('s', k)}/∂{sub('a', k)}"
+        else:
+            name = f"∂{parts}/∂{sub('a', k)}"
+        slope = np.concatenate([slopes_of[part][block] for block, part in through.items()])
+        arriving = np.concatenate([self.walk.at_state(k)[part] for part in through.values()])
+        at_state = g if parts == "(s)" else column(f"{self.dE}/∂{parts}", arriving, self.stacked)
+        found.append([column(name, slope, self.stacked), "⊙", at_state, "=", self.delta("U")])
         if recalled is not None:
-            inner = self.unit(sub("δ′", cell.blocks[-1]), self.walk.deltas["W"][k, -self.H :])
-            outer = self.unit(sub("δ", cell.blocks[-1]), self.walk.deltas["U"][k, -self.H :])
-            ratio = by[recalled]["a_recalled"], by[recalled][input_names(cell)[-1]]
-            gates = [s for s in self._signals() if np.allclose(ratio[0], ratio[1] * self._at(s))]
-            if gates:
-                found.append([self.now(gates[0]), "⊙", outer, "=", inner])
-            else:
-                found.append([g, "step_back", inner])
+            found.append(self._recalled_delta(slopes_of[recalled]))
+        return found
+
+    def term_own(self) -> list[Equation]:
+        """This step's term for each of the cell's own parameters."""
+        found: list[Equation] = []
+        for name, terms in self.walk.gradient.own.items():
+            values = terms[self.own_k, 0].ravel()
+            term = column(f"{self.dE}/∂{name}, k = {self.k}", values, axis(len(values)))
+            found.append([self.g(self.k), "step_back", term])
         return found
 
     def back(self) -> list[Equation]:
         """From δ, and any direct paths, to the gradient at the previous state."""
-        k, direct = self.k, paths(self.kind).direct
-        parts: Equation = [transposed(self.matrix("W")), "·", self.delta("W")]
+        cell = self.shape.cell
+        direct = paths(cell).direct
+        handed_back = self.walk.handed_back(self.k)
+        summands: list[Equation] = []
+        if cell.has_W:
+            summands.append([transposed(self.matrix("W")), "·", self.delta("W")])
         if "s_before" in direct:
-            parts += ["+", *self._direct("s", self.g(k))]
-        if not self.walk.model.at_top:
-            parts += ["+", self.from_above(k - 1)]
-        found = [[*parts, "=", self.g(k - 1)]]
-        if "c_before" in direct:
-            found.append([*self._direct("c", self.grad_c()), "=", self._along_cell(k - 1)])
+            summands.append(self._direct("s"))
+        previous = self.walk.track.previous(self.k)
+        if isinstance(previous, int):
+            summands += self.arrivals(previous).values()
+            result = self.g(previous)
+        else:  # this is what crosses into the encoder
+            result = self.unit(f"{self.dE}/∂{self.notation.before()}", handed_back["s"])
+        found: list[Equation] = [[*added(summands), "=", result] if summands else [result]]
+        for part in cell.state[1:]:
+            if f"{part}_before" in direct:
+                name = f"{self.notation.before(part)} ← {sub(part, self.k)}"
+                carried = self.unit(name, handed_back[part])
+                if paths(cell).unit_by_unit:
+                    found.append([*self._direct(part), "=", carried])
+                else:
+                    found.append([self._gradient_at(part), "step_back", carried])
         return found
 
+    def _state_with_a_block_apart(self) -> list[Equation]:
+        Ws = self.walk.from_state(self.k)
+        Ws_name = f"W {self.notation.before()}"
+        product = column(Ws_name, Ws, self.stacked)
+        found: list[Equation] = [[self.matrix("W"), "·", self.before("s"), "=", product]]
+        whole = self.whole_blocks
+        if whole.size:
+            Ux = self.walk.from_input(self.k)
+            if (b_s := self.walk.chain.weights.b_s) is not None:
+                Ux = Ux + b_s
+            Ux_name = f"U {sub('x', self.k)}{self.notation.plus_bias('s')}"
+            a = column(sub("a", self.k), (Ws + Ux)[: whole.size], whole)
+            left = column(Ws_name, Ws[: whole.size], whole)
+            right = column(Ux_name, Ux[: whole.size], whole)
+            found.append([left, "+", right, *(self._activated() or ["=", a])])
+        return found
+
+    def _a(self) -> Block:
+        a = for_U(self.shape.cell, self.walk.chain.a[self.own_k, 0])
+        return column(sub("a", self.k), a, self.stacked)
+
     def _activated(self) -> Equation:
-        if not (found := activations(self.kind)):
+        if not (found := activations(self.shape.cell)):
             return []
         symbols, functions = zip(*found.values(), strict=True)
-        values = np.concatenate([self._at(symbol) for symbol in symbols])
-        name = ", ".join(symbols) if self.kind.blocks else sub(symbols[0], self.k)
+        values = np.concatenate([self.values[symbol] for symbol in symbols])
+        name = ", ".join(symbols) if self.shape.cell.blocks else sub(symbols[0], self.k)
         return [", ".join(dict.fromkeys(functions)), column(name, values, self.whole_blocks)]
 
     def _factor(self, term: Term) -> Block:
-        notation = Notation(self.kind, self.k, self.bias)
-
         def show(symbol: str) -> str:
-            stepped = symbol == "a" or symbol in self.walk.layer.signals
-            return sub(symbol, self.k) if stepped else notation.symbol(symbol)
+            if symbol in self.walk.chain.signals or symbol == "a":
+                return sub(symbol, self.k)
+            return self.notation.symbol(symbol)
 
-        values = constants(self.kind) | cell_values(self.walk.layer, self.k)
-        name = term.text(show, inside=1)
-        return self.unit(name, np.broadcast_to(term.value(values), self.H))
+        value = term.value(constants(self.shape.cell) | self.values)
+        return self.unit(term.text(show, inside=1), np.broadcast_to(value, self.shape.hidden))
 
-    def _direct(self, part: str, arriving: Block) -> Equation:
-        """The path to `part` that bypasses W: as a slope times `arriving`, if it is one."""
-        name, k, index = f"{part}_before", self.k, self.kind.state.index(part)
-        carried = self.walk.direct(k)[name]
-        slope = np.broadcast_to(self._slopes()[part][name], self.H)
-        if not np.allclose(slope * self.walk.grad[index, k], carried, 1e-9, 0, equal_nan=True):
-            return [self.unit(f"{sub(part, k - 1)} ← step_back", carried)]
-        gate = self.kind.keep_gate
-        if gate and np.allclose(slope, self._at(gate), equal_nan=True):
-            return [self.now(gate), "⊙", arriving]
-        return [self.unit(f"∂{sub(part, k)}/∂{sub(part, k - 1)}", slope), "⊙", arriving]
+    def _recalled_delta(self, slopes: Named) -> Equation:
+        """The last block of δ′: as a gate times that of δ, if it is one."""
+        cell = self.shape.cell
+        H = self.shape.hidden
+        for_W = self.unit(sub("δ′", cell.blocks[-1]), self.walk.deltas["W"][self.own_k, -H:])
+        for_U = self.unit(sub("δ", cell.blocks[-1]), self.walk.deltas["U"][self.own_k, -H:])
+        usual_slope = slopes[input_names(cell)[-1]]
+        for gate in self.walk.chain.signals:
+            scaled = usual_slope * self.values[gate]
+            if gate not in cell.state and np.allclose(slopes["a_recalled"], scaled):
+                return [self.now(gate), "⊙", for_U, "=", for_W]
+        return [self.g(self.k), "step_back", for_W]
 
-    def _along_cell(self, k: int) -> Block:
-        """The part of ∂E_t/∂c_k that comes from step k + 1."""
-        carried = self.walk.direct(k + 1).get("c_before") if k < self.t else None
-        values = np.zeros(self.H) if carried is None else carried
-        return self.unit(f"{sub('c', k)} ← {sub('c', k + 1)}", values)
+    def _direct(self, part: str) -> Equation:
+        """The path to `part` that is not through W: as a slope times its gradient, if it is one."""
+        cell = self.shape.cell
+        before = self.notation.before(part)
+        carried = self.walk.direct(self.k)[f"{part}_before"]
+        unexplained: Equation = [self.unit(f"{before} ← step_back", carried)]
+        if not paths(cell).unit_by_unit:
+            return unexplained
+        slope = np.broadcast_to(self._slopes()[part][f"{part}_before"], self.shape.hidden)
+        product = slope * self.walk.at_state(self.k)[part]
+        if not np.allclose(product, carried, rtol=1e-9, atol=0, equal_nan=True):
+            return unexplained
+        if cell.keep_gate and np.allclose(slope, self.values[cell.keep_gate], equal_nan=True):
+            factor = self.now(cell.keep_gate)
+        else:
+            factor = self.unit(f"∂{sub(part, self.k)}/∂{before}", slope)
+        return [factor, "⊙", self._gradient_at(part)]
+
+    def _gradient_at(self, part: str) -> Block:
+        if part == "s":
+            return self.g(self.k)
+        return self.unit(f"{self.dE}/∂{sub(part, self.k)}", self.walk.at_state(self.k)[part])
+
+    def _along(self, part: str, k: int) -> str:
+        """The name of what the next step hands back to that part of step k's state."""
+        track = self.walk.track
+        before_decoder = track.shape.decoder and not track.is_decoder and k == track.steps[-1]
+        following = "start" if before_decoder else k + track.direction
+        return f"{sub(part, k)} ← {sub(part, following)}"
 
     def _slopes(self) -> dict[str, Named]:
-        step = self.walk.layer.at(np.array([self.k]), np.array([0]))
-        found = {part: slopes(self.walk.layer.cell, *step, part) for part in self.kind.state}
+        """Of each part of the state, by what it depends on."""
+        chain = self.walk.chain
+        now, before = chain.at(np.array([self.own_k]), np.array([0]))
+        found = {part: slopes(chain.cell, now, before, part) for part in chain.cell.state}
         return {part: {name: v[0] for name, v in by.items()} for part, by in found.items()}
-
-    def _signals(self) -> list[str]:
-        return [symbol for symbol in self.walk.layer.signals if symbol not in self.kind.state]
-
-    def _at(self, symbol: str) -> Floats:
-        values: Floats = self.walk.layer.signals[symbol][self.k, 0]
-        return values

@@ -5,8 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from rnnviz.analysis.update import Rehearsal
-from rnnviz.analysis.walk.blocks import Block, Blocks, Equation, column, outer, transposed
+from rnnviz.analysis.walk.blocks import (
+    Block,
+    Blocks,
+    Equation,
+    added,
+    column,
+    grid,
+    outer,
+    scalar,
+    transposed,
+)
 from rnnviz.analysis.walk.cell_stages import CellStages
+from rnnviz.analysis.walk.decoder_stages import DecoderStages
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.analysis.walk.stages import UPDATING, Stage
 from rnnviz.analysis.walk.updating import UpdateStages
@@ -19,52 +30,67 @@ def equations(
     walk: Walk, stage: Stage, entry: WeightIndex, checkpoint: Checkpoint | None = None
 ) -> list[Equation]:
     """The stages of the update need the `checkpoint` of the walk's weights."""
+    step = walk.steps_back[0] if stage.kind == "top" else stage.step
+    stages: Blocks
     with np.errstate(all="ignore"):
-        stages: Blocks = _Stages(walk, stage, entry)
-        if stage.kind in UPDATING:
-            if checkpoint is None:
-                return []
-            stages = UpdateStages(
-                walk, stage, entry, Rehearsal(walk.model, walk.passage, checkpoint)
-            )
+        if stage.kind not in UPDATING:
+            stages = _Stages(walk, step, entry)
+        elif checkpoint is not None:
+            update = Rehearsal(walk.model, walk.passage, checkpoint)
+            stages = UpdateStages(walk, step, entry, update)
+        else:
+            return []
         found: list[Equation] = getattr(stages, stage.kind)()
-    return [[*parts[:-1], replace(parts[-1], result=True)] for parts in found]  # type: ignore[type-var]
+    return [_with_result(equation) for equation in found]
 
 
-class _Stages(CellStages):
-    """One method for each kind of stage that is the same for every cell."""
+def _with_result(equation: Equation) -> Equation:
+    *parts, result = equation
+    assert isinstance(result, Block)
+    return [*parts, replace(result, result=True)]
+
+
+class _Stages(CellStages, DecoderStages):
+    """One method for each kind of stage that every network has, whatever its cell."""
 
     def input(self) -> list[Equation]:
-        U, x = self.matrix("U"), self.x()
-        if isinstance(self.walk.layer.x, OneHot):
+        U = self.matrix("U")
+        x = self.x()
+        if isinstance(self.walk.chain.x, OneHot):
             token = int(self.walk.passage.input_ids[self.k])
-            U, x = replace(U, marked=(None, token)), replace(x, marked=(token, None))
+            U = replace(U, marked=(None, token))
+            x = replace(x, marked=(token, None))
         return [[U, "·", x, "=", self.from_input()]]
 
     def output(self) -> list[Equation]:
-        parts: Equation = [self.matrix("V"), "·", self.top_state()]
+        parts: Equation = [self.matrix("V"), "·", self._features()]
         if self.walk.weights.b_o is not None:
             parts += ["+", column(sub("b", "o"), self.walk.weights.b_o, self.outputs)]
         z = column(sub("z", self.k), self.walk.logits(self.k), self.outputs)
         return [[*parts, "=", z, "softmax", self._prediction()]]
 
     def loss(self) -> list[Equation]:
-        k, chance = self.k, self.walk.prediction(self.k)[self.target]
-        picked = Block(f"{sub('ô', k)}[{sub('y', k)}]", np.array([[chance]]), None, None)
-        loss = Block(sub("E", k), self.walk.reading.loss[None, k : k + 1], None, None)
+        k = self.k
+        picked = scalar(f"{sub('ô', k)}[{sub('y', k)}]", self.walk.prediction(k)[self.target])
+        loss = scalar(sub("E", k), self.walk.readout.loss[k])
         return [[transposed(self._label()), "·", self._prediction(), "=", picked, "−ln", loss]]
 
     def error(self) -> list[Equation]:
-        error = replace(self._error(), name=f"{self.E}/∂{sub('z', self.t)}")
+        error = replace(self.error_vector(), name=f"{self.dE}/∂{sub('z', self.t)}")
         return [[self._prediction(), "−", self._label(), "=", error]]
 
     def dV(self) -> list[Equation]:
-        return [outer(f"{self.E}/∂V", self._error(), self.top_state())]
+        return [outer(f"{self.dE}/∂V", self.error_vector(), self._features())]
 
     def top(self) -> list[Equation]:
-        if not self.walk.model.at_top:
-            return [[self.from_above(self.t), "=", self.g(self.t)]]
-        return [[transposed(self.matrix("V")), "·", self._error(), "=", self.g(self.t)]]
+        """The gradient at the first state that it meets in this chain."""
+        summands = self.arrivals(self.k)
+        if "head" in summands:
+            at_loss = Blocks(self.walk, self.t, self.entry)
+            V = self.walk.weights.V[:, self.walk.own_columns(self.shape.head_chains)]
+            own_part = grid(self.notation.own_part_of_V, V, at_loss.outputs, self.units)
+            summands["head"] = [transposed(own_part), "·", at_loss.error_vector()]
+        return [[*added(summands.values()), "=", self.g(self.k)]]
 
     def term_W(self) -> list[Equation]:
         return [self._term("W", self.before("s"))]
@@ -76,14 +102,16 @@ class _Stages(CellStages):
         matrix = self.entry.matrix
         rows, columns = self.axes(matrix)
         values = self.walk.total(matrix, rows.picks, columns.picks)
-        return [[Block(f"{self.E}/∂{matrix}", values, rows, columns, None, self.entry[1:], matrix)]]
+        return [
+            [Block(f"{self.dE}/∂{matrix}", values, rows, columns, None, self.entry[1:], matrix)]
+        ]
 
     def _term(self, matrix: str, factor: Block) -> Equation:
         delta = self.delta(matrix)
         if matrix == self.entry.matrix:
             delta = replace(delta, marked=(self.entry.row, None))
             factor = replace(factor, marked=(self.entry.column, None))
-        *parts, term = outer(f"{self.E}/∂{matrix}, k = {self.k}", delta, factor)
+        *parts, term = outer(f"{self.dE}/∂{matrix}, k = {self.k}", delta, factor)
         assert isinstance(term, Block)
         return [*parts, replace(term, matrix=matrix)]
 
@@ -94,6 +122,6 @@ class _Stages(CellStages):
         one_hot = (np.arange(self.outputs.size) == self.target).astype(np.float64)
         return column(sub("y", self.k), one_hot, self.outputs, self.target)
 
-    def _error(self) -> Block:
-        name = f"{sub('ô', self.t)} − {sub('y', self.t)}"
-        return column(name, self.walk.error(), self.outputs, self.target)
+    def _features(self) -> Block:
+        features = self.walk.record.all_features[self.k, 0]
+        return column(self.notation.features, features, self.features)

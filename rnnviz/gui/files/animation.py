@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtGui import QImage, QPainter
 
-from rnnviz.analysis.walk.stages import UPDATING, Route, Stage
+from rnnviz.analysis.walk.stages import UPDATING, Route
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import gif
 from rnnviz.gui.files.figures import Figure
@@ -16,8 +16,10 @@ from rnnviz.gui.kit.painting import RIGHT, ink
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 
-_MOST_MOMENTS, _MOST_STAGES = 40, 240
-_MOMENT_MS, _STAGE_MS = 250, 1200
+_MOST_MOMENTS = 40
+_MOST_STAGES = 240
+_MOMENT_MS = 250
+_STAGE_MS = 1200
 _MOST_PIXELS = 3e8  # in all the pictures, which are held until they are written
 
 
@@ -29,12 +31,15 @@ class Animation(QObject):
 
     def __init__(self, session: Session, figure: Figure) -> None:
         super().__init__(figure)
-        self._session, self._figure, self._pictures = session, figure, list[QImage]()
+        self._session = session
+        self._figure = figure
+        self._pictures: list[QImage] = []
         self._walking = figure.name == "walk"
         self._moves = self._stages() if self._walking else self._moments()
         if len(self._moves) * figure.page.width() * figure.page.height() > _MOST_PIXELS:
             raise RnnvizError("That animation is too large. Choose a smaller size or fewer steps.")
-        self._before = session.rewound, session.inspection.options.walk_stage
+        self._rewound_before = session.rewound
+        self._stage_before = session.inspection.options.walk_stage
         self._running = True
         figure.ready.connect(self._take)
         figure.failed.connect(self.stop)
@@ -42,9 +47,10 @@ class Animation(QObject):
 
     def stop(self) -> None:
         if self._running:
-            self._running, (rewound, stage) = False, self._before
+            self._running = False
+            rewound = self._rewound_before
             self._session.rewind(rewound.update if rewound else None)
-            self._session.inspection.set_option("walk_stage", stage)
+            self._session.inspection.set_option("walk_stage", self._stage_before)
 
     def _moments(self) -> list[Callable[[], object]]:
         live = self._session.live
@@ -62,12 +68,8 @@ class Animation(QObject):
         inspection = self._session.inspection
         frame = inspection.frame
         assert frame is not None
-        route, stages = (
-            Route(frame.passage, inspection.selected, frame.model.cell),
-            [Stage("input", 0)],
-        )
-        while (following := route.moved(stages[-1], 1)).kind not in UPDATING:
-            stages.append(following)
+        route = Route(frame.model, frame.passage, inspection.selected)
+        stages = [stage for stage in route.stages if stage.kind not in UPDATING]
         first, last = inspection.options.figure_steps or (0, len(frame.passage))
         stages = [stage for stage in stages if first <= stage.step <= last]
         if len(stages) > _MOST_STAGES:

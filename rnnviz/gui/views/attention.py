@@ -18,7 +18,8 @@ from rnnviz.storage.tables import Table
 
 
 class AttentionView(View):
-    hint_below, interval = True, 100
+    hint_below = True
+    interval = 100
 
     def build(self) -> None:
         self.canvas = AttentionCanvas(self.inspection)
@@ -31,7 +32,8 @@ class AttentionView(View):
         self.set_heading(f"{tr('Attention')} &nbsp;α(t,k)", hint)
 
     def table(self, frame: Frame) -> Table:
-        passage, alpha = frame.passage, frame.trace.attention
+        passage = frame.passage
+        alpha = frame.trace.attention
         assert alpha is not None
         rows = zip(passage.targets[passage.source :], alpha.tolist(), strict=True)
         return Table(("target", *passage.inputs[: passage.source]), [(y, *row) for y, row in rows])
@@ -51,22 +53,26 @@ class AttentionCanvas(FrameCanvas):
 
     def cell(self, t: int, k: int) -> QRectF:
         passage = self.frame.passage
-        left, below = (theme.px(22 if self._brief() else 62),) * 2
-        width = min(theme.px(60), (self.width() - left - 2) / passage.source)
-        room = self.height() - below - theme.px(20)
+        margin = theme.px(22 if self._by_character() else 62)  # for the tokens
+        width = min(theme.px(60), (self.width() - margin - 2) / passage.source)
+        room = self.height() - margin - theme.px(20)
         height = min(1.5 * width, room / (len(passage) - passage.source))
-        return QRectF(left + k * width, 2 + (t - passage.source) * height, width, height)
+        return QRectF(margin + k * width, 2 + (t - passage.source) * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
-        origin, passage = self.cell(0, 0), self.frame.passage
+        origin = self.cell(0, 0)
+        passage = self.frame.passage
         t = math.floor((point.y() - origin.top()) / origin.height())
         k = math.floor((point.x() - origin.left()) / origin.width())
         return (t, k) if passage.source <= t < len(passage) and 0 <= k < passage.source else None
 
     def draw(self, painter: QPainter) -> None:
-        passage, alpha, t = self.frame.passage, self.frame.trace.attention, self.marked
+        passage = self.frame.passage
+        alpha = self.frame.trace.attention
+        t = self.marked
         assert alpha is not None
-        first, source = self.cell(passage.source, 0), passage.source
+        source = passage.source
+        first = self.cell(source, 0)
         grid = first.united(self.cell(len(passage) - 1, source - 1))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, grid, coloured(np.nan_to_num(alpha), SEQUENTIAL))
@@ -75,7 +81,7 @@ class AttentionCanvas(FrameCanvas):
             draw_label(painter, box, shown(passage.targets[step]), "ink", 11, RIGHT)
         for k in range(0, source, math.ceil(theme.px(9) / first.width())):
             box = QRectF(self.cell(0, k).left(), grid.bottom() + 2, first.width(), grid.left() - 6)
-            if self._brief():
+            if self._by_character():
                 draw_fitted(painter, box, shown(passage.inputs[k]), 11)
             else:
                 draw_upright(painter, box, shown(passage.inputs[k]), 11, RIGHT)
@@ -89,14 +95,16 @@ class AttentionCanvas(FrameCanvas):
             self.inspection.select(cell[0])
 
     def describe(self, point: QPointF) -> str:
-        passage, alpha = self.frame.passage, self.frame.trace.attention
+        passage = self.frame.passage
+        alpha = self.frame.trace.attention
         if alpha is None or (cell := self.cell_at(point)) is None:
             return ""
-        (t, k), text = cell, tr("writing {y}, it looks at {x}: {weight}")
+        t, k = cell
+        text = tr("writing {y}, it looks at {x}: {weight}")
         weight = exact(alpha[t - passage.source, k])
         return tip(
             html(text, y=shown(passage.targets[t]), x=shown(passage.inputs[k]), weight=weight)
         )
 
-    def _brief(self) -> bool:
+    def _by_character(self) -> bool:
         return self.frame.model.tokenizer.kind == "char"

@@ -10,7 +10,6 @@ from rnnviz.analysis.walk.equations import equations
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex, entry_sum
 from rnnviz.analysis.walk.stages import Route, Stage
 from rnnviz.errors import RnnvizError
-from rnnviz.model.cells.vanilla import Tanh
 from rnnviz.model.intervention import Intervention
 from tests.helpers import CELLS, small_model
 from tests.model import reference
@@ -34,13 +33,6 @@ def tiny(tmp_path):
         return model, model.passage(SENTENCE)
 
     return make
-
-
-def every_stage(route):
-    stages = [Stage("input", 0)]
-    while (following := route.moved(stages[-1], 1)) != stages[-1]:
-        stages.append(following)
-    return stages
 
 
 def complex_step(model, passage, t, name, place, truncate=None):
@@ -98,38 +90,45 @@ FUNCTIONS = {
     "σ": reference.sigmoid,
     "σ, tanh": lstm_gates,
     "softmax": lambda z: np.exp(z) / np.exp(z).sum(),
+    "min 1": lambda a: np.minimum(a, 1),
     "−ln": lambda p: -np.log(p),
 }
 
 
-def check_on_paper(equation):
+def check_on_paper(equation, atol=1e-12):
     added = [whole(equation[0])]
     for sign, block in zip(equation[1::2], equation[2::2], strict=True):
         value = whole(block)
         if sign.startswith("step"):  # a cell's own code, which is not written out
             added = [value]
         elif sign in FUNCTIONS:
-            np.testing.assert_allclose(FUNCTIONS[sign](sum(added)), value, atol=1e-12, strict=True)
+            np.testing.assert_allclose(FUNCTIONS[sign](sum(added)), value, atol=atol, strict=True)
             added = [value]
+        elif sign == "/":
+            added[-1] = added[-1] / value
         elif sign in "+−":
             added.append(value if sign == "+" else -value)
         else:
-            added[-1] = added[-1] @ value if sign == "·" else added[-1] * value
+            added[-1] = (
+                added[-1] @ value if sign == "·" and added[-1].size > 1 else added[-1] * value
+            )
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("cell", [*CELLS, *OWN_CELLS])
 def test_every_equation_holds_as_written_and_the_terms_make_the_total(tiny, cell, variant):
     model, passage = tiny(load(cell), variant)
-    walk, results = Walk(model, passage, 3), {}
-    for stage in every_stage(Route(passage, 3, model.cell)):
-        for equation in equations(walk, stage, WeightIndex("W", 2, 1)):
+    walk = Walk(model, passage, 3)
+    entry = WeightIndex("W" if model.cell.has_W else "U", 2, 1)
+    results = {}
+    for stage in Route(walk.model, passage, 3).stages:
+        for equation in equations(walk, stage, entry):
             check_on_paper(equation)
             results[stage] = whole(equation[-1])
-    for matrix in "WU":
+    for matrix in walk.deltas:
         total = whole(equations(walk, Stage("total", 3), WeightIndex(matrix, 0, 0))[0][0])
         np.testing.assert_allclose(sum(results[f"term_{matrix}", k] for k in range(4)), total)
-    assert walk.entry_sum(WeightIndex("W", 2, 1)).agrees
+    assert walk.entry_sum(entry).agrees
     if cell in CELLS:
         expected = complex_step(model, passage, 3, "V", (2, 1))
         assert results["dV", 3][2, 1] == pytest.approx(expected)
@@ -140,15 +139,15 @@ def test_every_equation_holds_as_written_and_the_terms_make_the_total(tiny, cell
 def test_the_equations_hold_in_every_layer_of_a_stack(tiny, cell, layer):
     model, passage = tiny(cell, layers=3, tie=True)
     walk = Walk(model.with_layer(layer), passage, 3)
-    for stage in every_stage(Route(passage, 3, model.cell)):
+    for stage in Route(walk.model, passage, 3).stages:
         for equation in equations(walk, stage, WeightIndex("W", 2, 1)):
             check_on_paper(equation)
     assert all(walk.entry_sum(WeightIndex(matrix, 2, 1)).agrees for matrix in "WU")
 
 
 def test_the_route_goes_forward_then_back_and_can_be_retraced(tiny):
-    route = Route(tiny("tanh")[1], 1, Tanh())
-    stages = every_stage(route)
+    route = Route(*tiny("tanh", optimizer="sgd"), 1)
+    stages = route.stages
     assert stages[:16] == [
         (kind, t) for t in range(4) for kind in ("input", "state", "output", "loss")
     ]
@@ -160,8 +159,8 @@ def test_the_route_goes_forward_then_back_and_can_be_retraced(tiny):
 
 
 def test_a_stage_that_the_walk_lacks_becomes_one_that_it_has(tiny):
-    route = Route(tiny("tanh", "no bias, last")[1], 1, Tanh())
-    stages = every_stage(route)
+    route = Route(*tiny("tanh", "no bias, last"), 1)
+    stages = route.stages
     assert route.t == 3 and [s.step for s in stages if s.kind == "loss"] == [3]
     for kind in ("input", "cell", "loss", "error", "back", "term", "total", "unheard of"):
         assert all(route.nearest(kind, step) in stages for step in (-1, 0, 2, 99))
@@ -182,8 +181,10 @@ def test_an_exploding_network_gives_no_warning_and_no_false_agreement():
     model = small_model(0, cell="relu", init="identity").what_if(Intervention(1e60))
     passage = model.passage("the dog ran to the park and the cat ran home")
     walk, entry = Walk(model, passage, 10), WeightIndex("W", 0, 0)
-    found = [equations(walk, s, entry) for s in every_stage(Route(passage, 10, model.cell))]
-    assert not np.isfinite(found[-4][0][0].values).all() and not walk.entry_sum(entry).agrees
+    found = {s: equations(walk, s, entry) for s in Route(model, passage, 10).stages}
+    assert (
+        not np.isfinite(found["total", 10][0][0].values).all() and not walk.entry_sum(entry).agrees
+    )
 
 
 def test_a_vanished_gradient_is_too_small_to_measure():

@@ -8,6 +8,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.track import Track
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, signed
 from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
@@ -45,11 +47,6 @@ class Rows(NamedTuple):
         return self._replace(state_top=self.tops[layer])
 
     @property
-    def below(self) -> float:
-        """Where the arrow into this layer starts: at the input, or at the layer below."""
-        return min((top for top in self.tops if top > self.state_top), default=self.input_top)
-
-    @property
     def state_middle(self) -> float:
         return self.state_top + self.state_size / 2
 
@@ -63,13 +60,46 @@ class Rows(NamedTuple):
 
 
 def rows_for(height: float, widest_state: float, model: Model) -> Rows:
-    line, guess, inputs = theme.px(18), theme.px(30), theme.px(20)
+    line = theme.px(18)
+    guess = theme.px(30)
+    inputs = theme.px(20)
     between = height - line - guess - inputs - 3
-    count, row = model.row_count, model.row_of(model.chain)
+    count = model.row_count
     size = int(max(6, min(widest_state, between / (1.6 * count + 0.4), theme.px(56))))
     gap = (between - count * size) / (count + 1)
     tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(count))[::-1]
-    return Rows(line, line, guess, tops[row], size, int(height) - inputs - 2, inputs, tops)
+    inspected = tops[model.row_of(model.chain)]
+    return Rows(line, line, guess, inspected, size, int(height) - inputs - 2, inputs, tops)
+
+
+def tracks_of(frame: Frame) -> list[Track]:
+    """One for each chain."""
+    shape = frame.model.architecture
+    return [Track(shape, frame.passage, index) for index in range(len(shape.chains))]
+
+
+def row_name(model: Model, row: int) -> str:
+    shape = model.architecture
+    chain = shape.chains[row]
+    reverse = chain.role == "reverse"
+    if shape.bidirectional and shape.layers == 1:
+        return tr("backward") if reverse else tr("forward")
+    name = tr("layer {layer}", layer=chain.layer)
+    if shape.bidirectional:
+        name += "←" if reverse else "→"
+    return name
+
+
+def decoder_reads(frame: Frame, t: int) -> str:
+    """Says what the decoder's input is at that step. It is empty for any other step."""
+    passage = frame.passage
+    if not 0 < passage.source <= t:
+        return ""
+    if t == passage.source:
+        return tr("The decoder has written nothing yet, so it reads the boundary token.")
+    if passage.own:
+        return tr("No translation was given, so the decoder reads its own previous guess.")
+    return tr("The decoder reads the true previous token, not its own guess, as in training.")
 
 
 def chain_name(model: Model, index: int) -> str:
@@ -104,7 +134,8 @@ def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
 
 def guessed_right(frame: Frame) -> Flags:
     """Guessing <unk> is never right, and nor is agreeing with oneself."""
-    guesses, unknown = frame.trace.guess_ids, frame.model.outputs.unknown
+    guesses = frame.trace.guess_ids
+    unknown = frame.model.outputs.unknown
     right: Flags = (
         (guesses == frame.passage.target_ids) & (guesses != unknown) & (not frame.passage.own)
     )
@@ -112,7 +143,8 @@ def guessed_right(frame: Frame) -> Flags:
 
 
 def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
-    passage, decoding = frame.passage, 0 < frame.passage.source <= t
+    passage = frame.passage
+    decoding = 0 < passage.source <= t
     words = frame.model.outputs if decoding else frame.model.vocabulary
     draw_box(painter, box, "grid" if decoding else "blue_soft")
     draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown)
@@ -133,7 +165,8 @@ def draw_token(painter: QPainter, box: QRectF, token: str, unknown: bool) -> Non
     draw_fitted(painter, box, shown(token))
     if unknown:
         width = min(box.width(), painter.fontMetrics().horizontalAdvance(shown(token)))
-        left, y = box.center().x() - width / 2, box.center().y() + theme.px(7)
+        left = box.center().x() - width / 2
+        y = box.center().y() + theme.px(7)
         for x in range(0, int(width), 3):
             painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("red"))
 
@@ -142,9 +175,13 @@ def draw_guesses(
     canvas: Canvas, painter: QPainter, frame: Frame, lefts: dict[int, float], first: QRectF
 ) -> None:
     """The top guess of each step in `lefts`, in a box like `first` that starts there."""
-    trace, top, width, height = frame.trace, first.top(), int(first.width()), first.height()
+    trace = frame.trace
+    top = first.top()
+    width = int(first.width())
+    height = first.height()
     right = guessed_right(frame).tolist()
-    shares, size = trace.guess_probability.tolist(), 10 if width > theme.px(32) else 8
+    shares = trace.guess_probability.tolist()
+    size = 10 if width > theme.px(32) else 8
     for t, left in lefts.items():
         canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])
         lower = (left, top + height / 2 - 1, width, height / 2)
@@ -164,7 +201,10 @@ def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool
 def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
     """Purple for, and red against. A few hundredths of a nat must not look like a cause."""
     values = np.nan_to_num(influence, posinf=0, neginf=0)
-    shares = values / (max(np.abs(values).max(initial=0), in_nats) or 1)
+    largest = np.abs(values).max(initial=0)
+    if in_nats:
+        largest = max(largest, 1)
+    shares = values / (largest or 1)
     return [theme.colour("purple" if s > 0 else "red", int(140 * abs(s))) for s in shares.tolist()]
 
 
@@ -177,13 +217,17 @@ def describe_influence(nats: float, token: str, rival: str = "") -> str:
     return html(text, token=shown(token), rival=shown(rival), nats=exact(nats))
 
 
-def describe_matrix(frame: Frame, name: str) -> str:
-    rows, columns = frame.model.matrix(name).shape
+def describe_matrix(frame: Frame, name: str, track: Track) -> str:
+    """V, or that chain's U or W."""
+    full_name = name if name == "V" else track.chain.name(name)
+    rows, columns = frame.model.weights.named[full_name].shape
     roles = {
         "U": tr("U takes the input into the state."),
         "W": tr("W takes the previous state into the next one."),
         "V": tr("V turns the state into a score for every token."),
     }
+    if Has.LABELS in frame.model.has:
+        roles["V"] = tr("V turns the state into a score for every label.")
     shared = tr("{rows:,} × {columns:,} weights, shared by every step.", rows=rows, columns=columns)
     return tip(roles[name], shared)
 
@@ -198,6 +242,8 @@ def describe_step(frame: Frame, t: int) -> list[str]:
 
     read = frame.model.outputs if 0 < frame.passage.source <= t else frame.model.vocabulary
     lines = [html("x<sub>{t}</sub> = {x}", t=t, x=token(trace.inputs[t], read))]
+    if reading := decoder_reads(frame, t):
+        lines.append(reading)
     if not frame.guessed[t]:
         return [*lines, tr("This step has no output.")]
     return [

@@ -14,7 +14,7 @@ _DECADES = 4
 
 
 def arrow_strengths(inspection: Inspection, traces: list[Trace]) -> Floats:
-    """From 0 to 1 for each state, in so few shades that their pictures can be kept."""
+    """From 0 to 1 for each state, rounded to a few values so that their pictures can be cached."""
     scale = inspection.gradient_scale("s")
     shares = scale.share(np.array([trace.grad_state[inspection.selected] for trace in traces]))
     if scale.high - scale.low > _DECADES:  # or every arrow would look alike
@@ -30,12 +30,12 @@ def arrow_style(strength: float, kept: bool, colour: str = "orange") -> tuple[QC
 def draw_gradient_arrow(
     painter: QPainter, box: QRectF, strength: float, kept: bool, way: str
 ) -> None:
-    """Only a backward chain's gradient goes to the right."""
+    """Only a reverse chain's gradient goes to the right."""
     x, y = box.center().x(), box.center().y()
-    ends = QPointF(box.right(), y), QPointF(box.left(), y)
-    ends = {"down": (QPointF(x, box.top()), QPointF(x, box.bottom())), "right": ends[::-1]}.get(
-        way, ends
-    )
-    draw_arrow(
-        painter, *ends, *arrow_style(strength, kept, "purple" if way == "right" else "orange")
-    )
+    ends = {
+        "left": (QPointF(box.right(), y), QPointF(box.left(), y)),
+        "right": (QPointF(box.left(), y), QPointF(box.right(), y)),
+        "down": (QPointF(x, box.top()), QPointF(x, box.bottom())),
+    }
+    colour = "purple" if way == "right" else "orange"
+    draw_arrow(painter, *ends[way], *arrow_style(strength, kept, colour))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from rnnviz.analysis.notation import Notation
 from rnnviz.analysis.step import cell_values
+from rnnviz.analysis.track import Track
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, as_squares, draw_key, draw_pixels, ink_on
 from rnnviz.gui.kit.formatting import exact, fixed, html, tip
@@ -28,7 +29,7 @@ from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.network.general_diagrams import diagram_of
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Floats
+from rnnviz.model.arrays import Floats, norms
 from rnnviz.model.cells.diagram import COLUMNS, Diagram, Place, Wire, sub
 from rnnviz.model.cells.equations import equations_of
 
@@ -41,24 +42,38 @@ class CellCanvas(FrameCanvas):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     @property
+    def notation(self) -> Notation:
+        t = self.inspection.selected
+        return Notation(Track.of(self.frame.model, self.frame.passage).at(t), t)
+
+    @property
     def values(self) -> dict[str, Floats]:
-        frame, t = key = self.frame, self.inspection.selected
+        """By node. A matrix of the state gives each unit the norm of its row."""
+        key = self.frame, self.inspection.selected
         if self._held is None or self._held[0] != key:
-            self._held = key, cell_values(frame.chain, t)
-            again = {f"{name} again": values for name, values in self._held[1].items()}
-            self._held[1].update(again)  # a diagram may show a vector in two places
+            track = self.notation.track
+            chain = self.frame.record.chains[track.index]
+            found = cell_values(chain, track.own_step(self.inspection.selected))
+            values = {name: v if v.ndim == 1 else norms(v) for name, v in found.items()}
+            # A diagram may show a vector in two places.
+            values |= {f"{name} again": vector for name, vector in values.items()}
+            self._held = key, values
         return self._held[1]
 
     def diagram(self) -> Diagram:
-        model = self.frame.model
-        return diagram_of(model.cell, self.inspection.selected, model.settings.bias)
+        drawing = diagram_of(self.notation)
+        for symbol, node in drawing.nodes.items():
+            if self._is_matrix(symbol):
+                drawing.nodes[symbol] = node._replace(name=f"‖{node.name}‖")
+        return drawing
 
     def layer_key(self) -> Hashable:
-        frame, top = self.frame, parts.state_top_value(self.inspection)
-        return frame.model.architecture, frame.passage, self.inspection.selected, top
+        model = self.frame.model
+        top = parts.state_top_value(self.inspection)
+        return model.architecture, model.chain, self.frame.passage, self.inspection.selected, top
 
     def draw_layer(self, painter: QPainter) -> None:
-        drawing, passage, t = self.diagram(), self.frame.passage, self.inspection.selected
+        drawing = self.diagram()
         nodes = [self.node_box(node.place) for node in drawing.nodes.values()]
         signs = [self._sign_box(place, text) for place, text in drawing.signs.items()]
         for wire in drawing.wires:
@@ -76,20 +91,15 @@ class CellCanvas(FrameCanvas):
             if node.squash and self._has_room(box, node.squash):
                 ink(painter, "muted", 9)
                 painter.drawText(self._text_box(box, 1).adjusted(0, 2, -2, 0), RIGHT, node.squash)
-        box = self._token_box(drawing.token)
-        draw_box(painter, box, "blue_soft")
-        ink(painter, "muted", 11)
-        draw_rich(painter, box.adjusted(5, 0, 0, 0), f"x<sub>{t}</sub>", LEFT)
-        box.adjust(text_width(f"x{t}", 11) + 5, 0, -2, 0)
-        parts.draw_token(
-            painter, box, passage.inputs[t], passage.inputs[t] not in self.frame.model.vocabulary
-        )
-        top, width = f"{parts.state_top_value(self.inspection):g}", theme.px(112)
+        self._draw_input(painter, self._token_box(drawing.token))
+        top = f"{parts.state_top_value(self.inspection):g}"
+        width = theme.px(112)
         key = QRectF(self.width() - width - 2, self.height() - theme.px(16), width, theme.px(16))
         draw_key(painter, key, DIVERGING, f"≤−{top}", f"≥{top}")
 
     def draw(self, painter: QPainter) -> None:
-        nodes, unit = self.diagram().nodes, self.inspection.unit
+        nodes = self.diagram().nodes
+        unit = self.inspection.unit
         vectors = np.stack([self.values[name] for name in nodes])
         squares = as_squares(parts.state_pixels(self.inspection, vectors))
         _, down, across = squares.shape
@@ -99,14 +109,17 @@ class CellCanvas(FrameCanvas):
             draw_pixels(painter, glyph, square)
             draw_outline(painter, glyph, "line", 1)
             width, height = glyph.width() / across, glyph.height() / down
-            left, top = glyph.left() + unit % across * width, glyph.top() + unit // across * height
+            row, column = divmod(unit, across)
+            left = glyph.left() + column * width
+            top = glyph.top() + row * height
             painter.setPen(ink_on(square.flat[unit]))
             painter.drawRect(QRectF(left, top, width, height))
             painter.setPen(theme.colour("ink"))
             draw_fitted(painter, self._text_box(box, 1), fixed(vector[unit], 3), 12, LEFT)
 
     def describe(self, point: QPointF) -> str:
-        drawing, t = self.diagram(), self.inspection.selected
+        drawing = self.diagram()
+        notation = self.notation
         for name, node in drawing.nodes.items():
             if self.node_box(node.place).contains(point):
                 pointed = self._unit_at(point)
@@ -114,13 +127,19 @@ class CellCanvas(FrameCanvas):
                 value = html(
                     tr("unit {unit}: {value}"), unit=unit, value=exact(self.values[name][unit])
                 )
-                return tip(self._formula(name) or node.name, value)
+                about = self._formula(name) or node.name
+                if self._is_matrix(name):
+                    about += "<br>" + tr("This is a matrix. Each unit shows the norm of its row.")
+                return tip(about, value)
         if self._token_box(drawing.token).contains(point):
-            return tip(parts.describe_step(self.frame, t)[0])
+            if notation.track.chain.below:
+                return tip(tr("This layer's input x is the state of the layer below."))
+            token = parts.describe_step(self.frame, notation.t)[0]
+            return tip(token, parts.decoder_reads(self.frame, notation.t))
         for place, text in drawing.signs.items():
             if self._sign_box(place, text).contains(point):
                 if text in ("W", "U"):
-                    return parts.describe_matrix(self.frame, text)
+                    return parts.describe_matrix(self.frame, text, notation.track)
                 return tip(tr("Multiplies unit by unit.")) if text == "⊙" else ""
         return ""
 
@@ -139,17 +158,39 @@ class CellCanvas(FrameCanvas):
         """For the activation's name beside the value. The tooltip gives it too."""
         return text_width("−0.000") + text_width(squash, 9) + 4 < self._text_box(node, 1).width()
 
+    def _is_matrix(self, symbol: str) -> bool:
+        shape = self.frame.model.architecture
+        part = symbol.removesuffix(" again").removesuffix("_before")
+        return part in shape.cell.state_shapes(shape.hidden)
+
     def _formula(self, symbol: str) -> str:
-        model, t = self.frame.model, self.inspection.selected
-        notation = Notation(model.cell, t, model.settings.bias)
+        notation = self.notation
         if symbol == "a":
-            return f"{sub('a', t)} = {notation.total}"
-        return notation.equation(symbol) if symbol in equations_of(model.cell) else ""
+            return f"{sub('a', notation.t)} = {notation.total}"
+        return notation.equation(symbol) if symbol in equations_of(notation.cell) else ""
+
+    def _draw_input(self, painter: QPainter, box: QRectF) -> None:
+        notation = self.notation
+        t = notation.t
+        draw_box(painter, box, "blue_soft")
+        ink(painter, "muted", 11)
+        if notation.track.chain.below:
+            below = sub("s", t) + f"<sup>({notation.track.chain.layer - 1})</sup>"
+            if len(notation.track.chain.below) > 1:
+                below += "<sup>⇄</sup>"
+            draw_rich(painter, box.adjusted(5, 0, 0, 0), f"{sub('x', t)} = {below}", LEFT)
+            return
+        draw_rich(painter, box.adjusted(5, 0, 0, 0), sub("x", t), LEFT)
+        token = self.frame.passage.inputs[t]
+        unknown = token not in notation.track.vocabulary(self.frame.model)
+        parts.draw_token(
+            painter, box.adjusted(text_width(f"x{t}", 11) + 5, 0, -2, 0), token, unknown
+        )
 
     def _unit_at(self, point: QPointF) -> int | None:
-        units = as_squares(
-            np.arange(1, self.frame.model.settings.hidden + 1, dtype=np.uint32)[None]
-        )[0]
+        # Counted from 1, as a square's spare places are filled with 0.
+        numbers = np.arange(1, self.frame.model.architecture.hidden + 1, dtype=np.uint32)
+        units = as_squares(numbers[None])[0]
         for node in self.diagram().nodes.values():
             glyph = self.glyph_box(self.node_box(node.place))
             inside = (point - glyph.topLeft()) / glyph.width()
@@ -163,8 +204,10 @@ class CellCanvas(FrameCanvas):
         return width, min(theme.px(40), max(theme.px(29), self.height() * 0.23))
 
     def _point(self, place: Place) -> QPointF:
-        (column, level), (width, height) = place, self._node_size()
-        top, last = height / 2 + 2, self.height() - theme.px(10)
+        column, level = place
+        width, height = self._node_size()
+        top = height / 2 + 2
+        last = self.height() - theme.px(10)
         rail = last - max(9, self.height() * 0.07)
         gates = rail - max(11, self.height() * 0.09) - height / 2
         if not self.frame.model.cell.blocks:  # its diagram has no rails
@@ -185,13 +228,15 @@ class CellCanvas(FrameCanvas):
         return self._around(place, side if text in "⊙+" else text_width(text, 11) + 12, side)
 
     def _text_box(self, node: QRectF, line: int) -> QRectF:
-        left, height = node.left() + node.height() + 1, node.height() / 2 - 1
+        left = node.left() + node.height() + 1
+        height = node.height() / 2 - 1
         return QRectF(left, node.top() + 1 + line * height, node.right() - left - 1, height)
 
     def _draw_wire(self, painter: QPainter, wire: Wire, boxes: list[QRectF]) -> None:
         """Its arrowhead stops at the edge of the part that it leads into."""
         *points, end = map(self._point, wire.places)
-        colour, last = theme.colour(wire.colour), QLineF(points[-1], end)
+        colour = theme.colour(wire.colour)
+        last = QLineF(points[-1], end)
         box = next(box for box in boxes if box.contains(end))
         last.setLength(last.length() - (box.width() if last.dx() else box.height()) / 2)
         painter.setPen(QPen(colour, wire.width))

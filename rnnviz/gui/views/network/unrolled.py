@@ -2,10 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPen
 
 from rnnviz.analysis.passage import Passage
-from rnnviz.analysis.trace import Trace
+from rnnviz.analysis.track import Track
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, as_image, as_squares, draw_pixels
 from rnnviz.gui.kit.formatting import exact, shown, tip
@@ -13,6 +13,7 @@ from rnnviz.gui.kit.painting import (
     CENTRE,
     LEFT,
     draw_fitted,
+    draw_label,
     draw_outline,
     draw_upright,
     ink,
@@ -21,6 +22,7 @@ from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
 from rnnviz.gui.views.network.arrows import arrow_strengths, arrow_style, draw_gradient_arrow
+from rnnviz.gui.views.network.wiring import Wiring
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
@@ -43,22 +45,30 @@ class UnrolledCanvas(StepCanvas):
         height = self.plot().height()
         if not self.compact:
             return parts.rows_for(height, self.axis.column * 0.56, self.frame.model)
-        line, inputs = theme.px(10), min(theme.px(58), height * 0.42)
+        line = theme.px(10)
+        inputs = min(theme.px(58), height * 0.42)
         state = height - inputs - 3 * line - 10
         return parts.Rows(0, 2, line, line + 6, state, height - inputs, inputs)
 
-    def layers(self, rows: parts.Rows) -> list[tuple[Trace, parts.Rows]]:
-        """Each layer's numbers and place. Narrow columns show the inspected layer alone."""
+    @property
+    def track(self) -> Track:
+        """That of the inspected chain."""
+        return Track.of(self.frame.model, self.frame.passage)
+
+    def shown_rows(self, rows: parts.Rows) -> dict[int, parts.Rows]:
+        """The place of each row of states. Narrow columns show the inspected row alone."""
         if self.compact:
-            return [(self.frame.trace, rows)]
-        return [(trace, rows.at_layer(layer)) for layer, trace in enumerate(self.frame.traces)]
+            return {self.frame.row: rows}
+        return {row: rows.at_layer(row) for row in range(len(rows.tops))}
 
-    def row_name(self, row: int) -> str:
-        return tr("layer {layer}", layer=row)
+    def wiring(self, rows: parts.Rows) -> Wiring:
+        return Wiring(self.frame.model, rows, self.state_box)
 
-    def steps_in(self, rows: parts.Rows) -> range:
-        """Those on show at which that row has a state."""
-        return self.axis.visible
+    def visible_steps(self, steps: range) -> range:
+        """Those of them that are on show, from left to right."""
+        visible = self.axis.visible
+        left, right = sorted((steps[0], steps[-1]))
+        return range(max(visible.start, left), min(visible.stop, right + 1))
 
     def state_box(self, t: int, rows: parts.Rows) -> QRectF:
         (left,) = self._state_lefts(rows, range(t, t + 1))
@@ -66,7 +76,7 @@ class UnrolledCanvas(StepCanvas):
 
     def layer_key(self) -> tuple[object, ...]:
         model = self.frame.model
-        return *super().layer_key(), self.lit, self.folding, model.chains, model.chain
+        return *super().layer_key(), self.lit, self.folding, model.architecture, model.chain
 
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
@@ -74,16 +84,11 @@ class UnrolledCanvas(StepCanvas):
             self.draw_columns(painter)
         if not self.compact:
             self.draw_gutter_label(painter, rows.line / 2, parts.target_name(self.frame))
-        middles = (rows.guess_top + rows.guess_height / 2, rows.input_top + rows.input_height / 2)
-        self.draw_gutter_label(painter, middles[0], tr("guess ô<sub>t</sub>"))
-        if len(rows.tops) < 2:
-            self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
-        for layer, top in enumerate(rows.tops if len(rows.tops) > 1 else ()):
-            name = self.row_name(layer)
-            if top == rows.state_top:
-                name = f"<b style='color:{theme.colours.blue}'>{name}</b>"
-            self.draw_gutter_label(painter, top + rows.state_size / 2, name)
-        self.draw_gutter_label(painter, middles[1], tr("input x<sub>t</sub>"))
+        guesses = rows.guess_top + rows.guess_height / 2
+        self.draw_gutter_label(painter, guesses, tr("guess ô<sub>t</sub>"))
+        self._name_rows(painter, rows)
+        inputs = rows.input_top + rows.input_height / 2
+        self.draw_gutter_label(painter, inputs, tr("input x<sub>t</sub>"))
         self.clip_to_columns(painter)
         if self.compact:
             self._name_inputs(painter, rows)
@@ -92,15 +97,21 @@ class UnrolledCanvas(StepCanvas):
             self._fold(painter, t)
             self._draw_wiring(painter, t, rows)
         if not self.folding:
+            self._draw_long_wires(painter, rows)
             self._draw_matrix_names(painter, rows)
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
         rows = self.rows()
-        for trace, own in self.layers(rows):
-            if not (steps := self.steps_in(own)):
+        tracks = parts.tracks_of(self.frame)
+        for row, own in self.shown_rows(rows).items():
+            steps = self.axis.visible
+            if tracks[row].is_reverse and not self.compact:  # no decoder goes on along its row
+                steps = self.visible_steps(tracks[row].columns)
+            if not steps:
                 continue
-            pixels = parts.state_pixels(self.inspection, trace.state[steps.start : steps.stop])
+            states = self.frame.traces[row].state[steps.start : steps.stop]
+            pixels = parts.state_pixels(self.inspection, states)
             if self.compact:
                 self._draw_compact(painter, own, pixels)
             elif self.folding:
@@ -119,37 +130,67 @@ class UnrolledCanvas(StepCanvas):
 
     def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
-        t, layers = self.inspection.selected, self.layers(rows)
-        if not self.frame.passage.scored[t]:
+        frame = self.frame
+        t = self.inspection.selected
+        if not frame.passage.scored[t]:
             return
-        shares = arrow_strengths(self.inspection, [trace for trace, _ in layers])
-        above = rows.guess_bottom
-        for (_, own), own_shares in zip(layers[::-1], shares[::-1], strict=True):
-            self._draw_arrows_into(painter, own, own_shares, above)
-            above = own.state_bottom
+        shown_rows = self.shown_rows(rows)
+        strengths = arrow_strengths(self.inspection, [frame.traces[row] for row in shown_rows])
+        by_row = dict(zip(shown_rows, strengths.tolist(), strict=True))
+        for track in parts.tracks_of(frame):
+            if (row := frame.model.row_of(track.index)) in shown_rows:
+                self._draw_gradient(painter, track, shown_rows[row], by_row[row])
+        if not self.compact:
+            self.draw_attention(painter, rows, t)
 
-    def _draw_arrows_into(
-        self, painter: QPainter, rows: parts.Rows, shares: Floats, above: float
+    def draw_attention(self, painter: QPainter, rows: parts.Rows, t: int) -> None:
+        """An arc from each state that the decoder's step t attends to."""
+        if (alpha := self.frame.trace.attention) is None:
+            return
+        weights = np.nan_to_num(alpha[t - self.frame.passage.source])
+        for k in np.flatnonzero(weights > 0.01).tolist():
+            colour = theme.colour("green", 60 + int(19 * weights[k]) * 10)
+            pen = QPen(colour, 0.6 + theme.px(5) * weights[k])
+            painter.strokePath(self.wiring(rows).arc_to_output(k, t), pen)
+
+    def _draw_gradient(
+        self, painter: QPainter, track: Track, rows: parts.Rows, strengths: list[float]
     ) -> None:
-        """Each is as wide as the gradient at the state that it points to."""
-        frame, t, steps = self.frame, self.inspection.selected, self.axis.visible
-        strengths = shares.tolist()
-        first_kept, size, broad = t - frame.reach, rows.state_size, float(theme.px(14))
-        lefts = self._state_lefts(rows, range(steps.start, steps.stop + 1))
-        y, compact = rows.state_top + size * 0.74 - broad / 2, self.compact
-        for i, k in enumerate(range(steps.start, min(t + 1, steps.stop))):
-            if compact:
-                colour, width = arrow_style(strengths[k], k >= first_kept)
-                middle = rows.state_bottom + theme.px(12)
+        """Along one chain. Each arrow is as wide as the gradient at the state that it points to."""
+        t = self.inspection.selected
+        steps_back = track.steps_back(t)
+        steps = self.visible_steps(steps_back)
+        first_kept = t - self.frame.reach
+        if self.compact:
+            tint = "purple" if track.is_reverse else "orange"
+            middle = rows.state_bottom + theme.px(12)
+            for k in steps:
+                colour, width = arrow_style(strengths[k], k >= first_kept, tint)
                 painter.fillRect(self.cell(k, middle - width, 2 * width), colour)
-                continue
+            return
+
+        shape = track.shape
+        size = rows.state_size
+        breadth = float(theme.px(14))
+        near = range(steps.start - 1, steps.stop + 1)
+        lefts = dict(zip(near, self._state_lefts(rows, near), strict=True))
+        y = rows.state_top + size * 0.74 - breadth / 2
+        way = "right" if track.is_reverse else "left"
+        from_decoder = shape.decoder and track.chain.role == "forward"
+        above = rows.guess_bottom
+        if track.above:
+            above = rows.tops[self.frame.model.row_of(track.above[0])] + size
+        for k in steps:
             style = strengths[k], k >= first_kept
-            if k < t:
-                place = (lefts[i] + size + 1, y, lefts[i + 1] - lefts[i] - size - 2, broad)
-                self.stamp(painter, place, draw_gradient_arrow, *style, "left")
-            if k == t or rows.state_top != rows.stack_top:  # from V, or from the layer above
-                x = lefts[i] + size / 2 + min(9, size * 0.36) - broad / 2
-                place = (x, above + 1, broad, rows.state_top - above - 2)
+            if k != steps_back[0] or from_decoder:
+                left, right = sorted((lefts[k], lefts[k + track.direction]))
+                place = (left + size + 1, y, right - left - size - 2, breadth)
+                self.stamp(painter, place, draw_gradient_arrow, *style, way)
+            # Between two directions' rows there is no room for the arrows that come down.
+            comes_down = track.above or k == track.read_by_head(t)
+            if comes_down and (track.is_decoder or not shape.bidirectional):
+                x = lefts[k] + size / 2 + min(9, size * 0.36) - breadth / 2
+                place = (x, above + 1, breadth, rows.state_top - above - 2)
                 self.stamp(painter, place, draw_gradient_arrow, *style, "down")
 
     def _state_lefts(self, rows: parts.Rows, steps: range) -> list[int]:
@@ -160,7 +201,8 @@ class UnrolledCanvas(StepCanvas):
     def _draw_values(
         self, painter: QPainter, rows: parts.Rows, steps: range, pixels: Pixels
     ) -> None:
-        squares, size = as_squares(pixels), int(rows.state_size)
+        squares = as_squares(pixels)
+        size = int(rows.state_size)
         if self.figure:
             for t, square in zip(steps, squares, strict=True):
                 draw_pixels(painter, self.state_box(t, rows), square)
@@ -173,29 +215,48 @@ class UnrolledCanvas(StepCanvas):
                 painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
 
     def _draw_guesses(self, painter: QPainter, rows: parts.Rows, steps: range) -> None:
-        first, column = self.cell(0, rows.guess_top, rows.guess_height, 1), self.axis.column
+        first = self.cell(0, rows.guess_top, rows.guess_height, 1)
+        column = self.axis.column
         guessed = self.frame.guessed.tolist()
         lefts = {t: first.left() + t * column for t in steps if guessed[t]}
         parts.draw_guesses(self, painter, self.frame, lefts, first)
 
     def matrix_at(self, point: QPointF) -> str | None:
-        t, rows = self.axis.step_at(point.x()), self.rows()
+        """V, or the inspected chain's U or W, if the point is on its arrow."""
+        t = self.axis.step_at(point.x())
         if t is None or self.compact:
             return None
-        box, y = self.state_box(t, rows), point.y()
+        rows = self.rows()
+        wiring = self.wiring(rows)
+        track = self.track
+        box = self.state_box(t, rows)
+        y = point.y()
         near = abs(point.x() - box.center().x()) < max(12, rows.state_size / 2)
         if near and rows.guess_bottom < y < rows.stack_top and self.frame.passage.scored[t]:
             return "V"
-        if near and rows.state_bottom < y < rows.below:
+        if t not in track.columns:
+            return None
+        below = wiring.box(track.index - 1, t).top() if track.is_reverse else None
+        if near and rows.state_bottom < y < (below or wiring.from_below(track, t)[0].y()):
             return "U"
         beside = not box.left() <= point.x() <= box.right()
-        return "W" if beside and rows.state_top - 12 < y < rows.state_middle + 2 else None
+        on_the_way = beside and rows.state_top - 12 < y < rows.state_middle + 2
+        return "W" if on_the_way and track.shape.cell.has_W else None
+
+    def chain_at(self, point: QPointF) -> int | None:
+        rows = self.rows()
+        t = self.axis.step_at(point.x())
+        if t is None or self.compact:
+            return None
+        for track in parts.tracks_of(self.frame):
+            box = self.wiring(rows).box(track.index, t)
+            if t in track.columns and box.top() <= point.y() <= box.bottom():
+                return track.index
+        return None
 
     def pressed(self, point: QPointF) -> None:
-        rows = self.rows()
-        for layer, top in enumerate(rows.tops if len(rows.tops) > 1 else ()):
-            if top <= point.y() <= top + rows.state_size:
-                self.inspection.set_option("layer", layer)
+        if len(self.frame.model.chains) > 1 and (index := self.chain_at(point)) is not None:
+            self.inspection.set_option("layer", index)
         super().pressed(point)
 
     def pointed(self, point: QPointF | None) -> None:
@@ -206,17 +267,22 @@ class UnrolledCanvas(StepCanvas):
             self.update()
 
     def describe(self, point: QPointF) -> str:
-        frame, k, t = self.frame, self.axis.step_at(point.x()), self.inspection.selected
+        frame = self.frame
+        k = self.axis.step_at(point.x())
+        t = self.inspection.selected
         if name := self.matrix_at(point):
-            return parts.describe_matrix(frame, name)
+            return parts.describe_matrix(frame, name, self.track)
         if k is None:
             return ""
         lines = parts.describe_step(frame, k)
-        if (k <= t or not frame.model.architecture.is_stack) and frame.passage.scored[t]:
-            for layer, trace in reversed(list(enumerate(frame.traces))):
-                mark = f"<sup>({self.row_name(layer)})</sup>" * (len(frame.traces) > 1)
-                value = exact(trace.grad_state[t, k])
-                lines.append(f"‖∂E<sub>{t}</sub>/∂s<sub>{k}</sub>{mark}‖ = {value}")
+        for track in reversed(parts.tracks_of(frame)):
+            if frame.passage.scored[t] and k in track.steps_back(t):
+                row = frame.model.row_of(track.index)
+                state = f"s<sub>{k}</sub>"
+                if len(frame.traces) > 1:
+                    state += f"<sup>({parts.row_name(frame.model, row)})</sup>"
+                value = exact(frame.traces[row].grad_state[t, k])
+                lines.append(f"‖∂E<sub>{t}</sub>/∂{state}‖ = {value}")
         if k < len(influence := self._current_influence()):
             if self.swapping:
                 lines.append(parts.describe_influence(influence[k], frame.passage.targets[t]))
@@ -234,8 +300,10 @@ class UnrolledCanvas(StepCanvas):
             painter.setOpacity(1 if t == self.inspection.selected else 1 - self.folding)
 
     def _name_inputs(self, painter: QPainter, rows: parts.Rows) -> None:
-        """Upright; and where even that does not fit, just those at the ends and in focus."""
-        inputs, line, steps = self.frame.passage.inputs, theme.px(11), list(self.axis.visible)
+        """They stand upright. If even that does not fit, only a few steps are named."""
+        inputs = self.frame.passage.inputs
+        line = theme.px(11)
+        steps = list(self.axis.visible)
         if self.axis.column < line:
             picked = (self.inspection.hovered, self.inspection.selected, steps[1], steps[-1])
             steps = [t for t in picked if t is not None and t in self.axis.visible]
@@ -248,48 +316,85 @@ class UnrolledCanvas(StepCanvas):
                 taken.append(x)
                 box = QRectF(x - line / 2, rows.input_top, line, rows.input_height)
                 text = shown(inputs[t])
-                (draw_fitted if len(text) == 1 else draw_upright)(painter, box, text, 10)
+                draw = draw_fitted if len(text) == 1 else draw_upright
+                draw(painter, box, text, 10)
+
+    def _name_rows(self, painter: QPainter, rows: parts.Rows) -> None:
+        if len(rows.tops) < 2:
+            self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
+            return
+        for row, top in enumerate(rows.tops):
+            name = parts.row_name(self.frame.model, row)
+            if top == rows.state_top:
+                name = f"<b style='color:{theme.colours.blue}'>{name}</b>"
+            self.draw_gutter_label(painter, top + rows.state_size / 2, name)
 
     def _draw_wiring(self, painter: QPainter, t: int, rows: parts.Rows) -> None:
-        passage, state = self.frame.passage, self.state_box(t, rows)
-        x = state.center().x()
-        if passage.scored[t]:
-            target = self.cell(t, 0, rows.line, 1)
-            parts.draw_target(painter, target, self.frame, t)
-            ends = QPointF(x, rows.stack_top - 1), QPointF(x, rows.guess_bottom + 1)
-            parts.draw_weight_arrow(painter, *ends, self.lit == "V")
-        box = self.cell(t, rows.input_top, rows.input_height, 1.5)
-        parts.draw_input(painter, box, self.frame, t)
-        for _, own in self.layers(rows):
-            state, lit = self.state_box(t, own), self.lit if own == rows else None
-            ends = QPointF(x, own.below), QPointF(x, state.bottom() + 1)
-            parts.draw_weight_arrow(painter, *ends, lit == "U")
-            y = state.top() + state.height() * 0.28
-            start = QPointF(self.state_box(t - 1, own).right() + 1, y)
-            parts.draw_weight_arrow(painter, start, QPointF(state.left() - 1, y), lit == "W")
-            draw_outline(painter, state.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
+        frame = self.frame
+        shape = frame.model.architecture
+        wiring = self.wiring(rows)
+        scored = frame.passage.scored[t]
+        if scored:
+            parts.draw_target(painter, self.cell(t, 0, rows.line, 1), frame, t)
+            parts.draw_weight_arrow(painter, *wiring.to_output(t), self.lit == "V")
+        parts.draw_input(painter, self.cell(t, rows.input_top, rows.input_height, 1.5), frame, t)
+        for track in parts.tracks_of(frame):
+            if t not in track.columns:
+                continue
+            lit = self.lit if track.index == frame.model.chain else None
+            parts.draw_weight_arrow(painter, *wiring.from_below(track, t), lit == "U")
+            parts.draw_weight_arrow(painter, *wiring.from_previous(track, t), lit == "W")
+            if shape.bidirectional and track.chain.role == "forward" and (track.above or scored):
+                parts.draw_weight_arrow(painter, *wiring.round_the_reverse_chain(track, t), False)
+            box = wiring.box(track.index, t)
+            draw_outline(painter, box.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
+
+    def _draw_long_wires(self, painter: QPainter, rows: parts.Rows) -> None:
+        """A reverse chain finishes at step 0, far from the verdict or decoder that reads it."""
+        passage = self.frame.passage
+        shape = self.frame.model.architecture
+        wiring = self.wiring(rows)
+        pen = QPen(theme.colour("muted"), 1.1)
+        if shape.bidirectional and shape.one_verdict:
+            painter.strokePath(wiring.arc_to_output(0, len(passage) - 1), pen)
+        if not shape.decoder:
+            return
+        for track in parts.tracks_of(self.frame):
+            if track.is_reverse:
+                painter.strokePath(wiring.reverse_to_decoder(track), pen)
+        edge = self.axis.left(passage.source)
+        left = self.plot().left()
+        painter.setPen(QPen(theme.colour("muted"), 1, Qt.PenStyle.DashLine))
+        painter.drawLine(QPointF(edge, 0), QPointF(edge, self.height()))
+        if edge - left > theme.px(60):
+            box = QRectF(left + 4, 0, edge - left - 8, rows.line)
+            text = tr("the encoder reads; then the decoder writes")
+            draw_label(painter, box, text, "muted", 11, LEFT)
 
     def _draw_matrix_names(self, painter: QPainter, rows: parts.Rows) -> None:
         """On every arrow if there is room or the matrix is lit, and otherwise once."""
-        scored, steps = self.frame.passage.scored, self.axis.visible
-        first = steps.start + (self.axis.left(steps.start) < self.plot().left() - 1)
-        first_output = next((t for t in steps if t >= first and scored[t]), -1)
-        roomy, line = self.axis.column > theme.px(80), theme.px(13)
+        track = self.track
+        wiring = self.wiring(rows)
+        line = theme.px(13)
+        roomy = self.axis.column > theme.px(80)
+
+        def named(matrix: str, steps: list[int]) -> list[int]:
+            return steps if roomy or self.lit == matrix else steps[:1]
+
+        whole = [t for t in self.axis.visible if self.axis.left(t) >= self.plot().left() - 1]
+        own = [t for t in whole if t in track.columns]
         ink(painter, "blue", 11, bold=True)
-        for t in steps:
-            state = self.state_box(t, rows)
-            x = state.center().x()
-            if scored[t] and (roomy or self.lit == "V" or t == first_output):
-                box = QRectF(
-                    x - line - 2, rows.guess_bottom, line, rows.stack_top - rows.guess_bottom
-                )
-                painter.drawText(box, CENTRE, "V")
-            if roomy or self.lit == "U" or t == first:
-                box = QRectF(x + 5, state.bottom(), line, rows.below - state.bottom())
-                painter.drawText(box, LEFT, "U")
-            if t and (roomy or self.lit == "W" or t == first + 1):
-                top = state.top() + state.height() * 0.28 - line - 3
-                painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")
+        for t in named("V", [t for t in whole if self.frame.passage.scored[t]]):
+            x = self.state_box(t, rows).center().x()
+            box = QRectF(x - line - 2, rows.guess_bottom, line, rows.stack_top - rows.guess_bottom)
+            painter.drawText(box, CENTRE, "V")
+        for t in named("U", own):
+            _, end = wiring.from_below(track, t)
+            gap = min((top for top in rows.tops if top > rows.state_top), default=rows.input_top)
+            painter.drawText(QRectF(end.x() + 5, end.y() - 1, line, gap - end.y() + 1), LEFT, "U")
+        for t in named("W", own[1:] if track.shape.cell.has_W else []):
+            top = wiring.from_previous(track, t)[0].y() - line - 3
+            painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")
 
     def _draw_compact(self, painter: QPainter, rows: parts.Rows, pixels: Pixels) -> None:
         steps = self.axis.visible
@@ -298,15 +403,14 @@ class UnrolledCanvas(StepCanvas):
         draw_pixels(painter, box, pixels.T)
         right = parts.guessed_right(self.frame)
         colours = [theme.colour(name).rgba() for name in ("grid", "green")]
-        marks = np.where(self.frame.guessed, np.take(colours, right.astype(int)), 0).astype(
-            np.uint32
-        )
+        marks = np.where(right, colours[1], colours[0]).astype(np.uint32)
+        marks[~self.frame.guessed] = 0
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)
         draw_pixels(painter, box, marks[None, steps.start : steps.stop])
 
     def _mark_patch(self, painter: QPainter, rows: parts.Rows) -> None:
         if patch := self.frame.model.intervention.patch:
-            for _, own in self.layers(rows):
+            for own in self.shown_rows(rows).values():
                 draw_outline(painter, self.state_box(patch.step, own), "red", 3)
 
     @property
@@ -323,7 +427,8 @@ class UnrolledCanvas(StepCanvas):
         return np.zeros(0)
 
     def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
-        shades = parts.influence_shades(influence := self._current_influence(), self.swapping)
+        influence = self._current_influence()
+        shades = parts.influence_shades(influence, self.swapping)
         for k in range(self.axis.visible.start, min(len(influence), self.axis.visible.stop)):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(shades[k])

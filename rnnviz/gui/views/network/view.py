@@ -8,11 +8,10 @@ from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
-from rnnviz.gui.views.common.network_parts import least_height
+from rnnviz.gui.views.common.network_parts import chain_name, least_height
 from rnnviz.gui.views.common.time_axis import StepView
 from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
-from rnnviz.gui.views.network.wired import WiredCanvas
 from rnnviz.i18n import tr
 from rnnviz.model.architecture import in_layer
 from rnnviz.model.arrays import Floats
@@ -54,8 +53,8 @@ class NetworkView(StepView):
         self._fold.finished.connect(self._turn_page)
 
     def refresh(self, frame: Frame) -> None:
-        wired, t = not frame.model.architecture.is_stack, self.inspection.selected
-        form = "wired" if wired else self.inspection.options.network
+        t = self.inspection.selected
+        form = self.inspection.options.network
         if form != self._shown:
             self._fold.stop()
             goal = float(form == "folded")
@@ -67,19 +66,22 @@ class NetworkView(StepView):
                 self.unrolled.folding = goal
             self._shown = form
         self._turn_page()
-        self.canvas.setMinimumHeight(least_height(frame.model))
-        self.form.setVisible(not wired)
-        self.memory.setEnabled(form in ("unrolled", "wired"))
-        self.kind.setVisible(form == "unrolled" and self.inspection.options.memory)
+        self.unrolled.setMinimumHeight(least_height(frame.model))
+        self.memory.setEnabled(form == "unrolled")
+        shading = form == "unrolled" and self.inspection.options.memory
+        self.kind.setVisible(shading and Has.STACK in frame.model.has)
         if form == "folded":
-            self.set_heading(tr("The network, folded"), tr("one loop, used again at every step"))
+            hint = tr("one loop, used again at every step")
+            if len(frame.model.chains) > 1:
+                hint = tr("each loop is used again at every step")
+            self.set_heading(tr("The network, folded"), hint)
         elif form == "inside":
-            title = html(tr("Inside the cell at t = {t}"), t=t)
-            self.set_heading(
-                title, html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
-            )
+            hint = html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
+            if chain := chain_name(frame.model, self.unrolled.track.at(t).index):
+                hint = f"{chain}; {hint}"
+            self.set_heading(html(tr("Inside the cell at t = {t}"), t=t), hint)
         elif self.inspection.options.memory:
-            swapping = self.canvas.swapping
+            swapping = self.unrolled.swapping
             hint = (
                 tr("purple raises “{y}”, red lowers it")
                 if swapping
@@ -95,11 +97,6 @@ class NetworkView(StepView):
             elif frame.model.architecture.one_verdict:
                 hint = tr("above each word: the verdict so far")
             self.set_heading(tr("Unrolled network"), hint)
-
-    @property
-    def canvas(self) -> UnrolledCanvas:
-        page = self._pages.get(self._shown)
-        return page if isinstance(page, UnrolledCanvas) else self.unrolled
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
@@ -122,7 +119,8 @@ class NetworkView(StepView):
         return Table((*columns, *(in_layer(name, n) for n in range(len(gradients)))), rows)
 
     def _find_influence(self, frame: Frame, t: int) -> None:
-        model, canvas, swapping = frame.model, self.canvas, self.canvas.swapping
+        model = frame.model
+        swapping = self.unrolled.swapping
 
         def work(progress: Progress) -> Floats:
             if not swapping:
@@ -131,7 +129,7 @@ class NetworkView(StepView):
             return influence(model, question, progress, affordable_reach(model))
 
         def done(found: Floats) -> None:
-            canvas.influence = frame.passage, t, found
+            self.unrolled.influence = frame.passage, t, found
 
         self.analyse((frame, t, swapping), work, done, quick=True)
 
@@ -143,9 +141,7 @@ class NetworkView(StepView):
     def _turn_page(self) -> None:
         moving = self._fold.state() == QVariantAnimation.State.Running
         form = "unrolled" if moving else self._shown
-        if form == "wired" and form not in self._pages:
-            self._add_page(form, WiredCanvas(self.inspection, self.time_axis()))
-        elif form == "folded" and form not in self._pages:
+        if form == "folded" and form not in self._pages:
             self._add_page(form, FoldedCanvas(self.inspection))
         elif form not in self._pages:
             from rnnviz.gui.views.network.cell_diagram import CellCanvas

@@ -7,11 +7,23 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox, QToolButton, QWidget
 
 from rnnviz.analysis.walk.numbers import WeightIndex
+from rnnviz.analysis.walk.stages import FORWARD
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import plain_tip
 from rnnviz.gui.kit.painting import text_width
 from rnnviz.gui.kit.widgets import STRETCH, Choice, describe, label, row, small_button
 from rnnviz.i18n import in_context, tr
+
+# A kind of stage that has no button of its own lights that of another.
+_SHARES_A_BUTTON = {
+    "handover": "state",
+    "cell": "state",
+    "context": "scores",
+    "to_scores": "to_context",
+    "to_encoder": "to_context",
+    "back": "top",
+    "adam": "descend",
+}
 
 
 class Player(QWidget):
@@ -44,32 +56,38 @@ class Player(QWidget):
         stops = {
             "input": (tr("input"), tr("The input")),
             "state": (tr("state"), tr("The state")),
+            "scores": (tr("attend"), tr("Attention: the scores, their softmax and the context")),
             "output": (tr("guess"), tr("The prediction")),
             "loss": (tr("loss"), tr("The loss")),
             "error": (tr("error"), tr("The error at the output")),
             "dV": (tr("for V"), tr("The gradient of V")),
+            "to_context": (tr("via α"), tr("The gradient's way back through attention")),
             "top": (tr("to state"), tr("The gradient at the state")),
             "term": (tr("slope"), tr("Back through the activation")),
             "term_W": (tr("for W"), tr("This step's term for W")),
             "term_U": (tr("for U"), tr("This step's term for U")),
+            "term_own": (tr("for cell"), tr("This step's term for the cell's own parameters")),
             "total": (tr("sum"), tr("The total, beside a finite difference")),
             "clip": (tr(in_context("stage", "clip")), tr("Clipping the gradient")),
-            "descend": (tr("update"), tr("The update of W")),
+            "descend": (tr("update"), tr("The update of the weights")),
             "after": (tr("result"), tr("The loss before and after")),
         }
         self.stops = {kind: self._stop(kind, *texts) for kind, texts in stops.items()}
-        made_stops = list(self.stops.values())
+        self._kinds = set(stops)
+        forward = [stop for kind, stop in self.stops.items() if kind in FORWARD]
+        backward = [stop for kind, stop in self.stops.items() if kind not in FORWARD]
         self.setLayout(
             row(
                 self.previous, self.play, self.next, STRETCH,
-                self.forward, *made_stops[:4], self.backward, *made_stops[4:], gap=2,
+                self.forward, *forward, self.backward, *backward, gap=2,
             )
         )  # fmt: skip
 
-    def show_stage(self, kind: str) -> None:
-        kind = {"cell": "state", "back": "top", "adam": "descend"}.get(kind, kind)
+    def show_stage(self, kind: str, kinds: set[str]) -> None:
+        """`kinds` are all those that this walk has."""
+        self._kinds = kinds
         for name, stop in self.stops.items():
-            stop.setChecked(name == kind)
+            stop.setChecked(name == _SHARES_A_BUTTON.get(kind, kind))
         self._make_room()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -77,11 +95,12 @@ class Player(QWidget):
 
     def _make_room(self) -> None:
         """Where both passes' stops do not fit, the other pass keeps only its link."""
-        stops = list(self.stops.values())
-        narrow = self.width() < sum(stop.width() + 2 for stop in stops) + theme.px(310)
-        forward = any(stop.isChecked() for stop in stops[:4])
-        for index, stop in enumerate(stops):
-            stop.setVisible(not narrow or (index < 4) == forward)
+        stops = {kind: stop for kind, stop in self.stops.items() if kind in self._kinds}
+        narrow = self.width() < sum(stop.width() + 2 for stop in stops.values()) + theme.px(310)
+        forward = any(stop.isChecked() for kind, stop in stops.items() if kind in FORWARD)
+        for kind, stop in self.stops.items():
+            in_this_pass = (kind in FORWARD) == forward
+            stop.setVisible(kind in stops and (in_this_pass or not narrow))
 
     def _link(self, text: str, kind: str, explanation: str) -> QToolButton:
         made = small_button(text, partial(self.jumped.emit, kind, True), explanation)
@@ -102,7 +121,10 @@ class EntryPicker(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.matrix, self.row, self.column = Choice({"W": "W", "U": "U"}), QSpinBox(), QSpinBox()
+        self.matrix = Choice({"W": "W", "U": "U"})
+        self.only_U = label("U")  # in its place, for a cell that has no W
+        self.row = QSpinBox()
+        self.column = QSpinBox()
         describe(self.matrix, tr("Matrix to follow"))
         describe(self.row, tr("Row to follow"))
         describe(self.column, tr("Column to follow"))
@@ -116,20 +138,22 @@ class EntryPicker(QWidget):
             box.setKeyboardTracking(False)
             box.setAlignment(Qt.AlignmentFlag.AlignRight)
             box.valueChanged.connect(self._announce)
-        names = label(tr("row"), "hint"), label(tr("column"), "hint")
         self.setLayout(
             row(
                 label(tr("Follow"), "hint"),
                 self.matrix,
-                names[0],
+                self.only_U,
+                label(tr("row"), "hint"),
                 self.row,
-                names[1],
+                label(tr("column"), "hint"),
                 self.column,
                 gap=4,
             )
         )
 
-    def show_entry(self, entry: WeightIndex, shape: tuple[int, ...]) -> None:
+    def show_entry(self, entry: WeightIndex, shape: tuple[int, ...], has_W: bool) -> None:
+        self.matrix.setVisible(has_W)
+        self.only_U.setVisible(not has_W)
         self.blockSignals(True)
         self.matrix.choose(entry.matrix)
         for box, value, size in zip((self.row, self.column), entry[1:], shape, strict=True):

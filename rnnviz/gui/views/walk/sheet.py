@@ -39,8 +39,11 @@ class Sheet(Canvas):
         self._edition = 0
 
     def write(self, equations: list[Equation], accounts: list[Account], accent: str) -> None:
-        self.equations, self.accounts, self.accent = equations, accounts, accent
-        self._placed, self._edition = None, self._edition + 1
+        self.equations = equations
+        self.accounts = accounts
+        self.accent = accent
+        self._placed = None
+        self._edition += 1
         self.update()
 
     @property
@@ -77,10 +80,11 @@ class Sheet(Canvas):
         )
 
     def pointed(self, point: QPointF | None) -> None:
-        found, shapes = None if point is None else self._entry_at(point), Qt.CursorShape
-        self.setCursor(
-            shapes.PointingHandCursor if found and found[0].matrix else shapes.ArrowCursor
-        )
+        found = None if point is None else self._entry_at(point)
+        if found and found[0].matrix:
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+        else:
+            self.setCursor(Qt.CursorShape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         # Not on a drag: a choice can change which rows lie under the pointer.
@@ -112,7 +116,8 @@ class Sheet(Canvas):
 
     def _arranged(self, size: int, limit: int) -> tuple[Placed, bool]:
         """Centred lines of whole equations, and whether they fit."""
-        gap, leading = theme.px(size) * 2.2, theme.px(size) * 0.6
+        gap = theme.px(size) * 2.2
+        leading = theme.px(size) * 0.6
         lines: list[list[tuple[Piece, float]]] = []
         widths: list[float] = []
         for group in self._groups(size, limit):
@@ -124,7 +129,8 @@ class Sheet(Canvas):
             for piece in group:
                 lines[-1].append((piece, widths[-1]))
                 widths[-1] += piece.width
-        placed, y = [], -leading
+        placed = []
+        y = -leading
         for line, width in zip(lines, widths, strict=True):
             y += leading + max(piece.above for piece, _ in line)
             placed += [(piece, QPointF(x + (self.width() - width) / 2, y)) for piece, x in line]

@@ -28,7 +28,8 @@ from rnnviz.gui.kit.painting import (
 from rnnviz.model.arrays import Floats
 
 _OPERATORS = ("·", "+", "−", "⊙", "=")
-_WIDEST_LABEL, _WIDEST_HEAD = 64, 36
+_WIDEST_LABEL = 64
+_WIDEST_HEAD = 36
 
 
 class Piece(Protocol):
@@ -59,7 +60,9 @@ def digits(values: Floats) -> tuple[list[list[str]], int]:
     """The entries with the same number of decimals, and the power of ten taken out of them all."""
     top = float(np.abs(values[np.isfinite(values)]).max(initial=0))
     power = math.floor(math.log10(top)) if top else 0
-    places = 0 if np.isin(values, (0, 1)).all() else 4 if power == -2 else 3
+    places = 4 if power == -2 else 3
+    if np.isin(values, (0, 1)).all():
+        places = 0
     power = 0 if -2 <= power <= 2 else max(power, -300)
     texts = [[fixed(v / 10.0**power, places) if v else "0" for v in row] for row in values.tolist()]
     return texts, power
@@ -69,7 +72,8 @@ class Sign:
     """An operator, or an arrow under a function's name."""
 
     def __init__(self, text: str, size: int) -> None:
-        self.text, self.size = text, size
+        self.text = text
+        self.size = size
         self.width = text_width(text, size) + theme.px(size) * 0.9
         self.above = self.below = theme.px(size) * 1.3
 
@@ -105,23 +109,30 @@ class Brackets:
     """A block between brackets, under its name. Dots and a norm stand for what is left out."""
 
     def __init__(self, block: Block, size: int, limit: int, labelled: bool) -> None:
-        self.block, self.size, self.small = block, size, max(9, size - 3)
-        self.rows, self.columns = lines_of(block.rows, limit), lines_of(block.columns, limit)
+        self.block = block
+        self.size = size
+        self.small = max(9, size - 3)
+        self.rows = lines_of(block.rows, limit)
+        self.columns = lines_of(block.columns, limit)
         values = block.values[[r.place for r in self.rows]][:, [c.place for c in self.columns]]
         self.texts, power = digits(values)
         self.scalar = block.rows is None and block.columns is None
         if self.scalar:
-            self.texts, power = [[number(values[0, 0], 4)]], 0
+            self.texts = [[number(values[0, 0], 4)]]
+            power = 0
         self.more_rows = block.rows is not None and len(self.rows) < block.rows.size
         self.more_columns = block.columns is not None and len(self.columns) < block.columns.size
-        self.name = block.name + (f" (×10<sup>{power}</sup>)".replace("-", "−") if power else "")
+        self.name = block.name
+        if power:
+            self.name += f" (×10<sup>{power}</sup>)".replace("-", "−")
         self.note = ""
         if self.more_rows or self.more_columns:
             sizes = "×".join(f"{a.size:,}" if a else "1" for a in (block.rows, block.columns))
             self.note = sizes if block.norm is None else f"‖·‖ = {number(block.norm)}"
 
         em = theme.px(size)
-        self.line, self.pad = round(em * (1.2 if size < 12 else 1.35)), em * 0.3
+        self.line = round(em * (1.2 if size < 12 else 1.35))
+        self.pad = em * 0.3
         widths = [
             max(
                 max(text_width(text, size) for text in texts) + 2 * self.pad,
@@ -133,8 +144,12 @@ class Brackets:
         self.heads = theme.px(self.small) + 3 if block.columns else 0
         self.labelled = labelled
         self.margin = self._label_width(self.rows, _WIDEST_LABEL) + 2 if labelled else 0
-        self.inner = self.edges[-1] + self.more_columns * em + self.pad / 2
-        self.height = (len(self.rows) + self.more_rows) * self.line
+        self.inner = self.edges[-1] + self.pad / 2
+        self.height = len(self.rows) * self.line
+        if self.more_columns:  # room for the dots
+            self.inner += em
+        if self.more_rows:
+            self.height += self.line
         self.span = max(
             self.inner, rich_width(self.name, size, block.result), text_width(self.note, self.small)
         )
@@ -155,17 +170,21 @@ class Brackets:
 
     def entry_at(self, at: QPointF, point: QPointF) -> tuple[Line, Line] | None:
         corner = point - self.frame(at).topLeft()
-        i, j = math.floor(corner.y() / self.line), bisect(self.edges, corner.x()) - 1
+        i = math.floor(corner.y() / self.line)
+        j = bisect(self.edges, corner.x()) - 1
         inside = 0 <= i < len(self.rows) and 0 <= j < len(self.columns)
         return (self.rows[i], self.columns[j]) if inside else None
 
     def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
-        block, frame, em = self.block, self.frame(at), theme.px(self.size)
+        block = self.block
+        frame = self.frame(at)
+        em = theme.px(self.size)
         if block.result:
             draw_box(painter, frame, f"{accent}_soft", radius=2)
         for i, row in enumerate(self.rows):
             for j, column in enumerate(self.columns):
-                box, text = self.cell_box(frame, i, j), self.texts[i][j]
+                box = self.cell_box(frame, i, j)
+                text = self.texts[i][j]
                 if block.marked and all(
                     wanted in (None, line.index_)
                     for wanted, line in zip(block.marked, (row, column), strict=True)
@@ -220,7 +239,9 @@ class Ledger:
     """Labelled numbers, one under another, to be compared digit by digit."""
 
     def __init__(self, accounts: list[Account], size: int) -> None:
-        self.accounts, self.size, self.line = accounts, size, theme.px(size) * 1.7
+        self.accounts = accounts
+        self.size = size
+        self.line = theme.px(size) * 1.7
         valued = [account for account in accounts if account.value]
         labels = max((rich_width(account.label, size) for account in valued), default=0)
         values = max((text_width(account.value, size, True) for account in valued), default=0)

@@ -1,5 +1,6 @@
 """The step-through: one text forward and one loss backward, an equation at a time."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer
@@ -15,12 +16,15 @@ from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.gui.views.common.signals import ColourKey
 from rnnviz.gui.views.common.time_axis import TimeScrollBar, gutters
-from rnnviz.gui.views.walk import words
+from rnnviz.gui.views.walk import formulas, words
 from rnnviz.gui.views.walk.controls import EntryPicker, Player
-from rnnviz.gui.views.walk.network import NARROWEST, Position, Tally, WalkNetwork
+from rnnviz.gui.views.walk.network import WalkNetwork
+from rnnviz.gui.views.walk.position import NARROWEST, Position
 from rnnviz.gui.views.walk.sheet import Sheet, plain
+from rnnviz.gui.views.walk.tally import Tally
 from rnnviz.gui.views.walk.typeset import lines_of
 from rnnviz.i18n import tr
 from rnnviz.model.inputs import OneHot
@@ -37,8 +41,11 @@ class WalkView(View):
     def build(self) -> None:
         self.position = Position(self.inspection, self)
         self.network = WalkNetwork(self.inspection, self.position)
-        self.tally, self.sheet = Tally(self.inspection, self.position), Sheet()
-        self.player, self.picker, key = Player(), EntryPicker(), ColourKey(self.inspection, "s")
+        self.tally = Tally(self.inspection, self.position)
+        self.sheet = Sheet()
+        self.player = Player()
+        self.picker = EntryPicker()
+        key = ColourKey(self.inspection, "s")
         self.caption = label(style="hint", rich=True)
         self._walk: Walk | None = None
         self._written: tuple[Stage, WeightIndex, list[Equation]] | None = None
@@ -77,33 +84,29 @@ class WalkView(View):
         self.inspection.option_changed.connect(self._on_option)
 
     def refresh(self, frame: Frame) -> None:
-        route, entry = self._route(frame), self._entry(frame)
+        route = self._route(frame)
+        entry = self._entry(frame, route)
+        t = route.t
         chosen = self.inspection.options.walk_stage
-        stage, t = route.nearest(*chosen or ("total" if self.figure else "input", 0)), route.t
-        if not self.figure and (chosen is None or (stage.kind in OF_THE_LOSS and chosen[1] != t)):
+        if chosen is not None:
+            stage = route.nearest(*chosen)
+        else:
+            stage = route.first("total") if self.figure else route.stages[0]
+        other_loss = chosen is not None and stage.kind in OF_THE_LOSS and chosen[1] != t
+        if not self.figure and (chosen is None or other_loss):
             self.inspection.set_option("walk_stage", stage)
-        self.position.move(stage, t)
+        self.position.move(route, stage)
         if stage.kind in UPDATING and self.session.running:  # it needs the optimizer's memory
             self.session.set_running(False)
-        hint = words.explanation(frame, stage, t)
-        self.set_heading(
-            words.title(frame, stage, t, entry.matrix),
-            hint if self.figure else f"{hint} {words.invitation(stage)}",
-        )
-        self.player.show_stage(stage.kind)
-        self.picker.show_entry(entry, frame.model.matrix(entry.matrix).shape)
+        hint = words.explanation(frame, route, stage)
+        if not self.figure:
+            hint += " " + words.invitation(route, stage)
+        self.set_heading(formulas.title(frame, route, stage, entry.matrix), hint)
+        self.player.show_stage(stage.kind, route.kinds)
+        shape = frame.model.matrix(entry.matrix).shape
+        self.picker.show_entry(entry, shape, frame.model.cell.has_W)
         self.picker.setVisible(not stage.forward and not self.figure)
-        if stage.forward:
-            caption = html(
-                tr("Click a step to go to it. The backward pass will follow E<sub>{t}</sub>."), t=t
-            )
-        else:
-            caption = html(
-                tr("the terms of ∂E<sub>{t}</sub>/∂{entry}"),
-                t=t,
-                entry=words.entry_name(frame, entry),
-            )
-        self.caption.setText("" if self.figure and stage.forward else caption)
+        self.caption.setText(self._caption(frame, stage, t, entry))
         self._request_numbers(frame, stage, t, entry)
 
     def table(self, frame: Frame) -> Table:
@@ -115,8 +118,8 @@ class WalkView(View):
                 for j in lines_of(block.columns, block.values.shape[1])
             ]
         if (found := self.tally.found) and not self.position.stage.forward:
-            name, *place = self._entry(frame)
-            rows += [(f"{name} term k={k}", *place, term) for k, term in enumerate(found.terms)]
+            name, *place = self._entry(frame, self._route(frame))
+            rows += [(f"{name} term k={k}", *place, found.terms[k]) for k in sorted(found.steps)]
             rows.append((f"{name} sum of terms", *place, found.total))
             rows.append((f"{name} finite difference", *place, found.finite_difference))
         return Table(("quantity", "row", "column", "value"), rows)
@@ -139,39 +142,56 @@ class WalkView(View):
         super().hideEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, (kind, step) = Qt.Key, self.position.stage
-        onward = 1 if self.position.stage.forward else -1
-        actions = {
+        key = Qt.Key
+        actions: dict[int, Callable[[], object]] = {
             key.Key_Right: partial(self._step_by_hand, 1),
             key.Key_Left: partial(self._step_by_hand, -1),
-            key.Key_PageDown: partial(self.go_to, kind, step + onward),
-            key.Key_PageUp: partial(self.go_to, kind, step - onward),
-            key.Key_Home: partial(self.go_to, "input", 0),
-            key.Key_F: partial(self.go_to, "input", 0),
+            key.Key_PageDown: partial(self._advance_a_step, 1),
+            key.Key_PageUp: partial(self._advance_a_step, -1),
+            key.Key_Home: self._go_to_start,
+            key.Key_F: self._go_to_start,
             key.Key_B: partial(self.go_to, "error", 0),
             key.Key_End: partial(self.go_to, "total", 0),
             key.Key_P: self.player.play.toggle,
         }
-        actions.get(event.key(), event.ignore)()  # type: ignore[call-overload]
+        actions.get(event.key(), event.ignore)()
 
     def _route(self, frame: Frame) -> Route:
-        adam = frame.model.settings.optimizer == "adam"
-        return Route(frame.passage, self.inspection.selected, frame.model.cell, adam)
+        return Route(frame.model, frame.passage, self.inspection.selected)
 
-    def _entry(self, frame: Frame) -> WeightIndex:
-        """The chosen one, brought inside this model's matrix."""
-        name, *place = self.inspection.options.walk_entry
-        name = "U" if name == "U" else "W"
-        shape = frame.model.matrix(name).shape
-        return WeightIndex(
-            name, *(max(0, min(i, n - 1)) for i, n in zip(place, shape, strict=True))
-        )
+    def _entry(self, frame: Frame, route: Route) -> WeightIndex:
+        """The chosen one, or the nearest that this chain has."""
+        name, row, column = self.inspection.options.walk_entry
+        if name == "W" and not frame.model.cell.has_W:
+            name = "U"
+            column = self._column_with_a_gradient(frame, route, column)
+        rows, columns = frame.model.matrix(name).shape
+        return WeightIndex(name, max(0, min(row, rows - 1)), max(0, min(column, columns - 1)))
+
+    def _column_with_a_gradient(self, frame: Frame, route: Route, column: int) -> int:
+        """Most columns of a one-hot U belong to tokens that the text lacks, and have none."""
+        if isinstance(frame.chain.x, OneHot):
+            return int(frame.passage.input_ids[route.steps_back[0]])
+        return column
+
+    def _caption(self, frame: Frame, stage: Stage, t: int, entry: WeightIndex) -> str:
+        if not stage.forward:
+            name = words.entry_name(frame, entry)
+            caption = html(tr("the terms of ∂E<sub>{t}</sub>/∂{entry}"), t=t, entry=name)
+        elif self.figure:
+            caption = ""
+        else:
+            text = tr("Click a step to go to it. The backward pass will follow E<sub>{t}</sub>.")
+            caption = html(text, t=t)
+        chain = chain_name(frame.model, frame.model.chain)
+        return f"<b>{chain}</b>&nbsp; {caption}" if chain else caption
 
     def _request_numbers(self, frame: Frame, stage: Stage, t: int, entry: WeightIndex) -> None:
         # While training goes on, the last numbers stand until the next ones come.
-        subject = (self.session.run if self.session.running else frame, t, entry)
+        subject = (self.session.run if self.session.running else frame, frame.model.chain, t, entry)
         if subject != self._subject:
-            self._subject, self.tally.found = subject, None
+            self._subject = subject
+            self.tally.found = None
             self._patience.start()
 
         def read(walk: Walk) -> None:
@@ -231,11 +251,19 @@ class WalkView(View):
     def _on_picked(self, entry: WeightIndex) -> None:
         if (frame := self.inspection.frame) is None:
             return
-        turned_to_U = entry.matrix == "U" and self._entry(frame).matrix == "W"
-        if turned_to_U and isinstance(frame.chain.x, OneHot):
-            # Most of U's columns belong to tokens that the text lacks, and have no gradient.
-            entry = entry._replace(column=int(frame.passage.input_ids[self.position.t]))
+        route = self._route(frame)
+        if entry.matrix == "U" and self._entry(frame, route).matrix == "W":
+            entry = entry._replace(column=self._column_with_a_gradient(frame, route, entry.column))
         self._choose_entry(entry)
+
+    def _go_to_start(self) -> None:
+        if (frame := self.inspection.frame) is not None:
+            self.go_to(*self._route(frame).stages[0])
+
+    def _advance_a_step(self, by: int) -> None:
+        if (frame := self.inspection.frame) is not None:
+            route = self._route(frame)
+            self.go_to(*route.moved_a_step(route.nearest(*self.position.stage), by))
 
     def _advance(self, by: int) -> None:
         if (frame := self.inspection.frame) is not None:
@@ -248,9 +276,15 @@ class WalkView(View):
 
     def _jump(self, kind: str, to_start: bool) -> None:
         here = self.position.stage
-        same_pass = Stage(kind, 0).forward == here.forward
-        self.go_to(kind, 0 if to_start else here.step if same_pass else self.position.t)
-        self.player.show_stage(self.position.stage.kind)
+        forward = Stage(kind, 0).forward
+        if to_start and forward:
+            self._go_to_start()
+        elif forward == here.forward:
+            self.go_to(kind, self.position.step)
+        else:
+            self.go_to(kind, self.position.t)
+        if (route := self.position.route) is not None:  # the click has toggled its button
+            self.player.show_stage(self.position.stage.kind, route.kinds)
 
     def _play(self, playing: bool) -> None:
         if not playing:
@@ -258,7 +292,7 @@ class WalkView(View):
             return
         self.clock.start()
         if self.position.stage.kind == "after":
-            self.go_to("input", 0)
+            self._go_to_start()
         else:
             self._tick()
 

@@ -1,110 +1,54 @@
-"""What each stage of the walk is called, and why it is so."""
+"""What each stage of the walk means, in words."""
 
 import math
 
-from rnnviz.analysis.notation import Notation, from_above, state_gradient, top_state
+from rnnviz.analysis.track import Track
+from rnnviz.analysis.traits import Has
 from rnnviz.analysis.walk.numbers import EntrySum, WeightIndex
-from rnnviz.analysis.walk.stages import AT_EACH_K, UPDATING, Stage
-from rnnviz.gui.kit import theme
+from rnnviz.analysis.walk.stages import Route, Stage
 from rnnviz.gui.kit.formatting import exact, html, number, shown
 from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.views.common.network_parts import decoder_reads
 from rnnviz.gui.views.walk.typeset import Account
 from rnnviz.i18n import tr
-from rnnviz.model.cells.diagram import sub
-from rnnviz.model.cells.equations import activations
 from rnnviz.model.cells.slopes import paths
 from rnnviz.model.inputs import OneHot
 
-_T = "<sup>T</sup>"
 _LONGEST_TOKEN = 16
 
 
-def title(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
-    if stage.forward:
-        where, colour = tr("Forward, t = {t}", t=stage.step), "blue"
-    elif stage.kind in UPDATING:
-        where, colour = tr("The update"), "green"
-    elif stage.kind in AT_EACH_K:
-        where, colour = tr("Backward, k = {k}", k=stage.step), "orange"
-    else:
-        where, colour = tr("Backward, t = {t}", t=t), "orange"
-    tint = theme.colour(colour).name()
-    return (
-        f"<span style='color:{tint}'>{where}</span>&nbsp;&nbsp; {_formula(frame, stage, t, matrix)}"
+def explanation(frame: Frame, route: Route, stage: Stage) -> str:
+    model = frame.model
+    passage = frame.passage
+    t = route.t
+    k = route.column(stage) if stage.kind == "top" else stage.step
+    read = route.track.at(k).vocabulary(model)
+    text = (
+        _about_the_moment(frame, route, stage)
+        or _about_the_wiring(frame, route, stage)
+        or _about_the_cell(frame, stage.kind)
+        or _about_the_answer(frame, stage.kind)
+        or _usual_words(stage.kind)
     )
-
-
-def _formula(frame: Frame, stage: Stage, t: int, matrix: str) -> str:
-    k, cell, bias = stage.step, frame.model.cell, frame.model.settings.bias
-    x, s, a, c, y, guess, z = (sub(symbol, k) for symbol in "xsacyôz")
-    old, dE, error = sub("s", k - 1), f"∂{sub('E', t)}", f"{guess} − {y}"
-    total = f"W {old} + U {x}" + bias * f" + {sub('b', 's')}"
-    delta, g, earlier = f"δ({t},{k})", state_gradient(cell, t, k), state_gradient(cell, t, k - 1)
-    named = " = ".join(dict.fromkeys((g, f"{dE}/∂{s}")))
-    decayed = "(1 − ηλ) W" if frame.model.settings.weight_decay else "W"
-    delta_W = "δ′" if cell.apart else "δ"
-    top = top_state(frame.model, k)
-    formulas = {
-        "input": f"{x} → U {x}",
-        "state": f"{a} = {total}",
-        "cell": ",&nbsp; ".join(map(Notation(cell, k, bias).equation, cell.state[::-1])),
-        "output": f"{guess} = softmax(V {top}{bias * (' + ' + sub('b', 'o'))})",
-        "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
-        "error": f"{dE}/∂{z} = {error}",
-        "dV": f"{dE}/∂V = ({error}) {top}{_T}",
-        "top": f"{named} = V{_T}({error})",
-        "term": f"{delta} = {sub('f′', k) if paths(cell).plain else f'∂{s}/∂{a}'} ⊙ {g}",
-        "term_W": tr("W's term: {formula}", formula=f"{delta_W}({t},{k}) {old}{_T}"),
-        "term_U": tr("U's term: {formula}", formula=f"{delta} {x}{_T}"),
-        "clip": "G = κ ∂Ē/∂W,&nbsp; κ = min(1, θ / ‖∇Ē‖)",
-        "descend": f"W′ = {decayed} − η G",
-        "adam": f"W′ = {decayed} − η m̂ / (√v̂ + ε)",
-        "after": "ΔE = E′ − E",
-        "back": f"{earlier} = W{_T} {delta_W}({t},{k})",
-        "total": f"{dE}/∂W = {sub('Σ', 'k')} {delta_W}({t},k) {sub('s', 'k-1')}{_T}"
-        if matrix == "W"
-        else f"{dE}/∂U = {sub('Σ', 'k')} δ({t},k) {sub('x', 'k')}{_T}",
-    }
-    activated = activations(cell).values()
-    if len(functions := {function for _, function in activated}) == 1:
-        symbols = ", ".join(Notation(cell, k, bias).symbol(symbol) for symbol, _ in activated)
-        formulas["state"] = f"{symbols} = {functions.pop()}({total})"
-    if "c" in cell.state:
-        formulas["term"] = f"{dE}/∂{c},&nbsp; {delta} = {dE}/∂{a}"
-    elif not paths(cell).unit_by_unit:
-        formulas["term"] = f"{delta} = {dE}/∂{a}"
-    if "s_before" in paths(cell).direct:
-        formulas["back"] += f" + {cell.keep_gate if cell.notes else f'∂{s}/∂{old}'} ⊙ {g}"
-    if not frame.model.at_top:
-        formulas["top"] = f"{named} = {from_above(frame.model, t, k)}"
-        formulas["back"] += f" + {from_above(frame.model, t, k - 1)}"
-    return formulas[stage.kind]
-
-
-def explanation(frame: Frame, stage: Stage, t: int) -> str:
-    k, passage, tokens = stage.step, frame.passage, frame.model.vocabulary.tokens
-    x, y = (
-        shown(tokens[ids[k]])[:_LONGEST_TOKEN] for ids in (passage.input_ids, passage.target_ids)
-    )
-    text = _special_case(frame, stage) or _usual_words(stage.kind)
+    if stage.kind == "input" and route.track.is_decoder:
+        text = f"{decoder_reads(frame, k)} {text}"
     if stage.kind in ("term", "term_U") and t - k > frame.reach:
         text += " " + tr("Training drops this step's terms: its chains stop at k = {stop}.")
-    uniform = number(math.log(len(tokens)))
     return html(
         text,
         t=t,
         k=k,
-        before=str(k - 1).replace("-", "−"),
-        x=x,
-        y=y,
-        uniform=uniform,
+        before=str(route.track.previous(k)).replace("-", "−"),
+        x=shown(read.tokens[passage.input_ids[k]])[:_LONGEST_TOKEN],
+        y=shown(model.outputs.tokens[passage.target_ids[k]])[:_LONGEST_TOKEN],
+        uniform=number(math.log(model.architecture.outputs)),
         stop=t - frame.reach,
     )
 
 
-def invitation(stage: Stage) -> str:
+def invitation(route: Route, stage: Stage) -> str:
     """What to do here, for the window but not for a figure."""
-    if stage == ("input", 0):
+    if stage == route.stages[0]:
         return tr("Press → for the next stage.")
     return tr("Click any entry.") if stage.kind == "total" else ""
 
@@ -118,6 +62,34 @@ def _usual_words(kind: str) -> str:
         "state": tr(
             "The new state mixes the previous state, through W, with the input. The same W and "
             "U serve at every step."
+        ),
+        "handover": tr(
+            "The decoder starts from the state in which the encoder finished. From here on, the "
+            "weights are the decoder's own."
+        ),
+        "scores": tr(
+            "Each row of h is the encoder's state at one step. Its score is its dot product with "
+            "the decoder's state, and softmax turns the scores into weights α that add up to 1."
+        ),
+        "context": tr(
+            "The context ĥ is the average of the encoder's states, weighted by α. V reads it "
+            "together with the decoder's state."
+        ),
+        "to_context": tr(
+            "Half of V's columns read the context. The error goes back through those, and so "
+            "into attention."
+        ),
+        "to_scores": tr(
+            "The gradient goes back to each weight α, and then through the softmax. The weights "
+            "must add up to 1, so only its difference from the weighted mean m counts."
+        ),
+        "to_encoder": tr(
+            "Each encoder state was used twice, in the context and in its score, so it gets two "
+            "parts, straight from this step. The scores also send a part to the decoder's state."
+        ),
+        "term_own": tr(
+            "The cell has learned parameters of its own. They serve at every step, so each step "
+            "adds a term to their gradient too."
         ),
         "output": tr(
             "V gives every token a score z. Softmax turns the scores into probabilities that "
@@ -180,13 +152,16 @@ def _usual_words(kind: str) -> str:
     }[kind]
 
 
-def _special_case(frame: Frame, stage: Stage) -> str | None:
-    if stage == ("term_W", 0) and frame.passage.start is None:
+def _about_the_moment(frame: Frame, route: Route, stage: Stage) -> str | None:
+    """A chain's first step, a what-if, or an update that is not the run's own."""
+    track = route.track
+    from_zero = frame.passage.start is None and not track.is_decoder
+    at_zero_state = from_zero and stage.step == track.steps[0]
+    if stage.kind == "term_W" and at_zero_state:
         return tr(
-            "W's term at k = 0 is exactly zero, because s<sub>−1</sub> = 0 and W had nothing to "
-            "act on. This is not a vanishing gradient."
+            "W's term at k = {k} is exactly zero, because s<sub>{before}</sub> = 0 and W had "
+            "nothing to act on. This is not a vanishing gradient."
         )
-    cell = frame.model.cell
     if stage.kind == "descend" and frame.model.settings.optimizer == "adam":
         return tr(
             "Plain gradient descent would move each weight against its gradient, by the learning "
@@ -196,37 +171,158 @@ def _special_case(frame: Frame, stage: Stage) -> str | None:
         return tr(
             "A what-if sets some units, whatever these equations give. No gradient passes those."
         )
-    if stage.kind in ("top", "back") and not frame.model.at_top:
+    cell = frame.model.cell
+    if stage.kind == "state" and at_zero_state and cell.has_W and "state" not in cell.notes:
         return tr(
-            "This layer's state feeds the layer above as well as the next step. So at every step "
-            "a gradient comes down through that layer's U, and joins any that comes back in time."
+            "The state starts as s<sub>{before}</sub> = 0, so at the first step W adds nothing."
         )
-    if stage.kind == "input" and frame.model.chain:
+    return None
+
+
+def _about_the_wiring(frame: Frame, route: Route, stage: Stage) -> str | None:
+    if stage.kind == "top":
+        return _about_the_first_gradient(route)
+    if stage.kind == "back":
+        return _about_the_step_back(route, stage.step)
+    track = route.track
+    shape = track.shape
+    if stage.kind == "input" and len(track.chain.below) > 1:
+        return tr("This layer's input x joins the states of both directions in the layer below.")
+    if stage.kind == "input" and track.chain.below:
         return tr("This layer's input x is the state that the layer below has just worked out.")
-    if stage.kind in cell.notes:
-        return tr(cell.notes[stage.kind])
-    if stage.kind == "back" and paths(cell).direct:
-        return tr(
-            "Two paths lead back. One goes through W<sup>T</sup>. The other bypasses W, and "
-            "lasts while its slope is near 1."
-        )
-    if not isinstance(frame.chain.x, OneHot) and stage.kind == "input":
+    if stage.kind == "input" and not isinstance(frame.chain.x, OneHot):
         return tr("The input “{x}” is that token's vector, and U takes that into the cell.")
-    if not isinstance(frame.chain.x, OneHot) and stage.kind == "term_U":
+    if stage.kind == "term_U" and not isinstance(frame.chain.x, OneHot):
         return tr("What U did at step {k} alone: an immediate derivative too.")
-    if stage == ("state", 0) and frame.passage.start is None:
-        return tr("The state starts as s<sub>−1</sub> = 0, so at the first step W adds nothing.")
+    if stage.kind == "state" and track.is_reverse and not shape.cell.blocks and shape.cell.has_W:
+        return tr(
+            "This chain reads from right to left, so its previous state is s<sub>{before}</sub>. "
+            "It has a W and a U of its own."
+        )
+    if stage.kind == "handover" and shape.bidirectional:
+        return tr(
+            "The decoder starts from the sum of the states in which the encoder's two directions "
+            "finished. From here on, the weights are the decoder's own."
+        )
+    if stage.kind == "scores" and shape.bidirectional:
+        return tr(
+            "Each row of h is the sum of the encoder's two directions at one step. Its score is "
+            "its dot product with the decoder's state, and softmax turns the scores into weights α."
+        )
+    if stage.kind == "output" and shape.bidirectional and shape.one_verdict:
+        return tr(
+            "V reads each direction's last state, so both have seen the whole text. It gives "
+            "every label a score z, and softmax turns the scores into probabilities."
+        )
+    return None
+
+
+def _about_the_first_gradient(route: Route) -> str | None:
+    track = route.track
+    shape = track.shape
+    if shape.decoder and not track.is_decoder:
+        return tr(
+            "The gradient has gone back through the decoder, which started from this state, and "
+            "now crosses into the encoder. It joins any that comes from attention or from above."
+        )
+    if track.above and not track.answers_as_it_goes:
+        return tr(
+            "The layer above reads this one in both directions, so E<sub>{t}</sub> depends on "
+            "every step here. The way back starts at this chain's last step, k = {k}."
+        )
+    if track.above:
+        return _from_the_layer_above()
+    if shape.attention:
+        return tr(
+            "The decoder's state acts in two ways: V reads it, and it sets attention's scores. "
+            "So its gradient has two parts."
+        )
+    if track.is_reverse:
+        return tr(
+            "The error goes back through the half of V that reads this direction, into "
+            "s<sub>{k}</sub>. This chain read from the right, so the gradient goes to the right."
+        )
+    return None
+
+
+def _about_the_step_back(route: Route, k: int) -> str | None:
+    track = route.track
+    shape = track.shape
+    if track.previous(k) == "start":
+        return tr(
+            "The decoder started from the encoder's last state, so here the gradient crosses into "
+            "the encoder. Choose the encoder as the layer to follow it there."
+        )
+    if track.above:
+        return _from_the_layer_above()
+    if shape.attention and track.index in shape.encoder_top:
+        return tr(
+            "Besides what comes back in time, each encoder state gets a gradient straight from "
+            "attention. That part does not fade with distance."
+        )
+    return None
+
+
+def _from_the_layer_above() -> str:
+    return tr(
+        "This layer's state feeds the layer above as well as the next step. So at every step "
+        "a gradient comes down through that layer's U, and joins any that comes back in time."
+    )
+
+
+def _about_the_cell(frame: Frame, kind: str) -> str | None:
+    cell = frame.model.cell
+    if kind in cell.notes:
+        return tr(cell.notes[kind])
+    if cell.has_W:
+        if kind == "back" and paths(cell).direct:
+            return tr(
+                "Two paths lead back. One goes through W<sup>T</sup>. The other bypasses W, and "
+                "lasts while its slope is near 1."
+            )
+        return None
+    return {
+        "state": tr(
+            "In this cell, a depends on the input alone. The previous state comes in only "
+            "through the cell's own step."
+        ),
+        "term_U": tr(
+            "What U did at step {k} alone. This is the immediate derivative: the previous state "
+            "is held fixed, because the earlier steps have terms of their own."
+        ),
+        "back": tr(
+            "The only way back in time is through the cell's own step. What that step keeps of "
+            "the state decides how long the gradient lasts."
+        ),
+    }.get(kind)
+
+
+def _about_the_answer(frame: Frame, kind: str) -> str | None:
+    labels = Has.LABELS in frame.model.has
+    if kind == "output" and labels:
+        return tr(
+            "V gives every label a score z. Softmax turns the scores into probabilities that "
+            "add up to 1."
+        )
+    if kind == "loss" and frame.passage.own:
+        return tr(
+            "No answer was given, so the model's own, “{y}”, stands in for the truth. The loss, "
+            "in nats, looks only at its probability; a uniform guess would cost {uniform}."
+        )
+    if kind == "loss" and labels:
+        return tr(
+            "The true label is “{y}”. The loss, in nats, looks only at the probability given to "
+            "it; a uniform guess would cost {uniform}."
+        )
     return None
 
 
 def entry_name(frame: Frame, entry: WeightIndex) -> str:
     """As plain text."""
-    by_token = entry.matrix == "U" and isinstance(frame.chain.x, OneHot)
-    column = (
-        shown(frame.model.vocabulary.tokens[entry.column])[:_LONGEST_TOKEN]
-        if by_token
-        else entry.column
-    )
+    column = str(entry.column)
+    if entry.matrix == "U" and isinstance(frame.chain.x, OneHot):
+        tokens = Track.of(frame.model, frame.passage).vocabulary(frame.model).tokens
+        column = shown(tokens[entry.column])[:_LONGEST_TOKEN]
     return f"{entry.matrix}[{entry.row}, {column}]"
 
 
