@@ -47,6 +47,11 @@ class Rows(NamedTuple):
         return self._replace(state_top=self.tops[layer])
 
     @property
+    def below(self) -> float:
+        """The top of the next row down, which is the input or a row of states."""
+        return min((top for top in self.tops if top > self.state_top), default=self.input_top)
+
+    @property
     def state_middle(self) -> float:
         return self.state_top + self.state_size / 2
 

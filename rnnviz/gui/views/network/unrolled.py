@@ -17,10 +17,11 @@ from rnnviz.gui.kit.painting import (
     draw_outline,
     draw_upright,
     ink,
+    text_width,
 )
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
-from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, gutters
 from rnnviz.gui.views.network.arrows import arrow_strengths, arrow_style, draw_gradient_arrow
 from rnnviz.gui.views.network.wiring import Wiring
 from rnnviz.i18n import tr
@@ -227,7 +228,6 @@ class UnrolledCanvas(StepCanvas):
         if t is None or self.compact:
             return None
         rows = self.rows()
-        wiring = self.wiring(rows)
         track = self.track
         box = self.state_box(t, rows)
         y = point.y()
@@ -236,8 +236,7 @@ class UnrolledCanvas(StepCanvas):
             return "V"
         if t not in track.columns:
             return None
-        below = wiring.box(track.index - 1, t).top() if track.is_reverse else None
-        if near and rows.state_bottom < y < (below or wiring.from_below(track, t)[0].y()):
+        if near and rows.state_bottom < y < rows.below:
             return "U"
         beside = not box.left() <= point.x() <= box.right()
         on_the_way = beside and rows.state_top - 12 < y < rows.state_middle + 2
@@ -326,7 +325,9 @@ class UnrolledCanvas(StepCanvas):
         for row, top in enumerate(rows.tops):
             name = parts.row_name(self.frame.model, row)
             if top == rows.state_top:
-                name = f"<b style='color:{theme.colours.blue}'>{name}</b>"
+                if text_width(name, 11, True) < gutters()[0] - 6:
+                    name = f"<b>{name}</b>"
+                name = f"<span style='color:{theme.colours.blue}'>{name}</span>"
             self.draw_gutter_label(painter, top + rows.state_size / 2, name)
 
     def _draw_wiring(self, painter: QPainter, t: int, rows: parts.Rows) -> None:
@@ -390,8 +391,8 @@ class UnrolledCanvas(StepCanvas):
             painter.drawText(box, CENTRE, "V")
         for t in named("U", own):
             _, end = wiring.from_below(track, t)
-            gap = min((top for top in rows.tops if top > rows.state_top), default=rows.input_top)
-            painter.drawText(QRectF(end.x() + 5, end.y() - 1, line, gap - end.y() + 1), LEFT, "U")
+            box = QRectF(end.x() + 5, rows.state_bottom, line, rows.below - rows.state_bottom)
+            painter.drawText(box, LEFT, "U")
         for t in named("W", own[1:] if track.shape.cell.has_W else []):
             top = wiring.from_previous(track, t)[0].y() - line - 3
             painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")

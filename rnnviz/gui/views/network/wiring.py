@@ -67,7 +67,7 @@ class Wiring:
         rows = self._rows
         start = QPointF(self._state_box(k, rows).center().x(), rows.stack_top - 1)
         end = QPointF(self._state_box(t, rows).center().x() - 3, rows.guess_bottom + 2)
-        rise = min(rows.stack_top - rows.guess_top, abs(end.x() - start.x()) / 2)
+        rise = min(1.2 * (rows.stack_top - rows.guess_bottom), abs(end.x() - start.x()) / 2)
         path = QPainterPath(start)
         path.cubicTo(start - QPointF(0, rise), QPointF(end.x() - 30, rows.stack_top - 2), end)
         return path

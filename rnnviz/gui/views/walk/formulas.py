@@ -92,7 +92,8 @@ def _at_each_k(notation: Notation, t: int) -> dict[str, str]:
     dE = f"∂{sub('E', t)}"
     delta = f"δ({t},{k})"
     delta_for_W = f"δ′({t},{k})" if cell.apart else delta
-    s, a = sub("s", k), sub("a", k)
+    s = sub("s", k)
+    a = sub("a", k)
     g = state_gradient(cell, t, k)
 
     if not ways.unit_by_unit:

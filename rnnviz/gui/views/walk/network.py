@@ -94,10 +94,11 @@ class WalkNetwork(UnrolledCanvas):
         """c's own path, above the states. The gradient comes back along it too."""
         track = self.track
         y = rows.state_top - theme.px(7)
+        aside = theme.px(14) if track.shape.bidirectional else 0  # clear of the arrows that go up
         inset = theme.px(11) * track.direction
         for k in self.visible_steps(track.columns):
-            here = self.state_box(k, rows).left()
-            before = self.state_box(k - track.direction, rows).left()
+            here = self.state_box(k, rows).left() - aside
+            before = here - track.direction * self.axis.column
             start = QPointF(before + inset, y)
             end = QPointF(here - inset, y)
             colour = theme.colour("purple", 255 if self.position.has_reached("input", k) else 60)

@@ -281,6 +281,12 @@ def _about_the_cell(frame: Frame, kind: str) -> str | None:
                 "lasts while its slope is near 1."
             )
         return None
+    direct = paths(cell).direct
+    if kind == "back" and direct and "s_before" not in direct:
+        return tr(
+            "This cell does not read its previous s, so nothing goes back along s. The gradient "
+            "goes back along the other parts of the state."
+        )
     return {
         "state": tr(
             "In this cell, a depends on the input alone. The previous state comes in only "
