@@ -6,6 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 
+from rnnviz.gui.files.animation import Animation
+from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.kit.formatting import exact
 from rnnviz.gui.views.network.cell_diagram import CellCanvas
 from rnnviz.text.sources import PastedText
@@ -112,3 +114,20 @@ def test_inside_opens_the_encoder_at_its_steps_and_the_decoder_at_its_own(open_w
         assert exact(state[0, 0]) in canvas.describe(box.center())
     lab.inspection.select(3)
     assert canvas.diagram().nodes["s_before"].name == "s<sub>start</sub>"
+
+
+def test_the_animation_of_a_translator_goes_through_attention_both_ways(open_wiring):
+    lab = open_wiring("attentive translator")
+    lab.inspection.set_text("cat → cat", 1)
+    lab.settle()
+    figure = Figure(lab.session, "walk")
+    with lab.qtbot.waitSignal(figure.ready, timeout=30_000):
+        pass
+    animation = Animation(lab.session, figure)
+    kinds = []
+    animation.progressed.connect(lambda _: kinds.append(figure.view.position.stage.kind))
+    with lab.qtbot.waitSignal(animation.finished, timeout=60_000):
+        pass
+    figure.close_for_good()
+    assert (kinds[0], kinds[-1]) == ("handover", "total")
+    assert {"scores", "context", "to_scores", "to_encoder"} <= set(kinds)

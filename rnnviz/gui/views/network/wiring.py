@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainterPath
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.track import Track
+from rnnviz.gui.kit import theme
 from rnnviz.gui.views.common.network_parts import Rows
 
 Arrow = tuple[QPointF, QPointF]
@@ -76,7 +77,7 @@ class Wiring:
         """From a reverse encoder's last state, at step 0, over its row to the decoder's first."""
         last = self.box(track.index, 0)
         first = self.box(track.index - 1, track.passage.source)
-        y = last.top() - 3
+        y = last.top() + min(-3, 0.28 * last.height() - theme.px(17))  # above the letter W
         path = QPainterPath(QPointF(last.right() - 3, last.top()))
         path.lineTo(last.right(), y)
         path.lineTo(first.left() - _ASIDE, y)

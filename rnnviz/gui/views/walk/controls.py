@@ -69,7 +69,7 @@ class Player(QWidget):
             "term_own": (tr("for cell"), tr("This step's term for the cell's own parameters")),
             "total": (tr("sum"), tr("The total, beside a finite difference")),
             "clip": (tr(in_context("stage", "clip")), tr("Clipping the gradient")),
-            "descend": (tr("update"), tr("The update of the weights")),
+            "descend": (tr(in_context("stage", "update")), tr("The update of the weights")),
             "after": (tr("result"), tr("The loss before and after")),
         }
         self.stops = {kind: self._stop(kind, *texts) for kind, texts in stops.items()}

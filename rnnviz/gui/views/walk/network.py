@@ -25,6 +25,7 @@ from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.walk.position import Position, draw_band
 from rnnviz.model.cells.diagram import sub
 
+_ROOM_FOR_C = 24  # with smaller states, c's path would run through the letter W
 _VEIL = 232  # its opacity, out of 255
 
 
@@ -69,7 +70,7 @@ class WalkNetwork(UnrolledCanvas):
             self._draw_way_back(painter, rows)
         if stage.kind in (*ATTENDING, "output", *ATTENDING_BACK):
             self.draw_attention(painter, rows, stage.step)
-        if "c" in self.frame.model.cell.state:
+        if "c" in self.frame.model.cell.state and rows.state_size >= theme.px(_ROOM_FOR_C):
             self._draw_cell_line(painter, rows)
         self._light(painter, rows)
 
