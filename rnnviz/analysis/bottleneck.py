@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from rnnviz.analysis.flow import walk_without_attention
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import at_features, read_passage
 from rnnviz.model.arrays import Floats, norms
-from rnnviz.model.bptt import from_the_head, walk_back
+from rnnviz.model.bptt import all_losses
 
 
 def gradient_at_inputs(
@@ -17,9 +18,6 @@ def gradient_at_inputs(
     top = model.architecture.encoder_top
     readout.gradient[np.arange(len(passage)) != t] = 0
     with np.errstate(all="ignore"):
-        gradients = from_the_head(record, at_features(record, readout))
-        if not through_attention:
-            for index in top:
-                gradients[index].state[:] = 0
-        walk_back(record, gradients)
+        walk = all_losses if through_attention else walk_without_attention
+        gradients = walk(record, at_features(record, readout))
         return norms(np.hstack([gradients[index].state[0, :, 0] for index in top]))

@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 from rnnviz.analysis.update import Box
 from rnnviz.model.arrays import Floats
 
-STEPS, TARGET = 50, 0.5
-RATE, CLIP, UPDATES = 0.02, 1.0, 12
+STEPS = 50
+TARGET = 0.5
+RATE = 0.02
+CLIP = 1.0
+UPDATES = 12
 BOX: Box = (-0.3, 0.8, 0.7, 1.3)  # b across, w up
 START = (-0.17, 1.1)
 
@@ -21,20 +24,24 @@ def loss_and_gradient(b: ArrayLike, w: ArrayLike) -> tuple[Floats, Floats]:
     states = [np.zeros_like(b)]
     for _ in range(STEPS):
         states.append(np.tanh(w * states[-1] + b))
-    g, gradient = 2 * (states[-1] - TARGET), np.zeros((2, *b.shape))
-    for s, before in zip(states[:0:-1], states[-2::-1], strict=True):
-        delta = g * (1 - s**2)
-        gradient += delta, delta * before
+    g = 2 * (states[-1] - TARGET)
+    gradient = np.zeros((2, *b.shape))
+    for t in reversed(range(1, STEPS + 1)):
+        delta = g * (1 - states[t] ** 2)
+        gradient[0] += delta
+        gradient[1] += delta * states[t - 1]
         g = w * delta
     return (states[-1] - TARGET) ** 2, gradient
 
 
 def descend(start: tuple[float, float], clip: float | None) -> Floats:
-    """The path of plain gradient descent: a row of b, w, E and the gradient's norm an update."""
-    at, path = np.array(start), []
+    """The path of plain gradient descent: b, w, E and the gradient's norm at each update."""
+    at = np.array(start)
+    path = []
     for _ in range(UPDATES + 1):
         loss, gradient = loss_and_gradient(*at)
         norm = float(np.hypot(*gradient))
         path.append((*at, loss, norm))
-        at = at - RATE * gradient * (clip / norm if clip and norm > clip else 1)
+        scale = clip / norm if clip and norm > clip else 1
+        at = at - RATE * gradient * scale
     return np.array(path)

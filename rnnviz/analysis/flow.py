@@ -1,37 +1,53 @@
-"""How the gradient's size changes with the distance t - k, on held-out text."""
+"""How the gradient's size changes as it goes back along a chain, on held-out data.
+
+Distance is counted against the chain's own direction of reading, from the step at which a loss's
+gradient enters it. In a translator's encoder, that is the state that the decoder starts from.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from rnnviz.analysis.gradient_samples import gradient_at_features, last_losses, single_losses
 from rnnviz.analysis.model import Model
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats, Ints, norms
-from rnnviz.model.bptt import ChainGradient, all_losses
+from rnnviz.model.bptt import (
+    Gradients,
+    all_losses,
+    from_the_head,
+    one_step_earlier,
+    step_back,
+    walk_back,
+)
 from rnnviz.model.cells.packing import call_step_back, input_names
 from rnnviz.model.cells.slopes import paths
 from rnnviz.model.chain import ChainRecord
-from rnnviz.model.output import read_out
+from rnnviz.model.network import Record, read
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.labelled import Labelled
-from rnnviz.tasks.spans import sentence_spans
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.state import Checkpoint
 
-WARM_UP = 20  # steps read first, so that a carried state is a typical one
 BINS = 10
-_FARTHEST = (40, 200)  # on running text: the window, within these bounds
-_CHAINS = (4, 64)
-_PRODUCTS, _VALUES = 1e9, 1e6  # bounds on one pass's time and memory
+_FEWEST_LOSSES = 4
+_MOST_LOSSES = 64
+_MOST_PRODUCTS = 1e9  # bounds one pass's time
+_MOST_VALUES = 1e6  # and its memory
 _MOMENTS_APART = 1.2  # each one's update is at least this many times the last
 _of_moments: "WeakKeyDictionary[Weights, dict[int, Flow]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class SlopeHistogram:
-    """What lets a gradient through each unit: |∂s/∂a|, or the gate that keeps the state."""
+    """What lets a gradient through each unit.
+
+    That is the gate that keeps the state, if the cell names one. Otherwise it is |∂s/∂a|, or in a
+    cell without W the share of its old state that a unit keeps.
+    """
 
     shares: Floats  # of all units at all steps, in BINS equal bins
     top: float  # where the last bin ends: 1, unless the slopes go beyond that
@@ -41,52 +57,72 @@ class SlopeHistogram:
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """Each array is indexed by the distance t - k, and is a mean over the losses followed."""
+    """Each array is indexed by distance, and is a mean over the losses that reach that far."""
 
-    by_distance: Floats  # ‖∂E_t/∂s_k‖; for an LSTM, of s and c joined into one vector
+    by_distance: Floats  # the norm at the whole state: for an LSTM, s and c joined into one vector
     state: Floats  # ‖∂E_t/∂s_k‖
-    cell: Floats | None  # ‖∂E_t/∂c_k‖, for an LSTM
+    cell: Floats | None  # the same for the rest of the state, such as an LSTM's c
+    without_attention: Floats | None  # `state` by way of the decoder's first state alone
     counts: Ints  # how many of the losses have a step that far back
-    step_factor: Floats  # what the next step back multiplies the mean by
+    step_factor: Floats  # what the next step back multiplies the gradient by
     # For a plain RNN, the two factors whose product that is.
     activation_factor: Floats | None  # mean ‖δ(t,k)‖ / mean ‖g(t,k)‖
     w_factor: Floats | None  # mean ‖Wᵀ δ(t,k)‖ / mean ‖δ(t,k)‖
     slopes: SlopeHistogram | None  # None if the cell mixes its units, and so has no such slopes
-    by_layer: Floats  # `by_distance` for every layer, (layers, distances)
+    by_layer: Floats  # `by_distance` for this direction in every layer, (layers, distances)
+
+
+def feeds_decoder(model: Model) -> bool:
+    """Whether the inspected chain is part of a translator's encoder."""
+    return model.architecture.decoder and model.chains[model.chain].role != "decoder"
 
 
 def gradient_flow(model: Model, progress: Progress = no_progress) -> Flow:
     """Follows a fixed sample of held-out losses back, each on its own and never truncated."""
-    inputs, lengths, targets, farthest = _sample(model)
-    # A mean of one or two long sentences would be mostly chance.
-    farthest = min(farthest, int(np.sort(lengths)[-max(1, len(lengths) // 12)]) - 1)
-    last = lengths - 1
-    sequences = np.arange(len(lengths))
+    shape = model.architecture
+    batch, farthest = single_losses(model, partial(_affordable, shape))
     with np.errstate(all="ignore"):
-        record = model.unroll(inputs)
-        at_features = np.zeros_like(record.features)
-        readout = read_out(model.weights, record.features[last, sequences], targets)
-        at_features[last, sequences] = readout.gradient
+        record = read(model.weights, batch, model.hold())
+        at_features = gradient_at_features(record, batch)
         progress(0.4)
         gradients = all_losses(record, at_features)
         progress(0.8)
-        distance = last - np.arange(len(inputs))[:, None]
-        counts = (last >= np.arange(farthest + 1)[:, None]).sum(axis=1)
-        sizes = np.array([_summed_norms(one, distance, farthest) for one in gradients]) / counts
-        delta, after_W, joined, *parts = sizes[model.chain]
-        # Below the top, the gradient from the layer above joins in at every step.
-        plain = paths(model.cell).plain and model.at_top
-        further = after_W if plain else np.append(joined[1:], np.nan)
+
+        distance = _distances(model, record, last_losses(batch))
+        steps = _Steps(distance, farthest)
+        chain = record.chains[model.chain]
+        gradient = gradients[model.chain]
+        whole = steps.mean_of_state(gradient.state)
+
+        activation_factor = w_factor = None
+        step_factor: Floats
+        if paths(model.cell).plain:
+            delta = steps.mean(gradient.delta)
+            after_W = steps.mean(gradient.earlier[0])
+            activation_factor = delta / whole
+            w_factor = after_W / delta
+            step_factor = after_W / whole
+        else:
+            step_factor = _step_factor(record, gradients, model.chain, steps)
+
+        without_attention = None
+        if shape.attention and feeds_decoder(model):
+            alone = walk_without_attention(record, at_features)
+            without_attention = steps.mean(alone[model.chain].state[0])
+
+        role = model.chains[model.chain].role
+        layers = [gradients[i] for i, other in enumerate(model.chains) if other.role == role]
         return Flow(
-            by_distance=joined,
-            state=parts[0],
-            cell=parts[1] if len(parts) == 2 else None,
-            counts=counts,
-            step_factor=further / joined,
-            activation_factor=delta / joined if plain else None,
-            w_factor=after_W / delta if plain else None,
-            slopes=_histogram(record.chains[model.chain], *np.nonzero(distance >= 0)),
-            by_layer=sizes[:, 2],
+            by_distance=whole,
+            state=steps.mean(gradient.state[0]),
+            cell=steps.mean_of_state(gradient.state[1:]) if shape.state_depth > 1 else None,
+            without_attention=without_attention,
+            counts=steps.counts,
+            step_factor=step_factor,
+            activation_factor=activation_factor,
+            w_factor=w_factor,
+            slopes=_histogram(chain, *np.nonzero(distance >= 0)),
+            by_layer=np.array([steps.mean_of_state(layer.state) for layer in layers]),
         )
 
 
@@ -108,75 +144,86 @@ def flow_over_training(
     return flows
 
 
-def side_by_side(starts: Ints, lengths: Ints) -> Ints:
-    """The positions of stretches of a text, (T, B). A short one repeats its last position."""
-    positions: Ints = starts + np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
-    return positions
+def walk_without_attention(record: Record, at_features: Floats) -> Gradients:
+    """The walk back, leaving out what attention hands straight to the encoder's states."""
+    gradients = from_the_head(record, at_features)
+    for index in record.weights.architecture.encoder_top:
+        gradients[index].state[:] = 0
+    return walk_back(record, gradients)
 
 
-def pick(among: int, count: int) -> Ints:
-    """At most `count` different indices: at random, but the same ones every time."""
-    return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
+def _affordable(shape: Architecture, steps: int) -> int:
+    width = max(shape.stacked, shape.state_depth * shape.hidden // 2)
+    rows = min(_MOST_PRODUCTS / shape.step_cost, _MOST_VALUES / width)
+    return int(np.clip(rows / (steps * len(shape.chains)), _FEWEST_LOSSES, _MOST_LOSSES))
 
 
-def _sample(model: Model) -> tuple[Ints, Ints, Ints, int]:
-    """Inputs side by side, their lengths, the target at the end of each, and how far to go back."""
-    if isinstance(task := model.task, Labelled):
-        examples = model.corpus.examples[1]
-        batch = task.batch(
-            examples, pick(len(examples), _affordable(model, task.longest)).astype(np.intp)
-        )
-        assert batch.lengths is not None
-        targets = batch.targets[batch.lengths - 1, np.arange(len(batch.lengths))]
-        return batch.inputs, batch.lengths, targets, len(batch.inputs)
-    ids, settings, edge = model.corpus.valid, model.settings, model.vocabulary.boundary
-    steps, last_only = len(ids) - 1, settings.outputs == "last"
-    farthest = settings.window - 1 if last_only else int(np.clip(settings.window, *_FARTHEST))
-    if model.task.read_whole or (last_only and settings.state == "reset"):
-        starts, lengths = sentence_spans(ids, True, edge)
-        chosen = pick(len(starts), _affordable(model, int(lengths.max())))
-        starts, lengths = starts[chosen], lengths[chosen]
-        farthest = int(lengths.max())
-    else:
-        longest = farthest + 1 + WARM_UP
-        first = min(farthest, steps - 1) if settings.state == "carry" else 0
-        last = first + pick(steps - first, _affordable(model, longest))
-        starts = np.maximum(last + 1 - longest, 0)
-        if settings.state == "reset":
-            sentences, _ = sentence_spans(ids, False, edge)
-            starts = np.maximum(starts, sentences[sentences.searchsorted(last, "right") - 1])
-        lengths = last + 1 - starts
-    return ids[side_by_side(starts, lengths)], lengths, ids[starts + lengths], farthest
+def _distances(model: Model, record: Record, losses: Ints) -> Ints:
+    """Of each step of the inspected chain, (T, B). It is negative for those that do not count."""
+    k = np.arange(len(record.chains[model.chain].steps))[:, None]
+    entry = losses
+    if feeds_decoder(model) or model.architecture.one_verdict:
+        entry = record.last_steps(model.chain)
+    if model.chains[model.chain].role == "reverse":
+        return np.where(k < record.lengths, k - entry, -1)
+    return np.asarray(entry - k)
 
 
-def _affordable(model: Model, steps: int) -> int:
-    shape = model.architecture
-    rows = min(_PRODUCTS / shape.step_cost, _VALUES / shape.stacked)
-    return int(np.clip(rows / (steps * len(shape.chains)), *_CHAINS))
+class _Steps:
+    """The steps of one chain that are measured, for taking means by distance."""
+
+    def __init__(self, distance: Ints, farthest: int) -> None:
+        reaches = distance.max(axis=0)
+        # A mean of one or two long sentences would be mostly chance.
+        farthest = min(farthest, int(np.sort(reaches)[-max(1, len(reaches) // 12)]))
+        self.k, self.b = np.nonzero((distance >= 0) & (distance <= farthest))
+        self.distance = distance[self.k, self.b]
+        self.goes_further = self.distance < reaches[self.b]
+        self.counts = np.bincount(self.distance)
+
+    def total(self, sizes: Floats) -> Floats:
+        return np.bincount(self.distance, sizes).astype(np.float64)
+
+    def mean(self, vectors: Floats) -> Floats:
+        """The mean norm at each distance. `vectors` is (T, B, n)."""
+        return self.total(norms(vectors[self.k, self.b])) / self.counts
+
+    def state_norms(self, state: Floats) -> Floats:
+        """With its parts joined into one vector. `state` is (P, T, B, H)."""
+        return np.asarray(np.hypot.reduce(norms(state[:, self.k, self.b])))
+
+    def mean_of_state(self, state: Floats) -> Floats:
+        return self.total(self.state_norms(state)) / self.counts
 
 
-def _summed_norms(gradient: ChainGradient, distance: Ints, farthest: int) -> Floats:
-    """By distance: of δ, Wᵀδ, the whole state's gradient, that of s, and that of any more state."""
-    k, b = np.nonzero((distance >= 0) & (distance <= farthest))
-    parts = norms(gradient.state[:, k, b])
-    sizes = [norms(gradient.delta[k, b]), norms(gradient.earlier[0, k, b])]
-    sizes += [np.hypot.reduce(parts), parts[0]]
-    if len(parts) > 1:
-        sizes.append(np.hypot.reduce(parts[1:]))
-    return np.array([np.bincount(distance[k, b], size, farthest + 1) for size in sizes])
+def _step_factor(record: Record, gradients: Gradients, index: int, steps: _Steps) -> Floats:
+    """What each step hands back, over what it was given, for the losses that have both steps.
+
+    This leaves out any gradient that joins from the layer above or from attention.
+    """
+    handed = one_step_earlier(record, gradients)[index]
+    # This adds the paths within a state, such as from an LSTM's s to its c.
+    step_back(record.chains[index], handed, steps.k, steps.b)
+    after = steps.total(steps.state_norms(handed.state))
+    before = steps.total(np.where(steps.goes_further, steps.state_norms(gradients[index].state), 0))
+    return np.append(after[1:] / before[:-1], np.nan)
 
 
 def _histogram(chain: ChainRecord, t: Ints, b: Ints) -> SlopeHistogram | None:
     cell = chain.cell
+    at_state = np.zeros_like(chain.after[:, t, b])
     if cell.keep_gate:
         values = chain.signals[cell.keep_gate][t, b]
-    elif paths(cell).unit_by_unit:
-        at_state = np.zeros_like(chain.after[:, t, b])
-        at_state[0] = 1
-        by_s = call_step_back(cell, *chain.at(t, b), at_state)
-        values = np.abs(np.hstack([by_s[name] for name in input_names(cell)]))
-    else:
+    elif not paths(cell).unit_by_unit:
         return None
+    elif cell.has_W:
+        at_state[0] = 1
+        slopes = call_step_back(cell, *chain.at(t, b), at_state)
+        values = np.abs(np.hstack([slopes[name] for name in input_names(cell)]))
+    else:
+        at_state[-1] = 1
+        slopes = call_step_back(cell, *chain.at(t, b), at_state)
+        values = np.abs(slopes.get(f"{cell.state[-1]}_before", np.zeros_like(at_state[0])))
     top = float(np.ceil(values[np.isfinite(values)].max(initial=1)))
     counts, _ = np.histogram(values, BINS, (0, top))
     always_shut = (values < top / BINS).all(axis=0).mean()

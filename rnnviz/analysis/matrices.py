@@ -1,5 +1,6 @@
 """A matrix with its gradient, the names of its rows and columns, and an overview that fits."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
-from rnnviz.i18n import translatable
+from rnnviz.analysis.traits import Has
+from rnnviz.i18n import in_context, translatable
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 
@@ -45,40 +48,67 @@ class MatrixPair:
     typical: tuple[float, ...]  # the magnitudes that nearly all of each overview stays under
 
 
+def shown_parameters(shape: Architecture) -> tuple[str, ...]:
+    """Those that the views draw for one chain: the matrices, and the cell's own parameters."""
+    matrices = ("U", "W", "V") if shape.cell.has_W else ("U", "V")
+    return (*matrices, *shape.own_parameters)
+
+
+def as_matrix(values: Floats) -> Floats:
+    """A vector becomes one column."""
+    return values[:, None] if values.ndim == 1 else values
+
+
+def group_to_fit(shape: tuple[int, ...], room: tuple[int, int]) -> tuple[int, int]:
+    """How many rows and columns must share a cell, for at most `room` of each."""
+    return math.ceil(shape[0] / room[0]), math.ceil(shape[1] / room[1])
+
+
 def matrix_pair(
     model: Model, passage: Passage, name: str, room: tuple[int, int], progress: Progress
 ) -> MatrixPair:
     """`room` is the most rows and columns that the overviews may have."""
-    architecture, truncate = model.weights.architecture, model.settings.truncate
-    chain, outputs, hidden = (
-        model.chains[model.chain],
-        model.outputs.tokens,
-        architecture.hidden,
-    )
-    tokens = outputs if chain.role == "decoder" else model.vocabulary.tokens
-    inputs = Axis(translatable("input token, commonest first"), len(tokens), tokens)
-    if architecture.input_size(chain):
-        inputs = Axis(translatable("entry of the input vector"), model.matrix("U").shape[1])
-    gates = model.cell.blocks or ("",)
-    title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
-    driven = Axis(title, architecture.stacked, gates=gates)
-    rows, columns = {
-        "U": (driven, inputs),
-        "W": (driven, Axis(translatable("from unit, a step earlier"), hidden)),
-        "V": (
-            Axis(translatable("predicted token, commonest first"), len(outputs), outputs),
-            Axis(translatable("from unit"), model.stored.V.shape[1]),
-        ),
-    }[name]
-    gradient = text_gradient(model, passage, truncate)
-    entries = model.matrix(name), gradient.named[model.parameter(name)]
+    truncate = model.settings.truncate
+    rows, columns = _axes(model, name)
+    gradient = text_gradient(model, passage, truncate).named[model.parameter(name)]
+    entries = as_matrix(model.matrix(name)), as_matrix(gradient)
     progress(0.5)
-    group = -(-rows.length // room[0]), -(-columns.length // room[1])
+    group = group_to_fit(entries[0].shape, room)
     overviews = tuple(strongest(matrix, group) for matrix in entries)
     typical = tuple(map(_typical, overviews))
     return MatrixPair(
         name, rows, columns, entries, truncate, bool(model.intervention), group, overviews, typical
     )
+
+
+def _axes(model: Model, name: str) -> tuple[Axis, Axis]:
+    """Of its rows and its columns."""
+    shape = model.architecture
+    rows, columns = as_matrix(model.matrix(name)).shape
+    if name in shape.own_parameters:
+        down = Axis(translatable(in_context("matrix", "row")), rows)
+        return down, Axis(translatable(in_context("matrix", "column")), columns)
+    if name == "V":
+        outputs = translatable("predicted token, commonest first")
+        if Has.LABELS in model.has:
+            outputs = translatable("predicted label")
+        features = translatable("from unit")
+        if shape.attention:
+            features = translatable("from unit: the state, then the context")
+        elif len(shape.head_chains) > 1:
+            features = translatable("from unit: forward, then backward")
+        return Axis(outputs, rows, model.outputs.tokens), Axis(features, columns)
+
+    gates = model.cell.blocks or ("",)
+    title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
+    units = Axis(title, rows, gates=gates)
+    chain = model.chains[model.chain]
+    if name == "W":
+        return units, Axis(translatable("from unit, a step earlier"), columns)
+    if shape.input_size(chain):
+        return units, Axis(translatable("entry of the input vector"), columns)
+    vocabulary = model.outputs if chain.role == "decoder" else model.vocabulary
+    return units, Axis(translatable("input token, commonest first"), columns, vocabulary.tokens)
 
 
 def strongest(matrix: Floats, group: tuple[int, int]) -> Floats:

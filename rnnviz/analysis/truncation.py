@@ -1,22 +1,25 @@
-"""How far the truncated gradient of W and U lies from the full one, for each limit K."""
+"""How far the truncated gradient lies from the full one, for each limit K.
+
+K counts every step through time on a gradient's way: along a chain in either direction, and from a
+decoder's first step into the encoder. Going down a layer, or along attention, takes no step.
+"""
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from rnnviz.analysis.flow import WARM_UP, pick, side_by_side
+from rnnviz.analysis.gradient_samples import gradient_at_features, last_losses, training_like_batch
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.model.architecture import Architecture
-from rnnviz.model.arrays import Floats, Ints, as_rows, norms
+from rnnviz.model.arrays import Floats, as_rows, norms
 from rnnviz.model.batch import Batch
 from rnnviz.model.bptt import Gradients, all_losses, by_distance, from_the_head, one_step_earlier
 from rnnviz.model.cells.packing import for_U, for_W
 from rnnviz.model.network import Record, read
-from rnnviz.model.output import read_out
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.spans import scored_steps, sentence_spans
 
 _SAMPLE_PRODUCTS = 1e9  # fewer windows are read beyond this much work,
 _MOST_PRODUCTS = 3e10  # and beyond this, fewer limits are tried
@@ -26,26 +29,34 @@ _MOST_WINDOWS = 32
 
 @dataclass(frozen=True, eq=False)
 class TruncationCost:
-    """Indexed by K, up to `steps` - 1, or less far for a long text in a large model.
+    """Indexed by K, up to `longest_path`, or less far for a long text in a large model.
 
-    The gradients of W and U are joined into one vector. NaN where it is zero or overflows.
+    The gradients of every W and U, and of the cell's own parameters, are joined into one vector.
+    A value is NaN where that vector is zero or overflows.
     """
 
     error: Floats  # ‖truncated - full‖ / ‖full‖
     angle: Floats  # between the two, in degrees
+    chain_error: Floats  # the same two for the inspected chain's weights alone
+    chain_angle: Floats
     windows: int  # how many sequences the gradient sums over
     steps: int  # in the longest of them
+    longest_path: int  # from this K on, nothing is dropped
 
 
 def truncation_cost(
     model: Model, passage: Passage | None = None, progress: Progress = no_progress
 ) -> TruncationCost:
-    """For the passage, or else for one fixed batch of held-out windows."""
+    """For the passage, or else for one fixed batch of held-out data."""
     with np.errstate(all="ignore"):
-        batch = _held_out_batch(model) if passage is None else passage.as_batch()
-        record = read(model.weights, batch, model.hold(None if passage is None else 0))
+        if passage is None:
+            batch = held_out_batch(model)
+            record = read(model.weights, batch, model.hold())
+        else:
+            batch = passage.as_batch()
+            record = model.record_of(passage)
         steps, windows = record.all_features.shape[:2]
-        at_features = _at_features(record, batch)
+        at_features = gradient_at_features(record, batch)
         gradient = _JoinedGradient(record)
 
         # Taking every step's total gradient back once more leaves only the terms from further away.
@@ -55,75 +66,83 @@ def truncation_cost(
         tails = map(gradient, by_distance(record, one_step_earlier(record, whole)))
         terms = map(gradient, by_distance(record, from_the_head(record, at_features)))
 
+        longest_path = _longest_path(record, batch)
         work = steps * windows * _row_cost(model.architecture)
-        limits = min(steps, max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / work)))
+        limits = min(longest_path + 1, max(_FEWEST_LIMITS, int(_MOST_PRODUCTS / work)))
+        own = gradient.place_of(model.chain)
         nothing = np.zeros_like(full)
         kept = nothing
         costs = []
         for limit in range(limits):
             progress(limit / limits)
             kept = kept + next(terms, nothing)
-            costs.append(_compare(kept, next(tails, nothing), full))
-    error, angle = np.array(costs).T
-    return TruncationCost(error, angle, windows, steps)
+            dropped = next(tails, nothing)
+            of_network = _compare(kept, dropped, full)
+            of_chain = of_network
+            if len(model.chains) > 1:
+                of_chain = _compare(kept[own], dropped[own], full[own])
+            costs.append((*of_network, *of_chain))
+    error, angle, chain_error, chain_angle = np.array(costs).T
+    return TruncationCost(error, angle, chain_error, chain_angle, windows, steps, longest_path)
+
+
+def held_out_batch(model: Model) -> Batch:
+    return training_like_batch(model, partial(_affordable, model))
 
 
 class _JoinedGradient:
-    """Gives the gradients of every W and U as one vector."""
+    """Gives the gradients of each chain's W, U and own parameters as one vector."""
 
     def __init__(self, record: Record) -> None:
-        self._cell = record.weights.architecture.cell
+        self._shape = record.weights.architecture
         self._states = [_narrowed(as_rows(chain.before[0])) for chain in record.chains]
         self._inputs = [
             _narrowed(as_rows(chain.x.entries(chain.x.used_columns()))) for chain in record.chains
         ]
 
     def __call__(self, gradients: Gradients) -> Floats:
+        cell = self._shape.cell
         parts = []
         for gradient, states, inputs in zip(gradients, self._states, self._inputs, strict=True):
             delta = as_rows(gradient.delta)
-            if self._cell.has_W:
-                parts.append(for_W(self._cell, delta).T @ states)
-            parts.append(for_U(self._cell, delta).T @ inputs)
+            if cell.has_W:
+                parts.append(for_W(cell, delta).T @ states)
+            parts.append(for_U(cell, delta).T @ inputs)
+            parts += [terms.sum(axis=(0, 1)) for terms in gradient.own.values()]
         return np.concatenate([part.reshape(-1) for part in parts])
+
+    def place_of(self, index: int) -> slice:
+        """Where one chain's part lies in the vector."""
+        first = sum(self._size_of(earlier) for earlier in range(index))
+        return slice(first, first + self._size_of(index))
+
+    def _size_of(self, index: int) -> int:
+        columns: int = self._inputs[index].shape[1]
+        if self._shape.cell.has_W:
+            columns += self._states[index].shape[1]
+        own = sum(math.prod(shape) for shape in self._shape.own_parameters.values())
+        return self._shape.stacked * columns + own
+
+
+def _longest_path(record: Record, batch: Batch) -> int:
+    """The most steps through time that any part of the gradient takes."""
+    shape = record.weights.architecture
+    steps = record.lengths - 1
+    if shape.bidirectional:  # it can turn round in each layer, and cross the text again
+        steps = steps * shape.layers
+    if shape.decoder:
+        steps = steps + last_losses(batch) + 1
+    return int(steps.max())
+
+
+def _affordable(model: Model, steps: int) -> int:
+    windows = _SAMPLE_PRODUCTS / (steps**2 / 2 * _row_cost(model.architecture))
+    return int(np.clip(windows, 1, min(model.settings.batch, _MOST_WINDOWS)))
 
 
 def _row_cost(shape: Architecture) -> int:
     """Roughly, the multiplications for one step of every chain."""
     return len(shape.chains) * (shape.step_cost + 128 * shape.stacked)
-
-
-def _held_out_batch(model: Model) -> Batch:
-    """Windows as training cuts them."""
-    ids, settings, whole = model.corpus.valid, model.settings, model.task.read_whole
-    last_only, steps = settings.outputs == "last", len(ids) - 1
-    carried = not whole and settings.state == "carry"
-    starts: Ints
-    lengths: Ints
-    if carried:
-        window = min(settings.window, steps)
-        warm_up = min(WARM_UP, steps - window)
-        starts = np.arange(warm_up, steps - window + 1, window)
-        lengths = np.full(len(starts), window)
-    else:
-        starts, lengths = sentence_spans(ids, last_only, model.vocabulary.boundary)
-        lengths = lengths if whole else np.minimum(lengths, settings.window)
-    affordable = _SAMPLE_PRODUCTS / (int(lengths.max()) ** 2 / 2 * _row_cost(model.architecture))
-    chosen = pick(len(starts), int(np.clip(affordable, 1, min(settings.batch, _MOST_WINDOWS))))
-    starts, lengths, start = starts[chosen], lengths[chosen], None
-    if carried and warm_up:
-        start = model.unroll(ids[starts + np.arange(-warm_up, 0)[:, None]]).final_state()
-    at = side_by_side(starts, lengths)
-    return Batch(ids[at], ids[at + 1], scored_steps(len(at), lengths, last_only), start)
-
-
-def _at_features(record: Record, batch: Batch) -> Floats:
-    """g(t,t), zero where there is no loss."""
-    scored = np.ones(batch.targets.shape, bool) if batch.scored is None else batch.scored
-    gradient = np.zeros_like(record.features)
-    readout = read_out(record.weights, record.features[scored], batch.targets[scored])
-    gradient[scored] = readout.gradient
-    return gradient
 
 
 def _narrowed(rows: Floats) -> Floats:
@@ -137,8 +156,9 @@ def _compare(kept: Floats, dropped: Floats, full: Floats) -> tuple[float, float]
     size, kept_size, dropped_size = (float(norms(vector)) for vector in (full, kept, dropped))
     if not 0 < size < math.inf:
         return math.nan, math.nan
-    # The two parts lean equally far off the whole, and the shorter shows it more precisely.
-    direction, shorter = full / size, kept if kept_size < dropped_size else dropped
+    direction = full / size
+    # Both parts have the same length across that direction. The shorter gives it more precisely.
+    shorter = kept if kept_size < dropped_size else dropped
     across = float(norms(shorter - (shorter @ direction) * direction))
     angle = math.degrees(math.atan2(across, float(kept @ direction))) if kept_size else math.nan
     return dropped_size / size, angle

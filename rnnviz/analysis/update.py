@@ -26,8 +26,11 @@ class Rehearsal:
     """
 
     def __init__(self, model: Model, passage: Passage, checkpoint: Checkpoint) -> None:
-        self.model, self.passage, self.checkpoint = model, passage, checkpoint
-        self.settings, self.losses = model.settings, int(passage.scored.sum())
+        self.model = model
+        self.passage = passage
+        self.checkpoint = checkpoint
+        self.settings = model.settings
+        self.losses = int(passage.scored.sum())
         self.gradient = self.mean_gradient(model)
         self.norm = math.sqrt(dot(self.gradient, self.gradient))
         clip = self.settings.clip
@@ -44,7 +47,8 @@ class Rehearsal:
         """Adam's m̂ and v̂ after this gradient: running means of it and of its square."""
         if not self.memory:
             return None
-        count, betas = self.checkpoint.optimizer_count + 1, (Adam.BETA_1, Adam.BETA_2)
+        count = self.checkpoint.optimizer_count + 1
+        betas = (Adam.BETA_1, Adam.BETA_2)
         m, v = (
             mix(((1 - beta) / (1 - beta**count), store))
             for beta, store in zip(betas, self.memory, strict=True)
@@ -92,15 +96,18 @@ Box = tuple[float, float, float, float]  # left, right, bottom, top
 def loss_surface(update: Rehearsal, box: Box | None, progress: Progress = no_progress) -> Surface:
     """On a plane that holds the step, and the unclipped step too."""
     start = update.model.weights
-    ends = {"clipped": update.after, "unclipped": update.unclipped}
-    ends = {"step": update.after} if update.scale == 1 else ends
+    if update.scale == 1:
+        ends = {"step": update.after}
+    else:
+        ends = {"clipped": update.after, "unclipped": update.unclipped}
     moves = {name: mix((1, end), (-1, start)) for name, end in ends.items()}
     with np.errstate(all="ignore"):
         first = _unit(next(iter(moves.values())))
         second = _across([*moves.values()][-1], first)
         if second is None:  # then take the way that the gradient turns
             second = _across(update.mean_gradient(update.model_with(update.after)), first)
-        second = second or mix((0, first))
+        if second is None:  # the gradient does not turn either
+            second = mix((0, first))
 
         def loss(a: float, b: float) -> float:
             weights = mix((1, start), (a, first), (b, second))
@@ -114,8 +121,10 @@ def loss_surface(update: Rehearsal, box: Box | None, progress: Progress = no_pro
         left, right, bottom, top = box or (-reach / 2, 1.5 * reach, -reach, reach)
         work = 8 * start.architecture.size + len(update.passage) * (start.dense.size + 1e5)
         side = int(np.clip(math.sqrt(_PLANE_WORK / work), 7, 31))
-        a, b = np.linspace(left, right, side), np.linspace(bottom, top, side)
-        plane, along = np.empty((side, side)), np.linspace(left, right, 3 * side)
+        a = np.linspace(left, right, side)
+        b = np.linspace(bottom, top, side)
+        plane = np.empty((side, side))
+        along = np.linspace(left, right, 3 * side)
         for i, j in np.ndindex(plane.shape):
             progress(i / side)
             plane[i, j] = loss(a.item(i), b.item(j))
@@ -126,7 +135,8 @@ def loss_surface(update: Rehearsal, box: Box | None, progress: Progress = no_pro
 def mix(*terms: tuple[float, Weights]) -> Weights:
     """The sum of each factor times its weights, in float64."""
     (factor, first), *rest = terms
-    table, dense = np.float64(factor) * first.table, np.float64(factor) * first.dense
+    table = np.float64(factor) * first.table
+    dense = np.float64(factor) * first.dense
     for factor, weights in rest:
         table += np.float64(factor) * weights.table
         dense += np.float64(factor) * weights.dense

@@ -19,7 +19,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         metavar="FILE.npz",
-        help="your own dU, dW and dV for this text; a likely mistake is named",
+        help="your own gradients for this text, such as dU and dV; a likely mistake is named",
     )
     options.add_json(parser)
 
@@ -28,13 +28,14 @@ def run(arguments: Namespace) -> int:
     model = Model.of(load_run(arguments.run), arguments.best)
     passage = model.passage(arguments.text)
     if arguments.against is None:
-        subject, checks = tr("BPTT against finite differences"), check_gradient(model, passage)
+        subject = tr("BPTT against finite differences")
+        checks = check_gradient(model, passage)
     else:
         subject = tr("{file} against BPTT", file=arguments.against)
         checks = compare_with(model, passage, arguments.against)
     passed = all(check.passed for check in checks)
     if arguments.json:
-        matrices = [vars(c) | {"note": c.note and str(c.note)} for c in checks]
+        matrices = [vars(c) | {"note": str(c.note) if c.note else None} for c in checks]
         output.show_json({"passed": passed, "matrices": matrices})
     else:
         rows = [(tr("gradient"), tr("relative error"), tr("result"))]

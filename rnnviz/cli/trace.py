@@ -21,7 +21,7 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--npz",
         metavar="FILE",
-        help="write the weights U, W, V and the gradients dU, dW, dV of E = sum of E_t",
+        help="write the weights, such as U, and the gradients of E = sum of E_t, such as dU",
     )
     parser.add_argument(
         "--no-answers",
@@ -41,15 +41,17 @@ def run(arguments: Namespace) -> None:
     outputs = options.outputs_of(arguments, arguments.run)
     if arguments.npz is not None:
         outputs.check(arguments.npz, NPZ)
-    saved, text, best = load(arguments.run), arguments.text, arguments.best
+    saved = load(arguments.run)
+    text = arguments.text
+    best = arguments.best
     trace = saved.trace(text, layer=arguments.layer, best=best)
     if arguments.npz is not None:
         gradients = {}
         if not arguments.no_answers:
             gradients = saved.gradients(text, truncate=truncate, best=best)
-        ids = trace.input_ids, trace.target_ids
+        steps = trace.input_ids, trace.target_ids, trace.scored
         weights = saved.weights(best=best)
-        outputs.write(arguments.npz, NPZ, lambda to: save_gradients(to, *ids, weights, gradients))
+        outputs.write(arguments.npz, NPZ, lambda to: save_gradients(to, *steps, weights, gradients))
         output.say(tr("Saved {name}.", name=arguments.npz))
     elif arguments.no_answers:
         raise UsageError(Message("--no-answers goes with --npz."), "rnnviz trace")

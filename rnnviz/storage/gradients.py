@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.storage.atomic import atomic_write
 
 
@@ -14,10 +14,13 @@ def save_gradients(
     path: str | Path,
     input_ids: Ints,
     target_ids: Ints,
+    scored: Flags,
     weights: Mapping[str, Floats],
     gradients: Mapping[str, Floats],
 ) -> None:
     arrays: dict[str, Any] = {"input_ids": input_ids, "target_ids": target_ids}
+    if not scored.all():  # then E cannot be worked out without knowing which steps have a loss
+        arrays["scored"] = scored
     arrays |= {name: array.astype(np.float64) for name, array in weights.items()}
     arrays |= {f"d{name}": array for name, array in gradients.items()}
     with atomic_write(path) as file:

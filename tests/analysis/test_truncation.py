@@ -47,7 +47,7 @@ def test_a_sentence_matches_the_plain_equations(cell, vector_size, outputs):
 @pytest.mark.parametrize("choices", [{}, {"state": "reset"}, {"outputs": "last", "hidden": 40}])
 def test_held_out_windows_match_the_gradient_that_training_would_take(cell, choices):
     model = small_model(5, cell=cell, **choices)
-    batch, cost = module._held_out_batch(model), truncation_cost(model)
+    batch, cost = module.held_out_batch(model), truncation_cost(model)
     assert (cost.steps, cost.windows) == batch.inputs.shape
     assert cost.steps == 8 and cost.windows > 1
     wholes = [

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.lib import format as npy
 
 from rnnviz.analysis.check.course_layouts import Layout, gate_sorter, layout_of
+from rnnviz.analysis.matrices import shown_parameters
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
 
 OUTPUT_LAYER = ("V", "b_o")
-_REQUIRED = ("U", "W", "V")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, TokenError, ValueError, EOFError, RuntimeError)
 
 
@@ -27,7 +28,16 @@ class Answers(NamedTuple):
     course: str
 
 
-def read_answers(path: Path, shapes: Mapping[str, tuple[int, ...]], cell: Cell) -> Answers:
+def required_gradients(architecture: Architecture) -> list[str]:
+    """The arrays that a student's file must hold."""
+    return [f"d{name}" for name in shown_parameters(architecture)]
+
+
+def read_answers(
+    path: Path, shapes: Mapping[str, tuple[int, ...]], architecture: Architecture
+) -> Answers:
+    cell = architecture.cell
+    required = required_gradients(architecture)
     try:
         with zipfile.ZipFile(path) as archive:
             stored = {name.removesuffix(".npy") for name in archive.namelist()}
@@ -39,8 +49,9 @@ def read_answers(path: Path, shapes: Mapping[str, tuple[int, ...]], cell: Cell) 
                 theirs = [f"d{one}" for one in layout.names.get(name, ())]
                 if f"d{name}" in stored - claimed:
                     theirs = []
-                if absent := [one for one in theirs or [f"d{name}"] if one not in stored]:
-                    if name in _REQUIRED:
+                wanted = theirs or [f"d{name}"]
+                if absent := [one for one in wanted if one not in stored]:
+                    if f"d{name}" in required:
                         problem = Message("The file has no array {name}.", name=absent[0])
                         found.problems[name] = problem
                     continue
@@ -49,15 +60,18 @@ def read_answers(path: Path, shapes: Mapping[str, tuple[int, ...]], cell: Cell) 
                     found.problems[name] = answer
                 else:
                     found.arrays[name] = answer
+            names_of_W = {f"d{one}" for one in ("W", *layout.names.get("W", ()))}
+            if not cell.has_W and names_of_W & stored:
+                found.problems["W"] = Message("This cell has no W, so leave that array out.")
     except OSError as error:
         raise RnnvizError(
             "Cannot open the gradients in {path}: {cause}.", path=path, cause=error.strerror
         ) from error
     except _UNREADABLE as error:
         raise RnnvizError(
-            "{path} is not a readable .npz file. Write it with "
-            "numpy.savez(file, dU=dU, dW=dW, dV=dV).",
+            "{path} is not a readable .npz file. Write it with numpy.savez(file, {arrays}).",
             path=path,
+            arrays=", ".join(f"{name}={name}" for name in required),
         ) from error
     return found
 
@@ -72,7 +86,8 @@ def _read(
 ) -> Floats | Message:
     if not theirs:
         return _read_array(archive, f"d{name}", shape)
-    shape, blocks = (shape[0] // len(theirs), *shape[1:]), []
+    shape = (shape[0] // len(theirs), *shape[1:])
+    blocks = []
     for one in theirs:
         block = _read_array(archive, one, shape[::-1] if layout.transposed else shape)
         if isinstance(block, Message):

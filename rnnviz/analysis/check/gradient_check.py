@@ -16,7 +16,7 @@ from rnnviz.analysis.check.gradient_mistakes import (
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
-from rnnviz.i18n import Message
+from rnnviz.i18n import Message, plural
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.packing import split, split_state
 from rnnviz.model.network import Record, read
@@ -34,7 +34,7 @@ _FEWEST_STEPS = 4
 
 @dataclass(frozen=True)
 class MatrixCheck:
-    name: str  # U, W, V, a bias, or vectors
+    name: str  # of the parameter
     relative_error: float  # infinite where there is nothing to compare
     passed: bool
     note: Message | None = None  # the likely mistake, or how the check was limited
@@ -45,7 +45,7 @@ def check_gradient(
 ) -> tuple[MatrixCheck, ...]:
     """Compares untruncated BPTT with central differences along random directions."""
     weights = model.weights
-    # W is read afresh at every step, and V once for all of them.
+    # V multiplies all the steps at once, so it costs less for each step than the other matrices.
     affordable = int(_PRODUCTS_A_PASS / (weights.matrices.size - weights.V.size * 0.75))
     steps = min(len(passage), passage.source + max(_FEWEST_STEPS, affordable))
     while True:
@@ -57,9 +57,13 @@ def check_gradient(
     note = None
     if steps < len(passage):
         note = Message(
-            "Only the first {steps:,} steps were checked: over more, finite differences would "
-            "be too slow or too rough.",
-            steps=steps,
+            plural(
+                "Only the first step was checked: over more, finite differences would be too "
+                "slow or too rough.",
+                "Only the first {count:,} steps were checked: over more, finite differences would "
+                "be too slow or too rough.",
+                steps,
+            )
         )
     return tuple(MatrixCheck(n, error, error <= TOLERANCE, note) for n, error in errors.items())
 
@@ -67,10 +71,10 @@ def check_gradient(
 def compare_with(
     model: Model, passage: Passage, path: str | Path, progress: Progress = no_progress
 ) -> tuple[MatrixCheck, ...]:
-    """Compares dU, dW and dV in an .npz file, and any biases' gradients there, with BPTT."""
+    """Compares the gradients in an .npz file, such as dU and dV, with BPTT."""
     true = text_gradient(model, passage).named
     shapes = {name: gradient.shape for name, gradient in true.items()}
-    answers, problems, course = read_answers(Path(path), shapes, model.cell)
+    answers, problems, course = read_answers(Path(path), shapes, model.architecture)
     read_as = Message("It was read in the layout of {course}.", course=course) if course else None
     with np.errstate(all="ignore"):
         errors = {name: relative_error(answer, true[name]) for name, answer in answers.items()}
@@ -78,7 +82,7 @@ def compare_with(
         notes = problems | find_mistakes(model, passage, true, wrong, progress)
     return tuple(
         MatrixCheck(name, errors.get(name, math.inf), name not in notes, notes.get(name, read_as))
-        for name in true
+        for name in true | problems
         if name in answers or name in problems
     )
 
@@ -142,7 +146,8 @@ def _off_the_kinks(record: Record) -> list[Floats]:
 
 def _errors(model: Model, passage: Passage, progress: Progress) -> tuple[dict[str, float], bool]:
     """Each matrix's error, and whether the finite differences are steady enough to judge by."""
-    probe, rng = _Probe(model, passage), np.random.default_rng(0)
+    probe = _Probe(model, passage)
+    rng = np.random.default_rng(0)
     gradients = probe.compact(text_gradient(model, passage)).named
     # A slope under this is lost in rounding, so it is compared absolutely.
     floor = probe.rounding / _NUDGES[0] / TOLERANCE
@@ -156,7 +161,8 @@ def _errors(model: Model, passage: Passage, progress: Progress) -> tuple[dict[st
         directions = rng.standard_normal((_DIRECTIONS, *gradient[rows].shape))
         directions /= math.sqrt(directions[0].size)
         expected = np.tensordot(directions, gradient[rows], gradient.ndim)
-        measured, errors[name] = [], math.inf
+        measured = []
+        errors[name] = math.inf
         for nudge in _NUDGES:
             slopes = []
             for direction in directions:

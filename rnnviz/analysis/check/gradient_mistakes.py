@@ -40,18 +40,21 @@ def find_mistakes(
 
     def closer(name: str, gradient: Gradient, mistake: Message) -> bool:
         error, mistakes = closest(wrong[name], gradient[name])
-        if gain := error < found[name][0]:
+        is_closer = error < found[name][0]
+        if is_closer:
             found[name] = error, [*mistakes, mistake]
-        return gain
+        return is_closer
 
-    for mistake, gradient in wrong_gradients(model, passage) if open_cases else ():
-        progress(0)
-        for name in open_cases:
-            closer(name, gradient, mistake)
+    if open_cases:
+        for mistake, gradient in wrong_gradients(model, passage):
+            progress(0)
+            for name in open_cases:
+                closer(name, gradient, mistake)
     open_cases = {name for name in open_cases if found[name][0] > ANSWER_TOLERANCE}
     open_cases -= set(OUTPUT_LAYER)  # truncation does not touch those
-    for limit, truncated in enumerate(truncated_gradients(model, passage) if open_cases else ()):
-        progress(limit / len(passage))
+    truncations = truncated_gradients(model, passage) if open_cases else ()
+    for limit, truncated in enumerate(truncations):
+        progress(min(1, limit / len(passage)))
         mistake = Message(
             "It is truncated at K = {limit}: each loss goes back only that many steps.", limit=limit
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.analysis.check.answers import required_gradients
 from rnnviz.analysis.check.gradient_check import (
     TOLERANCE,
     MatrixCheck,
@@ -31,7 +32,7 @@ _LONGEST_QUOTE = 80
 
 
 def open_check_dialog(parent: QWidget, session: Session) -> None:
-    """On the weights that the run pauses with: a user's own gradient is for just those."""
+    """Pauses the run first, as a user's own gradient is right for only one set of weights."""
 
     def show() -> None:
         if (frame := session.inspection.frame) is not None:
@@ -45,7 +46,8 @@ class CheckDialog(WorkingDialog):
     def __init__(self, parent: QWidget, session: Session, frame: Frame) -> None:
         super().__init__(parent, session, tr("Check the gradient"))
         self._frame = frame
-        self.heading, self.results = label(style="title", wrap=True), label(wrap=True, rich=True)
+        self.heading = label(style="title", wrap=True)
+        self.results = label(wrap=True, rich=True)
         self.results.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.results.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sheet = button(
@@ -59,8 +61,9 @@ class CheckDialog(WorkingDialog):
             each.setAutoDefault(False)
         close = button(tr("Close"), self.reject)
         advice = tr(
-            "To check your own BPTT, save a sheet, work out dU, dW and dV from its weights for "
-            "this text, store those with numpy.savez, and compare."
+            "To check your own BPTT, save a sheet, work out {names} from its weights for "
+            "this text, store those with numpy.savez, and compare.",
+            names=", ".join(required_gradients(frame.model.architecture)),
         )
         body = column(
             self.heading,
@@ -100,10 +103,12 @@ class CheckDialog(WorkingDialog):
 
     def _show(self, praise: str, checks: tuple[MatrixCheck, ...]) -> None:
         if wrong := ", ".join(f"d{check.name}" for check in checks if not check.passed):
-            colour, verdict = "red", tr("These do not agree: {names}.", names=wrong)
+            colour = "red"
+            verdict = tr("These do not agree: {names}.", names=wrong)
         else:
             notes = {str(check.note) for check in checks if check.note}
-            colour, verdict = "green", " ".join((praise, *notes))
+            colour = "green"
+            verdict = " ".join((praise, *notes))
         tint = theme.colour(colour).name()
         lead = html("<p style='color:{tint}'><b>{text}</b></p>", tint=tint, text=verdict)
         self.results.setText(lead + _table(checks))
@@ -113,7 +118,8 @@ class CheckDialog(WorkingDialog):
         choose_file(self, tr("Compare my own gradient"), self._compare_file, kind)
 
     def _ask_where_to_save(self, answers: bool) -> None:
-        stem, save = "answers" if answers else "sheet", partial(self._save_file, answers)
+        stem = "answers" if answers else "sheet"
+        save = partial(self._save_file, answers)
         choose_target(self, self.windowTitle(), stem, ".npz", save)
 
 
@@ -144,7 +150,9 @@ def _table(checks: tuple[MatrixCheck, ...]) -> str:
 
 def _save(frame: Frame, answers: bool, path: Path) -> None:
     """The arrays that `rnnviz trace --npz` writes."""
-    model, passage = frame.model, frame.passage
-    ids = passage.input_ids, passage.target_ids
+    model = frame.model
+    passage = frame.passage
     gradients = text_gradient(model, passage).named if answers else {}
-    save_gradients(path, *ids, model.weights.named, gradients)
+    save_gradients(
+        path, passage.input_ids, passage.target_ids, passage.scored, model.weights.named, gradients
+    )

@@ -29,13 +29,16 @@ def _by_length(models: list[Model], progress: Progress) -> list[tuple[Floats, Fl
 
 def _gradients(models: list[Model], frame: Frame, t: int, progress: Progress) -> Lines:
     """Every run reads the same source and answer."""
-    lines, text = {}, frame.model.text_of(frame.passage)
+    lines = {}
+    text = frame.model.text_of(frame.passage)
     for index, model in enumerate(models):
         passage = model.passage(text) if index else frame.passage
-        for cut in (False, True)[: 1 + (Has.ATTENTION in model.has)]:
-            if passage.inputs == frame.passage.inputs:
-                progress(0)
-                lines[index, cut] = gradient_at_inputs(model, passage, t, not cut)
+        if passage.inputs != frame.passage.inputs:
+            continue
+        progress(0)
+        lines[index, False] = gradient_at_inputs(model, passage, t)
+        if Has.ATTENTION in model.has:
+            lines[index, True] = gradient_at_inputs(model, passage, t, through_attention=False)
     return lines
 
 
@@ -43,7 +46,8 @@ class BottleneckView(MeasuredView):
     least_rest = 1.0
 
     def build(self) -> None:
-        self.lengths, self.lines = Measurement[list[tuple[Floats, Floats]]](), Measurement[Lines]()
+        self.lengths = Measurement[list[tuple[Floats, Floats]]]()
+        self.lines = Measurement[Lines]()
         explanation = tr("Keep a copy of this run, then switch Attention and train again.")
         keep = small_button(tr("Keep this run"), partial(keep_copy, self.session), explanation)
         self.add_control(keep)
@@ -58,8 +62,10 @@ class BottleneckView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         runs = [run for run in compared(self.session)[1:] if Has.DECODER in run.snapshot.model.has]
-        kept, passage = [run.snapshot.model for run in runs], frame.passage
-        t, real = max(self.inspection.selected, passage.source), frame.snapshot.model
+        kept = [run.snapshot.model for run in runs]
+        passage = frame.passage
+        t = max(self.inspection.selected, passage.source)
+        real = frame.snapshot.model
         self.measure(self.lengths, frame, real, partial(_by_length, [real, *kept]), (*kept,))
         work = partial(_gradients, [frame.model, *kept], frame, t)
         self.measure(self.lines, frame, frame.model, work, (passage, t, *kept))
@@ -69,7 +75,8 @@ class BottleneckView(MeasuredView):
             tr("with attention") if Has.ATTENTION in model.has else tr("without attention")
             for model in (real, *kept)
         ]
-        lengths, lines = self.lengths.result or [], self.lines.result or {}
+        lengths = self.lengths.result or []
+        lines = self.lines.result or {}
         self.accuracy.keep_only(range(len(lengths)))
         for index, (x, share) in enumerate(lengths):
             self.accuracy.line(index, x, 100 * share, pen(colours[index], 2.5))

@@ -19,9 +19,10 @@ from rnnviz.storage.tables import Table
 def drawn_terms(inspection: Inspection) -> str:
     """An LSTM's state and cell are shown side by side."""
     term = terms.chosen_term(inspection)
-    has_cell = inspection.frame is not None and inspection.frame.trace.grad_cell is not None
-    one_way = inspection.frame is not None and not inspection.frame.model.settings.bidirectional
-    return "sc" if term in "sc" and has_cell and one_way else term
+    frame = inspection.frame
+    if frame is None or frame.model.architecture.bidirectional:
+        return term
+    return "sc" if term in "sc" and "c" in terms.offered_terms(frame) else term
 
 
 class Series(NamedTuple):
@@ -32,12 +33,18 @@ class Series(NamedTuple):
 
 def series(inspection: Inspection) -> list[Series]:
     """One set of bars or two: a bidirectional layer's chains, or an LSTM's state and cell."""
-    frame, t, drawn = inspection.frame, inspection.selected, drawn_terms(inspection)
+    frame = inspection.frame
+    t = inspection.selected
+    drawn = drawn_terms(inspection)
     assert frame is not None
     if not frame.model.settings.bidirectional:
-        names = terms.term_choices()
-        return [Series(names[d][0], terms.COLUMNS[d], frame.gradients(d)[t]) for d in drawn]
-    row, column = frame.row // 2 * 2, terms.COLUMNS[drawn]
+        cell = frame.model.cell
+        return [
+            Series(terms.term_name(cell, term), terms.COLUMNS[term], frame.gradients(term)[t])
+            for term in drawn
+        ]
+    row = frame.row - frame.row % 2  # that of the layer's forward chain
+    column = terms.COLUMNS[drawn]
     return [
         Series(tr("forward"), column, frame.gradients(drawn, row)[t]),
         Series(tr("backward"), f"{column}_reverse", frame.gradients(drawn, row + 1)[t]),
@@ -46,13 +53,8 @@ def series(inspection: Inspection) -> list[Series]:
 
 def reached(inspection: Inspection) -> range:
     """The steps that the selected loss can depend on."""
-    frame, t = inspection.frame, inspection.selected
-    assert frame is not None
-    return range(
-        len(frame.passage)
-        if frame.model.settings.bidirectional and not frame.passage.source
-        else t + 1
-    )
+    assert inspection.frame is not None
+    return range(terms.steps_reached(inspection.frame, inspection.selected))
 
 
 class GradientView(StepView):
@@ -63,13 +65,20 @@ class GradientView(StepView):
         self.fit = self.add_fit_button()
 
     def refresh(self, frame: Frame) -> None:
-        t, drawn = self.inspection.selected, drawn_terms(self.inspection)
-        self.term.buttons["c"].setVisible(frame.trace.grad_cell is not None)
+        t = self.inspection.selected
+        drawn = drawn_terms(self.inspection)
+        cell = frame.model.cell
+        offered = terms.offered_terms(frame)
+        for term, button in self.term.buttons.items():
+            button.setVisible(term in offered)
+            button.setChecked(term == terms.chosen_term(self.inspection))
+        if "c" in offered:
+            self.term.buttons["c"].setText(terms.term_name(cell, "c"))
         if drawn in "WU":
             title = html(tr("Terms of ∂E<sub>{t}</sub>/∂{term}"), t=t, term=drawn)
         else:
             title = html(tr("Gradient of E<sub>{t}</sub>"), t=t)
-        names = [terms.symbol(term, t, "k") for term in drawn]
+        names = [terms.symbol(cell, term, t, "k") for term in drawn]
         if len(names) == 2:
             shades = theme.colours.orange, theme.colours.purple
             names = [
@@ -78,7 +87,7 @@ class GradientView(StepView):
         if t > frame.reach:
             hint = tr("log scale; grey: {reason}", reason=terms.limit_text(frame))
         elif not frame.model.architecture.is_stack and frame.model.settings.truncate is not None:
-            hint = tr("log scale; not truncated, as training's is")
+            hint = tr("log scale; shown without the run's truncation")
         elif drawn == "W" and terms.starts_from_zero(frame):
             hint = tr("log scale; k = 0 is zero because s<sub>−1</sub> = 0")
         else:
@@ -88,9 +97,11 @@ class GradientView(StepView):
         self.set_heading(" &nbsp;".join([title, *names]), hint)
 
     def table(self, frame: Frame) -> Table:
-        t, bars, inputs = self.inspection.selected, series(self.inspection), frame.trace.inputs
+        t = self.inspection.selected
+        bars = series(self.inspection)
+        inputs = frame.trace.inputs
         rows = [
-            (t, k, inputs[k], *(one.values[k] for one in bars), int(t - k > frame.reach))
+            (t, k, inputs[k], *(one.values[k] for one in bars), terms.dropped(frame, t, k))
             for k in reached(self.inspection)
         ]
         return Table(("t", "k", "input", *(one.column for one in bars), "dropped"), rows)
@@ -113,7 +124,8 @@ class GradientCanvas(StepCanvas):
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
-        plot, scale = self.plot(), terms.term_scale(self.inspection)
+        plot = self.plot()
+        scale = terms.term_scale(self.inspection)
         for exponent in scale.decades(int(self._y(0) - self._y(1)) // theme.px(14) + 1):
             y = self._y((exponent - scale.low) / (scale.high - scale.low))
             draw_rule(painter, plot.left(), plot.right(), y)
@@ -122,14 +134,19 @@ class GradientCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        frame, t, column = self.frame, self.inspection.selected, self.axis.column
+        frame = self.frame
+        t = self.inspection.selected
+        column = self.axis.column
         if not frame.passage.scored[t]:
             ink(painter, "muted")
             text = tr("This step has no loss. Select one that has an output.")
             painter.drawText(self.plot(), CENTRE, text)
             return
-        drawn, scale = series(self.inspection), terms.term_scale(self.inspection)
-        zero, span, reach = self._y(0), self._y(0) - self._y(1), frame.reach
+        drawn = series(self.inspection)
+        scale = terms.term_scale(self.inspection)
+        zero = self._y(0)
+        span = self._y(0) - self._y(1)
+        reach = frame.reach
         inset = column * (0.18 if column > 6 else 0)
         width = (column - 2 * inset) / len(drawn)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 12)
@@ -142,11 +159,8 @@ class GradientCanvas(StepCanvas):
             for k in steps:
                 bar = QRectF(first + k * column, zero - heights[k], width, heights[k])
                 painter.fillRect(bar, kept if t - k <= reach else dropped)
-                if (
-                    not heights[k]
-                    and width > 10
-                    and (values[k] or frame.model.architecture.is_stack)
-                ):
+                worth_a_mark = values[k] or frame.model.architecture.is_stack
+                if not heights[k] and width > 10 and worth_a_mark:
                     mark = "▾" if values[k] else "0"  # below the scale, or nothing at all
                     draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), mark, "muted", 10)
 
@@ -155,13 +169,17 @@ class GradientCanvas(StepCanvas):
             self.stamp(painter, place, _draw_key, drawn[0].name, drawn[1].name)
 
     def describe(self, point: QPointF) -> str:
-        k, t = self.axis.step_at(point.x()), self.inspection.selected
+        k = self.axis.step_at(point.x())
+        t = self.inspection.selected
         if k is None or k not in reached(self.inspection):
             return ""
         if self.frame.model.settings.bidirectional:
-            symbol = terms.symbol(terms.chosen_term(self.inspection), t, k)
-            bars = series(self.inspection)
-            return tip(*(f"{one.name}: {symbol} = {exact(one.values[k])}" for one in bars))
+            term = terms.chosen_term(self.inspection)
+            lines = []
+            for bars, reverse in zip(series(self.inspection), (False, True), strict=True):
+                symbol = terms.symbol(self.frame.model.cell, term, t, k, reverse)
+                lines.append(f"{bars.name}: {symbol} = {exact(bars.values[k])}")
+            return tip(*lines)
         return tip(*terms.describe_term(self.frame, terms.chosen_term(self.inspection), t, k))
 
     def _y(self, share: float) -> float:

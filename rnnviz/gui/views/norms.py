@@ -2,6 +2,7 @@
 
 import math
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, tip
 from rnnviz.gui.session.inspection import Frame
@@ -18,17 +19,22 @@ class NormsView(HistoryView):
     def build(self) -> None:
         self.add_plot(tr("norm (log)"), self._describe)
         self.add_fit_button()
-        self._lines = {
+        self._every_line = {
             "norm_U": (tr("input weights U"), theme.colours.blue),
             "norm_W": (tr("recurrent weights W"), theme.colours.orange),
             "norm_V": (tr("output weights V"), theme.colours.green),
             "norm": (tr("total before clipping"), theme.colours.ink),
             "clip": (tr("clip"), theme.colours.red),
         }
+        self._lines = dict(self._every_line)
 
     def refresh(self, frame: Frame) -> None:
         live = self.session.live or frame.snapshot
-        scale, entries = self.inspection.log_scales["norms"], []
+        absent = _absent_columns(frame)
+        self._lines = {name: line for name, line in self._every_line.items() if name not in absent}
+        self.plot.keep_only(self._lines)
+        scale = self.inspection.log_scales["norms"]
+        entries = []
         for name, (text, colour) in self._lines.items():
             x, y = thinned(live.curves, name, peaks=True)
             style = DASHED if name == "clip" else SOLID
@@ -40,9 +46,14 @@ class NormsView(HistoryView):
         self.set_heading(tr("Gradient norms"), key([tr("of the batch's mean loss:"), *entries]))
 
     def table(self, frame: Frame) -> Table:
-        rows = (self.session.live or frame.snapshot).curves.updates.tolist()
-        tidy = [(int(r[0]), *r[1:-1], None if math.isnan(r[-1]) else r[-1]) for r in rows]
-        return Table(UPDATE_COLUMNS, tidy)
+        curves = (self.session.live or frame.snapshot).curves
+        names = tuple(name for name in UPDATE_COLUMNS if name not in _absent_columns(frame))
+        columns = [curves.column(name).tolist() for name in names]
+        rows = [
+            (int(update), *values, None if math.isnan(clip) else clip)
+            for update, *values, clip in zip(*columns, strict=True)
+        ]
+        return Table(names, rows)
 
     def _describe(self, update: float, height: float) -> str:
         live = self.session.live
@@ -56,3 +67,7 @@ class NormsView(HistoryView):
             *(html("{n}: {v}", n=n, v=exact(v)) for n, v in values.items() if not math.isnan(v)),
             *self.marks_near(curves, update),
         )
+
+
+def _absent_columns(frame: Frame) -> tuple[str, ...]:
+    return () if Has.W in frame.model.has else ("norm_W",)

@@ -27,13 +27,12 @@ _COLOURS = {"step": "#ffffff", "clipped": "#ffffff", "unclipped": "#ff5a4d"}  # 
 
 
 def cliff_surface(start: tuple[float, float], box: Box, progress: Progress) -> Surface:
-    b, w = np.linspace(*box[:2], _CLIFF_GRID), np.linspace(*box[2:], _CLIFF_GRID)
+    b = np.linspace(*box[:2], _CLIFF_GRID)
+    w = np.linspace(*box[2:], _CLIFF_GRID)
     along = np.linspace(*box[:2], 5 * _CLIFF_GRID)
     paths = {"clipped": cliff.descend(start, cliff.CLIP), "unclipped": cliff.descend(start, None)}
-    plane, line = (
-        cliff.loss_and_gradient(b[:, None], w)[0],
-        cliff.loss_and_gradient(along, start[1])[0],
-    )
+    plane = cliff.loss_and_gradient(b[:, None], w)[0]
+    line = cliff.loss_and_gradient(along, start[1])[0]
     return Surface(b, w, plane, along, line, {name: path[:, :3] for name, path in paths.items()})
 
 
@@ -62,15 +61,17 @@ class SurfaceView(MeasuredView):
         self.captions = self.add_charts({self.plane: 3, self.line: 2})
         self._drawn: Surface | None = None
         self._settled = QTimer(self, interval=200, singleShot=True)
-        self._settled.timeout.connect(self._follow_the_hand)
+        self._settled.timeout.connect(self._measure_visible_box)
         self.plane.item.vb.sigRangeChangedManually.connect(lambda *_: self._settled.start())
         self.plane.pressed.connect(self._start_at)
         self.inspection.option_changed.connect(self._on_option)
         self.session.run_changed.connect(self._fit)
 
     def refresh(self, frame: Frame) -> None:
-        options, snapshot = self.inspection.options, frame.snapshot
-        box, hint = options.surface_box, tr("Measuring…")
+        options = self.inspection.options
+        snapshot = frame.snapshot
+        box = options.surface_box
+        hint = tr("Measuring…")
         if options.surface == "cliff":
             start = options.cliff_start or cliff.START
             work = partial(cliff_surface, start, box or cliff.BOX)
@@ -90,11 +91,11 @@ class SurfaceView(MeasuredView):
                 moment.weights, snapshot.corpus, moment.settings, frame.model.intervention
             )
 
-            def slice_(progress: Progress) -> Surface:
+            def measure_plane(progress: Progress) -> Surface:
                 return loss_surface(Rehearsal(model, frame.passage, moment), box, progress)
 
             self.measure(
-                self.surface, frame, (moment, model.intervention, box), slice_, frame.passage
+                self.surface, frame, (moment, model.intervention, box), measure_plane, frame.passage
             )
             if (found := self.surface.result) is not None:
                 hint = tr(
@@ -138,8 +139,10 @@ class SurfaceView(MeasuredView):
         self._image.setImage(
             pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., [2, 1, 0]], levels=(0, 255)
         )
-        (left, right), (bottom, top) = found.a[[0, -1]], found.b[[0, -1]]
-        dx, dy = found.a[1] - left, found.b[1] - bottom
+        left, right = found.a[[0, -1]]
+        bottom, top = found.b[[0, -1]]
+        dx = found.a[1] - left
+        dy = found.b[1] - bottom
         self._image.setRect(
             QRectF(left - dx / 2, bottom - dy / 2, right - left + dx, top - bottom + dy)
         )
@@ -171,9 +174,10 @@ class SurfaceView(MeasuredView):
             for index, (x, y, loss) in enumerate(
                 path[np.isfinite(path).all(axis=1)].clip(-1e6, 1e6)
             ):
-                own = style | ({"symbol": "s", "brush": "#1b2230", "pen": "w"} if not index else {})
+                is_start = index == 0
+                own = {"symbol": "s", "brush": "#1b2230", "pen": "w"} if is_start else style
                 spots[self.plane].append({"pos": (x, y), **own})
-                if not index or (not is_cliff and abs(y) <= 1e-6 * abs(x)):
+                if is_start or (not is_cliff and abs(y) <= 1e-6 * abs(x)):
                     spots[self.line].append({"pos": (x, loss), **own})
         self.plane.keep_only(found.paths)
         for plot, dots in self._dots.items():
@@ -184,10 +188,11 @@ class SurfaceView(MeasuredView):
     def _describe(self, x: float, y: float) -> str:
         if (found := self._drawn) is None:
             return ""
-        i, j = np.abs(found.a - x).argmin(), np.abs(found.b - y).argmin()
+        i = np.abs(found.a - x).argmin()
+        j = np.abs(found.b - y).argmin()
         return tip(f"({number(found.a[i])}, {number(found.b[j])}): E = {exact(found.plane[i, j])}")
 
-    def _follow_the_hand(self) -> None:
+    def _measure_visible_box(self) -> None:
         across, up = self.plane.item.vb.viewRange()
         self.surface.due = 0.0
         self.inspection.set_option("surface_box", (*across, *up))

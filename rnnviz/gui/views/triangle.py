@@ -28,20 +28,28 @@ class TriangleView(View):
         self.add_canvas(self.canvas)
 
     def refresh(self, frame: Frame) -> None:
-        symbol = terms.symbol(terms.chosen_term(self.inspection), "t", "k")
-        hint = tr("A row for each word's loss. Going left is going back in time; darker is weaker.")
+        term = terms.chosen_term(self.inspection)
+        reverse = terms.reads_backward(frame)
+        symbol = terms.symbol(frame.model.cell, term, "t", "k", reverse)
+        hint = tr("A row for each loss. Going left is going back in time; darker is weaker.")
+        if reverse:
+            hint = tr(
+                "A row for each loss. This chain reads backward, so the gradient travels to the "
+                "right; darker is weaker."
+            )
         if len(frame.passage) - 1 > frame.reach:
             hint = tr(
-                "A row for each word's loss; darker is weaker. Faded: {reason}.",
+                "A row for each loss; darker is weaker. Faded: {reason}.",
                 reason=terms.limit_text(frame),
             )
         self.set_heading(tr("Each loss's gradient"), f"{symbol}. {hint}")
 
     def table(self, frame: Frame) -> Table:
         term = terms.chosen_term(self.inspection)
-        values, trace = frame.gradients(term), frame.trace
+        values = frame.gradients(term)
+        trace = frame.trace
         rows = [
-            (t, trace.targets[t], k, trace.inputs[k], values[t, k], int(t - k > frame.reach))
+            (t, trace.targets[t], k, trace.inputs[k], values[t, k], terms.dropped(frame, t, k))
             for t in np.flatnonzero(trace.scored).tolist()
             for k in range(self.canvas.end_of(t))
         ]
@@ -65,17 +73,20 @@ class TriangleCanvas(FrameCanvas):
 
     def end_of(self, t: int) -> int:
         """How many steps the loss at t can depend on."""
-        both_ways = self.frame.model.settings.bidirectional and not self.frame.passage.source
-        return len(self.frame.passage) if both_ways else t + 1
+        return terms.steps_reached(self.frame, t)
 
     def grid(self) -> QRectF:
-        left, height = theme.px(64), self.height() - theme.px(34) - 3
+        left = theme.px(64)
+        height = self.height() - theme.px(34) - 3
         top = max(0, height - theme.px(90)) // 2 if self.frame.passage.scored.sum() == 1 else 0
         return QRectF(left, 3 + top, self.width() - left - 6, height - 2 * top)
 
     def cell(self, t: int, k: int) -> QRectF:
-        grid, count, first = self.grid(), len(self.frame.passage), self.first_row
-        width, height = grid.width() / count, grid.height() / (count - first)
+        grid = self.grid()
+        count = len(self.frame.passage)
+        first = self.first_row
+        width = grid.width() / count
+        height = grid.height() / (count - first)
         return QRectF(grid.left() + k * width, grid.top() + (t - first) * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
@@ -89,13 +100,15 @@ class TriangleCanvas(FrameCanvas):
         return self.frame.passage, scale.low, scale.high
 
     def draw_layer(self, painter: QPainter) -> None:
-        passage, grid, line = self.frame.passage, self.grid(), theme.px(15)
-        first, count = self.cell(0, 0), len(self.frame.passage)
+        passage = self.frame.passage
+        grid = self.grid()
+        line = theme.px(15)
+        first = self.cell(0, 0)
+        count = len(self.frame.passage)
         ink(painter, "muted", 10)
         named = first.height() >= theme.px(9.5)
-        for t in range(
-            self.first_row, count, 1 if named else label_every(theme.px(13) / first.height())
-        ):
+        every = 1 if named else label_every(theme.px(13) / first.height())
+        for t in range(self.first_row, count, every):
             box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
             text = shown(passage.targets[t]) if named else f"t = {t}"
             draw_fitted(painter, box, text, 10, RIGHT)
@@ -113,7 +126,9 @@ class TriangleCanvas(FrameCanvas):
         draw_key(painter, key, SEQUENTIAL, decade(scale.low), decade(scale.high))
 
     def draw(self, painter: QPainter) -> None:
-        frame, grid, count = self.frame, self.grid(), len(self.frame.passage)
+        frame = self.frame
+        grid = self.grid()
+        count = len(self.frame.passage)
         # No more cells than there are pixels to show them.
         steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
         losses = np.arange(self.first_row, count) if self.first_row else steps
@@ -122,14 +137,21 @@ class TriangleCanvas(FrameCanvas):
         lag = losses[:, None] - steps
         pixels[values == 0] = theme.colour("grid").rgba()
         if count - 1 > frame.reach:
-            dropped = lag > frame.reach  # a quarter of its colour over the card's
+            dropped = lag > frame.reach
+            # A quarter of each channel, opacity included, so that the card shows through.
             pixels[dropped] = pixels[dropped] >> 2 & 0x3F3F3F3F
-        pixels[(lag < 0) & (self.end_of(0) == 1)] = 0
+        is_triangle = self.end_of(0) == 1
+        if is_triangle:
+            pixels[lag < 0] = 0
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, grid, pixels)
-        first, card = self.cell(0, 0), theme.colour("card")
-        if min(first.width(), first.height()) > 7 and not self.first_row and self.end_of(0) == 1:
-            left, top, width, height = first.x(), first.y(), first.width(), first.height()
+        first = self.cell(0, 0)
+        card = theme.colour("card")
+        if min(first.width(), first.height()) > 7 and not self.first_row and is_triangle:
+            left = first.x()
+            top = first.y()
+            width = first.width()
+            height = first.height()
             for i in range(1, count):
                 painter.fillRect(QRectF(left, top + i * height, i * width, 1), card)
                 painter.fillRect(
@@ -157,7 +179,8 @@ class TriangleCanvas(FrameCanvas):
         cell = self.cell_at(point)
         if cell is None or not 0 <= cell[1] < self.end_of(cell[0]):
             return ""
-        (t, k), passage = cell, self.frame.passage
+        t, k = cell
+        passage = self.frame.passage
         words = html(
             tr("from predicting {target} back to reading {token}"),
             target=shown(passage.targets[t]),

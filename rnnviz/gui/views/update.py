@@ -1,4 +1,4 @@
-"""What one update moves: U, W and V, and the loss at each step of the sentence."""
+"""What one update moves: the weights, and the loss at each step of the sentence."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.matrices import strongest
+from rnnviz.analysis.matrices import as_matrix, group_to_fit, shown_parameters, strongest
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
@@ -39,19 +39,24 @@ class Change:
     norms: dict[str, float]
 
 
-def change_of(snapshot: Snapshot, passage: Passage, layer: int, progress: Progress) -> Change:
+def change_of(snapshot: Snapshot, passage: Passage, chain: int, progress: Progress) -> Change:
     """The last update if its start is known, and otherwise the next from the latest moment."""
-    before, after, first = snapshot.before, snapshot.model, snapshot.update - 1
+    before = snapshot.before
+    after = snapshot.model
+    first = snapshot.update - 1
     if before is None:
         moment = snapshot.checkpoint or snapshot.checkpoints[-1]
-        before, first = Model(moment.weights, after.corpus, moment.settings), moment.update
+        before = Model(moment.weights, after.corpus, moment.settings)
+        first = moment.update
         after = Model(next_weights(after.corpus, moment), after.corpus, moment.settings)
-    moved, norms = {}, {}
-    for name in "UWV":
+    moved = {}
+    norms = {}
+    for name in shown_parameters(after.architecture):
         progress(0.5)
-        key = after.with_chain(layer).parameter(name)
+        key = after.with_chain(chain).parameter(name)
         delta = after.stored.named[key].astype(np.float64) - before.stored.named[key]
-        moved[name] = strongest(delta, (-(-len(delta) // _CELLS), -(-delta.shape[1] // _CELLS)))
+        matrix = as_matrix(delta)
+        moved[name] = strongest(matrix, group_to_fit(matrix.shape, (_CELLS, _CELLS)))
         norms[name] = float(np.linalg.norm(delta))
     losses = read_passage(before, passage)[1].loss, read_passage(after, passage)[1].loss
     return Change(first, first == snapshot.update, losses, moved, norms)
@@ -61,14 +66,14 @@ class UpdateView(MeasuredView):
     hint_is_key = True
 
     def build(self) -> None:
-        self.change, axis = Measurement[Change](), TimeAxis(self.inspection, self)
+        self.change = Measurement[Change]()
+        axis = TimeAxis(self.inspection, self)
         self.losses = LossChanges(self.inspection, axis)
-        self.matrices = {name: Moved(name) for name in "UWV"}
+        self.matrices: dict[str, Moved] = {}
         self.add_canvas(self.losses)
         self.body.addWidget(TimeScrollBar(axis))
-        for canvas in self.matrices.values():
-            self.add_canvas(canvas, place=False)
-        self.body.addLayout(row(*self.matrices.values(), gap=14), 1)
+        self._pictures = row(gap=14)
+        self.body.addLayout(self._pictures, 1)
         if self.figure:
             axis.show_all()
 
@@ -77,14 +82,14 @@ class UpdateView(MeasuredView):
         work = partial(change_of, snapshot, frame.passage, frame.model.chain)
         self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
         found = self.losses.change = self.change.result
-        for canvas in self.matrices.values():
-            canvas.change = found
-        title, hint = tr("What one update moves"), tr("Measuring…")
+        self._show_pictures(shown_parameters(frame.model.architecture), found)
+        title = tr("What one update moves")
+        hint = tr("Measuring…")
         if found is not None:
-            title = (
-                tr("What update {n:,} will move") if found.ahead else tr("What update {n:,} moved")
-            )
-            title = title.format(n=found.first + 1)
+            if found.ahead:
+                title = tr("What update {n:,} will move", n=found.first + 1)
+            else:
+                title = tr("What update {n:,} moved", n=found.first + 1)
             hint = tr(
                 "This sentence's total loss E goes from {before} to {after}. The update learns "
                 "from a batch of other text, so a loss here may rise.",
@@ -104,6 +109,17 @@ class UpdateView(MeasuredView):
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(960, 560)
 
+    def _show_pictures(self, names: tuple[str, ...], change: Change | None) -> None:
+        """One for each parameter that this cell has."""
+        for place, name in enumerate(names):
+            if name not in self.matrices:
+                self.matrices[name] = Moved(name)
+                self.add_canvas(self.matrices[name], place=False)
+                self._pictures.insertWidget(place, self.matrices[name], 1)
+        for name, canvas in self.matrices.items():
+            canvas.change = change if name in names else None
+            canvas.setVisible(name in names)
+
 
 class LossChanges(StepCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
@@ -121,9 +137,12 @@ class LossChanges(StepCanvas):
     def draw(self, painter: QPainter) -> None:
         if self.change is None or len(self.change.losses[0]) != len(self.frame.passage):
             return
-        (before, after), plot, line = self.change.losses, self.plot(), theme.px(15)
+        before, after = self.change.losses
+        plot = self.plot()
+        line = theme.px(15)
         change = np.nan_to_num(after - before)
-        middle, reach = (2 * line + plot.bottom()) / 2, (plot.bottom() - 4 * line) / 2
+        middle = (2 * line + plot.bottom()) / 2
+        reach = (plot.bottom() - 4 * line) / 2
         names = {
             line / 2: tr("E<sub>t</sub> before"),
             1.5 * line: tr("after"),
@@ -133,7 +152,9 @@ class LossChanges(StepCanvas):
             self.draw_gutter_label(painter, y, name)
         draw_rule(painter, plot.left(), plot.right(), middle, "line")
         self.clip_to_columns(painter)
-        for t in (t for t in self.axis.visible if self.frame.passage.scored[t]):
+        for t in self.axis.visible:
+            if not self.frame.passage.scored[t]:
+                continue
             for index, losses in enumerate((before, after)):
                 draw_label(
                     painter, self.cell(t, index * line, line), fixed(losses[t], 3), "ink", 11
@@ -143,7 +164,9 @@ class LossChanges(StepCanvas):
             painter.fillRect(bar, theme.colour("red" if height > 0 else "green"))
             box = self.cell(t, bar.top() - line if height > 0 else bar.bottom(), line)
             digits = 2 if self.axis.column >= theme.px(56) or abs(change[t]) >= 1e-3 else 1
-            text = "+" * bool(height > 0) + number(change[t], digits)
+            text = number(change[t], digits)
+            if height > 0:
+                text = f"+{text}"
             if text_width(text, 10) <= box.width():  # else the tooltip has it
                 draw_label(painter, box, text, "muted", 10)
 
@@ -165,7 +188,9 @@ class Moved(Canvas):
     def draw(self, painter: QPainter) -> None:
         if self.change is None:
             return
-        line, width, values = theme.px(17), self.width() - 2, self.change.moved[self.name]
+        line = theme.px(17)
+        width = self.width() - 2
+        values = self.change.moved[self.name]
         axes = {
             "U": tr("rows: to unit; columns: input"),
             "W": tr("rows: to unit; columns: from unit"),
@@ -174,7 +199,8 @@ class Moved(Canvas):
         size = number(self.change.norms[self.name])
         title = tr("Change in {name}, of length {size}", name=self.name, size=size)
         draw_label(painter, QRectF(0, 0, width, line), title, "ink", 12, LEFT)
-        draw_label(painter, QRectF(0, line, width, line), axes[self.name], "muted", 11, LEFT)
+        layout = axes.get(self.name, tr("the cell's own parameter"))
+        draw_label(painter, QRectF(0, line, width, line), layout, "muted", 11, LEFT)
         box = QRectF(1, 2 * line, width, self.height() - 3 * line - 3)
         top = float(np.nan_to_num(np.abs(values)).max()) or 1.0
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

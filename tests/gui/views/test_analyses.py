@@ -43,7 +43,7 @@ def test_the_slider_scales_w_and_keeps_the_real_curve(lab):
     assert view.circle.spectra[0].radius == pytest.approx(4 * radius)
     np.testing.assert_array_equal(view.flow.state, gradient_flow(lab.frame.model).state)
     np.testing.assert_array_equal(view.distance.lines["real W"][0], real)
-    assert "t − k = 3" in view.distance.describe(3.2, 0)
+    assert "distance 3" in view.distance.describe(3.2, 0)
     lab.take_offer("real network")
     lab.settle()
     assert view.factor_label.text() == "what if W × 1.00"

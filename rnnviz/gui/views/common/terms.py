@@ -1,9 +1,11 @@
 """Which gradient the bars and the triangle show, and how to name and explain it."""
 
+from rnnviz.analysis.gradient_samples import reads_running_text
 from rnnviz.gui.kit.formatting import exact, html
 from rnnviz.gui.kit.scales import LogScale
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.i18n import tr
+from rnnviz.model.cells.base import Cell
 
 COLUMNS = {"s": "grad_state", "c": "grad_cell", "W": "grad_W", "U": "grad_U"}  # in CSV
 
@@ -11,7 +13,7 @@ COLUMNS = {"s": "grad_state", "c": "grad_cell", "W": "grad_W", "U": "grad_U"}  #
 def term_choices() -> dict[str, tuple[str, str]]:
     return {
         "s": (tr("state s"), tr("The gradient that reaches each state.")),
-        "c": (tr("cell c"), tr("The gradient that reaches the LSTM's cell, its long memory.")),
+        "c": (tr("cell c"), tr("The gradient that reaches what the cell keeps besides s.")),
         "W": (
             tr("weights W"),
             tr("Each step's term of the gradient of W. The norms do not add up to the sum's."),
@@ -23,27 +25,69 @@ def term_choices() -> dict[str, tuple[str, str]]:
     }
 
 
+def offered_terms(frame: Frame) -> list[str]:
+    """Those that the cell has. "c" stands for all of its state but s."""
+    return [term for term, table in COLUMNS.items() if getattr(frame.trace, table) is not None]
+
+
 def chosen_term(inspection: Inspection) -> str:
     term: str = inspection.options.term
-    has_cell = inspection.frame is not None and inspection.frame.trace.grad_cell is not None
-    return "s" if term == "c" and not has_cell else term
+    if inspection.frame is None or term not in offered_terms(inspection.frame):
+        return "s"
+    return term
+
+
+def rest_of_state(cell: Cell) -> str:
+    """The symbol for what it keeps besides s: c, or several parts in brackets."""
+    parts = ", ".join(cell.state[1:])
+    return f"({parts})" if len(cell.state) > 2 else parts
+
+
+def term_name(cell: Cell, term: str) -> str:
+    if term == "c" and rest_of_state(cell) != "c":
+        return tr("state {name}", name=rest_of_state(cell))
+    return term_choices()[term][0]
+
+
+def training_limit(frame: Frame) -> int | None:
+    """The most steps that training follows a loss back. None if it goes all the way."""
+    return frame.reach if reads_running_text(frame.model) else frame.model.settings.truncate
 
 
 def term_scale(inspection: Inspection) -> LogScale:
     return inspection.gradient_scale(chosen_term(inspection))
 
 
-def symbol(term: str, t: object, k: object) -> str:
+def symbol(cell: Cell, term: str, t: object, k: object, reverse: bool = False) -> str:
     if term in "sc":
-        return f"‖∂E<sub>{t}</sub>/∂{term}<sub>{k}</sub>‖"
-    before = k - 1 if isinstance(k, int) else f"{k}−1"
+        part = "s" if term == "s" else rest_of_state(cell)
+        return f"‖∂E<sub>{t}</sub>/∂{part}<sub>{k}</sub>‖"
+    step = 1 if reverse else -1
+    before = k + step if isinstance(k, int) else f"{k}{step:+}"
     other = f"s<sub>{before}</sub>" if term == "W" else f"x<sub>{k}</sub>"
     return f"‖δ({t},{k}) {other}<sup>T</sup>‖".replace("-", "−")
 
 
+def reads_backward(frame: Frame) -> bool:
+    return frame.model.chains[frame.model.chain].role == "reverse"
+
+
+def steps_reached(frame: Frame, t: int) -> int:
+    """How many steps, from the first, the loss at t can depend on."""
+    shape = frame.model.architecture
+    return len(frame.passage) if shape.bidirectional and not shape.decoder else t + 1
+
+
 def starts_from_zero(frame: Frame) -> bool:
-    backward = frame.model.chains[frame.model.chain].role == "reverse"
-    return not backward and (frame.passage.start is None or not frame.passage.start[0].any())
+    start = frame.passage.start
+    return not reads_backward(frame) and (start is None or not start[0].any())
+
+
+def dropped(frame: Frame, t: int, k: int) -> int | None:
+    """For CSV: 1 if training drops the term. None where it may drop only some of its paths."""
+    if not frame.model.architecture.is_stack and frame.model.settings.truncate is not None:
+        return None
+    return int(t - k > frame.reach)
 
 
 def limit_text(frame: Frame) -> str:
@@ -57,12 +101,18 @@ def describe_term(frame: Frame, term: str, t: int, k: int) -> list[str]:
     if not frame.passage.scored[t]:
         return [tr("This step has no output.")]
     terms = "sc" if term in "sc" and frame.trace.grad_cell is not None else term
-    lines = [f"{symbol(each, t, k)} = {exact(frame.gradients(each)[t, k])}" for each in terms]
+    lines = []
+    for each in terms:
+        name = symbol(frame.model.cell, each, t, k, reads_backward(frame))
+        lines.append(f"{name} = {exact(frame.gradients(each)[t, k])}")
     if term in "WU":
         note = tr("Step {k}'s term of ∂E<sub>{t}</sub>/∂{term}, from the immediate derivative.")
         lines.append(html(note, k=k, t=t, term=term))
     if term == "W" and k == 0 and starts_from_zero(frame):
         lines.append(tr("Exactly zero because s<sub>−1</sub> = 0. This is not vanishing."))
+    last_input = (frame.passage.source or len(frame.passage)) - 1
+    if term == "W" and k == last_input and reads_backward(frame):
+        lines.append(tr("Exactly zero because this chain starts here. This is not vanishing."))
     settings = frame.model.settings
     if t - k > frame.reach and settings.truncate is not None and t - k > settings.truncate:
         lines.append(tr("Training drops this term: K is {limit}.", limit=settings.truncate))

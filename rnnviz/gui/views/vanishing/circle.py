@@ -24,7 +24,8 @@ def _name(block: Spectrum) -> str:
 class EigenvalueCircle(Canvas):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(84)
-        self.inspection, self.spectra = inspection, tuple[Spectrum, ...]()
+        self.inspection = inspection
+        self.spectra = tuple[Spectrum, ...]()
         self._plain = False
         self._reach = 1.0  # the magnitude at the edge
         self.setAccessibleName(tr("Eigenvalues of W"))
@@ -33,7 +34,8 @@ class EigenvalueCircle(Canvas):
         self, spectra: tuple[Spectrum, ...], what_if: bool, plain: bool
     ) -> tuple[str, str]:
         """Returns a title and a key for the caption. A `plain` cell's slope is at most 1."""
-        self.spectra, self._plain = spectra, plain
+        self.spectra = spectra
+        self._plain = plain
         ceiling = self.inspection.ceilings["radius, what if" if what_if else "radius"]
         ceiling.include(np.array([block.radius for block in spectra]), least=1.25)
         self._reach = ceiling.top
@@ -44,8 +46,10 @@ class EigenvalueCircle(Canvas):
         return self._reach, *(block.eigenvalues.tobytes() for block in self.spectra)
 
     def draw_layer(self, painter: QPainter) -> None:
-        box, line = self._square(), theme.px(15)
-        centre, unit = box.center(), box.width() / 2 / self._reach
+        box = self._square()
+        line = theme.px(15)
+        centre = box.center()
+        unit = box.width() / 2 / self._reach
         painter.setPen(theme.colour("line"))
         painter.drawLine(QPointF(box.left(), centre.y()), QPointF(box.right(), centre.y()))
         painter.drawLine(QPointF(centre.x(), box.top()), QPointF(centre.x(), box.bottom()))
@@ -54,7 +58,8 @@ class EigenvalueCircle(Canvas):
         painter.drawText(QRectF(box.right() + 2, centre.y() - line / 2, 0, line), LEFT, "Re")
         painter.drawText(QRectF(centre.x() + unit + 2, centre.y(), 0, line), LEFT, "1")
 
-        name, cell = theme.px(24), theme.px((_TABLE - 24) / 2)
+        name = theme.px(24)
+        cell = theme.px((_TABLE - 24) / 2)
         top = centre.y() - line * (len(self.spectra) + 1) / 2
         row = QRectF(box.right() + theme.px(22), top, name, line)
         cells = [QRectF(row.right() + i * cell, top, cell - 2, line) for i in range(2)]
@@ -62,7 +67,8 @@ class EigenvalueCircle(Canvas):
             draw_fitted(painter, place, heading, 11, RIGHT)
         series = theme.colours.series
         for index, block in enumerate(self.spectra):
-            colour, down = QColor(series[index % len(series)]), (index + 1) * line
+            colour = QColor(series[index % len(series)])
+            down = (index + 1) * line
             size = theme.px(4 if len(block.eigenvalues) * len(self.spectra) <= 128 else 2.5)
             painter.setPen(QPen(colour, size, c=Qt.PenCapStyle.RoundCap))
             values = block.eigenvalues[np.isfinite(block.eigenvalues)] * unit

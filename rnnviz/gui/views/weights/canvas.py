@@ -11,7 +11,7 @@ from rnnviz.analysis.matrices import Axis, MatrixPair
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
-from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink
+from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink, text_width
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import Canvas
@@ -21,7 +21,9 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
 _CELLS = {"names": (13, 17), "numbers": (18, 52)}  # the least height and width of an entry
-_BAR, _TITLE, _HEAD = 10, 16, 24
+_BAR = 10
+_TITLE = 16
+_HEAD = 24
 _ROOM_STEP = 16  # so that not every pixel of a resize starts a new job
 
 
@@ -31,8 +33,10 @@ class MatrixCanvas(Canvas):
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(200)
-        self.inspection, self.tops = inspection, [1.0, 1.0]
+        self.inspection = inspection
+        self.tops = [1.0, 1.0]
         self.pair: MatrixPair | None = None
+        self.name = "U"  # of the matrix on show, or on its way
         self.setAccessibleName(tr("The matrix and its gradient"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         ways = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
@@ -50,7 +54,8 @@ class MatrixCanvas(Canvas):
         if pair is None:
             return
         for side, typical in enumerate(pair.typical):
-            ceiling = self.inspection.ceilings[f"{pair.name} {side}" + ", what if" * pair.what_if]
+            scale = f"{pair.name} {side}, what if" if pair.what_if else f"{pair.name} {side}"
+            ceiling = self.inspection.ceilings[scale]
             ceiling.include(np.array([typical]))
             self.tops[side] = ceiling.top or 1.0
         axes = pair.rows, pair.columns
@@ -67,8 +72,9 @@ class MatrixCanvas(Canvas):
 
     def panel(self, side: int) -> QRectF:
         """Where the matrix (0) or its gradient (1) is drawn."""
-        name = self.inspection.options.matrix
-        left, below = theme.px(_TITLE + (58 if name == "V" else 40)), 52 if name == "U" else 18
+        # Tokens need more room than numbers do: V's rows and U's columns are named by them.
+        left = theme.px(_TITLE + (58 if self.name == "V" else 40))
+        below = 52 if self.name == "U" else 18
         width = (self.width() - left - _BAR - 18) // 2
         height = self.height() - theme.px(_HEAD + below + _TITLE) - _BAR
         return QRectF(left + side * (width + 16), theme.px(_HEAD), max(1, width), max(1, height))
@@ -80,7 +86,8 @@ class MatrixCanvas(Canvas):
 
     def window_on(self, pair: MatrixPair) -> tuple[range, range]:
         """The first row and the first column of each cell on show."""
-        lengths, zoom = (pair.rows.length, pair.columns.length), self._zoom()
+        lengths = (pair.rows.length, pair.columns.length)
+        zoom = self._zoom()
         if zoom == "whole":
             return range(0, lengths[0], pair.group[0]), range(0, lengths[1], pair.group[1])
         corner = self.inspection.options.corners.get(pair.name, (0, 0))
@@ -106,11 +113,12 @@ class MatrixCanvas(Canvas):
         assert pair is not None
         down, across = self.window_on(pair)
         for side, name in enumerate((pair.name, f"∂E/∂{pair.name}")):
-            box, top = self.panel(side), self.tops[side]
+            box = self.panel(side)
+            top = self.tops[side]
             head = QRectF(box.left(), 0, box.width(), theme.px(_HEAD))
             ink(painter, bold=True)
             painter.drawText(head, LEFT, name)
-            head.setLeft(max(head.left() + theme.px(52), head.right() - theme.px(210)))
+            head.setLeft(max(head.left() + text_width(name, 13) + 8, head.right() - theme.px(210)))
             draw_key(painter, head, DIVERGING, f"≤ −{number(top, 2)}", f"≥ {number(top, 2)}")
             self._draw_cells(painter, box, self.cells(side), top)
             self._label_columns(painter, box, pair.columns, across)
@@ -141,7 +149,8 @@ class MatrixCanvas(Canvas):
         if (pair := self.pair) is None or (at := self.entry_at(point)) is None:
             return ""
         place = f"[{at[0]}, {at[1]}]"
-        row, column = shown(pair.rows.name(at[0])), shown(pair.columns.name(at[1]))
+        row = shown(pair.rows.name(at[0]))
+        column = shown(pair.columns.name(at[1]))
         return tip(
             f"{pair.name}{place} = {exact(float(pair.entries[0][at]))}",
             f"∂E/∂{pair.name}{place} = {exact(float(pair.entries[1][at]))}",
@@ -162,14 +171,17 @@ class MatrixCanvas(Canvas):
             self.inspection.set_option("matrix_zoom", zoom)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        turn, shift = event.angleDelta(), event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        turn = event.angleDelta()
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         sideways = shift or abs(turn.x()) > abs(turn.y()) or not self.bars[0].maximum()
-        bar = self.bars[bool(sideways)]
+        bar = self.bars[1 if sideways else 0]
         bar.setValue(bar.value() - round((turn.x() or turn.y()) / 40))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         sideways = event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
-        if (bar := self.bars[sideways or not self.bars[0].maximum()]).maximum():
+        vertical, horizontal = self.bars
+        bar = horizontal if sideways or not vertical.maximum() else vertical
+        if bar.maximum():
             bar.keyPressEvent(event)
         else:
             event.ignore()
@@ -181,7 +193,8 @@ class MatrixCanvas(Canvas):
         return str(self.inspection.options.matrix_zoom)
 
     def _fitting(self, zoom: str) -> tuple[int, int]:
-        box, (height, width) = self.panel(0), map(theme.px, _CELLS[zoom])
+        box = self.panel(0)
+        height, width = map(theme.px, _CELLS[zoom])
         return max(1, int(box.height() // height)), max(1, int(box.width() // width))
 
     def _scrolled(self) -> None:
@@ -203,7 +216,8 @@ class MatrixCanvas(Canvas):
         pixels[np.isnan(values)] = theme.colour("muted").rgba()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, box, pixels)
-        height, width = box.height() / values.shape[0], box.width() / values.shape[1]
+        height = box.height() / values.shape[0]
+        width = box.width() / values.shape[1]
         if height >= theme.px(14) and width >= theme.px(36):
             for i, j in np.ndindex(values.shape):
                 value = values.item(i, j)
@@ -228,7 +242,8 @@ class MatrixCanvas(Canvas):
 
     def _label_columns(self, painter: QPainter, box: QRectF, axis: Axis, part: range) -> None:
         ink(painter, "muted")
-        top, bottom = box.bottom() + 3, self.height() - _BAR - theme.px(_TITLE)
+        top = box.bottom() + 3
+        bottom = self.height() - _BAR - theme.px(_TITLE)
         draw_fitted(painter, QRectF(box.x(), bottom, box.width(), theme.px(16)), tr(axis.title), 11)
         upright = bool(axis.tokens) and _all_named(part, box.width() / theme.px(12))
         least = 12 if upright else 4 + 6.5 * len(str(part[-1]))
