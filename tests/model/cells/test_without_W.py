@@ -72,7 +72,7 @@ def test_the_trace_and_the_homework_have_no_W(cell, capsys):
     assert checked(capsys, **mine) == {"U": True, "V": True}
     assert checked(capsys, **mine, dW=np.eye(4)) == {"U": True, "V": True, "W": False}
     assert not checked(capsys, dU=mine["dU"] + 1, dV=mine["dV"])["U"]
-    Path("mine.npz").write_text("nonsense")
+    Path("mine.npz").write_text("nonsense", encoding="utf-8")
     main(["check", "a.rnnviz", SENTENCE, "--against", "mine.npz"])
     assert "dU=dU, dV=dV)" in capsys.readouterr().err
 
