@@ -254,6 +254,13 @@ class Settings:
                 "Chrono initialisation sets the gates' biases, so it needs an LSTM or a GRU "
                 "with biases."
             )
+        acts_on_W = self.gain != 1 or self.init in ("orthogonal", "identity")
+        if acts_on_W and not CELLS[self.cell].has_W:
+            raise RnnvizError(
+                "The cell “{cell}” has no W. A gain, and orthogonal or identity initialisation, "
+                "act only on W, so leave the gain at 1 and choose uniform initialisation.",
+                cell=self.cell,
+            )
         if self.vectors is not None and (self.embedding or self.tie):
             raise RnnvizError(
                 "Pre-trained vectors are the embedding already, and cannot be tied. Leave out "
