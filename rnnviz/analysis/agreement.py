@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import STRETCH, scan
 from rnnviz.model.arrays import Floats
@@ -18,10 +19,9 @@ def has_verbs(model: Model) -> bool:
 def plural_share(model: Model, s: Floats) -> float:
     """Of the probability that this state gives to verbs, the share that goes to plural ones."""
     probabilities = prediction(model.weights, s)
-    singular, plural = (
-        probabilities[model.vocabulary.encode(forms)].sum()
-        for forms in zip(*AGREEMENT_VERBS, strict=True)
-    )
+    singular_forms, plural_forms = zip(*AGREEMENT_VERBS, strict=True)
+    singular = probabilities[model.vocabulary.encode(singular_forms)].sum()
+    plural = probabilities[model.vocabulary.encode(plural_forms)].sum()
     return float(plural / (singular + plural))
 
 
@@ -35,7 +35,10 @@ def verb_accuracy(model: Model) -> float:
     steps = np.flatnonzero(other_form[ids[1:]] >= 0)
     if not len(steps):
         return float("nan")
-    states = scan(model, ids, np.arange(-(-len(ids) // STRETCH))).layers[-1]["s"]
-    z, right = logits(model.weights, states[steps]), ids[steps + 1]
+    stretches = np.arange(_SAMPLE // STRETCH + 1)
+    features = scan(ChainText(model, held_out=True), stretches).features
+    assert features is not None
+    z = logits(model.weights, features[steps])
+    right = ids[steps + 1]
     rows = np.arange(len(steps))
     return float(np.mean(z[rows, right] > z[rows, other_form[right]]))

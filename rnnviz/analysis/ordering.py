@@ -2,17 +2,18 @@
 
 import numpy as np
 
+from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.scan import sample
 from rnnviz.model.arrays import Ints
 
 _SAMPLE = 600  # held-out tokens
 
 
 def similar_units_together(model: Model) -> Ints:
-    """A chain that goes from each unit to the unused one most correlated with it."""
-    with np.errstate(all="ignore"):  # a ReLU state may overflow on so long a text
-        chain = model.unroll(model.corpus.valid[:_SAMPLE, None]).chains[model.chain]
-    states = np.nan_to_num(chain.s[:, 0]).clip(-1e9, 1e9)
+    """The inspected chain's units, each followed by the unused one most correlated with it."""
+    states = sample(ChainText(model, held_out=True), _SAMPLE).chains[model.chain]["s"]
+    states = np.nan_to_num(states).clip(-1e9, 1e9)  # a ReLU state may overflow on a long text
     centred = states - states.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-12
     correlation = centred.T @ centred

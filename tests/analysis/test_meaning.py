@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rnnviz
+from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.maps import passages_like, project, word_map
 from rnnviz.analysis.ranking import auc
 from rnnviz.analysis.scan import scan
@@ -16,7 +17,7 @@ def test_a_scan_carries_the_state_as_training_does(cell, state):
     ids, zero = model.corpus.train, (np.zeros(8),) * 2
     p = {name: matrix.astype(float) for name, matrix in model.weights.named.items()}
     now = zero
-    for token, s in zip(ids, scan(model, ids, np.array([0])).layers[0]["s"], strict=False):
+    for token, s in zip(ids, scan(ChainText(model), np.array([0])).chains[0]["s"], strict=False):
         now = reference.step(cell, p, token, zero if token == 1 and state == "reset" else now)
         np.testing.assert_allclose(s, now[0], atol=1e-12)
 
@@ -50,5 +51,5 @@ def test_a_passage_is_most_like_its_own_copies():
     states = model.states_of(model.passage("a bird sang in the tree"))[2:5]
     read, likeness = passages_like(model, states)
     end = read.positions[np.nanargmax(likeness)] + 1
-    assert model.vocabulary.decode(read.ids[end - 3 : end]) == ["bird", "sang", "in"]
+    assert model.vocabulary.decode(read.text.ids[end - 3 : end]) == ["bird", "sang", "in"]
     assert np.nanmax(likeness) == pytest.approx(1)
