@@ -14,6 +14,7 @@ from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.influence import Question, affordable_reach, influence
 from rnnviz.analysis.maps import state_map
 from rnnviz.analysis.mistakes import Results, held_out_results
+from rnnviz.analysis.pairing import matching_step, without_patch
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.analysis.truncation import truncation_cost
@@ -77,8 +78,9 @@ class Scene:
 
     @cached_property
     def influences(self) -> Floats:
-        frame, reach = self.frame, affordable_reach(self.frame.model)
-        return influence(frame.model, Question.at(frame.model, frame.passage, self.t), reach=reach)
+        model = self.frame.model
+        question = Question.at(model, self.frame.passage, self.t)
+        return influence(model, question, reach=affordable_reach(model))
 
     @cached_property
     def results(self) -> Results:
@@ -94,15 +96,20 @@ class Scene:
     def attention(self) -> Floats:
         if self.frame.trace.attention is None:
             raise LookupError("no attention")
+        if self.t < self.frame.passage.source:
+            raise LookupError("only the decoder attends")
         weights: Floats = self.frame.trace.attention[self.t - self.frame.passage.source]
         return weights
 
     @cached_property
     def pinned_state(self) -> Floats:
-        """At the selected step."""
-        model = self.frame.model
-        tokens = model.split(model.without_answer(self.options.pinned))
-        state: Floats = model.read(model.input_ids(tokens)).features[self.t, 0]
+        """What the head reads of the pinned sentence, at the selected step."""
+        model = without_patch(self.frame.model)
+        pinned = model.passage(self.options.pinned)
+        step = matching_step(self.frame.passage, self.t, pinned)
+        if step is None or step < pinned.source:
+            raise LookupError("the pinned sentence has no output at this step")
+        state: Floats = model.record_of(pinned).all_features[step, 0]
         return state
 
     def descent(self, clip: float | None) -> Floats:
@@ -220,11 +227,10 @@ def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
     for name in names:
         try:
             with np.errstate(all="ignore"):
-                value = (
-                    getattr(scene.frame.model.settings, name)
-                    if name in SPECS
-                    else _FACTS[name](scene)
-                )
+                if name in SPECS:
+                    value = getattr(scene.frame.model.settings, name)
+                else:
+                    value = _FACTS[name](scene)
         except (LookupError, TypeError, ValueError, AssertionError, RnnvizError):
             value = None
         facts[name] = value.item() if isinstance(value, np.generic) else value

@@ -20,16 +20,21 @@ from rnnviz.training.period import Length
 
 
 class Staging:
-    """First the run, which takes time; then the text, whose trace does; then the rest."""
+    """Loads the run, then traces the text, then sets the rest. Each waits for the one before."""
 
     def __init__(self, window: Shell, setup: Setup, title: str, done: Callable[[], object]):
-        self._window, self._session, self._setup = window, window.session, setup
-        self._title, self._done = title, done
+        self._window = window
+        self._session = window.session
+        self._setup = setup
+        self._title = title
+        self._done = done
         self.abandoned = False
 
     def start(self) -> None:
-        session, setup = self._session, self._setup
-        old, live = session.run, session.live
+        session = self._session
+        setup = self._setup
+        old = session.run
+        live = session.live
         if setup.keys() & {"source", "text"}:
             # Text that the user opened during the lesson is not the lesson's to drop.
             theirs = old and old.has_unsaved_work and old not in session.runs.set_aside
@@ -46,7 +51,8 @@ class Staging:
         source = setup.get("source") or PastedText(setup["text"], self._title)
         run, _ = build_run(source, setup.get("settings", {}), progress)
         run.disposable = True
-        run.name, run.sentence = setup.get("name", run.name), setup.get("sentence", run.sentence)
+        run.name = setup.get("name", run.name)
+        run.sentence = setup.get("sentence", run.sentence)
         return run, ()
 
     def _after_loading(self, kept: Run | None) -> None:
@@ -61,7 +67,8 @@ class Staging:
             self._set_text()
 
     def _set_text(self) -> None:
-        session, inspection = self._session, self._session.inspection
+        session = self._session
+        inspection = session.inspection
         if self.abandoned:
             return
         if self._setup.get("sentence", inspection.text) != inspection.text:
@@ -72,7 +79,8 @@ class Staging:
         inspection.after_tracing(self._window, self._finish)  # to select a step of the new text
 
     def _finish(self) -> None:
-        session, setup = self._session, self._setup
+        session = self._session
+        setup = self._setup
         if self.abandoned or session.run is None:
             return
         if "select" in setup and (frame := session.inspection.frame) is not None:
@@ -109,7 +117,7 @@ class Staging:
 
 def _most_needed(frame: Frame, t: int, count: int, progress: Progress) -> tuple[Clamp, ...]:
     """The units whose silencing costs step t's prediction most."""
-    model, passage = frame.model.what_if(NO_INTERVENTION), frame.passage
-    _, left = silencing_effects(model, Question.at(model, passage, t), progress)
+    model = frame.model.what_if(NO_INTERVENTION)
+    _, left = silencing_effects(model, Question.at(model, frame.passage, t), progress)
     order = np.argsort(left, axis=None)[:count].tolist()
     return tuple(Clamp(*divmod(index, left.shape[1])) for index in order)

@@ -12,9 +12,11 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.pairing import patched, pinned_passage
 from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Suggestion, suggest
 from rnnviz.analysis.trace import Trace, traces
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.jobs import Job
 from rnnviz.gui.engine.run import Snapshot
@@ -24,7 +26,7 @@ from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.chain import ChainRecord
-from rnnviz.model.intervention import Clamp, Patch
+from rnnviz.model.intervention import Clamp
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
@@ -32,7 +34,7 @@ from rnnviz.training.divergence import DivergedError
 
 MOST_CANDIDATES = 24
 _STAND_IN_TOKENS = 40
-_HOLD = 0.8  # seconds
+_HOLD = 0.8  # seconds for which a training batch stays on show
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,19 @@ class Frame:
         return self.record.chains[self.model.chain]
 
     @property
+    def chain_steps(self) -> range:
+        """The columns of the time axis in which the inspected chain takes its steps."""
+        return range(len(self.passage))[self.record.columns(self.model.chain)]
+
+    def chain_at(self, t: int) -> int | None:
+        """The chain of the inspected row that takes step t. A reverse row has no decoder."""
+        for index in range(len(self.model.chains)):
+            columns = self.record.columns(index)
+            if self.model.row_of(index) == self.row and columns.start <= t < columns.stop:
+                return index
+        return None
+
+    @property
     def detour(self) -> tuple[int | None, bool] | None:
         """Which earlier moment or what-if it shows, if not the run as it is."""
         then = self.snapshot.update if self.snapshot.rewound else None
@@ -77,26 +92,49 @@ class Frame:
     def reach(self) -> int:
         """The most steps that a gradient goes back in training, where t − k tells that."""
         settings = self.model.settings
-        limit = MAX_INSPECTED_TOKENS if self.model.corpus.answers else settings.window - 1
-        return (
-            limit
-            if not self.model.architecture.is_stack or settings.truncate is None
-            else min(limit, settings.truncate)
-        )
+        limit = settings.window - 1
+        if "window" in self.model.task.unused:
+            limit = MAX_INSPECTED_TOKENS
+        if settings.truncate is None or not self.model.architecture.is_stack:
+            return limit
+        return min(limit, settings.truncate)
 
     def gradients(self, term: str, row: int | None = None) -> Floats:
-        """The t × k table for "s", "c", "W" or "U"."""
+        """The t × k table for "s", "c", "W" or "U". If the cell has no such term, it is for "s"."""
         trace = self.trace if row is None else self.traces[row]
         table = {"W": trace.grad_W, "U": trace.grad_U, "c": trace.grad_cell}.get(term)
         return trace.grad_state if table is None else table
 
 
-def _patched(model: Model, donor: str, step: int) -> Model:
-    """With the state that the donor text has at that step, or at its end if it is shorter."""
-    ids = model.input_ids(model.split(model.without_answer(donor)))
-    state = model.read(ids[min(1 - model.task.lead, len(ids) - 1) :][: step + 1]).final_state()
-    patch = Patch(step, dict(enumerate(np.split(state, len(model.chains)))))
-    return model.what_if(replace(model.intervention, patch=patch))
+def _stand_in(model: Model, text: str) -> str:
+    """A text to inspect in place of one that cannot be, such as a very long recall sequence."""
+    if Has.ONE_VOCABULARY not in model.has:  # an example cannot be cut without its answer
+        return model.corpus.sentence
+    tokens = model.tokenizer.split(text) or model.tokenizer.split(model.corpus.sentence)
+    if len(tokens) > _STAND_IN_TOKENS:
+        del tokens[_STAND_IN_TOKENS - 2 : -2]
+    return model.tokenizer.join(tokens)
+
+
+def _step_to_select(frame: Frame) -> int:
+    """The one that tells most about a new text."""
+    passage = frame.passage
+    last = len(passage) - 1
+    if frame.model.architecture.bidirectional and passage.scored.all():
+        return last // 2  # from where the gradient goes both ways
+    if passage.targets[last].isalnum() or passage.scored.sum() == 1:
+        return last
+    return max(0, last - 1)  # the last token is punctuation
+
+
+def _chains_match(one: Model, other: Model) -> bool:
+    """Whether a chain's index means the same in both."""
+    both_stacks = one.architecture.is_stack and other.architecture.is_stack
+    return both_stacks or one.chains == other.chains
+
+
+def _in_decoder(frame: Frame) -> bool:
+    return frame.model.chain in frame.model.architecture.decoder_chains
 
 
 class Inspection(QObject):
@@ -116,7 +154,8 @@ class Inspection(QObject):
         self.text = ""
         self.selected = 0
         self.hovered: int | None = None
-        self.unit = self.frame_chain = 0
+        self.unit = 0
+        self.frame_chain = 0  # the inspected chain of the frame on show
         self.unit_order: Ints | None = None  # when the heatmap is sorted
         self.options = ViewOptions()
         self.log_scales: defaultdict[str, LogScale] = defaultdict(LogScale)
@@ -127,19 +166,22 @@ class Inspection(QObject):
         self._held: tuple[Passage, float] | None = None
         self._traced: tuple[object, ...] = ()
         self._wanted_step: int | None = None  # to select, once the new text has been read
-        self._select_anew = self._fit_anew = True
+        self._select_anew = True
+        self._fit_anew = True
         playback.run_changed.connect(self._on_new_run)
         playback.advanced.connect(self._retrace)
         playback.halted.connect(self._on_halt)
 
     def set_text(self, text: str, step: int | None = None) -> None:
         """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
-        shown, run = self._playback.shown, self._playback.run
+        shown = self._playback.shown
+        run = self._playback.run
         if shown is None or run is None:
             return
         self._passage = shown.model.passage(text)
         self.text = run.sentence = text
-        self.options.span, self._wanted_step = None, step
+        self.options.span = None
+        self._wanted_step = step
         self._select_anew = self._fit_anew = True
         self._playback.tracing.cancel(self)
         self.set_option("follow", False)
@@ -162,16 +204,19 @@ class Inspection(QObject):
             self.hover_changed.emit()
 
     def set_option(self, name: str, value: Any) -> None:
+        shown = self._playback.shown
+        if name == "w_scale" and shown is not None and Has.W not in shown.model.has:
+            value = WHAT_IFS[name]  # there is no W to scale
         if getattr(self.options, name) != value:
             setattr(self.options, name, value)
             self._retrace()
             self.option_changed.emit(name)
             self.changed.emit()
 
-    def clamp(self, layer: int, unit: int, value: float | None) -> None:
+    def clamp(self, chain: int, unit: int, value: float | None) -> None:
         """None lets the unit go."""
-        others = tuple(c for c in self.options.clamps if (c.chain, c.unit) != (layer, unit))
-        self.set_option("clamps", others if value is None else (*others, Clamp(layer, unit, value)))
+        others = tuple(c for c in self.options.clamps if (c.chain, c.unit) != (chain, unit))
+        self.set_option("clamps", others if value is None else (*others, Clamp(chain, unit, value)))
 
     def end_what_ifs(self) -> None:
         for name, value in WHAT_IFS.items():
@@ -192,73 +237,78 @@ class Inspection(QObject):
     def _on_halt(self, why: object) -> None:
         if isinstance(why, DivergedError):  # the diverged weights' scales would flatten the rest
             self._playback.tracing.cancel(self)
-            self._traced, self._fit_anew = (), True
+            self._traced = ()
+            self._fit_anew = True
             self._retrace()
 
     def _on_new_run(self) -> None:
         run = self._playback.run
         assert run is not None
-        model, old = run.snapshot.model, self.frame
+        model = run.snapshot.model
+        old = self.frame
+        self.options.chains = model.chains
         if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
             self._select_anew = self._fit_anew = True
-            self.options.corpus_place, self.options.span = 0, None
+            self._forget_places()
             self.set_option("looked_for", ViewOptions().looked_for)
         elif old.model.architecture != model.architecture:
             self._fit_anew = True
         try:
-            self._passage, self.text = model.passage(run.sentence), run.sentence
-        except RnnvizError as error:  # such as one sequence of a recall task with a huge lag
-            tokens = model.tokenizer.split(run.sentence) or model.tokenizer.split(
-                model.corpus.sentence
-            )
-            if len(tokens) > _STAND_IN_TOKENS:
-                del tokens[_STAND_IN_TOKENS - 2 : -2]
-            self.text = (
-                model.corpus.sentence if model.corpus.answers else model.tokenizer.join(tokens)
-            )
+            self._passage = model.passage(run.sentence)
+            self.text = run.sentence
+        except RnnvizError as error:
+            self.text = _stand_in(model, run.sentence)
             self._passage = model.passage(self.text)
             instead = Message("The views show it with its middle left out.")
             self._playback.notices.tell("corpus", error, instead, kind="warning")
         self._playback.tracing.cancel(self)
-        self._traced, self.unit_order, self._held = (), None, None
+        self._traced = ()
+        self.unit_order = None
+        self._held = None
         self.set_option("sort", False)
-        if old is not None and old.model.architecture.is_stack != model.architecture.is_stack:
+        if old is not None and not _chains_match(old.model, model):
             self.set_option("layer", None)
         self.end_what_ifs()
         self.text_changed.emit()
 
     def _retrace(self) -> None:
-        shown, typed = self._playback.shown, self._passage
+        shown = self._playback.shown
+        typed = self._passage
         if shown is None or typed is None:
             return
         options = self.options
-        follow, layer, change = options.follow, options.layer, options.intervention(shown.model)
-        patch = (
-            None
-            if options.patch is None or not shown.model.architecture.is_stack
-            else (options.pinned, options.patch)
-        )
-        wanted = (shown, typed, follow, change, patch, layer)
+        layer = options.layer
+        intervention = options.intervention(shown.model)
+        patch_step = options.patch
+        pinned = "" if patch_step is None else options.pinned
+        wanted = (shown, typed, options.follow, intervention, patch_step, pinned, layer)
         if wanted == self._traced:
             return
         routine = wanted[1:] == self._traced[1:]  # only the weights have moved
         self._traced = wanted
 
-        passage = (self._followed(shown) if follow else None) or typed
-
-        prefix, text = options.prefix, self.text
+        passage = typed
+        if options.follow:
+            passage = self._followed(shown) or typed
+        prefix = options.prefix
+        text = self.text
         before = self.frame.passage if self.frame and routine else passage
 
         def work(progress: Progress) -> Frame:
-            model, suggestion = shown.model.what_if(change), None
-            if patch is not None:
-                model = _patched(model, *patch)
+            model = shown.model.what_if(intervention)
             if layer is not None:
                 model = model.with_chain(min(layer, len(model.chains) - 1))
-            with contextlib.suppress(RnnvizError):  # the prediction panel says why
-                suggestion = suggest(model, prefix, MOST_CANDIDATES) if prefix else None
-            now = model.passage(text) if passage.own else passage  # its answer changes as it learns
-            now = before if now.own and now.targets == before.targets else now
+            if patch_step is not None:
+                model = patched(model, passage, patch_step, pinned_passage(model, pinned, passage))
+            suggestion = None
+            if prefix:
+                with contextlib.suppress(RnnvizError):  # the prediction panel says why
+                    suggestion = suggest(model, prefix, MOST_CANDIDATES)
+            now = passage
+            if passage.own:  # the model's own answer changes as it learns
+                now = model.passage(text)
+                if now.targets == before.targets:
+                    now = before
             return Frame(shown, model, now, *traces(model, now, progress), suggestion)
 
         def failed(error: Exception) -> None:
@@ -295,24 +345,29 @@ class Inspection(QObject):
             self._usual_scales = deepcopy((self.log_scales, self.ceilings))
         elif before != frame.detour:
             self.log_scales, self.ceilings = deepcopy(self._usual_scales)
-        self.frame, last = frame, len(frame.passage) - 1
+        if self.frame is not None and _in_decoder(self.frame) != _in_decoder(frame):
+            self._forget_places()  # the texts and the answers each have their own positions
+        self.frame = frame
         self._await(None)
         if self._wanted_step is not None:
-            self.selected, self._wanted_step = self._wanted_step, None
+            self.selected = self._wanted_step
+            self._wanted_step = None
         elif self._select_anew:
-            # The last token is mostly a full stop; the one before it has more to tell.
-            worded = frame.passage.targets[last].isalnum() or frame.passage.scored.sum() == 1
-            self.selected = last if worded else max(0, last - 1)
-            if frame.model.settings.bidirectional and frame.passage.scored.all():
-                self.selected = last // 2  # from where the gradient goes both ways
+            self.selected = _step_to_select(frame)
         if self.frame_chain != frame.model.chain:
-            self.frame_chain, self.unit_order = frame.model.chain, None
+            self.frame_chain = frame.model.chain
+            self.unit_order = None
         if self._fit_anew:
             self._forget_scales()
         self._select_anew = self._fit_anew = False
-        self.selected = min(self.selected, last)
+        self.selected = min(self.selected, len(frame.passage) - 1)
         self.unit = min(self.unit, frame.model.settings.hidden - 1)
         self.changed.emit()
+
+    def _forget_places(self) -> None:
+        self.options.corpus_place = 0
+        self.options.span = None
+        self.options.looked_for = replace(self.options.looked_for, spans=())
 
     def _forget_scales(self) -> None:
         self.log_scales.clear()
@@ -322,13 +377,16 @@ class Inspection(QObject):
 
     def gradient_scale(self, term: str) -> LogScale:
         """For one of the t × k tables. The state and the cell share one, to be read together."""
-        frame, name = self.frame, "s" if term == "c" else term
+        frame = self.frame
+        name = term
+        if term == "c" or (term == "W" and frame is not None and frame.trace.grad_W is None):
+            name = "s"
         scale = self.log_scales[name]
         if frame is not None and self._scaled.get(name) != (frame, scale):
             self._scaled[name] = frame, scale
             # All the layers share it too, so that depth can be read off.
-            names = {"s": ("grad_state", "grad_cell"), "W": ("grad_W",), "U": ("grad_U",)}[name]
-            found = (getattr(trace, table) for trace in frame.traces for table in names)
-            tables = np.stack([table for table in found if table is not None])
+            terms = ("s", "c") if name == "s" and frame.trace.grad_cell is not None else (name,)
+            rows = range(len(frame.traces))
+            tables = np.stack([frame.gradients(each, row) for row in rows for each in terms])
             scale.include(tables, patient=self._playback.running)
         return scale

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
 from rnnviz.i18n import Message
+from rnnviz.model.architecture import Chain
 from rnnviz.model.intervention import Clamp, Intervention
 
 _T = TypeVar("_T")
@@ -16,7 +17,11 @@ WHAT_IFS = {"w_scale": 1.0, "clamps": (), "patch": None}  # each with its value 
 
 def _for_lessons(default: _T, valid: Callable[[Any], bool] | None = None) -> _T:
     """Without `valid`, any value of the default's type will do."""
-    return field(default=default, metadata={"valid": valid or (lambda v: type(v) is type(default))})
+
+    def same_type(value: Any) -> bool:
+        return type(value) is type(default)
+
+    return field(default=default, metadata={"valid": valid or same_type})
 
 
 def _list_of(*kinds: type) -> Callable[[Any], bool]:
@@ -31,9 +36,11 @@ def _one_of(*choices: str) -> Callable[[Any], bool]:
 class ViewOptions:
     follow: bool = _for_lessons(False)  # show the training batch instead of the sentence
     w_scale: float = _for_lessons(1.0, lambda v: isinstance(v, int | float) and 0 <= v <= 4)
-    layer: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # None is the top
+    # The index of the inspected chain. None is the top layer's.
+    layer: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
     network: str = _for_lessons("unrolled", _one_of("unrolled", "folded", "inside"))
     clamps: tuple[Clamp, ...] = ()
+    chains: tuple[Chain, ...] = ()  # of the run on show, to name the clamped units by
     pinned: str = _for_lessons("")  # the sentence to compare with
     patch: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # at this step
     memory: bool = _for_lessons(False)  # shade the inputs by their influence
@@ -77,23 +84,38 @@ class ViewOptions:
 
     def intervention(self, model: Model) -> Intervention:
         """Without the patch, which belongs to one sentence."""
-        depth, hidden = len(model.chains), model.settings.hidden
-        return Intervention(
-            self.w_scale, tuple(c for c in self.clamps if c.chain < depth and c.unit < hidden)
-        )
+        hidden = model.settings.hidden
+        clamps = tuple(c for c in self.clamps if c.chain < len(model.chains) and c.unit < hidden)
+        return Intervention(self.w_scale, clamps)
 
     def what_ifs(self) -> list[Message]:
         """A sentence for each way in which the views differ from the run."""
-        found = [Message("What if: W × {factor:.2f}.", factor=self.w_scale)] * (self.w_scale != 1)
-        for layer, unit, value in self.clamps:
-            name = Message("unit {unit} of layer {layer}", unit=unit, layer=layer)
-            name = name if layer else Message("unit {unit}", unit=unit)
-            found.append(Message("What if: {unit} is held at {value:g}.", unit=name, value=value))
+        found = []
+        if self.w_scale != 1:
+            found.append(Message("What if: W × {factor:.2f}.", factor=self.w_scale))
+        for chain, unit, value in self.clamps:
+            if chain < len(self.chains):
+                name = self._unit_name(self.chains[chain], unit)
+                found.append(
+                    Message("What if: {unit} is held at {value:g}.", unit=name, value=value)
+                )
         if self.patch is not None:
             found.append(
                 Message("What if: step {t} has the pinned sentence's state.", t=self.patch)
             )
         return found
+
+    def _unit_name(self, chain: Chain, unit: int) -> Message:
+        name = Message("unit {unit}", unit=unit)
+        if chain.layer:
+            name = Message("unit {unit} of layer {layer}", unit=unit, layer=chain.layer)
+        if chain.role == "reverse":
+            return Message("{unit} in the backward direction", unit=name)
+        if chain.role == "decoder":
+            return Message("{unit} in the decoder", unit=name)
+        if self.chains[-1].role == "decoder":
+            return Message("{unit} in the encoder", unit=name)
+        return name
 
     def values(self) -> dict[str, Any]:
         return dict(zip(_NAMES, _read_all(self), strict=True))

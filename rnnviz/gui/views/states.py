@@ -13,7 +13,7 @@ from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, draw_arrow, draw_outline
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Frame, Inspection
-from rnnviz.gui.views.common.network_parts import state_top_value
+from rnnviz.gui.views.common.network_parts import chain_name, state_top_value
 from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal, signal_label
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, gutters
 from rnnviz.i18n import tr
@@ -25,9 +25,18 @@ _ZOOMED_ROW = 6
 
 def unit_order(inspection: Inspection) -> Ints:
     assert inspection.frame is not None
-    hidden, order = inspection.frame.model.settings.hidden, inspection.unit_order
-    in_use = inspection.options.sort and order is not None and len(order) == hidden
-    return order if in_use and order is not None else np.arange(hidden)
+    hidden = inspection.frame.model.settings.hidden
+    order = inspection.unit_order
+    if inspection.options.sort and order is not None and len(order) == hidden:
+        return order
+    return np.arange(hidden)
+
+
+def _steps_with_states(frame: Frame) -> range:
+    """An encoder's reverse row has none under the decoder's steps."""
+    if frame.model.chains[frame.model.chain].role == "reverse":
+        return frame.chain_steps
+    return range(len(frame.passage))
 
 
 class StatesView(StepView):
@@ -46,14 +55,14 @@ class StatesView(StepView):
         self.sort = self.add_switch("sort", {True: (tr("Sort"), sort)})
 
     def refresh(self, frame: Frame) -> None:
-        signal, options = chosen_signal(self.inspection), self.inspection.options
+        signal = chosen_signal(self.inspection)
         self.signal.sync(frame)
         self.magnify.setVisible(frame.model.settings.hidden > 16)
         hint = tr("a row for each unit") if self.signal.count() == 1 or self.figure else ""
         name = html("{name}", name=signal_label(frame, signal))
         self.set_heading(f"{name} &nbsp;{signal}<sub>t</sub>", hint)
-        self.sort.setVisible(frame.model.architecture.is_stack and frame.model.corpus.has_text)
-        if not options.sort or not frame.model.architecture.is_stack:
+        self.sort.setVisible(Has.CORPUS in frame.model.has)
+        if not self.inspection.options.sort:
             self.inspection.unit_order = None
             self.forget_analyses()
         elif self.inspection.unit_order is None:
@@ -62,8 +71,9 @@ class StatesView(StepView):
         self.canvas.fit_scroll_bar()
 
     def table(self, frame: Frame) -> Table:
-        signal, order = chosen_signal(self.inspection), unit_order(self.inspection)
-        values = frame.trace.signals[signal][:, order].tolist()
+        signal = chosen_signal(self.inspection)
+        order = unit_order(self.inspection)
+        values = frame.trace.signals[signal][_steps_with_states(frame)][:, order].tolist()
         rows = [(t, frame.trace.inputs[t], *row) for t, row in enumerate(values)]
         return Table(("t", "input", *(f"{signal}[{unit}]" for unit in order)), rows)
 
@@ -101,7 +111,9 @@ class StatesCanvas(StepCanvas):
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
-        units, height, line = self.units().tolist(), self.plot().height(), theme.px(13)
+        units = self.units().tolist()
+        height = self.plot().height()
+        line = theme.px(13)
         row = height / len(units)
         chosen = units.index(self.inspection.unit) if self.inspection.unit in units else None
         wanted = [*range(len(units))] if row >= line else [0, len(units) - 1]
@@ -118,7 +130,18 @@ class StatesCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        axis, steps, height = self.axis, self.axis.visible, self.plot().height()
+        height = self.plot().height()
+        stop = min(self.axis.visible.stop, _steps_with_states(self.frame).stop)
+        if steps := range(self.axis.visible.start, stop):
+            self._draw_values(painter, steps)
+        if (hovered := self.inspection.hovered) is not None and not self.figure:
+            draw_outline(painter, self.cell(hovered, 0, height - 1), "ink", 1)
+        if self.marked is not None:
+            draw_outline(painter, self.cell(self.marked, 1, height - 2))
+
+    def _draw_values(self, painter: QPainter, steps: range) -> None:
+        axis = self.axis
+        height = self.plot().height()
         signal = chosen_signal(self.inspection)
         values = self.frame.trace.signals[signal][steps.start : steps.stop, self.units()].T
         pixels = signed(values, state_top_value(self.inspection, signal))
@@ -127,7 +150,9 @@ class StatesCanvas(StepCanvas):
             painter, QRectF(axis.left(steps.start), 0, len(steps) * axis.column, height), pixels
         )
         if axis.column > 12:
-            first, column, card = axis.left(0), axis.column, theme.colour("card")
+            first = axis.left(0)
+            column = axis.column
+            card = theme.colour("card")
             for t in steps[1:]:
                 painter.fillRect(int(first + t * column), 0, 1, int(height), card)
         row = height / len(values)
@@ -136,10 +161,6 @@ class StatesCanvas(StepCanvas):
             for (j, i), value in np.ndenumerate(values):
                 painter.setPen(ink_on(pixels.item(j, i)))
                 painter.drawText(self.cell(steps[i], j * row, row), CENTRE, fixed(float(value)))
-        if (hovered := self.inspection.hovered) is not None and not self.figure:
-            draw_outline(painter, self.cell(hovered, 0, height - 1), "ink", 1)
-        if self.marked is not None:
-            draw_outline(painter, self.cell(self.marked, 1, height - 2))
 
     def unit_at(self, y: float) -> int:
         units = self.units()
@@ -152,24 +173,36 @@ class StatesCanvas(StepCanvas):
             self._open_unit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._open_unit()
+        t = self.axis.step_at(event.position().x())
+        self._open_unit(None if t is None else self.frame.chain_at(t))
 
-    def _open_unit(self) -> None:
-        if Has.STACK | Has.CORPUS in self.frame.model.has:
-            self.inspection.view_requested.emit("units")
+    def _open_unit(self, chain: int | None = None) -> None:
+        """An encoder and its decoder share a row, so the column says whose unit is meant."""
+        if Has.CORPUS not in self.frame.model.has:
+            return
+        if chain not in (None, self.frame.model.chain):
+            self.inspection.set_option("layer", chain)
+        self.inspection.view_requested.emit("units")
 
     def describe(self, point: QPointF) -> str:
-        t, unit = self.axis.step_at(point.x()), self.unit_at(point.y())
-        if t is None:
+        frame = self.frame
+        t = self.axis.step_at(point.x())
+        chain = None if t is None else frame.chain_at(t)
+        if t is None or chain is None:
             return ""
-        signal, trace = chosen_signal(self.inspection), self.frame.trace
-        value = exact(trace.signals[signal][t, unit])
-        return tip(
+        unit = self.unit_at(point.y())
+        signal = chosen_signal(self.inspection)
+        value = exact(frame.trace.signals[signal][t, unit])
+        token = shown(frame.trace.inputs[t])
+        lines = [
             html("{s}<sub>{t}</sub>[{j}] = {v}", s=signal, t=t, j=unit, v=value),
-            html(tr("unit {unit}, after reading {token}"), unit=unit, token=shown(trace.inputs[t])),
-            tr("Double-click to see what this unit responds to.")
-            * (Has.STACK | Has.CORPUS in self.frame.model.has),
-        )
+            html(tr("unit {unit}, after reading {token}"), unit=unit, token=token),
+        ]
+        if not frame.model.architecture.is_stack:
+            lines.append(chain_name(frame.model, chain))
+        if Has.CORPUS in frame.model.has:
+            lines.append(tr("Double-click to see what this unit responds to."))
+        return tip(*lines)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

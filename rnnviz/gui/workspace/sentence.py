@@ -15,7 +15,8 @@ _NEW_LINE = "↵"  # a one-line field cannot show the real thing
 class SentenceBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._inspection = session, session.inspection
+        self._session = session
+        self._inspection = session.inspection
         self._editing = False
         self._chains: tuple[object, ...] = ()
         self.field = LineField(LONGEST_TEXT)
@@ -74,7 +75,8 @@ class SentenceBar(QWidget):
     def _show_layer(self) -> None:
         if (frame := self._inspection.frame) is None:
             return
-        if self._chains != (chains := frame.model.chains):
+        chains = frame.model.chains
+        if self._chains != chains:
             self._chains = chains
             self.layer.clear()
             for index in reversed(range(len(chains))):
@@ -84,7 +86,8 @@ class SentenceBar(QWidget):
             self.layer.choose(frame.model.chain)
 
     def _show_batch(self) -> None:
-        following, frame = self._inspection.options.follow, self._inspection.frame
+        following = self._inspection.options.follow
+        frame = self._inspection.frame
         if following != self.field.isReadOnly():
             self.follow.setChecked(following)
             self.field.setReadOnly(following)

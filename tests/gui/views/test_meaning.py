@@ -173,7 +173,7 @@ def test_two_sentences_keep_their_own_guesses_until_another_run_has_read_them(la
     lab.train(30)
     view = lab.show("pair")
     readings, rows = view.canvas.readings, view.table(lab.frame).rows
-    assert rows[1][3] == lab.frame.model.outputs.tokens[readings[0].outputs.guess_ids[1]]
+    assert rows[1][3] == lab.frame.model.outputs.tokens[readings[0].outputs.guesses[1]]
     other = open_lab(vocab=3)
     late = other.show("pair")
     late.canvas.readings = readings

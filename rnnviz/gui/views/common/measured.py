@@ -1,4 +1,4 @@
-"""What views share whose numbers take a while: the pace of their jobs, and captioned charts."""
+"""The base of views whose numbers are slow to compute: it paces their jobs and lays out charts."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -40,7 +40,8 @@ class MeasuredView(View):
     interval = 250
     hint_below = True
     least_rest: ClassVar[float] = 0.4  # seconds
-    stays_on_rewind: ClassVar[bool] = False  # the old result, so that it can glide to the new one
+    # Whether a rewind leaves the old result on show, so that it can glide to the new one.
+    stays_on_rewind: ClassVar[bool] = False
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         self._measurements: list[Measurement[Any]] = []
@@ -73,7 +74,10 @@ class MeasuredView(View):
             question,
         )
         if question != into.question:
-            into.result, into.question, into.due, into.problem = None, question, 0.0, ""
+            into.question = question
+            into.result = None
+            into.due = 0.0
+            into.problem = ""
         waiting = time.monotonic() < into.due or (hold and into.result is not None)
         if self.session.running and waiting:
             return
@@ -89,32 +93,37 @@ class MeasuredView(View):
 
         def done(outcome: tuple[_T | None, float, str]) -> None:
             if into.question == question and (shown := self.inspection.frame) is not None:
-                into.result, into.update, into.problem = outcome[0], snapshot.update, outcome[2]
-                into.due = time.monotonic() + max(self.least_rest, into.rest * outcome[1])
+                into.result, seconds, into.problem = outcome
+                into.update = snapshot.update
+                into.due = time.monotonic() + max(self.least_rest, into.rest * seconds)
                 self.refresh(shown)
 
         if self.analyse((question, inputs), timed, done, key=into) and self.session.running:
             into.due = float("inf")  # until this one is done
 
     def set_heading(self, title: str, hint: str, dated: bool = True) -> None:
-        """The title owns up to older weights."""
-        frame, first = self.inspection.frame, next(iter(self._measurements * dated), None)
-        if frame and first and first.result is not None and first.update != frame.snapshot.update:
-            then = tr("measured at update {update:,}", update=first.update)
-            title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
+        """With `dated`, the title says so if the first measurement is of older weights."""
+        frame = self.inspection.frame
+        if dated and frame is not None and self._measurements:
+            first = self._measurements[0]
+            if first.result is not None and first.update != frame.snapshot.update:
+                then = tr("measured at update {update:,}", update=first.update)
+                title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
         if problem := next((m.problem for m in self._measurements if m.problem), ""):
             hint = html("<font color='{red}'>{text}</font>", red=theme.colours.red, text=problem)
         super().set_heading(title, hint)
 
     def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
         """A row of charts, each with its share of the width. Returns their captions."""
-        grid, captions = QGridLayout(), []
+        grid = QGridLayout()
+        captions = []
         self._grids |= dict.fromkeys(charts, grid)
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(0)
         grid.setContentsMargins(0, 3, 0, 0)
         for place, (chart, share) in enumerate(charts.items()):
-            captions.append(caption := label(style="hint", wrap=True, rich=True))
+            caption = label(style="hint", wrap=True, rich=True)
+            captions.append(caption)
             caption.setAlignment(Qt.AlignmentFlag.AlignTop)
             caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -126,7 +135,7 @@ class MeasuredView(View):
         return captions
 
     def set_share(self, chart: QWidget, caption: QLabel, share: int) -> None:
-        """Of its row's width. With 0 the chart is hidden."""
+        """Sets the chart's share of its row's width. With 0 the chart is hidden."""
         grid = self._grids[chart]
         grid.setColumnStretch(grid.indexOf(chart) // 2, share)
         for widget in (chart, caption):

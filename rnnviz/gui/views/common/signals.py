@@ -29,7 +29,8 @@ def chosen_signal(inspection: Inspection) -> str:
 def key_ends(frame: Frame, signal: str, top: float) -> tuple[str, str]:
     never_negative = signal_range(frame.model.cell, signal)[0] >= 0
     if np.abs(frame.trace.signals[signal]).max() > top:
-        return "0" if never_negative else f"≤−{top:g}", f"≥{top:g}"
+        low = "0" if never_negative else f"≤−{top:g}"
+        return low, f"≥{top:g}"
     return ("0", f"{top:g}") if never_negative else (f"−{top:g}", f"+{top:g}")
 
 
@@ -41,7 +42,8 @@ class ColourKey(FrameCanvas):
     def __init__(self, inspection: Inspection, signal: str | None = None) -> None:
         """Without `signal`, it is for the chosen one."""
         super().__init__(inspection)
-        self._signal, self._ends = signal, ("", "")
+        self._signal = signal
+        self._ends = ("", "")
         self.setFixedSize(theme.px(114), theme.px(16))
 
     def layer_key(self) -> tuple[str, str]:
@@ -49,7 +51,7 @@ class ColourKey(FrameCanvas):
         return key_ends(self.frame, signal, state_top_value(self.inspection, signal))
 
     def redraw(self) -> None:
-        if self.layer_key() != self._ends:  # it rarely does, and every repaint costs training
+        if self.layer_key() != self._ends:  # they rarely change, and a repaint slows training
             self.update()
 
     def draw_layer(self, painter: QPainter) -> None:

@@ -9,13 +9,14 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import Scan
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import ink_on, signed
 from rnnviz.gui.kit.formatting import exact, html, shown, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_outline, ink, text_width
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Floats
+from rnnviz.model.arrays import Flags, Floats
 from rnnviz.text.tokens.records import LINE_BREAK
 
 LINE = 21
@@ -29,6 +30,7 @@ class Strip(NamedTuple):
     underlined: Floats | None = None
     anchor: int | None = None  # a context takes one row, lined up on this token
     lead: str = ""  # and begins with this
+    line_starts: Flags | None = None  # the tokens that begin an example
 
 
 class Tile(NamedTuple):
@@ -41,15 +43,16 @@ class Tile(NamedTuple):
         return self.strip.places[self.at if self.strip.anchor is None else self.strip.anchor]
 
 
-def strip_of(model: Model, scan: Scan, rows: range, values: Floats) -> Strip:
+def strip_of(scan: Scan, rows: range, values: Floats) -> Strip:
     """Those rows of a scan. The places are positions in its text."""
     positions = scan.positions[rows]
-    return Strip(model.vocabulary.decode(scan.ids[positions]), values[rows], positions.tolist())
+    tokens = scan.text.vocabulary.decode(scan.text.ids[positions])
+    return Strip(tokens, values[rows], positions.tolist(), line_starts=scan.example_starts(rows))
 
 
-def context_of(model: Model, scan: Scan, row: int, values: Floats, lead: str) -> Strip:
+def context_of(scan: Scan, row: int, values: Floats, lead: str) -> Strip:
     rows = scan.around(row, 70)
-    return strip_of(model, scan, rows, values)._replace(anchor=rows.index(row), lead=lead)
+    return strip_of(scan, rows, values)._replace(anchor=rows.index(row), lead=lead)
 
 
 class TokenText(Canvas):
@@ -61,34 +64,47 @@ class TokenText(Canvas):
         super().__init__((lines + 1) * LINE)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.heading, self.top, self.marked = name, 1.0, range(0)
+        self.heading = name
+        self.top = 1.0
+        self.marked = range(0)
         self.strips: Sequence[Strip] = ()
         self.explain: Callable[[Tile], str] = _value_after
         self._key: Hashable = None
-        self._tight, self._breaks = False, set[str]()
+        self._tight = False  # characters have no space between them
+        self._breaks: set[str] = set()  # the tokens that end a line
+        self._backward = False
         self._tiles: list[Tile] | None = None
-        self._held: int | None = None
+        self._drag_start: int | None = None
 
     def show_text(
         self, model: Model, key: Hashable, heading: str, strips: Sequence[Strip], top: float
     ) -> None:
         """`key` is all that the strips depend on, and `top` the value that is full red."""
-        if self._key != (key, heading, top):
-            self._key, self._tiles = (key, heading, top), None
-            self.heading, self.strips, self.top = heading, strips, top
-            self._tight = model.tokenizer.kind == "char"
-            # In prose a boundary ends a sentence, and the lines' own ends are not kept.
-            lined = self._tight or model.corpus.layout != "prose"
-            self._breaks = {LINE_BREAK, model.tokenizer.boundary} if lined else set()
+        if self._key == (key, heading, top):
+            return
+        self._key = key, heading, top
+        self._tiles = None
+        self.heading = heading
+        self.strips = strips
+        self.top = top
+        self._tight = model.tokenizer.kind == "char"
+        self._backward = model.chains[model.chain].role == "reverse"
+        # In prose a boundary ends a sentence, and the lines' own ends are not kept.
+        lined = self._tight or model.corpus.layout != "prose"
+        self._breaks = set()
+        if lined and Has.ONE_VOCABULARY in model.has:
+            self._breaks = {LINE_BREAK, model.tokenizer.boundary}
 
     @property
     def tiles(self) -> list[Tile]:
         if self._tiles is None:
             self._tiles = []
-            for row, strip in enumerate(self.strips[: self.height() // theme.px(LINE) - 1], 1):
-                self._tiles += (
-                    self._wrapped(strip) if strip.anchor is None else self._row(strip, row)
-                )
+            row_count = self.height() // theme.px(LINE) - 1
+            for row, strip in enumerate(self.strips[:row_count], 1):
+                if strip.anchor is None:
+                    self._tiles += self._wrapped(strip)
+                else:
+                    self._tiles += self._row(strip, row)
         return self._tiles
 
     def layer_key(self) -> Hashable:
@@ -132,15 +148,18 @@ class TokenText(Canvas):
 
     def pressed(self, point: QPointF) -> None:
         if (tile := self.tile_at(point)) is not None:
-            self._held = tile.place if self._held is None else self._held
-            self.marked = range(min(self._held, tile.place), max(self._held, tile.place) + 1)
+            if self._drag_start is None:
+                self._drag_start = tile.place
+            first, last = sorted((self._drag_start, tile.place))
+            self.marked = range(first, last + 1)
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        held, self._held = self._held, None
-        if held is not None and self.marked:
+        start = self._drag_start
+        self._drag_start = None
+        if start is not None and self.marked:
             self.dragged.emit(self.marked[0], self.marked[-1])
-            self.chosen.emit(held)
+            self.chosen.emit(start)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (tile := self.tile_at(event.position())) is not None:
@@ -169,20 +188,28 @@ class TokenText(Canvas):
 
     def _wrapped(self, strip: Strip) -> Iterator[Tile]:
         line = theme.px(LINE)
-        x, y = 2.0, line
+        gap = 0 if self._tight else 1
+        x = 2.0
+        y = line
         for at, token in enumerate(strip.tokens):
             width = self._width(token)
-            if x + width > self.width() - 2:
-                x, y = 2, y + line
+            new_example = at > 0 and strip.line_starts is not None and strip.line_starts[at]
+            after_break = at > 1 and strip.tokens[at - 1] in self._breaks
+            if new_example or after_break or x + width > self.width() - 2:
+                x = 2
+                y += line
             if y + line > self.height() + 1:
                 return
             yield Tile(QRectF(x, y, width, line - 2), strip, at)
-            x += self.width() if token in self._breaks and at else width + (not self._tight)
+            x += width + gap
 
     def _row(self, strip: Strip, row: int) -> Iterator[Tile]:
         """The anchor, then the tokens after it and those before it, as far as they fit."""
-        line, anchor = theme.px(LINE), strip.anchor or 0
-        middle = round(self.width() - max(self.width() / 4, self._width(strip.tokens[anchor]) + 2))
+        line = theme.px(LINE)
+        anchor = strip.anchor or 0
+        # Most of the room goes to the side that the chain has read.
+        room_after = self.width() * (0.65 if self._backward else 0.25)
+        middle = round(self.width() - max(room_after, self._width(strip.tokens[anchor]) + 2))
         for way, steps in {1: range(anchor, len(strip.tokens)), -1: range(anchor)[::-1]}.items():
             x = float(middle)
             for at in steps:
@@ -199,7 +226,8 @@ def _face(token: str) -> str:
 
 
 def _value_after(tile: Tile) -> str:
-    token, value = shown(tile.strip.tokens[tile.at]), tile.strip.values[tile.at]
+    token = shown(tile.strip.tokens[tile.at])
+    value = tile.strip.values[tile.at]
     if np.isnan(value):
         return html("{token}", token=token)
     return html(tr("after {token}: {value}"), token=token, value=exact(value))

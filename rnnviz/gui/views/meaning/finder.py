@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QScrollBar
 
-from rnnviz.analysis.ranking import Findings, UnitScore, rank_units
+from rnnviz.analysis.chain_text import ChainText
+from rnnviz.analysis.ranking import ChainUnitScore, Findings, rank_units
 from rnnviz.analysis.scan import Scan, scan
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import column, describe, row
@@ -15,12 +16,14 @@ from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.common.token_text import TokenText, strip_of
-from rnnviz.gui.views.meaning.parts import PropertyChoice, unit_name
+from rnnviz.gui.views.meaning.parts import PropertyChoice, RoleChoice, sentences, unit_name
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
 
-_LISTED, _PAGE = 40, 600
+_LISTED = 40
+_PAGE = 600  # tokens
+_STRETCHES_TO_MARK = 8
 
 
 class FinderView(MeasuredView):
@@ -28,9 +31,12 @@ class FinderView(MeasuredView):
     least_rest = 2.0
 
     def build(self) -> None:
-        self.findings, self.unmarked = Measurement[Findings](), Measurement[Scan]()
+        self.findings = Measurement[Findings]()
+        self.unmarked = Measurement[Scan]()
+        self.role = self.add_control(RoleChoice(self.inspection))
         self.wanted = self.add_control(PropertyChoice(self.inspection))
-        self.ranking, self._first = RankedBars(tr("Best units")), 0
+        self.ranking = RankedBars(tr("Best units"))
+        self._first = 0  # the rank of the first unit that is shown on the text
         self.ranking.setFixedWidth(theme.px(270))
         self.ranking.chosen.connect(self._choose)
         self.texts = [TokenText(tr("Held-out text")) for _ in range(3)]
@@ -48,35 +54,23 @@ class FinderView(MeasuredView):
             self.scroll_bar.hide()
 
     def refresh(self, frame: Frame) -> None:
-        model, wanted = frame.model, self.inspection.options.looked_for
+        model = frame.model
+        wanted = self.inspection.options.looked_for
+        self.role.sync(model, directions=False)
         inputs = (frame.snapshot.model, model.intervention)
         self.measure(self.findings, frame, inputs, partial(rank_units, model, wanted), wanted)
-        found, hint = self.findings.result, tr("Measuring…")
+        found = self.findings.result
         self.ranking.bars = ()
-        if found is not None:
+        if found is None:
+            self._show_plain_text(frame)
+        else:
             self._show_findings(frame, found)
-            hint = tr("Scored on {count:,} held-out tokens.", count=found.scored) + " "
-            if wanted.yes_or_no:
-                hint += tr("Underlined: where the property holds. Red says yes, and blue no.")
-            else:
-                hint += tr("Red says late in the line, and blue early.")
-            hint += " " + tr("A unit that tells it need not cause anything: silencing is the test.")
-        else:  # the plain text, to mark spans on
-            ids = model.corpus.valid
-            stretches = np.arange(min(8, len(ids) // 256 + 1))
-            self.measure(self.unmarked, frame, None, partial(scan, model, ids, stretches))
-            read = self.unmarked.result
-            for text in self.texts:
-                text.show_text(model, None, "", [], 1)
-            if read is not None:
-                truth = replace(wanted, kind="marked").over(model, ids)[read.positions]
-                blank = np.full(len(truth), np.nan)
-                self._show_text(frame, 0, read, tr("Held-out text"), blank, truth)
         for text in self.texts[1:]:
             text.setVisible(found is not None)
         self.ranking.heading = (
             tr("AUC: 0.5 is chance, and 1 is perfect") if wanted.yes_or_no else tr("correlation")
         )
+        hint = tr("Measuring…") if found is None else self._hint(frame, found)
         self.set_heading(tr("Find the unit"), hint)
 
     def table(self, frame: Frame) -> Table:
@@ -89,16 +83,42 @@ class FinderView(MeasuredView):
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(1000, 520)
 
+    def _hint(self, frame: Frame, found: Findings) -> str:
+        shape = frame.model.architecture
+        parts = [tr("Scored on {count:,} held-out tokens.", count=found.scored)]
+        if self.inspection.options.looked_for.yes_or_no:
+            parts.append(tr("Underlined: where the property holds. Red says yes, and blue no."))
+        else:
+            parts.append(tr("Red says late in the line, and blue early."))
+        if found.scan.text.of_answers:
+            parts.append(tr("The decoder reads the true answers."))
+        elif shape.bidirectional:
+            parts.append(tr("A backward unit has read the tokens after its own."))
+        if shape.cell.state_shapes(shape.hidden):
+            parts.append(tr("The read-out leaves out the part of the state that is a matrix."))
+        parts.append(tr("A unit that tells it need not cause anything: silencing is the test."))
+        return sentences(*parts)
+
+    def _show_plain_text(self, frame: Frame) -> None:
+        """For the user to mark spans on."""
+        work = partial(scan, ChainText(frame.model, held_out=True), np.arange(_STRETCHES_TO_MARK))
+        self.measure(self.unmarked, frame, None, work)
+        for text in self.texts:
+            text.show_text(frame.model, None, "", [], 1)
+        if (read := self.unmarked.result) is not None:
+            marked = replace(self.inspection.options.looked_for, kind="marked")
+            truth = marked.over(read.text)[read.positions]
+            blank = np.full(len(truth), np.nan)
+            self._show_text(frame, 0, read, tr("Held-out text"), blank, truth)
+
     def _show_findings(self, frame: Frame, found: Findings) -> None:
-        def name(unit: UnitScore) -> str:
-            return unit_name(frame.model, unit.layer, unit.unit, unit.signal)
+        def name(unit: ChainUnitScore) -> str:
+            return unit_name(frame.model, unit.chain, unit.unit, unit.signal)
 
         yes_or_no = self.inspection.options.looked_for.yes_or_no
-        units, probe, chance = (
-            found.ranking.units[:_LISTED],
-            found.ranking.probe or 0,
-            yes_or_no / 2,
-        )
+        units = found.units[:_LISTED]
+        probe = found.ranking.probe or 0
+        chance = 0.5 if yes_or_no else 0
         scores = [(tr("whole state"), probe, "green"), *((name(u), u.score, "blue") for u in units)]
         self.ranking.bars = [
             Bar(text, (score - chance) / (1 - chance), f"{score:.3f}", colour)
@@ -107,29 +127,31 @@ class FinderView(MeasuredView):
         first = min(self._first, max(0, len(units) - 2))
         self.ranking.lit = range(first + 1, first + 3)
         shown = [(tr("A linear read-out of the whole state"), found.read_out)]
-        shown += [
-            (name(u), found.scan.layers[u.layer][u.signal][:, u.unit]) for u in units[first:][:2]
-        ]
+        for unit in units[first : first + 2]:
+            shown.append((name(unit), found.scan.chains[unit.chain][unit.signal][:, unit.unit]))
+        underlined = found.truth if yes_or_no else np.zeros_like(found.truth)
         for index, (heading, values) in enumerate(shown):
             centred = values - (values.max() + values.min()) / 2
             if (found.truth - found.truth.mean()) @ centred < 0:
-                centred, heading = -centred, tr("{name}, negated", name=heading)
+                centred = -centred
+                heading = tr("{name}, negated", name=heading)
             values = centred / (np.abs(centred).max() or 1)
-            self._show_text(frame, index, found.scan, heading, values, found.truth * yes_or_no)
+            self._show_text(frame, index, found.scan, heading, values, underlined)
 
     def _show_text(
         self, frame: Frame, index: int, read: Scan, heading: str, values: Floats, truth: Floats
     ) -> None:
         self.scroll_bar.setMaximum(max(0, len(values) - 20))
         rows = range(self.scroll_bar.value(), len(values))[:_PAGE]
-        strip = strip_of(frame.model, read, rows, values)._replace(underlined=truth[rows])
+        strip = strip_of(read, rows, values)._replace(underlined=truth[rows])
         key = (read, rows, self.inspection.options.looked_for)
         self.texts[index].show_text(frame.model, key, heading, [strip], 1)
 
     def _choose(self, index: int) -> None:
         if index and (found := self.findings.result) is not None:
-            unit, self._first = found.ranking.units[index - 1], index - 1
-            self.inspection.set_option("layer", unit.layer)
+            self._first = index - 1
+            unit = found.units[self._first]
+            self.inspection.set_option("layer", unit.chain)
             self.inspection.set_option("signal", unit.signal)
             self.inspection.select_unit(unit.unit)
             self._refresh()

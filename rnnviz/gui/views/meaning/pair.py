@@ -1,17 +1,20 @@
 """Two sentences side by side: their states, guesses and losses, and how far apart they run."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
-from rnnviz.analysis.trace import read_passage
-from rnnviz.errors import RnnvizError
+from rnnviz.analysis.pairing import (
+    Reading,
+    distances,
+    matching_step,
+    pinned_passage,
+    read_row,
+    without_patch,
+)
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import draw_pixels, ink_on
+from rnnviz.gui.kit.colour_maps import Pixels, draw_pixels, ink_on
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, percent, shown, tip
 from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_label, draw_rule
 from rnnviz.gui.kit.widgets import small_button
@@ -19,39 +22,36 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.network_parts import state_pixels
 from rnnviz.gui.views.common.signals import ColourKey
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar
+from rnnviz.gui.views.meaning.parts import sentences
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Floats, norms
-from rnnviz.model.output import Readout
+from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
-    passage: Passage
-    states: Floats
-    outputs: Readout
-    guesses: list[str]  # kept as words: another run's frame may come before its readings
-
-
-def read(model: Model, passage: Passage) -> Reading:
-    record, outputs = read_passage(model, passage)
-    guesses = [model.outputs.tokens[guess] for guess in outputs.guesses]
-    return Reading(passage, record.chains[model.chain].s[:, 0], outputs, guesses)
-
-
-def distances(one: Reading, other: Reading) -> Floats:
-    shared = min(len(one.states), len(other.states))
-    return norms(one.states[:shared] - other.states[:shared])
+def _how_to_read(model: Model) -> str:
+    chain = model.chains[model.chain]
+    hint = tr("The bars show how far apart the two states are: a difference that lasts is memory.")
+    note = ""
+    if chain.below and model.architecture.bidirectional and chain.role != "decoder":
+        note = tr("Through the layer below, a changed word shows on both sides of it.")
+    elif chain.role == "reverse":
+        note = tr("This direction reads backward, so a changed word shows to its left.")
+    if model.architecture.decoder and chain.role != "reverse":
+        note = sentences(note, tr("Each decoder reads its own answer, lined up at its start."))
+    return sentences(hint, note)
 
 
 class PairView(StepView):
-    hint_below, figure_height, interval = True, 520, 100
+    hint_below = True
+    figure_height = 520
+    interval = 100
 
     def build(self) -> None:
         self.canvas = PairCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
-        self.add_canvas(key := ColourKey(self.inspection, "s"), place=False)
+        key = ColourKey(self.inspection, "s")
+        self.add_canvas(key, place=False)
         self.controls.addWidget(key)
         self.body.addWidget(TimeScrollBar(self.time_axis()))
         self.pin = self.add_control(
@@ -75,35 +75,29 @@ class PairView(StepView):
         pinned = options.pinned or self.inspection.text
 
         def work(progress: Progress) -> tuple[Reading, Reading]:
-            model = frame.model.what_if(replace(frame.model.intervention, patch=None))
-            try:
-                passage = model.passage(pinned)
-            except RnnvizError:  # it was pinned for other tokens
-                passage = frame.passage
-            return read(model, passage), read(frame.model, frame.passage)
+            model = without_patch(frame.model)
+            passage = pinned_passage(model, pinned, frame.passage)
+            return read_row(model, passage), read_row(frame.model, frame.passage)
 
         def done(readings: tuple[Reading, Reading]) -> None:
             self.canvas.readings = readings
 
         self.analyse((frame, pinned), work, done, quick=True)
         self.patch.setChecked(options.patch is not None)
-        hint = tr(
-            "The bars show how far apart the two states are: a difference that lasts is memory."
-        )
+        hint = _how_to_read(frame.model)
         if pinned == self.inspection.text:
             hint = tr("This sentence is pinned. Now change a word of it, in the field above.")
         self.set_heading(tr("Two sentences"), hint)
 
     def table(self, frame: Frame) -> Table:
         rows: list[tuple[object, ...]] = []
-        if readings := self.canvas.readings:
-            apart = distances(*readings)
-            for name, one in zip(("pinned", "sentence"), readings, strict=True):
-                steps = zip(one.passage.inputs, one.guesses, one.outputs.loss, strict=True)
-                rows += [
-                    (name, t, x, guess, loss, apart[t] if t < len(apart) else None)
-                    for t, (x, guess, loss) in enumerate(steps)
-                ]
+        if self.canvas.readings is not None:
+            pinned, sentence = self.canvas.readings
+            for name, one, other in (("pinned", pinned, sentence), ("sentence", sentence, pinned)):
+                apart = distances(one, other)
+                for t, token in enumerate(one.passage.inputs):
+                    guess = one.guesses[t] if t >= one.passage.source else None
+                    rows.append((name, t, token, guess, one.outputs.loss[t], apart.get(t)))
         return Table(("text", "t", "input", "guess", "loss", "distance"), rows)
 
     def _pin(self) -> None:
@@ -114,13 +108,25 @@ class PairView(StepView):
         self.inspection.set_option("patch", None if patched else self.inspection.selected)
 
 
+def _draw_state(painter: QPainter, box: QRectF, state: Floats, pixels: Pixels) -> None:
+    """A cell for each unit, with its number if there is room."""
+    draw_pixels(painter, box, pixels[:, None])
+    height = box.height() / len(state)
+    if height < theme.px(12):
+        return
+    for unit, value in enumerate(state.tolist()):
+        painter.setPen(ink_on(pixels[unit]))
+        cell = QRectF(box.left(), box.top() + unit * height, box.width(), height)
+        draw_fitted(painter, cell, fixed(value), 11)
+
+
 class PairCanvas(StepCanvas):
     numbered = True
 
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
         super().__init__(inspection, axis, 280)
         self.setAccessibleName(tr("Two sentences"))
-        self.readings: tuple[Reading, Reading] | None = None
+        self.readings: tuple[Reading, Reading] | None = None  # the pinned text's first
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
@@ -136,25 +142,37 @@ class PairCanvas(StepCanvas):
     def describe(self, point: QPointF) -> str:
         if self.readings is None or (t := self.axis.step_at(point.x())) is None:
             return ""
-        apart = distances(*self.readings)
-        lines = [
-            html(
-                "{x} → {y}: E = {loss}",
-                x=shown(p.inputs[t]),
-                y=shown(p.targets[t]),
-                loss=exact(one.outputs.loss[t]),
-            )
-            for one in self.readings
-            if t < len(p := one.passage)
-        ]
-        return tip(*lines, f"‖Δs<sub>{t}</sub>‖ = {exact(apart[t])}" if t < len(apart) else "")
+        lines = []
+        for one, step in zip(self.readings, self._steps_at(t), strict=True):
+            if step is None:
+                continue
+            line = html("{x}", x=shown(one.passage.inputs[step]))
+            if one.passage.scored[step]:
+                target = shown(one.passage.targets[step])
+                line += html(" → {y}: E = {loss}", y=target, loss=exact(one.outputs.loss[step]))
+            lines.append(line)
+        pinned, sentence = self.readings
+        apart = distances(sentence, pinned)
+        if t in apart:
+            lines.append(f"‖Δs<sub>{t}</sub>‖ = {exact(apart[t])}")
+        return tip(*lines)
+
+    def _steps_at(self, t: int) -> tuple[int | None, int | None]:
+        """The pinned text's step and the sentence's in that column, where they have one."""
+        assert self.readings is not None
+        pinned, sentence = self.readings
+        if t >= len(sentence.passage):  # a longer sentence is still being read
+            return None, None
+        return matching_step(sentence.passage, t, pinned.passage), t
 
     def _draw_reading(
         self, painter: QPainter, index: int, name: str, top: float, height: float
     ) -> None:
         assert self.readings is not None
-        one, other, line = self.readings[index], self.readings[1 - index], theme.px(18)
-        states_top, states_height = top + line + 3, height - 3 * line - 6
+        one = self.readings[index]
+        line = theme.px(18)
+        states_top = top + line + 3
+        states_height = height - 3 * line - 6
         guess_top = states_top + states_height + 2
         labels = {
             top + line / 2: f"<b>{name}</b>",
@@ -167,38 +185,44 @@ class PairCanvas(StepCanvas):
             self.draw_gutter_label(painter, y, text)
         self.clip_to_columns(painter)
         pixels = state_pixels(self.inspection, one.states)
-        numbered = states_height / pixels.shape[1] >= theme.px(12)
-        for t in range(self.axis.visible.start, min(self.axis.visible.stop, len(one.passage))):
-            differs = one.passage.inputs[t : t + 1] != other.passage.inputs[t : t + 1]
+        for t in self.axis.visible:
+            steps = self._steps_at(t)
+            step = steps[index]
+            if step is None:
+                continue
+            token = one.passage.inputs[step]
+            other_step = steps[1 - index]
+            other_inputs = self.readings[1 - index].passage.inputs
+            differs = other_step is None or other_inputs[other_step] != token
             box = self.cell(t, top + 1, line, 1.5)
-            draw_box(painter, box, "blue_soft", "purple" if differs else None)
-            draw_label(
-                painter, box, shown(one.passage.inputs[t]), "purple" if differs else "ink", 12
-            )
-            draw_pixels(painter, self.cell(t, states_top, states_height, 1.5), pixels[t, :, None])
-            for unit, value in enumerate(one.states[t].tolist() if numbered else ()):
-                tall = states_height / pixels.shape[1]
-                painter.setPen(ink_on(pixels[t, unit]))
-                draw_fitted(painter, self.cell(t, states_top + unit * tall, tall), fixed(value), 11)
-            if one.passage.scored[t]:
-                guess = shown(one.guesses[t])
+            fill = "grid" if 0 < one.passage.source <= step else "blue_soft"
+            draw_box(painter, box, fill, "purple" if differs else None)
+            draw_label(painter, box, shown(token), "purple" if differs else "ink", 12)
+            if step < len(one.states):
+                box = self.cell(t, states_top, states_height, 1.5)
+                _draw_state(painter, box, one.states[step], pixels[step])
+            if one.passage.scored[step]:
+                guess = shown(one.guesses[step])
                 if self.axis.column > theme.px(84):
-                    guess += f" {percent(one.outputs.guess_probability[t])}"
+                    guess += f" {percent(one.outputs.guess_probability[step])}"
                 draw_label(painter, self.cell(t, guess_top, line, 1), guess, "ink", 11)
-                loss = fixed(one.outputs.loss[t])
+                loss = fixed(one.outputs.loss[step])
                 draw_label(painter, self.cell(t, guess_top + line, line, 1), loss, "muted", 11)
 
     def _draw_distances(self, painter: QPainter, top: float) -> None:
         assert self.readings is not None
-        apart, plot, line = np.nan_to_num(distances(*self.readings)), self.plot(), theme.px(14)
+        pinned, sentence = self.readings
+        apart = {t: float(np.nan_to_num(d)) for t, d in distances(sentence, pinned).items()}
+        plot = self.plot()
+        line = theme.px(14)
         ceiling = self.inspection.ceilings["pair"]
-        ceiling.include(apart, least=0.1)
+        ceiling.include(np.array(list(apart.values())), least=0.1)
         painter.setClipping(False)
         self.draw_gutter_label(painter, (top + plot.bottom()) / 2 - line / 2, tr("apart by"))
         self.draw_gutter_label(painter, (top + plot.bottom()) / 2 + line / 2, "‖Δs<sub>t</sub>‖")
         draw_rule(painter, plot.left(), plot.right(), plot.bottom() - 1, "line")
         self.clip_to_columns(painter)
-        for t in range(self.axis.visible.start, min(self.axis.visible.stop, len(apart))):
+        for t in apart.keys() & self.axis.visible:
             height = min(1, apart[t] / ceiling.top) * (plot.bottom() - top - line)
             bar = self.cell(t, plot.bottom() - 1 - height, height, self.axis.column * 0.18)
             painter.fillRect(bar, theme.colour("purple"))

@@ -1,10 +1,13 @@
 """What several of these views share: a choice of property, names, and a way into the corpus."""
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.maps import Projection
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
+from rnnviz.analysis.scan import Scan
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
@@ -15,9 +18,10 @@ from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.gui.views.common.plot import Plot
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Ints
+from rnnviz.model.architecture import Role
 
-_LONGEST_CONTEXT = 120
+_MOST_BEFORE = 120  # tokens that are inspected before a position in running text
+_MOST_AFTER = 30
 
 
 class PropertyChoice(QWidget):
@@ -32,7 +36,8 @@ class PropertyChoice(QWidget):
             "after": tr("after certain tokens"),
             "marked": tr("spans that I mark"),
         }
-        self.kind, self.tokens = Choice(kinds), LineField()
+        self.kind = Choice(kinds)
+        self.tokens = LineField()
         describe(self.kind, tr("Property"), tr("What to look for in the state."))
         describe(self.tokens, tr("Tokens"), tr("Type them with spaces between, and press Enter."))
         self.tokens.setPlaceholderText(tr("tokens, then Enter"))
@@ -58,9 +63,69 @@ class PropertyChoice(QWidget):
             self.tokens.setVisible(wanted.kind in ("between", "after"))
 
 
-def unit_name(model: Model, layer: int, unit: int, signal: str = "s") -> str:
-    name = tr("unit {unit}", unit=unit) + f" ({signal})" * (signal != "s")
-    return f"{chain_name(model, layer)}, {name}" if len(model.chains) > 1 else name
+class RoleChoice(Choice):
+    """Chooses between the directions and the decoder, on a page that has no choice of layer."""
+
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self._inspection = inspection
+        self._names: dict[Role, str] = {}
+        self.setStyleSheet(f"font-size: {theme.px(12)}px; padding: 0 5px;")
+        self.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        describe(self, tr("Part of the network"))
+        self.activated.connect(self._choose)
+        self.hide()
+
+    def sync(self, model: Model, directions: bool) -> None:
+        """Without `directions`, an encoder's two directions are one choice."""
+        shape = model.architecture
+        names: dict[Role, str] = {"forward": tr("encoder")}
+        if directions and shape.bidirectional:
+            names = {"forward": tr("forward"), "reverse": tr("backward")}
+            if shape.decoder:
+                names = {role: f"{tr('encoder')}, {name}" for role, name in names.items()}
+        if shape.decoder:
+            names["decoder"] = tr("decoder")
+        if names != self._names:
+            self._names = names
+            self.clear()
+            for role, name in names.items():
+                self.addItem(name, role)
+            self.setVisible(len(names) > 1)
+        if self._inspection.awaited is None:
+            role = model.chains[model.chain].role
+            self.choose(role if role in names else "forward")
+
+    def _choose(self) -> None:
+        if (frame := self._inspection.frame) is not None:
+            chains = enumerate(frame.model.chains)
+            top = max(index for index, chain in chains if chain.role == self.currentData())
+            self._inspection.set_option("layer", top)
+
+
+def unit_name(model: Model, chain: int, unit: int, signal: str = "s") -> str:
+    name = tr("unit {unit}", unit=unit)
+    if signal != "s":
+        name += f" ({signal})"
+    return f"{chain_name(model, chain)}, {name}" if len(model.chains) > 1 else name
+
+
+def what_it_has_read(model: Model) -> str:
+    """A sentence on the inspected chain, unless it has simply read the tokens so far."""
+    chain = model.chains[model.chain]
+    if chain.role == "decoder":
+        return tr(
+            "The decoder reads the answer, and guesses the token after the one that it has read."
+        )
+    if chain.below and model.architecture.bidirectional:
+        return tr("Through the layer below, this layer has read the tokens on both sides.")
+    if chain.role == "reverse":
+        return tr("The backward direction has read this token and those after it, and none before.")
+    return ""
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(part for part in parts if part)
 
 
 def label_axes(plot: Plot, projection: Projection) -> None:
@@ -73,23 +138,41 @@ def label_axes(plot: Plot, projection: Projection) -> None:
             plot.label_axis(side, text)
 
 
-def sample_note(read: int, whole: int) -> str:
-    if read == whole:
-        return tr("All {all:,} tokens were read.", all=whole)
+def sample_note(scan: Scan) -> str:
+    read = len(scan.positions)
+    if read == scan.text.step_count:
+        return tr("All {all:,} tokens were read.", all=read)
+    whole = scan.text.step_count
     return tr("A sample of {read:,} of the {all:,} tokens was read.", read=read, all=whole)
 
 
-def inspect_around(session: Session, ids: Ints, position: int) -> None:
-    """Makes the sentence at that position the inspected one, and selects the step."""
-    if (frame := session.inspection.frame) is None or position >= len(ids):
+def inspect_around(session: Session, text: ChainText, position: int) -> None:
+    """Makes the sentence or example at that position the inspected one, and selects the step."""
+    if position >= len(text):
         return
-    first, last, edge = position + 1, position + 1, frame.model.vocabulary.boundary
-    while ids[first - 1] != edge and position - first < _LONGEST_CONTEXT:
-        first -= 1
-    while last + 1 < len(ids) and ids[last + 1] != edge and last - position < 30:
-        last += 1
-    tokens = frame.model.vocabulary.decode(ids[first : last + 1])
+    around = _example_around if text.has_examples else _sentence_around
     try:
-        session.inspection.set_text(frame.model.tokenizer.join(tokens), position + 1 - first)
+        session.inspection.set_text(*around(text, position))
     except RnnvizError as error:
         session.notices.report(error)
+
+
+def _example_around(text: ChainText, position: int) -> tuple[str, int]:
+    """As the user would type it, with its answer; and the position's step in it."""
+    examples, steps = text.locate(np.array([position]))
+    passage = text.model.answered(*text.example(int(examples[0])))
+    first = passage.source if text.of_answers else 0
+    return text.model.text_of(passage), first + int(steps[0])
+
+
+def _sentence_around(text: ChainText, position: int) -> tuple[str, int]:
+    ids = text.ids
+    boundary = text.vocabulary.boundary
+    first = position + 1
+    while ids[first - 1] != boundary and position - first < _MOST_BEFORE:
+        first -= 1
+    last = position + 1
+    while last + 1 < len(ids) and ids[last + 1] != boundary and last - position < _MOST_AFTER:
+        last += 1
+    tokens = text.vocabulary.decode(ids[first : last + 1])
+    return text.model.tokenizer.join(tokens), position + 1 - first

@@ -3,11 +3,13 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 
 from rnnviz.analysis.influence import Question, silencing_effects
+from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, percent, shown
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row, small_button
@@ -17,17 +19,33 @@ from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.meaning.parts import unit_name
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
+from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _LISTED = 40
+
+
+class Effects(NamedTuple):
+    token: str  # whose probability these are
+    real: float
+    silenced: Floats  # with each unit silenced in turn, (chains, H)
+
+
+def _effects(model: Model, frame: Frame, text: str, t: int, progress: Progress) -> Effects:
+    passage = frame.passage
+    if passage.own and frame.model.intervention.clamps:  # the clamps may have changed its answer
+        passage = model.passage(text)
+        t = min(t, len(passage) - 1)
+    real, silenced = silencing_effects(model, Question.at(model, passage, t), progress)
+    return Effects(passage.targets[t], math.exp(real), np.exp(silenced))
 
 
 class SilenceView(MeasuredView):
     least_rest = 1.0
 
     def build(self) -> None:
-        self.effects = Measurement[tuple[float, Floats]]()
-        self.ranked: list[tuple[int, int, float]] = []  # layer, unit, and the probability left
+        self.effects = Measurement[Effects]()
+        self.ranked: list[tuple[int, int, float]] = []  # chain, unit, and the probability left
         self.bars = RankedBars(tr("Units by the effect of silencing"))
         self.bars.chosen.connect(self._toggle)
         self.add_canvas(self.bars)
@@ -39,32 +57,44 @@ class SilenceView(MeasuredView):
             describe(box, name)
             box.setMinimumWidth(theme.px(64))
         self.unit.valueChanged.connect(self.inspection.select_unit)
-        names = label(tr("Or clamp unit"), "caption"), label(tr("at"), "caption")
-        controls = names[0], self.unit, names[1], self.value, self.hold, self.release
-        self.body.addWidget(by_hand := panel(row(*controls, STRETCH)))
+        controls = row(
+            label(tr("Or clamp unit"), "caption"),
+            self.unit,
+            label(tr("at"), "caption"),
+            self.value,
+            self.hold,
+            self.release,
+            STRETCH,
+        )
+        by_hand = panel(controls)
+        self.body.addWidget(by_hand)
         if self.figure:
             by_hand.hide()
 
     def refresh(self, frame: Frame) -> None:
         # Against the network with no unit held, or the list would reshuffle at each click.
         model = frame.model.what_if(replace(frame.model.intervention, clamps=()))
-        passage, t = frame.passage, max(self.inspection.selected, frame.passage.source)
-        work = partial(silencing_effects, model, Question.at(model, passage, t))
+        t = max(self.inspection.selected, frame.passage.source)  # an encoder predicts nothing
+        work = partial(_effects, model, frame, self.inspection.text, t)
         inputs = (frame.snapshot.model, model.intervention)
-        self.measure(self.effects, frame, inputs, work, (passage, t))
-        self.ranked, self.bars.bars, token = [], (), shown(passage.targets[t])[:20]
+        self.measure(self.effects, frame, inputs, work, (frame.passage, t))
+        self.ranked = []
+        self.bars.bars = ()
+        token = frame.passage.targets[t]
         if self.effects.result is not None:
-            real, silenced = math.exp(self.effects.result[0]), np.exp(self.effects.result[1])
+            token, real, silenced = self.effects.result
             order = np.argsort(silenced, axis=None, kind="stable")[:_LISTED]
             places = zip(*np.unravel_index(order, silenced.shape), strict=True)
             self.ranked = [(int(n), int(i), float(silenced[n, i])) for n, i in places]
             rows = [(tr("none"), real, "green")]
-            rows += [(unit_name(model, n, i), p, "blue") for n, i, p in self.ranked]
+            rows += [(unit_name(model, chain, unit), p, "blue") for chain, unit, p in self.ranked]
             most = max(p for _, p, _ in rows) or 1
             self.bars.bars = [Bar(name, p / most, percent(p, 1), c) for name, p, c in rows]
         held = {clamp[:2] for clamp in self.inspection.options.clamps}
         self.bars.lit = {i for i, unit in enumerate(self.ranked, 1) if unit[:2] in held}
-        self.bars.heading = tr("the probability of “{token}” with one unit silenced", token=token)
+        self.bars.heading = tr(
+            "the probability of “{token}” with one unit silenced", token=shown(token)[:20]
+        )
         self.unit.blockSignals(True)
         self.unit.setMaximum(model.settings.hidden - 1)
         if not self.unit.hasFocus():
@@ -77,14 +107,20 @@ class SilenceView(MeasuredView):
         self.set_heading(tr("Silence a unit"), html(hint, t=t))
 
     def table(self, frame: Frame) -> Table:
-        return Table(("layer", "unit", "probability"), self.ranked)
+        chains = frame.model.chains
+        rows = [
+            (chains[index].layer, unit, p, chains[index].role) for index, unit, p in self.ranked
+        ]
+        if frame.model.architecture.is_stack:
+            return Table(("layer", "unit", "probability"), [each[:3] for each in rows])
+        return Table(("layer", "unit", "probability", "role"), rows)
 
     def _toggle(self, index: int) -> None:
         if not index:
             self.inspection.set_option("clamps", ())
             return
-        layer, unit, _ = self.ranked[index - 1]
-        self.inspection.clamp(layer, unit, None if index in self.bars.lit else 0.0)
+        chain, unit, _ = self.ranked[index - 1]
+        self.inspection.clamp(chain, unit, None if index in self.bars.lit else 0.0)
         self.inspection.select_unit(unit)
 
     def _hold(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QSize
 
 from rnnviz.analysis.maps import WordMap, word_map
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
@@ -15,11 +16,28 @@ from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.free_plot import FreePlot, Points
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
-from rnnviz.gui.views.meaning.parts import label_axes
+from rnnviz.gui.views.meaning.parts import RoleChoice, label_axes, sentences
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
-_LISTED, _MARKED = 30, 8
+_LISTED = 30
+_MARKED = 8
+
+
+def _hint(found: WordMap) -> str:
+    count = len(found.ids)
+    if found.text.of_answers:
+        which = tr("The {count:,} commonest tokens of the answers.", count=count)
+    elif found.text.model.corpus.has_text:
+        which = tr("The {count:,} commonest tokens.", count=count)
+    else:
+        which = tr("The first {count:,} tokens.", count=count)
+    caution = tr(
+        "This page holds {share} of their variance, so trust the list of neighbours, "
+        "which uses all of it.",
+        share=percent(float(found.projection.shares.sum())),
+    )
+    return sentences(which, caution)
 
 
 class WordMapView(MeasuredView):
@@ -28,6 +46,7 @@ class WordMapView(MeasuredView):
 
     def build(self) -> None:
         self.map = Measurement[WordMap]()
+        self.role = self.add_control(RoleChoice(self.inspection))
         sources = {
             "V": (tr("Output weights V"), tr("Near: predicted in the same places.")),
             "U": (tr("Input weights U"), tr("Near: they change the state alike.")),
@@ -39,7 +58,8 @@ class WordMapView(MeasuredView):
         self.search.setText(self.inspection.options.word)
         self.search.textChanged.connect(partial(self.inspection.set_option, "word"))
         self.plot = FreePlot("", "", self.figure, self._describe)
-        self.points, self.neighbours = Points(self.plot), RankedBars(tr("Nearest neighbours"))
+        self.points = Points(self.plot)
+        self.neighbours = RankedBars(tr("Nearest neighbours"))
         self.add_control(small_button(tr("Rescale"), self.points.fit, tr("Show every point.")))
         self.add_canvas(self.neighbours, place=False)
         for part in (self.search, self.neighbours):
@@ -54,66 +74,64 @@ class WordMapView(MeasuredView):
         self._tokens: list[str] = []
 
     def refresh(self, frame: Frame) -> None:
-        model, old, options = frame.snapshot.model, self.map.result, self.inspection.options
+        model = frame.snapshot.model.with_chain(frame.model.chain)
         embedded = bool(model.architecture.vector_size)
+        self.role.sync(model, directions=not embedded)  # the two directions share an embedding
         self.source.buttons["U"].setText(tr("Embedding") if embedded else tr("Input weights U"))
-        labelled = model.corpus.answers is not None  # its V is not about these tokens
-        self.source.setVisible(not labelled)
-        matrix, earlier = "U" if labelled else options.words_of, old.points if old else None
-        self.measure(self.map, frame, model, lambda _: word_map(model, matrix, earlier), matrix)
-        found, hint = self.map.result, tr("Measuring…")
+        # V has a row for each output, so it is about these tokens only if the chain writes them.
+        has_V = Has.ONE_VOCABULARY in model.has or model.chain in model.architecture.decoder_chains
+        self.source.setVisible(has_V)
+        matrix = self.inspection.options.words_of if has_V else "U"
+        earlier = self.map.result.points if self.map.result else None
+        inputs = frame.snapshot.model
+        self.measure(self.map, frame, inputs, lambda _: word_map(model, matrix, earlier), matrix)
+        found = self.map.result
+        hint = tr("Measuring…")
         self.points.setVisible(found is not None)
         if found is not None:
             self._draw(frame, found)
-            which = (
-                tr("The {count:,} commonest tokens.")
-                if model.corpus.has_text
-                else tr("The first {count:,} tokens.")
-            )
-            hint = (
-                which.format(count=len(found.ids))
-                + " "
-                + tr(
-                    "This page holds {share} of their variance, so trust the list of neighbours, "
-                    "which uses all of it.",
-                    share=percent(float(found.projection.shares.sum())),
-                )
-            )
+            hint = _hint(found)
         self.set_heading(tr("Map of words"), hint)
 
     def table(self, frame: Frame) -> Table:
-        cosines, points = dict(self._near), zip(self._tokens, self.points.places, strict=True)
+        cosines = dict(self._near)
+        points = zip(self._tokens, self.points.places, strict=True)
         return Table(("token", "x", "y", "cosine"), [(t, *at, cosines.get(t)) for t, at in points])
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(1000, 640)
 
+    def _chosen(self, frame: Frame, found: WordMap) -> int:
+        """The token that was searched for, or else the one at the selected step."""
+        if word := self.inspection.options.word.strip():
+            return found.text.token_id(word)
+        steps = frame.chain_steps
+        t = min(max(self.inspection.selected, steps[0]), steps[-1])
+        return int(frame.passage.input_ids[t])
+
     def _draw(self, frame: Frame, found: WordMap) -> None:
-        model, word = frame.model, self.inspection.options.word.strip()
+        vocabulary = found.text.vocabulary
+        near = []
+        marked = []
         try:
-            chosen = (
-                model.token_id(word)
-                if word
-                else int(
-                    frame.passage.input_ids[: frame.passage.source or None].take(
-                        self.inspection.selected, mode="clip"
-                    )
-                )
-            )
+            chosen = self._chosen(frame, found)
+        except RnnvizError:
+            self.neighbours.heading = tr("That is not in the vocabulary.")
+        else:
             near = found.neighbours(chosen, _LISTED)
-            name = shown(model.vocabulary.tokens[chosen])
+            name = shown(vocabulary.tokens[chosen])
             self.neighbours.heading = tr("nearest to “{token}”, by cosine", token=name)
             marked = [chosen, *(token for token, _ in near[:_MARKED])]
-        except RnnvizError:
-            self.neighbours.heading, near, marked = tr("That is not in the vocabulary."), [], []
-        self._near = [(model.vocabulary.tokens[token], cosine) for token, cosine in near]
+        self._near = [(vocabulary.tokens[token], cosine) for token, cosine in near]
         self.neighbours.bars = [Bar(shown(t), cosine, f"{cosine:.2f}") for t, cosine in self._near]
-        ids, points = np.r_[np.array(marked, int), found.ids], self.points
-        same = model.vocabulary.decode(ids[: len(marked)][:1]) == self._tokens[:1]
-        self._tokens = model.vocabulary.decode(ids)
+        ids = np.r_[np.array(marked, int), found.ids]
+        same = vocabulary.decode(marked[:1]) == self._tokens[:1]
+        self._tokens = vocabulary.decode(ids)
+        points = self.points
         points.labels = [shown(token)[:14] for token in self._tokens]
         points.colours = np.full(len(ids), theme.colour("blue").rgb(), np.uint32)
-        points.path, points.selected = len(marked), 0
+        points.path = len(marked)
+        points.selected = 0
         points.move_to(found.projection(found.directions[ids]), glide=same and not self.figure)
         label_axes(self.plot, found.projection)
 
