@@ -81,10 +81,19 @@ class PairView(StepView):
 
         def done(readings: tuple[Reading, Reading]) -> None:
             self.canvas.readings = readings
+            self._show_heading(frame, pinned)
 
         self.analyse((frame, pinned), work, done, quick=True)
         self.patch.setChecked(options.patch is not None)
+        self._show_heading(frame, pinned)
+
+    def _show_heading(self, frame: Frame, pinned: str) -> None:
         hint = _how_to_read(frame.model)
+        if self.canvas.readings is not None:
+            first, second = (reading.passage for reading in self.canvas.readings)
+            if any(matching_step(first, t, second) is None for t in range(len(first))):
+                cut = tr("The pinned text is longer, and its extra steps are not shown.")
+                hint = sentences(hint, cut)
         if pinned == self.inspection.text:
             hint = tr("This sentence is pinned. Now change a word of it, in the field above.")
         self.set_heading(tr("Two sentences"), hint)

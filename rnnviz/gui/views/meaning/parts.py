@@ -107,7 +107,15 @@ def unit_name(model: Model, chain: int, unit: int, signal: str = "s") -> str:
     name = tr("unit {unit}", unit=unit)
     if signal != "s":
         name += f" ({signal})"
-    return f"{chain_name(model, chain)}, {name}" if len(model.chains) > 1 else name
+    if len(model.chains) == 1:
+        return name
+    if model.architecture.is_stack:
+        return f"{chain_name(model, chain)}, {name}"
+    # A name that is too long is cut at its end, so the unit comes first.
+    where = chain_name(model, chain)
+    if model.architecture.bidirectional:  # only an encoder has directions
+        where = where.replace(f"{tr('encoder')}, ", "")
+    return f"{name}, {where}"
 
 
 def what_it_has_read(model: Model) -> str:
