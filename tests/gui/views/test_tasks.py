@@ -39,7 +39,7 @@ def test_the_task_is_one_more_choice_until_it_is_asked_for(open_lab):
     lab = open_lab("stories", hidden=4)
     editors = lab.workspace.settings.editors
     assert not editors["bidirectional"].isVisible() and not editors["attention"].isVisible()
-    lab.show("walk")
+    lab.show("samples")
     lab.set("task", "translate")
     lab.settle()
     assert lab.frame.model.corpus.name == "reverse" and lab.workspace.current_name == "network"
@@ -82,10 +82,15 @@ def test_the_preview_offers_the_task_and_counts_the_classes(lab, tmp_path):
     lab.until(lambda: lab.frame.model.settings.task == "classify")
 
 
-def test_a_view_ignores_a_model_that_it_does_not_suit_until_it_is_hidden(lab, open_lab):
-    view, translator = lab.show("vanishing"), open_lab("dates", hidden=6)
-    own, before = lab.frame, view.real.question
-    lab.inspection.frame = translator.frame
-    view.request_refresh()
-    lab.inspection.frame = own
-    assert view.real.question == before
+def test_a_view_ignores_a_model_that_it_does_not_suit_until_it_is_hidden(
+    lab, open_lab, monkeypatch
+):
+    view = lab.show("samples")
+    translator = open_lab("dates", hidden=6)
+    refreshed = []
+    monkeypatch.setattr(view, "refresh", refreshed.append)
+    own = lab.frame
+    for frame in (translator.frame, own):
+        lab.inspection.frame = frame
+        view.request_refresh()
+    assert refreshed == [own]
