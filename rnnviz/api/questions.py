@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.influence import Question, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import continued, generate, search, text_of
@@ -60,7 +61,7 @@ def rank_by_effect(model: Model, prefix: str, token: str) -> Ranking:
     (real, silenced), scores = silencing_effects(model, question), []
     for (index, unit), left in np.ndenumerate(silenced):
         layer, part = model.chains[index].layer, model.chains[index].role
-        if (part == "decoder") == bool(question.passage.source):  # those that `silence` names
+        if index in ChainText(model).chains:
             unit += model.settings.hidden * (part == "reverse")
             scores.append(UnitScore(layer, "s", unit, real - float(left)))
     return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)

@@ -165,20 +165,24 @@ class Run:
         between: tuple[str, str] | None = None,
         position: bool = False,
         effect: tuple[str, str] | None = None,
+        encoder: bool = False,
         best: bool = False,
     ) -> Ranking:
         """Ranks the units by one of three things.
 
         How well each tells being `between` two tokens, or the `position` in the line; or the
-        `effect` of silencing it on (prefix, token).
+        `effect` of silencing it on (prefix, token). A translator's units are its decoder's, unless
+        `encoder` is set.
         """
         if [between is not None, position, effect is not None].count(True) != 1:
             raise RnnvizError("Give just one of between, position and effect.")
         model = self._model(best)
+        if encoder:
+            model = require(model, Has.DECODER).with_chain(0)
         if effect is not None:
             return rank_by_effect(model, *effect)
         wanted = Property("between", tuple(between)) if between else Property("position")
-        return rank_units(require(model, Has.CORPUS | Has.STACK), wanted).ranking
+        return rank_units(require(model, Has.CORPUS), wanted).ranking
 
     @takes_text
     def generate(
