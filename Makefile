@@ -1,18 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The slow tests lie together, so a worker that runs out of tests takes some from another.
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test torch system pictures translations
+.PHONY: run test test-core lint torch system pictures translations
 
 # Options go in ARGS: make run ARGS="book.txt --cell lstm"
 run: system .venv/app
 	$(BIN)/rnnviz $(ARGS)
 
-test: system .venv/dev
+test: lint
+	$(PYTEST)
+
+# The tests that need no window: the maths, the texts, training, files, the API and the commands.
+test-core: system .venv/dev
+	$(PYTEST) --ignore tests/gui
+
+lint: system .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 # With PyTorch installed, the tests check the maths and the export against it too.
 torch: system .venv/torch

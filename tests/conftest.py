@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,8 @@ from rnnviz import i18n
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Parallel workers inherit this. They fill the cores, so more threads would only get in the way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",
@@ -17,6 +20,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Every window test ends by collecting garbage, which need not search the imported modules."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

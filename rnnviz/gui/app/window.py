@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+import shiboken6
 from PySide6.QtCore import QByteArray, QEvent, QLibraryInfo, QLocale, Qt, QTimer, QTranslator
 from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMenuBar
@@ -62,9 +63,9 @@ class MainWindow(Shell):
         def rebuild() -> None:
             if self.presenting:
                 arrangement.setdefault("filled", self.workspace.filled or "network")
-            self.takeCentralWidget()
+            # Delete the old widgets first, or Qt would restyle every one of them for nothing.
             self.workspace.hide()
-            self.workspace.deleteLater()
+            shiboken6.delete(self.workspace)
             self._apply_look()
             self._build(arrangement)
             self.workspace.show()

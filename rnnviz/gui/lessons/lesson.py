@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -131,8 +132,9 @@ class Lesson:
     downloads: tuple[str, ...]  # the catalogue's corpora that it names and this computer lacks
 
 
+@cache
 def read_title(path: Path) -> Words:
-    """Of a built-in lesson, which is known to be sound."""
+    """The title of a built-in lesson. Those files never change, and need no checks."""
     return _words(tomllib.loads(path.read_text(encoding="utf-8"))["title"])
 
 

@@ -10,13 +10,13 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
+from rnnviz.analysis.traits import USUAL
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import png
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
 from rnnviz.storage.run_file import save_run
-from rnnviz.tasks.next_token import NextToken
 from rnnviz.text.sources import PastedText
 from tests.helpers import small_trainer
 
@@ -52,9 +52,7 @@ def awkward(open_lab):
     return lab
 
 
-@pytest.mark.parametrize(
-    "name", [n for n in OF_RUN_FILES if FIGURES[n].suits(NextToken.offers | {"one stack"})]
-)
+@pytest.mark.parametrize("name", [name for name in OF_RUN_FILES if FIGURES[name].suits(USUAL)])
 def test_every_view_exports_in_every_format(awkward, name, tmp_path):
     picture, svg, table = (tmp_path / f"a.{suffix}" for suffix in ("png", "svg", "csv"))
     view = export(awkward, name, picture, svg, table)

@@ -33,7 +33,7 @@ def play_step(lab, player):
     index = player.index
     lab.until(lambda: player.facts[index])
     assert not player.done[index], "the step asks for something that is already so"
-    lab.qtbot.wait(80)
+    lab.settle()
     assert faults(lab.window) == [], str(player.step.title)
     assert not player.card.next.isEnabled()
     if player.step.setup.get("updates") or not player.step.pause:
@@ -42,7 +42,6 @@ def play_step(lab, player):
         lab.session.set_speed(320)
     lab.click(player.card.do)
     lab.until(lambda: player.done[index] and not lab.session.running)
-    lab.qtbot.wait(220)
     lab.settle()
 
 
@@ -50,14 +49,14 @@ def play_step(lab, player):
 def test_what_each_lesson_claims_really_happens_and_every_step_fits_a_small_screen(open_lab, name):
     lab = open_lab()
     lab.train(4)
-    own, weights = lab.session.run, lab.frame.model.stored
+    own = lab.session.run
+    weights = lab.frame.model.stored
     lab.window.lessons.start_named(name)
     player = lab.window.lessons.player
     for step in player.lesson.steps:
         play_step(lab, player)
         for size, look in SMALL_SCREENS:
             lab.change_look(size, **look)
-            lab.qtbot.wait(60)
             assert faults(lab.window) == [], (str(step.title), look)
             lab.until(lambda s=step: player._ring.isVisible() == (s.point is not None), 2)
         # A step's first verdict is its claim; any others cover a user who went another way.
