@@ -19,8 +19,10 @@ SMALL = {"hidden": 8, "batch": 4, "window": 12}
 
 class Lab:
     def __init__(self, qtbot, launch, size):
-        self.qtbot, self.application = qtbot, Application(launch)
-        self.session, self.window = self.application.session, self.application.window
+        self.qtbot = qtbot
+        self.application = Application(launch)
+        self.session = self.application.session
+        self.window = self.application.window
         self.inspection = self.session.inspection
         self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(*size)
@@ -89,7 +91,7 @@ class Lab:
             self.qtbot.keyClick(field, Qt.Key.Key_Return)
 
     def set(self, name, value):
-        """Through the setting's own control."""
+        """Changes a setting through its own control."""
         editor = self.workspace.settings.editor(name)
         if hasattr(editor, "choose"):
             editor.choose(value)
@@ -116,12 +118,14 @@ def open_lab(qtbot):
 
     def open_(source=None, size=(1440, 900), launch=None, **choices):
         if source is None:
-            source, choices = PastedText(TEXT), SMALL | choices
+            source = PastedText(TEXT)
+            choices = SMALL | choices
         options = {"paused": True, "language": "en"} | (launch or {})
-        labs.append(Lab(qtbot, Launch(source, choices, **options), size))
+        lab = Lab(qtbot, Launch(source, choices, **options), size)
+        labs.append(lab)
         if options["paused"]:
-            labs[-1].settle()
-        return labs[-1]
+            lab.settle()
+        return lab
 
     gc.disable()  # as in the app: a worker must never collect Qt objects
     yield open_

@@ -34,8 +34,10 @@ def faults(window):
     for widget in window.workspace.findChildren(QWidget):
         if not (isinstance(widget, KINDS) and widget.isVisible()) or widget.size().isEmpty():
             continue
-        whole = seen = QRect(widget.mapTo(window, QPoint()), widget.size())
-        part, scrolls = widget, False
+        whole = QRect(widget.mapTo(window, QPoint()), widget.size())
+        seen = whole
+        part = widget
+        scrolls = False
         while part is not window:
             scrolls |= part in may_scroll or isinstance(part, QAbstractItemView)
             part = part.parentWidget()
@@ -56,7 +58,7 @@ def is_squeezed(widget):
     if isinstance(widget, Choice):
         shrinks = widget.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored
         return widget.fitted_label().currentText != widget.currentText() and not shrinks
-    if type(widget).__name__ == "_Aside":  # it gives way whole
+    if type(widget).__name__ == "_Aside":  # it hides itself when there is no room
         return False
     sized = isinstance(widget, QAbstractButton | QLabel) and len(widget.text()) > 1
     return sized and widget.width() < widget.sizeHint().width() - 6

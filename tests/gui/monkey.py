@@ -63,7 +63,9 @@ def wait(milliseconds):
 
 class Monkey:
     def __init__(self, window, folder, seed):
-        self.window, self.session, self.rng = window, window.session, random.Random(seed)
+        self.window = window
+        self.session = window.session
+        self.rng = random.Random(seed)
         self.path = folder / "monkey.rnnviz"
         self.session.runs.discard_requested.disconnect()
         self.session.runs.discard_requested.connect(lambda why, proceed: proceed())
@@ -103,7 +105,8 @@ class Monkey:
             quiet_polls = quiet_polls + 1 if session.idle and not session.running else 0
 
     def check_nothing_is_stale(self):
-        session, inspection = self.session, self.session.inspection
+        session = self.session
+        inspection = self.session.inspection
         self.pause()
         frame = inspection.frame
         assert frame.snapshot.model is session.shown.model

@@ -1,4 +1,4 @@
-"""One opening of the window, from its first run to its exit."""
+"""Opens the window, starts its first run, and saves and cleans up when it closes."""
 
 import contextlib
 import gc
@@ -33,20 +33,21 @@ _EXIT_WAIT = 0.5  # seconds
 
 class Application:
     def __init__(self, launch: Launch) -> None:
-        self.launch, self.session = launch, Session()
+        self.launch = launch
+        self.session = Session()
         self._error: Exception | None = None
         self._launched: Run | None = None  # --out and --json are about this run, and no other
         self._diverged_at: int | None = None  # the update that the launched run went back to
         self.notices: list[str] = []
-        self.status = 0  # to exit with
+        self.status = 0  # the exit status of the process
         if launch.length or launch.quit_when_done:
             self.session.speed = FLAT_OUT
         self.window = MainWindow(self.session, launch.language)
         self.window.files.keep_on_exit = not launch.quit_when_done
         self.window.files.saving.saved.connect(self._on_saved)
         self.session.halted.connect(self._on_halt)
-        waits = is_run(launch.source) and not (launch.length or launch.quit_when_done)
-        running = not (launch.paused or waits) and launch.lesson is None
+        only_opens_a_run = is_run(launch.source) and not (launch.length or launch.quit_when_done)
+        running = not (launch.paused or only_opens_a_run) and launch.lesson is None
         self.session.runs.load(self._first_run, running, self._on_started, self._fail)
 
     def run(self, application: QApplication) -> Summary | None:
@@ -62,12 +63,13 @@ class Application:
 
     def wrap_up(self) -> Summary | None:
         """After the window has closed: stops the threads, and saves the launched run."""
-        files, run = self.window.files, self._launched
+        files = self.window.files
+        run = self._launched
         files.wait_for_saves()
         try:
-            owes_more = self.launch.summarise or self.launch.out or self._error
-            if not self.session.close(None if owes_more else _EXIT_WAIT):
-                # A thread is deep in a long product; exiting normally under it could crash.
+            must_wait = self.launch.summarise or self.launch.out or self._error
+            if not self.session.close(None if must_wait else _EXIT_WAIT):
+                # A thread is still in a long matrix product, and a normal exit could crash it.
                 files.autosave.release()
                 sys.stdout.flush()
                 os._exit(self.status)
@@ -91,30 +93,32 @@ class Application:
     def _should_save(self, run: Run, out: Path) -> bool:
         """A model that was never trained replaces no file, unless an end option asked for it."""
         if run.saved == run.progress and run.outputs.has_changed(out):
-            return False  # this run has nothing new, and another window's has
+            return False  # this run has nothing new, and another window has saved to the file
         untrained = run.trainer.update == 0 and not self.launch.length
         return not (run.discarded or (untrained and out.expanduser().is_file()))
 
     def _on_saved(self, saved: Run) -> None:
-        """The user has put another run in the launched one's file, and that stands."""
+        """If the user saves another run to the --out file, do not overwrite it on exit."""
         run = self._launched
         if run and run.out and saved is not run and saved.path:
             with contextlib.suppress(OSError):
-                run.out = None if saved.path.samefile(run.out.expanduser()) else run.out
+                if saved.path.samefile(run.out.expanduser()):
+                    run.out = None
 
     def _first_run(self, progress: Progress) -> Built:
         launch = self.launch
         source = default_source() if launch.source is None else launch.source
         if isinstance(source, str | Path) and is_run(source):
-            built = open_run(Path(source), progress, launch.choices)
+            run, notices = open_run(Path(source), progress, launch.choices)
         else:
-            built = build_run(source, launch.choices, progress)
+            run, notices = build_run(source, launch.choices, progress)
         if launch.length or launch.quit_when_done:
-            built[0].end_after(launch.length)
+            run.end_after(launch.length)
         if launch.moments:
-            built[0].save_moments()
-        built[0].out, self.notices = launch.out, list(map(str, built[1]))
-        return built
+            run.save_moments()
+        run.out = launch.out
+        self.notices = [str(notice) for notice in notices]
+        return run, notices
 
     def _on_started(self) -> None:
         self._launched = self.session.run
@@ -127,17 +131,18 @@ class Application:
             self.window.files.offer_recovery()
 
     def _fail(self, error: Exception) -> None:
-        """A mistake on the command line is reported there."""
+        """Closes the window, so that the error is reported on the command line."""
         self._error = error
         self._close()
 
     def _on_halt(self, why: Stop | Exception) -> None:
-        if isinstance(why, DivergedError) and (run := self.session.run) and run is self._launched:
+        run = self.session.run
+        if isinstance(why, DivergedError) and run and run is self._launched:
             self._diverged_at = run.trainer.update
         if self.launch.quit_when_done:
             self._error = why if isinstance(why, Exception) else None
             self._close()
-        elif why is Stop.FINISHED and (run := self.session.run) and run.out:
+        elif why is Stop.FINISHED and run and run.out:
             self.window.files.saving.save(run)
 
     def _close(self) -> None:
@@ -175,11 +180,17 @@ def _collecting_in_this_thread(parent: QObject) -> Iterator[None]:
 
     def collect() -> None:
         young, middle, old = gc.get_count()
-        if young > 500 or middle > 10:
-            gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+        if young <= 500 and middle <= 10:
+            return
+        if old > 10:
+            gc.collect(generation=2)
+        elif middle > 10:
+            gc.collect(generation=1)
+        else:
+            gc.collect(generation=0)
 
     gc.disable()
-    gc.freeze()  # what start-up made lives to the end, and need never be walked again
+    gc.freeze()  # objects made at start-up live to the end, so the collector can skip them
     timer = QTimer(parent, interval=1000)
     timer.timeout.connect(collect)
     timer.start()

@@ -30,7 +30,7 @@ def application(offscreen: bool = False) -> "QApplication":
         from PySide6.QtCore import qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
-        raise _missing(error) from error
+        raise _missing_library_error(error) from error
     if isinstance(existing := QApplication.instance(), QApplication):
         return existing
     if on_x11 and not os.environ.get("WAYLAND_DISPLAY"):
@@ -38,25 +38,25 @@ def application(offscreen: bool = False) -> "QApplication":
 
     def on_message(kind: object, context: object, text: str) -> None:
         if getattr(kind, "name", "") == "QtFatalMsg":  # Qt would abort as soon as this returns
-            print(f"rnnviz: {_NO_DISPLAY}", *said[:1], sep="\n", file=sys.stderr, flush=True)
+            print(f"rnnviz: {_NO_DISPLAY}", *qt_messages[:1], sep="\n", file=sys.stderr, flush=True)
             os._exit(1)
-        said.append(text)
+        qt_messages.append(text)
 
-    said: list[str] = []
+    qt_messages: list[str] = []
     qInstallMessageHandler(on_message)
     # Only Linux needs the offscreen platform, and elsewhere it finds no fonts.
     headless = ["-platform", "offscreen"] if offscreen and sys.platform == "linux" else []
-    made = QApplication(["rnnviz", *headless])
+    app = QApplication(["rnnviz", *headless])
     qInstallMessageHandler(None)
-    # Or the taskbar would file the window under Python, with its icon.
-    made.setDesktopFileName("rnnviz")
+    # Without a name, the taskbar would file the window under Python, with its icon.
+    app.setDesktopFileName("rnnviz")
     if sys.platform == "win32":
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("rnnviz.rnnviz")
-    return made
+    return app
 
 
 def alert(text: str) -> None:
-    """For a mistake that has no console to be told on."""
+    """Shows an error in a message box, for when there is no console to print it on."""
     application()
     from PySide6.QtCore import Qt
     from PySide6.QtWidgets import QMessageBox
@@ -67,16 +67,18 @@ def alert(text: str) -> None:
 
 
 def _require_x11_libraries() -> None:
-    found = find_spec("PySide6")
-    plugin = Path(found.origin or "").parent / "Qt/plugins/platforms/libqxcb.so" if found else None
-    if plugin is not None and plugin.is_file():
+    package = find_spec("PySide6")
+    if package is None:
+        return
+    plugin = Path(package.origin or "").parent / "Qt/plugins/platforms/libqxcb.so"
+    if plugin.is_file():
         try:
             ctypes.CDLL(str(plugin))
         except OSError as error:
-            raise _missing(error) from error
+            raise _missing_library_error(error) from error
 
 
-def _missing(error: Exception) -> RnnvizError:
+def _missing_library_error(error: Exception) -> RnnvizError:
     if isinstance(error, ModuleNotFoundError):
         return RnnvizError(
             "Qt is not installed ({cause}). Install rnnviz again with pip.", cause=error

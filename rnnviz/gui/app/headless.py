@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rnnviz.gui.session.session import Session
 
 SUFFIXES = (".png", ".svg", ".pdf", ".gif", ".csv")
-_INLINE_DETAIL = 2
+_INLINE_DETAIL = 2  # pixels drawn for each pixel shown in a notebook
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Request:
     steps: tuple[int, int] | None = None
     size: tuple[int, int] | None = None
     notes: bool = False
-    name: str = ""  # the run's, and those of the runs beside it
-    others: Mapping[str, RunState] = field(default_factory=dict)
-    best: bool = False  # each run at its lowest held-out loss
+    name: str = ""  # the run's name
+    others: Mapping[str, RunState] = field(default_factory=dict)  # runs to compare with, by name
+    best: bool = False  # whether to show each run at its lowest held-out loss
 
 
 def require_suffix(out: Path) -> None:
@@ -53,13 +53,14 @@ def save_figure(state: RunState, request: Request, out: Path) -> None:
         if out.suffix.lower() == ".gif":
             from rnnviz.gui.files.animation import Animation
 
-            _outcome(Animation(session, figure).finished, figure.failed)(out)
+            write = _outcome(Animation(session, figure).finished, figure.failed)
         else:
-            figure.capture(out.suffix.lower())(out)
+            write = figure.capture(out.suffix.lower())
+        write(out)
 
 
 def png_of(state: RunState, request: Request) -> tuple[bytes, int]:
-    """With the width at which it is meant to be shown."""
+    """Returns the picture, and the width at which to show it."""
     with _drawn(state, request) as (_, figure):
         from rnnviz.gui.files import png
 
@@ -110,7 +111,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
 
 
 def _at_best(state: RunState) -> RunState:
-    """As the window's “Use the best weights” leaves it."""
+    """The run with its best weights, as after “Use the best weights” in the window."""
     if state.best is None:
         return state
     trainer = Trainer.resume(state)
@@ -137,18 +138,23 @@ def _checked_model(state: RunState, request: Request) -> Model:
 
 
 def _inspect(session: "Session", request: Request, model: Model) -> None:
-    inspection, step = session.inspection, request.step
+    inspection = session.inspection
+    step = request.step
     options = inspection.options
-    options.figure_size, options.figure_steps = request.size, request.steps
+    options.figure_size = request.size
+    options.figure_steps = request.steps
     options.figure_notes = request.notes
     inspection.set_option("layer", model.chain)
     if request.text is not None:
         if request.view == "prediction" and step is None:
             prefix = model.without_answer(request.text)
-            inspection.set_prefix(prefix + " " * (model.tokenizer.kind != "char"))
+            if model.tokenizer.kind != "char":
+                prefix += " "  # marks the last word as complete
+            inspection.set_prefix(prefix)
         inspection.set_text(request.text)
     _wait_until(lambda: session.idle)
-    if (frame := inspection.frame) is None:
+    frame = inspection.frame
+    if frame is None:
         raise RnnvizError("{cause}", cause=session.notices.current)
     if step is not None and not 0 <= step < len(frame.passage):
         raise RnnvizError(
@@ -163,6 +169,7 @@ def _inspect(session: "Session", request: Request, model: Model) -> None:
 
 
 def _outcome(done: "SignalInstance", failed: "SignalInstance") -> Any:
+    """Waits for either signal. Returns what `done` sends, or raises what `failed` sends."""
     outcomes: list[Any] = []
     done.connect(lambda result=None: outcomes.append(result))
     failed.connect(outcomes.append)
@@ -173,7 +180,7 @@ def _outcome(done: "SignalInstance", failed: "SignalInstance") -> Any:
 
 
 def _wait_until(condition: Callable[[], bool]) -> None:
-    """Not in an event loop of Qt's, which would not hear Ctrl-C."""
+    """Polls, because Ctrl-C could not interrupt an event loop of Qt's."""
     from PySide6.QtCore import QCoreApplication
 
     while not condition():

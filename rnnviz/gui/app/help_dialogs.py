@@ -22,7 +22,7 @@ def show_shortcuts(parent: QWidget) -> None:
     }
     cells = "".join(f"<tr><td><b>{how}</b></td><td>{what}</td></tr>" for how, what in rows.items())
     footer = tr("The menus show the other shortcuts.")
-    _tell(
+    _show_page(
         parent, tr("Keyboard and mouse"), f"<table cellspacing='6'>{cells}</table><p>{footer}</p>"
     )
 
@@ -31,10 +31,10 @@ def show_about(parent: QWidget) -> None:
     from importlib.metadata import version
 
     about = tr("A desktop lab that makes a recurrent network transparent.")
-    _tell(parent, tr("About rnnviz"), f"<b>rnnviz {version('rnnviz')}</b><p>{about}</p>")
+    _show_page(parent, tr("About rnnviz"), f"<b>rnnviz {version('rnnviz')}</b><p>{about}</p>")
 
 
-def _tell(parent: QWidget, title: str, markup: str) -> None:
+def _show_page(parent: QWidget, title: str, markup: str) -> None:
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, markup, parent=parent)
     box.addButton(tr("Close"), QMessageBox.ButtonRole.AcceptRole)
     box.setTextFormat(Qt.TextFormat.RichText)

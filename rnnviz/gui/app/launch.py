@@ -1,4 +1,4 @@
-"""What the command line asks of the window. Free of Qt."""
+"""What the command line asks of the window. This module does not import Qt."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

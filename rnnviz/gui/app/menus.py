@@ -42,9 +42,9 @@ def _run_menu(window: Shell) -> list[MenuItem]:
 
     def rewind(by: int) -> None:
         if session.live is not None and session.shown is not None:
-            stops = sorted({m.update for m in session.live.checkpoints} | {session.live.update})
-            here = bisect_left(stops, session.shown.update)
-            session.rewind(stops[max(0, min(here + by, len(stops) - 1))])
+            updates = sorted({m.update for m in session.live.checkpoints} | {session.live.update})
+            here = bisect_left(updates, session.shown.update)
+            session.rewind(updates[max(0, min(here + by, len(updates) - 1))])
 
     return [
         Command(tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5",)),
@@ -61,7 +61,8 @@ def _run_menu(window: Shell) -> list[MenuItem]:
 
 
 def _view_menu(window: Shell) -> list[MenuItem]:
-    keys, inspection = QKeySequence.StandardKey, window.session.inspection
+    keys = QKeySequence.StandardKey
+    inspection = window.session.inspection
 
     def type_prefix() -> None:
         window.show_view("prediction")

@@ -10,5 +10,5 @@ def run_window(launch: Launch) -> tuple[Summary | None, list[str], int]:
     application = display.application()
     from rnnviz.gui.app.application import Application  # only now is Qt known to load
 
-    ours = Application(launch)
-    return ours.run(application), ours.notices, ours.status
+    lab = Application(launch)
+    return lab.run(application), lab.notices, lab.status

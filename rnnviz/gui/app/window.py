@@ -27,10 +27,11 @@ class MainWindow(Shell):
         super().__init__(session)
         if language:
             self.look["language"] = language
-        self._qt_words = QTranslator(self)
+        self._qt_translator = QTranslator(self)
         self._apply_look()
         self.setWindowIcon(QIcon(str(resource("icons", "rnnviz.svg"))))
-        self.files, self.lessons = Files(self), Lessons(self)
+        self.files = Files(self)
+        self.lessons = Lessons(self)
         self._build(self.preferences.get("layout", dict[str, Any]()))
         self._restore_geometry()
         self.rebuild_wanted.connect(self._rebuild_soon)
@@ -47,11 +48,11 @@ class MainWindow(Shell):
             return
         self.lessons.leave()
         self.files.on_closing()
-        self.preferences.set(
-            layout=self.arrangement(),
-            geometry=bytes(self.saveGeometry().toBase64().data()).decode() * (not self.presenting),
-        )
-        QApplication.removeTranslator(self._qt_words)
+        geometry = ""  # the next launch should not open in full screen
+        if not self.presenting:
+            geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.preferences.set(layout=self.arrangement(), geometry=geometry)
+        QApplication.removeTranslator(self._qt_translator)
         event.accept()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -70,23 +71,25 @@ class MainWindow(Shell):
             self._build(arrangement)
             self.workspace.show()
 
-        QTimer.singleShot(0, self, rebuild)  # not from inside the menu that is about to go
+        # Wait for the event loop, as the caller may be a menu or button that the rebuild deletes.
+        QTimer.singleShot(0, self, rebuild)
 
     def _apply_look(self) -> None:
         language = self.look["language"]
         if language not in i18n.LANGUAGES:
             language = "zh" if QLocale.system().uiLanguages()[0].startswith("zh") else "en"
         i18n.set_language(language)
-        QApplication.removeTranslator(self._qt_words)
+        QApplication.removeTranslator(self._qt_translator)
         folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-        if language == "zh" and self._qt_words.load("qtbase_zh_CN", folder):
-            QApplication.installTranslator(self._qt_words)
+        if language == "zh" and self._qt_translator.load("qtbase_zh_CN", folder):
+            QApplication.installTranslator(self._qt_translator)
         chosen = self.look["theme"]
         dark = chosen == "dark" or (chosen != "light" and theme.system_is_dark())
         scale = theme.LARGE if self.look["size"] == "large" else 1.0
-        if self.presenting:  # as large as lets one view fit
+        if self.presenting:  # use the largest text with which one view still fits
             room = self.screen().size()
-            scale = round(max(scale, min(room.width() / 940, room.height() / 540, 2)), 1)
+            largest = min(room.width() / 940, room.height() / 540, 2)
+            scale = round(max(scale, largest), 1)
         theme.apply(dark, scale)
 
     def _build(self, arrangement: dict[str, Any]) -> None:
@@ -137,7 +140,8 @@ class MainWindow(Shell):
         inspection = self.session.inspection
         if option not in WHAT_IFS:
             return
-        if changes := inspection.options.what_ifs():
+        changes = inspection.options.what_ifs()
+        if changes:
             untouched = Message("The run itself is untouched.")
             back = (Message("Back to the real network"), inspection.end_what_ifs)
             self.session.notices.tell(

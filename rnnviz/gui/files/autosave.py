@@ -1,4 +1,4 @@
-"""A copy of every unsaved run and sweep, and the recovery of those and of what `train` kept."""
+"""Autosaves unsaved runs and sweeps, and offers to recover them and the runs `train` kept."""
 
 import contextlib
 import secrets
@@ -21,8 +21,9 @@ from rnnviz.locator import user_folder
 from rnnviz.storage import unnamed
 from rnnviz.storage.run_file import load_run
 
-_LEAST_SECONDS, _MOST_SECONDS = 15, 900
-_REST = 100  # times as long as the last autosave took
+_LEAST_SECONDS = 15
+_MOST_SECONDS = 900
+_REST_FACTOR = 100  # wait this many times as long as the last autosave took
 _WORTH_KEEPING_AFTER = 120  # seconds of training, for a run that nobody touched
 _EXIT_SECONDS = 0.3
 
@@ -32,14 +33,19 @@ class Autosave(QObject):
         self, session: Session, own_work: Callable[[], list[Work]], parent: QObject
     ) -> None:
         super().__init__(parent)
-        self._session, self._own_work = session, own_work
+        self._session = session
+        self._own_work = own_work
         self._folder = user_folder("state") / "autosave"
-        self._writer = Writer(session, self)  # its own, as an exit does not wait long for it
+        # Not the session's writer, because an exit waits only briefly for an autosave.
+        self._writer = Writer(session, self)
         self._copies: dict[Work, Copy] = {}
-        self._orphans: list[Copy] = []  # locked, so that no other window offers them too
+        # Copies left by windows that are gone. We lock them, so no other window offers them too.
+        self._orphans: list[Copy] = []
         self._unnamed: dict[Path, float] = {}  # what `train` kept, and when; the newest first
-        self._warned = self._closed = False
-        self._deadline = self._took = 0.0
+        self._warned = False
+        self._closed = False
+        self._deadline = 0.0  # when an exit stops waiting for the last autosave
+        self._took = 0.0  # seconds that the last autosave took
         self._timer = QTimer(self, interval=_LEAST_SECONDS * 1000)
         self._timer.timeout.connect(self.save)
         self._timer.start()
@@ -56,15 +62,16 @@ class Autosave(QObject):
     def tidy(self) -> None:
         """Removes the copies of work that has since been saved or dropped.
 
-        Not while others are being written: a kept run's copy takes over from its original's.
+        It does nothing during a write, as the new copy may be the one that replaces an old one.
         """
         if not self._writer.pending and not self._closed:
             self._keep_only(self._worth_keeping())
 
     def close(self, unsaved: list[Work]) -> None:
-        """Leaves copies of just these: fresh ones, if that is quick or there are none yet."""
+        """Keeps copies of `unsaved` only. Writes them again if that is quick, or one is missing."""
         self._timer.stop()
-        self._closed, self._deadline = True, time.monotonic() + _EXIT_SECONDS
+        self._closed = True
+        self._deadline = time.monotonic() + _EXIT_SECONDS
         self._keep_only(unsaved)
         for work in unsaved:
             if work not in self._copies or self._copies[work].version is None:
@@ -73,12 +80,12 @@ class Autosave(QObject):
                 self._write(work)
 
     def wait(self) -> None:
-        """A last autosave that is too slow is left; the one before it stays whole."""
+        """Waits for the last autosave. If that is too slow, the one before it stays on disk."""
         if self._copies:
             self._writer.wait(self._deadline)
 
     def release(self) -> None:
-        """After the last save, whether that worked or not. The next launch offers what is left."""
+        """Unlocks the copies after the last save. The next launch offers those that are left."""
         self._keep_only([work for work in self._copies if work.has_unsaved_work])
         for copy in (*self._copies.values(), *self._orphans):
             copy.lock.unlock()
@@ -97,8 +104,9 @@ class Autosave(QObject):
 
     def _worth_keeping(self) -> list[Work]:
         def long_trained(work: Work) -> bool:
-            long = isinstance(work, Run) and work.seconds > _WORTH_KEEPING_AFTER
-            return long and isinstance(work, Run) and work.saved != work.progress
+            if not isinstance(work, Run):
+                return False
+            return work.seconds > _WORTH_KEEPING_AFTER and work.saved != work.progress
 
         return [work for work in self._own_work() if work.has_unsaved_work or long_trained(work)]
 
@@ -108,16 +116,20 @@ class Autosave(QObject):
 
     def _write(self, work: Work) -> None:
         try:
-            copy = self._copies[work] = self._copies.get(work) or self._new_copy()
+            if work not in self._copies:
+                self._copies[work] = self._new_copy()
         except OSError as error:
             self._warn(error)
             return
+        copy = self._copies[work]
         began = time.monotonic()
 
         def done(version: object) -> None:
-            copy.version, self._warned, self._took = version, False, time.monotonic() - began
+            copy.version = version
+            self._warned = False
+            self._took = time.monotonic() - began
             self._session.notices.dismiss("autosave")
-            rest = max(_LEAST_SECONDS, min(_MOST_SECONDS, _REST * self._took))
+            rest = max(_LEAST_SECONDS, min(_MOST_SECONDS, _REST_FACTOR * self._took))
             self._timer.setInterval(int(rest * 1000))
             self.tidy()
 
@@ -130,7 +142,8 @@ class Autosave(QObject):
             if copy.version != (work.progress, labels):
                 write = partial(copy.write_run, work.name)
                 self._writer.write_run(work, write, lambda at: done((at, labels)), failed)
-        elif copy.version != (trials := work.trials_done):
+        elif copy.version != work.trials_done:
+            trials = work.trials_done
             self._writer.write(partial(copy.write_sweep, work), partial(done, trials), failed)
 
     def _new_copy(self) -> Copy:
@@ -141,7 +154,7 @@ class Autosave(QObject):
         return copy
 
     def _save_soon(self) -> None:
-        # Not at once: a branch or a lesson sets the old run aside only afterwards.
+        # Wait for the event loop, as a branch or a lesson has yet to set the old run aside.
         QTimer.singleShot(0, self, self.save)
 
     def _warn(self, error: Exception) -> None:
@@ -151,14 +164,14 @@ class Autosave(QObject):
             self._session.notices.tell("autosave", text, error, kind="warning")
 
     def _offer_newest(self) -> None:
-        """First what a window left, and then what `train` did."""
+        """Offers the copies that windows left first, and then the runs that `train` kept."""
         self._session.notices.dismiss("recovery")
         if self._orphans:
             copy = self._orphans[-1]
             text = Message(
                 "rnnviz closed before “{name}” was saved. There is a copy from {time}.",
                 name=copy.name,
-                time=_clock(copy.saved_at),
+                time=_format_time(copy.saved_at),
             )
             recover = self._recover_sweep if copy.is_sweep else self._recover_copy
             self._offer(text, partial(recover, copy), partial(self._discard, copy))
@@ -167,7 +180,7 @@ class Autosave(QObject):
             text = Message(
                 "“rnnviz train” kept a run on “{name}” from {time}.",
                 name=unnamed.corpus_name(path),
-                time=_clock(saved_at),
+                time=_format_time(saved_at),
             )
             self._offer(
                 text, partial(self._recover_unnamed, path), partial(self._discard_unnamed, path)
@@ -202,7 +215,8 @@ class Autosave(QObject):
         self._offer_newest()
 
     def _recover_run(self, read: Callable[[], Run], take_over: Callable[[Run], object]) -> None:
-        session, old = self._session, self._session.run
+        session = self._session
+        old = self._session.run
         keep_old = old and old.has_unsaved_work and len(session.runs.kept) < MOST_KEPT
 
         def recovered() -> None:
@@ -227,7 +241,8 @@ class Autosave(QObject):
 
     def _take_over(self, work: Work, copy: Copy) -> None:
         """The copy stays until the work is saved or dropped."""
-        self._copies[work], copy.version = copy, ()
+        self._copies[work] = copy
+        copy.version = ()
         self._orphans.remove(copy)
         self._offer_newest()
 
@@ -237,5 +252,5 @@ class Autosave(QObject):
         self._offer_newest()
 
 
-def _clock(seconds: float | None) -> str:
+def _format_time(seconds: float | None) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

@@ -16,7 +16,7 @@ from rnnviz.training import recipe
 
 
 class CatalogueDialog(WorkingDialog):
-    chosen = Signal(object, object, object)  # as the preview's
+    chosen = Signal(object, object, object)  # the source, the choices for reading it, the corpus
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, session, tr("Catalogue"))

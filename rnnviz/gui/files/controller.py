@@ -1,4 +1,4 @@
-"""The File menu's work. Its dialogs load when first used, as start-up time counts."""
+"""The File menu. Its dialogs are imported on first use, so that the window opens sooner."""
 
 import os
 from collections.abc import Callable
@@ -32,8 +32,9 @@ _TEXTS = "*.txt *.text *.md *.markdown *.html *.htm *.csv *.tsv *.tab *.json *.j
 class Files(QObject):
     def __init__(self, window: Shell) -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
-        # Whether a close that asks nothing leaves unsaved work to be recovered.
+        self._window = window
+        self._session = window.session
+        # Whether unsaved work can be recovered after the window closes without asking.
         self.keep_on_exit = True
         self._draft = ""  # pasted text that no run has been started on
         self.recent = RecentFiles(window.preferences)
@@ -48,7 +49,8 @@ class Files(QObject):
 
     def commands(self) -> list[MenuItem]:
         """The File menu, above Quit."""
-        keys, saving = QKeySequence.StandardKey, self.saving
+        keys = QKeySequence.StandardKey
+        saving = self.saving
         return [
             Command(tr("&Open…"), self.choose_file, (keys.Open,)),
             Command(tr("Open a &folder…"), self.choose_folder, ("Ctrl+Shift+O",)),
@@ -131,7 +133,7 @@ class Files(QObject):
             self._preview(path)
 
     def paste(self, text: str = "") -> None:
-        """Without `text`: what was left in the dialog last time, or else the clipboard."""
+        """With no `text`, it shows what was left in the dialog last time, or the clipboard."""
         self._preview(PastedText(text or self._draft or QApplication.clipboard().text()))
 
     def show_catalogue(self) -> None:
@@ -156,18 +158,19 @@ class Files(QObject):
         self.autosave.offer_recovery()
 
     def may_close(self) -> bool:
-        """If not, asks, and calls `window.close_without_asking` if the user agrees."""
-        if self._session.writer.pending:  # it may fail, and then there is something to ask
+        """If there is unsaved work, says no and asks the user, who may then close the window."""
+        if self._session.writer.pending:  # the save may fail, so try again when it has ended
             QTimer.singleShot(50, self._window, self._window.close)
             return False
-        if unsaved := [work for work in self._own_work() if work.has_unsaved_work]:
+        unsaved = [work for work in self._own_work() if work.has_unsaved_work]
+        if unsaved:
             self.saving.confirm(unsaved, Message("rnnviz is about to close."), self._close)
         return not unsaved
 
     def on_closing(self) -> None:
-        """The window is closing in good order."""
+        """Called when the window closes normally."""
         unsaved = [w for w in self._own_work() if w.has_unsaved_work and not w.discarded]
-        # A run's copy outlasts the last write to --out, which may fail.
+        # Keep the copy of a run that has --out, because the last write to that file may fail.
         self.autosave.close(
             [w for w in unsaved if self.keep_on_exit or (isinstance(w, Run) and w.out)]
         )
@@ -178,7 +181,7 @@ class Files(QObject):
         self.autosave.wait()
 
     def _own_work(self) -> list[Work]:
-        """The user's runs, though a lesson has set them aside, and their sweeps."""
+        """The user's sweeps and runs, including any runs that a lesson has set aside."""
         session = self._session
         runs = [*session.runs.set_aside, session.run, *session.runs.kept]
         own = [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
@@ -246,11 +249,13 @@ class Files(QObject):
         self._session.runs.kept_changed.emit()  # the run has a new name
 
     def _on_new_run(self) -> None:
-        run, notices = self._session.run, self._session.notices
+        run = self._session.run
+        notices = self._session.notices
         assert run is not None
         origin = run.path or run.source
         if isinstance(origin, PastedText):
-            self._draft = "" if origin.text == self._draft else self._draft
+            if origin.text == self._draft:
+                self._draft = ""
         elif origin is not None and os.path.exists(origin) and not run.disposable:  # noqa: PTH110
             self.recent.add(Path(origin), {} if run.path else run.choices)
         notices.dismiss("font", "open")

@@ -18,15 +18,17 @@ from rnnviz.training.sweep import SweepResults
 
 
 class Copy:
-    """A folder. Its lock is free once the window that made it is gone."""
+    """A folder that holds the copy. It is locked while the window that made it is open."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._name = folder, folder / "name.txt"
-        self._run, self._sweep = folder / "run.rnnviz", folder / "sweep.json"
-        self._dropped = Path(f"{folder}.discarded")
-        self.version: object = None  # of the work, when it was last written
+        self.folder = folder
+        self._name = folder / "name.txt"
+        self._run = folder / "run.rnnviz"
+        self._sweep = folder / "sweep.json"
+        self._discarded_mark = Path(f"{folder}.discarded")
+        self.version: object = None  # how far the work had got when it was last written
         self.lock = QLockFile(f"{folder}.lock")
-        self.lock.setStaleLockTime(0)  # never by age alone
+        self.lock.setStaleLockTime(0)  # a lock does not become stale merely by being old
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Copy:
     @property
     def saved_at(self) -> float | None:
         """None if there is nothing to recover."""
-        if self._dropped.exists():
+        if self._discarded_mark.exists():
             return None
         with contextlib.suppress(OSError):
             return (self._sweep if self.is_sweep else self._run).stat().st_mtime
@@ -72,18 +74,22 @@ class Copy:
         try:
             saved = json.loads(self._sweep.read_bytes())
             sweep = SweepJob(*saved["plan"])
-            sweep.results, sweep.ended = SweepResults.from_dict(saved), True
+            sweep.results = SweepResults.from_dict(saved)
+            sweep.ended = True
             sweep.share = sweep.trials_done / sweep.trial_count
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise damaged(self._sweep) from error
         return sweep
 
     def discard(self) -> None:
-        """A write that is under way then fails, for want of its folder.
+        """Deletes the folder, which also makes a write that is under way fail.
 
-        Windows deletes no file that is open. What is left is marked, for the next launch to clear.
+        Windows cannot delete an open file, so what is left is marked for the next launch to clear.
         """
         shutil.rmtree(self.folder, ignore_errors=True)
         with contextlib.suppress(OSError):
-            (self._dropped.touch if self.folder.exists() else self._dropped.unlink)()
+            if self.folder.exists():
+                self._discarded_mark.touch()
+            else:
+                self._discarded_mark.unlink()
         self.lock.unlock()

@@ -25,7 +25,7 @@ class Drops(QObject):
             return isinstance(event, QDropEvent) and self._take(event)
         if event.type() == QEvent.Type.Show:
             self._window.windowHandle().installEventFilter(self)
-            self._window.removeEventFilter(self)  # or every repaint would pass through here
+            self._window.removeEventFilter(self)  # so that repaints do not pass through here
         return False
 
     def _take(self, event: QDropEvent) -> bool:
@@ -40,6 +40,6 @@ class Drops(QObject):
         event.accept()
         if event.type() == QEvent.Type.Drop:
             signal = self.files_dropped if paths else self.text_dropped
-            # Not at once: the sender waits until we return.
+            # Emit later, because the program that sent the drop is blocked until we return.
             QTimer.singleShot(0, self, partial(signal.emit, paths or data.text()))
         return True

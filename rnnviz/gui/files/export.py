@@ -1,4 +1,4 @@
-"""Any view as a picture or as numbers. Training waits, so that every file shows one moment."""
+"""Exports a view as a picture or as numbers. Training pauses, so all files show one moment."""
 
 from collections.abc import Callable
 from functools import partial
@@ -66,19 +66,20 @@ class ExportDialog(WorkingDialog):
         self.finished.connect(self._finish)
         if self._resume:
             session.set_running(False)
-        self._wait()
+        self._clear()
         session.ask(lambda: None, self._on_paused)
 
     def _on_paused(self, _: None) -> None:
         if self.still_open:
             self._prepare()
 
-    def _wait(self) -> None:
+    def _clear(self) -> None:
         if self._animation is not None:
             self._animation.stop()
         if self.figure is not None:
             self.figure.close_for_good()
-        self.figure = self._animation = None
+        self.figure = None
+        self._animation = None
         self.stop_work()
         self.preview.setText(tr("Drawing…"))
         self._enable(False)
@@ -88,10 +89,10 @@ class ExportDialog(WorkingDialog):
             each.setEnabled(enabled)
 
     def _prepare(self) -> None:
-        self._wait()
+        self._clear()
         try:
             self.figure = Figure(self.session, self.views.currentData(), self)
-        except Exception as error:  # shown in place
+        except Exception as error:  # shown in the dialog
             self._on_failure(error)
             return
         self.figure.ready.connect(self._on_ready)
@@ -99,7 +100,9 @@ class ExportDialog(WorkingDialog):
 
     def _on_ready(self) -> None:
         assert self.figure is not None
-        view, room, ratio = self.figure.view, self.preview.size(), self.devicePixelRatioF()
+        view = self.figure.view
+        room = self.preview.size()
+        ratio = self.devicePixelRatioF()
         scale = min(1, room.width() / view.width(), room.height() / view.height()) * ratio
         # Drawn large and then shrunk, as small text is drawn out of proportion.
         picture = png.image(view, max(1, ratio)).scaledToWidth(
@@ -133,7 +136,7 @@ class ExportDialog(WorkingDialog):
                 self._write(path, suffix, self.figure.capture(suffix))
                 return
             self._animation = Animation(self.session, self.figure)
-        except Exception as error:  # shown in place
+        except Exception as error:  # shown in the dialog
             self.refuse(error)
             return
         self._enable(False)
@@ -144,7 +147,7 @@ class ExportDialog(WorkingDialog):
     def _write(self, path: Path, suffix: str, write: Callable[[Path], object]) -> None:
         if self._animation is not None and self.figure is not None:
             self._animation = None
-            self.figure.redraw()  # as it was before
+            self.figure.redraw()  # back at the moment that it showed before
         self.progress.hide()
         self.status.setText(tr("Saving {path}…", path=path.name))
         self.write(path, FIGURE_KINDS[suffix], write)
@@ -157,6 +160,6 @@ class ExportDialog(WorkingDialog):
         self.reject()
 
     def _finish(self) -> None:
-        self._wait()
+        self._clear()
         if self._resume:
             self.session.set_running(True)

@@ -16,17 +16,18 @@ class FigureForm(QWidget):
         super().__init__()
         self._options = options = inspection.options
         last = len(inspection.frame.passage) - 1 if inspection.frame else 0
-        options.figure_steps = None  # they were another text's
-        self.sized, self.notes = QCheckBox(tr("Size")), QCheckBox(tr("Help text and selection"))
+        options.figure_steps = None  # the last range may have been for another text
+        self.sized = QCheckBox(tr("Size"))
+        self.notes = QCheckBox(tr("Help text and selection"))
         describe(self.sized, tr("Size"), tr("In pixels, or in points for a PDF."))
         describe(self.notes, self.notes.text())
         self.sized.setChecked(options.figure_size is not None)
         self.notes.setChecked(options.figure_notes)
         width, height = options.figure_size or (900, 520)
-        self.across = self._number(tr("Width"), SMALLEST, LARGEST, width)
-        self.down = self._number(tr("Height"), SMALLEST, LARGEST, height)
-        self.first = self._number(tr("First step"), 0, last, 0)
-        self.last = self._number(tr("Last step"), 0, last, last)
+        self.across = self._spin_box(tr("Width"), SMALLEST, LARGEST, width)
+        self.down = self._spin_box(tr("Height"), SMALLEST, LARGEST, height)
+        self.first = self._spin_box(tr("First step"), 0, last, 0)
+        self.last = self._spin_box(tr("Last step"), 0, last, last)
         size = row(self.sized, self.across, label("×"), self.down)
         steps = row(label(tr("Steps")), self.first, label("–"), self.last)
         self.setLayout(row(size, steps, self.notes, STRETCH, gap=24))
@@ -43,7 +44,7 @@ class FigureForm(QWidget):
         for box in (self.first, self.last):
             box.setEnabled(figure.has_steps)
 
-    def _number(self, name: str, least: int, most: int, value: int) -> QSpinBox:
+    def _spin_box(self, name: str, least: int, most: int, value: int) -> QSpinBox:
         box = QSpinBox(minimum=least, maximum=most, value=value)
         box.setKeyboardTracking(False)
         describe(box, name)
@@ -51,7 +52,8 @@ class FigureForm(QWidget):
         return box
 
     def _apply(self) -> None:
-        options, (first, last) = self._options, sorted((self.first.value(), self.last.value()))
+        options = self._options
+        first, last = sorted((self.first.value(), self.last.value()))
         size = self.across.value(), self.down.value()
         options.figure_size = size if self.sized.isChecked() else None
         options.figure_steps = None if last - first == self.last.maximum() else (first, last)

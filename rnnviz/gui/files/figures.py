@@ -18,14 +18,16 @@ from rnnviz.gui.views.loading import view_class
 from rnnviz.storage.atomic import write_bytes
 from rnnviz.storage.tables import Table, save_csv
 
-SMALLEST, LARGEST = 100, 8000  # sides
+SMALLEST, LARGEST = 100, 8000  # the limits of a width or height, in pixels
 _POLL_MS = 10
-_CALM_POLLS = 3  # one analysis may start another, and layouts take a turn of the loop
-_CRAMPED = 0.7  # of its own size: a smaller page shrinks the view, text and all
+_IDLE_POLLS = 3  # one analysis may start another, and layouts take a turn of the loop
+_MOST_SQUEEZED = (
+    0.7  # the share of its natural size below which a view is scaled down, text and all
+)
 
 
 class Figure(QWidget):
-    """Training must be paused, or the frame never holds still. Emits one of its two signals."""
+    """Emits `ready` once the view is drawn, or else `failed`. Training must be paused."""
 
     ready = Signal()
     failed = Signal(object)
@@ -35,9 +37,13 @@ class Figure(QWidget):
         super().__init__(None, Qt.WindowType.Window)
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        self._session, self.name, self._calm, self._sized = session, name, 0, False
+        self._session = session
+        self.name = name
+        self._idle_polls = 0
+        self._sized = False
         options = session.inspection.options
-        self._chosen, self._steps = options.figure_size, options.figure_steps
+        self._chosen_size = options.figure_size
+        self._steps = options.figure_steps
         self._check_choices()
         self.setParent(parent, Qt.WindowType.Window)
         self._errors: list[Exception] = []
@@ -61,11 +67,11 @@ class Figure(QWidget):
 
     @property
     def page(self) -> QSize:
-        return QSize(*self._chosen) if self._chosen else self.view.size()
+        return QSize(*self._chosen_size) if self._chosen_size else self.view.size()
 
     def image(self, detail: float = png.PRINT_SCALE) -> QImage:
-        """With exactly the chosen size in pixels, or else with `detail` times the view's."""
-        if self._chosen is None:
+        """A picture of exactly the chosen size, or else of `detail` times the view's size."""
+        if self._chosen_size is None:
             return png.image(self.view, detail)
         if self.page == self.view.size():
             return png.image(self.view, 1)
@@ -87,8 +93,8 @@ class Figure(QWidget):
         return partial(png.save, self.image())
 
     def redraw(self) -> None:
-        """Says again when it is ready, at the size that it has."""
-        self._calm = 0
+        """Emits `ready` again once the view has caught up. The size stays as it is."""
+        self._idle_polls = 0
         self._timer.start()
 
     def close_for_good(self) -> None:
@@ -102,7 +108,10 @@ class Figure(QWidget):
         return self._session.inspection.frame
 
     def _check_choices(self) -> None:
-        if self._chosen and not SMALLEST <= min(self._chosen) <= max(self._chosen) <= LARGEST:
+        if (
+            self._chosen_size
+            and not SMALLEST <= min(self._chosen_size) <= max(self._chosen_size) <= LARGEST
+        ):
             raise RnnvizError(
                 "A figure's width and height are in pixels, from {least} to {most:,}.",
                 least=SMALLEST,
@@ -118,7 +127,7 @@ class Figure(QWidget):
 
     def _table(self) -> Table:
         table = self.view.table(self._frame)
-        steps = [table.columns.index(name) for name in "kt" if name in table.columns]
+        steps = [table.columns.index(name) for name in ("k", "t") if name in table.columns]
         if not (self._steps and self.has_steps and steps):
             return table
         wanted = range(self._steps[0], self._steps[1] + 1)
@@ -127,11 +136,13 @@ class Figure(QWidget):
     def _poll(self) -> None:
         session = self._session
         queues = (session.tracing, session.details, session.analyses, session.predicting)
-        self._calm = self._calm + 1 if all(queue.idle for queue in queues) else 0
+        self._idle_polls = self._idle_polls + 1 if all(queue.idle for queue in queues) else 0
         try:
             if self._errors:
                 raise self._errors[0]
-            if self._calm < _CALM_POLLS or not (self._sized or self._laid_out()):
+            if self._idle_polls < _IDLE_POLLS:
+                return
+            if not self._sized and not self._laid_out():
                 return
         except Exception as error:  # shown to the user
             self._timer.stop()
@@ -142,12 +153,12 @@ class Figure(QWidget):
             self.ready.emit()
 
     def _laid_out(self) -> bool:
-        """The size may depend on what the analyses found, so it is asked for again."""
+        """Resizes the view, and says whether it had the right size. Analyses can change that."""
         view = self.view
         least = view.minimumSizeHint().expandedTo(view.minimumSize())
         size = view.figure_size(self._frame).expandedTo(least)
-        if self._chosen:
-            least = least.expandedTo(size * _CRAMPED)
+        if self._chosen_size:
+            least = least.expandedTo(size * _MOST_SQUEEZED)
             size = self.page * max(
                 1, least.width() / self.page.width(), least.height() / self.page.height()
             )
@@ -156,5 +167,5 @@ class Figure(QWidget):
         view.resize(size)
         self.resize(size)
         self.show()
-        self._calm = 0
+        self._idle_polls = 0
         return False

@@ -9,11 +9,13 @@ from rnnviz.gui.kit import theme
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus
 
-_TOKENS, _CHARACTERS = 300, 100  # the most frequent speak for the rest
+# Only this many of the most frequent tokens and characters are checked.
+_TOKENS = 300
+_CHARACTERS = 100
 
 
 def can_show(character: str) -> bool:
-    """In the window's font, or any that it falls back on."""
+    """Whether the window's font, or any font that it falls back on, has the character."""
     return QFontMetrics(theme.font()).inFontUcs4(ord(character))
 
 

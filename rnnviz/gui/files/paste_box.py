@@ -10,7 +10,7 @@ from rnnviz.i18n import tr
 
 
 class PasteBox(QPlainTextEdit):
-    """Of a long text it shows the start, read-only, and holds the whole."""
+    """If the text is too long to edit, this keeps all of it but shows only the start."""
 
     def __init__(self, text: str) -> None:
         super().__init__(tabChangesFocus=True)
@@ -37,13 +37,17 @@ class PasteBox(QPlainTextEdit):
         self.setPlainText(text)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if len(self.text) + len(pasted := source.text()) <= LONGEST_TEXT:
+        pasted = source.text()
+        if len(self.text) + len(pasted) <= LONGEST_TEXT:
             super().insertFromMimeData(source)
             return
         cursor = self.textCursor()
         cursor.removeSelectedText()
-        units, at = self.text.encode("utf-16-le", "replace"), 2 * cursor.position()
-        before, after = (part.decode("utf-16-le", "replace") for part in (units[:at], units[at:]))
+        # Qt counts a position in UTF-16 units of two bytes, and Python in characters.
+        encoded = self.text.encode("utf-16-le", "replace")
+        offset = 2 * cursor.position()
+        before = encoded[:offset].decode("utf-16-le", "replace")
+        after = encoded[offset:].decode("utf-16-le", "replace")
         self.set_text(before + pasted + after)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -18,7 +18,7 @@ def document(widget: QWidget, page: QSize) -> bytes:
     exact = QPageSize.SizeMatchPolicy.ExactMatch
     writer.setPageSize(QPageSize(QSizeF(page), QPageSize.Unit.Point, "", exact))
     writer.setPageMargins(QMarginsF())
-    writer.setResolution(widget.logicalDpiX())  # or plots' axes slip against their data
+    writer.setResolution(widget.logicalDpiX())  # keeps a plot's axes in line with its data
     scale = writer.width() / widget.width()
     with for_export(widget, scale), QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)

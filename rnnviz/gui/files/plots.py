@@ -30,9 +30,9 @@ def for_export(widget: QWidget, scale: float) -> Iterator[None]:
 
 
 def visible_parts(widget: QWidget) -> Iterator[tuple[QWidget, QPoint, QRect]]:
-    """It and all within it, from back to front, each with its corner and what shows of it.
+    """The widget and its descendants, back to front, each with its corner and visible area.
 
-    Qt misplaces the clipping of any widget but the outermost, so vector art draws each alone.
+    Qt clips only the outermost widget correctly, so PDF and SVG draw each widget separately.
     """
 
     def walk(
@@ -48,6 +48,6 @@ def visible_parts(widget: QWidget) -> Iterator[tuple[QWidget, QPoint, QRect]]:
 
 
 def _pixel_pens(item: Any) -> list[QPen]:
-    """Those whose width is in the device's pixels, however small these are."""
+    """The item's pens whose width is in device pixels, and so does not scale with the picture."""
     held = (*vars(item).values(), *getattr(item, "opts", {}).values())
     return [pen for pen in held if isinstance(pen, QPen) and pen.isCosmetic()]

@@ -10,19 +10,19 @@ from rnnviz.gui.files.plots import for_export
 from rnnviz.gui.kit import theme
 from rnnviz.storage.atomic import write_bytes
 
-PRINT_SCALE = 3  # whole, or seams show between the widgets
+PRINT_SCALE = 3  # a whole number, or seams would show between the widgets
 _DOTS_A_METRE = round(300 / 0.0254)
 _LONGEST_SIDE = 16_000  # many programs open nothing larger
 
 
 def image(widget: QWidget, scale: float) -> QImage:
     scale = min(scale, _LONGEST_SIDE / max(widget.width(), widget.height()))
-    made = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
-    made.setDevicePixelRatio(scale)
-    made.fill(theme.colour("card"))
-    with for_export(widget, scale), QPainter(made) as painter:
+    picture = QImage(widget.size() * scale, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(scale)
+    picture.fill(theme.colour("card"))
+    with for_export(widget, scale), QPainter(picture) as painter:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
-    return made
+    return picture
 
 
 def encoded(picture: QImage) -> bytes:

@@ -18,8 +18,9 @@ from rnnviz.gui.kit.editors import make_editor
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
 from rnnviz.gui.session.session import Session
-from rnnviz.i18n import tr, translatable
+from rnnviz.i18n import plural, tr, translatable
 from rnnviz.progress import Progress
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.reading.pairs import likely_task
 from rnnviz.text.sources import PastedText, Source
@@ -35,7 +36,9 @@ _ENCODINGS = {
     "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
     "mac_roman": "Mac Roman",
 }  # fmt: skip
-_FREQUENT, _LONGEST_TOKEN, _MOST_COLUMNS = 60, 40, 500
+_FREQUENT = 60
+_LONGEST_TOKEN = 40
+_MOST_COLUMNS = 500
 _MOST_TOKENS = 3_000_000  # a larger file is not read a second time to look for labels
 _OFFERS = {
     "classify": translatable("These texts have labels: learn to classify them"),
@@ -58,9 +61,11 @@ class PreviewDialog(WorkingDialog):
         self.source: Source = source
         self.choices = choices
         self.corpus: Corpus | None = None
-        self.summary, self.notes = label(style="title"), label(style="caption", wrap=True)
+        self.summary = label(style="title")
+        self.notes = label(style="caption", wrap=True)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.tokens, self.frequent = _token_box(), _token_box()
+        self.tokens = _token_box()
+        self.frequent = _token_box()
         self.train = button(tr("Train on this text"), self._accept)
         self.box = PasteBox(source.text) if isinstance(source, PastedText) else None
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -68,15 +73,18 @@ class PreviewDialog(WorkingDialog):
         self.finished.connect(self._typing.stop)
 
         self.encoding = Choice({None: tr("detect")} | _ENCODINGS)
-        self.column, self.label = Choice(), Choice()
+        self.column = Choice()
+        self.label = Choice()
         lists = {"encoding": self.encoding, "column": self.column, "label": self.label}
         self.editors: dict[str, QWidget] = dict(lists)
-        self.offer, self._offered = button("", self._take_offer), ""
+        self.offer = button("", self._take_offer)
+        self._offered = ""
         self.offer.setAutoDefault(False)
         self.offer.hide()
         for name, choice in lists.items():
             choice.activated.connect(partial(self._choose_from, name, choice))
-        if (encoding := choices.get("encoding")) and encoding not in _ENCODINGS:
+        encoding = choices.get("encoding")
+        if encoding and encoding not in _ENCODINGS:
             self.encoding.addItem(encoding, encoding)
         self.encoding.choose(encoding)
         names = ("task", "tokens", "vocab", "keep_case", "layout")
@@ -128,7 +136,8 @@ class PreviewDialog(WorkingDialog):
     def _choose(self, name: str, value: Any) -> None:
         self.choices[name] = value
         if name == "task":  # each task finds its own columns
-            self.choices = {n: v for n, v in self.choices.items() if n not in ("column", "label")}
+            self.choices.pop("column", None)
+            self.choices.pop("label", None)
         self._read()
 
     def _take_offer(self) -> None:
@@ -136,11 +145,11 @@ class PreviewDialog(WorkingDialog):
 
     def _on_typing(self) -> None:
         self.stop_work()
-        self._outdate()
+        self._mark_stale()
         self._typing.start()
 
     def _read(self) -> None:
-        self._outdate()
+        self._mark_stale()
         if self.box is not None:
             self.source = PastedText(self.box.text, tr("pasted text"))
             if not self.source.text:
@@ -153,21 +162,19 @@ class PreviewDialog(WorkingDialog):
             self.refuse(error)
             return
         self.choices = {name: getattr(settings, name) for name in self.choices}
-        source, choices = self.source, dict(self.choices)
+        source = self.source
+        choices = dict(self.choices)
 
         def read(progress: Progress) -> tuple[Corpus, str | None]:
             corpus = recipe.read_corpus(source, choices, progress)
-            if (
-                corpus.answers
-                or not isinstance(source, Path)
-                or corpus.report.tokens > _MOST_TOKENS
-            ):
+            reads_labels = "label" not in task_of(corpus).unused
+            if reads_labels or not isinstance(source, Path) or corpus.report.tokens > _MOST_TOKENS:
                 return corpus, None
             return corpus, likely_task(source, settings.text_options(), lambda _: progress(1))
 
         self.start_work(tr("Reading…"), read, lambda found: self._show(*found))
 
-    def _outdate(self) -> None:
+    def _mark_stale(self) -> None:
         """What is shown no longer matches the choices."""
         self.corpus = None
         self.offer.hide()
@@ -181,12 +188,13 @@ class PreviewDialog(WorkingDialog):
         for widget in (self.summary, self.tokens, self.frequent, self.notes):
             widget.clear()
 
-    def _show(self, corpus: Corpus, task: str | None) -> None:
-        if task is not None:
-            self._offered = task
-            self.offer.setText(tr(_OFFERS[task]))
+    def _show(self, corpus: Corpus, offered_task: str | None) -> None:
+        if offered_task is not None:
+            self._offered = offered_task
+            self.offer.setText(tr(_OFFERS[offered_task]))
             self.offer.show()
-        self.corpus, report = corpus, corpus.report
+        self.corpus = corpus
+        report = corpus.report
         self._enable_results(True)
         self.summary.setText(
             tr(
@@ -199,15 +207,15 @@ class PreviewDialog(WorkingDialog):
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
         self._show_settings(report.picked)
-        self._form.setRowVisible(self._settings["layout"], corpus.answers is None)
-        layout = tr("Lines: {layout}.", layout=tr(SPECS["layout"].options[corpus.layout]))
-        if corpus.answers:
-            counts = [f"{name[:_LONGEST_TOKEN]} {n:,}" for name, n in corpus.classes.items()]
-            layout = tr("{count:,} examples.", count=sum(map(len, corpus.examples)))
-            layout += f"\n{tr('Classes')}: {', '.join(counts[:_FREQUENT])}" * bool(counts)
+        has_layout = "layout" not in task_of(corpus).unused
+        self._form.setRowVisible(self._settings["layout"], has_layout)
         unknown = unknown_warning(corpus.held_out_unknown)
         notes: list[object] = [font_warning(corpus), *report.notices, *unknown]
-        notes.insert(0 if corpus.answers else len(notes), layout)
+        if has_layout:
+            layout = tr(SPECS["layout"].options[corpus.layout])
+            notes.append(tr("Lines: {layout}.", layout=layout))
+        else:
+            notes.insert(0, _describe_examples(corpus))
         self.notes.setText("\n\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
             found = _ENCODINGS.get(report.encoding, report.encoding)
@@ -226,11 +234,26 @@ class PreviewDialog(WorkingDialog):
             self.chosen.emit(self.source, self.choices, self.corpus)
 
 
+def _describe_examples(corpus: Corpus) -> str:
+    count = sum(len(part) for part in corpus.examples)
+    text = tr(plural("{count:,} example.", "{count:,} examples.", count))
+    classes = [f"{name[:_LONGEST_TOKEN]} {size:,}" for name, size in corpus.classes.items()]
+    if classes:
+        text += f"\n{tr('Classes')}: {', '.join(classes[:_FREQUENT])}"
+    return text
+
+
+def _shortened(token: str) -> str:
+    if len(token) > _LONGEST_TOKEN:
+        return shown(token[:_LONGEST_TOKEN]) + "…"
+    return shown(token)
+
+
 def _token_box() -> QPlainTextEdit:
     return QPlainTextEdit(readOnly=True, tabChangesFocus=True)
 
 
 def _spaced(tokens: tuple[str, ...]) -> str:
     """Wide gaps, and no line break inside a Chinese word, show where each token ends."""
-    text = "   ".join(shown(t[:_LONGEST_TOKEN]) + "…" * (len(t) > _LONGEST_TOKEN) for t in tokens)
+    text = "   ".join(_shortened(token) for token in tokens)
     return _BETWEEN_IDEOGRAPHS.sub("\u2060", text)

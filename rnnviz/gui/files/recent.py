@@ -31,8 +31,10 @@ class RecentFiles:
 
     def add(self, path: Path, choices: Choices | None = None) -> None:
         path = _absolute(path)
-        text = {name: value for name, value in (choices or {}).items() if name in _REMEMBERED}
-        self._store([path, *(other for other in self.paths if other != path)], {str(path): text})
+        remembered = {name: value for name, value in (choices or {}).items() if name in _REMEMBERED}
+        self._store(
+            [path, *(other for other in self.paths if other != path)], {str(path): remembered}
+        )
 
     def remove(self, path: Path) -> None:
         self._store([other for other in self.paths if other != path])
@@ -44,7 +46,8 @@ class RecentFiles:
         return self._preferences.get("recent_choices", dict[str, Any]())
 
     def _store(self, paths: list[Path], new_choices: dict[str, Any] | None = None) -> None:
-        names, known = list(map(str, paths[:_MOST_RECENT])), self._choices() | (new_choices or {})
+        names = list(map(str, paths[:_MOST_RECENT]))
+        known = self._choices() | (new_choices or {})
         choices = {name: known[name] for name in names if known.get(name)}
         if (paths, choices) != (self.paths, self._choices()):
             self._preferences.set(recent=names, recent_choices=choices)

@@ -21,7 +21,7 @@ from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.training.state import RunState
 
 Work = Run | SweepJob  # what the user would not want to lose
-_MENTION_MS = 4000
+_NOTICE_MS = 4000
 
 
 class Saving(QObject):
@@ -29,13 +29,14 @@ class Saving(QObject):
 
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
-        self._window, self._session = window, session
+        self._window = window
+        self._session = session
         self._question: QMessageBox | None = None
-        self._mention = QTimer(self, singleShot=True, interval=_MENTION_MS)
-        self._mention.timeout.connect(self._end_mention)
+        self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
+        self._notice_timer.timeout.connect(self._dismiss_notice)
 
     def save(self, run: Run, then: Then = nothing) -> None:
-        """`then` follows only once the file is whole."""
+        """Calls `then` only once the file is completely written."""
         if (path := run.out or run.path) is None:
             self.save_as(run, then)
         else:
@@ -47,7 +48,7 @@ class Saving(QObject):
         choose_target(self._window, title, stem_for(run), SUFFIX, save)
 
     def save_handout(self, run: Run) -> None:
-        """With the moments to rewind to, which its later saves then have too."""
+        """Saves the run with the moments to rewind to. Its later saves include them too."""
 
         def save(path: Path) -> None:
             self._session.ask(run.save_moments)
@@ -62,7 +63,9 @@ class Saving(QObject):
             writing.write(partial(save_run, state))
 
         def done(progress: tuple[int, int]) -> None:
-            run.path, run.name, run.saved = path, path.stem, progress
+            run.path = path
+            run.name = path.stem
+            run.saved = progress
             self._say(Message("Saved {path} at update {update:,}.", path=path, update=progress[0]))
             writing.mention_backup()
             self.saved.emit(run)
@@ -75,7 +78,7 @@ class Saving(QObject):
         self._session.writer.write_run(run, write, done, failed)
 
     def export_for_pytorch(self, run: Run) -> None:
-        """The weights that the views show now."""
+        """Exports the weights that the views show now."""
         shown = self._session.shown
         assert shown is not None
 
@@ -101,7 +104,7 @@ class Saving(QObject):
         choose()
 
     def confirm(self, works: list[Work], why: Message, proceed: Then) -> None:
-        """Save, Discard or Cancel, for all of `works`."""
+        """Asks whether to save or discard all of `works`, and then calls `proceed`."""
         if self._question is not None:
             self._question.reject()
         names = [work.name if isinstance(work, Run) else work.title for work in works]
@@ -145,9 +148,12 @@ class Saving(QObject):
     def _say(self, text: Message, briefly: bool = True) -> None:
         self._session.notices.dismiss("save-error")
         self._session.notices.tell("save", text)
-        (self._mention.start if briefly else self._mention.stop)()
+        if briefly:
+            self._notice_timer.start()
+        else:
+            self._notice_timer.stop()
 
-    def _end_mention(self) -> None:
+    def _dismiss_notice(self) -> None:
         self._session.notices.dismiss("save")
 
     def _fail(self, error: Exception, again: Then) -> None:
@@ -160,6 +166,6 @@ class Saving(QObject):
 
 
 def stem_for(run: Run) -> str:
-    """A name for the run's files: without the suffix of the text that it is named after."""
+    """A name for the run's files. A run named after book.txt gives “book”."""
     stem, _, suffix = run.name.removesuffix(".gz").rpartition(".")
     return stem if stem and suffix.isalpha() and run.path is None else run.name

@@ -15,6 +15,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.storage.atomic import atomic_write
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400  # where Unicode's pictures of control characters start
 _POINT = re.compile(r"([-+.\de]+),([-+.\de]+)")
 
 
@@ -63,7 +64,7 @@ def _markup(widget: QWidget) -> bytes:
     buffer = QBuffer()
     generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default leaves out clipping
     generator.setOutputDevice(buffer)
-    generator.setResolution(widget.logicalDpiX())  # or plots' axes slip against their data
+    generator.setResolution(widget.logicalDpiX())  # keeps a plot's axes in line with its data
     generator.setSize(widget.size())
     with QPainter(generator) as painter:
         QWidget.render(widget, painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
@@ -98,7 +99,7 @@ def _tidy(element: Element, prefix: str) -> None:
 def _flatten(group: Element) -> None:
     """Moves a plot's lines from the data's units into the page's.
 
-    Qt marks their strokes as not scaling, which many programs ignore, and then draw as blots.
+    Qt marks their strokes as not scaling, but many programs ignore that and draw blots.
     """
     matrix = re.fullmatch(r"matrix\((.*)\)", group.get("transform", ""))
     shapes = {
@@ -128,4 +129,9 @@ def _box(rect: QRect) -> dict[str, str]:
 
 def _for_xml(text: str) -> str:
     """XML cannot hold control characters, so each becomes its picture, such as ␁."""
-    return _NOT_IN_XML.sub(lambda c: chr(0x2400 + ord(c[0])) if c[0] < " " else "\ufffd", text)
+
+    def replacement(match: re.Match[str]) -> str:
+        character = match[0]
+        return chr(_CONTROL_PICTURES + ord(character)) if character < " " else "\ufffd"
+
+    return _NOT_IN_XML.sub(replacement, text)

@@ -1,4 +1,4 @@
-"""The lessons that come with rnnviz. Free of Qt, so that --help can list them."""
+"""The lessons that come with rnnviz. No Qt is imported, so --help can list them."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from rnnviz.locator import resource
 
 
 def lesson_files() -> dict[str, Path]:
-    """By name, in order: resources/lessons/1-unfold.toml is the lesson "unfold"."""
+    """The files by name, in order. resources/lessons/1-unfold.toml is the lesson "unfold"."""
     paths = sorted(resource("lessons").glob("*.toml"), key=lambda p: int(p.name.split("-")[0]))
     return {path.stem.partition("-")[2]: path for path in paths}
 

@@ -25,7 +25,7 @@ from rnnviz.gui.kit.widgets import (
 )
 from rnnviz.i18n import tr
 
-_RING = 2
+_RING_WIDTH = 2  # pixels
 
 
 class Answers(QWidget):
@@ -35,7 +35,8 @@ class Answers(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.field, self.choices = LineField(), list[QRadioButton]()
+        self.field = LineField()
+        self.choices: list[QRadioButton] = []
         describe(self.field, tr("Your answer"))
         self.field.setPlaceholderText(tr("Your answer"))
         self.field.returnPressed.connect(self._read_number)
@@ -45,23 +46,27 @@ class Answers(QWidget):
         self._shown: object = None
 
     def offer(self, step: int, choices: list[str]) -> None:
-        """The choices are rich text. With none, it takes a number."""
+        """The choices are rich text. If there are none, it asks for a number."""
         if self._shown == (step, choices):
             return
-        self._shown, self.choices, rows = (step, choices), [], []
+        self._shown = (step, choices)
+        self.choices = []
+        rows = []
         self.field.clear()
         self._number.setVisible(not choices)
         for index, text in enumerate(choices):
-            self.choices.append(radio := QRadioButton())
+            radio = QRadioButton()
+            self.choices.append(radio)
             describe(radio, QTextDocumentFragment.fromHtml(text).toPlainText())
             radio.clicked.connect(partial(self.given.emit, index))
             words = label(text, wrap=True, rich=True)
             words.mousePressEvent = lambda _, radio=radio: radio.click()  # type: ignore[method-assign,misc]
-            rows.append(line := row(radio, words))
+            line = row(radio, words)
             line.setStretch(1, 1)
-        old, self._list = self._list, panel(column(*rows))
-        old.hide()
-        old.deleteLater()
+            rows.append(line)
+        self._list.hide()
+        self._list.deleteLater()
+        self._list = panel(column(*rows))
         self.layout().addWidget(self._list)  # type: ignore[union-attr]
 
     def _read_number(self) -> None:
@@ -87,9 +92,11 @@ class Card(QFrame):
         self.setObjectName("lesson")
         self.setAccessibleName(tr("Lesson"))
         self.setMinimumWidth(theme.px(284))
-        self.place, self.title = label(style="hint", wrap=True), label(style="title", wrap=True)
+        self.place = label(style="hint", wrap=True)
+        self.title = label(style="title", wrap=True)
         self.text = label(wrap=True, rich=True)
-        self.question, self.answers = label(style="question", wrap=True, rich=True), Answers()
+        self.question = label(style="question", wrap=True, rich=True)
+        self.answers = Answers()
         self.action = label(style="action", wrap=True, rich=True)
         self.verdict = label(style="verdict", wrap=True, rich=True)
         self.leave = small_button(
@@ -115,16 +122,18 @@ class Card(QFrame):
             self.action: action,
             self.verdict: verdict,
         }
-        fresh = [part for part in (self.action, self.verdict) if parts[part] and part.isHidden()]
+        appearing = [
+            part for part in (self.action, self.verdict) if parts[part] and part.isHidden()
+        ]
         for part, words in parts.items():
             part.setText(words)
             part.setVisible(bool(words))
-        if fresh and (verdict or question):
-            QTimer.singleShot(50, self, lambda: self.area.ensureWidgetVisible(fresh[-1], 0, 0))
+        if appearing and (verdict or question):
+            QTimer.singleShot(50, self, lambda: self.area.ensureWidgetVisible(appearing[-1], 0, 0))
 
 
 class Ring(QWidget):
-    """Only its outline belongs to it, so what it surrounds works and paints as ever."""
+    """An outline round a widget. It is masked, so the widget inside works as usual."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -147,19 +156,20 @@ class Ring(QWidget):
             painter.fillRect(self.rect(), theme.colour("purple"))
 
     def _follow(self) -> None:
-        parent, target = self.parentWidget(), self.target
+        parent = self.parentWidget()
+        target = self.target
         if parent is None or target is None or not shiboken6.isValid(target):
             self.hide()
             return
-        seen, part = parent.rect(), target
+        visible = parent.rect()
+        part = target
         while part is not parent:  # a scroll area may hide some of it
-            seen &= QRect(part.mapTo(parent, QPoint()), part.size())
+            visible &= QRect(part.mapTo(parent, QPoint()), part.size())
             part = part.parentWidget() or parent
-        box = seen.adjusted(-4, -3, 4, 3)
-        self.setVisible(target.isVisible() and not seen.isEmpty())
+        box = visible.adjusted(-4, -3, 4, 3)
+        self.setVisible(target.isVisible() and not visible.isEmpty())
         if box != self.geometry():
             self.setGeometry(box)
-            self.setMask(
-                QRegion(self.rect()) - QRegion(self.rect().adjusted(_RING, _RING, -_RING, -_RING))
-            )
+            inside = self.rect().adjusted(_RING_WIDTH, _RING_WIDTH, -_RING_WIDTH, -_RING_WIDTH)
+            self.setMask(QRegion(self.rect()) - QRegion(inside))
             self.raise_()

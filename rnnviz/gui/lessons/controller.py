@@ -1,4 +1,4 @@
-"""The Lessons menu. While a lesson plays, the user's own run waits here."""
+"""The Lessons menu. It sets the user's own run aside while a lesson plays."""
 
 import math
 from dataclasses import dataclass, replace
@@ -41,7 +41,8 @@ class _SetAside:
 class Lessons(QObject):
     def __init__(self, window: Shell) -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
+        self._window = window
+        self._session = window.session
         self.player: Player | None = None
         self.invitation: QToolButton | None = None
         self._aside: _SetAside | None = None
@@ -50,7 +51,7 @@ class Lessons(QObject):
     def commands(self) -> list[MenuItem]:
         return [
             *(
-                Command(f"&{number}  {read_title(path)}", partial(self._try, path))
+                Command(f"&{number}  {read_title(path)}", partial(self._start_or_report, path))
                 for number, path in enumerate(lesson_files().values(), 1)
             ),
             None,
@@ -60,7 +61,7 @@ class Lessons(QObject):
         ]
 
     def start_named(self, name: str) -> None:
-        """A built-in lesson's name or number, or a file's path."""
+        """`name` is a built-in lesson's name or number, or the path of a lesson file."""
         files = lesson_files()
         by_number = {str(number): path for number, path in enumerate(files.values(), 1)}
         path = (files | by_number).get(name, Path(name))
@@ -74,7 +75,8 @@ class Lessons(QObject):
 
     def start(self, path: Path) -> None:
         lesson = read_lesson(path)
-        if not (requests := _requests(lesson)):
+        requests = _permission_requests(lesson)
+        if not requests:
             self._play(lesson, path)
             return
         box = QMessageBox(self._window)
@@ -112,14 +114,16 @@ class Lessons(QObject):
         self._window.preferences.set(lessons_offered=True)
         if self.invitation is not None:
             self.invitation.hide()
-        self.player, self._playing = Player(self._window, lesson), path
+        self.player = Player(self._window, lesson)
+        self._playing = path
         self.player.left.connect(self.leave)
         self.player.finished.connect(self.finish)
         self.player.stuck.connect(self.give_up)
 
     def leave(self) -> None:
         """Brings the user's own run back."""
-        aside, session = self._aside, self._session
+        aside = self._aside
+        session = self._session
         if aside is None or self.player is None:
             return
         self.player.close()
@@ -127,12 +131,12 @@ class Lessons(QObject):
         session.runs.set_aside = []
         session.runs.cancel_loading()
         # Text that the user opened during the lesson is their work too.
-        theirs = [
-            r
-            for r in (*session.runs.kept, session.run)
-            if r and r is not aside.run and r.has_unsaved_work
+        unsaved = [
+            run
+            for run in (*session.runs.kept, session.run)
+            if run and run is not aside.run and run.has_unsaved_work
         ]
-        session.runs.replace_kept([*aside.kept, *theirs])
+        session.runs.replace_kept([*aside.kept, *unsaved])
         session.speed = aside.speed
         session.adopt(aside.run, aside.running)
         session.rewind(aside.rewound_to)
@@ -149,26 +153,27 @@ class Lessons(QObject):
         self._session.notices.tell("lesson", stopped, *cause, kind="error" if cause else "info")
 
     def finish(self) -> None:
-        paths, played = list(lesson_files().values()), self._playing
+        paths = list(lesson_files().values())
+        played = self._playing
         self.leave()
         if played in paths[:-1]:
             following = paths[paths.index(played) + 1]
             offer = (
                 Message("Next: {title}", title=read_title(following)),
-                partial(self._try, following),
+                partial(self._start_or_report, following),
             )
             done = Message("Lesson finished. This is your own run again.")
             self._session.notices.tell("lesson", done, offers=(offer,))
 
     def on_built(self) -> None:
-        """The window has a new workspace and menu bar."""
+        """Called when the window has a new workspace and menu bar."""
         self.invitation = None
         if self.player is not None:
             self.player.attach()
         elif not self._window.preferences.get("lessons_offered", False):
             first = next(iter(lesson_files().values()))
             self.invitation = small_button(
-                tr("New to RNNs? Take the first lesson"), partial(self._try, first)
+                tr("New to RNNs? Take the first lesson"), partial(self._start_or_report, first)
             )
             self.invitation.setObjectName("link")
             self._window.menuBar().setCornerWidget(self.invitation, Qt.Corner.TopRightCorner)
@@ -179,7 +184,7 @@ class Lessons(QObject):
             self._session.inspection.set_option(name, value)
         self._window.workspace.arrange(arrangement)
 
-    def _try(self, path: Path) -> None:
+    def _start_or_report(self, path: Path) -> None:
         try:
             self.start(path)
         except RnnvizError as error:
@@ -191,11 +196,13 @@ class Lessons(QObject):
             (card.next if card.next.isEnabled() else card.do).click()
 
     def _choose_file(self) -> None:
-        choose_file(self._window, tr("Open a lesson"), self._try, tr("Lessons (*.toml)"))
+        choose_file(
+            self._window, tr("Open a lesson"), self._start_or_report, tr("Lessons (*.toml)")
+        )
 
 
-def _requests(lesson: Lesson) -> list[str]:
-    """A paragraph for each kind of thing that the lesson needs the user's leave for."""
+def _permission_requests(lesson: Lesson) -> list[str]:
+    """A paragraph for each kind of thing that the lesson needs the user's permission for."""
     requests = []
     if lesson.outside:
         heading = tr("This lesson wants to read files outside its own folder:")

@@ -17,12 +17,13 @@ from rnnviz.gui.kit.formatting import number, paragraphs, shown, with_subscripts
 
 Facts = Mapping[str, Any]
 _ALLOWED = (
-    *(ast.Expression, ast.Name, ast.Load, ast.Constant, ast.BoolOp, ast.And, ast.Or),
-    *(ast.UnaryOp, ast.Not, ast.USub, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div),
-    *(ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq),
-)
+    ast.Expression, ast.Name, ast.Load, ast.Constant,
+    ast.BoolOp, ast.And, ast.Or, ast.UnaryOp, ast.Not,
+    ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub,
+    ast.Compare, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq,
+)  # fmt: skip
 _LONGEST_CONDITION = 400
-_FORMAT = re.compile(r"|\.\d[f%]")
+_FORMAT = re.compile(r"|\.\d[f%]")  # nothing, or a format such as .2f or .0%
 
 
 class Condition:
@@ -61,7 +62,7 @@ def names_in(text: str) -> set[str]:
     for name, form in fields:
         if not _FORMAT.fullmatch(form or ""):
             raise RnnvizError(
-                "“{form}” is no format for {name}. Use one such as .2f or .0%, or none.",
+                "“{form}” is not a valid format for {name}. Use one such as .2f or .0%.",
                 form=form,
                 name=name,
             )
@@ -69,7 +70,7 @@ def names_in(text: str) -> set[str]:
 
 
 def as_html(text: str, facts: Facts) -> str:
-    """With the facts filled in, **bold**, and subscripts written s_t, E_12 or s_(t−1)."""
+    """Fills in the facts, and formats **bold** and subscripts such as s_t, E_12 or s_(t−1)."""
     parts = []
     for literal, name, form, _ in Formatter().parse(text):
         parts.append(with_subscripts(literal))

@@ -80,9 +80,9 @@ class Question:
     """Asked before the action, and checked against the run after it."""
 
     text: Words
-    choices: tuple[Verdict, ...]  # the right ones are those that hold
-    number: Condition | None  # or else the right number
-    within: float | None  # how far off that an answer may be; by default a twentieth of it
+    choices: tuple[Verdict, ...]  # a choice is right if its condition holds
+    number: Condition | None  # the right number, for a question without choices
+    within: float | None  # how far off an answer may be; by default 5% of the right number
 
     @property
     def names(self) -> set[str]:
@@ -96,7 +96,8 @@ class Question:
         truth = self.number.value(facts)
         if not isinstance(truth, int | float):
             return False
-        return abs(answer - truth) <= (abs(truth) / 20 if self.within is None else self.within)
+        tolerance = abs(truth) / 20 if self.within is None else self.within
+        return abs(answer - truth) <= tolerance
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Step:
     until: Condition
     pause: bool  # whether training pauses once `until` holds
     verdicts: tuple[Verdict, ...]  # the first that holds is shown
-    show: tuple[str, ...]  # the only panels to show; none leaves the page whole
+    show: tuple[str, ...]  # the only panels to show; if empty, the whole page is shown
     ask: Question | None
 
     @property
@@ -128,7 +129,7 @@ class Step:
 class Lesson:
     title: Words
     steps: tuple[Step, ...]
-    outside: tuple[Path, ...]  # what it would read beyond its own folder
+    outside: tuple[Path, ...]  # the files that it would read outside its own folder
     downloads: tuple[str, ...]  # the catalogue's corpora that it names and this computer lacks
 
 
@@ -147,7 +148,8 @@ def read_lesson(path: Path) -> Lesson:
             raise RnnvizError("It is in a newer format. Upgrade rnnviz to open it.")
         if not data.get("step"):
             raise RnnvizError("It has no [[step]].")
-        title, steps = _words(data.get("title", path.stem)), []
+        title = _words(data.get("title", path.stem))
+        steps = []
         for number, table in enumerate(data["step"], 1):
             where = i18n.tr(", step {number}", number=number)
             steps.append(_step(table, path.parent))
@@ -161,8 +163,8 @@ def read_lesson(path: Path) -> Lesson:
     setups = [setup for step in steps for setup in (step.setup, step.do)]
     sources = dict.fromkeys(source for setup in setups for source in _sources(setup))
     folder = Path(os.path.realpath(path.parent))
-    read = dict.fromkeys(found for source in sources for found in _real_paths(source, folder))
-    outside = tuple(found for found in read if not found.is_relative_to(folder))
+    files = dict.fromkeys(file for source in sources for file in _real_paths(source, folder))
+    outside = tuple(file for file in files if not file.is_relative_to(folder))
     public = filter(catalogue.find, map(corpus_name, sources))
     downloads = tuple(name for name in public if not catalogue.is_cached(name))
     return Lesson(title, tuple(steps), outside, downloads)
@@ -176,11 +178,16 @@ def _sources(setup: Setup) -> list[str | Path]:
 
 
 def _real_paths(source: str | Path, folder: Path) -> Iterator[Path]:
-    """All that would be read, with links followed. A corpus by name is no path."""
-    if os.path.lexists(expanded := os.path.expanduser(source)):  # noqa: PTH111 (never raises)
-        yield (real := Path(os.path.realpath(expanded)))
-        if real.is_relative_to(folder):
-            yield from (Path(os.path.realpath(p)) for p in real.rglob("*") if p.is_symlink())
+    """The paths that a source would read, with links followed. A corpus's name gives none."""
+    expanded = os.path.expanduser(source)  # noqa: PTH111 (never raises)
+    if not os.path.lexists(expanded):
+        return
+    real = Path(os.path.realpath(expanded))
+    yield real
+    if real.is_relative_to(folder):
+        for path in real.rglob("*"):
+            if path.is_symlink():
+                yield Path(os.path.realpath(path))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -251,9 +258,8 @@ def _setup(table: dict[str, Any], folder: Path) -> Setup:
         if not LESSON_OPTIONS[name](value):
             raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value))
     for name in table.keys() & {"updates", "speed", "rewind", "select", "silence"}:
-        if table[name] != _WORDS_FOR_NUMBERS.get(name) and not (
-            isinstance(table[name], int) and table[name] >= 0
-        ):
+        is_number = isinstance(table[name], int) and table[name] >= 0
+        if not is_number and table[name] != _WORDS_FOR_NUMBERS.get(name):
             raise RnnvizError("“{name}” cannot be {value}.", name=name, value=table[name])
     for name in table.keys() & {"settings", "branch"}:
         setup[name] = {key: checked(key, value) for key, value in table[name].items()}
@@ -283,9 +289,11 @@ def _check_table(table: Any, types: Mapping[str, type | tuple[type, ...]]) -> No
 def _check_names(used: Any, known: Any) -> None:
     from difflib import get_close_matches
 
-    for name in sorted(set(used) - set(known)):
+    unknown = set(used) - set(known)
+    if unknown:
+        name = min(unknown)
         raise RnnvizError(
             "“{name}” is not known here. The nearest names are: {nearest}.",
             name=name,
-            nearest=", ".join(get_close_matches(name, list(known), 4, 0)),
+            nearest=", ".join(get_close_matches(name, list(known), n=4, cutoff=0)),
         )

@@ -33,16 +33,21 @@ class Player(QObject):
 
     def __init__(self, window: Shell, lesson: Lesson) -> None:
         super().__init__(window)
-        self._window, self._session, self.lesson = window, window.session, lesson
-        self.index = self.reached = 0  # the step on show, and the furthest; earlier ones are reread
+        self._window = window
+        self._session = window.session
+        self.lesson = lesson
+        self.index = 0  # the step on show
+        self.reached = 0  # the furthest step so far; earlier ones can only be read again
         self.facts: list[dict[str, Any]] = [{} for _ in lesson.steps]
         self.done = [False] * len(lesson.steps)
         self.answers: dict[int, float] = {}
-        self._judged_live = False  # whether the furthest step was completed in the present
+        self._judged_live = False  # whether the furthest step was completed while not rewound
         self._staging: Staging | None = None
-        self._halt, self._closed = "", False
+        self._halt = ""  # why training last stopped by itself
+        self._closed = False
         self._ready = False  # whether the furthest step has been set up
-        self._tried = self._stuck = False  # "Do it for me" was pressed; and it did not help
+        self._tried = False  # whether "Do it for me" was pressed
+        self._tried_in_vain = False  # whether it was, and the step is still not complete
         self._watchdog = QTimer(self, interval=250)
         self._watchdog.timeout.connect(self._check_staging)
         self._throttle = self._session.throttle(self, 200, self._observe)
@@ -67,7 +72,7 @@ class Player(QObject):
 
     @property
     def asking(self) -> bool:
-        """Whether the step's question is still open. “Do it for me” passes over it."""
+        """Whether the step's question is still open. “Do it for me” skips it."""
         passed = self.index < self.reached or self._tried
         return self.step.ask is not None and self.index not in self.answers and not passed
 
@@ -88,7 +93,8 @@ class Player(QObject):
             self._staging.abandoned = True
         self._session.analyses.cancel(self)
         self._watchdog.stop()
-        self._staging, self._closed = None, True
+        self._staging = None
+        self._closed = True
         for part in (self.card, self._ring):
             part.hide()
             part.deleteLater()
@@ -100,13 +106,17 @@ class Player(QObject):
             self.finished.emit()
             return
         self.index += by
-        if self.card.next.hasFocus():  # or disabling it would hand the keys to some other control
+        # Disabling Next while it has the focus would move the focus to some other control.
+        if self.card.next.hasFocus():
             self.card.setFocus()
         self.card.area.verticalScrollBar().setValue(0)
         self._show_panels()
         if self.index > self.reached:
             self.reached = self.index
-            self._ready = self._tried = self._stuck = self._judged_live = False
+            self._ready = False
+            self._tried = False
+            self._tried_in_vain = False
+            self._judged_live = False
             self._stage(self.step.setup)
         else:
             self._point()
@@ -116,17 +126,19 @@ class Player(QObject):
     def _show_panels(self) -> None:
         if self.step.show:
             self._window.workspace.show_only(self.step.show)
-        elif self._window.workspace.shown.label == "":  # the step before narrowed it
+        elif self._window.workspace.shown.label == "":  # an earlier step showed only some panels
             self._window.workspace.show_page(self._window.workspace.page)
 
     def _answer(self, answer: float) -> None:
         self.answers[self.index] = answer
         self._show()
-        self._point(take_keys=True)
+        self._point(take_focus=True)
 
     def _question(self) -> str:
-        """With the answer once it is given, and the run's own once the step is done."""
-        ask, facts, answer = self.step.ask, self.facts[self.index], self.answers.get(self.index)
+        """The question, then the user's answer, and the right one once the step is done."""
+        ask = self.step.ask
+        facts = self.facts[self.index]
+        answer = self.answers.get(self.index)
         if ask is None:
             return ""
         choices = [as_html(str(choice.text), facts) for choice in ask.choices]
@@ -138,14 +150,12 @@ class Player(QObject):
         if self.done[self.index] and not self.asking:
             truth = ask.number.value(facts) if ask.number else None
             right = [str(choice.text) for choice in ask.choices if choice.when.holds(facts)]
-            right += [number(truth) if isinstance(truth, float) else str(truth)] * (
-                truth is not None
-            )
+            if truth is not None:
+                right.append(number(truth) if isinstance(truth, float) else str(truth))
             found = tr("The run says: {answer}", answer=right[0] if right else tr("none of these"))
             if answer is not None:
-                found = (
-                    tr("✓ Right.") if ask.is_right(answer, facts) else tr("✗ Not so.")
-                ) + f" {found}"
+                mark = tr("✓ Right.") if ask.is_right(answer, facts) else tr("✗ Not so.")
+                found = f"{mark} {found}"
             lines.append(f"**{found}**")
         return as_html("\n\n".join(lines), facts)
 
@@ -157,7 +167,7 @@ class Player(QObject):
         def staged() -> None:
             self._staging = None
             self._watchdog.stop()
-            self._point(take_keys=not self._ready)
+            self._point(take_focus=not self._ready)
             self._ready = True
             self._show()
             self._request()
@@ -170,7 +180,7 @@ class Player(QObject):
         self._staging.start()
 
     def _check_staging(self) -> None:
-        """With nothing left to wait for, a staging that has not ended never will."""
+        """If the session is idle and the step is still not set up, then setting it up failed."""
         if self._staging and self._session.idle and not QApplication.activeModalWidget():
             self.stuck.emit(self.reached + 1)
 
@@ -184,28 +194,35 @@ class Player(QObject):
 
     def _on_new_run(self) -> None:
         self._halt = ""
-        run, updates = self._session.run, self.lesson.steps[self.reached].setup.get("updates")
+        run = self._session.run
+        updates = self.lesson.steps[self.reached].setup.get("updates")
         if self._closed or self._staging or not (updates and run and run.disposable):
             return
         if run.snapshot.update == 0:  # after Reset or a new model, training still ends on time
             self._session.ask(partial(run.end_after, Length(steps=updates)))
 
     def _on_halt(self, why: Stop | Exception) -> None:
-        self._halt = "diverged" if isinstance(why, DivergedError) else ""
-        if why is Stop.OVERFITTING:
+        if isinstance(why, DivergedError):
+            self._halt = "diverged"
+        elif why is Stop.OVERFITTING:
             self._halt = "overfitting"
+        else:
+            self._halt = ""
         self._request()
 
     def _observe(self) -> None:
-        session, inspection, index = self._session, self._session.inspection, self.index
-        frame, shown = inspection.frame, session.shown
+        session = self._session
+        inspection = self._session.inspection
+        index = self.index
+        frame = inspection.frame
+        shown = session.shown
         if self._closed or self._staging or index != self.reached or frame is None or shown is None:
             return
         if not session.running and (frame.snapshot.model is not shown.model or inspection.awaited):
-            return  # the frame that is on its way will ask again
+            return  # a newer frame is coming, and this is called again when it arrives
         rewound = frame.snapshot.rewound
         if rewound and self._judged_live and self.step.verdicts:
-            return  # the verdict is about what happened, and a look back does not undo that
+            return  # the verdict is about what happened, so rewinding does not change it
         scene = Scene(
             frame,
             inspection.selected,
@@ -216,7 +233,9 @@ class Player(QObject):
             session.running,
             session.runs.kept[-1].snapshot if session.runs.kept else None,
         )
-        step, was_done, tried = self.step, self.done[index], self._tried
+        step = self.step
+        was_done = self.done[index]
+        tried = self._tried
 
         def work(progress: Progress) -> tuple[dict[str, Any], bool]:
             facts = gather(scene, step.names)
@@ -225,23 +244,28 @@ class Player(QObject):
                 facts |= gather(scene, step.verdict_names - facts.keys())
             return facts, done
 
-        def learn(found: tuple[dict[str, Any], bool]) -> None:
+        def store(found: tuple[dict[str, Any], bool]) -> None:
             facts, done = found
-            if done or not self.done[index]:  # a verdict stays as it was while its cause is undone
-                self.facts[index], self.done[index] = facts, done
+            if done or not self.done[index]:  # a completed step stays complete
+                self.facts[index] = facts
+                self.done[index] = done
             if index == self.reached:
                 self._judged_live |= done and not rewound
-                self._stuck = tried and not done and not scene.running
+                self._tried_in_vain = tried and not done and not scene.running
             if done and not was_done and step.pause and index == self.reached:
                 session.set_running(False)
                 inspection.fit_scales()  # a passing spike would leave the views flat
             self._show()
 
-        session.analyses.submit(self, work, learn)
+        session.analyses.submit(self, work, store)
 
     def _show(self) -> None:
-        card, step, facts, verdict = self.card, self.step, self.facts[self.index], self.verdict
-        count, done = len(self.lesson.steps), self.done[self.index]
+        card = self.card
+        step = self.step
+        facts = self.facts[self.index]
+        verdict = self.verdict
+        count = len(self.lesson.steps)
+        done = self.done[self.index]
         place = tr(
             "{title}, step {number} of {count}",
             title=self.lesson.title,
@@ -250,7 +274,9 @@ class Player(QObject):
         )
         card.place.setText(place)
         card.title.setText(str(step.title))
-        action = str(step.action) and as_html(("✓ " if done else "") + str(step.action), facts)
+        action = str(step.action)
+        if action:
+            action = as_html(f"✓ {action}" if done else action, facts)
         card.show_words(
             as_html(str(step.text), facts),
             self._question(),
@@ -260,18 +286,19 @@ class Player(QObject):
         card.answers.setVisible(self.asking)
         had_focus = card.do.hasFocus()
         card.back.setEnabled(self.index > 0)
-        # Without a way to do the action for them, nobody may be left stuck on it.
         furthest = self.index == self.reached
-        card.next.setEnabled(not furthest or (self._ready and (done or self._stuck or not step.do)))
+        # Next waits for the action only if "Do it for me" can help, so that nobody gets stuck.
+        may_go_on = done or self._tried_in_vain or not step.do
+        card.next.setEnabled(not furthest or (self._ready and may_go_on))
         card.next.setText(tr("Finish") if self.index + 1 == count else tr("Next"))
         if done and had_focus:
             card.next.setFocus()
-        card.do.setEnabled(
-            furthest and self._ready and (self.asking or (bool(step.do) and not done))
-        )
+        can_help = self.asking or (bool(step.do) and not done)
+        card.do.setEnabled(furthest and self._ready and can_help)
 
-    def _point(self, take_keys: bool = False) -> None:
-        workspace, name = self._window.workspace, self.step.point
+    def _point(self, take_focus: bool = False) -> None:
+        workspace = self._window.workspace
+        name = self.step.point
         target: QWidget | None = None
         if name in SPECS:
             workspace.show_settings()
@@ -287,17 +314,22 @@ class Player(QObject):
         self._ring.point_at(target)
         if target is not None:
             QTimer.singleShot(50, target, partial(_scroll_to, target))
-        if take_keys and self.asking:
-            (self.card if self.card.answers.choices else self.card.answers.field).setFocus()
-            return
-        if not take_keys:
-            return
-        if isinstance(target, View):
+        if take_focus:
+            self._focus(target)
+
+    def _focus(self, target: QWidget | None) -> None:
+        """Gives the keyboard to the open question, or else to what the step points at."""
+        sentence = self._window.workspace.sentence.field
+        if self.asking and not self.card.answers.choices:
+            self.card.answers.field.setFocus()
+        elif self.asking or target is None:
+            self.card.setFocus()
+        elif isinstance(target, View):
             target.focus_content()
         else:
-            (target or self.card).setFocus()
-        if target is workspace.sentence.field:
-            workspace.sentence.field.end(False)
+            target.setFocus()
+            if target is sentence:
+                sentence.end(False)
 
 
 def _scroll_to(target: QWidget) -> None:

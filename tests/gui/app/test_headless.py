@@ -13,7 +13,8 @@ def test_a_figure_can_show_the_best_weights(qapp, tmp_path):
     run.train(steps=3, lr=0.5)
     best = run.trace("the cat", best=True).target_probability
     assert best != pytest.approx(run.trace("the cat").target_probability)
-    run.save(saved := tmp_path / "a.rnnviz")
+    saved = tmp_path / "a.rnnviz"
+    run.save(saved)
     run.figure("network", "the cat", best=True, out=tmp_path / "a.csv")
     flags = ["--view", "network", "--best", "--out", str(tmp_path / "b.csv")]
     assert main(["figure", str(saved), "the cat", *flags]) == 0

@@ -37,7 +37,8 @@ def test_the_window_and_train_give_the_same_weights(tmp_path):
 
 
 def test_a_bad_source_ends_with_one_message(tmp_path):
-    (empty := tmp_path / "empty.txt").touch()
+    empty = tmp_path / "empty.txt"
+    empty.touch()
     result = run(empty)
     assert result.returncode != 0
     assert "empty.txt" in result.stderr

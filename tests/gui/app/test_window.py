@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
@@ -35,7 +35,8 @@ def test_language_and_theme_change_in_place_and_keep_the_work(lab):
 @pytest.mark.parametrize("source", ["stories", "reviews", "dates"])
 @pytest.mark.parametrize(("size", "look"), SMALL_SCREENS)
 def test_every_page_fits_a_small_screen(open_lab, size, look, source):
-    lab, found = open_lab(source, cell="lstm", hidden=24), {}
+    lab = open_lab(source, cell="lstm", hidden=24)
+    found = {}
     lab.train(2)
     lab.change_look(size, **look)
     for page in (page for page in PAGES.values() if page.suits(lab.frame.model.has)):
@@ -70,6 +71,16 @@ def test_a_view_fills_the_window_and_comes_back_and_f11_presents_it(lab):
     lab.click(lab.workspace.toolbar.leave)
     lab.until(lambda: not lab.workspace.presenting)
     assert lab.workspace.views["curve"].isVisible()
+
+
+def test_building_the_window_again_leaves_no_widgets_behind(lab):
+    def count_after(**look):
+        lab.change_look(**look)
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return len(QApplication.allWidgets())
+
+    first = count_after(theme="dark")
+    assert count_after(theme="light") == first
 
 
 def test_a_notice_moves_nothing(lab):

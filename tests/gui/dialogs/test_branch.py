@@ -11,7 +11,8 @@ from tests.helpers import same_weights, small_trainer
 
 def drag(lab, *updates):
     plot = lab.workspace.views["curve"].plot
-    viewport, left = plot.widget.viewport(), Qt.MouseButton.LeftButton
+    viewport = plot.widget.viewport()
+    left = Qt.MouseButton.LeftButton
     middle = plot.item.vb.viewRect().center().y()
     points = [
         plot.widget.mapFromScene(plot.item.vb.mapViewToScene(QPointF(u, middle))) for u in updates
@@ -72,7 +73,8 @@ def test_a_branch_with_nothing_changed_reaches_the_same_weights(open_lab, choice
 
 def test_a_branch_from_the_present_takes_the_value_and_the_name(lab):
     lab.train(13)
-    old, dialog = lab.session.run, open_dialog(lab)
+    old = lab.session.run
+    dialog = open_dialog(lab)
     lab.type(dialog.editor, "fast", enter=True)
     assert dialog.isVisible()
     assert "Learning rate must be a number" in dialog.problem.text()

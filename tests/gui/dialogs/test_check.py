@@ -45,7 +45,8 @@ def test_saved_gradients_pass_and_a_slip_is_named(lab, dialog, tmp_path):
 
 
 def test_a_bad_file_is_explained_in_the_dialog(lab, dialog, tmp_path):
-    (path := tmp_path / "mine.npz").write_bytes(b"not arrays")
+    path = tmp_path / "mine.npz"
+    path.write_bytes(b"not arrays")
     choose(lab, dialog, dialog.compare, path)
     assert "mine.npz" in dialog.problem.text() and dialog.problem.isVisible()
     assert not dialog.results.text()

@@ -27,7 +27,8 @@ def queue(owner, errors):
 @pytest.fixture
 def release(queue, owner):
     """Keeps the queue busy until it is called."""
-    began, released = threading.Event(), threading.Event()
+    began = threading.Event()
+    released = threading.Event()
     queue.submit(owner, lambda _: (began.set(), released.wait(5)), lambda _: None, key="busy")
     assert began.wait(5)
     yield released.set
@@ -47,7 +48,8 @@ def test_work_runs_off_the_gui_thread_and_its_result_comes_back_to_it(qtbot, que
 
 
 def test_a_newer_job_replaces_only_its_owners_waiting_one(qtbot, queue, owner, release):
-    other, results = QObject(), []
+    other = QObject()
+    results = []
     for who, key, value in [(owner, 1, "old"), (owner, 2, "b"), (other, 1, "c"), (owner, 1, "a")]:
         queue.submit(who, lambda _, value=value: value, results.append, key=key)
     release()
@@ -56,7 +58,8 @@ def test_a_newer_job_replaces_only_its_owners_waiting_one(qtbot, queue, owner, r
 
 
 def test_cancelling_stops_a_job_at_its_next_report_and_spares_others(qtbot, queue, owner):
-    other, results = QObject(), []
+    other = QObject()
+    results = []
 
     def endless(progress):
         while True:
@@ -71,7 +74,8 @@ def test_cancelling_stops_a_job_at_its_next_report_and_spares_others(qtbot, queu
 
 
 def test_a_failure_is_reported_and_the_queue_goes_on(qtbot, queue, owner, errors):
-    own, results = [], []
+    own = []
+    results = []
     queue.submit(owner, lambda _: 1 / 0, results.append, key=1)
     queue.submit(owner, lambda _: {}[0], results.append, own.append, key=2)
     queue.submit(owner, lambda _: "fine", results.append, key=3)
@@ -81,7 +85,8 @@ def test_a_failure_is_reported_and_the_queue_goes_on(qtbot, queue, owner, errors
 
 
 def test_a_deleted_owner_hears_nothing(qtbot, queue, release):
-    gone, results = QObject(), []
+    gone = QObject()
+    results = []
     queue.submit(gone, lambda _: 1, results.append)
     shiboken6.delete(gone)
     release()
@@ -90,7 +95,8 @@ def test_a_deleted_owner_hears_nothing(qtbot, queue, release):
 
 
 def test_a_job_that_runs_elsewhere_never_lands_after_a_newer_one(qtbot, queue, owner):
-    results, taken = [], []
+    results = []
+    taken = []
     queue.submit(owner, lambda _: "brief", results.append)
     qtbot.waitUntil(lambda: queue.idle)
     queue.submit(

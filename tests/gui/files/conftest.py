@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineE
 
 class Desk:
     def __init__(self, lab):
-        self.lab, self.files = lab, lab.window.files
+        self.lab = lab
+        self.files = lab.window.files
 
     @property
     def dialog(self):

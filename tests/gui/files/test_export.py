@@ -65,13 +65,16 @@ def test_every_view_exports_in_every_format(awkward, name, tmp_path):
 
 
 def test_awkward_tokens_stay_text(awkward, tmp_path):
-    export(awkward, "loss", svg := tmp_path / "a.svg", table := tmp_path / "a.csv")
+    svg = tmp_path / "a.svg"
+    table = tmp_path / "a.csv"
+    export(awkward, "loss", svg, table)
     assert {"=1+1", "<b>", "&", "]]>"} <= set(texts(svg))
     assert {"'=1+1", "<b>", "&"} <= {cell for row in rows(table) for cell in row}
 
 
 def test_a_plots_line_lies_in_page_units_where_its_data_belongs(awkward, tmp_path):
-    view = export(awkward, "curve", svg := tmp_path / "a.svg")
+    svg = tmp_path / "a.svg"
+    view = export(awkward, "curve", svg)
     first = awkward.session.live.curves.evaluations[0]
     plot = view.plot
     place = plot.item.vb.mapViewToScene(QPointF(first.update, first.loss))
@@ -125,7 +128,8 @@ def test_a_views_own_failure_shows_in_the_dialog(desk, monkeypatch):
 
 
 def test_the_command_needs_no_display_and_is_quiet(tmp_path):
-    save_run(small_trainer(3).state(), run := tmp_path / "a.rnnviz")
+    run = tmp_path / "a.rnnviz"
+    save_run(small_trainer(3).state(), run)
     out = tmp_path / "a.png"
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     done = subprocess.run(

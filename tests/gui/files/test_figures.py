@@ -102,7 +102,8 @@ def test_a_handout_rewinds_to_the_very_weights(desk, tmp_path):
     lab.train(12)
     then = {moment.update: moment.weights.dense for moment in lab.session.live.checkpoints}
     desk.menu("Save with its moments")
-    desk.pick(path := tmp_path / "a.rnnviz")
+    path = tmp_path / "a.rnnviz"
+    desk.pick(path)
     lab.settle()
     lab.window.files.open(path)
     lab.until(lambda: lab.session.run.source is None)
@@ -113,7 +114,8 @@ def test_a_handout_rewinds_to_the_very_weights(desk, tmp_path):
 
 def test_an_imported_model_offers_the_views_that_need_no_text(desk, run, tmp_path):
     lab = desk.lab
-    run.export(path := tmp_path / "a.safetensors")
+    path = tmp_path / "a.safetensors"
+    run.export(path)
     lab.window.files.open(path)
     desk.press("Import")
     lab.until(lambda: not lab.frame.model.corpus.has_text)

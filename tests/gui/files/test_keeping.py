@@ -38,7 +38,8 @@ def disk(monkeypatch):
 
 
 def test_a_run_is_saved_saved_again_and_opened(desk, tmp_path):
-    lab, path = desk.lab, tmp_path / "mine.rnnviz"
+    lab = desk.lab
+    path = tmp_path / "mine.rnnviz"
     lab.train(3)
     desk.menu("Save")
     desk.pick(tmp_path / "mine")
@@ -56,7 +57,8 @@ def test_a_run_is_saved_saved_again_and_opened(desk, tmp_path):
 
 
 def test_updates_made_during_a_save_count_as_unsaved(desk, disk, tmp_path):
-    lab, run = desk.lab, desk.lab.session.run
+    lab = desk.lab
+    run = desk.lab.session.run
     lab.train(3)
     desk.files.save_to(tmp_path / "a.rnnviz")
     lab.session.update_once()
@@ -76,7 +78,8 @@ def test_every_save_in_flight_finishes_before_exit(desk, disk, tmp_path):
 
 
 def test_the_question_before_dropping_work(desk, tmp_path):
-    lab, run = desk.lab, desk.lab.session.run
+    lab = desk.lab
+    run = desk.lab.session.run
     lab.train(2)
     lab.click(lab.workspace.toolbar.reset)
     desk.press("Cancel")
@@ -110,7 +113,8 @@ def test_closing_saves_the_kept_runs_too(desk, tmp_path):
 
 
 def test_closing_asks_about_a_sweeps_results_until_they_are_saved(desk, tmp_path):
-    lab, sweeps = desk.lab, desk.lab.session.sweeps
+    lab = desk.lab
+    sweeps = desk.lab.session.sweeps
     sweeps.add("hidden", [4, 6], 1, 3)
     lab.until(lambda: sweeps.shown.ended)
     assert not lab.window.close() and "sweep “Hidden units on" in desk.dialog.text()
@@ -126,7 +130,8 @@ def test_closing_asks_about_a_sweeps_results_until_they_are_saved(desk, tmp_path
 
 
 def test_two_windows_do_not_undo_each_others_preferences():
-    one, other = Preferences(), Preferences()
+    one = Preferences()
+    other = Preferences()
     one.set(theme="dark")
     other.set(language="zh")
     assert (Preferences().get("theme", ""), Preferences().get("language", "")) == ("dark", "zh")
@@ -175,7 +180,8 @@ def test_an_interrupted_run_is_recovered_and_its_copy_lasts_until_it_is_saved(op
 def test_two_windows_keep_their_own_copies(open_desk):
     desks = []
     for updates in (1, 2):
-        desks.append(desk := open_desk())
+        desk = open_desk()
+        desks.append(desk)
         assert "copy" not in desk.lab.notice
         desk.lab.train(updates)
         autosave(desk)
@@ -217,14 +223,16 @@ def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
 
 
 def test_every_unsaved_run_and_sweep_is_copied_and_recovered(open_desk):
-    lab = (first := open_desk()).lab
+    first = open_desk()
+    lab = first.lab
     lab.train(3)
     keep_copy(lab.session, "kept")
     lab.settle()
     lab.set("hidden", 5)
     lab.settle()
     lab.train(1)
-    (sweeps := lab.session.sweeps).add("hidden", [4, 6], 1, 3)
+    sweeps = lab.session.sweeps
+    sweeps.add("hidden", [4, 6], 1, 3)
     lab.until(lambda: sweeps.shown.ended)
     lab.settle()
     autosave(first)
@@ -251,7 +259,8 @@ def quit_(desk):
 
 @pytest.mark.parametrize("leave", ["reset", "lesson"])
 def test_out_gets_the_launched_run_and_no_other(open_desk, out, leave):
-    lab = (desk := open_desk(launch={"out": out, "length": Length(steps=4)})).lab
+    desk = open_desk(launch={"out": out, "length": Length(steps=4)})
+    lab = desk.lab
     lab.train(4)
     if leave == "reset":
         lab.click(lab.workspace.toolbar.reset)

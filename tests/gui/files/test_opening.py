@@ -36,7 +36,8 @@ def drop(lab, widget, *paths, text=None):
 
 
 def test_the_preview_follows_each_choice_and_hands_over_its_corpus(desk, book):
-    lab, dialog = desk.lab, desk.preview(book)
+    lab = desk.lab
+    dialog = desk.preview(book)
     assert dialog.encoding.currentText() == "Windows-1252 (found)"
     assert "Read as cp1252" in dialog.notes.text()
     assert dialog.tokens.toPlainText().split()[:3] == ["the", "cat", "sat"]
@@ -67,7 +68,8 @@ def test_another_column_can_be_chosen(desk, tmp_path):
 
 
 def test_a_refusal_shows_in_place_and_leaves_the_run(desk, tmp_path):
-    run, path = desk.lab.session.run, tmp_path / "paper.pdf"
+    run = desk.lab.session.run
+    path = tmp_path / "paper.pdf"
     path.write_bytes(b"%PDF-1.7\n" + bytes(range(256)))
     dialog = desk.preview(path)
     assert "PDF" in dialog.problem.text() and not dialog.train.isEnabled()
@@ -180,7 +182,8 @@ def test_text_that_no_font_can_show_gets_a_warning(open_desk, book, monkeypatch)
 
 
 def test_a_file_for_a_setting_is_chosen_and_its_folder_remembered(desk, tmp_path):
-    (path := tmp_path / "vectors.txt").write_text("the 1 0 2\ncat 0 1 3\n", encoding="utf-8")
+    path = tmp_path / "vectors.txt"
+    path.write_text("the 1 0 2\ncat 0 1 3\n", encoding="utf-8")
     editor = desk.lab.workspace.settings.editor("vectors")
     editor.setCurrentIndex(editor.count() - 1)
     editor.activated.emit(editor.currentIndex())

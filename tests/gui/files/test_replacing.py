@@ -11,8 +11,10 @@ def updates(folder):
 
 
 def test_two_windows_on_one_run_lose_neither_version(open_desk, tmp_path):
-    save_run(small_trainer(3).state(), path := tmp_path / "a.rnnviz")
-    first, second = open_desk(path), open_desk(path)
+    path = tmp_path / "a.rnnviz"
+    save_run(small_trainer(3).state(), path)
+    first = open_desk(path)
+    second = open_desk(path)
     for desk, more in ((first, 1), (first, 1), (second, 7)):
         desk.lab.train(more)
         desk.menu("Save")
@@ -22,7 +24,8 @@ def test_two_windows_on_one_run_lose_neither_version(open_desk, tmp_path):
 
 
 def test_closing_an_unchanged_run_leaves_another_windows_save(open_desk, tmp_path):
-    save_run(small_trainer(3).state(), path := tmp_path / "a.rnnviz")
+    path = tmp_path / "a.rnnviz"
+    save_run(small_trainer(3).state(), path)
     desk = open_desk(path, launch={"out": path})
     save_run(small_trainer(5).state(), path)
     desk.lab.window.close_without_asking()
@@ -31,7 +34,8 @@ def test_closing_an_unchanged_run_leaves_another_windows_save(open_desk, tmp_pat
 
 
 def test_save_refuses_the_text(open_desk, tmp_path):
-    (text := tmp_path / "a.txt").write_text(TEXT, encoding="utf-8")
+    text = tmp_path / "a.txt"
+    text.write_text(TEXT, encoding="utf-8")
     desk = open_desk(text)
     desk.files.save_to(text)
     desk.lab.settle()
@@ -39,7 +43,8 @@ def test_save_refuses_the_text(open_desk, tmp_path):
 
 
 def test_a_run_that_diverges_leaves_out_alone(open_desk, tmp_path):
-    save_run(small_trainer(3).state(), path := tmp_path / "a.rnnviz")
+    path = tmp_path / "a.rnnviz"
+    save_run(small_trainer(3).state(), path)
     launch = {"out": path, "length": Length(steps=99)}
     lab = open_desk(launch=launch, optimizer="sgd", lr=1e6, clip=0).lab
     lab.run_flat_out()

@@ -40,8 +40,15 @@ def play_step(lab, player):
         lab.session.set_speed(FLAT_OUT)
     else:
         lab.session.set_speed(320)
+    start = lab.frame.snapshot.update
     lab.click(player.card.do)
+    if player.step.setup.get("updates") and not player.step.pause:
+        # Once the views have shown it training, paint rarely: that takes longer than the training.
+        lab.until(lambda: player.done[index] or lab.frame.snapshot.update > start)
+        QApplication.processEvents()
+        lab.session.set_watched(False)
     lab.until(lambda: player.done[index] and not lab.session.running)
+    lab.session.set_watched(True)
     lab.settle()
 
 
@@ -166,7 +173,8 @@ def test_reset_keeps_the_steps_length_and_no_step_is_a_dead_end(lab, tmp_path):
     ],
 )
 def test_a_slip_in_a_lesson_file_is_named(tmp_path, old, new, words):
-    (path := tmp_path / "mine.toml").write_text(OWN_LESSON.replace(old, new), encoding="utf-8")
+    path = tmp_path / "mine.toml"
+    path.write_text(OWN_LESSON.replace(old, new), encoding="utf-8")
     with pytest.raises(RnnvizError) as raised:
         read_lesson(path)
     assert words in str(raised.value)
@@ -182,7 +190,8 @@ def test_conditions_and_text():
 def test_the_manuals_example_plays_and_the_manual_names_every_fact(lab, tmp_path):
     manual = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text(encoding="utf-8")
     assert [name for name in NAMES if name not in SPECS and f"`{name}`" not in manual] == []
-    (path := tmp_path / "example.toml").write_text(manual.split("```")[1][4:], encoding="utf-8")
+    path = tmp_path / "example.toml"
+    path.write_text(manual.split("```")[1][4:], encoding="utf-8")
     lab.window.lessons.start_named(str(path))
     play_step(lab, lab.window.lessons.player)
     assert lab.window.lessons.player.verdict is not None
@@ -231,8 +240,10 @@ def test_rewinding_leaves_a_verdict_and_the_walk_stays_in_the_lesson(lab, tmp_pa
 
 @pytest.mark.parametrize("way", ["../diary.txt", "link.txt", "{absolute}", ".", "held out"])
 def test_a_lesson_asks_before_it_reads_outside_its_folder(lab, tmp_path, way):
-    (diary := tmp_path / "diary.txt").write_text("Dear diary. " * 20, encoding="utf-8")
-    (folder := tmp_path / "lesson").mkdir()
+    diary = tmp_path / "diary.txt"
+    diary.write_text("Dear diary. " * 20, encoding="utf-8")
+    folder = tmp_path / "lesson"
+    folder.mkdir()
     (folder / "link.txt").symlink_to(diary)
     text = OWN_LESSON.replace("book.txt", way.format(absolute=diary.as_posix()))
     text = text.replace(
@@ -249,7 +260,8 @@ def test_a_lesson_asks_before_it_reads_outside_its_folder(lab, tmp_path, way):
 
 @pytest.mark.usefixtures("server")
 def test_a_lesson_asks_before_it_downloads(lab, tmp_path):
-    (path := tmp_path / "a.toml").write_text(OWN_LESSON.replace("book.txt", "ptb"), "utf-8")
+    path = tmp_path / "a.toml"
+    path.write_text(OWN_LESSON.replace("book.txt", "ptb"), "utf-8")
     for answer in ("Cancel", "&Allow"):
         lab.window.lessons.start_named(str(path))
         box = QApplication.activeModalWidget()
@@ -269,5 +281,6 @@ def test_a_download_is_found_wherever_a_lesson_names_it(tmp_path, monkeypatch):
     [[step]]
     do.source = "ptb"
     """
-    (path := Path("a.toml")).write_text(text, encoding="utf-8")
+    path = Path("a.toml")
+    path.write_text(text, encoding="utf-8")
     assert read_lesson(path).downloads == ("ptb-test", "ptb")
