@@ -30,7 +30,7 @@ def application(offscreen: bool = False) -> "QApplication":
         from PySide6.QtCore import qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
-        raise _missing_library_error(error) from error
+        raise _missing(error) from error
     if isinstance(existing := QApplication.instance(), QApplication):
         return existing
     if on_x11 and not os.environ.get("WAYLAND_DISPLAY"):
@@ -75,10 +75,10 @@ def _require_x11_libraries() -> None:
         try:
             ctypes.CDLL(str(plugin))
         except OSError as error:
-            raise _missing_library_error(error) from error
+            raise _missing(error) from error
 
 
-def _missing_library_error(error: Exception) -> RnnvizError:
+def _missing(error: Exception) -> RnnvizError:
     if isinstance(error, ModuleNotFoundError):
         return RnnvizError(
             "Qt is not installed ({cause}). Install rnnviz again with pip.", cause=error
