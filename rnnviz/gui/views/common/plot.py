@@ -60,6 +60,8 @@ class Plot(QWidget):
         self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.widget.setAntialiasing(figure)
         self.item = self.widget.getPlotItem()
+        # pyqtgraph makes this menu even when it is off, and gives it no parent to delete it.
+        self.destroyed.connect(self.item.ctrlMenu.deleteLater)
         self.item.hideButtons()
         self.item.setMouseEnabled(False, False)
         self.item.disableAutoRange()
