@@ -8,7 +8,6 @@ import numpy as np
 
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
@@ -16,6 +15,8 @@ from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
 from rnnviz.model.output import prediction
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.settings import SPECS, Settings
 
@@ -79,9 +80,7 @@ def score_text(
     """
     first = models[0].passage(text)
     step = max(first.source, min(step, len(first) - 1))
-    before = prefix or (
-        text if models[0].corpus.answers else models[0].tokenizer.join(first.targets[:step])
-    )
+    before = prefix or models[0].task.prompt_for(text, first, step)
 
     def score(model: Model) -> TextScore:
         passage = model.passage(text)
@@ -114,7 +113,7 @@ def _obstacle(one: Corpus, other: Corpus) -> Message | None:
 
 
 def _find_obstacle(one: Corpus, other: Corpus) -> Message | None:
-    if (one.answers and one.answers.task) != (other.answers and other.answers.task):
+    if one.task != other.task:
         return Message("These losses cannot be compared: the tasks differ.")
     if one.tokenizer != other.tokenizer:
         return Message("These losses cannot be compared: the runs cut text into different tokens.")
@@ -123,12 +122,6 @@ def _find_obstacle(one: Corpus, other: Corpus) -> Message | None:
             "These losses cannot be compared: the vocabularies differ, and a smaller one is "
             "easier to guess from."
         )
-    renumbered = other.vocabulary.encode(one.vocabulary.tokens)[one.valid]
-    same = np.array_equal(renumbered, other.valid)
-    if one.answers and other.answers:  # what counts is the answers, whatever words were known
-        same = len(one.valid) == len(other.valid) and np.array_equal(
-            one.answers.valid, other.answers.valid
-        )
-    if not same:
+    if not task_of(one).has_same_held_out(other):
         return Message("These losses cannot be compared: the held-out texts differ.")
     return None

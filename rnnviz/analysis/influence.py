@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.traits import Has
 from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.batch import Batch
@@ -16,7 +15,7 @@ from rnnviz.model.intervention import Held, Hold
 from rnnviz.model.network import Record, read
 from rnnviz.model.output import log_probability, prediction
 from rnnviz.progress import Progress, no_progress
-from rnnviz.text.examples import tokens_of
+from rnnviz.tasks.passage import Passage
 
 ALTERNATIVES = 10
 _VALUES_AT_ONCE = 1 << 20
@@ -38,19 +37,10 @@ class Question(NamedTuple):
     @classmethod
     def about(cls, model: Model, tokens: Sequence[str], answer: str) -> "Question":
         """The token after these, their label, the last one's tag, or their whole translation."""
-        if (answers := model.corpus.answers) is None:
-            ids, y = model.input_ids(tokens), model.token_id(answer)
-            inputs, targets = (model.boundary, *tokens), (*tokens, answer)
-            scored = np.arange(len(ids)) == len(tokens)
-            return cls(Passage(inputs, targets, ids, np.r_[ids[1:], y], scored), [len(tokens)])
-        if Has.DECODER in model.has:
-            passage = model.answered(tokens, tokens_of(answer, answers.tokenizer))
-            return cls(passage, range(passage.source, len(passage)))
-        passage = model.answered(tokens, [answer] * len(tokens))
-        return cls(passage, [len(passage) - 1])
+        return cls(*model.task.question(model, tokens, answer))
 
     def log_probability(self, model: Model, batch: Batch, hold: Hold | None) -> Floats:
-        """For each lane of a batch that was made from the passage."""
+        """For each sequence of a batch that was made from the passage."""
         s = read(model.weights, batch, hold).all_features
         y = self.passage.target_ids
         each = [log_probability(model.weights, s[t], int(y[t])) for t in self.steps]
@@ -79,11 +69,14 @@ def influence(
 
     NaN for the boundary at x_0, and for all but the last `reach` tokens.
     """
-    passage, count = question.passage, question.passage.source or len(question.passage)
-    found, first = np.full(count, np.nan), max(model.task.lead, count - (reach or count))
-    at_once = _lanes(model, len(passage)) // ALTERNATIVES + 1
+    passage = question.passage
+    count = question.passage.source or len(question.passage)
+    found = np.full(count, np.nan)
+    first = max(model.task.lead, count - (reach or count))
+    at_once = _copies_at_once(model, len(passage)) // ALTERNATIVES + 1
     with np.errstate(all="ignore"):
-        record, hold = model.record_of(passage), model.hold(0)
+        record = model.record_of(passage)
+        hold = model.hold(0)
         real = question.log_probability(model, passage.as_batch(), hold)[0]
         for k in range(first, count, at_once):
             progress((k - first) / (count - first))
@@ -126,7 +119,7 @@ def influence_on(
 
 def _expected(model: Model, record: Record, places: Ints) -> Floats:
     """What could have stood at each place: by the model's prediction, or else by frequency."""
-    if model.corpus.answers is None:
+    if Has.ONE_VOCABULARY in model.has:
         return prediction(model.weights, record.features[places - 1, 0])
     counts = np.bincount(model.corpus.train, minlength=len(model.vocabulary)).astype(float)
     counts[model.vocabulary.boundary] = 0
@@ -137,18 +130,21 @@ def silencing_effects(
     model: Model, question: Question, progress: Progress = no_progress
 ) -> tuple[float, Floats]:
     """ln P(y), and ln P(y) with each unit silenced in turn, (chains, H)."""
-    H, passage, held = model.settings.hidden, question.passage, model.hold(0)
-    found, at_once = np.empty(len(model.chains) * H), _lanes(model, len(passage))
+    H = model.settings.hidden
+    passage = question.passage
+    held = model.hold(0)
+    found = np.empty(len(model.chains) * H)
+    at_once = _copies_at_once(model, len(passage))
     with np.errstate(all="ignore"):
         for first in range(0, len(found), at_once):
             progress(first / len(found))
-            lanes = np.arange(first, min(first + at_once, len(found)))
+            copies = np.arange(first, min(first + at_once, len(found)))
 
-            def hold(chain: int, step: int, lanes: Ints = lanes) -> Held:
-                silenced = lanes[:, None] == chain * H + np.arange(H)  # one unit in each copy
+            def hold(chain: int, step: int, copies: Ints = copies) -> Held:
+                silenced = copies[:, None] == chain * H + np.arange(H)  # one unit in each copy
                 return Held(silenced, 0.0).over(held(chain, step) if held else None)
 
-            found[lanes] = question.log_probability(model, passage.as_batch(len(lanes)), hold)
+            found[copies] = question.log_probability(model, passage.as_batch(len(copies)), hold)
         real = question.log_probability(model, passage.as_batch(), held)[0]
     return float(real), found.reshape(-1, H)
 
@@ -160,16 +156,17 @@ def input_gradient(record: Record, t: int, token_id: int) -> Floats:
         gradients = each_loss(record, np.array([t]), record.weights.V[None, token_id])
         deltas = for_U(first.cell, gradients[0].delta[: t + 1, 0])
         # At unit length δ fits U's own precision, which spares a float64 copy of U.
-        lengths, U = norms(deltas), first.weights.U
+        lengths = norms(deltas)
+        U = first.weights.U
         directions = deltas / np.where(lengths > 0, lengths, 1)[:, None]
         return lengths * norms((directions.astype(U.dtype) @ U).astype(np.float64))
 
 
 def affordable_reach(model: Model) -> int:
     """How many of the latest inputs can be swapped in about a tenth of a second."""
-    a_step = len(model.chains) * (model.architecture.step_cost + 40 * model.architecture.stacked)
-    return int(np.clip((1e8 / a_step / ALTERNATIVES) ** 0.5, 8, 48))
+    step_cost = len(model.chains) * (model.architecture.step_cost + 40 * model.architecture.stacked)
+    return int(np.clip((1e8 / step_cost / ALTERNATIVES) ** 0.5, 8, 48))
 
 
-def _lanes(model: Model, steps: int) -> int:
+def _copies_at_once(model: Model, steps: int) -> int:
     return max(1, _VALUES_AT_ONCE // (max(1, steps) * model.architecture.stacked))

@@ -1,5 +1,6 @@
 """How a model does on each held-out example."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,6 @@ import numpy as np
 from rnnviz.analysis.model import Model
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.labelled import Labelled
-from rnnviz.text.examples import written
 from rnnviz.training.evaluation import mark
 
 
@@ -31,13 +30,19 @@ class Results:
         return float(np.mean(self.truths == self.guesses))
 
     def confusion(self, classes: int) -> Ints:
-        """Counts, with a row for each true class and a column for each guess."""
-        counts = np.bincount(self.truths * classes + self.guesses, minlength=classes**2)
-        return counts.reshape(classes, classes)
+        """Counts for the first `classes` outputs: a row for each truth, a column for each guess."""
+        inside = (self.truths < classes) & (self.guesses < classes)
+        cells = self.truths[inside] * classes + self.guesses[inside]
+        return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
+
+    def pair_counts(self) -> Counter[tuple[int, int]]:
+        """How often each (truth, guess) occurs. Unlike a matrix, it is small for many classes."""
+        return Counter(zip(self.truths.tolist(), self.guesses.tolist(), strict=True))
 
     def by_length(self, fewest: int = 10) -> tuple[Floats, Floats]:
         """Lengths, and the share that is wholly right. Rare lengths are pooled with the next."""
-        points, first = [], 0
+        points = []
+        first = 0
         for end in [*np.flatnonzero(np.diff(self.lengths)) + 1, len(self.lengths)]:
             if end - first >= min(fewest, len(self.lengths)):
                 points.append((self.lengths[first:end].mean(), self.all_right[first:end].mean()))
@@ -48,21 +53,31 @@ class Results:
 
 def held_out_results(model: Model, progress: Progress = no_progress) -> Results:
     """Shortest first; of a large held-out part, the sample that the learning curve scores."""
-    assert isinstance(model.task, Labelled)
-    held_out, pieces = model.task.held_out(model.settings, quick=True), []
+    held_out = model.task.held_out_examples()
+    assert held_out is not None
+    pieces = []
     for marked in mark(model.stored, held_out, progress):
-        wrong, y = np.where(marked.right, 0, marked.loss), marked.batch.targets
-        at = wrong.argmax(axis=0), np.arange(y.shape[1])
-        worst = wrong[at], at[0], marked.guesses[at], y[at]
-        pieces.append((marked.all_right, *worst, y[marked.scored], marked.guesses[marked.scored]))
-    lengths = held_out.examples.texts.lengths[held_out.rows]
-    return Results(held_out.rows, lengths, *map(np.concatenate, zip(*pieces, strict=True)))
+        truths = marked.batch.targets
+        loss_if_wrong = np.where(marked.right, 0, marked.loss)
+        worst_step = loss_if_wrong.argmax(axis=0)
+        worst = worst_step, np.arange(truths.shape[1])
+        pieces.append(
+            {
+                "all_right": marked.all_right,
+                "worst": loss_if_wrong[worst],
+                "worst_step": worst_step,
+                "worst_guess": marked.guesses[worst],
+                "worst_truth": truths[worst],
+                "truths": truths[marked.scored],
+                "guesses": marked.guesses[marked.scored],
+            }
+        )
+    joined = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return Results(held_out.rows, held_out.examples.texts.lengths[held_out.rows], **joined)
 
 
 def example_text(model: Model, row: int) -> str:
     """A held-out example with its answer, as it would be typed."""
-    answers, examples = model.corpus.answers, model.corpus.examples[1]
-    assert answers is not None
+    examples = model.corpus.examples[1]
     text = model.vocabulary.decode(examples.texts[row])
-    answer = model.outputs.decode(examples.answers[row])
-    return written(text, answer, model.tokenizer, answers.tokenizer, answers.task)
+    return model.task.written(text, model.outputs.decode(examples.answers[row]))

@@ -1,4 +1,4 @@
-"""The next token after a prefix, and text sampled onward from it."""
+"""A model's answer to a typed text, and the text that it writes onward from one."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ import numpy as np
 
 from rnnviz.analysis.display import bars
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
@@ -16,9 +15,12 @@ from rnnviz.model.decoding import Hypothesis, beam_search, finite_logits
 from rnnviz.model.heads import softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 from rnnviz.text.tokens.words import is_unspaced
+
+_WIDEST_LIVE_BEAM = 6  # a wider search would lag behind the typing
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,20 @@ class Prediction:
     unknown_probability: float
     probabilities: Floats  # of every output, in its order
     tags: tuple[str, ...] = ()  # a tagger's, for each token
+    may_be_unknown: bool = False  # whether <unk> competes with the predictions
 
     def __repr__(self) -> str:
         best = ", ".join(f"{c.token!r} {c.probability:.1%}" for c in self.predictions[:5])
-        return f"<Prediction: {best}{', …' * (len(self.predictions) > 5)}>"
+        if len(self.predictions) > 5:
+            best += ", …"
+        return f"<Prediction: {best}>"
 
     def _repr_html_(self) -> str:
         rows = [(c.token, c.probability, f"{c.probability:.1%}") for c in self.predictions]
-        tagged = map("/".join, zip(self.tokens, self.tags, strict=False))
-        return bars(" ".join([*(tagged if self.tags else self.tokens)][-30:]) + " →", rows)
+        words = self.tokens
+        if self.tags:
+            words = tuple(map("/".join, zip(self.tokens, self.tags, strict=True)))
+        return bars(" ".join(words[-30:]) + " →", rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,47 +68,39 @@ def predict(model: Model, prefix: str, top: int = 10) -> Prediction:
     if top < 1:
         raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
     tokens = model.split(prefix)
-    if Has.DECODER in model.has:
-        found = model.beams(tokens, top)[-1]
-        best = tuple(Candidate(text_of(model, prefix, one), math.exp(one.score)) for one in found)
-        first = _predict(model, model.generator(tokens).z[0], tokens, 1)
-        return replace(first, predictions=best)
-    if model.corpus.answers is None:
-        return _predict(model, model.generator(tokens).z[0], tokens, top)
-    passage = model.answered(tokens)
-    found_last = _predict(
-        model, finite_logits(model.weights, model.record_of(passage).features[-1, 0]), tokens, top
-    )
-    return replace(found_last, tags=passage.targets * (not model.architecture.one_verdict))
+    guess = model.task.predict(model, tokens, top)
+    found = replace(_predict(model, guess.z, tokens, top), tags=guess.tags)
+    if guess.texts:
+        texts = tuple(Candidate(*text) for text in guess.texts)
+        return replace(found, predictions=texts, may_be_unknown=False)
+    return found
 
 
 def suggest(model: Model, text: str, top: int) -> Suggestion:
     """A last word outside the vocabulary counts as half-typed if some known word begins so."""
-    if model.corpus.answers:
-        return Suggestion(
-            text,
-            predict(model, text, min(top, 6) if not model.architecture.is_stack else top),
-            "",
-            None,
-        )
-    tokens, partial, among = model.split(text), "", None
+    tokens = model.split(text)
     unfinished = tokens and tokens[-1] not in model.vocabulary and not text[-1].isspace()
-    if unfinished and len(completions := _completions(model, tokens[-1])):
-        partial, among = tokens.pop(), completions
-    prediction = _predict(model, model.generator(tokens).z[0], tokens, top, among)
-    return Suggestion(text, prediction, partial, among)
+    if unfinished and Has.ONE_VOCABULARY in model.has:  # only then can an output finish a word
+        among = _completions(model, tokens[-1])
+        if len(among):
+            partial = tokens.pop()
+            z = model.task.predict(model, tokens, top).z
+            return Suggestion(text, _predict(model, z, tokens, top, among), partial, among)
+    if Has.DECODER in model.has:
+        top = min(top, _WIDEST_LIVE_BEAM)
+    return Suggestion(text, predict(model, text, top), "", None)
 
 
 def suggest_at(model: Model, passage: Passage, record: Record, t: int, top: int) -> Suggestion:
-    """What step t of a text that has been read predicts; for an encoder's, the decoder's first."""
-    t, first = max(t, passage.source), passage.source + 1 if passage.source else model.task.lead
-    found = _predict(
-        model,
-        finite_logits(model.weights, record.all_features[t, 0]),
-        passage.inputs[first : t + 1],
-        top,
-    )
-    return Suggestion("", replace(found, unknown=found.unknown * (not passage.source)), "", None)
+    """What step t of a passage predicts. An encoder's step stands for the decoder's first."""
+    t = max(t, passage.source)
+    z = finite_logits(model.weights, record.all_features[t, 0])
+    if passage.source:  # the decoder's inputs are outputs, which the input vocabulary may lack
+        found = _predict(model, z, passage.inputs[passage.source + 1 : t + 1], top)
+        found = replace(found, unknown=())
+    else:
+        found = _predict(model, z, passage.inputs[model.task.lead : t + 1], top)
+    return Suggestion("", found, "", None)
 
 
 def top_candidates(
@@ -136,21 +135,21 @@ def generate(
         raise RnnvizError("Length must be 0 or more, not {value}.", value=length)
     if top_k is not None and top_k < 1:
         raise RnnvizError("Top-k must be 1 or more, not {value}.", value=top_k)
-    generator, outputs, ids = model.generator(model.split(prefix)), model.outputs, list[int]()
+    generator = model.generator(model.split(prefix))
+    outputs = model.outputs
+    ids: list[int] = []
     for done in range(length):
         progress(done / length)
         z = generator.z[0].copy()
-        if model.corpus.answers is None:  # a translation owns up to a word that it lacks
-            z[np.arange(len(z)) == outputs.unknown] = -np.inf
+        z[np.arange(len(z)) == model.task.banned_output] = -np.inf
         if whole and not (ids or prefix):  # an empty line is no sample
             z[np.isin(np.arange(len(z)), (outputs.boundary, outputs.end))] = -np.inf
         if top_k is not None:
             z[np.argsort(-z, kind="stable")[top_k:]] = -np.inf
-        ids.append(int(rng.choice(len(z), p=_tempered(z, temperature))))
-        at_boundary = (whole or model.corpus.answers) and ids[-1] == outputs.boundary
-        if at_boundary or ids[-1] == outputs.end:
-            ids.pop()
+        chosen = int(rng.choice(len(z), p=_tempered(z, temperature)))
+        if chosen in model.task.stop_outputs(whole):
             break
+        ids.append(chosen)
         generator.advance(np.array([0]), np.array(ids[-1:]))
     return outputs.decode(ids)
 
@@ -172,8 +171,9 @@ def search(
     progress: Progress = no_progress,
 ) -> list[list[Hypothesis]]:
     """Beam search for a translation, or for `length` tokens after the prefix."""
-    tokens, outputs = model.split(prefix), model.outputs
-    if model.corpus.answers:
+    tokens = model.split(prefix)
+    outputs = model.outputs
+    if Has.DECODER in model.has:  # it decides for itself where its answer ends
         return model.beams(tokens, width, progress)
     end = outputs.boundary if whole else None
     if outputs.end != ABSENT:
@@ -182,7 +182,8 @@ def search(
 
 
 def text_of(model: Model, prefix: str, found: Hypothesis) -> str:
-    return continued(model, prefix, model.outputs.decode(found.ids[: len(found.ids) - found.ended]))
+    ids = found.ids[:-1] if found.ended else found.ids
+    return continued(model, prefix, model.outputs.decode(ids))
 
 
 def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> str:
@@ -198,27 +199,21 @@ def accepted(tokenizer: Tokenizer, text: str, token: str, half_typed: bool) -> s
 
 def continued(model: Model, prefix: str, tokens: list[str]) -> str:
     """The prefix as typed, and then the tokens; or a translation alone."""
-    if model.corpus.answers:
-        return model.corpus.answers.tokenizer.join(tokens)
-    if model.tokenizer.kind != "char":
-        tokens = [model.tokenizer.boundary if t == model.boundary else t for t in tokens]
-    if model.tokenizer.kind == "char":
-        return prefix + model.tokenizer.join(tokens)
-    typed = model.split(prefix)
-    head, whole = model.tokenizer.join(typed), model.tokenizer.join([*typed, *tokens])
-    return prefix.rstrip() + whole[len(head) :] if whole.startswith(head) else whole
+    return model.task.continued(prefix, tokens)
 
 
 def _predict(
     model: Model, z: Floats, tokens: Sequence[str], top: int, among: Ints | None = None
 ) -> Prediction:
-    probabilities, unknown = softmax(z), model.outputs.unknown
+    probabilities = softmax(z)
+    unknown = model.outputs.unknown
     return Prediction(
         tokens=tuple(tokens),
         unknown=tuple(t for t in tokens if t not in model.vocabulary or t == UNKNOWN),
         predictions=top_candidates(model, probabilities, top, among),
         unknown_probability=float(probabilities[unknown]) if unknown >= 0 else 0.0,
         probabilities=probabilities,
+        may_be_unknown=unknown != ABSENT,
     )
 
 

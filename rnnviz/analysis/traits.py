@@ -34,4 +34,8 @@ def traits_of(shape: Architecture, corpus: Corpus) -> Has:
         Has.ONE_VOCABULARY: one_vocabulary,
         Has.LABELS: not (one_vocabulary or shape.decoder),
     }
-    return Has(sum(trait.value for trait, there in present.items() if there))
+    traits = Has.NOTHING
+    for trait, there in present.items():
+        if there:
+            traits |= trait
+    return traits

@@ -7,8 +7,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus, Report, TextOptions
-from rnnviz.text.labelled import with_held_out
-from rnnviz.text.sources import PastedText, Source, encode_source
+from rnnviz.text.sources import PastedText, Source
 
 _LISTED = 30
 
@@ -23,13 +22,13 @@ def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
         label=given.label or (own_label if own_label != given.column else None),
     )
     try:
-        return _read(model, source, wanted)
+        return model.task.with_held_out(source, wanted)
     except RnnvizError as error:
         if wanted == given or _is_pipe(source):
             raise
         # The source may name its columns differently, or not at all.
         try:
-            corpus = _read(model, source, given)
+            corpus = model.task.with_held_out(source, given)
         except RnnvizError:
             raise error from None
         return _with_other_columns(model, corpus, {wanted.column, wanted.label}, given, error)
@@ -39,8 +38,9 @@ def _own_columns(model: Model) -> tuple[str | None, str | None]:
     """The names of the text's column and the answer's, as far as the run knows them."""
     from rnnviz.text.reading.columns import choose_column
 
-    report, chosen = model.corpus.report, model.settings.label
-    if not model.corpus.answers:
+    report = model.corpus.report
+    chosen = model.settings.label
+    if "label" in model.task.unused:
         return report.column, None
     if report.label or not report.columns:
         return report.column, report.label or chosen
@@ -50,13 +50,6 @@ def _own_columns(model: Model) -> tuple[str | None, str | None]:
         return report.column, others[0] if len(others) == 1 else None
     index = choose_column(model.corpus.name, report.columns, [0] * len(report.columns), chosen)
     return report.column, report.columns[index]
-
-
-def _read(model: Model, source: Source, options: TextOptions) -> Corpus:
-    if model.corpus.answers:
-        return with_held_out(model.corpus, source, options)
-    ids, report = encode_source(source, model.tokenizer, model.vocabulary, options)
-    return replace(model.corpus, valid=ids, report=report)
 
 
 def _with_other_columns(

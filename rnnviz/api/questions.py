@@ -58,12 +58,15 @@ def require(model: Model, need: Has) -> Model:
 
 def rank_by_effect(model: Model, prefix: str, token: str) -> Ranking:
     question = Question.about(model, model.split(prefix), token)
-    (real, silenced), scores = silencing_effects(model, question), []
+    real, silenced = silencing_effects(model, question)
+    scores = []
     for (index, unit), left in np.ndenumerate(silenced):
-        layer, part = model.chains[index].layer, model.chains[index].role
-        if index in ChainText(model).chains:
-            unit += model.settings.hidden * (part == "reverse")
-            scores.append(UnitScore(layer, "s", unit, real - float(left)))
+        chain = model.chains[index]
+        if index not in ChainText(model).chains:
+            continue
+        if chain.role == "reverse":
+            unit += model.settings.hidden
+        scores.append(UnitScore(chain.layer, "s", unit, real - float(left)))
     return Ranking(tuple(sorted(scores, key=lambda unit: -unit.score)), None)
 
 
@@ -78,15 +81,15 @@ def write(
     beam: int | None,
 ) -> list[str]:
     """With a `count`, each text ends at a boundary."""
-    whole, translating = count is not None, Has.DECODER in require(model, Has.FEEDBACK).has
-    if length is None and translating:
-        length = model.longest_translation(model.split(prefix))
-    elif length is None:
-        length = 1000 if whole else 50
+    require(model, Has.FEEDBACK)
+    whole = count is not None
+    if length is None:
+        length = model.task.longest_answer(model.split(prefix), whole)
     if beam is not None:
         found = search(model, prefix, beam, length, whole)[-1]
         return [text_of(model, prefix, one) for one in found[: count or 1]]
-    temperature = float(whole or not translating) if temperature is None else temperature
+    if temperature is None:  # several texts are sampled, or they would all be the same
+        temperature = 1.0 if whole else model.task.temperature
     rng = np.random.default_rng(None if seed is None else checked("seed", seed))
     draw = partial(generate, model, prefix, length, rng, temperature, top_k, whole=whole)
     return [continued(model, prefix, draw()) for _ in range(count or 1)]
@@ -111,15 +114,17 @@ def score(model: Model, source: Source, options: TextOptions) -> Evaluation:
 
 
 def states(model: Model, text: str) -> States:
-    if model.corpus.answers:  # its texts are short
+    if Has.STACK not in model.has:
         found = trace(model, model.passage(text))
         return States(found.inputs, found.state, found.signals)
-    if not (tokens := model.all_tokens(text)):
-        raise RnnvizError("The text has no tokens. Give at least one.")
-    ids, start, pieces = model.input_ids(tokens)[:-1], None, []
+    # A stack can carry its state on, so it reads a text of any length in pieces.
+    passage = model.answered(*model.task.parse(text))
+    ids = passage.input_ids
+    start = None
+    pieces = []
     for first in range(0, len(ids), _STEPS_AT_ONCE):
         record = model.read(ids[first : first + _STEPS_AT_ONCE], start, first)
         pieces.append({n: v[:, 0] for n, v in record.chains[model.chain].signals.items()})
         start = record.final_state()
     signals = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    return States((model.boundary, *tokens[:-1]), signals["s"], signals)
+    return States(passage.inputs, signals["s"], signals)

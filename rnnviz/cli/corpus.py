@@ -7,6 +7,7 @@ from rnnviz.cli import options, output
 from rnnviz.i18n import tr
 from rnnviz.storage.opening import resume
 from rnnviz.storage.run_file import is_run, load_run
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.recipe import read_corpus
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> None:
                 "column": report.column,
                 "columns": report.columns,
                 "layout": corpus.layout,
-                **({"label": report.label, "classes": corpus.classes} if corpus.answers else {}),
+                **task_of(corpus).corpus_details(),
                 "notices": list(map(str, notices)),
             }
         )

@@ -26,7 +26,8 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.rather_than is not None and arguments.influence is None:
         raise RnnvizError("--rather-than needs --influence, to name the token to compare it with.")
-    saved, prefix = load(arguments.run), arguments.prefix
+    saved = load(arguments.run)
+    prefix = arguments.prefix
     given = {name: getattr(arguments, name) for name in ("silence", "layer", "best")}
     result = saved.predict(prefix, top=arguments.top, **given)
     found: dict[str, Any] = {
@@ -56,7 +57,7 @@ def run(arguments: Namespace) -> None:
         rows = list(
             zip(map(output.visible, result.tokens), map(output.visible, result.tags), strict=True)
         )
-    elif saved.settings["task"] == "next":
+    elif result.may_be_unknown:
         rows.append((tr("(any unknown token)"), f"{result.unknown_probability:7.2%}"))
     output.show_table(rows)
     if "influence" in found:

@@ -2,7 +2,6 @@
 
 from rnnviz.cli import output
 from rnnviz.i18n import tr
-from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 from rnnviz.training.period import Summary
 from rnnviz.training.trainer import Trainer
@@ -27,8 +26,8 @@ def show_summary(summary: Summary, trainer: Trainer) -> None:
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
         share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
         rows.append((tr("Held-out unknown"), share))
-    if not trainer.task.by_accuracy:
-        rows.append((tr("Unigram baseline"), _nats(unigram_loss(trainer.corpus))))
+    for name, baseline in trainer.task.final_baselines().items():
+        rows.append((tr(name), _nats(baseline)))
     output.show_table([*rows, *_best_and_latest(summary, trainer)])
 
 

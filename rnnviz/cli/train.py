@@ -86,7 +86,8 @@ def _train(period: TrainingPeriod, interrupts: Interrupts, saves: TrainingSaves)
 
 
 def _opening_line(trainer: Trainer) -> str:
-    corpus, settings = trainer.corpus, trainer.settings
+    corpus = trainer.corpus
+    settings = trainer.settings
     text = tr(
         "layout {layout}, {count:,} {kind} tokens, a vocabulary of {size:,}",
         layout=corpus.layout,
@@ -96,7 +97,7 @@ def _opening_line(trainer: Trainer) -> str:
     )
     if corpus.report.column:
         text = tr("column {name}, {text}", name=output.visible(corpus.report.column), text=text)
-    if corpus.answers:
-        sizes = {"examples": sum(map(len, corpus.examples)), "outputs": len(corpus.outputs)}
+    if corpus.example_count:
+        sizes = {"examples": corpus.example_count, "outputs": len(corpus.outputs)}
         text += tr(", {examples:,} examples, {outputs:,} outputs", **sizes)
     return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"

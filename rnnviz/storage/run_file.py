@@ -13,8 +13,9 @@ from rnnviz.model.cells.fingerprint import fingerprint
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state
+from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.examples import ARROW, END, tokens_of, written
+from rnnviz.text.examples import END
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN, Vocabulary
 from rnnviz.training.settings import SPECS, Choices
@@ -42,7 +43,8 @@ def load_run(path: str | Path) -> RunState:
 
 
 def save_run(state: RunState, path: str | Path) -> None:
-    corpus, curves = state.corpus, state.curves
+    corpus = state.corpus
+    curves = state.curves
     id_type = np.min_scalar_type(len(corpus.vocabulary) - 1)
     arrays: dict[str, NDArray[Any]] = {
         "run": np.frombuffer(json.dumps(_description(state), allow_nan=False).encode(), np.uint8),
@@ -100,7 +102,8 @@ def without_folders(choices: Choices) -> dict[str, Any]:
 
 
 def _description(state: RunState) -> dict[str, Any]:
-    checkpoint, curves = state.checkpoint, state.curves
+    checkpoint = state.checkpoint
+    curves = state.curves
     cell = checkpoint.weights.architecture.cell
     own = {"own_cell": {"file": cell.file, "fingerprint": fingerprint(cell)}} if cell.file else {}
     typed = state.sentence != state.corpus.sentence
@@ -109,7 +112,7 @@ def _description(state: RunState) -> dict[str, Any]:
         **_checkpoint_description(checkpoint),
         "moments": list(map(_checkpoint_description, state.moments)),
         "corpus": _corpus_description(state.corpus),
-        "sentence": state.sentence if typed else _default_sentence(state.corpus),
+        "sentence": state.sentence if typed else task_of(state.corpus).sentence_to_save(),
         "best_update": None if state.best is None else state.best.update,
         "history": {
             "stride": curves.stride,
@@ -129,12 +132,13 @@ def _words(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
 
 
 def _corpus_description(corpus: Corpus) -> dict[str, Any]:
-    report, answers = corpus.report, corpus.answers
+    report = corpus.report
+    answers = corpus.answers
     return {
         "name": corpus.name,
         **_words(corpus.tokenizer, corpus.vocabulary),
         "answers": answers and _words(answers.tokenizer, answers.vocabulary),
-        "sentence": _default_sentence(corpus),
+        "sentence": task_of(corpus).sentence_to_save(),
         "recall_lag": corpus.lag,
         "encoding": report.encoding,
         "tokens": report.tokens,
@@ -150,19 +154,3 @@ def _preview(corpus: Corpus) -> list[str]:
     """Without the tokens outside the vocabulary, which are often people's names."""
     known = {corpus.tokenizer.boundary, *corpus.vocabulary.tokens}
     return [token if token in known else UNKNOWN for token in corpus.report.preview]
-
-
-def _default_sentence(corpus: Corpus) -> str:
-    """Likewise. An example that was read from an older run file may still have such tokens."""
-    if (answers := corpus.answers) is None:
-        return corpus.sentence
-    before, _, after = corpus.sentence.partition(ARROW)
-    text = before.split() if answers.task == "tag" else tokens_of(before, corpus.tokenizer)
-    known_text = corpus.vocabulary.masked(text)
-    answer = known_answer = after.split()  # every label and tag is known
-    if answers.task == "translate":
-        answer = tokens_of(after, answers.tokenizer)
-        known_answer = answers.vocabulary.masked(answer)
-    if (known_text, known_answer) == (text, answer):
-        return corpus.sentence
-    return written(known_text, known_answer, corpus.tokenizer, answers.tokenizer, answers.task)

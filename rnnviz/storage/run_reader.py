@@ -13,6 +13,7 @@ from rnnviz.model.cells.fingerprint import matches
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import Arrays, damaged, too_new
+from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpus import Corpus, Report
@@ -43,7 +44,8 @@ def read_state(arrays: Arrays, path: Path) -> RunState:
 
 def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
     """A run file names the user's cell, but never holds or loads its code."""
-    name, saved = _typed(run["settings"]["cell"], str), run["own_cell"]
+    name = _typed(run["settings"]["cell"], str)
+    saved = run["own_cell"]
     names = {"path": path, "name": name[:40], "file": _typed(saved["file"], str)[:200]}
     if name not in CELLS:
         return RnnvizError(
@@ -61,9 +63,11 @@ def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
 
 
 def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
-    settings, corpus = _settings(run), _corpus(arrays, run["corpus"])
-    if settings.task != "next":
+    settings = _settings(run)
+    corpus = _corpus(arrays, run["corpus"])
+    if run["corpus"].get("answers") is not None:
         corpus = _with_answers(corpus, settings.task, arrays, run["corpus"]["answers"])
+    _require(corpus.task == settings.task and task_of(corpus).is_sound())
     vectors = None
     if "vectors" in arrays:
         vectors = _array(arrays, "vectors", arrays["vectors"].dtype, len(corpus.vocabulary), None)
@@ -78,7 +82,8 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
     def checkpoint(saved: dict[str, Any], prefix: str = "") -> Checkpoint:
         then = _settings(saved)
         _require(all(SPECS[name].live for name in then.differences(settings)))
-        batches, stores = task_of(corpus).batches(then), range(_OPTIMIZER_STORES[then.optimizer])
+        batches = task_of(corpus).batches(then)
+        stores = range(_OPTIMIZER_STORES[then.optimizer])
         carried = architecture.zero_state(batches.size, bool).shape
         return Checkpoint(
             then,
@@ -88,7 +93,7 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
             tuple(weights(f"{prefix}optimizer.{index}") for index in stores),
             _count(saved["optimizer_count"]),
             _random_state(saved["random_state"]),
-            _position(arrays, f"{prefix}batches.position", batches.position.shape, corpus),
+            _position(arrays, f"{prefix}batches.position", batches),
             _array(arrays, f"{prefix}batches.carried", settings.dtype, *carried),
         )
 
@@ -96,7 +101,8 @@ def _state(arrays: Arrays, run: dict[str, Any]) -> RunState:
     moments = tuple(checkpoint(m, f"moment.{i}.") for i, m in enumerate(run.get("moments", ())))
     updates = [moment.update for moment in (*moments, latest)]
     _require(updates == sorted(updates))
-    curves, best = _curves(arrays, run["history"]), None
+    curves = _curves(arrays, run["history"])
+    best = None
     if run["best_update"] is not None:
         loss = float(_array(arrays, "best.loss", np.float64, 1)[0])
         best = Best(_count(run["best_update"]), loss, weights("best"))
@@ -110,7 +116,8 @@ def _settings(saved: dict[str, Any]) -> Settings:
 
 
 def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
-    tokenizer, vocabulary = Tokenizer(**saved["tokenizer"]), _vocabulary(saved)
+    tokenizer = Tokenizer(**saved["tokenizer"])
+    vocabulary = _vocabulary(saved)
     tokens = vocabulary.tokens
     _require(vocabulary.boundary != ABSENT)
     lag = None
@@ -151,16 +158,10 @@ def _vocabulary(saved: dict[str, Any]) -> Vocabulary:
 
 def _with_answers(corpus: Corpus, task: str, arrays: Arrays, saved: dict[str, Any]) -> Corpus:
     outputs = _vocabulary(saved)
-    _require((outputs.boundary != ABSENT) == (task == "translate"))
-    train, valid = (
-        _ids(arrays[f"answers.{p}"], len(outputs) + 1) + END for p in ("train", "valid")
-    )
+    train = _ids(arrays["answers.train"], len(outputs) + 1) + END
+    valid = _ids(arrays["answers.valid"], len(outputs) + 1) + END
     answers = Answers(task, outputs, Tokenizer(**saved["tokenizer"]), train, valid)
-    for part in (corpus := replace(corpus, answers=answers)).examples:
-        texts, lengths = part.texts.lengths, part.answers.lengths
-        _require(len(texts) == len(lengths) > 0 and texts.min() > 0 and lengths.min() > 0)
-        _require(task == "translate" or bool((lengths == (texts if task == "tag" else 1)).all()))
-    return corpus
+    return replace(corpus, answers=answers)
 
 
 def _ids(saved: NDArray[Any], vocab: int) -> Ids:
@@ -171,11 +172,10 @@ def _ids(saved: NDArray[Any], vocab: int) -> Ids:
     return ids
 
 
-def _position(arrays: Arrays, name: str, shape: tuple[int, ...], corpus: Corpus) -> NDArray[Any]:
-    position = _array(arrays, name, np.int64, *shape)
-    places = position[:2] if position.ndim == 2 else position  # the third row is a count
+def _position(arrays: Arrays, name: str, batches: Batches) -> NDArray[Any]:
+    position = _array(arrays, name, np.int64, *batches.position.shape)
     _require(bool(((position >= 0) & (position < _LARGEST_COUNT)).all()))
-    _require(bool(corpus.answers or (places < len(corpus.train)).all()))
+    _require(batches.can_resume_at(position))
     return position
 
 
@@ -187,7 +187,8 @@ def _random_state(saved: Any) -> dict[str, Any]:
 
 def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
     width = len(UPDATE_COLUMNS)
-    stride, pending_count = _count(saved["stride"]), _count(saved["pending_count"])
+    stride = _count(saved["stride"])
+    pending_count = _count(saved["pending_count"])
     updates = _array(arrays, "history.updates", np.float64, None, width)
     _require(len(updates) < CAPACITY and pending_count < stride)
     _require(bool(np.isfinite(updates[:, 0]).all()))

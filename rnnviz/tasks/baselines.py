@@ -48,7 +48,8 @@ def naive_bayes_accuracy(corpus: Corpus) -> float:
     that never occurs, so only those that do are stored, not a table of tokens by classes.
     """
     train, valid = corpus.examples
-    vocab, classes = len(corpus.vocabulary), len(corpus.outputs)
+    vocab = len(corpus.vocabulary)
+    classes = len(corpus.outputs)
     special = (corpus.vocabulary.unknown, corpus.vocabulary.boundary)
     labels = train.answers.ids[train.answers.starts]
     log_prior = np.log(np.bincount(labels, minlength=classes) + 1e-9)

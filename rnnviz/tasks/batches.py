@@ -25,6 +25,10 @@ class Batches(ABC):
     def tokens_per_update(self) -> float:
         return self.size * self.steps
 
+    def can_resume_at(self, position: Ints) -> bool:
+        """Whether a position from a run file lies inside the data."""
+        return True
+
     @abstractmethod
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
         """The next batch and how many tokens it reads. Zeroes `state` where a text starts."""
@@ -34,25 +38,31 @@ class Windows(Batches):
     """B readers, evenly spaced round the text, each moving on by one window an update."""
 
     def __init__(self, ids: Ints, settings: TaskSettings, boundary: int = BOUNDARY_ID) -> None:
-        self.ids, self.tokens_per_epoch = ids, len(ids) - 1
+        self.ids = ids
+        self.tokens_per_epoch = len(ids) - 1
         self.steps = min(settings.window, self.tokens_per_epoch)
         self.size = min(settings.batch, self.tokens_per_epoch // self.steps)
         self.position = np.arange(self.size) * self.tokens_per_epoch // self.size
         lengths = np.full(self.size, self.steps)
         self.scored = scored_steps(self.steps, lengths, settings.outputs == "last")
         self.offsets = np.arange(self.steps)[:, None]
-        self.restarts, self.boundary = settings.restarts, boundary
+        self.restarts = settings.restarts
+        self.boundary = boundary
+
+    def can_resume_at(self, position: Ints) -> bool:
+        return bool((position < len(self.ids)).all())
 
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
-        # A typed prefix is read from zero and a boundary, so training must know that start well.
+        # A typed prefix starts at a boundary with a zero state, so training practises that too.
         for reader, chance in enumerate(rng.random(self.size).tolist()):
             if chance < _MID_TEXT_STARTS or (chance > 1 - self.restarts and self._rewind(reader)):
                 state[:, reader] = 0
         at = self.position + self.offsets
         at %= self.tokens_per_epoch
         self.position = at[-1] + 1
-        # In the index type, so that no look-up has to convert them again.
-        x, y = self.ids.take(at).astype(np.intp), self.ids[1:].take(at)
+        # Convert x to the index type once here, rather than at every look-up.
+        x = self.ids.take(at).astype(np.intp)
+        y = self.ids[1:].take(at)
         return Batch(x, y, self.scored, state), at.size
 
     def _rewind(self, reader: int) -> bool:
@@ -68,7 +78,9 @@ class Sentences(Batches):
     """B sentences in shuffled order, each from a zero state. A long one spans several windows."""
 
     def __init__(self, ids: Ints, settings: TaskSettings, boundary: int = BOUNDARY_ID) -> None:
-        self.ids, self.window, self.seed = ids, settings.window, settings.seed
+        self.ids = ids
+        self.window = settings.window
+        self.seed = settings.seed
         self.last_only = settings.outputs == "last"
         self.starts, self.lengths = sentence_spans(ids, self.last_only, boundary)
         self.tokens_per_epoch = int(self.lengths.sum())
@@ -76,7 +88,11 @@ class Sentences(Batches):
         self.steps = min(self.window, int(self.lengths.max()))
         # Rows: where each reader is, where its sentence ends, how many sentences were dealt.
         self.position = np.zeros((3, self.size), np.int64)
-        self._order: tuple[int, Ints] = (-1, self.starts)
+        self._epoch = -1
+        self._order: Ints = self.starts
+
+    def can_resume_at(self, position: Ints) -> bool:
+        return bool((position[:2] < len(self.ids)).all())
 
     @property
     def tokens_per_update(self) -> float:
@@ -99,9 +115,7 @@ class Sentences(Batches):
 
     def _sentence(self, dealt: int) -> int:
         epoch, index = divmod(dealt, len(self.starts))
-        if self._order[0] != epoch:
-            self._order = (
-                epoch,
-                np.random.default_rng([self.seed, epoch]).permutation(len(self.starts)),
-            )
-        return int(self._order[1][index])
+        if self._epoch != epoch:
+            self._order = np.random.default_rng([self.seed, epoch]).permutation(len(self.starts))
+            self._epoch = epoch
+        return int(self._order[index])

@@ -1,144 +1,327 @@
-"""What the tasks with answers share: whole examples, padded side by side."""
+"""What the tasks share whose data is a set of texts, each with its answer.
+
+The defaults here suit answers that come from a fixed set of labels.
+"""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from rnnviz.i18n import translatable
-from rnnviz.model.arrays import Floats, Ints
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message, tr, translatable
+from rnnviz.model.arrays import Flags
 from rnnviz.model.batch import Batch
+from rnnviz.model.decoding import finite_logits
+from rnnviz.model.output import logits
+from rnnviz.model.weights import Weights
+from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.example_batches import HeldOutExamples, Shuffled
+from rnnviz.tasks.passage import Passage
+from rnnviz.tasks.scores import QUICK_TOKENS, Marked
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.spans import QUICK_TOKENS, ROWS_AT_ONCE
-from rnnviz.tasks.task import Task
-from rnnviz.text.examples import ARROW, END, Examples, Indices, tokens_of
+from rnnviz.tasks.task import Guess, Network, Task, require_tokens
+from rnnviz.text import labelled
+from rnnviz.text.corpus import Corpus, TextOptions
+from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices, Rows, stream, tokens_of
+from rnnviz.text.labelled import Cutter, Entry, Example
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS, require_short
+from rnnviz.text.sources import Source, source_defaults
+from rnnviz.text.tokens.tokenizer import Tokenizer
+from rnnviz.text.tokens.vocabulary import ABSENT, Ids, Vocabulary
 
-_SORTED_TOGETHER = 16  # batches: examples of like length waste little on padding
+Lengths = int | Indices  # of one example, or of many
+_ROOMY_VOCABULARY = 20_000
 
 
 class Labelled(Task):
+    answer_form: ClassVar[AnswerForm]
+    most_tokens: ClassVar[int] = MAX_INSPECTED_TOKENS - 1  # a longer text or answer is cut short
+    split_by_seed = True
     by_accuracy = True
-    lead = 0
     unused: ClassVar[tuple[str, ...]] = (
-        *("lag", "layout", "outputs", "tie", "window", "state", "restarts", "attention"),
-    )
-    corpus_summary = translatable(
-        "{examples:,} examples, a vocabulary of\u00a0{size:,}, {outputs:,}\u00a0outputs"
-    )
+        "lag", "layout", "outputs", "tie", "window", "state", "restarts", "attention",
+    )  # fmt: skip
+
+    # What each such task must say
+
+    @staticmethod
+    @abstractmethod
+    def fits(text: Lengths, answer: Lengths) -> bool | Flags:
+        """Whether a text of that length can have an answer of that length."""
 
     @abstractmethod
-    def batch(self, examples: Examples, rows: Indices) -> Batch: ...
+    def batch(self, examples: Examples, rows: Indices) -> Batch:
+        """Those examples side by side, with the steps that have a loss."""
 
     @abstractmethod
     def known_answer(self, text: str) -> list[str]:
-        """Its tokens, or none if the model could not give such an answer."""
+        """The tokens of a typed answer, or none if the model could not give such an answer."""
+
+    # How examples are cut and checked
+
+    @classmethod
+    def text_tokenizer(
+        cls, texts: list[Entry], options: TextOptions, may_change: bool
+    ) -> Tokenizer:
+        return labelled.tokenizer_for(texts, options, may_change)
+
+    @classmethod
+    def answer_tokenizer(
+        cls, answers: list[Entry], options: TextOptions, may_change: bool
+    ) -> Tokenizer:
+        return Tokenizer("whitespace", keep_case=True, lines=True)
+
+    @staticmethod
+    def cut_answer(answer: str, tokenizer: Tokenizer) -> list[str]:
+        return [answer]
+
+    @classmethod
+    def check_examples(cls, examples: list[Example], name: str) -> None:
+        labelled.require_classes(examples, name)
+
+    @staticmethod
+    def stratum(answer: tuple[str, ...]) -> Hashable:
+        """A tenth of each stratum is held out. By default all the examples form one."""
+        return None
+
+    @classmethod
+    def output_vocabulary(
+        cls, train: list[Example], valid: list[Example], tokenizer: Tokenizer, size: int
+    ) -> Vocabulary:
+        return labelled.label_set([*train, *valid])
+
+    @classmethod
+    def output_notices(cls, outputs: Vocabulary) -> list[Message]:
+        return []
+
+    # The data
+
+    @classmethod
+    def read(
+        cls, source: Source, options: TextOptions, progress: Progress, unchosen: Collection[str]
+    ) -> Corpus:
+        unchosen = set(unchosen) - source_defaults(source).keys()
+        document, pairs = labelled.read_pairs(source, options, cls.answer_form, progress)
+        may_change = "tokens" in unchosen
+        cutter = cls._cutter(
+            cls.text_tokenizer([text for text, _ in pairs], options, may_change),
+            cls.answer_tokenizer([answer for _, answer in pairs], options, may_change),
+        )
+        given = options
+        options = replace(options, tokens=cutter.texts.kind)
+        if "vocab" in unchosen:
+            options = replace(options, vocab=_ROOMY_VOCABULARY)
+
+        examples = cutter.cut(pairs, document, part_of(progress, 0.3, 0.9))
+        labelled.require_enough(examples, document.name)
+        cls.check_examples(examples, document.name)
+        if options.valid:
+            waiting = part_of(progress, 0.9, 0.9)
+            other, pairs = labelled.read_pairs(options.valid, options, cls.answer_form, waiting)
+            train = examples
+            valid = cutter.cut(pairs, other, waiting)
+            document.notices += other.notices
+        else:
+            train, valid = labelled.hold_out(examples, cls.stratum, options.seed, document.name)
+
+        outputs = cls.output_vocabulary(train, valid, cutter.answers, options.vocab)
+        document.notices += cls.output_notices(outputs)
+        corpus = labelled.corpus_of(document, examples, train, valid, cutter, outputs, options)
+        sentence = labelled.own_sentence(source)
+        if not sentence:
+            sentence = cls(corpus).written(*labelled.handy_example(valid, corpus))
+        picked = dict(vars(options).items() - vars(given).items())
+        progress(1.0)
+        return replace(corpus, sentence=sentence, report=replace(corpus.report, picked=picked))
+
+    @classmethod
+    def _cutter(cls, texts: Tokenizer, answers: Tokenizer) -> Cutter:
+        return Cutter(texts, answers, cls.cut_answer, cls.fits, cls.most_tokens)
+
+    def with_held_out(self, source: Source, options: TextOptions) -> Corpus:
+        options = replace(options, task=self.name)
+        document, pairs = labelled.read_pairs(source, options, self.answer_form, no_progress)
+        cutter = self._cutter(self.corpus.tokenizer, self.corpus.output_tokenizer)
+        examples = cutter.cut(pairs, document, no_progress)
+        return labelled.with_held_out(self.corpus, examples, document)
+
+    def is_sound(self) -> bool:
+        if self.corpus.answers is None or not self.has_sound_outputs():
+            return False
+        for part in self.corpus.examples:
+            texts = part.texts.lengths
+            answers = part.answers.lengths
+            if not len(texts) == len(answers) > 0:
+                return False
+            if not (texts.all() and answers.all() and np.all(self.fits(texts, answers))):
+                return False
+        return True
+
+    def has_sound_outputs(self) -> bool:
+        return self.corpus.outputs.boundary == ABSENT
+
+    def has_same_held_out(self, other: Corpus) -> bool:
+        """The answers are what counts, whichever words each model knows."""
+        if len(self.corpus.valid) != len(other.valid):
+            return False
+        return np.array_equal(self.corpus.examples[1].answers.ids, other.examples[1].answers.ids)
+
+    def corpus_summary(self) -> str:
+        return tr(
+            "{examples:,} examples, a vocabulary of\u00a0{size:,}, {outputs:,}\u00a0outputs",
+            examples=self.corpus.example_count,
+            size=len(self.corpus.vocabulary),
+            outputs=len(self.corpus.outputs),
+        )
+
+    def corpus_details(self) -> dict[str, Any]:
+        return {"label": self.corpus.report.label, "classes": self.corpus.classes}
+
+    def sentence_to_save(self) -> str:
+        corpus = self.corpus
+        before, _, after = corpus.sentence.partition(ARROW)
+        text = self.split_written(before)
+        answer = self.cut_answer(after.strip(), corpus.output_tokenizer)
+        known = corpus.vocabulary.masked(text), corpus.outputs.masked(answer)
+        return corpus.sentence if known == (text, answer) else self.written(*known)
+
+    # The network and its training
+
+    @classmethod
+    def check_settings(cls, settings: TaskSettings) -> None:
+        if settings.tie:
+            raise RnnvizError("V can be tied only where the outputs are the input's tokens.")
+
+    def setting_notices(self, chosen: Collection[str]) -> list[Message]:
+        idle = [name for name in self.unused if name in chosen]
+        if not idle:
+            return []
+        return [Message("This task does not use: {names}.", names=", ".join(idle))]
+
+    def shape(self, settings: TaskSettings) -> dict[str, Any]:
+        return {"answers": len(self.corpus.outputs)}
+
+    def batches(self, settings: TaskSettings) -> Batches:
+        return Shuffled(self.corpus, self.batch, settings)
+
+    @property
+    def longest(self) -> int:
+        return max(int(part.texts.lengths.max()) for part in self.corpus.examples) + self.lead
+
+    # Scores and baselines
+
+    def held_out(self, settings: TaskSettings, quick: bool = False) -> HeldOutExamples:
+        if quick:
+            return self.held_out_examples()
+        return replace(self._held_out(stride=1), scorer=self.scores)
+
+    def held_out_examples(self) -> HeldOutExamples:
+        return self._held_out(math.ceil(len(self.corpus.valid) / QUICK_TOKENS))
+
+    def _held_out(self, stride: int) -> HeldOutExamples:
+        examples = self.corpus.examples[1]
+        rows = np.arange(0, len(examples), stride)
+        rows = rows[np.argsort(examples.texts.lengths[rows], kind="stable")]
+        return HeldOutExamples(examples, rows, self.batch, self.corpus.outputs.unknown)
+
+    def scores(self, weights: Weights, marked: Sequence[Marked]) -> dict[str, float]:
+        """Its own scores on all the held-out examples, beside the loss and the accuracy."""
+        return {}
+
+    def baselines(self, settings: TaskSettings) -> dict[str, float]:
+        seen, wanted = map(self._targets, self.corpus.examples)
+        size = len(self.corpus.outputs)
+        counts = np.maximum(np.bincount(seen, minlength=size), 0.5)
+        by_frequency = float(-np.log(counts / counts.sum())[wanted].mean())
+        return {"uniform": math.log(size), "unigram": by_frequency}
+
+    def accuracy_baselines(self) -> dict[str, float]:
+        seen, wanted = map(self._targets, self.corpus.examples)
+        right = wanted == np.bincount(seen).argmax()
+        return {translatable("always the commonest"): float(right.mean())}
+
+    def _targets(self, examples: Examples) -> Ids:
+        """Every output that is scored. The end of an answer is one, if the outputs have it."""
+        ids = examples.answers.ids[1:]
+        ids = np.where(ids == END, self.corpus.outputs.boundary, ids)
+        return ids[ids != ABSENT]
+
+    # From typed text to a passage, and back
+
+    def split(self, text: str) -> list[str]:
+        require_short(text)
+        return tokens_of(text, self.corpus.tokenizer)
+
+    def split_written(self, text: str) -> list[str]:
+        """The tokens of a text that `written` gave."""
+        return tokens_of(text, self.corpus.tokenizer)
 
     def split_answer(self, typed: str) -> tuple[str, list[str]]:
         """The text and the answer of “text → answer”. Any other arrow is part of the text."""
+        require_short(typed)
         for arrow in (ARROW, " -> "):
             for text, found, rest in (typed.partition(arrow), typed.rpartition(arrow)):
                 if found and (answer := self.known_answer(rest)):
                     return text, answer
         return typed, []
 
-    def parse(self, typed: str) -> tuple[list[str], list[str]]:
-        """The tokens of a typed text, and those of its answer if it has one."""
-        text, answer = self.split_answer(typed)
-        return tokens_of(text, self.corpus.tokenizer), answer
+    def written(self, tokens: Sequence[str], answer: Sequence[str]) -> str:
+        text = self.corpus.tokenizer.join(tokens)
+        if not answer:  # an untrained translator may say nothing
+            return text
+        return f"{text} {ARROW} {self.corpus.output_tokenizer.join(answer)}"
 
-    @property
-    def longest(self) -> int:
-        return max(int(part.texts.lengths.max()) for part in self.corpus.examples) + self.lead
-
-    def batches(self, settings: TaskSettings) -> Batches:
-        return Shuffled(self, settings)
-
-    def held_out(self, settings: TaskSettings, quick: bool = False) -> "HeldOutExamples":
-        examples = self.corpus.examples[1]
-        rows = np.arange(len(examples))
-        if quick:
-            rows = rows[:: -(-len(examples.texts.ids) // QUICK_TOKENS)]
-        rows = rows[np.argsort(examples.texts.lengths[rows], kind="stable")]
-        return HeldOutExamples(examples, rows, self.batch, self.corpus.outputs.unknown)
-
-    def shape(self, settings: TaskSettings) -> dict[str, Any]:
-        return {"answers": len(self.corpus.outputs)}
-
-    def baselines(self, settings: TaskSettings) -> dict[str, float]:
-        seen, wanted = (part.answers.ids for part in self.corpus.examples)
-        outputs = self.corpus.outputs
-        seen, wanted = (np.where(a == END, outputs.boundary, a)[1:] for a in (seen, wanted))
-        counts = np.maximum(np.bincount(seen[seen >= 0], minlength=len(outputs)), 0.5)
-        by_frequency = float(-np.log(counts / counts.sum())[wanted[wanted >= 0]].mean())
-        return {"uniform": math.log(len(outputs)), "unigram": by_frequency}
-
-    def accuracy_baselines(self) -> dict[str, float]:
-
-        seen, wanted = (part.answers.ids[part.answers.ids >= 0] for part in self.corpus.examples)
-        return {
-            translatable("always the commonest"): float(
-                np.mean(wanted == np.bincount(seen).argmax())
+    def passage(self, network: Network, tokens: Sequence[str], answer: Sequence[str]) -> Passage:
+        """Without an answer, the targets are the network's own."""
+        require_tokens(tokens)
+        require_short(tokens=len(tokens))
+        if not answer:
+            return replace(self._passage(tokens, self.own_answer(network, tokens)), own=True)
+        answer_ids = self.corpus.outputs.encode(answer)
+        if ABSENT in answer_ids:
+            raise RnnvizError(
+                "There is no label “{label}”. The labels are: {labels}.",
+                label=answer[int(answer_ids.argmin())][:40],
+                labels=", ".join(self.corpus.outputs.tokens[:20]),
             )
-        }
+        return self._passage(tokens, answer_ids)
 
+    def _passage(self, tokens: Sequence[str], answer_ids: Ids) -> Passage:
+        boundary = self.corpus.vocabulary.boundary
+        first = np.array([1])
+        texts = Rows(stream([self.encode(tokens)], boundary), first, np.array([len(tokens)]))
+        answers = Rows(stream([answer_ids], END), first, np.array([len(answer_ids)]))
+        passage = Passage.of(self.batch(Examples(texts, answers), np.array([0])), self.corpus)
+        # Show the tokens as they were typed, even the unknown ones.
+        inputs = list(passage.inputs)
+        inputs[self.lead : self.lead + len(tokens)] = tokens
+        return replace(passage, inputs=tuple(inputs))
 
-@dataclass(frozen=True)
-class HeldOutExamples:
-    examples: Examples
-    rows: Indices  # shortest first
-    batch: Callable[[Examples, Indices], Batch]
-    unknown: int
+    def text_of(self, passage: Passage) -> str:
+        return self.written(passage.inputs[self.lead :], passage.scored_targets)
 
-    @property
-    def tokens(self) -> int:
-        return int(self.examples.texts.lengths[self.rows].sum())
+    # Predictions
 
-    def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]:
-        first, lengths = 0, self.examples.texts.lengths[self.rows]
-        while first < len(self.rows):
-            fitting = np.arange(1, len(lengths[first:]) + 1) * lengths[first:] <= rows_at_once
-            count = max(1, int(fitting.sum()))
-            yield [self.batch(self.examples, self.rows[first : first + count])]
-            first += count
+    def own_answer(self, network: Network, tokens: Sequence[str]) -> Ids:
+        """The ids of the network's best answer."""
+        # The targets do not affect the forward pass, so any will do.
+        passage = self._passage(tokens, np.zeros(len(tokens), np.int32))
+        features = network.record_of(passage).features[passage.scored, 0]
+        with np.errstate(all="ignore"):
+            return np.asarray(logits(network.weights, features).argmax(axis=1), np.int32)
 
+    def predict(self, network: Network, tokens: Sequence[str], top: int) -> Guess:
+        features = network.record_of(self.passage(network, tokens, ())).features
+        return Guess(finite_logits(network.weights, features[-1, 0]))
 
-class Shuffled(Batches):
-    """The order follows from the seed and the number of batches dealt."""
-
-    def __init__(self, task: Labelled, settings: TaskSettings) -> None:
-        self.task, self.examples, self.seed = task, task.corpus.examples[0], settings.seed
-        texts, answers = self.examples.texts, self.examples.answers
-        self.size, self.tokens_per_epoch = min(settings.batch, len(texts)), len(texts.ids) - 1
-        self.steps = int(texts.lengths.max() + answers.lengths.max()) + 1
-        self.position = np.zeros(1, np.int64)
-        self._seen_once = np.bincount(texts.ids, minlength=len(task.corpus.vocabulary)) == 1
-        self._epoch: tuple[int, Ints] = (-1, texts.starts)
-
-    @property
-    def tokens_per_update(self) -> float:
-        return self.size * self.tokens_per_epoch / len(self.examples)
-
-    def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:
-        epoch, index = divmod(int(self.position[0]), len(self.examples) // self.size)
-        if self._epoch[0] != epoch:
-            self._epoch = epoch, self._deal(np.random.default_rng([self.seed, epoch]))
-        self.position += 1
-        batch = self.task.batch(self.examples, rows := self._epoch[1][index])
-        # Or <unk> would never be trained, though held-out text is full of it.
-        hidden = self._seen_once[batch.inputs] & (rng.random(batch.inputs.shape) < 0.5)
-        inputs = np.where(hidden, self.task.corpus.vocabulary.unknown, batch.inputs)
-        return replace(batch, inputs=inputs), int(
-            self.examples.texts.lengths[rows].sum()
-        ) + self.size
-
-    def _deal(self, rng: np.random.Generator) -> Ints:
-        count = len(self.examples) // self.size
-        rows = rng.permutation(len(self.examples))[: count * self.size]
-        # A batch of one length is a poor sample, so in a small corpus few are sorted together.
-        together = self.size * int(np.clip(count // 8, 1, _SORTED_TOGETHER))
-        order = np.lexsort((self.examples.texts.lengths[rows], np.arange(len(rows)) // together))
-        return rng.permutation(rows[order].reshape(count, self.size))
+    def question(
+        self, network: Network, tokens: Sequence[str], answer: str
+    ) -> tuple[Passage, Sequence[int]]:
+        """The answer is for the last step."""
+        passage = self.passage(network, tokens, [answer] * len(tokens))
+        return passage, [len(passage) - 1]

@@ -5,27 +5,34 @@ from typing import Any
 import numpy as np
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import translatable
+from rnnviz.i18n import tr, translatable
 from rnnviz.model.arrays import Floats
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import scored_steps
-from rnnviz.tasks.task import Task
 from rnnviz.text.corpora.recall import RecallSequences
 
 
-class Recall(Task):
-    endless = read_whole = by_accuracy = True
+class Recall(NextToken):
+    endless = True
+    read_whole = True
+    by_accuracy = True
     solved_at = 0.995
-    patience = 3000  # the loss lies flat for long, and then drops
+    patience = 3000  # the loss stays flat for a long time before it drops
     unused = (
-        *("tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label"),
-        *("bidirectional", "attention"),
-    )
+        "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
+        "bidirectional", "attention",
+    )  # fmt: skip
     prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
-    corpus_summary = translatable("fresh sequences for every batch")
+
+    def corpus_summary(self) -> str:
+        return tr("fresh sequences for every batch")
+
+    def final_baselines(self) -> dict[str, float]:
+        return {}
 
     @property
     def lag(self) -> int:
@@ -57,9 +64,12 @@ class Recall(Task):
             "batch": 32,
             "dropout": 0.0,
             "clip": 1.0,
-            # What speeds up text would write the distractors over the memory.
-            **{"input_range": 0.3, "forget_bias": 1.0},
-            **dict.fromkeys(("early_boost", "input_boost", "bias_boost"), 1.0),
+            # The defaults that speed up learning a text would let distractors erase the memory.
+            "input_range": 0.3,
+            "forget_bias": 1.0,
+            "early_boost": 1.0,
+            "input_boost": 1.0,
+            "bias_boost": 1.0,
             "lr": cell.recall_rate if gated else 0.005,
             "init": "chrono" if gated else "uniform",
         }
@@ -69,8 +79,11 @@ class FreshSequences(Batches):
     """New sequences for every update."""
 
     def __init__(self, source: RecallSequences, epoch: int, settings: TaskSettings) -> None:
-        self.source, self.size, self.last_only = source, settings.batch, settings.outputs == "last"
-        self.steps, self.tokens_per_epoch = source.lag + 3, epoch
+        self.source = source
+        self.size = settings.batch
+        self.last_only = settings.outputs == "last"
+        self.steps = source.lag + 3
+        self.tokens_per_epoch = epoch
         self.position = np.zeros(0, np.int64)
 
     def draw(self, rng: np.random.Generator, state: Floats) -> tuple[Batch, int]:

@@ -1,20 +1,51 @@
-"""Which task a corpus poses."""
+"""Every task, by the name that settings and run files use."""
 
+from pathlib import Path
+
+from rnnviz.progress import Progress
 from rnnviz.tasks.classify import Classify
-from rnnviz.tasks.labelled import Labelled
-from rnnviz.tasks.next_token import NextToken, WithoutText
+from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.recall import Recall
 from rnnviz.tasks.tag import Tag
 from rnnviz.tasks.task import Task
 from rnnviz.tasks.translate import Translate
-from rnnviz.text.corpus import Corpus
+from rnnviz.text.corpora import recall
+from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
+from rnnviz.text.sources import Source, source_defaults
 
-_LABELLED: dict[str, type[Labelled]] = {"classify": Classify, "tag": Tag, "translate": Translate}
+BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate)
+TASKS: dict[str, type[Task]] = {}
+TASK_TITLES: dict[str, str] = {}  # the choices of the `task` setting
+
+
+def register(task: type[Task]) -> None:
+    TASKS[task.name] = task
+    TASK_TITLES[task.name] = task.title
+
+
+for built_in in BUILT_IN_TASKS:
+    register(built_in)
 
 
 def task_of(corpus: Corpus) -> Task:
-    if corpus.answers is not None:
-        return _LABELLED[corpus.answers.task](corpus)
-    if not corpus.has_text:
-        return WithoutText(corpus)
-    return NextToken(corpus) if corpus.lag is None else Recall(corpus)
+    """Recall has no name of its own: it is the next token, on sequences that are made afresh."""
+    if corpus.lag is not None:
+        return Recall(corpus)
+    return TASKS[corpus.task](corpus)
+
+
+def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
+    """Whether a source, read for the task of that name or for its own, has this corpus's task."""
+    name = name or str(source_defaults(source).get("task", DEFAULT_TASK))
+    wanted = Recall if source == recall.NAME else TASKS[name]
+    return type(task_of(corpus)) is wanted
+
+
+def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:
+    """The task that a file's columns, or a folder's files, seem made for."""
+    from rnnviz.text.reading.pairs import likely_form  # start-up need not wait for the readers
+
+    form = likely_form(path, options, progress)
+    if form is None:
+        return None
+    return next(name for name, task in TASKS.items() if task.answer_form is form)

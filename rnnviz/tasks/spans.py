@@ -1,42 +1,29 @@
 """Stretches of a token stream, for scoring it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from rnnviz.model.arrays import Flags, Ints
 from rnnviz.model.batch import Batch
+from rnnviz.tasks.scores import QUICK_TOKENS, ROWS_AT_ONCE, Scorer
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Vocabulary
 
-QUICK_TOKENS = 24_000
-ROWS_AT_ONCE = 2048
 SIDE_BY_SIDE = 64  # the most stretches in one batch
 _STRETCH = 128  # the fewest steps that a quick score reads from one zero state
 _USUAL = Vocabulary(())  # for the ids of the two special tokens
 
 
-class HeldOut(Protocol):
-    """Whatever can be scored."""
-
-    @property
-    def unknown(self) -> int:
-        """The output that never counts as right."""
-
-    @property
-    def tokens(self) -> int: ...
-
-    def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]: ...
-
-
 def sentence_spans(ids: Ints, last_only: bool, boundary: int = BOUNDARY_ID) -> tuple[Ints, Ints]:
     """Each sentence's first input position and its number of steps."""
     edges = np.unique(np.concatenate(([0, len(ids) - 1], np.flatnonzero(ids == boundary))))
-    starts, lengths = edges[:-1], np.diff(edges)
+    starts = edges[:-1]
+    lengths = np.diff(edges)
     if last_only:  # predicting the closing boundary alone would teach nothing
-        lengths = lengths - ((ids[edges[1:]] == boundary) & (lengths > 1))
+        lengths[(ids[edges[1:]] == boundary) & (lengths > 1)] -= 1
     return starts, lengths
 
 
@@ -57,6 +44,7 @@ class Spans:
     lengths: Ints
     last_of: int | None  # score only each window of this length's last step; None for all steps
     unknown: int
+    scorer: Scorer | None = None
 
     @property
     def tokens(self) -> int:
@@ -66,10 +54,11 @@ class Spans:
         """Runs of batches; within a run, each batch goes on from the state of the one before."""
         order = np.argsort(self.lengths, kind="stable")
         for at in range(0, len(order), SIDE_BY_SIDE):
-            starts, lengths = (
-                v[order[at : at + SIDE_BY_SIDE]] for v in (self.starts, self.lengths)
-            )
-            longest, stride = int(lengths.max()), max(1, rows_at_once // len(starts))
+            chosen = order[at : at + SIDE_BY_SIDE]
+            starts = self.starts[chosen]
+            lengths = self.lengths[chosen]
+            longest = int(lengths.max())
+            stride = max(1, rows_at_once // len(starts))
             yield [
                 self._batch(starts, lengths, first, min(stride, longest - first))
                 for first in range(0, longest, stride)
@@ -99,12 +88,13 @@ def quick_spans(
 ) -> Spans:
     """An even sample of about `budget` tokens, in stretches that are scored side by side."""
     spans = all_spans(ids, settings, words)
-    starts, lengths = spans.starts, spans.lengths
+    starts = spans.starts
+    lengths = spans.lengths
     if settings.state == "carry":
-        stretch = settings.window * -(-_STRETCH // settings.window)
+        stretch = settings.window * math.ceil(_STRETCH / settings.window)
         starts = np.arange(0, len(ids) - 1, stretch)
         lengths = np.minimum(stretch, len(ids) - 1 - starts)
     if spans.last_of is not None:  # few steps are scored, so keep enough sequences
         budget = max(budget, 256 * int(np.minimum(lengths, settings.window).mean() + 1))
-    stride = -(-int(lengths.sum()) // budget)
+    stride = math.ceil(lengths.sum() / budget)
     return replace(spans, starts=starts[::stride], lengths=np.minimum(lengths[::stride], budget))

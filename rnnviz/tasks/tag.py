@@ -1,36 +1,65 @@
 """A tag for each token."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import translatable
+from rnnviz.model.arrays import Flags
 from rnnviz.model.batch import Batch
-from rnnviz.tasks.labelled import Labelled
+from rnnviz.tasks.labelled import Labelled, Lengths
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.text.examples import END, Examples, Indices
+from rnnviz.tasks.task import Guess, Network
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices
+from rnnviz.text.labelled import Entry
+from rnnviz.text.tokens.tokenizer import Tokenizer
 
 
 class Tag(Labelled):
+    name = "tag"
+    example_corpus = "parts-of-speech"
+    answer_form = AnswerForm.TAGS
+    title = translatable("tag")
+    offer = translatable("These words have tags: learn to tag them")
     prefix_hint = translatable("Type a text to tag")
     target_name = translatable("tag y<sub>t</sub>")
     prediction_title = translatable("Tag a text")
 
+    @staticmethod
+    def fits(text: Lengths, answer: Lengths) -> bool | Flags:
+        return answer == text
+
     def batch(self, examples: Examples, rows: Indices) -> Batch:
-        (inputs, lengths), (tags, _) = examples.texts.padded(rows), examples.answers.padded(rows)
-        return Batch(inputs, tags, np.arange(len(inputs))[:, None] < lengths, None, lengths)
+        inputs, lengths = examples.texts.padded(rows)
+        tags, _ = examples.answers.padded(rows)
+        scored = np.arange(len(inputs))[:, None] < lengths
+        return Batch(inputs, tags, scored, lengths=lengths)
 
     def known_answer(self, text: str) -> list[str]:
         tags = text.split()
         return tags if all(tag in self.corpus.outputs for tag in tags) else []
 
+    @classmethod
+    def text_tokenizer(
+        cls, texts: list[Entry], options: TextOptions, may_change: bool
+    ) -> Tokenizer:
+        """The file has cut the texts already, so they are never read as characters instead."""
+        return super().text_tokenizer(texts, options, may_change=False)
+
+    @staticmethod
+    def cut_answer(answer: str, tokenizer: Tokenizer) -> list[str]:
+        return answer.split()
+
     def parse(self, typed: str) -> tuple[list[str], list[str]]:
-        tokens, tags = super().parse(typed)
-        words = self.split_answer(typed)[0].split()
-        if tags and len(words) == len(tags):  # it is cut already, perhaps not as we would
-            tokens = [self.corpus.tokenizer.plain(word) for word in words]
+        text, tags = self.split_answer(typed)
+        if tags and len(text.split()) == len(tags):  # the user has cut it, perhaps not as we would
+            return [self.corpus.tokenizer.plain(word) for word in text.split()], tags
+        tokens = self.split(text)
         if tags and len(tokens) != len(tags):
             raise RnnvizError(
                 "There are {tokens} tokens and {tags} tags. Give a tag for each, or none.",
@@ -39,27 +68,43 @@ class Tag(Labelled):
             )
         return tokens, tags
 
+    def written(self, tokens: Sequence[str], answer: Sequence[str]) -> str:
+        """With a space between all the tokens, so that they can be counted against the tags."""
+        return " ".join([*tokens, ARROW, *answer])
+
+    def split_written(self, text: str) -> list[str]:
+        return text.split()
+
+    def excerpt(self, typed: str, step: int) -> str:
+        """The word in brackets, with a few words on each side."""
+        words = self.split_answer(typed)[0].split()
+        words[step] = f"[{words[step]}]"
+        return " ".join(words[max(0, step - 3) : step + 8])
+
+    def predict(self, network: Network, tokens: Sequence[str], top: int) -> Guess:
+        tags = self.passage(network, tokens, ()).targets
+        return replace(super().predict(network, tokens, top), tags=tags)
+
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         return {
-            **{
-                "batch": 16,
-                "lr": 0.005,
-                "dropout": 0.4,
-                "input_dropout": 0.65,
-                "weight_decay": 0.3,
-            },
-            **{"input_range": 0.1, "early_boost": 1.0, "input_boost": 3.0, "bias_boost": 1.0},
+            "batch": 16,
+            "lr": 0.005,
+            "dropout": 0.4,
+            "input_dropout": 0.65,
+            "weight_decay": 0.3,
+            "input_range": 0.1,
+            "early_boost": 1.0,
+            "input_boost": 3.0,
+            "bias_boost": 1.0,
         }
 
     def accuracy_baselines(self) -> dict[str, float]:
-        train, valid = self.corpus.examples  # a text's stream and its tags' line up
-        usual = np.full(
-            len(self.corpus.vocabulary), np.bincount(train.answers.ids + 1)[1:].argmax()
-        )
-        pairs = Counter(zip(train.texts.ids.tolist(), train.answers.ids.tolist(), strict=True))
-        for (token, tag), _ in reversed(pairs.most_common()):
+        train, valid = self.corpus.examples  # the stream of tags lines up with that of tokens
+        tags = train.answers.ids
+        usual = np.full(len(self.corpus.vocabulary), np.bincount(tags[tags != END]).argmax())
+        pairs = Counter(zip(train.texts.ids.tolist(), tags.tolist(), strict=True))
+        for (token, tag), _ in reversed(pairs.most_common()):  # the commonest is written last
             usual[token] = tag
         right = (usual[valid.texts.ids] == valid.answers.ids)[valid.answers.ids != END]
-        return super().accuracy_baselines() | {
-            translatable("each word's commonest"): float(right.mean())
-        }
+        by_word = {translatable("each word's commonest"): float(right.mean())}
+        return super().accuracy_baselines() | by_word

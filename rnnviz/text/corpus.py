@@ -12,10 +12,11 @@ from rnnviz.i18n import Message
 from rnnviz.text.examples import END, Answers, Examples, Rows
 from rnnviz.text.limits import MIN_VOCABULARY
 from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
+from rnnviz.text.tokens.vocabulary import ABSENT, Ids, Vocabulary
 
 LAYOUTS = ("auto", "prose", "lines", "records")
 PREVIEW_TOKENS = 200
+DEFAULT_TASK = "next"  # the task of a text that comes with no answers
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class TextOptions:
     valid: str | None = None  # a source to hold out, in place of the last tenth
     lag: int = 10
     layout: str = "auto"
-    task: str = "next"
+    task: str = DEFAULT_TASK
     label: str | None = None  # the column of the answers
     seed: int = 0  # which shuffles examples before some are held out
 
@@ -99,12 +100,27 @@ class Corpus:
         """What a model chooses among."""
         return self.answers.vocabulary if self.answers else self.vocabulary
 
+    @property
+    def output_tokenizer(self) -> Tokenizer:
+        return self.answers.tokenizer if self.answers else self.tokenizer
+
+    @property
+    def task(self) -> str:
+        """The name of the task that it was read for."""
+        return self.answers.task if self.answers else DEFAULT_TASK
+
+    @property
+    def example_count(self) -> int:
+        """The held-out ones included. A text that is one long stream has none."""
+        return sum(map(len, self.examples)) if self.answers else 0
+
     @cached_property
     def classes(self) -> dict[str, int]:
-        """How often each label or tag occurs."""
-        if self.answers is None or self.answers.task == "translate":
+        """How often each answer occurs, if they are a fixed set with no token for unknown ones."""
+        if self.answers is None or self.outputs.unknown != ABSENT:
             return {}
-        counts = np.bincount(np.r_[self.answers.train, self.answers.valid] - END)[1:]
+        ids = np.concatenate((self.answers.train, self.answers.valid))
+        counts = np.bincount(ids[ids != END])
         return dict(zip(self.outputs.tokens, counts.tolist(), strict=False))
 
     @cached_property
@@ -128,5 +144,6 @@ class Corpus:
     @cached_property
     def held_out_unknown(self) -> float:
         """The share of the held-out targets that are not in the vocabulary."""
-        targets, unknown = (self.answers or self).valid[1:], self.outputs.unknown
+        targets = (self.answers or self).valid[1:]
+        unknown = self.outputs.unknown
         return float(np.mean(targets == unknown)) if unknown >= 0 and self.has_text else 0.0

@@ -1,7 +1,8 @@
 """Texts that each have an answer: a label, a tag for each token, or a translation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +10,17 @@ from numpy.typing import NDArray
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
 
-TASKS = ("next", "classify", "tag", "translate")
 ARROW = "→"  # between a typed text and its answer
 END = -1
 Indices = NDArray[np.intp]
+
+
+class AnswerForm(Enum):
+    """What a file gives beside each text. It decides which formats and columns are looked for."""
+
+    LABEL = auto()  # one of a few values
+    TAGS = auto()  # one value for each token
+    TEXT = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +80,3 @@ def tokens_of(text: str, tokenizer: Tokenizer) -> list[str]:
     """One example is one text, however many sentences or lines it has."""
     tokens = tokenizer.split(" ".join(text.replace(ARROW, "->").split()))
     return [token for token in tokens if token != tokenizer.boundary]
-
-
-def written(
-    text: Iterable[str], answer: Iterable[str], cut: Tokenizer, answer_cut: Tokenizer, task: str
-) -> str:
-    """An example as the user would type it."""
-    first = " ".join(text) if task == "tag" else cut.join(text)
-    return f"{first} {ARROW} {answer_cut.join(answer)}"

@@ -1,96 +1,227 @@
-"""From a source of texts with answers to a corpus."""
+"""The steps from a source of texts with answers to a corpus. tasks/labelled.py takes them."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
-from rnnviz.progress import Progress, no_progress, part_of
+from rnnviz.progress import Progress, part_of
 from rnnviz.text import suiting
 from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
-from rnnviz.text.examples import END, Answers, stream, tokens_of, written
-from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.examples import END, AnswerForm, Answers, stream, tokens_of
 from rnnviz.text.reading.document import Document
-from rnnviz.text.reading.files import display_name
-from rnnviz.text.reading.pairs import Pair, path_pairs, text_pairs
 from rnnviz.text.sources import PastedText, Source, corpus_name, distinct, locate
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN, Ids, Vocabulary
 from rnnviz.text.tokens.words import is_mostly_unspaced
 
+Entry = str | list[str]  # a text or an answer as the file has it; a list is already cut into tokens
 Example = tuple[tuple[str, ...], tuple[str, ...]]  # a text's tokens, and its answer's
-_LABELS = Tokenizer("whitespace", keep_case=True, lines=True)
-_ROOMY_VOCABULARY, _FEWEST = 20_000, 4
+_FEWEST_EXAMPLES = 4
+_SAMPLED_TEXTS = 20_000
+_HANDY_LENGTH = 11  # tokens
 
 
-def load_examples(
-    source: Source,
+def read_pairs(
+    source: Source, options: TextOptions, form: AnswerForm, progress: Progress
+) -> tuple[Document, list[tuple[Entry, Entry]]]:
+    """Each text with its answer. This is the first three tenths of the progress."""
+    # Start-up need not wait for the file readers.
+    from rnnviz.text.reading.files import display_name
+    from rnnviz.text.reading.pairs import path_pairs, text_pairs
+
+    reading = part_of(progress, 0, 0.3)
+    if isinstance(source, PastedText):
+        document = Document(source.name)
+        suffix = ".jsonl" if source.text.lstrip().startswith(("{", "[")) else ""
+        return document, [*text_pairs(source.text, suffix, options, form, document, reading)]
+    name = corpus_name(source)
+    if name in BUILT_IN:
+        pairs = BUILT_IN[name].pairs
+        if pairs is None or BUILT_IN[name].defaults["task"] != options.task:
+            raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
+        return Document(name), [*pairs()]
+    path, fetched = locate(source, reading)
+    document = Document(name or display_name(Path(path)))
+    return document, [*path_pairs(path, options, form, document, part_of(reading, fetched, 1))]
+
+
+def tokenizer_for(texts: list[Entry], options: TextOptions, may_change: bool) -> Tokenizer:
+    """If it `may_change`, texts of one word each, such as names, are read as characters."""
+    spread = texts[:: max(1, math.ceil(len(texts) / _SAMPLED_TEXTS))]
+    lines = (text if isinstance(text, str) else " ".join(text) for text in spread)
+    sample = "\n".join(dict.fromkeys(lines))
+    curly = options.tokens == "word" and is_mostly_unspaced(sample)
+    words = Tokenizer(options.tokens, options.keep_case, lines=True, curly=curly)
+    if may_change and suiting.is_one_word_each(sample[:200_000], words):
+        return Tokenizer("char", lines=True)
+    return words
+
+
+@dataclass(frozen=True)
+class Cutter:
+    """Cuts texts and their answers into tokens, by the rules of one task."""
+
+    texts: Tokenizer
+    answers: Tokenizer
+    cut_answer: Callable[[str, Tokenizer], list[str]]
+    fits: Callable[[int, int], object]  # whether a text and an answer can have those lengths
+    most_tokens: int
+
+    def cut(
+        self, pairs: list[tuple[Entry, Entry]], document: Document, progress: Progress
+    ) -> list[Example]:
+        examples: list[Example] = []
+        limit = self.most_tokens
+        unanswered = 0
+        too_long = 0
+        for index, (text, answer) in enumerate(pairs):
+            if index % 64 == 0:
+                progress(index / len(pairs))
+            tokens = self._cut_text(text)
+            if isinstance(answer, str):
+                answer = self.cut_answer(answer, self.answers)
+            if not (tokens and answer and all(answer) and self.fits(len(tokens), len(answer))):
+                unanswered += 1
+                continue
+            if max(len(tokens), len(answer)) > limit:
+                too_long += 1
+            examples.append((tuple(tokens[:limit]), tuple(answer[:limit])))
+        if unanswered:
+            document.notices.append(
+                Message("Rows with an empty text or label, skipped: {count:,}.", count=unanswered)
+            )
+        if too_long:
+            document.notices.append(
+                Message("Texts cut to {limit:,} tokens: {count:,}.", limit=limit, count=too_long)
+            )
+        if not examples:
+            raise RnnvizError("“{name}” holds no text with an answer.", name=document.name)
+        return examples
+
+    def _cut_text(self, text: Entry) -> list[str]:
+        if isinstance(text, str):
+            return tokens_of(text, self.texts)
+        tokens = [self.texts.plain(token).replace(" ", "_") for token in text]
+        return [UNKNOWN if token == self.texts.boundary else token for token in tokens]
+
+
+def require_enough(examples: list[Example], name: str) -> None:
+    if len(examples) < _FEWEST_EXAMPLES:
+        raise RnnvizError(
+            "“{name}” has too few examples: at least {least} are needed.",
+            name=name,
+            least=_FEWEST_EXAMPLES,
+        )
+
+
+def require_classes(examples: list[Example], name: str) -> None:
+    """Refuses labels that are all the same, or nearly all different."""
+    labels = Counter(label for _, answer in examples for label in answer)
+    if len(labels) == 1:
+        raise RnnvizError(
+            "“{name}” has only one class, “{label}”, so there is nothing to tell apart. Check the "
+            "label column.",
+            name=name,
+            label=next(iter(labels))[:40],
+        )
+    if len(labels) > 0.8 * labels.total():
+        raise RnnvizError(
+            "Nearly every row of “{name}” has a different label, so no class can be learnt. Choose "
+            "another label column, or the task translate.",
+            name=name,
+        )
+
+
+def hold_out(
+    examples: list[Example], stratum: Callable[[tuple[str, ...]], Hashable], seed: int, name: str
+) -> tuple[list[Example], list[Example]]:
+    """Holds out a shuffled tenth of each stratum. All the copies of a text stay on one side."""
+    copies: dict[tuple[str, ...], list[Example]] = defaultdict(list)
+    for example in examples:
+        copies[example[0]].append(example)
+    groups = list(copies.values())
+    strata = defaultdict(list)
+    for index in np.random.default_rng(seed).permutation(len(groups)):
+        _, answer = groups[index][0]
+        strata[stratum(answer)].append(groups[index])
+
+    train: list[Example] = []
+    valid: list[Example] = []
+    for members in strata.values():
+        wanted = len(valid) + max(1, round(sum(map(len, members)) / 10))
+        for group in members:
+            if len(valid) < wanted and group is not members[-1]:  # keep one to train on
+                valid.extend(group)
+            else:
+                train.extend(group)
+    if not valid:
+        raise RnnvizError("“{name}” has too few different texts to hold any out.", name=name)
+    order = np.random.default_rng(seed).permutation
+    return [train[i] for i in order(len(train))], [valid[i] for i in order(len(valid))]
+
+
+def commonest_tokens(texts: Iterable[Sequence[str]], tokenizer: Tokenizer, size: int) -> Vocabulary:
+    counts = Counter(token for text in texts for token in text if token != UNKNOWN)
+    commonest = (token for token, _ in counts.most_common(size - 2))
+    return Vocabulary((UNKNOWN, tokenizer.boundary, *commonest))
+
+
+def label_set(examples: list[Example]) -> Vocabulary:
+    """Every label, the commonest first, with no special tokens."""
+    counts = Counter(label for _, answer in examples for label in answer)
+    labels = sorted(counts, key=lambda label: (-counts[label], label))
+    return Vocabulary(tuple(labels), ABSENT, ABSENT)
+
+
+def corpus_of(
+    document: Document,
+    examples: list[Example],
+    train: list[Example],
+    valid: list[Example],
+    cutter: Cutter,
+    outputs: Vocabulary,
     options: TextOptions,
-    progress: Progress = no_progress,
-    unchosen: Collection[str] = (),
 ) -> Corpus:
-    """As `load_corpus`, for a task with answers."""
-    given, task, (document, pairs) = options, options.task, _read(source, options, progress)
-    cut = _tokenizer([text for text, _ in pairs], options, "tokens" in unchosen)
-    answer_cut = _LABELS
-    if task == "translate":
-        answer_cut = _tokenizer([answer for _, answer in pairs], options, "tokens" in unchosen)
-        if answer_cut.curly and "tokens" in unchosen:  # Chinese is easier to write by character
-            answer_cut = Tokenizer("char", lines=True)
-    options = replace(options, tokens=cut.kind)
-    if "vocab" in unchosen:
-        options = replace(options, vocab=_ROOMY_VOCABULARY)
-    train = _cut(pairs, task, cut, answer_cut, document, part_of(progress, 0.3, 0.9))
-    _check(train, task, document.name)
-    everything, valid = train, list[Example]()
-    if options.valid:
-        other, pairs = _read(options.valid, options, lambda _: progress(0.9))
-        valid = _cut(pairs, task, cut, answer_cut, other, lambda _: progress(0.9))
-        document.notices += other.notices
-    else:
-        train, valid = _hold_out(train, task, options.seed, document.name)
-
-    vocabulary = outputs = _vocabulary((text for text, _ in train), cut, options.vocab)
-    if task == "translate":
-        outputs = _vocabulary((answer for _, answer in train), answer_cut, options.vocab)
-    else:
-        counts = Counter(label for _, answer in (*train, *valid) for label in answer)
-        outputs = Vocabulary(tuple(sorted(counts, key=lambda n: (-counts[n], n))), ABSENT, ABSENT)
-    if task == "classify":
-        document.notices += _look_alikes(outputs.tokens)
-    (train_ids, train_answers), (valid_ids, valid_answers) = (
-        _encode(part, vocabulary, outputs) for part in (train, valid)
-    )
-    report = replace(
-        _report(document, everything, cut, np.r_[train_ids, valid_ids[1:]] == vocabulary.unknown),
-        picked=dict(vars(options).items() - vars(given).items()),
-    )
-    # A held-out example of a handy length, with few unknown tokens.
-    text, answer = min(
-        valid[:500], key=lambda e: abs(len(e[0]) - 11) + 3 * sum(t not in vocabulary for t in e[0])
-    )
-    sentence = BUILT_IN[name].sentence if (name := corpus_name(source)) in BUILT_IN else ""
-    known = vocabulary.masked(text), outputs.masked(answer)
-    sentence = sentence or written(*known, cut, answer_cut, task)
-    answers = Answers(task, outputs, answer_cut, train_answers, valid_answers)
-    progress(1.0)
+    """`examples` are in the source's own order, for the preview. It has no sentence yet."""
+    vocabulary = commonest_tokens((text for text, _ in train), cutter.texts, options.vocab)
+    train_ids, train_answers = _encode(train, vocabulary, outputs)
+    valid_ids, valid_answers = _encode(valid, vocabulary, outputs)
+    unknown = np.concatenate((train_ids, valid_ids[1:])) == vocabulary.unknown
+    report = _report(document, examples, cutter.texts, unknown)
+    answers = Answers(options.task, outputs, cutter.answers, train_answers, valid_answers)
     return Corpus(
-        document.name, cut, vocabulary, train_ids, valid_ids, sentence, report, answers=answers
+        document.name, cutter.texts, vocabulary, train_ids, valid_ids, "", report, answers=answers
     )
 
 
-def with_held_out(corpus: Corpus, source: Source, options: TextOptions) -> Corpus:
-    """The corpus with another source's examples held out, and the report about that source."""
-    answers = corpus.answers
-    assert answers is not None
-    document, pairs = _read(source, replace(options, task=answers.task), no_progress)
-    examples = _cut(pairs, answers.task, corpus.tokenizer, answers.tokenizer, document, no_progress)
+def own_sentence(source: Source) -> str:
+    """The text to inspect that a built-in corpus comes with, or ""."""
+    name = corpus_name(source)
+    return BUILT_IN[name].sentence if name in BUILT_IN else ""
+
+
+def handy_example(examples: list[Example], corpus: Corpus) -> tuple[list[str], list[str]]:
+    """One to inspect, of a handy length and with few unknown tokens. Those are masked."""
+
+    def awkwardness(example: Example) -> int:
+        text, _ = example
+        unknown = sum(token not in corpus.vocabulary for token in text)
+        return abs(len(text) - _HANDY_LENGTH) + 3 * unknown
+
+    text, answer = min(examples[:500], key=awkwardness)
+    return corpus.vocabulary.masked(text), corpus.outputs.masked(answer)
+
+
+def with_held_out(corpus: Corpus, examples: list[Example], document: Document) -> Corpus:
+    """The corpus with these examples as its held-out part, and the report about their source."""
+    assert corpus.answers is not None
     strange = {label for _, answer in examples for label in answer if label not in corpus.outputs}
     if strange and corpus.outputs.unknown == ABSENT:
         raise RnnvizError(
@@ -101,136 +232,8 @@ def with_held_out(corpus: Corpus, source: Source, options: TextOptions) -> Corpu
         )
     ids, answer_ids = _encode(examples, corpus.vocabulary, corpus.outputs)
     report = _report(document, examples, corpus.tokenizer, ids == corpus.vocabulary.unknown)
-    return replace(corpus, valid=ids, report=report, answers=replace(answers, valid=answer_ids))
-
-
-def _read(source: Source, options: TextOptions, progress: Progress) -> tuple[Document, list[Pair]]:
-    name, reading = corpus_name(source), part_of(progress, 0, 0.3)
-    if isinstance(source, PastedText):
-        document = Document(source.name)
-        suffix = ".jsonl" if source.text.lstrip().startswith(("{", "[")) else ""
-        return document, [*text_pairs(source.text, suffix, options, document, reading)]
-    if name in BUILT_IN:
-        pairs = BUILT_IN[name].pairs
-        if pairs is None or BUILT_IN[name].defaults["task"] != options.task:
-            raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
-        return Document(name), [*pairs()]
-    path, fetched = locate(source, reading)
-    document = Document(name or display_name(Path(path)))
-    return document, [*path_pairs(path, options, document, part_of(reading, fetched, 1))]
-
-
-def _tokenizer(texts: list[str | list[str]], options: TextOptions, may_change: bool) -> Tokenizer:
-    spread = texts[:: -(-len(texts) // 20_000) or 1]
-    sample = "\n".join(dict.fromkeys(t if isinstance(t, str) else " ".join(t) for t in spread))
-    curly = options.tokens == "word" and is_mostly_unspaced(sample)
-    words = Tokenizer(options.tokens, options.keep_case, lines=True, curly=curly)
-    if may_change and options.task != "tag" and suiting.is_one_word_each(sample[:200_000], words):
-        return Tokenizer("char", lines=True)
-    return words
-
-
-def _cut(
-    pairs: list[Pair],
-    task: str,
-    cut: Tokenizer,
-    answer_cut: Tokenizer,
-    document: Document,
-    progress: Progress,
-) -> list[Example]:
-    examples, longest = list[Example](), MAX_INSPECTED_TOKENS // (1 + (task == "translate")) - 1
-    unanswered = too_long = 0
-    for index, (text, answer) in enumerate(pairs):
-        if index % 64 == 0:
-            progress(index / len(pairs))
-        if isinstance(text, str):
-            tokens = tokens_of(text, cut)
-        else:
-            tokens = [cut.plain(token).replace(" ", "_") for token in text]
-            tokens = [UNKNOWN if token == cut.boundary else token for token in tokens]
-        if isinstance(answer, str):
-            answer = tokens_of(answer, answer_cut) if task == "translate" else [answer]
-        if not (tokens and answer and all(answer)) or (
-            task == "tag" and len(answer) != len(tokens)
-        ):
-            unanswered += 1
-            continue
-        too_long += max(len(tokens), len(answer)) > longest
-        examples.append((tuple(tokens[:longest]), tuple(answer[:longest])))
-    if unanswered:
-        document.notices.append(
-            Message("Rows with an empty text or label, skipped: {count:,}.", count=unanswered)
-        )
-    if too_long:
-        document.notices.append(
-            Message("Texts cut to {limit:,} tokens: {count:,}.", limit=longest, count=too_long)
-        )
-    if not examples:
-        raise RnnvizError("“{name}” holds no text with an answer.", name=document.name)
-    return examples
-
-
-def _look_alikes(labels: tuple[str, ...]) -> list[Message]:
-    seen: dict[str, str] = {}
-    for label in labels:
-        first = seen.setdefault(normalize("NFKC", label).casefold().strip(".。 "), label)
-        if first != label:
-            text = Message(
-                "“{first}” and “{second}” are separate classes. If they are one, spell them alike.",
-                first=first,
-                second=label,
-            )
-            return [text]
-    return []
-
-
-def _check(examples: list[Example], task: str, name: str) -> None:
-    labels = Counter(label for _, answer in examples for label in answer)
-    if len(examples) < _FEWEST:
-        raise RnnvizError(
-            "“{name}” has too few examples: at least {least} are needed.", name=name, least=_FEWEST
-        )
-    if task != "translate" and len(labels) == 1:
-        raise RnnvizError(
-            "“{name}” has only one class, “{label}”, so there is nothing to tell apart. Check the "
-            "label column.",
-            name=name,
-            label=next(iter(labels))[:40],
-        )
-    if task != "translate" and len(labels) > 0.8 * labels.total():
-        raise RnnvizError(
-            "Nearly every row of “{name}” has a different label, so no class can be learnt. Choose "
-            "another label column, or the task translate.",
-            name=name,
-        )
-
-
-def _hold_out(
-    examples: list[Example], task: str, seed: int, name: str
-) -> tuple[list[Example], list[Example]]:
-    """A shuffled tenth of each class. All the copies of a text stay on one side."""
-    copies: dict[tuple[str, ...], list[Example]] = defaultdict(list)
-    for example in examples:
-        copies[example[0]].append(example)
-    groups, classes = list(copies.values()), defaultdict(list)
-    for index in np.random.default_rng(seed).permutation(len(groups)):
-        classes[groups[index][0][1] if task == "classify" else ()].append(groups[index])
-    train, valid = list[Example](), list[Example]()
-    for members in classes.values():
-        wanted = len(valid) + max(1, round(sum(map(len, members)) / 10))
-        for group in members:
-            (valid if len(valid) < wanted and group is not members[-1] else train).extend(group)
-    if not valid:
-        raise RnnvizError("“{name}” has too few different texts to hold any out.", name=name)
-    order = np.random.default_rng(seed).permutation
-    return [train[i] for i in order(len(train))], [valid[i] for i in order(len(valid))]
-
-
-def _vocabulary(texts: Iterable[tuple[str, ...]], cut: Tokenizer, size: int) -> Vocabulary:
-    counts = Counter(token for text in texts for token in text if token != UNKNOWN)
-    return Vocabulary(
-        (UNKNOWN, cut.boundary, *(token for token, _ in counts.most_common(size - 2)))
-    )
+    answers = replace(corpus.answers, valid=answer_ids)
+    return replace(corpus, valid=ids, report=report, answers=answers)
 
 
 def _encode(examples: list[Example], inputs: Vocabulary, outputs: Vocabulary) -> tuple[Ids, Ids]:

@@ -20,3 +20,12 @@ def check_size(name: str, size: int) -> None:
             name=name,
             limit=MAX_CORPUS_BYTES // MEGABYTE,
         )
+
+
+def require_short(text: str = "", tokens: int = 0) -> None:
+    """Refuses a text that is too long to inspect, by its characters or by its count of tokens."""
+    if len(text) > 100 * MAX_INSPECTED_TOKENS or tokens > MAX_INSPECTED_TOKENS:
+        raise RnnvizError(
+            "That text is too long to inspect. The limit is {limit:,} tokens.",
+            limit=MAX_INSPECTED_TOKENS,
+        )

@@ -27,7 +27,8 @@ from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Ids, Vocabulary
 from rnnviz.text.tokens.words import is_mostly_unspaced
 
-_RECALL_TRAIN, _RECALL_VALID = 1024, 256
+_RECALL_TRAIN = 1024
+_RECALL_VALID = 256
 _DEFAULTS = TextOptions()
 _SAMPLED_CHUNKS = 8
 
@@ -59,9 +60,11 @@ def load_corpus(
 ) -> Corpus:
     """If `tokens` or `vocab` is among the `unchosen` options, it may change to suit the text."""
     name = corpus_name(source)
-    if name == "recall" and vocabulary is None:
+    if name == recall.NAME and vocabulary is None:
         return _recall_corpus(options.lag)
-    given, unchosen = options, () if name else unchosen
+    given = options
+    if name:  # a named corpus comes with options that suit it
+        unchosen = ()
     held_out = options.valid or (f"{name}-valid" if catalogue.find(f"{name}-valid") else None)
     read = 0.8 if held_out else 0.96
     document, sample, chunks, tokenizer = _begin(source, options, part_of(progress, 0, read))
@@ -132,7 +135,8 @@ def _begin(
     document = _open(source, options, progress)
     chunks = _chunks(document, options.tokens, options.layout)
     sample = list(islice(chunks, _SAMPLED_CHUNKS))
-    head, records = "".join(sample[:1]), options.layout == "records"
+    head = "".join(sample[:1])
+    records = options.layout == "records"
     curly = options.tokens == "word" and is_mostly_unspaced(head)
     lines = _has_lines(head, options, document)
     tokenizer = Tokenizer(options.tokens, options.keep_case, lines, records, curly)
@@ -175,7 +179,8 @@ def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
         return document
     name = corpus_name(source)
     if name in BUILT_IN:
-        make, pairs = BUILT_IN[name].text, BUILT_IN[name].pairs
+        make = BUILT_IN[name].text
+        pairs = BUILT_IN[name].pairs
         if pairs:
             text = "\n".join(first for first, _ in pairs())
         else:
@@ -276,17 +281,18 @@ def _read_only(ids: Ids) -> Ids:
 
 
 def _recall_corpus(lag: int) -> Corpus:
-    task, vocabulary = recall.RecallSequences(lag), recall.VOCABULARY
+    source = recall.RecallSequences(lag)
+    vocabulary = recall.VOCABULARY
     tokenizer = Tokenizer("whitespace", keep_case=True, lines=True)
     rng = np.random.default_rng(0)
     valid, train = (
-        _read_only(np.append(task.sequences(rng, count), np.int32(BOUNDARY_ID)))
+        _read_only(np.append(source.sequences(rng, count), np.int32(BOUNDARY_ID)))
         for count in (_RECALL_VALID, _RECALL_TRAIN)
     )
     preview = tuple(vocabulary.decode(train[1 : PREVIEW_TOKENS + 1]))
     report = Report("utf-8", len(train) + len(valid) - 2, 0.0, preview)
     sentence = tokenizer.join(vocabulary.decode(valid[1 : lag + 3]))
-    return Corpus("recall", tokenizer, vocabulary, train, valid, sentence, report, lag)
+    return Corpus(recall.NAME, tokenizer, vocabulary, train, valid, sentence, report, lag)
 
 
 def _recall_text(lag: int) -> str:

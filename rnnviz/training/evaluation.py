@@ -1,21 +1,19 @@
 """Scores text that the model does not train on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import exp, isnan, nan
-from typing import NamedTuple
 
 import numpy as np
 
 from rnnviz.i18n import Message
-from rnnviz.model.arrays import Flags, Floats, Ints
-from rnnviz.model.batch import Batch
 from rnnviz.model.fast.network import forward
 from rnnviz.model.fast.output import output_of
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.tasks.spans import ROWS_AT_ONCE, SIDE_BY_SIDE, HeldOut
+from rnnviz.tasks.scores import ROWS_AT_ONCE, HeldOut, Marked
+from rnnviz.tasks.spans import SIDE_BY_SIDE
 
 MUCH_UNKNOWN = 0.1  # of the scored tokens: from here on, a score is never shown without it
 _LOGITS_AT_ONCE = 1 << 18
@@ -26,7 +24,12 @@ class Score:
     tokens: int  # how many were scored
     loss: float  # nats a token
     accuracy: float  # how often the top guess was right, which <unk> never is
-    exact: float | None = None  # for a translator, the share of whole answers that were right
+    extra: dict[str, float] = field(default_factory=dict)  # the task's own scores, by name
+
+    @property
+    def exact(self) -> float | None:
+        """The share of whole answers that were right, if the task reports it."""
+        return self.extra.get("exact")
 
     @property
     def perplexity(self) -> float:
@@ -46,33 +49,24 @@ def unknown_warning(share: float) -> list[Message]:
     return [warning] if share >= MUCH_UNKNOWN else []
 
 
-class Marked(NamedTuple):
-    """A batch with its results, each shaped like its targets."""
-
-    batch: Batch
-    scored: Flags
-    loss: Floats
-    guesses: Ints
-    right: Flags
-
-    @property
-    def all_right(self) -> Flags:
-        """For each sequence. A translator whose every guess is right writes the whole answer."""
-        return np.asarray((self.right | ~self.scored).all(axis=0))
-
-
 def evaluate(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) -> Score:
-    total, right, count, whole = 0.0, 0, 0, list[Flags]()
+    total = 0.0
+    right = 0
+    count = 0
+    kept = []
     for marked in mark(weights, held_out, progress):
         total += float(marked.loss.sum(dtype=np.float64))
-        right, count = right + int(marked.right.sum()), count + int(marked.scored.sum())
-        whole.append(marked.all_right)
-    exact = float(np.concatenate(whole).mean()) if weights.architecture.decoder else None
-    return Score(count, total / count, nan if isnan(total) else right / count, exact)
+        right += int(marked.right.sum())
+        count += int(marked.scored.sum())
+        if held_out.scorer:
+            kept.append(marked)
+    extra = held_out.scorer(weights, kept) if held_out.scorer else {}
+    return Score(count, total / count, nan if isnan(total) else right / count, extra)
 
 
 def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) -> Iterator[Marked]:
-    scratch, read = Scratch(weights.dense.dtype), 0
+    scratch = Scratch(weights.dense.dtype)
+    read = 0
     rows_at_once = max(64, _LOGITS_AT_ONCE // len(weights.V))
     # Small enough pieces that even a large model can be cancelled promptly.
     steps_at_once = min(
@@ -83,14 +77,14 @@ def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) 
         for batch in group:
             y = batch.targets
             scored = np.ones(y.shape, bool) if batch.scored is None else batch.scored
-            loss, guesses = np.zeros(y.shape, scratch.dtype), np.zeros(y.shape, int)
+            loss = np.zeros(y.shape, scratch.dtype)
+            guesses = np.zeros(y.shape, int)
             with np.errstate(all="ignore"):
                 passed = forward(weights, replace(batch, start=state), scratch)
                 state = passed.final_state()
                 rows = np.flatnonzero(scored)
-                for part in (
-                    rows[at : at + rows_at_once] for at in range(0, len(rows), rows_at_once)
-                ):
+                for first in range(0, len(rows), rows_at_once):
+                    part = rows[first : first + rows_at_once]
                     progress(min(1.0, read / held_out.tokens))
                     output = output_of(weights, passed.features[part], y.ravel()[part], scratch)
                     loss.flat[part] = output.losses

@@ -22,7 +22,7 @@ class Length:
     steps: int | None = None
     epochs: float | None = None
     seconds: float | None = None
-    from_preset: bool = False  # as against set by the user
+    from_preset: bool = False  # whether a preset chose it, rather than the user
 
     def __post_init__(self) -> None:
         for name, value in self._limits.items():
@@ -64,8 +64,10 @@ class Summary:
 
 class TrainingPeriod:
     def __init__(self, trainer: Trainer, length: Length) -> None:
-        self.trainer, self.length = trainer, length
-        self._first_update, self._first_tokens = trainer.update, trainer.tokens
+        self.trainer = trainer
+        self.length = length
+        self._first_update = trainer.update
+        self._first_tokens = trainer.tokens
         self._began: float | None = None
         self.seconds = 0.0
         self._gained_at = trainer.update
@@ -126,7 +128,8 @@ class TrainingPeriod:
         if latest.update != trainer.update or trainer.update == self._first_update:
             return False
         if latest.loss < self._loss_to_beat - _REAL_GAIN:
-            self._loss_to_beat, self._gained_at = latest.loss, latest.update
+            self._loss_to_beat = latest.loss
+            self._gained_at = latest.update
         if latest.accuracy >= trainer.task.solved_at:
             return True
         patience = trainer.task.patience or _PATIENCE_EVALUATIONS * trainer.evaluation_interval
@@ -135,14 +138,15 @@ class TrainingPeriod:
     def status(self) -> str:
         """For a progress bar."""
         trainer = self.trainer
-        loss, held_out = trainer.history.curves().train_loss, trainer.history.evaluations[-1]
-        parts = [
-            tr("update {update:,}", update=trainer.update),
-            "" if loss is None else tr("loss {loss:.3f}", loss=loss),
-            tr("held-out {loss:.3f}", loss=held_out.loss),
-            f"{tr('accuracy')} {held_out.accuracy:.1%}" * trainer.task.by_accuracy,
-        ]
-        return ", ".join(filter(None, parts))
+        loss = trainer.history.curves().train_loss
+        held_out = trainer.history.evaluations[-1]
+        parts = [tr("update {update:,}", update=trainer.update)]
+        if loss is not None:
+            parts.append(tr("loss {loss:.3f}", loss=loss))
+        parts.append(tr("held-out {loss:.3f}", loss=held_out.loss))
+        for name, score in trainer.task.headline_scores(held_out.accuracy).items():
+            parts.append(f"{tr(name)} {score:.1%}")
+        return ", ".join(parts)
 
     def totals(self) -> dict[str, Any]:
         """The part of a `Summary` that needs no scoring."""

@@ -12,9 +12,9 @@ from rnnviz.locator import resource
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches, Windows
-from rnnviz.tasks.registry import task_of
+from rnnviz.tasks.registry import TASKS, task_of
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.sources import Source, load_corpus, source_defaults
+from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.tokens.words import can_cut_chinese
 from rnnviz.training import blas
 from rnnviz.training.evaluation import unknown_warning
@@ -65,11 +65,7 @@ def find_preset(name: str) -> Preset:
 def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
     options = text_settings(source, choices).text_options()
     unchosen = SPECS.keys() - choices.keys()
-    if options.task == "next":
-        return load_corpus(source, options, progress, unchosen)
-    from rnnviz.text.labelled import load_examples  # start-up need not wait for the file readers
-
-    return load_examples(source, options, progress, unchosen - source_defaults(source).keys())
+    return TASKS[options.task].read(source, options, progress, unchosen)
 
 
 def text_settings(source: Source, choices: Choices) -> Settings:
@@ -88,18 +84,18 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
     if chosen.optimizer == "sgd":
         suited["lr"] = _SGD_RATE
     elif "lr" not in suited:
-        # Adam moves every weight about as far, so the same rate shakes a wider layer harder.
+        # Adam moves every weight about as far, so one rate changes a wider layer's sums more.
         suited["lr"] = float(f"{Settings.lr * min(1, _WIDEST_AT_FULL_RATE / chosen.hidden):.1g}")
-        # The boosts are for the usual rate. One that was chosen higher has less need of them.
+        # The boosts suit the default rate. Reduce them if the user chose a higher one.
         for name in ("early_boost", "input_boost", "bias_boost"):
             boost = getattr(Settings, name) * min(1, Settings.lr / chosen.lr)
             suited[name] = max(1.0, float(f"{boost:.2g}"))
-        # A small corpus is read many times over in a minute, and needs the most restraint.
+        # A small corpus is read many times over in a minute, so it needs the most weight decay.
         updates_per_epoch = len(corpus.train) / (chosen.batch * chosen.window)
         decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)
         if chosen.lr < 1:
             suited["weight_decay"] = float(f"{min(decay, _MOST_WEIGHT_DECAY):.1g}")
-    if corpus.answers and (chosen.optimizer == "sgd" or chosen.lr >= 1):
+    if chosen.optimizer == "sgd" or chosen.lr >= 1:  # the usual decay would be far too strong
         suited["weight_decay"] = 0.0
     return replace(chosen, **{name: v for name, v in suited.items() if name not in choices})
 
@@ -181,6 +177,5 @@ def start_run(
     settings = settings_for(corpus, text_settings(source, choices), choices)
     vectors, notices = load_vectors(corpus, settings, progress)
     trainer = Trainer(corpus, settings, vectors, progress=progress)
-    if idle := [name for name in trainer.task.unused if name in choices and corpus.answers]:
-        notices += (Message("This task does not use: {names}.", names=", ".join(idle)),)
+    notices += tuple(trainer.task.setting_notices(choices))
     return trainer, (*corpus.report.notices, *notices, *run_notices(trainer))

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import plural, tr, translatable
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
-from rnnviz.text.corpus import TextOptions
+from rnnviz.tasks.registry import TASK_TITLES, TASKS
+from rnnviz.text.corpus import DEFAULT_TASK, TextOptions
 from rnnviz.training.spec import Spec, parsed
 
 _T = TypeVar("_T")
-_EARLY_UPDATES = 50  # in which the early boost's excess falls to 1/e
+_EARLY_UPDATES = 50  # the early boost's excess falls to 1/e in this many
 Choices = Mapping[str, Any]  # the settings that someone chose, by name
 
 
@@ -24,11 +25,10 @@ def _setting(default: _T, *args: Any, **details: Any) -> _T:
 @dataclass(frozen=True)
 class Settings:
     task: str = _setting(
-        "next", "text", translatable("Task"),
+        DEFAULT_TASK, "text", translatable("Task"),
         translatable("What the network learns: the next token, a label for each text, a tag for "
                      "each token, or a translation."),
-        str, options={"next": translatable("next token"), "classify": translatable("classify"),
-                      "tag": translatable("tag"), "translate": translatable("translate")})
+        str, options=TASK_TITLES)
     tokens: str = _setting(
         "word", "text", translatable("Tokens"),
         translatable("What the network reads at each step. Words split off punctuation, fold case "
@@ -272,13 +272,7 @@ class Settings:
                 size=self.embedding,
                 hidden=self.hidden,
             )
-        if self.bidirectional and self.task == "next":
-            raise RnnvizError(
-                "A bidirectional network would see the next token that it is to predict. It is "
-                "for the tasks classify, tag and translate."
-            )
-        if self.tie and self.task != "next":
-            raise RnnvizError("V can be tied only where the outputs are the input's tokens.")
+        TASKS[self.task].check_settings(self)
         if self.lr * self.weight_decay >= 1:
             raise RnnvizError(
                 "Learning rate × weight decay must be under 1, or each update would wipe the "
@@ -291,15 +285,16 @@ class Settings:
         return self.tie or (self.vectors is not None and not self.tune_vectors)
 
     def summary(self, parameters: int) -> str:
-        parts = (
-            tr(CELL_LABELS[self.cell]),
-            tr("{count} layers", count=self.layers) * (self.layers > 1),
-            tr("bidirectional") * self.bidirectional,
-            tr("with attention") * (self.attention and self.task == "translate"),
-            tr("{count:,} hidden units", count=self.hidden),
-            tr(plural("{count:,} parameter", "{count:,} parameters", parameters)),
-        )
-        return ", ".join(filter(None, parts))
+        parts = [tr(CELL_LABELS[self.cell])]
+        if self.layers > 1:
+            parts.append(tr("{count} layers", count=self.layers))
+        if self.bidirectional:
+            parts.append(tr("bidirectional"))
+        if self.attention and "attention" not in TASKS[self.task].unused:
+            parts.append(tr("with attention"))
+        parts.append(tr(plural("{count:,} hidden unit", "{count:,} hidden units", self.hidden)))
+        parts.append(tr(plural("{count:,} parameter", "{count:,} parameters", parameters)))
+        return ", ".join(parts)
 
     def text_options(self) -> TextOptions:
         return TextOptions(**{f.name: getattr(self, f.name) for f in fields(TextOptions)})
@@ -312,7 +307,7 @@ class Settings:
         return rate * max(0.01, 1 - update / self.decay_steps) if self.decay_steps else rate
 
     def changed(self, choices: Choices) -> "Settings":
-        """With these choices. A decay that suited the old rate is not let wipe the weights."""
+        """With these choices. Weight decay is turned off if the new rate would make it harmful."""
         values = {name: checked(name, value) for name, value in choices.items()}
         to_sgd = values.get("optimizer") == "sgd" and self.optimizer != "sgd"
         if to_sgd or values.get("lr", 0) * self.weight_decay >= 1:

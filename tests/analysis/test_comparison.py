@@ -72,3 +72,12 @@ def test_a_model_that_cannot_read_the_text_does_not_stop_the_others():
     first, second = comparison.score_text(models, "the cat " * 200, "", 10**6)
     assert first.step == 399
     assert isinstance(second, RnnvizError)
+
+
+def test_a_typed_label_is_not_read_as_part_of_the_text():
+    rows = [f"word{i % 7} a b word{i % 11},{'ab'[i % 2]}" for i in range(100)]
+    table = "\n".join(["text,label", *rows])
+    models = [small_model(3, text=table, task="classify", tokens=kind) for kind in ("word", "char")]
+    with_label = score_text(models, "word1 word2 → a", "", 2)[1]
+    without = score_text(models, "word1 word2", "", 2)[1]
+    assert with_label.step is None and with_label.guesses == without.guesses

@@ -2,7 +2,7 @@ from collections import Counter
 
 import numpy as np
 
-from rnnviz.analysis.mistakes import example_text, held_out_results
+from rnnviz.analysis.mistakes import Results, example_text, held_out_results
 from rnnviz.analysis.prediction import predict
 from tests.helpers import small_model
 
@@ -17,3 +17,11 @@ def test_the_confusion_matrix_has_a_row_for_each_true_class():
     expected = np.array([[counted[truth, guess] for guess in labels] for truth in labels])
     assert (expected != expected.T).any()
     np.testing.assert_array_equal(held_out_results(model).confusion(3), expected)
+
+
+def test_many_labels_need_no_matrix_of_them_all():
+    truths = np.array([0, 0, 1, 1, 19_999])
+    guesses = np.array([0, 19_999, 0, 1, 1])
+    found = Results(*[np.zeros(0)] * 7, truths, guesses)
+    np.testing.assert_array_equal(found.confusion(2), [[1, 0], [1, 1]])
+    assert found.pair_counts() == {(0, 0): 1, (0, 19_999): 1, (1, 0): 1, (1, 1): 1, (19_999, 1): 1}

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rnnviz.progress import no_progress
 from rnnviz.tasks.baselines import Trigram, baseline_losses, naive_bayes_accuracy
+from rnnviz.tasks.classify import Classify
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.labelled import load_examples
 from rnnviz.text.sources import PastedText
 from tests.helpers import small_trainer
 
@@ -59,7 +60,7 @@ def labelled(classes, examples, words, vocab):
         text = (label * words // classes + rng.geometric(3 / words, rng.integers(3, 9))) % words
         rows.append(f"{' '.join(f'w{word}' for word in text)},c{label}")
     options = TextOptions("whitespace", vocab, task="classify")
-    return load_examples(PastedText("\n".join(rows)), options)
+    return Classify.read(PastedText("\n".join(rows)), options, no_progress, ())
 
 
 def test_naive_bayes_agrees_with_counting_by_hand():

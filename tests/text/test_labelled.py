@@ -4,9 +4,9 @@ import pytest
 
 from rnnviz.errors import RnnvizError
 from rnnviz.progress import no_progress
+from rnnviz.tasks.registry import likely_task
 from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.reading.pairs import likely_task
 from rnnviz.training.recipe import read_corpus
 from tests.helpers import TAGGED
 

@@ -18,11 +18,12 @@ from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import load_run
+from rnnviz.tasks.registry import TASKS, poses_same_task, task_of
 from rnnviz.text.corpora.builtin import BUILT_IN, default_source
 from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.reading.document import free_encoding_models
-from rnnviz.text.sources import Source, source_defaults
+from rnnviz.text.sources import Source
 from rnnviz.training import recipe
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.state import Checkpoint
@@ -121,14 +122,15 @@ class Runs(QObject):
     ) -> None:
         """A new run on another corpus. `text` are the choices for reading it."""
         choices = self.choices_for(source, (text or {}).get("task")) | dict(text or {})
-        if corpus and corpus.answers and choices.get("seed"):
+        if corpus and task_of(corpus).split_by_seed and choices.get("seed"):
             corpus = None  # it was read for a preview, and another seed holds out other examples
         why = Message("Another corpus needs a new model.")
         self.replace(why, lambda progress: build_run(source, choices, progress, corpus))
 
     def start_preset(self, name: str) -> None:
         """On the user's own text if one is open, and otherwise on the corpus it was tuned for."""
-        preset, run = recipe.find_preset(name), self._playback.run
+        preset = recipe.find_preset(name)
+        run = self._playback.run
         source: Source = preset.source
         reading: dict[str, Any] = {}
         if run and run.source and run.source not in (*BUILT_IN, *CATALOGUE):
@@ -142,8 +144,7 @@ class Runs(QObject):
         run = self._playback.run
         if run is None:
             return {}
-        other = (task or source_defaults(source).get("task", "next")) != run.snapshot.settings.task
-        if other or (source == "recall") != (run.snapshot.corpus.lag is not None):
+        if not poses_same_task(run.snapshot.corpus, source, task):
             return {name: run.choices[name] for name in ("cell", "seed") if name in run.choices}
         return {name: v for name, v in run.choices.items() if SPECS[name].group != "text"}
 
@@ -151,7 +152,8 @@ class Runs(QObject):
         """Back to update 0: the same settings and seed, so the same weights."""
         if (run := self._playback.run) is None:
             return
-        now, first = run.snapshot, run.snapshot.checkpoints[0]
+        now = run.snapshot
+        first = run.snapshot.checkpoints[0]
         # An imported model's first weights come from no seed.
         start = first.weights if run.source is None and first.update == 0 else None
 
@@ -218,13 +220,12 @@ class Runs(QObject):
             playback.change_live(changes, changed)
 
     def _change_task(self, run: Run, task: str, then: Then) -> None:
-        """The user's own file is read again. A corpus by name gives way to one for that task."""
-        source, text = (
-            run.source,
-            {n: v for n, v in run.choices.items() if SPECS[n].group == "text"},
-        )
+        """The user's own file is read again. A named corpus is replaced by one for the task."""
+        source = run.source
+        text = {n: v for n, v in run.choices.items() if SPECS[n].group == "text"}
         if source is None or source in (*BUILT_IN, *CATALOGUE):
-            source, text = default_source(task), {}
+            source = default_source(TASKS[task].example_corpus)
+            text = {}
             if not (source in BUILT_IN or is_cached(source)):
                 raise RnnvizError(
                     "No corpus for that task is built in. Open a file of tagged sentences, or "
@@ -240,10 +241,13 @@ class Runs(QObject):
         corpus = run.snapshot.corpus
 
         def build(progress: Progress) -> Built:
-            reread = SPECS[name].group == "text" or (name == "seed" and corpus.answers)
+            reread = SPECS[name].group == "text" or (
+                name == "seed" and task_of(corpus).split_by_seed
+            )
             if reread and run.source is not None:
                 return build_run(run.source, choices, progress)
-            vectors, notices = run.trainer.vectors, tuple[Message, ...]()
+            vectors = run.trainer.vectors
+            notices: tuple[Message, ...] = ()
             if name == "vectors":
                 vectors, notices = recipe.load_vectors(corpus, settings, progress)
             trainer = Trainer(corpus, settings, vectors, progress=progress)

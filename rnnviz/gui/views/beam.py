@@ -27,7 +27,8 @@ _QUOTED = 80  # characters of the text that it starts from
 
 class BeamView(MeasuredView):
     def build(self) -> None:
-        self.beams, self.tree = Measurement[Beams](), Tree()
+        self.beams = Measurement[Beams]()
+        self.tree = Tree()
         self.add_control(label(tr("Beam width"), "caption"))
         self.width_box = self.add_control(QSpinBox(minimum=1, maximum=8))
         self.width_box.setValue(self.inspection.options.beam)
@@ -41,7 +42,8 @@ class BeamView(MeasuredView):
         self.body.addWidget(self.best)
 
     def refresh(self, frame: Frame) -> None:
-        model, passage = frame.model, frame.passage
+        model = frame.model
+        passage = frame.passage
         width = self.inspection.options.beam
         if passage.source:
             tokens = passage.inputs[: passage.source]
@@ -112,7 +114,8 @@ class Tree(Canvas):
         self.scroll_bar.valueChanged.connect(self.update)
 
     def show_beams(self, model: Model, beams: Beams) -> None:
-        self.beams, self.tokens = beams, model.outputs.tokens
+        self.beams = beams
+        self.tokens = model.outputs.tokens
         names = (shown(self.tokens[one.ids[-1]]) for beam in beams[1:] for one in beam)
         widest = max((text_width(name) for name in names), default=0)
         self.column = min(max(widest + theme.px(22), theme.px(62)), theme.px(110))
@@ -125,7 +128,8 @@ class Tree(Canvas):
         """A text that has ended stays where it ended."""
         column = max(self.column, min(theme.px(120), self.width() / (len(self.beams) - 0.7)))
         line = min(theme.px(84), self.height() / max([1, *map(len, self.beams)]))
-        height, boxes = min(theme.px(36), line - 3), dict[Hypothesis, QRectF]()
+        height = min(theme.px(36), line - 3)
+        boxes: dict[Hypothesis, QRectF] = {}
         for step, beam in enumerate(self.beams):
             for rank, one in enumerate(beam):
                 left = (step - 0.7) * column - self.scroll_bar.value()
@@ -134,7 +138,9 @@ class Tree(Canvas):
         return boxes
 
     def draw(self, painter: QPainter) -> None:
-        boxes, lasting, winning = self.boxes(), set[Hypothesis](), set[Hypothesis]()
+        boxes = self.boxes()
+        lasting: set[Hypothesis] = set()
+        winning: set[Hypothesis] = set()
         for rank, last in enumerate(self.beams[-1] if self.beams else ()):
             one: Hypothesis | None = last
             while one is not None:

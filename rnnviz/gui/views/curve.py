@@ -52,10 +52,13 @@ class CurveView(HistoryView):
     def refresh(self, frame: Frame) -> None:
         if (live := self.session.live) is None:
             return
-        colours, curves, plot = theme.colours, live.curves, self.plot
+        colours = theme.colours
+        curves = live.curves
+        plot = self.plot
         with_baselines = self.inspection.options.baselines
         if with_baselines:
-            task, settings = live.model.task, live.settings
+            task = live.model.task
+            settings = live.settings
             self.analyse(live.corpus, lambda _: task.baselines(settings), self._keep_baselines)
         kept = [
             run for run in self.session.runs.kept if comparable(run.snapshot.corpus, live.corpus)
@@ -81,11 +84,12 @@ class CurveView(HistoryView):
         plot.line("training", *training, pen(colours.blue), smooth=False)
         plot.line("held-out", *_held_out(live), pen(own, 2))
         latest = curves.evaluations[-1]
-        self._latest.setVisible(on_show := low <= latest.loss <= high)
+        on_show = low <= latest.loss <= high
+        self._latest.setVisible(on_show)
         if on_show:
             self._latest.setData([latest.update], [latest.loss], brush=own)
         for name, loss in baselines.items():
-            text, colour, style = _BASELINES[name]
+            text, colour, style = _BASELINES.get(name, (name, "muted", DASHED))
             plot.line(name, (0, end), (loss, loss), pen(getattr(colours, colour), 1, style))
             entries.append(key_entry(f"{tr(text)} {loss:.2f}", getattr(colours, colour), style))
             lines.append(name)
@@ -125,7 +129,8 @@ class CurveView(HistoryView):
             self._range = min(low, math.floor(uniform / 2)), max(high, math.ceil(uniform))
         elif self._fitted:  # the early losses that Rescale left out must not widen it again
             latest = live.curves.evaluations[-1].loss
-            low, high = math.floor(min(losses) * 10) / 10, self._range[1]
+            low = math.floor(min(losses) * 10) / 10
+            high = self._range[1]
             high = math.ceil(min(latest, 2 * uniform)) if latest > high else high
         self._range = min(self._range[0], low), max(self._range[1], high)
         return self._range
@@ -145,7 +150,9 @@ class CurveView(HistoryView):
                 self.request_refresh()
 
     def _forget(self) -> None:
-        self._range, self._fitted, self.baselines = None, False, {}
+        self._range = None
+        self._fitted = False
+        self.baselines = {}
 
     def _keep_baselines(self, losses: dict[str, float]) -> None:
         self.baselines = losses
@@ -181,4 +188,6 @@ def _held_out(snapshot: Snapshot) -> tuple[list[int], list[float]]:
 
 def _perplexity_text(loss: float) -> str:
     value = perplexity(loss)
-    return f"{value:.3g}" if value < 100 else f"{value:.0f}" if value < 1e5 else f"{value:.0e}"
+    if value < 100:
+        return f"{value:.3g}"
+    return f"{value:.0f}" if value < 1e5 else f"{value:.0e}"

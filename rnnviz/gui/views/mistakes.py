@@ -1,5 +1,6 @@
 """Held-out accuracy beside its baselines, the confusion matrix, and the worst mistakes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,22 +26,26 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
-from rnnviz.text.examples import ARROW
 from rnnviz.text.tokens.normalise import REPLACEMENT
 
-_LISTED, _MOST_CLASSES = 50, 20
+_LISTED = 50
+_MOST_CLASSES = 20  # in the picture
+_MOST_COLUMNS = 1000  # with more classes, the table lists only the pairs that occur
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
     accuracy: float
     labels: tuple[str, ...]
-    confusion: Ints
+    confusion: Ints  # of the commonest classes
+    row_totals: Ints  # for each of those, with the guesses that fall outside the matrix
+    pair_counts: Counter[tuple[int, int]]  # of every (truth, guess)
     worst: list[tuple[str, int, str, str, float]]  # the example, its step, truth, guess and loss
 
 
 def report_on(model: Model, progress: Progress) -> Report:
-    found, labels = held_out_results(model, progress), model.outputs.tokens
+    found = held_out_results(model, progress)
+    labels = model.outputs.tokens
     order = [i for i in np.argsort(-found.worst)[:_LISTED].tolist() if not found.all_right[i]]
     worst = [
         (
@@ -52,15 +57,22 @@ def report_on(model: Model, progress: Progress) -> Report:
         )
         for i in order
     ]
-    return Report(found.accuracy, labels, found.confusion(len(labels)), worst)
+    shown = min(len(labels), _MOST_CLASSES)
+    totals = np.bincount(found.truths, minlength=shown)[:shown]
+    return Report(
+        found.accuracy, labels, found.confusion(shown), totals, found.pair_counts(), worst
+    )
 
 
 class MistakesView(MeasuredView):
-    least_rest, veiled = 1.5, False  # it scores the run's own weights, with no what-if
+    least_rest = 1.5
+    veiled = False  # it scores the run's own weights, with no what-if
 
     def build(self) -> None:
-        self.report, self.baselines = Measurement[Report](), Measurement[dict[str, float]]()
-        self.scores, self.matrix = RankedBars(tr("Held-out accuracy")), Confusion()
+        self.report = Measurement[Report]()
+        self.baselines = Measurement[dict[str, float]]()
+        self.scores = RankedBars(tr("Held-out accuracy"))
+        self.matrix = Confusion()
         self.scores.heading = tr("Held-out accuracy")
         self.scores.setFixedHeight(self.scores.minimumHeight() + 4)  # a heading and three bars
         for canvas in (self.scores, self.matrix):
@@ -92,7 +104,7 @@ class MistakesView(MeasuredView):
             for index, (name, share) in enumerate(shares.items())
         ]
         lines = [
-            [truth, guess, f"{loss:.2f}", _with_word(text, t, model)]
+            [truth, guess, f"{loss:.2f}", model.task.excerpt(text, t)]
             for text, t, truth, guess, loss in (found.worst if found else ())
         ]
         self.list.fill([tr("true"), tr("guess"), tr("loss"), tr("text")], lines)
@@ -103,7 +115,7 @@ class MistakesView(MeasuredView):
         )
         hint = tr("Measuring…")
         if found is not None:
-            count = int(found.confusion.sum())
+            count = found.pair_counts.total()
             hint = tr(
                 "On {count:,} held-out answers. The diagonal is what it gets right.", count=count
             )
@@ -112,8 +124,14 @@ class MistakesView(MeasuredView):
     def table(self, frame: Frame) -> Table:
         if (found := self.report.result) is None:
             return Table(("true",), [])
-        rows = zip(found.labels, found.confusion.tolist(), strict=True)
-        return Table(("true", *found.labels), [(name, *counts) for name, counts in rows])
+        labels = found.labels
+        counts = found.pair_counts
+        if len(labels) > _MOST_COLUMNS:
+            pairs = [(labels[y], labels[guess], n) for (y, guess), n in sorted(counts.items())]
+            return Table(("true", "guess", "count"), pairs)
+        every = range(len(labels))
+        rows = [(labels[y], *(counts[y, guess] for guess in every)) for y in every]
+        return Table(("true", *labels), rows)
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(1000, 480)
@@ -124,15 +142,6 @@ class MistakesView(MeasuredView):
                 self.inspection.set_text(*found.worst[index][:2])
             except RnnvizError as error:
                 self.session.notices.report(error)
-
-
-def _with_word(example: str, t: int, model: Model) -> str:
-    """Without its answer; for a tagger, from a little before the word that was wrong."""
-    text = example.rpartition(f" {ARROW} ")[0]
-    if model.architecture.one_verdict:
-        return text[:200]
-    words = text.split()
-    return " ".join([*words[max(0, t - 3) : t], f"[{words[t]}]", *words[t + 1 : t + 8]])
 
 
 class Confusion(Canvas):
@@ -148,24 +157,22 @@ class Confusion(Canvas):
 
     def cell(self, truth: int, guess: int) -> QRectF:
         assert self.report is not None
-        count, left = min(_MOST_CLASSES, len(self.report.labels)), theme.px(70)
+        count = min(_MOST_CLASSES, len(self.report.labels))
+        left = theme.px(70)
         below = theme.px(18 if count <= 4 else 48)
-        width, height = (
-            (self.width() - left) / count,
-            (self.height() - theme.px(18) - below) / count,
-        )
+        width = (self.width() - left) / count
+        height = (self.height() - theme.px(18) - below) / count
         return QRectF(left + guess * width, theme.px(18) + truth * height, width, height)
 
     def draw(self, painter: QPainter) -> None:
         assert self.report is not None
-        labels, whole = self.report.labels[:_MOST_CLASSES], self.report.confusion
+        labels = self.report.labels[:_MOST_CLASSES]
+        counts = self.report.confusion
         count = len(labels)
-        pixels = coloured(
-            (whole / whole.sum(axis=1, keepdims=True).clip(1))[:count, :count], SEQUENTIAL
-        )
+        pixels = coloured(counts / self.report.row_totals[:, None].clip(1), SEQUENTIAL)
         grid = self.cell(0, 0).united(self.cell(count - 1, count - 1))
         heading = tr("rows: true; columns: guess; yellow: the whole row")
-        if count < len(whole):
+        if count < len(self.report.labels):
             heading = tr("the {count} commonest; rows: true; columns: guess", count=count)
         draw_label(painter, QRectF(0, 0, self.width(), theme.px(16)), heading, "muted", 11, LEFT)
         draw_pixels(painter, grid, pixels)
@@ -187,21 +194,22 @@ class Confusion(Canvas):
                 draw_fitted(painter, under, name, 11)
             else:
                 draw_upright(painter, under, name, size, RIGHT)
-        for truth, guess in np.argwhere(whole[:count, :count]).tolist() if size > 8 else ():
+        if size <= 8:  # the cells are too small for numbers
+            return
+        if count < 6:
+            size += 1
+        for truth, guess in np.argwhere(counts).tolist():
             painter.setPen(ink_on(pixels[truth, guess]))
-            draw_fitted(
-                painter, self.cell(truth, guess), str(whole[truth, guess]), size + (count < 6)
-            )
+            draw_fitted(painter, self.cell(truth, guess), str(counts[truth, guess]), size)
 
     def describe(self, point: QPointF) -> str:
         assert self.report is not None
-        first, labels = self.cell(0, 0), self.report.labels[:_MOST_CLASSES]
+        first = self.cell(0, 0)
+        labels = self.report.labels[:_MOST_CLASSES]
         truth = int((point.y() - first.top()) // first.height())
         guess = int((point.x() - first.left()) // first.width())
         if not (0 <= truth < len(labels) and 0 <= guess < len(labels)):
             return ""
-        text, count = (
-            tr("{truth}, guessed as {guess}: {count:,}"),
-            int(self.report.confusion[truth, guess]),
-        )
+        text = tr("{truth}, guessed as {guess}: {count:,}")
+        count = int(self.report.confusion[truth, guess])
         return tip(html(text, truth=labels[truth], guess=labels[guess], count=count))

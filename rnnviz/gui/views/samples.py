@@ -32,8 +32,10 @@ class SamplesView(MeasuredView):
     least_rest = 2.0  # time enough to read
 
     def build(self) -> None:
-        self.now, self.earlier = Measurement[dict[int, str]](), Measurement[dict[int, str]]()
-        options, change = self.inspection.options, self.inspection.set_option
+        self.now = Measurement[dict[int, str]]()
+        self.earlier = Measurement[dict[int, str]]()
+        options = self.inspection.options
+        change = self.inspection.set_option
         self.controls = row(STRETCH)  # on a line of their own, as there are many
         self.body.addLayout(self.controls)
         self.add_control(label(tr("Length"), "caption"))
@@ -63,7 +65,8 @@ class SamplesView(MeasuredView):
         return (self.earlier.result or {}) | (self.now.result or {})
 
     def refresh(self, frame: Frame) -> None:
-        options, snapshot = self.inspection.options, frame.snapshot
+        options = self.inspection.options
+        snapshot = frame.snapshot
         question = (
             options.prefix,
             options.sample_length,
@@ -93,10 +96,8 @@ class SamplesView(MeasuredView):
         return QSize(900, 80 + self.text.heightForWidth(870))
 
     def _entry(self, frame: Frame, update: int, text: str) -> str:
-        heading, scored = (
-            tr("update {update:,}", update=update),
-            frame.snapshot.curves.held_out_at(update),
-        )
+        heading = tr("update {update:,}", update=update)
+        scored = frame.snapshot.curves.held_out_at(update)
         if scored and scored.update == update:
             heading += f", {tr('held-out loss')} {fixed(scored.loss)}"
         return html(

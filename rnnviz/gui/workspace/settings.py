@@ -37,7 +37,8 @@ class SettingsPanel(QWidget):
     def __init__(self, session: Session, open_actions: dict[str, Callable[[], object]]) -> None:
         """`open_actions` are the corpus list's last entries: open, paste and the like."""
         super().__init__()
-        self._session, self._open_actions = session, open_actions
+        self._session = session
+        self._open_actions = open_actions
         self.editors: dict[str, Editor] = {}
         self._labels: dict[str, QLabel] = {}
         self._grid = _form()
@@ -77,7 +78,8 @@ class SettingsPanel(QWidget):
             previous: QWidget = self.more
             for name, editor in self.editors.items():
                 if SPECS[name].advanced:
-                    QWidget.setTabOrder(previous, previous := editor)
+                    QWidget.setTabOrder(previous, editor)
+                    previous = editor
             self.sync()
         self._session.inspection.options.advanced = show
         self.advanced.setVisible(show)
@@ -90,7 +92,8 @@ class SettingsPanel(QWidget):
         return self.editors[name]
 
     def sync(self) -> None:
-        run, shown = self._session.run, self._session.shown
+        run = self._session.run
+        shown = self._session.shown
         self.setEnabled(shown is not None)
         if run is None or shown is None:
             return
@@ -102,15 +105,7 @@ class SettingsPanel(QWidget):
             self._labels[name].setVisible(applies)
         if not self.corpus.view().isVisible():
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
-        summary = tr(
-            shown.model.task.corpus_summary,
-            tokens=corpus.report.tokens,
-            size=len(corpus.vocabulary),
-            outputs=len(corpus.outputs),
-            examples=sum(map(len, corpus.examples)) if corpus.answers else 0,
-            unknown=corpus.report.unknown_rate,
-        )
-        self.summary.setText(summary)
+        self.summary.setText(shown.model.task.corpus_summary())
 
     def _preset_list(self) -> Choice:
         def choose(index: int) -> None:
@@ -144,7 +139,8 @@ class SettingsPanel(QWidget):
         self.corpus.choose(source if source in BUILT_IN else _OWN)
 
     def _choose_corpus(self) -> None:
-        key, run = self.corpus.currentData(), self._session.run
+        key = self.corpus.currentData()
+        run = self._session.run
         QTimer.singleShot(0, self, self.sync)  # it names the current corpus until another loads
         if key in self._open_actions:
             QTimer.singleShot(0, self, self._open_actions[key])
@@ -169,4 +165,5 @@ class SettingsPanel(QWidget):
                 explain(caption, name)
                 grid.addWidget(caption, line := grid.rowCount(), 0)
                 grid.addWidget(editor, line, 1)
-                self.editors[name], self._labels[name] = editor, caption
+                self.editors[name] = editor
+                self._labels[name] = caption

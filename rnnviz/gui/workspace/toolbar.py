@@ -108,7 +108,8 @@ class Figures(Canvas):
         shown = self.shown
         if not shown.corpus.has_text:
             return {tr("imported without a text to train on"): ""}
-        training, held_out = shown.curves.train_loss, shown.curves.held_out_at(shown.update)
+        training = shown.curves.train_loss
+        held_out = shown.curves.held_out_at(shown.update)
         values = {
             tr("update"): f"{shown.update:,}",
             tr("epoch"): f"{shown.epochs:,.1f}",
@@ -119,16 +120,19 @@ class Figures(Canvas):
         }
         if shown.model.task.endless:
             del values[tr("epoch")]
-        if shown.model.task.by_accuracy and held_out:
+        scores = shown.model.task.headline_scores(held_out.accuracy) if held_out else {}
+        if scores:
             del values[tr("perplexity")]
-            values[tr("accuracy")] = percent(held_out.accuracy, 1 if shown.corpus.answers else 0)
+        for name, share in scores.items():
+            values[tr(name)] = percent(share, 1)
         if (unknown := shown.corpus.held_out_unknown) >= MUCH_UNKNOWN:
             values[tr("held-out unknown")] = percent(unknown)
         values[tr("tokens/s")] = values.pop(tr("tokens/s"))  # last, after the scores
         return values
 
     def draw(self, painter: QPainter) -> None:
-        values, half = self.values(), self.height() / 2
+        values = self.values()
+        half = self.height() / 2
         widths = [max(text_width(name, 11), theme.px(62)) for name in values]
         while len(widths) > 1 and sum(widths) + 6 * len(widths) > self.width():
             values.popitem()
@@ -144,7 +148,8 @@ class Figures(Canvas):
 
     def describe(self, point: QPointF) -> str:
         shown = self.shown
-        training, held_out = shown.curves.train_loss, shown.curves.held_out_at(shown.update)
+        training = shown.curves.train_loss
+        held_out = shown.curves.held_out_at(shown.update)
         lines = [tr("Losses are in nats a token; perplexity is e to the held-out loss.")]
         if training is not None:
             text = tr("Training loss, over the last 20 updates and with dropout: {loss}")

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import language, translatable
 from rnnviz.locator import resource
+from rnnviz.text.corpora import recall
 from rnnviz.text.corpora.agreement import agreement_text
 from rnnviz.text.corpora.translations import dates, reversals
 
 
-def default_source(task: str = "next") -> str:
-    """Tagging has only the catalogue's corpus."""
-    names = {"next": "stories", "classify": "reviews", "translate": "reverse"}
-    name = names.get(task, "parts-of-speech")
+def default_source(name: str = "stories") -> str:
+    """That corpus, or its Chinese twin in a Chinese window."""
     return f"{name}-zh" if language() == "zh" and f"{name}-zh" in BUILT_IN else name
 
 
@@ -76,7 +75,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         translatable("Generated sentences whose verb must agree with a subject far before it."),
         agreement_text,
     ),
-    "recall": BuiltIn(
+    recall.NAME: BuiltIn(
         translatable("Recall task"),
         translatable("Remember one of eight symbols through a run of random distractors."),
         None,

@@ -12,7 +12,8 @@ from rnnviz.locator import resource, user_folder
 from rnnviz.progress import Progress, no_progress, part_of
 
 _TIMEOUT_SECONDS = 10
-_BUSY, _RETRY_SECONDS = (429, 502, 503, 504), (0.5, 1.0, 2.0)
+_BUSY = (429, 502, 503, 504)
+_RETRY_SECONDS = (0.5, 1.0, 2.0)
 
 
 @dataclass(frozen=True)

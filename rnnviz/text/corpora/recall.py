@@ -11,6 +11,7 @@ from rnnviz.text.tokens.vocabulary import BOUNDARY, BOUNDARY_ID, UNKNOWN, Ids, V
 SYMBOLS = "ABCDEFGH"
 DISTRACTORS = "01234567"
 QUESTION = "?"
+NAME = "recall"
 VOCABULARY = Vocabulary((UNKNOWN, BOUNDARY, *SYMBOLS, *DISTRACTORS, QUESTION))
 
 

@@ -21,7 +21,8 @@ def reversals(count: int = 30_000) -> list[tuple[str, str]]:
 
 
 def dates(count: int = 15_000) -> list[tuple[str, str]]:
-    rng, pairs = random.Random(0), []
+    rng = random.Random(0)
+    pairs = []
     for _ in range(count):
         day = datetime.date(1900, 1, 1) + datetime.timedelta(rng.randrange(140 * 365))
         month = _MONTHS.split()[day.month - 1]

@@ -1,13 +1,13 @@
 """Reads texts with their answers, from a table, JSON records, tagged sentences or a folder."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from rnnviz.errors import RnnvizError
 from rnnviz.progress import Progress, part_of
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading import files, reader, tables
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document
@@ -22,11 +22,11 @@ _SAMPLED = 5000
 
 
 def path_pairs(
-    path: Path, options: TextOptions, document: Document, progress: Progress
+    path: Path, options: TextOptions, form: AnswerForm, document: Document, progress: Progress
 ) -> Iterator[Pair]:
     if not path.is_dir():
         text = reader.decoded(path, options, document, part_of(progress, 0, 0.1))
-        yield from text_pairs(text, reader.suffix_of(path), options, document, progress)
+        yield from text_pairs(text, reader.suffix_of(path), options, form, document, progress)
         return
     paths = [*reader.text_files(path, options, document.name, progress)[0]]
     for index, file in enumerate(paths):
@@ -34,8 +34,8 @@ def path_pairs(
         part = Document(files.display_name(file), notices=document.notices)
         text, suffix = canonical(reader.decoded(file, options, part, own)), reader.suffix_of(file)
         document.encoding, (top, *inside) = part.encoding, file.relative_to(path).parts
-        if options.task != "classify" or (_has_columns(text, suffix) and not inside):
-            yield from text_pairs(text, suffix, options, document, own)
+        if form is not AnswerForm.LABEL or (_has_columns(text, suffix) and not inside):
+            yield from text_pairs(text, suffix, options, form, document, own)
         elif inside:  # a folder for each class, and a file for each text
             yield without_escapes(text, " "), canonical(top)
         else:  # a file for each class, and a line for each text
@@ -44,12 +44,17 @@ def path_pairs(
 
 
 def text_pairs(
-    text: str, suffix: str, options: TextOptions, document: Document, progress: Progress
+    text: str,
+    suffix: str,
+    options: TextOptions,
+    form: AnswerForm,
+    document: Document,
+    progress: Progress,
 ) -> Iterator[Pair]:
     head, name = canonical(text[:CHUNK]), document.name
-    if options.task == "tag" and (suffix == ".conllu" or is_conllu(head)):
+    if form is AnswerForm.TAGS and (suffix == ".conllu" or is_conllu(head)):
         return conllu_sentences(text, options.label or "upos", name, progress)
-    if options.task == "tag" and suffix not in (*reader.JSON, ".csv") and _one_token_a_line(head):
+    if form is AnswerForm.TAGS and suffix not in (*reader.JSON, ".csv") and _one_token_a_line(head):
         return tagged_lines(text, options.label, name)
     chunks = list(watched_chunks(text, part_of(progress, 0.1, 0.2)))
     rest = part_of(progress, 0.2, 1)
@@ -69,32 +74,34 @@ def text_pairs(
             "CoNLL-U.",
             name=name,
         )
-    of_text, of_answer = _choose(columns, rows[:: -(-len(rows) // _SAMPLED) or 1], options, name)
+    of_text, of_answer = _choose(
+        columns, rows[:: -(-len(rows) // _SAMPLED) or 1], options, form, name
+    )
     document.columns, document.column = columns, columns[of_text]
     document.label = columns[of_answer]
     pairs = ((without_escapes(row[of_text], " "), row[of_answer].strip()) for row in rows)
-    return ((a.split(), b.split()) for a, b in pairs) if options.task == "tag" else pairs
+    return ((a.split(), b.split()) for a, b in pairs) if form is AnswerForm.TAGS else pairs
 
 
-def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:
-    """The task that a file's columns, or a folder's files, seem made for."""
+def likely_form(path: Path, options: TextOptions, progress: Progress) -> AnswerForm | None:
+    """The answers that a file's columns, or a folder's files, seem to hold."""
     if not path.is_dir():
         document = Document(files.display_name(path))
         head = canonical(reader.decoded(path, options, document, progress)[:CHUNK])
         if is_conllu(head) or (_one_token_a_line(head) and head.count("\n\n") > 2):
-            return "tag"
+            return AnswerForm.TAGS
         if not _has_columns(head, reader.suffix_of(path)):
             return None
     document = Document("")
     try:
-        pairs = [*path_pairs(path, replace(options, task="classify"), document, progress)]
+        pairs = [*path_pairs(path, options, AnswerForm.LABEL, document, progress)]
     except RnnvizError:
         return None
     answers = [str(answer) for _, answer in pairs]
     if 2 <= len(set(answers)) <= min(100, len(answers) / 5):
-        return "classify"
+        return AnswerForm.LABEL
     wordy = column_amount(answers[:_SAMPLED]) > len(answers[:_SAMPLED])
-    return "translate" if wordy and len(document.columns) in (2, 3) else None
+    return AnswerForm.TEXT if wordy and len(document.columns) in (2, 3) else None
 
 
 def _has_columns(text: str, suffix: str) -> bool:
@@ -110,12 +117,12 @@ def _one_token_a_line(head: str) -> bool:
 
 
 def _choose(
-    columns: Sequence[str], rows: list[list[str]], options: TextOptions, name: str
+    columns: Sequence[str], rows: list[list[str]], options: TextOptions, form: AnswerForm, name: str
 ) -> tuple[int, int]:
     """The text's column and the answer's."""
     cells = [[row[index].strip() for row in rows] for index in range(len(columns))]
     amounts, kinds = [*map(column_amount, cells)], [len(set(column) - {""}) for column in cells]
-    if options.task == "classify":  # a label has few values, but more than one
+    if form is AnswerForm.LABEL:  # a label has few values, but more than one
         fitness = [-(count if count > 1 else len(rows) + 1) for count in kinds]
     else:  # the first two columns of words are the text and its answer
         fitness = [

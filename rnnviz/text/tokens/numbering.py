@@ -42,7 +42,8 @@ class Numbered:
 
     def renumber(self, vocabulary: Vocabulary, progress: Progress) -> tuple[Ids, float]:
         """The stream in the vocabulary's ids, and its unknown rate. It reuses `ids`' memory."""
-        table, unknown = self._in(vocabulary), 0
+        table = self._in(vocabulary)
+        unknown = 0
         for block in _blocks(self.ids, progress):
             block[:] = table[block]
             unknown += int(np.count_nonzero(block == vocabulary.unknown))

@@ -17,7 +17,8 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
     glued = new_sentence = True
     for token in tokens:
         if token == BOUNDARY:
-            glued, new_sentence = not previous, True
+            glued = not previous
+            new_sentence = True
             continue
         opens = token in QUOTES and (new_sentence or _opens(token, previous, open_quotes))
         tight = (
@@ -35,7 +36,9 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
             open_quotes.discard(token)
         initial = token == "." and len(previous) == 1 and previous.islower()  # h.g.wells
         glued = opens or initial or token[-1:] in _LEANS_RIGHT
-        before_previous, previous, new_sentence = previous, token, False
+        before_previous = previous
+        previous = token
+        new_sentence = False
 
 
 def _opens(quote: str, previous: str, open_quotes: set[str]) -> bool:

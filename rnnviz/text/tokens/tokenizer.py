@@ -85,7 +85,8 @@ class Tokenizer:
         """Naturally spaced text that splits into `tokens` again wherever that is possible."""
         tokens = list(tokens)
         if self.records:
-            line, breaks = replace(self, records=False), {self.boundary: "\n\n", LINE_BREAK: "\n"}
+            line = replace(self, records=False)
+            breaks = {self.boundary: "\n\n", LINE_BREAK: "\n"}
             runs = groupby(tokens, breaks.get)
             return "".join(gap * len([*run]) if gap else line.join(run) for gap, run in runs)
         if self.kind == "char":
@@ -135,7 +136,8 @@ class Tokenizer:
         if not tokens:
             return text
         # Normalising changes lengths, so look for the shortest tail that holds the token.
-        last, text = tokens[-1], text.rstrip()
+        last = tokens[-1]
+        text = text.rstrip()
         for start in range(len(text) - 1, -1, -1):
             if text[start].isspace() and self.plain(text[start:]).strip():
                 return text[: start + 1]

@@ -46,7 +46,8 @@ class WordCutter:
     """Cuts one text, chunk by chunk. It may give several boundaries in a row."""
 
     def __init__(self, keep_case: bool, lines: bool, records: bool, curly: bool) -> None:
-        self._records, self._curly = records, curly
+        self._records = records
+        self._curly = curly
         self._keep_case = keep_case
         self._lines = lines
         self._quoted = False
@@ -129,7 +130,8 @@ def _unwrap(text: str) -> str:
     lines = text.split("\n")
     parts = [lines[0]]
     for above, line in pairwise(lines):
-        left, right = above.rstrip(), line.lstrip()
+        left = above.rstrip()
+        right = line.lstrip()
         indented = line.startswith("\u3000")
         if left and right and not indented and (is_unspaced(left[-1]) or is_unspaced(right[0])):
             parts[-1] = parts[-1].rstrip()

@@ -50,12 +50,14 @@ class Overlays(QWidget):
         self._draw_verbs(runs)
         scale = self._session.inspection.log_scales["compare"]
         uniform = max(math.log(len(run.snapshot.corpus.outputs)) for run in runs)
-        low, high = uniform / 2, uniform
+        low = uniform / 2
+        high = uniform
         for run in reversed(runs):
             stroke = pen(self._session.runs.colour_of(run), 1.75 if run is runs[0] else 2.5)
             updates, losses, accuracies = np.array(run.snapshot.curves.evaluations).T
             finite = losses[np.isfinite(losses)]
-            low, high = finite.min(initial=low), finite.max(initial=high)
+            low = finite.min(initial=low)
+            high = finite.max(initial=high)
             self.loss.line(run, updates, losses, stroke)
             if run in with_accuracy:
                 self.accuracy.line(run, updates, 100 * accuracies, stroke)
@@ -93,10 +95,12 @@ class Overlays(QWidget):
         return f"{key_entry(run.name, self._session.runs.colour_of(run))}: {values}"
 
     def _describe_update(self, update: float, height: float) -> str:
-        lines, text = [], tr("update {update:,}, loss {loss}, accuracy {right}")
+        lines = []
+        text = tr("update {update:,}, loss {loss}, accuracy {right}")
         for run in compared(self._session):
             near = run.snapshot.curves.held_out_near(update)
-            loss, right = exact(near.loss), percent(near.accuracy, 1)
+            loss = exact(near.loss)
+            right = percent(near.accuracy, 1)
             lines.append(self._entry(run, html(text, update=near.update, loss=loss, right=right)))
         return tip(*lines)
 

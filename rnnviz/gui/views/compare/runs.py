@@ -44,7 +44,8 @@ class RunRow(QWidget):
 
     def __init__(self, session: Session, run: Run, figure: bool, brief: bool) -> None:
         super().__init__()
-        self._session, self.run = session, run
+        self._session = session
+        self.run = run
         swatch = label(f"<font color='{session.runs.colour_of(run)}'>■</font>", rich=True)
         self.name = LineField(LONGEST_NAME)
         self.name.setText(run.name[:LONGEST_NAME])
@@ -91,7 +92,8 @@ class RunRow(QWidget):
 class RunList(QWidget):
     def __init__(self, session: Session, figure: bool) -> None:
         super().__init__()
-        self._session, self._figure = session, figure
+        self._session = session
+        self._figure = figure
         self.rows: list[RunRow] = []
         self._grid = QGridLayout(self)
         self._grid.setHorizontalSpacing(14)

@@ -16,7 +16,9 @@ from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
-_LINE, _GUTTER, _GUESSES = 15, 26, 170
+_LINE = 15
+_GUTTER = 26
+_GUESSES = 170
 _BAND = (62, 200)  # the least and the greatest height
 
 
@@ -29,7 +31,8 @@ class TextBands(Canvas):
         self.setAccessibleName(tr("Each run's losses and guesses"))
 
     def show_scores(self, scores: dict[Run, TextScore | RnnvizError], prefix: str) -> None:
-        self.scores, self.prefix = scores, prefix
+        self.scores = scores
+        self.prefix = prefix
         self.setMinimumHeight(theme.px(_LINE + _BAND[0] * len(scores)))
 
     def table(self) -> Table:
@@ -46,7 +49,8 @@ class TextBands(Canvas):
         if not self.scores:
             painter.drawText(QRectF(self.rect()), CENTRE, tr("Working it out…"))
             return
-        line, (bars, guesses) = theme.px(_LINE), self._boxes(0)
+        line = theme.px(_LINE)
+        (bars, guesses) = self._boxes(0)
         heading = tr("loss at each step (nats); E is their sum")
         draw_fitted(painter, QRectF(0, 0, bars.width(), line), heading, 11, LEFT)
         heading = tr("guesses at the selected step")
@@ -60,7 +64,8 @@ class TextBands(Canvas):
                 ceiling.include(score.loss, math.ceil(math.log(len(run.snapshot.model.outputs))))
         for index, (run, score) in enumerate(self.scores.items()):
             bars, guesses = self._boxes(index)
-            colour, title = QColor(self._session.runs.colour_of(run)), run.name
+            colour = QColor(self._session.runs.colour_of(run))
+            title = run.name
             if isinstance(score, TextScore):
                 self._draw_losses(painter, bars, score, colour, ceiling.top)
                 self._draw_guesses(painter, guesses, score, colour)
@@ -85,15 +90,19 @@ class TextBands(Canvas):
         return tip(token, loss if score.passage.scored[t] else "")
 
     def pressed(self, point: QPointF) -> None:
-        frame, found = self._session.inspection.frame, self._step_at(point)
+        frame = self._session.inspection.frame
+        found = self._step_at(point)
         if frame and found and found[0].passage.targets == frame.passage.targets:
             self._session.inspection.select(found[1])
 
     def _boxes(self, index: int) -> tuple[QRectF, QRectF]:
         """Where a band's bars go, and its guesses."""
-        line, side, gutter = theme.px(_LINE), theme.px(_GUESSES), theme.px(_GUTTER)
+        line = theme.px(_LINE)
+        side = theme.px(_GUESSES)
+        gutter = theme.px(_GUTTER)
         height = min(theme.px(_BAND[1]), (self.height() - line) / len(self.scores))
-        top, left = line + 4 + index * height, self.width() - side
+        top = line + 4 + index * height
+        left = self.width() - side
         bars = QRectF(gutter, top + line + 3, left - gutter - 12, height - 2 * line - 7)
         return bars, QRectF(left, top, side, height - 4)
 
@@ -107,7 +116,8 @@ class TextBands(Canvas):
     def _draw_losses(
         self, painter: QPainter, box: QRectF, score: TextScore, colour: QColor, top: float
     ) -> None:
-        width, line = box.width() / len(score.loss), theme.px(_LINE)
+        width = box.width() / len(score.loss)
+        line = theme.px(_LINE)
         ink(painter, "muted", 10)
         for value, y in ((0, box.bottom() - 3), (top, box.top() + 3)):
             place = QRectF(0, y - line / 2, box.left() - 4, line)
@@ -134,7 +144,8 @@ class TextBands(Canvas):
         self, painter: QPainter, box: QRectF, score: TextScore, colour: QColor
     ) -> None:
         count = min(TOP, int(box.height() // theme.px(_LINE - 1)))
-        line, third = min(theme.px(20), box.height() / max(1, count)), box.width() * 0.38
+        line = min(theme.px(20), box.height() / max(1, count))
+        third = box.width() * 0.38
         for index, guess in enumerate(score.guesses[:count]):
             place = QRectF(box.left(), box.top() + index * line, third - 5, line)
             bar = QRectF(box.left() + third, place.top() + line * 0.2, third, line * 0.6)

@@ -69,8 +69,10 @@ class CompareView(View):
         pages = {name: (tr(text), tr(hint)) for name, (text, hint) in _PAGES.items()}
         self.switch = self.add_switch("compare", pages)
         self.runs = RunList(self.session, self.figure)
-        self.advice, self.problem = label("", "caption", True), label("", "problem", True)
-        self.overlays, self.bands = Overlays(self.session, self.figure), TextBands(self.session)
+        self.advice = label("", "caption", True)
+        self.problem = label("", "problem", True)
+        self.overlays = Overlays(self.session, self.figure)
+        self.bands = TextBands(self.session)
         self.add_canvas(self.bands, place=False)
         self.settings = TextTable(tr("Settings that differ"))
         self._pages = {
@@ -141,7 +143,8 @@ class CompareView(View):
                 "For a second run, press Keep this run, change a setting such as the cell, and "
                 "train again. Or branch from the Run menu, or add a saved run."
             )
-        now, newest = runs[0].snapshot, runs[-1].snapshot
+        now = runs[0].snapshot
+        newest = runs[-1].snapshot
         same_run = (now.corpus, now.settings) == (newest.corpus, newest.settings)
         if same_run and now.update == newest.update:
             return tr("The copy is kept. Now change a setting and press Train.")
@@ -161,7 +164,8 @@ class CompareView(View):
                 self._gradient_due = time.monotonic() + _GRADIENT_EVERY
             work = partial(comparison.gradient_by_distance, model.what_if(change))
             if has_verbs(model):
-                scores, done = partial(_verb_scores, run.snapshot), partial(self._show_verbs, run)
+                scores = partial(_verb_scores, run.snapshot)
+                done = partial(self._show_verbs, run)
                 self.analyse(run.snapshot.model, scores, done, key=(run, "verbs"))
             self.analyse((model, change), work, partial(self._show_gradient, run), key=run)
         self._draw_curves()
@@ -185,8 +189,10 @@ class CompareView(View):
     def _refresh_text(self, runs: list[Run]) -> None:
         typed = self.inspection.options.prefix
         prefix = typed if typed.strip() else ""
-        models, question = self._models(runs), (self.inspection.text, prefix)
-        scaled, step = [m.what_if(change) for m, change in models], self.inspection.selected
+        models = self._models(runs)
+        question = (self.inspection.text, prefix)
+        scaled = [m.what_if(change) for m, change in models]
+        step = self.inspection.selected
         self.analyse(
             (models, question, step),
             partial(comparison.score_text, scaled, *question, step),
@@ -225,7 +231,8 @@ class CompareView(View):
         self.request_refresh()
 
     def _browse(self) -> None:
-        kind, add = f"{tr('Runs')} (*{SUFFIX})", partial(add_from_file, self.session)
+        kind = f"{tr('Runs')} (*{SUFFIX})"
+        add = partial(add_from_file, self.session)
         choose_file(self, tr("Compare runs"), add, kind, several=True)
 
 

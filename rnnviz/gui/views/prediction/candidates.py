@@ -62,7 +62,8 @@ class TokenStrip(Canvas):
                 break
             widths.insert(0, width)
         first = len(tokens) - len(widths)
-        chips, left = [], theme.px(14) if first else 0.5
+        chips = []
+        left = theme.px(14) if first else 0.5
         for step, width in enumerate(widths, first):
             chips.append((step, tokens[step], QRectF(left, 0.5, width, self.height() - 1)))
             left += width + 2
@@ -126,7 +127,8 @@ class Bars(Canvas):
         trigram: Sequence[Candidate],
         chances: Mapping[str, float],
     ) -> None:
-        self.candidates, self.trigram = candidates, trigram
+        self.candidates = candidates
+        self.trigram = trigram
         self.chances = chances
         best = max((c.probability for c in (*candidates[:1], *trigram[:1])), default=0)
         best = max([best, *chances.values()])
@@ -138,7 +140,8 @@ class Bars(Canvas):
     def places(self) -> list[tuple[Candidate, QRectF, bool]]:
         """Each candidate, its row, and whether it is the network's."""
         lists = (self.candidates, self.trigram) if self.trigram else (self.candidates,)
-        width, height = self.width() / len(lists), theme.px(ROW)
+        width = self.width() / len(lists)
+        height = theme.px(ROW)
         return [
             (
                 candidate,
@@ -160,7 +163,10 @@ class Bars(Canvas):
                 draw_box(painter, box, "grid")
             elif ours and index == self.highlighted:
                 draw_box(painter, box, "blue_soft")
-            left, top, width, height = box.x(), box.y(), box.width(), box.height()
+            left = box.x()
+            top = box.y()
+            width = box.width()
+            height = box.height()
             word = width * 0.62 if self.whole_texts else min(theme.px(96), width * 0.42)
             figure = theme.px(44)
             name = (left + 2, top, word - 2, height)
@@ -174,7 +180,8 @@ class Bars(Canvas):
                 thin = QRectF(bar.left(), bar.bottom() + 1, length, theme.px(3))
                 painter.fillRect(thin, theme.colour("ink"))
             painter.fillRect(bar, theme.colour("blue" if ours else "purple"))
-            place, share = (left + width - figure - 4, top, figure, height), candidate.probability
+            place = (left + width - figure - 4, top, figure, height)
+            share = candidate.probability
             self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)
 
     def candidate_at(self, point: QPointF) -> Candidate | None:
@@ -200,5 +207,5 @@ class Bars(Canvas):
             html(tr("{token}: probability {p}"), token=shown(hit.token), p=exact(hit.probability)),
             chance,
             tr("The boundary: the sentence or line ends here.") if hit.token == BOUNDARY else "",
-            tr("Click, or press Tab for the highlighted one.") * self.acceptable,
+            tr("Click, or press Tab for the highlighted one.") if self.acceptable else "",
         )

@@ -48,7 +48,8 @@ class PredictionView(View):
     hint_below = True
 
     def build(self) -> None:
-        session, self._options = self.session, self.inspection.options
+        session = self.session
+        self._options = self.inspection.options
         self._rng = np.random.default_rng()  # its own, so that sampling never disturbs training
         self.suggestion: Suggestion | None = None
         self._accept_when_ready = False
@@ -64,7 +65,8 @@ class PredictionView(View):
         self.field = PrefixField()
         describe(self.field, tr("Prefix"))
         self.field.setPlainText(self._options.prefix[:LONGEST_TEXT])
-        self.tokens, self.bars = TokenStrip(), Bars(self.accept)
+        self.tokens = TokenStrip()
+        self.bars = Bars(self.accept)
         self.rather_than = RatherThan(self.inspection)
         self.note = label(style="hint")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -101,7 +103,8 @@ class PredictionView(View):
 
     def refresh(self, frame: Frame) -> None:
         """A frame brings its own guesses, so that they change together with the views."""
-        by_character, text = frame.model.tokenizer.kind == "char", self._options.prefix
+        by_character = frame.model.tokenizer.kind == "char"
+        text = self._options.prefix
         going_on = self.bars.acceptable = Has.ONE_VOCABULARY in frame.model.has
         title = tr(frame.model.task.prediction_title)
         title = tr("Predict the next character") if by_character and going_on else title
@@ -111,7 +114,8 @@ class PredictionView(View):
         hint = html(tr("at the selected step, t = {t}"), t=self.inspection.selected)
         typed = tr("after what you typed") if going_on else tr("for what you typed")
         self.set_heading(title, typed if text.strip() or (text and going_on) else hint)
-        question, found = self._question(frame), frame.suggestion
+        question = self._question(frame)
+        found = frame.suggestion
         if question == self._answered:
             return
         if self._options.trigram and question[1:] != self._answered[1:]:
@@ -154,7 +158,8 @@ class PredictionView(View):
         self.field.setPlaceholderText(tr(self.model.task.prefix_hint) if self.model else "")
         self.field.viewport().update()  # Qt does not repaint for a new placeholder
         self.session.predicting.cancel(self)
-        self.suggestion, self._answered = None, ()
+        self.suggestion = None
+        self._answered = ()
         self._typed()
 
     def _on_option(self, name: str) -> None:
@@ -166,7 +171,8 @@ class PredictionView(View):
             self._renew_influence()
 
     def _typed(self) -> None:
-        self.bars.highlighted, self.bars.full_scale = 0, 0.0
+        self.bars.highlighted = 0
+        self.bars.full_scale = 0.0
         self.session.inspection.set_prefix(self.field.toPlainText())
         self.inspect.setEnabled(bool(self._options.prefix.strip()))
         self._predict()
@@ -183,7 +189,8 @@ class PredictionView(View):
 
     def _question(self, frame: Frame) -> tuple[Frame, str, int]:
         text = self._options.prefix
-        text *= bool(text.strip() or frame.model.corpus.answers is None)
+        if not text.strip() and Has.ONE_VOCABULARY not in frame.model.has:
+            text = ""  # blank text can be continued, but it has no answer
         return frame, text, 0 if text else self.inspection.selected
 
     @staticmethod
@@ -193,14 +200,17 @@ class PredictionView(View):
         return suggest_at(frame.model, frame.passage, frame.record, t, MOST_CANDIDATES)
 
     def _predict(self) -> None:
-        frame, snapshot = self.inspection.frame, self.session.shown
+        frame = self.inspection.frame
+        snapshot = self.session.shown
         if frame is None or snapshot is None or frame.model.corpus is not snapshot.corpus:
             return
-        model, question, with_trigram = frame.model, self._question(frame), self._options.trigram
+        model = frame.model
+        question = self._question(frame)
+        with_trigram = self._options.trigram
 
         def work(progress: Progress) -> _Answer:
             found = self._suggest(*question)
-            if not (with_trigram and model.corpus.has_text) or model.corpus.answers:
+            if not (with_trigram and Has.CORPUS | Has.ONE_VOCABULARY in model.has):
                 return found, ()
             ids = model.input_ids(list(found.prediction.tokens))
             guesses = trigram_of(model.corpus).distribution(ids)
@@ -226,7 +236,8 @@ class PredictionView(View):
         rival = typed if typed in model.outputs else typed.strip()
 
         def work(progress: Progress) -> Influence | None:
-            tokens, reach = found.prediction.tokens, affordable_reach(model)
+            tokens = found.prediction.tokens
+            reach = affordable_reach(model)
             try:
                 nats = influence_on(model, tokens, token, rival or None, progress, reach)
             except RnnvizError:  # such as a rival that is only half typed
@@ -246,14 +257,18 @@ class PredictionView(View):
         return candidates[min(self.bars.highlighted, len(candidates) - 1)].token
 
     def _show(self, frame: Frame, question: tuple[object, ...], answer: _Answer) -> None:
-        (suggestion, trigram), model = answer, frame.model
-        read, self._read = self._read, _tokens_read(model, suggestion)
+        (suggestion, trigram) = answer
+        model = frame.model
+        read = self._read
+        self._read = _tokens_read(model, suggestion)
         if question[1:] != self._answered[1:] or read != self._read:
-            self.tokens.influence, self.bars.full_scale = None, 0.0
+            self.tokens.influence = None
+            self.bars.full_scale = 0.0
             self._influence_due = time.monotonic() + _INFLUENCE_EVERY
             if self.session.running:
                 self._lull.start()
-        self._answered, self._trigram = question, trigram
+        self._answered = question
+        self._trigram = trigram
         self.suggestion = self.tokens.suggestion = suggestion
         self.tokens.lead = (model.boundary,) * model.task.lead
         self.bars.whole_texts = Has.DECODER in model.has and bool(suggestion.text)
@@ -265,8 +280,8 @@ class PredictionView(View):
         if self.tokens.influence is None and suggestion.prediction.predictions:
             self.rather_than.show_question(self._highlighted(suggestion))
         share = percent(suggestion.prediction.unknown_probability, 1)
-        if model.corpus.answers:
-            note = tr("red: not in the vocabulary") * bool(suggestion.prediction.unknown)
+        if Has.ONE_VOCABULARY not in model.has:
+            note = tr("red: not in the vocabulary") if suggestion.prediction.unknown else ""
         elif suggestion.partial:
             note = tr("words that begin with “{start}”", start=suggestion.partial[:20])
         elif suggestion.prediction.unknown:
@@ -317,8 +332,10 @@ class PredictionView(View):
     def _continue(self) -> None:
         if (frame := self.inspection.frame) is None or not self.bars.acceptable:
             return
-        typed, rng = self.field.toPlainText(), self._rng
-        model, temperature = frame.model, self._options.temperature
+        typed = self.field.toPlainText()
+        rng = self._rng
+        model = frame.model
+        temperature = self._options.temperature
         text = typed
         if not typed and self.suggestion is not None:  # from the step that the bars are for
             text = model.tokenizer.join(self.suggestion.prediction.tokens)

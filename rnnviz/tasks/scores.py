@@ -1,0 +1,49 @@
+"""What passes between a task and the code that scores a network on its held-out data."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.batch import Batch
+from rnnviz.model.weights import Weights
+
+QUICK_TOKENS = 24_000  # about how many the learning curve scores
+ROWS_AT_ONCE = 2048
+
+
+class Marked(NamedTuple):
+    """A batch with its results, each shaped like its targets."""
+
+    batch: Batch
+    scored: Flags
+    loss: Floats
+    guesses: Ints
+    right: Flags
+
+    @property
+    def all_right(self) -> Flags:
+        """For each sequence, whether every guess in it is right."""
+        return np.asarray((self.right | ~self.scored).all(axis=0))
+
+
+Scorer = Callable[[Weights, Sequence[Marked]], dict[str, float]]
+
+
+class HeldOut(Protocol):
+    """Whatever can be scored."""
+
+    @property
+    def unknown(self) -> int:
+        """The output that never counts as right."""
+
+    @property
+    def tokens(self) -> int: ...
+
+    @property
+    def scorer(self) -> Scorer | None:
+        """Works out the task's own scores, if it has any beside the loss and the accuracy."""
+
+    def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]:
+        """Within a group, each batch goes on from the state that the one before ended in."""
