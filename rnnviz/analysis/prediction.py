@@ -37,7 +37,6 @@ class Prediction:
     unknown_probability: float
     probabilities: Floats  # of every output, in its order
     tags: tuple[str, ...] = ()  # a tagger's, for each token
-    may_be_unknown: bool = False  # whether <unk> competes with the predictions
 
     def __repr__(self) -> str:
         best = ", ".join(f"{c.token!r} {c.probability:.1%}" for c in self.predictions[:5])
@@ -72,7 +71,7 @@ def predict(model: Model, prefix: str, top: int = 10) -> Prediction:
     found = replace(_predict(model, guess.z, tokens, top), tags=guess.tags)
     if guess.texts:
         texts = tuple(Candidate(*text) for text in guess.texts)
-        return replace(found, predictions=texts, may_be_unknown=False)
+        return replace(found, predictions=texts)
     return found
 
 
@@ -213,7 +212,6 @@ def _predict(
         predictions=top_candidates(model, probabilities, top, among),
         unknown_probability=float(probabilities[unknown]) if unknown >= 0 else 0.0,
         probabilities=probabilities,
-        may_be_unknown=unknown != ABSENT,
     )
 
 

@@ -8,6 +8,7 @@ from rnnviz.api import load
 from rnnviz.cli import options, output
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
+from rnnviz.tasks.registry import TASKS
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -53,12 +54,12 @@ def run(arguments: Namespace) -> None:
             )
         )
     rows = [(output.visible(c.token), f"{c.probability:7.2%}") for c in result.predictions]
+    unknown_name = TASKS[saved.settings["task"]].unknown_name
+    if unknown_name:
+        rows.append((tr(unknown_name), f"{result.unknown_probability:7.2%}"))
     if result.tags:
-        rows = list(
-            zip(map(output.visible, result.tokens), map(output.visible, result.tags), strict=True)
-        )
-    elif result.may_be_unknown:
-        rows.append((tr("(any unknown token)"), f"{result.unknown_probability:7.2%}"))
+        tagged = zip(result.tokens, result.tags, strict=True)
+        rows = [(output.visible(token), output.visible(tag)) for token, tag in tagged]
     output.show_table(rows)
     if "influence" in found:
         output.show("\n" + _influence_heading(arguments.influence, arguments.rather_than))

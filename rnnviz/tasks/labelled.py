@@ -28,8 +28,9 @@ from rnnviz.tasks.task import Guess, Network, Task, require_tokens
 from rnnviz.text import labelled
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices, Rows, stream, tokens_of
-from rnnviz.text.labelled import Cutter, Entry, Example
+from rnnviz.text.labelled import Cutter, Entry, Example, Split
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS, require_short
+from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, Ids, Vocabulary
@@ -117,27 +118,55 @@ class Labelled(Task):
         if "vocab" in unchosen:
             options = replace(options, vocab=_ROOMY_VOCABULARY)
 
+        data = cls._split(document, pairs, cutter, options, progress)
+        texts = (text for text, _ in data.train)
+        vocabulary = labelled.commonest_tokens(texts, cutter.texts, options.vocab)
+        outputs = cls.output_vocabulary(data.train, data.valid, cutter.answers, options.vocab)
+        document.notices += cls.output_notices(outputs)
+        corpus = data.corpus(cls.name, cutter, vocabulary, outputs)
+        picked = dict(vars(options).items() - vars(given).items())
+        corpus = replace(corpus, report=replace(corpus.report, picked=picked))
+        progress(1.0)
+        return cls(corpus)._with_sentence(source, data)
+
+    def with_data(self, source: Source, options: TextOptions, progress: Progress) -> Corpus:
+        old = self.corpus
+        options = replace(options, task=self.name)
+        document, pairs = labelled.read_pairs(source, options, self.answer_form, progress)
+        cutter = self._cutter(old.tokenizer, old.output_tokenizer)
+        data = self._split(document, pairs, cutter, options, progress)
+        labelled.require_known_labels([*data.train, *data.valid], old.outputs, document.name)
+        corpus = data.corpus(self.name, cutter, old.vocabulary, old.outputs)
+        progress(1.0)
+        return type(self)(corpus)._with_sentence(source, data)
+
+    @classmethod
+    def _split(
+        cls,
+        document: Document,
+        pairs: list[tuple[Entry, Entry]],
+        cutter: Cutter,
+        options: TextOptions,
+        progress: Progress,
+    ) -> Split:
+        """Cuts the examples into tokens, checks them, and decides which are held out."""
         examples = cutter.cut(pairs, document, part_of(progress, 0.3, 0.9))
         labelled.require_enough(examples, document.name)
         cls.check_examples(examples, document.name)
-        if options.valid:
-            waiting = part_of(progress, 0.9, 0.9)
-            other, pairs = labelled.read_pairs(options.valid, options, cls.answer_form, waiting)
-            train = examples
-            valid = cutter.cut(pairs, other, waiting)
-            document.notices += other.notices
-        else:
+        if not options.valid:
             train, valid = labelled.hold_out(examples, cls.stratum, options.seed, document.name)
+            return Split(document, examples, train, valid)
+        waiting = part_of(progress, 0.9, 0.9)
+        other, pairs = labelled.read_pairs(options.valid, options, cls.answer_form, waiting)
+        valid = cutter.cut(pairs, other, waiting)
+        document.notices += other.notices
+        return Split(document, examples, examples, valid)
 
-        outputs = cls.output_vocabulary(train, valid, cutter.answers, options.vocab)
-        document.notices += cls.output_notices(outputs)
-        corpus = labelled.corpus_of(document, examples, train, valid, cutter, outputs, options)
+    def _with_sentence(self, source: Source, data: Split) -> Corpus:
         sentence = labelled.own_sentence(source)
         if not sentence:
-            sentence = cls(corpus).written(*labelled.handy_example(valid, corpus))
-        picked = dict(vars(options).items() - vars(given).items())
-        progress(1.0)
-        return replace(corpus, sentence=sentence, report=replace(corpus.report, picked=picked))
+            sentence = self.written(*labelled.handy_example(data.valid, self.corpus))
+        return replace(self.corpus, sentence=sentence)
 
     @classmethod
     def _cutter(cls, texts: Tokenizer, answers: Tokenizer) -> Cutter:
@@ -249,7 +278,7 @@ class Labelled(Task):
         """Every output that is scored. The end of an answer is one, if the outputs have it."""
         ids = examples.answers.ids[1:]
         ids = np.where(ids == END, self.corpus.outputs.boundary, ids)
-        return ids[ids != ABSENT]
+        return np.asarray(ids[ids != ABSENT])
 
     # From typed text to a passage, and back
 
@@ -294,7 +323,8 @@ class Labelled(Task):
     def _passage(self, tokens: Sequence[str], answer_ids: Ids) -> Passage:
         boundary = self.corpus.vocabulary.boundary
         first = np.array([1])
-        texts = Rows(stream([self.encode(tokens)], boundary), first, np.array([len(tokens)]))
+        ids = self.encode(tokens).astype(np.int32)
+        texts = Rows(stream([ids], boundary), first, np.array([len(tokens)]))
         answers = Rows(stream([answer_ids], END), first, np.array([len(answer_ids)]))
         passage = Passage.of(self.batch(Examples(texts, answers), np.array([0])), self.corpus)
         # Show the tokens as they were typed, even the unknown ones.

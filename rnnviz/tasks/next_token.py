@@ -27,6 +27,7 @@ class NextToken(Task):
     lead = 1
     title = translatable("next token")
     prefix_hint = translatable("Type here; Tab accepts a guess")
+    unknown_name = translatable("(any unknown token)")
 
     # The data
 
@@ -35,6 +36,9 @@ class NextToken(Task):
         cls, source: Source, options: TextOptions, progress: Progress, unchosen: Collection[str]
     ) -> Corpus:
         return load_corpus(source, options, progress, unchosen)
+
+    def with_data(self, source: Source, options: TextOptions, progress: Progress) -> Corpus:
+        return load_corpus(source, options, progress, vocabulary=self.corpus.vocabulary)
 
     def with_held_out(self, source: Source, options: TextOptions) -> Corpus:
         corpus = self.corpus
@@ -50,8 +54,6 @@ class NextToken(Task):
 
     def corpus_summary(self) -> str:
         corpus = self.corpus
-        if not corpus.has_text:
-            return tr("No text; a vocabulary of\u00a0{size:,}", size=len(corpus.vocabulary))
         return tr(
             "{tokens:,} tokens, a vocabulary of\u00a0{size:,}, {unknown:.1%}\u00a0unknown",
             tokens=corpus.report.tokens,

@@ -27,6 +27,11 @@ for built_in in BUILT_IN_TASKS:
     register(built_in)
 
 
+def has_answers(name: str) -> bool:
+    """Whether this names a task in which each text comes with an answer."""
+    return name in TASKS and TASKS[name].answer_form is not None
+
+
 def task_of(corpus: Corpus) -> Task:
     """Recall has no name of its own: it is the next token, on sequences that are made afresh."""
     if corpus.lag is not None:

@@ -41,7 +41,7 @@ class Network(Protocol):
 class Guess:
     """A network's answer to a text."""
 
-    z: Floats  # the head's input at the step that answers
+    z: Floats  # the logits at the step that answers
     tags: tuple[str, ...] = ()  # the best output for each token, if each has one
     texts: tuple[tuple[str, float], ...] = ()  # answers of several tokens, with their probabilities
 
@@ -66,6 +66,7 @@ class Task(ABC):
     title: ClassVar[str]
     offer: ClassVar[str] = ""  # what the preview says of a file that suits this task
     prefix_hint: ClassVar[str]
+    unknown_name: ClassVar[str] = ""  # for the chance of <unk>, if `rnnviz predict` lists it
     target_name: ClassVar[str] = translatable("next y<sub>t</sub>")
     prediction_title: ClassVar[str] = translatable("Predict the next word")
 
@@ -80,6 +81,10 @@ class Task(ABC):
         cls, source: Source, options: TextOptions, progress: Progress, unchosen: Collection[str]
     ) -> Corpus:
         """Options that are `unchosen` may be changed to suit the data."""
+
+    @abstractmethod
+    def with_data(self, source: Source, options: TextOptions, progress: Progress) -> Corpus:
+        """Like `read`, but keeps this corpus's tokens and outputs, for an imported model."""
 
     @abstractmethod
     def with_held_out(self, source: Source, options: TextOptions) -> Corpus:

@@ -139,6 +139,17 @@ def require_classes(examples: list[Example], name: str) -> None:
         )
 
 
+def require_known_labels(examples: list[Example], outputs: Vocabulary, name: str) -> None:
+    strange = {label for _, answer in examples for label in answer if label not in outputs}
+    if strange and outputs.unknown == ABSENT:
+        raise RnnvizError(
+            "“{name}” has the label “{label}”, which the model never learnt. It knows: {labels}.",
+            name=name,
+            label=min(strange)[:40],
+            labels=", ".join(outputs.tokens[:20]),
+        )
+
+
 def hold_out(
     examples: list[Example], stratum: Callable[[tuple[str, ...]], Hashable], seed: int, name: str
 ) -> tuple[list[Example], list[Example]]:
@@ -180,25 +191,24 @@ def label_set(examples: list[Example]) -> Vocabulary:
     return Vocabulary(tuple(labels), ABSENT, ABSENT)
 
 
-def corpus_of(
-    document: Document,
-    examples: list[Example],
-    train: list[Example],
-    valid: list[Example],
-    cutter: Cutter,
-    outputs: Vocabulary,
-    options: TextOptions,
-) -> Corpus:
-    """`examples` are in the source's own order, for the preview. It has no sentence yet."""
-    vocabulary = commonest_tokens((text for text, _ in train), cutter.texts, options.vocab)
-    train_ids, train_answers = _encode(train, vocabulary, outputs)
-    valid_ids, valid_answers = _encode(valid, vocabulary, outputs)
-    unknown = np.concatenate((train_ids, valid_ids[1:])) == vocabulary.unknown
-    report = _report(document, examples, cutter.texts, unknown)
-    answers = Answers(options.task, outputs, cutter.answers, train_answers, valid_answers)
-    return Corpus(
-        document.name, cutter.texts, vocabulary, train_ids, valid_ids, "", report, answers=answers
-    )
+@dataclass(frozen=True)
+class Split:
+    """A source's examples, divided into those to train on and those to hold out."""
+
+    document: Document
+    examples: list[Example]  # in the source's own order, for the preview
+    train: list[Example]
+    valid: list[Example]
+
+    def corpus(self, task: str, cutter: Cutter, inputs: Vocabulary, outputs: Vocabulary) -> Corpus:
+        """The examples as ids. It has no sentence to inspect yet."""
+        train, train_answers = _encode(self.train, inputs, outputs)
+        valid, valid_answers = _encode(self.valid, inputs, outputs)
+        unknown = np.concatenate((train, valid[1:])) == inputs.unknown
+        report = _report(self.document, self.examples, cutter.texts, unknown)
+        answers = Answers(task, outputs, cutter.answers, train_answers, valid_answers)
+        name = self.document.name
+        return Corpus(name, cutter.texts, inputs, train, valid, "", report, answers=answers)
 
 
 def own_sentence(source: Source) -> str:
@@ -222,14 +232,7 @@ def handy_example(examples: list[Example], corpus: Corpus) -> tuple[list[str], l
 def with_held_out(corpus: Corpus, examples: list[Example], document: Document) -> Corpus:
     """The corpus with these examples as its held-out part, and the report about their source."""
     assert corpus.answers is not None
-    strange = {label for _, answer in examples for label in answer if label not in corpus.outputs}
-    if strange and corpus.outputs.unknown == ABSENT:
-        raise RnnvizError(
-            "“{name}” has the label “{label}”, which the model never learnt. It knows: {labels}.",
-            name=document.name,
-            label=min(strange)[:40],
-            labels=", ".join(corpus.outputs.tokens[:20]),
-        )
+    require_known_labels(examples, corpus.outputs, document.name)
     ids, answer_ids = _encode(examples, corpus.vocabulary, corpus.outputs)
     report = _report(document, examples, corpus.tokenizer, ids == corpus.vocabulary.unknown)
     answers = replace(corpus.answers, valid=answer_ids)

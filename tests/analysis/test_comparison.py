@@ -78,6 +78,6 @@ def test_a_typed_label_is_not_read_as_part_of_the_text():
     rows = [f"word{i % 7} a b word{i % 11},{'ab'[i % 2]}" for i in range(100)]
     table = "\n".join(["text,label", *rows])
     models = [small_model(3, text=table, task="classify", tokens=kind) for kind in ("word", "char")]
-    with_label = score_text(models, "word1 word2 → a", "", 2)[1]
-    without = score_text(models, "word1 word2", "", 2)[1]
+    with_label = comparison.score_text(models, "word1 word2 → a", "", 2)[1]
+    without = comparison.score_text(models, "word1 word2", "", 2)[1]
     assert with_label.step is None and with_label.guesses == without.guesses

@@ -10,9 +10,13 @@ import pytest
 import rnnviz
 from rnnviz.cli.main import main
 from rnnviz.model.batch import Batch
+from rnnviz.progress import no_progress
 from rnnviz.tasks import registry
 from rnnviz.tasks.labelled import Labelled
+from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
+from rnnviz.text.sources import PastedText
+from rnnviz.training.recipe import read_corpus
 
 PACKAGE = Path(rnnviz.__file__).parent
 CLASSES = {"Labelled", "Recall", *(task.__name__ for task in registry.BUILT_IN_TASKS)}
@@ -116,3 +120,14 @@ def test_a_new_task_reaches_the_command_line(early, tmp_path, capsys):
     assert "a coin" in capsys.readouterr().out
     assert main(["predict", saved, "blue thing", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["predictions"][0]["token"] == "cold"
+
+
+def test_other_data_is_read_in_the_tokens_that_a_model_already_has():
+    corpus = read_corpus(PastedText(TABLE), {"task": "classify"})
+    table = TABLE.replace("thing", "stuff")
+    other = registry.task_of(corpus).with_data(PastedText(table), TextOptions(), no_progress)
+    assert (other.vocabulary, other.outputs) == (corpus.vocabulary, corpus.outputs)
+    assert other.example_count == 80 and "<unk> number" in other.sentence
+    with pytest.raises(rnnviz.RnnvizError, match="“hot”, which the model never learnt"):
+        renamed = PastedText(TABLE.replace("warm", "hot"))
+        registry.task_of(corpus).with_data(renamed, TextOptions(), no_progress)

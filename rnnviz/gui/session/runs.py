@@ -241,9 +241,8 @@ class Runs(QObject):
         corpus = run.snapshot.corpus
 
         def build(progress: Progress) -> Built:
-            reread = SPECS[name].group == "text" or (
-                name == "seed" and task_of(corpus).split_by_seed
-            )
+            splits_again = name == "seed" and task_of(corpus).split_by_seed
+            reread = SPECS[name].group == "text" or splits_again
             if reread and run.source is not None:
                 return build_run(run.source, choices, progress)
             vectors = run.trainer.vectors

@@ -105,7 +105,11 @@ class SettingsPanel(QWidget):
             self._labels[name].setVisible(applies)
         if not self.corpus.view().isVisible():
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
-        self.summary.setText(shown.model.task.corpus_summary())
+        if corpus.has_text:
+            summary = shown.model.task.corpus_summary()
+        else:
+            summary = tr("No text; a vocabulary of\u00a0{size:,}", size=len(corpus.vocabulary))
+        self.summary.setText(summary)
 
     def _preset_list(self) -> Choice:
         def choose(index: int) -> None:

@@ -19,14 +19,18 @@ def choose_sentence(ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary) -> s
     spans = [ids[start + 1 : end] for start, end in pairwise(edges) if end > start + 1]
 
     def misfit(span: Ids) -> float:
-        return max(0, shortest - len(span)) / 2 + (len(span) > longest) * 3
+        if len(span) > longest:
+            return 3
+        return max(0, shortest - len(span)) / 2
 
     def faults(span: Ids) -> float:
         tokens = vocabulary.decode(span[:longest])
         marks = sum(not token[0].isalpha() and token != " " for token in tokens[:-1])
         unknown = int(np.count_nonzero(span[:longest] == vocabulary.unknown))
-        mid_sentence = tokenizer.kind == "char" and not tokens[0].isupper()
-        return misfit(span) + 4 * unknown + marks / 2 + mid_sentence
+        total = misfit(span) + 4 * unknown + marks / 2
+        if tokenizer.kind == "char" and not tokens[0].isupper():  # it starts in mid-sentence
+            total += 1
+        return total
 
     if not spans:
         return ""

@@ -91,7 +91,7 @@ class Tokenizer:
             return "".join(gap * len([*run]) if gap else line.join(run) for gap, run in runs)
         if self.kind == "char":
             return "".join(REPLACEMENT if token == UNKNOWN else token for token in tokens)
-        spaces = gaps(tokens) if self.kind == "word" else iter(["", *" " * len(tokens)])
+        spaces = gaps(tokens) if self.kind == "word" else iter([""] + [" "] * len(tokens))
         parts = []
         sentence: list[str] = []
         quoted = False
@@ -101,11 +101,14 @@ class Tokenizer:
             gap = next(spaces)
             if sentence and tokens[index - 1] == BOUNDARY:
                 ending = "".join(sentence[-4:]).lstrip()
-                opened_earlier = quoted != (ending.count('"') % 2 == 1)
-                gap = self._sentence_gap('"' * opened_earlier + ending, token)
-                quoted &= "\n" not in gap
+                if quoted != (ending.count('"') % 2 == 1):  # a quotation opened earlier
+                    ending = '"' + ending
+                gap = self._sentence_gap(ending, token)
+                if "\n" in gap:
+                    quoted = False
                 sentence = []
-            quoted ^= token == '"'
+            if token == '"':
+                quoted = not quoted
             sentence.append(gap + token)
             parts.append(gap + token)
         if parts and tokens[0] == BOUNDARY:
