@@ -4,7 +4,7 @@ from rnnviz.i18n import Message
 
 
 class RnnvizError(Exception):
-    """A problem that the user can mend. Its text names the cause."""
+    """A problem that the user can fix. Its text names the cause."""
 
     def __init__(self, text: str, /, **values: object) -> None:
         super().__init__(Message(text, **values))

@@ -26,8 +26,8 @@ def language() -> str:
 
 
 def system_language() -> str:
-    """For the commands. Unix terminals name it in the environment, and Windows has to be asked."""
-    code = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    """The commands' language. Unix names it in the environment, and Windows has a call for it."""
+    code = os.getenv("LC_ALL") or os.getenv("LC_MESSAGES") or os.getenv("LANG") or ""
     if sys.platform == "win32" and not code:
         import ctypes
         import locale

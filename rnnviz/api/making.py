@@ -73,7 +73,8 @@ def import_model(
         trainer, notices, sentence = open_model(model, vocabulary, tokens, boundary, cell, corpus)
     run = object.__new__(Run)
     run._outputs = Outputs(model, vocabulary, source)
-    run._state, run._notices = trainer.state(sentence), announce(notices)
+    run._state = trainer.state(sentence)
+    run._notices = announce(notices)
     return run
 
 

@@ -39,8 +39,13 @@ class Curve:
 
 def curve_of(curves: Curves) -> Curve:
     updates, loss, accuracy = np.array(curves.evaluations).T
-    training = curves.column("update").astype(np.int64), curves.column("loss").copy()
-    return Curve(*training, updates.astype(np.int64), loss, accuracy)
+    return Curve(
+        updates=curves.column("update").astype(np.int64),
+        train_loss=curves.column("loss").copy(),
+        valid_updates=updates.astype(np.int64),
+        valid_loss=loss,
+        valid_accuracy=accuracy,
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -100,12 +100,12 @@ class Run:
 
     @property
     def summary(self) -> Summary | None:
-        """Of the last training since this object was made, if that ran to its end."""
+        """The result of the last training. None after `load`, or if training was cut short."""
         return self._summary
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What the last training had to say about the text, the vectors or the batch."""
+        """The last training's remarks about the text, the vectors or the batch."""
         return self._notices
 
     def train(
@@ -118,9 +118,10 @@ class Run:
         progress: bool | None = None,
         **settings: Any,
     ) -> Summary:
-        """Trains on, with any settings that can change in mid-run.
+        """Continues training. It takes any settings that can change in mid-run.
 
-        After Ctrl-C the run has its last whole update, and after divergence its last good weights.
+        After Ctrl-C the run keeps its last finished update. After divergence it goes back to its
+        last good weights.
         """
         length = Length(steps, epochs, seconds)
         with threads_restored():
@@ -152,7 +153,7 @@ class Run:
     ) -> NDArray[np.float64]:
         """For each token of the prefix: by how many nats swapping it makes `token` less likely.
 
-        With `rather_than`, it is the log odds of `token` against that one that are measured.
+        With `rather_than`, it measures the log odds of `token` against that token.
         """
         model = self._model(best).with_layer(layer).silencing(silence)
         found = influence_on(model, model.split(prefix), token, rather_than)
@@ -170,9 +171,10 @@ class Run:
     ) -> Ranking:
         """Ranks the units by one of three things.
 
-        How well each tells being `between` two tokens, or the `position` in the line; or the
-        `effect` of silencing it on (prefix, token). A translator's units are its decoder's, unless
-        `encoder` is set.
+        `between` ranks by how well a unit tells whether the text is between two tokens, and
+        `position` by how well it tracks the position in the line. `effect` is (prefix, token),
+        and ranks by how much silencing a unit harms that prediction.
+        The units of a translator are those of its decoder, unless `encoder` is set.
         """
         if [between is not None, position, effect is not None].count(True) != 1:
             raise RnnvizError("Give just one of between, position and effect.")
@@ -271,13 +273,14 @@ class Run:
         )
         with threads_restored():
             if out is not None:
-                require_suffix(path := Path(out))
+                path = Path(out)
+                require_suffix(path)
                 kind = FIGURE_KINDS[path.suffix.lower()]
                 self._outputs.write(path, kind, partial(save_figure, self._state, request))
             return Picture(*png_of(self._state, request))
 
     def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:
-        """Copies of U, W, V, and any biases and vectors."""
+        """Copies of every parameter, by name: U, W, V, the biases and so on."""
         return _copies(self._model(best).stored)
 
     @takes_text
@@ -300,12 +303,15 @@ class Run:
         return Model.of(self._state, best)
 
     def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
-        self._summary, self._notices = None, announce(opened.notices)
+        self._summary = None
+        self._notices = announce(opened.notices)
         if moments:
             opened.trainer.keep_moments()
         period = TrainingPeriod(opened.trainer, length)
         bar: AbstractContextManager[Progress] = nullcontext(no_progress)
-        if is_watched() if shown is None else shown:
+        if shown is None:
+            shown = is_watched()
+        if shown:
             bar = progress_bar(period.status, bool(length))
 
         def report(share: float) -> None:

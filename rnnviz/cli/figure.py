@@ -14,8 +14,8 @@ from rnnviz.storage.run_file import load_run
 
 def declare(parser: ArgumentParser) -> None:
     parser.epilog = (
-        "A .gif goes through the step-through for the view walk, and otherwise through a run that\n"
-        "was trained with --moments.\n\n"
+        "A .gif of the view walk plays the step-through. A .gif of any other view shows training,\n"
+        "and needs a run that was saved with --moments.\n\n"
         'example: rnnviz figure book.rnnviz "the time machine" --view rows --out a.pdf'
     )
     options.add_run(parser)
@@ -33,12 +33,15 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    require_suffix(out := Path(arguments.out))
+    out = Path(arguments.out)
+    require_suffix(out)
+    kind = FIGURE_KINDS[out.suffix.lower()]
     outputs = options.outputs_of(arguments, arguments.run, *arguments.compare)
-    outputs.check(arguments.out, kind := FIGURE_KINDS[out.suffix.lower()])
+    outputs.check(arguments.out, kind)
     files = [arguments.run, *arguments.compare]
     names = [Path(file).stem for file in files]
-    names = names if len({*names}) == len(names) else files
+    if len(set(names)) < len(names):  # only their folders tell them apart
+        names = files
     state = load_run(arguments.run)
     request = Request(
         arguments.view,

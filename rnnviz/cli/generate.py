@@ -35,7 +35,8 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     saved = load(arguments.run)
     names = ("length", "count", "temperature", "top_k", "seed", "beam", "best")
-    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    values = vars(arguments)
+    given = {name: values[name] for name in names if values[name] is not None}
     if arguments.count is None:
         result: dict[str, Any] = {"text": saved.generate(arguments.prefix, **given)}
     else:

@@ -32,7 +32,9 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    model, vocabulary, text = arguments.model, arguments.vocabulary, arguments.text
+    model = arguments.model
+    vocabulary = arguments.vocabulary
+    text = arguments.text
     outputs = options.outputs_of(arguments, model, vocabulary, text)
     outputs.check(arguments.out, RUN)
     with reading_bar() as progress:

@@ -11,7 +11,9 @@ from rnnviz.cli.parser import COMMANDS, Parser, UsageError
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import set_language, system_language, tr
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
+# The exit statuses that a shell reports for these signals.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
 def without_console() -> int:
@@ -51,7 +53,8 @@ def _dispatch(words: list[str]) -> int:
     else:
         name = "window"
         parser = Parser("rnnviz", "Watch a recurrent network learn, in a window.")
-    command = import_module(f"rnnviz.cli.{name}" + "_" * iskeyword(name))
+    module = f"{name}_" if iskeyword(name) else name
+    command = import_module(f"rnnviz.cli.{module}")
     command.declare(parser)
     try:
         arguments = parser.parse(words)

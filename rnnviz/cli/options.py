@@ -1,4 +1,4 @@
-"""The options that several commands share. Those for settings derive from their one table."""
+"""The options that several commands share. The settings' options are made from SPECS."""
 
 import argparse
 from collections.abc import Iterable

@@ -33,7 +33,7 @@ def show_json(result: Mapping[str, Any]) -> None:
 
 
 def scores(result: object, without: str = "") -> dict[str, Any]:
-    """A result's fields, less those that do not apply to its task or its source."""
+    """A result's fields, without those that do not apply to its task or its source."""
     return {
         name: value
         for name, value in vars(result).items()
@@ -45,8 +45,7 @@ def show_table(rows: Iterable[Sequence[object]]) -> None:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (cell + " " * (w - _width(cell)) for cell, w in zip(row, widths, strict=True))
-        show("  ".join(padded).rstrip())
+        show("  ".join(map(_padded, row, widths)).rstrip())
 
 
 def percent(share: float) -> str:
@@ -54,8 +53,14 @@ def percent(share: float) -> str:
 
 
 def visible(token: str) -> str:
-    """Spaces and control characters in quotes, so that they show and do nothing."""
+    """Quotes spaces and control characters, so that they show and cannot affect the terminal."""
     return token if token.isprintable() and token.strip() else repr(token)
+
+
+def _padded(text: str, width: int) -> str:
+    """Like `ljust`, except that a Chinese character takes two columns."""
+    spaces = width - _width(text)
+    return text.ljust(len(text) + spaces)
 
 
 def _width(text: str) -> int:

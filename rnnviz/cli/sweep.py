@@ -29,7 +29,7 @@ def declare(parser: ArgumentParser) -> None:
     options.add_source(parser, "a saved run (for its text and settings), ")
     add = parser.add_argument
     add("--vary", required=True, metavar="NAME", help=f"one of: {', '.join(VARIABLE)}")
-    add("--values", required=True, metavar="A,B,C", help="its values; off is one for truncate")
+    add("--values", required=True, metavar="A,B,C", help="its values, such as 0,2,off for truncate")
     add("--seeds", type=int, default=3, metavar="N", help="runs for each value (default: 3)")
     add("--steps", type=int, metavar="N", help=f"updates a run (default: the preset's or {_STEPS})")
     add("--csv", metavar="FILE", help="write one row for each run")
@@ -81,7 +81,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _plan(arguments: Namespace, progress: Progress) -> Sweep:
-    source, name = arguments.source, arguments.vary.replace("-", "_")
+    source = arguments.source
+    name = arguments.vary.replace("-", "_")
     chosen = options.chosen_settings(arguments)
     choices, length = with_preset(arguments.preset, chosen, Length(arguments.steps))
     steps = _STEPS if length.steps is None else length.steps
@@ -90,19 +91,22 @@ def _plan(arguments: Namespace, progress: Progress) -> Sweep:
     if is_run(source):
         state = load_run(source)
         resume(state, _text_only(choices))  # refuses any that differ from the run's
-        corpus, base, vectors = state.corpus, state.settings, state.vectors
+        corpus = state.corpus
+        base = state.settings
+        vectors = state.vectors
         choices = asdict(base) | dict(choices)
     else:
-        seed = {
-            name: choices[name] for name in choices.keys() & {"seed"}
-        }  # it picks held-out examples
-        corpus = read_corpus(source, {**_text_only(choices), **seed}, progress)
-        base, vectors = text_settings(source, _text_only(choices)), None
+        for_reading = dict(_text_only(choices))
+        if "seed" in choices:  # it picks the held-out examples
+            for_reading["seed"] = choices["seed"]
+        corpus = read_corpus(source, for_reading, progress)
+        base = text_settings(source, _text_only(choices))
+        vectors = None
     return Sweep(corpus, base, choices, name, values, arguments.seeds, steps, vectors, progress)
 
 
 def _value(name: str, word: str) -> object:
-    """Lets on and off stand for what they do in the results."""
+    """Reads “on” and “off”, which is how the results show these values."""
     spec = SPECS.get(name)
     if spec and spec.kind is bool:
         return {"on": True, "off": False}.get(word, word)

@@ -47,7 +47,7 @@ def write_bytes(data: bytes, path: str | Path) -> None:
 
 
 def patiently(action: Callable[[], object]) -> None:
-    """On Windows, a virus scanner or an indexer may hold a new file for a moment."""
+    """Retries, because on Windows a virus scanner or an indexer may briefly hold a new file."""
     for wait in _RETRY_SECONDS:
         with contextlib.suppress(PermissionError):
             action()
@@ -63,7 +63,8 @@ def require_writable(path: str | Path) -> None:
         if not is_stream(Path(path)):
             with _draft(target):
                 pass
-        if sys.platform == "win32" and not target.exists():  # its limit is on the whole path too
+        # Windows also limits the length of the whole path, so try the real name there.
+        if sys.platform == "win32" and not target.exists():
             target.touch(exist_ok=False)
             patiently(target.unlink)
 
@@ -111,7 +112,7 @@ def is_stream(path: Path) -> bool:
 
 
 def _draft_prefix(target: Path) -> str:
-    """Short however long the target's name is."""
+    """A hash of the target's name, which keeps the draft's name short."""
     return f".{zlib.crc32(os.fsencode(target.name)):08x}-"
 
 

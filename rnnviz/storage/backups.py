@@ -25,7 +25,7 @@ def backup_name(file: Path) -> Path:
 
 @contextlib.contextmanager
 def backed_up(file: Path) -> Iterator[Path]:
-    """For a block that replaces `file`. A new backup is taken away if the file is as it was."""
+    """Backs `file` up before a block replaces it. If nothing changes, a new backup is removed."""
     backup = backup_name(file)
     if backup.exists():
         yield backup

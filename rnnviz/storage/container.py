@@ -1,4 +1,4 @@
-"""The run file's envelope: safetensors, with a format version and a checksum of every byte."""
+"""The run file's container: safetensors, with a format version and a checksum of every byte."""
 
 import hashlib
 import json
@@ -25,18 +25,21 @@ _VERSION = re.compile(rb'"rnnviz_version"\s*:\s*"([0-9]{1,9})"')
 
 
 def write_arrays(arrays: Arrays, path: str | Path) -> None:
-    """Array by array: the library's writer holds the GIL throughout, and the window would stall."""
+    """Writes the format itself, as the library's writer holds the GIL and stalls the window."""
     entries: dict[str, object] = {
         "__metadata__": {"rnnviz_version": str(VERSION), "rnnviz_sha256": _BLANK.decode()}
     }
-    pieces, end = [], 0
-    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):  # to align
+    pieces = []
+    start = 0
+    # With the widest types first, every array is aligned.
+    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):
         array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
         entries[name] = {
             "dtype": f"{array.dtype.kind.upper()}{8 * array.itemsize}",
             "shape": array.shape,
-            "data_offsets": (end, end := end + array.nbytes),
+            "data_offsets": (start, start + array.nbytes),
         }
+        start += array.nbytes
         pieces.append(array.reshape(-1).view(np.uint8).data)
     header = json.dumps(entries, separators=(",", ":")).encode()
     header += b" " * (-len(header) % 8)
@@ -61,7 +64,8 @@ def read_head(path: Path) -> bytes:
 
 def read_arrays(path: Path) -> Arrays:
     data = _read(path)
-    version, checksum = _VERSION.search(data, 0, _HEAD), _CHECKSUM.search(data, 0, _HEAD)
+    version = _VERSION.search(data, 0, _HEAD)
+    checksum = _CHECKSUM.search(data, 0, _HEAD)
     if version and int(version[1]) > VERSION:
         raise too_new(path)
     if not (version and checksum) or checksum[1] != _checksum(data, checksum.start(1)):
@@ -91,7 +95,7 @@ def _cut_short(path: Path) -> RnnvizError:
 
 
 def _read(path: Path) -> bytes:
-    """Judges a file by its head, so that a huge foreign one is refused at once."""
+    """Looks at the first bytes first, so that a huge file of another kind is refused at once."""
     try:
         if not path.is_file():
             raise RnnvizError("There is no run file at {path}.", path=path)
@@ -104,6 +108,7 @@ def _read(path: Path) -> bytes:
         ) from error
     if not head:
         raise RnnvizError("{path} is empty, so it holds no run.", path=path)
+    # A run that ends before its signature still starts with a small length and our opening.
     if not any(head[2:8]) and (_OPENING + b"rnnviz_").startswith(head[8:33]):
         raise _cut_short(path)
     raise RnnvizError(
@@ -122,7 +127,8 @@ def _checksum(data: bytes, at: int) -> bytes:
 def _is_cut_short(data: bytes) -> bool:
     start = 8 + int.from_bytes(data[:8], "little")
     if start > len(data):
-        return b"]}}" not in data  # else the header is whole, and its length is what is wrong
+        # If the header's end is there, the file is whole and its stated length is damaged.
+        return b"]}}" not in data
     try:
         entries = json.loads(data[8:start].decode("utf-8"))
         del entries["__metadata__"]

@@ -12,7 +12,7 @@ from rnnviz.storage.container import has_signature
 class Kind:
     name: Message
     matches: Callable[[bytes], bool]
-    is_text: bool = False  # so it is read with the rest of a folder of texts
+    is_text: bool = False  # whether it would be read as part of a folder of texts
 
 
 def _is_safetensors(head: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""From whatever the user named, a text or a saved run, to a trainer."""
+"""Makes a trainer from the text or the saved run that the user named."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -41,10 +41,11 @@ def open_source(source: Source, choices: Choices, progress: Progress = no_progre
 
 
 def resume(state: RunState, choices: Choices) -> Opened:
-    """A choice that the run already has is no change, so the first command line works again."""
+    """Accepts choices that the run already has, so that its first command can be repeated."""
     wanted = {name: checked(name, value) for name, value in choices.items()}
     saved = without_folders({name: getattr(state.settings, name) for name in wanted})
-    changes = {n: wanted[n] for n, value in without_folders(wanted).items() if value != saved[n]}
+    comparable = without_folders(wanted)
+    changes = {name: wanted[name] for name in wanted if comparable[name] != saved[name]}
     if fixed := [name for name in changes if not SPECS[name].live]:
         raise RnnvizError(
             "This run began with {settings}, which cannot change now. Leave that out, or start a "

@@ -1,7 +1,7 @@
 """The one rule for every file that the user names as an output.
 
-An input, or a file of another kind, is refused. The run that is being continued is replaced, if
-nothing else has changed it. Any other file is replaced only once it has a backup.
+An output is refused if it names an input or a file of another kind. The run that is being continued
+is replaced, if nothing else has changed it. Any other file is backed up before it is replaced.
 """
 
 import contextlib
@@ -25,9 +25,9 @@ class Outputs:
     """Writes the files of one command or one run, and knows which files that has read."""
 
     def __init__(self, *inputs: object) -> None:
-        """Inputs that name no file or folder, such as None or pasted text, are passed over."""
+        """Inputs that name no file or folder, such as None or pasted text, are ignored."""
         self._inputs = [real_path(each) for each in inputs if _exists(each)]
-        # The head of each run file that is ours, as we last saw it. It has a checksum of the rest.
+        # The first bytes of each of our run files when we last saw it. They include its checksum.
         self._heads: dict[Path, bytes] = {}
         self._backups: dict[Path, Path] = {}
 
@@ -70,7 +70,7 @@ class Outputs:
                 )
 
     def write(self, path: str | Path, kind: Kind, save: Callable[[Path], object]) -> Message | None:
-        """`save` must write atomically. Says on standard error, and returns, where a backup is."""
+        """`save` must write atomically. If a backup is made, prints and returns a note of it."""
         self.check(path, kind)
         file = real_path(path)
         changed = self.has_changed(path)
@@ -107,7 +107,7 @@ class Outputs:
             self._heads.pop(file, None)
 
     def _reads(self, file: Path, in_folders: bool) -> bool:
-        """By whatever name or link."""
+        """Whether the file is an input, under any name or link."""
         for source in self._inputs:
             inside = source.rglob("*") if in_folders and source.is_dir() else ()
             if _is_same(file, source) or any(_is_same(file, each) for each in inside):
@@ -132,7 +132,7 @@ def _exists(value: object) -> TypeGuard[str | Path]:
 
 
 def _head(file: Path) -> bytes:
-    """Empty if there is nothing to lose: no file, an empty one, a pipe or a device."""
+    """The file's first bytes. They are empty for a missing or empty file, a pipe or a device."""
     return read_head(file) if file.is_file() else b""
 
 

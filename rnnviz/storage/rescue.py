@@ -1,4 +1,4 @@
-"""Saves that nobody is there to repeat: the last one before an exit, and those on the way."""
+"""Saves a run at intervals while it trains, and once more at the end, with nobody watching."""
 
 import secrets
 import time
@@ -18,11 +18,12 @@ from rnnviz.training.state import RunState
 
 CHECKPOINT_SECONDS = 60.0
 WORTH_KEEPING_SECONDS = 10.0  # of training, for a run that has no file to go to
-_REST = 20  # times as long as the last checkpoint took, so that a huge model still trains
+# Train at least this many times as long as a save takes, so that a huge model still progresses.
+_TRAINING_PER_SAVE = 20
 
 
 class TrainingSaves:
-    """Saves one training to `out`, or with none, among the latest runs in the state folder."""
+    """Saves to `out`. If that is None, it saves among the latest runs in the state folder."""
 
     def __init__(
         self, state: Callable[[], RunState], out: str | Path | None, outputs: Outputs
@@ -37,7 +38,9 @@ class TrainingSaves:
     def save_if_due(self) -> None:
         """Keeps the file about a minute behind training, so that a kill costs little."""
         began = time.monotonic()
-        if began < self._due or (self._out and is_stream(Path(self._out))):  # a pipe takes one run
+        if began < self._due:
+            return
+        if self._out and is_stream(Path(self._out)):  # a pipe can be written only once
             return
         try:
             state = self._state()
@@ -50,17 +53,17 @@ class TrainingSaves:
             self._saved_on_the_way = True
         finally:
             now = time.monotonic()
-            self._due = now + max(CHECKPOINT_SECONDS, _REST * (now - began))
+            self._due = now + max(CHECKPOINT_SECONDS, _TRAINING_PER_SAVE * (now - began))
 
     def finish(self, seconds: float) -> Message:
-        """The last save, after that long in training. Gives what to tell the user."""
+        """Makes the last save, after `seconds` of training, and returns a message for the user."""
         if self._out is None:
             return self._finish_unnamed(seconds)
         self._save_or_rescue(self._out)
         return Message("Saved {name}.", name=self._out)
 
     def finish_diverged(self, seconds: float) -> list[Message]:
-        """The last good weights take the place of no run but the one that they continue."""
+        """Saves the last good weights. They may replace only the run that they continue."""
         if self._out is None:
             return [self._finish_unnamed(seconds)]
         if self._saved_on_the_way:

@@ -1,4 +1,4 @@
-"""The latest runs that were trained with no file named for them, in the state folder."""
+"""Keeps the latest runs that were trained without an output file, in the state folder."""
 
 import contextlib
 import re
@@ -12,6 +12,8 @@ from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.training.state import RunState
 
 MOST_RUNS = 5
+_DIGIT = "[0-9]"
+_NAME_PATTERN = f"*-{_DIGIT * 8}-{_DIGIT * 6}-????{SUFFIX}"  # corpus, date, time, random digits
 
 
 def new_path(corpus_name: str) -> Path:
@@ -25,7 +27,7 @@ def corpus_name(path: Path) -> str:
 
 
 def keep(state: RunState, path: Path) -> None:
-    """Saves to a `new_path`, and only then lets the oldest runs go."""
+    """Saves to a `new_path`, and only then deletes the oldest runs."""
     with explained(path):
         path.parent.mkdir(0o700, parents=True, exist_ok=True)  # it holds the user's text
     save_run(state, path)
@@ -38,7 +40,7 @@ def keep(state: RunState, path: Path) -> None:
 def saved_times() -> dict[Path, float]:
     """The newest first. Files that the user has put in the folder are not among them."""
     times = {}
-    for path in _folder().glob(f"*-{'[0-9]' * 8}-{'[0-9]' * 6}-????{SUFFIX}"):
+    for path in _folder().glob(_NAME_PATTERN):
         with contextlib.suppress(OSError):
             times[path] = path.stat().st_mtime
     return dict(sorted(times.items(), key=lambda item: -item[1]))

@@ -1,1 +1,1 @@
-"""Settings, batches, optimizers, the trainer and its history."""
+"""Settings, optimizers, the trainer and its history."""

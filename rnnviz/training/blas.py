@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 _AVX_512 = ("SkylakeX", "Cooperlake", "SapphireRapids")
-_limit: int | None = None  # as last set here: setting it takes too long to do at every update
+_limit: int | None = None  # remembered, because setting it is too slow to repeat at every update
 
 
 @cache
@@ -20,7 +20,7 @@ def _libraries() -> Any:
 
 @cache
 def has_small_kernels() -> bool:
-    """Whether it gains from the bands in model/fast/products.py."""
+    """Whether BLAS is faster on a product cut into bands, as in model/fast/products.py."""
     return any(library.get("architecture") in _AVX_512 for library in _libraries().info())
 
 
@@ -30,7 +30,7 @@ def takes_a_limit() -> bool:
 
 @cache
 def cores() -> int:
-    """Those that this process may use. More threads than these only wait for each other."""
+    """How many cores this process may use. More threads than these only wait for each other."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -45,7 +45,7 @@ def limit_threads(threads: int) -> None:
 
 @contextlib.contextmanager
 def threads_restored() -> Iterator[None]:
-    """So that a notebook is not left with a trainer's limit."""
+    """Restores the thread limit afterwards, so that a notebook is not left with a trainer's."""
     global _limit
     with _libraries().limit(limits=None):
         _limit = None

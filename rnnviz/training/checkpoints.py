@@ -6,7 +6,8 @@ from typing import Protocol
 from rnnviz.training.state import Checkpoint
 
 BUDGET = 48 << 20  # bytes
-_FEWEST, _MOST = 2, 200
+_FEWEST = 2
+_MOST = 200
 
 
 class Training(Protocol):
@@ -21,7 +22,7 @@ class Training(Protocol):
 
 
 def is_milestone(update: int) -> bool:
-    """0, 10, 100, 1,000 and so on: the last moments to be thinned out."""
+    """Whether it is 0, 10, 100, 1,000 and so on. These moments are the last to be dropped."""
     return update != 1 and str(update).rstrip("0") in ("", "1")
 
 
@@ -29,7 +30,8 @@ class Checkpoints:
     """Keeps as many as the budget holds, densest early on, where the model changes fastest."""
 
     def __init__(self, kept: tuple[Checkpoint, ...] = (), budget: int = BUDGET) -> None:
-        self.kept, self.budget = kept, budget
+        self.kept = kept
+        self.budget = budget
 
     def consider(self, trainer: Training) -> None:
         last = self.kept[-1].update if self.kept else None
@@ -42,10 +44,15 @@ class Checkpoints:
         kept = [*(m for m in self.kept if m.update < checkpoint.update), checkpoint]
         room = min(_MOST, max(_FEWEST, self.budget // checkpoint.nbytes))
         while len(kept) > room:
-            places = [math.sqrt(moment.update) for moment in kept]
-            worth = [
-                (is_milestone(kept[i].update), places[i + 1] - places[i - 1], i)
-                for i in range(1, len(kept) - 1)
-            ]
-            del kept[min(worth)[-1]]
+            del kept[_least_missed(kept)]
         self.kept = tuple(kept)
+
+
+def _least_missed(kept: list[Checkpoint]) -> int:
+    """The index of the one that would leave the smallest gap. The first and the last stay."""
+
+    def importance(index: int) -> tuple[bool, float]:
+        gap = math.sqrt(kept[index + 1].update) - math.sqrt(kept[index - 1].update)
+        return is_milestone(kept[index].update), gap
+
+    return min(range(1, len(kept) - 1), key=importance)

@@ -41,12 +41,15 @@ class DivergenceGuard:
         return self._strikes > 0
 
     def trouble(self, weights: Weights, update: int, loss: float, norm: float) -> Message | None:
-        """Judges the weights by the batch that they have just scored."""
+        """Says why training has diverged, if it has, from the latest batch's loss and gradient."""
         if not (math.isfinite(loss) and math.isfinite(norm)):
             self._strikes = 0
             return Message("the loss or its gradient overflowed")
         # A tanh network can diverge and stay finite.
-        self._strikes = max(0, self._strikes + (1 if loss > 3 * self._uniform_loss else -1))
+        if loss > 3 * self._uniform_loss:
+            self._strikes += 1
+        elif self._strikes:
+            self._strikes -= 1
         if self._strikes >= _PATIENCE:
             self._strikes = 0
             return Message(
@@ -57,5 +60,6 @@ class DivergenceGuard:
         due = self.keep_next or update >= self.good_update + _KEEP_EVERY
         if due and loss < 1.1 * self._uniform_loss:
             self.good.assign(weights)
-            self.good_update, self.keep_next = update, False
+            self.good_update = update
+            self.keep_next = False
         return None

@@ -64,19 +64,22 @@ class History:
 
     def __init__(self, earlier: Curves | None = None) -> None:
         self._rows = np.empty((CAPACITY, len(UPDATE_COLUMNS)))
-        self._count, self._stride = 0, 1
+        self._count = 0
+        self._stride = 1
         self._pending: tuple[float, ...] = ()
         self._pending_count = 0
         self._recent: tuple[float, ...] = ()
         self.evaluations: tuple[Evaluation, ...] = ()
         self.marks: tuple[Mark, ...] = ()
         if earlier is not None:
-            self._count, self._stride = len(earlier.updates), earlier.stride
+            self._count = len(earlier.updates)
+            self._stride = earlier.stride
             self._rows[: self._count] = earlier.updates
             self._pending = earlier.pending
             self._pending_count = earlier.pending_count
             self._recent = earlier.recent_losses
-            self.evaluations, self.marks = earlier.evaluations, earlier.marks
+            self.evaluations = earlier.evaluations
+            self.marks = earlier.marks
 
     def add_update(self, update: int, loss: float, *norms: float, clip: float | None) -> None:
         if math.isfinite(loss):
@@ -85,19 +88,23 @@ class History:
         if self._pending:
             peaks = map(max, self._pending[2:-1], norms)
             row = (update, self._pending[1] + loss, *peaks, row[-1])
-        self._pending, self._pending_count = row, self._pending_count + 1
+        self._pending = row
+        self._pending_count += 1
         if self._pending_count == self._stride:
             self._rows[self._count] = row
             self._rows[self._count, 1] /= self._stride
-            self._pending, self._pending_count = (), 0
+            self._pending = ()
+            self._pending_count = 0
             self._count += 1
             if self._count == CAPACITY:
                 self._merge_pairs()
 
     def _merge_pairs(self) -> None:
-        first, second = self._rows[0::2], self._rows[1::2]
+        first = self._rows[0::2]
+        second = self._rows[1::2]
         rows = np.empty_like(self._rows)  # a new array: earlier Curves still read the old one
-        self._count, self._stride = CAPACITY // 2, self._stride * 2
+        self._count = CAPACITY // 2
+        self._stride *= 2
         merged = rows[: self._count]
         merged[:] = second
         merged[:, 1] = (first[:, 1] + second[:, 1]) / 2
@@ -109,24 +116,25 @@ class History:
         if len(kept) >= _MOST_EVALUATIONS:
             # Thin where the points are densest, so that the whole run stays evenly covered.
             gap = 2 * evaluation.update / _MOST_EVALUATIONS
-            kept = tuple({e.update // gap: e for e in reversed(kept)}.values())[::-1]
+            first_in_each_gap = {point.update // gap: point for point in reversed(kept)}
+            kept = tuple(reversed(first_in_each_gap.values()))
         self.evaluations = (*(e for e in kept if e.update != evaluation.update), evaluation)
 
     def add_return(self, evaluation: Evaluation, earlier: int) -> None:
         """Records a return to the weights of update `earlier`, which score `evaluation`.
 
-        The point of the weights that were left stays, so the curve shows how far it had risen.
+        The score of the abandoned weights stays on the curve, to show how far it had risen.
         """
         self.evaluations = (*self.evaluations, evaluation)
         self.add_mark(Mark(evaluation.update, "weights", earlier))
         self._recent = curves_until(self.curves(), earlier).recent_losses
 
     def add_mark(self, mark: Mark) -> None:
-        kept = [m for m in self.marks if m[:2] != mark[:2]]
+        kept = [old for old in self.marks if (old.update, old.name) != (mark.update, mark.name)]
         self.marks = (*kept[1 - _MOST_MARKS :], mark)
 
     def curves(self) -> Curves:
-        """Cheap: rows are never rewritten, so a view of them stays true."""
+        """Needs no copy, because a finished row is never written again."""
         rows = self._rows[: self._count]
         rows.flags.writeable = False
         return Curves(

@@ -1,4 +1,4 @@
-"""Holds Ctrl-C back until the update in hand is whole."""
+"""Delays Ctrl-C until the current update has finished."""
 
 import signal
 import sys
@@ -21,7 +21,7 @@ def stop_signals() -> list[signal.Signals]:
 
 
 class Interrupts:
-    """Notes the signals while it is entered. Ctrl-C again, a second later, gets through."""
+    """Records the signals inside a `with` block. Another Ctrl-C, a second later, stops at once."""
 
     def __init__(self, *signals: signal.Signals) -> None:
         self.received: int | None = None
@@ -45,6 +45,7 @@ class Interrupts:
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         if self.received is None:
-            self.received, self.received_at = number, time.monotonic()
+            self.received = number
+            self.received_at = time.monotonic()
         elif number == signal.SIGINT and time.monotonic() > self.received_at + _INSISTING_SECONDS:
             raise KeyboardInterrupt

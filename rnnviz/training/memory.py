@@ -16,7 +16,7 @@ _WEIGHT_COPIES = 9  # latest, gradient, Adam's two, best, last good, and a saved
 _WINDOW_COPIES = 11  # two snapshots, and three checkpoints of three
 _FLOAT64_COPIES = 4  # the views' weights, old and new, and a gradient that is being laid out
 _TABLES = 8  # t × k: four for the frame on show, and four for the next
-_VALUES_PER_GATE = 9  # for each step and unit: drive, gate, local derivatives, δ and masks
+_VALUES_PER_GATE = 9  # for each step and unit: U x, gate, local derivatives, δ and masks
 _USABLE_SHARE = 0.8
 
 
@@ -31,21 +31,25 @@ def installed_memory() -> int:
 def memory_needed(architecture: Architecture, settings: Settings, rows: int, views: bool) -> int:
     """In bytes. `rows` is the most steps that one batch holds."""
     per_step = _VALUES_PER_GATE * architecture.stacked * len(architecture.chains)
-    copies = _WEIGHT_COPIES + _WINDOW_COPIES * views
-    training = copies * architecture.size + rows * (architecture.outputs + per_step)
-    inspecting = (
-        _FLOAT64_COPIES * architecture.size
-        + MAX_INSPECTED_TOKENS
-        * (2 * per_step + _TABLES * architecture.layers * MAX_INSPECTED_TOKENS)
-        + 2 * max(LOGITS_AT_ONCE, architecture.vocab)
-    )
-    return training * np.dtype(settings.dtype).itemsize + views * inspecting * 8
+    number_size = np.dtype(settings.dtype).itemsize
+    training = _WEIGHT_COPIES * architecture.size + rows * (architecture.outputs + per_step)
+    if not views:
+        return training * number_size
+
+    training += _WINDOW_COPIES * architecture.size
+    weights = _FLOAT64_COPIES * architecture.size
+    records = 2 * per_step * MAX_INSPECTED_TOKENS
+    tables = _TABLES * architecture.layers * MAX_INSPECTED_TOKENS**2
+    logits = 2 * max(LOGITS_AT_ONCE, architecture.vocab)
+    inspecting = weights + records + tables + logits
+    return training * number_size + inspecting * np.dtype(np.float64).itemsize
 
 
 def require_room(
     architecture: Architecture, settings: Settings, rows: int, views: bool = False
 ) -> None:
-    needed, available = memory_needed(architecture, settings, rows, views), installed_memory()
+    needed = memory_needed(architecture, settings, rows, views)
+    available = installed_memory()
     if needed > _USABLE_SHARE * available:
         raise RnnvizError(
             "This model would need about {needed:,.1f} GB of memory, and this computer has "

@@ -16,7 +16,7 @@ _FLUSH_EVERY = 64
 
 
 class Boosts(NamedTuple):
-    """Factors on the rate, for the parameters that have the furthest to go."""
+    """Factors on the learning rate, for the parameters that would otherwise learn too slowly."""
 
     table: float = 1.0
     output_bias: float = 1.0
@@ -29,7 +29,8 @@ class Optimizer(ABC):
     takes_boosts: ClassVar[bool] = False  # SGD stays the textbook's
 
     def __init__(self, weights: Weights, train_table: bool) -> None:
-        self.weights, self.train_table = weights, train_table
+        self.weights = weights
+        self.train_table = train_table
         self.count = 0
         self.rate = self.scale = 1.0
         self.memory: list[Weights] = []
@@ -42,9 +43,10 @@ class Optimizer(ABC):
         weight_decay: float,
         boosts: Boosts = NO_BOOSTS,
     ) -> None:
-        """Descends `scale` times the gradient, whose arrays it uses as work space."""
+        """Makes one update with `scale` times the gradient. It overwrites the gradient's arrays."""
         self.count += 1
-        self.rate, self.scale = rate, scale
+        self.rate = rate
+        self.scale = scale
         stores = [self.weights, *self.memory]
         shrink = max(0.0, 1 - rate * weight_decay)
         for at in range(0, self.weights.dense.size, _CHUNK):
@@ -55,6 +57,7 @@ class Optimizer(ABC):
             self.step(gradient.values.dense[part], *(store.dense[part] for store in stores))
         boosts = boosts if self.takes_boosts else NO_BOOSTS
         if self.weights.b_o is not None and gradient.values.b_o is not None:
+            # `step` has left its update in the gradient, so the boost adds more of the same.
             self.weights.b_o -= (boosts.output_bias - 1) * gradient.values.b_o
         if self.train_table:
             self.rate *= boosts.table
@@ -75,7 +78,7 @@ class Optimizer(ABC):
 
     @abstractmethod
     def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
-        """Updates `w` and `memory` in place, and leaves in `g` what it took from `w`."""
+        """Updates `w` and `memory` in place, and leaves in `g` what it subtracted from `w`."""
 
 
 class Sgd(Optimizer):
@@ -85,14 +88,18 @@ class Sgd(Optimizer):
 
 
 class Adam(Optimizer):
-    """Keeps m/(1-β₁) and v/(1-β₂), which saves two passes; the constants absorb the factors."""
+    """Stores m/(1-β₁) and v/(1-β₂), which saves two passes. `step` puts the factors back."""
 
-    BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+    BETA_1 = 0.9
+    BETA_2 = 0.999
+    EPSILON = 1e-8
     takes_boosts = True
 
     def __init__(self, weights: Weights, train_table: bool) -> None:
         super().__init__(weights, train_table)
-        self.memory = [Weights.zeros(weights.architecture, weights.dense.dtype) for _ in "mv"]
+        m = Weights.zeros(weights.architecture, weights.dense.dtype)
+        v = Weights.zeros(weights.architecture, weights.dense.dtype)
+        self.memory = [m, v]
 
     def step(self, g: Floats, w: Floats, /, *memory: Floats) -> None:
         m, v = memory
@@ -103,13 +110,13 @@ class Adam(Optimizer):
         m *= self.BETA_1
         m += g
         v *= self.BETA_2
-        v += np.square(g, g)
+        v += np.square(g, out=g)
         if self.count % _FLUSH_EVERY == 0:
             flush_tiny(m)
             flush_tiny(v, below=1e-34)
-        np.sqrt(v, g)
+        np.sqrt(v, out=g)
         g += self.EPSILON / root_v_scale
-        np.divide(m, g, g)
+        np.divide(m, g, out=g)
         g *= self.rate * m_scale / root_v_scale
         w -= g
 

@@ -22,13 +22,18 @@ def rehearse(
     """The weights and the optimizer's memory after one update, in float64 copies."""
 
     def copy(store: Weights, kept: Ints | slice = slice(None)) -> Weights:
-        table, dense = store.table[kept].astype(np.float64), store.dense.astype(np.float64)
+        table = store.table[kept].astype(np.float64)
+        dense = store.dense.astype(np.float64)
         return Weights(store.architecture, table, dense)
 
-    settings, rows = at.settings, rows[: len(rows) * (not at.settings.tie)]
+    settings = at.settings
+    if settings.tie:  # the tokens' vectors are the rows of V, so the table is empty
+        rows = rows[:0]
     optimizer = OPTIMIZERS[settings.optimizer](copy(weights), not settings.frozen_table)
-    optimizer.memory, optimizer.count = list(map(copy, at.optimizer_memory)), at.optimizer_count
-    rate, boosts = settings.rate_at(at.update), Boosts(settings.input_boost, settings.bias_boost)
+    optimizer.memory = [copy(store) for store in at.optimizer_memory]
+    optimizer.count = at.optimizer_count
+    rate = settings.rate_at(at.update)
+    boosts = Boosts(settings.input_boost, settings.bias_boost)
     optimizer.apply(
         Gradient(rows, copy(gradient, rows)), rate, scale, settings.weight_decay, boosts
     )
@@ -36,7 +41,7 @@ def rehearse(
 
 
 def next_weights(corpus: Corpus, at: Checkpoint) -> Weights:
-    """Those that the run's next update will give."""
+    """The weights that the run's next update will give."""
     vectors = at.weights.named.get("vectors") if at.settings.vectors else None
     best = Best(at.update, math.inf, at.weights)
     trainer = Trainer.resume(RunState(corpus, at, best, History().curves(), vectors, ""))

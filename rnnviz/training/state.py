@@ -1,4 +1,4 @@
-"""A run as plain, unchanging data: what is saved, shown, and trained on from."""
+"""A run as plain data that never changes. It can be saved, shown or resumed."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +43,7 @@ class Best:
 class RunState:
     corpus: Corpus
     checkpoint: Checkpoint
-    best: Best | None  # None only on the way into a Trainer, which then scores the checkpoint
+    best: Best | None  # if None, a Trainer scores the checkpoint and takes that as the best
     curves: Curves
     vectors: Floats | None  # the pre-trained vectors as they were read, for starting again
     sentence: str  # the text that the views inspect

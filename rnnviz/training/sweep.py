@@ -1,9 +1,9 @@
-"""One setting over a few values and seeds, trained one update at a time."""
+"""Trains a model for each of a few values of one setting and a few seeds, an update at a time."""
 
 import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from rnnviz.errors import RnnvizError
@@ -84,7 +84,7 @@ class SweepResults:
 
     @property
     def also_varied(self) -> tuple[str, ...]:
-        """Settings that nobody chose, and whose suited values differ from value to value."""
+        """Other settings whose defaults adapt to the varied one, and so differ too."""
         first = self.outcomes[0].settings
         differing = {n for outcome in self.outcomes for n in outcome.settings.differences(first)}
         return tuple(name for name in SPECS if name in differing - {self.name})
@@ -98,19 +98,18 @@ class SweepResults:
     @property
     def rows(self) -> tuple[tuple[object, ...], ...]:
         """One for each trial, with its value's mean and range beside it."""
-        return tuple(
-            (
-                "off" if outcome.value is None else outcome.value,
-                *(trial.seed, trial.loss, trial.accuracy, trial.diverged),
-                *(vars(outcome.loss).values() if outcome.loss else [None] * 3),
-            )
-            for outcome in self.outcomes
-            for trial in outcome.trials
-        )
+        rows = []
+        for outcome in self.outcomes:
+            value = "off" if outcome.value is None else outcome.value
+            spread = astuple(outcome.loss) if outcome.loss else (None, None, None)
+            for trial in outcome.trials:
+                scores = (trial.loss, trial.accuracy, trial.diverged)
+                rows.append((value, trial.seed, *scores, *spread))
+        return tuple(rows)
 
 
 class Sweep:
-    """Every value gets its first seed before any gets its second, so a part is worth having.
+    """Every value gets its first seed before any gets its second, so stopping early is useful.
 
     Seeds count up from the chosen one. `vectors` are those of `base_settings`, if already read.
     """
@@ -128,7 +127,9 @@ class Sweep:
         progress: Progress = no_progress,
     ) -> None:
         values = checked_values(name, values, seeds, steps)
-        self.corpus, self.seeds, self.steps = corpus, seeds, steps
+        self.corpus = corpus
+        self.seeds = seeds
+        self.steps = steps
         self._vectors = {} if vectors is None else {base_settings.vectors: vectors}
         outcomes = tuple(
             Outcome(value, settings_for(corpus, base_settings, {**choices, name: value}))
@@ -140,7 +141,8 @@ class Sweep:
         require_effect(name, corpus, outcomes[0].settings)
         distinct = tuple(dict.fromkeys(map(str, notes)))
         self.results = SweepResults(name, outcomes, distinct)  # replaced, never changed
-        self.trials_done, self.trial_count = 0, len(values) * seeds
+        self.trials_done = 0
+        self.trial_count = len(values) * seeds
         self._trainer: Trainer | None = None
 
     @property
@@ -160,7 +162,8 @@ class Sweep:
             repeat, index = divmod(self.trials_done, len(self.results.outcomes))
             settings = self.results.outcomes[index].settings
             self._trainer = self._start(replace(settings, seed=settings.seed + repeat), progress)
-        trainer, score = self._trainer, None
+        trainer = self._trainer
+        score = None
         with contextlib.suppress(DivergedError):
             if trainer.update < self.steps:
                 trainer.step(progress)
@@ -169,7 +172,8 @@ class Sweep:
             trainer.require_finite()
             trainer.evaluate_last(progress)
             score = trainer.final_score(progress)
-        seed, curve = trainer.settings.seed, trainer.history.evaluations
+        seed = trainer.settings.seed
+        curve = trainer.history.evaluations
         if score is not None and math.isfinite(score.loss):
             self._record(Trial(seed, score.loss, score.accuracy, curve, diverged=False))
         else:  # the last point would be that of the weights that the trainer went back to
@@ -180,7 +184,8 @@ class Sweep:
         index = self.trials_done % len(outcomes)
         outcomes[index] = replace(outcomes[index], trials=(*outcomes[index].trials, trial))
         self.results = replace(self.results, outcomes=tuple(outcomes))
-        self.trials_done, self._trainer = self.trials_done + 1, None
+        self.trials_done += 1
+        self._trainer = None
 
     def _start(self, settings: Settings, progress: Progress) -> Trainer:
         vectors = self._vectors.get(settings.vectors)

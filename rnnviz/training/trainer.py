@@ -31,7 +31,8 @@ from rnnviz.training.optimizers import OPTIMIZERS, Boosts
 from rnnviz.training.settings import SPECS, Choices, Settings
 from rnnviz.training.state import Best, Checkpoint, RunState
 
-# Training reads this many tokens for each one that evaluation scores, at about 0.4 the cost.
+# Training reads this many tokens for each one that evaluation scores. Scoring a token costs about
+# 0.4 of training on one.
 _TRAINED_PER_EVALUATED = 6
 _UFUNC_BUFFER = 1024  # elements: NumPy copies strided operands through it, so keep it in L1
 _OVERFIT_EVALUATIONS = 3
@@ -83,7 +84,9 @@ class Trainer:
         start: Weights | None = None,
     ) -> None:
         """`start` takes the place of random weights."""
-        self.corpus, self.settings, self.vectors = corpus, settings, vectors
+        self.corpus = corpus
+        self.settings = settings
+        self.vectors = vectors
         self.task = task_of(corpus)
         # A run keeps the cell that it began with, even if the cell's file is loaded again.
         self.cell = resume.checkpoint.weights.architecture.cell if resume else CELLS[settings.cell]
@@ -147,7 +150,8 @@ class Trainer:
                 rate = settings.rate_at(self.update)
                 boosts = Boosts(settings.input_boost, settings.bias_boost)
                 self.optimizer.apply(gradient, rate, scale, settings.weight_decay, boosts)
-        self.last_batch, self._carried = batch, final_state
+        self.last_batch = batch
+        self._carried = final_state
         self.update += 1
         self.tokens += tokens
         self.history.add_update(self.update, loss, *norms, norm, clip=settings.clip)
@@ -174,7 +178,8 @@ class Trainer:
         self.settings = settings
         if "optimizer" in changed:
             self._make_optimizer()
-        self._guard.keep_next |= bool(changed)
+        if changed:
+            self._guard.keep_next = True
         if self.update:
             for name, value in changed.items():
                 self.history.add_mark(Mark(self.update, name, value))
@@ -187,19 +192,19 @@ class Trainer:
             self.best = Best(self.update, score.loss, self.weights.frozen_copy())
 
     def evaluate_last(self, progress: Progress = no_progress) -> None:
-        """Lets the weights that training ended on compete for best, if they have not yet."""
+        """Scores the latest weights if that has not been done, as they may be the best."""
         if self.history.evaluations[-1].update != self.update:
             self.evaluate_now(progress)
 
     def final_score(
         self, progress: Progress = no_progress, weights: Weights | None = None
     ) -> Score:
-        """Over all the held-out text, where the curve's points may use a sample of it."""
+        """Scores all the held-out text. The curve's points may use only a sample of it."""
         self.corpus.require_text()
         return evaluate(weights or self.weights, self.task.held_out(self.settings), progress)
 
     def use_best_weights(self) -> None:
-        """The count of updates goes on, and the curve keeps all that was tried."""
+        """Goes back to the best weights. The count of updates and the curve are kept."""
         self.evaluate_last()
         assert self.best is not None
         self._take_weights(self.best.weights)
@@ -225,7 +230,7 @@ class Trainer:
         self.evaluate_now()
 
     def require_finite(self) -> None:
-        """`step` judges weights by their next batch; this judges the last ones."""
+        """Checks the final weights, which no later `step` will check."""
         if not self.weights.finite:
             self._give_up(Message("the weights overflowed"))
 
@@ -266,7 +271,8 @@ class Trainer:
 
     def state(self, sentence: str | None = None) -> RunState:
         sentence = self.corpus.sentence if sentence is None else sentence
-        now, curves = self.checkpoint(), self.history.curves()
+        now = self.checkpoint()
+        curves = self.history.curves()
         moments = self.moments.kept if self.moments else ()
         return RunState(self.corpus, now, self.best, curves, self.vectors, sentence, moments)
 
@@ -300,7 +306,8 @@ class Trainer:
         self.optimizer = OPTIMIZERS[self.settings.optimizer](self.weights, train_table)
 
     def _limit_threads(self) -> None:
-        blas.limit_threads(threads := min(self.settings.threads, blas.cores()))
+        threads = min(self.settings.threads, blas.cores())
+        blas.limit_threads(threads)
         self._scratch.in_bands = threads == 1 and blas.has_small_kernels()
 
     def _norms(self, gradient: Gradient) -> tuple[float, float, float, float]:
@@ -325,7 +332,7 @@ class Trainer:
         return Evaluation(self.update, score.loss, score.accuracy)
 
     def _take_weights(self, weights: Weights) -> None:
-        """The optimizer's memory and the carried state belong to the weights that are left."""
+        """Also clears the optimizer's memory and the carried state, which fit the old weights."""
         self.weights.assign(weights)
         self.optimizer.forget()
         self._carried = np.zeros_like(self._carried)

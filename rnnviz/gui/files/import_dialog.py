@@ -1,7 +1,6 @@
-"""Asks for what a model from elsewhere does not say of itself, and reads it."""
+"""Imports a model from elsewhere, and asks for whatever its file does not say."""
 
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
@@ -25,13 +24,12 @@ class ImportDialog(WorkingDialog):
 
     def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
         super().__init__(parent, session, tr("Import a model"))
-        self._path, self._files = path, dict[str, Any](vocabulary=None, text=None)
+        self._path = path
+        self._files: dict[str, Path | None] = {"vocabulary": None, "text": None}
         self.vocabulary = self._file_choice("vocabulary", tr("Vocabulary"))
         self.text = self._file_choice("text", tr("Text"))
-        self.tokens, self.cell = (
-            Choice({None: tr("automatic")} | {v: tr(n) for v, n in SPECS[name].options.items()})
-            for name in ("tokens", "cell")
-        )
+        self.tokens = _choice_of("tokens")
+        self.cell = _choice_of("cell")
         self.boundary = LineField()
         self.boundary.setPlaceholderText(tr("automatic"))
         fields: dict[QWidget, tuple[str, str]] = {
@@ -65,18 +63,22 @@ class ImportDialog(WorkingDialog):
 
     def _file_choice(self, key: str, title: str) -> FileChoice:
         def chosen(path: str | None) -> None:
-            self._files[key] = path and Path(path)
+            self._files[key] = Path(path) if path else None
             choice.show_value(path)
 
         choice = FileChoice(title, chosen)
         return choice
 
     def _read(self) -> None:
-        path, vocabulary, text = self._path, self._files["vocabulary"], self._files["text"]
-        said = self.tokens.currentData(), self.boundary.text() or None, self.cell.currentData()
+        path = self._path
+        vocabulary = self._files["vocabulary"]
+        text = self._files["text"]
+        tokens = self.tokens.currentData()
+        boundary = self.boundary.text() or None
+        cell = self.cell.currentData()
 
         def build(progress: Progress) -> Built:
-            trainer, notices, _ = open_model(path, vocabulary, *said, text, progress)
+            trainer, notices, _ = open_model(path, vocabulary, tokens, boundary, cell, text, progress)
             run = Run(trainer, None, choices_behind(trainer), path.stem)
             run.outputs = Outputs(path, vocabulary, text)
             return run, notices
@@ -86,3 +88,8 @@ class ImportDialog(WorkingDialog):
             self.imported.emit(built)
 
         self.start_work(tr("Reading…"), build, done)
+
+
+def _choice_of(setting: str) -> Choice:
+    options = {value: tr(name) for value, name in SPECS[setting].options.items()}
+    return Choice({None: tr("automatic")} | options)

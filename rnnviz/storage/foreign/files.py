@@ -27,7 +27,7 @@ _SAFETENSORS_TYPE = re.compile(r"([FIU])(8|16|32|64)")
 class Found(NamedTuple):
     name: str
     arrays: dict[str, Floats]
-    metadata: Mapping[str, str]  # what the model says of itself, as our own exports do
+    metadata: Mapping[str, str]  # our own exports describe themselves here
     ordered: bool = True  # whether the arrays come as the model declared them
 
 
@@ -40,8 +40,8 @@ def read_model(model: Any) -> Found:
     if is_module(model):
         activations = [getattr(part, "nonlinearity", None) for part in model.modules()]
         cells = [name for name in ("tanh", "relu") if name in activations]
-        said = {"cell": cells[0]} if cells else {}
-        return Found(type(model).__name__, _numbers(model.state_dict()), said)
+        metadata = {"cell": cells[0]} if cells else {}
+        return Found(type(model).__name__, _numbers(model.state_dict()), metadata)
     if isinstance(model, Mapping):
         return Found("model", _numbers(_state_dict_in(model)), {})
     path = Path(model).expanduser()
@@ -123,7 +123,7 @@ def _state_dict_in(checkpoint: Mapping[str, Any]) -> Mapping[str, Any]:
 def _dicts_of_weights(
     stored: Mapping[Any, Any], keys: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
-    """Each one, with the keys that lead to it."""
+    """Each dict of weights in a checkpoint, with the keys that lead to it."""
     arrays = {str(name): value for name, value in stored.items() if hasattr(value, "shape")}
     if any(_is_recurrent(name) or name.endswith("weight") for name in arrays):
         yield keys, arrays
@@ -144,7 +144,8 @@ def _numbers(stored: Mapping[str, Any]) -> dict[str, Floats]:
             if hasattr(value, "detach"):  # a tensor, perhaps in a precision that NumPy lacks
                 value = value.detach().cpu()
                 value = value.float() if value.element_size() < 4 else value
-            arrays[str(name)] = array = np.asarray(value)
+            array = np.asarray(value)
+            arrays[str(name)] = array
             sound = array.dtype.kind in "fiu" and np.isfinite(array).all()
         except (ValueError, TypeError, RuntimeError):
             sound = False

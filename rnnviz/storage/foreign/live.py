@@ -105,7 +105,7 @@ def _predictions(model: Model, ids: Ints) -> Floats:
 
 
 def _jittered(model: Model, share: float) -> Model:
-    """With each weight changed at random by about that share of itself."""
+    """A copy with each weight changed at random by about that share of itself."""
     rng = np.random.default_rng(0)
     weights = Weights.zeros(model.architecture, np.float64)
     for name, values in model.stored.named.items():
@@ -138,7 +138,8 @@ def _evaluating(module: Any) -> Iterator[None]:
 
 def _ways_to_call(module: Any, model: Model, ids: Ints) -> Iterator[tuple[Any, Any, Any]]:
     """A function that calls the module, its input, and the arguments that follow the input."""
-    weight, settings = next(module.parameters()), model.settings
+    weight = next(module.parameters())
+    settings = model.settings
     tokens = torch.as_tensor(ids, device=weight.device)
     encodings = [tokens]
     if settings.embedding is None:
@@ -146,7 +147,8 @@ def _ways_to_call(module: Any, model: Model, ids: Ints) -> Iterator[tuple[Any, A
     zeros = weight.new_zeros(settings.layers, 1, settings.hidden)
     states = [None, zeros, (zeros, zeros), zeros[0], (zeros[0], zeros[0])]
     arguments = [(), *((state,) for state in states)]
-    if "len" in "".join([*inspect.signature(module.forward).parameters][1:2]):
+    names = list(inspect.signature(module.forward).parameters)
+    if len(names) > 1 and "len" in names[1]:
         arguments.insert(0, (torch.tensor([len(ids)]),))  # forward(x, lengths)
     for x, rest in product(encodings, arguments):
         yield _whole_text, x[:, None], rest  # (T, 1)

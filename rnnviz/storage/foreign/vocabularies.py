@@ -26,7 +26,13 @@ def read_vocabulary(path: Path, characters: bool) -> list[Any]:
     if isinstance(found, dict | list):
         return in_row_order(found)
     lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"))
-    return [line.strip(" \t") or line[:1] for line in lines if characters or line.strip(" \t")]
+    tokens = []
+    for line in lines:
+        if token := line.strip(" \t"):
+            tokens.append(token)
+        elif characters:
+            tokens.append(line[:1])
+    return tokens
 
 
 def in_row_order(vocabulary: Any) -> list[Any]:
