@@ -21,7 +21,7 @@ def declare(parser: ArgumentParser) -> None:
     add(
         "model",
         metavar="MODEL",
-        help="a PyTorch state dict, or U, W and V: .safetensors, .npz or .pt",
+        help="an export, a PyTorch state dict, or U, W and V: .safetensors, .npz or .pt",
     )
     add("--vocabulary", metavar="FILE", help="a JSON list or a token on each line, in row order")
     add("--tokens", choices=KINDS, help="how text is cut for this model")

@@ -18,7 +18,7 @@ COMMANDS = {
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
     "figure": "Save a view as PNG, SVG, PDF or an animated GIF, or its numbers as CSV.",
     "export": "Save a model as a PyTorch state dict.",
-    "import": "Make a run of a model that was trained elsewhere.",
+    "import": "Make a run from an export, or from a model that was trained elsewhere.",
     "sweep": "Train with several values of one setting, and compare them.",
 }
 

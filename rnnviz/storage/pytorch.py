@@ -9,40 +9,65 @@ import safetensors.numpy
 
 from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
+from rnnviz.model.architecture import Chain
+from rnnviz.model.cells.base import Named
+from rnnviz.model.weights import Weights
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.text.tokens.vocabulary import ABSENT
 
 TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
 # How the names of files that can be imported end.
 MODEL_SUFFIXES = (".safetensors", ".npz", *TORCH_SUFFIXES, ".pth.tar", "pytorch_model.bin")
+# Our name and the exported name of each parameter outside the recurrent modules.
+OUTER_NAMES = {
+    "V": "decoder.weight",
+    "b_o": "decoder.bias",
+    "vectors": "embedding.weight",
+    "vectors_decoder": "decoder_embedding.weight",
+}
+
+
+def recurrent_name(kind: str, chain: Chain) -> str:
+    """The exported name of a chain's weight_ih, weight_hh, bias_ih or bias_hh."""
+    module = "decoder_rnn" if chain.role == "decoder" else "rnn"
+    name = f"{module}.{kind}_l{chain.layer}"
+    return f"{name}_reverse" if chain.role == "reverse" else name
 
 
 def export_state_dict(model: Model, path: str | Path) -> None:
-    weights = model.stored
     if not model.cell.in_pytorch:
         raise RnnvizError(
             "PyTorch has no module for the cell “{name}”, so it cannot be exported. In Python, "
             "run.weights() gives its arrays.",
             name=model.cell.name,
         )
-    arrays = {"decoder.weight": weights.V}
-    if weights.b_o is not None:
-        arrays["decoder.bias"] = weights.b_o
-    if weights.architecture.vector_size:
-        arrays["embedding.weight"] = weights.named.get("vectors", weights.V)
-    if "vectors_decoder" in weights.named:
-        arrays["decoder_embedding.weight"] = weights.named["vectors_decoder"]
-    for chain, (U, W, b_s, b_n, *_) in zip(model.chains, weights.chains, strict=True):
-        assert W is not None
-        own = {"weight_ih": U, "weight_hh": W}
-        if b_s is not None:
+    arrays = _state_dict(model.stored)
+    # safetensors silently scrambles an array that is not contiguous.
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with atomic_write(path) as file:
+        file.write(safetensors.numpy.save(contiguous, _metadata(model)))
+
+
+def _state_dict(weights: Weights) -> Named:
+    named = weights.named
+    arrays = {theirs: named[ours] for ours, theirs in OUTER_NAMES.items() if ours in named}
+    if weights.architecture.tied:
+        arrays[OUTER_NAMES["vectors"]] = weights.V
+    for chain, ours in zip(weights.architecture.chains, weights.chains, strict=True):
+        assert ours.W is not None  # every cell in PyTorch has one
+        own = {"weight_ih": ours.U, "weight_hh": ours.W}
+        if ours.b_s is not None:
             # PyTorch has two biases where one would do, except in a block that comes apart.
-            own |= {"bias_ih": b_s, "bias_hh": np.zeros_like(b_s)}
-            if b_n is not None:
-                own["bias_hh"][-len(b_n) :] = b_n
-        module = "decoder_rnn" if chain.role == "decoder" else "rnn"
-        end = f"l{chain.layer}" + "_reverse" * (chain.role == "reverse")
-        arrays |= {f"{module}.{name}_{end}": array for name, array in own.items()}
+            own["bias_ih"] = ours.b_s
+            own["bias_hh"] = np.zeros_like(ours.b_s)
+        if ours.b_n is not None:
+            own["bias_hh"][-len(ours.b_n) :] = ours.b_n
+        arrays |= {recurrent_name(kind, chain): array for kind, array in own.items()}
+    return arrays
+
+
+def _metadata(model: Model) -> dict[str, str]:
+    """All that an import needs besides the arrays."""
     metadata = {
         "format": "pt",
         "cell": model.cell.name,
@@ -55,7 +80,10 @@ def export_state_dict(model: Model, path: str | Path) -> None:
     }
     if model.vocabulary.end != ABSENT:
         metadata["end"] = model.vocabulary.tokens[model.vocabulary.end]
-    # safetensors scrambles an array that is not contiguous, without a word.
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    with atomic_write(path) as file:
-        file.write(safetensors.numpy.save(contiguous, metadata))
+    corpus = model.corpus
+    if corpus.answers:
+        metadata["output_tokenizer"] = json.dumps(asdict(corpus.answers.tokenizer))
+        metadata["longest_answer"] = str(corpus.examples[0].answers.lengths.max())
+        columns = {"text_column": corpus.report.column, "answer_column": corpus.report.label}
+        metadata |= {key: name for key, name in columns.items() if name}
+    return metadata

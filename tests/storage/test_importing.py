@@ -10,7 +10,7 @@ import safetensors.numpy
 import rnnviz
 from rnnviz import RnnvizError
 from rnnviz.cli.main import main
-from tests.helpers import TAGGED, TEXT
+from tests.helpers import TEXT
 
 WORDS = ["sat", "The", "<eos>", "cat", "on", "<unk>", "mat"]
 PREFIX = "The cat sat on dog"
@@ -268,19 +268,8 @@ def test_square_plain_arrays_must_say_what_their_input_is():
     assert tied["tie"] and not one_hot["tie"] and one_hot["embedding"] is None
 
 
-@pytest.mark.parametrize(
-    ("choices", "kind"),
-    [
-        ({"source": "reviews"}, "classifier"),
-        ({"text": TAGGED, "task": "tag", "bidirectional": True}, "tagger"),
-        ({"source": "reverse"}, "translator"),
-    ],
-)
-def test_the_export_of_another_task_is_called_what_it_is(tmp_path, choices, kind):
-    run = rnnviz.train(steps=1, hidden=4, **choices)
-    run.export(tmp_path / "m.safetensors")
-    with pytest.raises(RnnvizError, match=f"This is a {kind}"):
-        rnnviz.import_model(tmp_path / "m.safetensors")
+def test_a_run_file_is_not_imported(tmp_path):
+    run = rnnviz.train(text=TEXT, steps=1, hidden=4)
     run.save(tmp_path / "m.rnnviz")
     with pytest.raises(RnnvizError, match="is a run already"):
         rnnviz.import_model(tmp_path / "m.rnnviz")

@@ -78,7 +78,9 @@ class ImportDialog(WorkingDialog):
         cell = self.cell.currentData()
 
         def build(progress: Progress) -> Built:
-            trainer, notices, _ = open_model(path, vocabulary, tokens, boundary, cell, text, progress)
+            trainer, notices, _ = open_model(
+                path, vocabulary, tokens, boundary, cell, text, progress
+            )
             run = Run(trainer, None, choices_behind(trainer), path.stem)
             run.outputs = Outputs(path, vocabulary, text)
             return run, notices

@@ -1,5 +1,6 @@
 """Reads another program's arrays. No file is allowed to run code."""
 
+import json
 import re
 import zipfile
 import zlib
@@ -29,6 +30,14 @@ class Found(NamedTuple):
     arrays: dict[str, Floats]
     metadata: Mapping[str, str]  # our own exports describe themselves here
     ordered: bool = True  # whether the arrays come as the model declared them
+
+    def described(self, key: str, kind: type) -> Any:
+        """A JSON value from the metadata. If it is missing or of another type, an empty one."""
+        try:
+            value = json.loads(self.metadata.get(key, ""))
+        except ValueError:
+            return kind()
+        return value if isinstance(value, kind) else kind()
 
 
 def is_module(model: Any) -> bool:

@@ -1,45 +1,38 @@
-"""A model from elsewhere as a run like any other."""
+"""Makes a run from an export, or from a model that was trained elsewhere."""
 
-import json
-import os
-from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.prediction import continued, generate
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
 from rnnviz.model.architecture import in_layer
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.storage.foreign.files import Found, is_module, read_model
-from rnnviz.storage.foreign.layouts import Parts, misshapen, missing, recognise, unplaced
-from rnnviz.storage.foreign.vocabularies import in_row_order, read_vocabulary
+from rnnviz.storage.foreign.corpora import example_text, with_answers, with_text
+from rnnviz.storage.foreign.files import is_module, read_model
+from rnnviz.storage.foreign.layouts import (
+    Parts,
+    exported_parts,
+    misshapen,
+    missing,
+    recognise,
+    unplaced,
+)
+from rnnviz.storage.foreign.vocabularies import input_tokens
 from rnnviz.storage.opening import Opened
+from rnnviz.tasks.registry import has_answers
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.limits import MIN_VOCABULARY
-from rnnviz.text.sources import Source, load_corpus
-from rnnviz.text.tokens.tokenizer import Tokenizer
-from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN, Vocabulary
+from rnnviz.text.sources import Source
 from rnnviz.training.recipe import run_notices, settings_for
 from rnnviz.training.settings import Settings, checked
 from rnnviz.training.trainer import Trainer, architecture_of
 
-_UNKNOWNS = (UNKNOWN, "<UNK>", "[UNK]", "UNK", "UNKNOWN_TOKEN", "<oov>", "<OOV>")
-_BOUNDARIES = ("<s>", "<bos>", "<sos>", "<start>", "SENTENCE_START", "<eos>", "</s>")
-_ENDS = ("</s>", "<eos>", "<EOS>", "[EOS]", "<end>", "<END>", "SENTENCE_END")
-_OTHER_TASKS = {
-    "classify": Message("a classifier"),
-    "tag": Message("a tagger"),
-    "translate": Message("a translator"),
-}
-# The boosts are for a start from nothing, and would shake a trained model apart.
-_FOR_TRAINING_ON = {"lr": 0.001, "early_boost": 1, "input_boost": 1, "bias_boost": 1}
+# The boosts speed up a start from random weights, and would damage a trained model.
+_FOR_FURTHER_TRAINING = {"lr": 0.001, "early_boost": 1, "input_boost": 1, "bias_boost": 1}
 
 
 def open_model(
@@ -53,21 +46,20 @@ def open_model(
 ) -> Opened:
     """What is not given is taken from the model's own metadata, which our exports have."""
     found = read_model(model)
-    said = found.metadata
-    if (task := said.get("task", "next")) in _OTHER_TASKS:
-        raise RnnvizError(
-            "This is {kind}, and only a next-token model can be imported. Open its run file "
-            "instead.",
-            kind=_OTHER_TASKS[task],
-        )
-    cell = (cell or said.get("cell")) and checked("cell", cell or said["cell"])
-    its_cell, parts = recognise(found, cell)
-    listed = _tokens(found, vocabulary, (tokens or said.get("tokens")) == "char")
-    tokenizer = _tokenizer(found, tokens, listed)
-    words = _vocabulary(listed, tokenizer, boundary or said.get("boundary"))
-    words = replace(words, end=_own_end(found, words))
-    settings = _settings(its_cell, parts, tokenizer, len(words))
-    corpus = Corpus.without_text(found.name, tokenizer, words)
+    cell = cell or found.metadata.get("cell")
+    if cell:
+        cell = checked("cell", cell)
+    # Only an export says what its task is. Any other model predicts the next token.
+    task = found.metadata.get("task", "")
+    if has_answers(task):
+        its_cell, parts = exported_parts(found, cell)
+    else:
+        task = Settings.task
+        its_cell, parts = recognise(found, cell)
+    corpus = Corpus.without_text(found.name, *input_tokens(found, vocabulary, tokens, boundary))
+    if has_answers(task):
+        corpus = with_answers(corpus, found, has_decoder="W_decoder" in parts)
+    settings = _settings(task, its_cell, parts, corpus)
     weights = _weights(parts, corpus, settings, its_cell)
     if not (cell or its_cell.blocks):
         raise RnnvizError(
@@ -79,116 +71,72 @@ def open_model(
 
         check_forward_pass(model, Model(weights, corpus, settings))
     if source is None:
-        corpus = replace(corpus, sentence=_own_sentence(Model(weights, corpus, settings)))
+        corpus = replace(corpus, sentence=example_text(Model(weights, corpus, settings)))
     else:
-        corpus = load_corpus(source, settings.text_options(), progress, vocabulary=words)
-    chosen = settings.differences(Settings()) | _FOR_TRAINING_ON
+        corpus = with_text(corpus, found, source, settings.text_options(), progress)
+    chosen = settings.differences(Settings()) | _FOR_FURTHER_TRAINING
     settings = settings_for(corpus, settings, chosen)
     trainer = Trainer(corpus, settings, start=weights, progress=progress)
     return Opened(trainer, (*corpus.report.notices, *run_notices(trainer)), corpus.sentence)
 
 
-def _tokens(found: Found, given: Any, characters: bool) -> tuple[str, ...]:
-    if isinstance(given, str | os.PathLike):
-        tokens = read_vocabulary(Path(given).expanduser(), characters)
-    elif given is not None:
-        tokens = in_row_order(given)
-    else:
-        tokens = _said(found, "vocabulary", list)
-    if not tokens:
-        raise RnnvizError("Give the model's vocabulary: its tokens, in the order of its rows.")
-    for row, token in enumerate(tokens):
-        if not (isinstance(token, str) and token):
-            raise RnnvizError(
-                "Row {row:,} of the vocabulary holds no token. For a token that is a line break, "
-                "write the vocabulary as a JSON list.",
-                row=row,
-            )
-    token, count = Counter(tokens).most_common(1)[0]
-    if count > 1:
-        raise RnnvizError("The vocabulary has “{token}” more than once.", token=token[:40])
-    return tuple(map(str, tokens))
-
-
-def _said(found: Found, key: str, kind: type) -> Any:
-    try:
-        value = json.loads(found.metadata.get(key, ""))
-    except ValueError:
-        value = None
-    return value if isinstance(value, kind) else kind()
-
-
-def _tokenizer(found: Found, kind: str | None, tokens: tuple[str, ...]) -> Tokenizer:
-    if (kind := kind or found.metadata.get("tokens")) is None:
-        raise RnnvizError("Say what the model's tokens are: word, char or whitespace.")
-    special = {*_UNKNOWNS, *_BOUNDARIES, *_ENDS}
-    cased = any(t != t.lower() and t not in special and t[0] not in "<[" for t in tokens)
-    own = _said(found, "tokenizer", dict)
-    flags = {name: bool(own.get(name)) for name in ("lines", "records", "curly")}
-    return Tokenizer(kind, bool(own.get("keep_case", cased)), **flags)
-
-
-def _vocabulary(tokens: tuple[str, ...], tokenizer: Tokenizer, boundary: str | None) -> Vocabulary:
-    def row_of(*names: str) -> int:
-        return next((tokens.index(name) for name in names if name in tokens), ABSENT)
-
-    if boundary is None:
-        if (start := row_of(tokenizer.boundary, *_BOUNDARIES)) == ABSENT:
-            raise RnnvizError(
-                "Say which token is the boundary, which the model reads before any text. Its "
-                "vocabulary has none of the usual ones: {names}.",
-                names=", ".join(_BOUNDARIES),
-            )
-    elif (start := row_of(boundary, boundary.replace("\\n", "\n"))) == ABSENT:
-        raise RnnvizError("“{token}” is not one token of the vocabulary.", token=boundary)
-    return Vocabulary(tokens, row_of(*_UNKNOWNS), start)
-
-
-def _own_end(found: Found, words: Vocabulary) -> int:
-    """The row of a token that ends a text, if the boundary only starts one."""
-    if words.tokens[words.boundary] in _ENDS:
-        return ABSENT
-    # Our own exports name theirs, as </s> may be an ordinary word of a text.
-    names = [found.metadata.get("end", "")] if "tokenizer" in found.metadata else _ENDS
-    return next((words.tokens.index(name) for name in names if name in words), ABSENT)
-
-
-def _settings(cell: Cell, parts: Parts, tokenizer: Tokenizer, size: int) -> Settings:
-    for name in "UV":
+def _settings(task: str, cell: Cell, parts: Parts, corpus: Corpus) -> Settings:
+    """Those that the shapes of the arrays imply."""
+    for name in ("U", "V"):
         if name not in parts:
             raise missing(name)
         if parts[name].values.ndim != 2:
             raise misshapen(parts[name], "(…, …)")
-    V, H, D = parts["V"], parts["W"].values.shape[1], parts["U"].values.shape[1]
+    V = parts["V"].values
+    H = parts["W"].values.shape[1]
+    D = parts["U"].values.shape[1]
+    size = len(corpus.vocabulary)
     vectors = parts.get("vectors")
-    if len(V.values) != size and V.values.shape[1] == H:
-        if len(V.values) < size == (len(vectors.values) if vectors else D):
-            raise RnnvizError(
-                "This is a classifier or a tagger: it reads {size:,} tokens, but {name} has only "
-                "{rows:,} outputs. Only a next-token model can be imported.",
-                name=V.origin,
-                rows=len(V.values),
-                size=size,
-            )
-        raise RnnvizError(
-            "{name} has {rows:,} rows, but the vocabulary has {size:,} tokens. There must be a "
-            "row for each.",
-            name=V.origin,
-            rows=len(V.values),
-            size=size,
-        )
-    tied = np.array_equal(vectors.values, V.values) if vectors else D == H != size
-    return Settings(
-        tokens=tokenizer.kind,
-        keep_case=tokenizer.keep_case,
+    tied = False
+    if corpus.answers is None:
+        _require_a_row_for_each_token(parts, size)
+        # With no embedding, an input that is as long as the state can only be a row of V.
+        tied = np.array_equal(vectors.values, V) if vectors else D == H != size
+    settings = Settings(
+        task=task,
+        tokens=corpus.tokenizer.kind,
+        keep_case=corpus.tokenizer.keep_case,
         vocab=max(size, MIN_VOCABULARY),
         cell=cell.name,
         hidden=H,
         layers=sum(in_layer("W", layer) in parts for layer in range(len(parts))),
+        bidirectional="W_reverse" in parts,
         bias=any(name.startswith("b_") for name in parts),
         embedding=D if vectors or tied else None,
         tie=tied,
         dtype="float64" if parts["W"].values.dtype == np.float64 else "float32",
+    )
+    if "W_decoder" in parts:  # with attention, V reads a context as well as the state
+        settings = replace(settings, attention=V.shape[1] > H)
+    return settings
+
+
+def _require_a_row_for_each_token(parts: Parts, size: int) -> None:
+    V = parts["V"]
+    rows, width = V.values.shape
+    if rows == size or width != parts["W"].values.shape[1]:  # `_weights` reports a wrong width
+        return
+    vectors = parts.get("vectors")
+    tokens_read = len(vectors.values) if vectors else parts["U"].values.shape[1]
+    if rows < size and tokens_read == size:
+        raise RnnvizError(
+            "This is a classifier or a tagger: it reads {size:,} tokens, but {name} has only "
+            "{rows:,} outputs. Such a model can be imported only if rnnviz exported it.",
+            name=V.origin,
+            rows=rows,
+            size=size,
+        )
+    raise RnnvizError(
+        "{name} has {rows:,} rows, but the vocabulary has {size:,} tokens. There must be a "
+        "row for each.",
+        name=V.origin,
+        rows=rows,
+        size=size,
     )
 
 
@@ -202,17 +150,9 @@ def _weights(parts: Parts, corpus: Corpus, settings: Settings, cell: Cell) -> We
             place[:] = values.reshape(place.shape)
         elif not name.startswith("b_"):
             raise missing(name)
-    for name in parts.keys() - weights.named.keys() - {"vectors" * settings.tie}:
-        raise unplaced(parts[name].origin)
+    left_over = parts.keys() - weights.named.keys()
+    if settings.tie:
+        left_over.discard("vectors")  # they are V
+    if left_over:
+        raise unplaced(parts[min(left_over)].origin)
     return weights
-
-
-def _own_sentence(model: Model) -> str:
-    """Something for the views to show: what the model itself writes."""
-    rng, length = np.random.default_rng(0), 32 if model.tokenizer.kind == "char" else 12
-    written = [generate(model, "", length, rng, 0.7, whole=True) for _ in range(8)]
-    for tokens in (*sorted(written, key=len, reverse=True), *([t] for t in model.outputs.tokens)):
-        text = continued(model, "", tokens)
-        if (read := model.split(text)) and all(token in model.vocabulary for token in read):
-            return text
-    raise RnnvizError("No text can be cut into this vocabulary's tokens. Choose other tokens.")

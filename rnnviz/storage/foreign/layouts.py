@@ -1,20 +1,23 @@
 """Tells which array is which, and gives each the name that it has in the equations."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from rnnviz.errors import RnnvizError
-from rnnviz.model.architecture import in_layer
+from rnnviz.model.architecture import Chain, Role, in_layer
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.packing import block_count
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.storage.foreign.files import Found
+from rnnviz.storage.pytorch import OUTER_NAMES, recurrent_name
 from rnnviz.training.settings import SPECS
 
 _RECURRENT = re.compile(r"(.*)((?:weight|bias)_(?:ih|hh))(?:_l(\d+))?")
+_MATRICES = ("weight_ih", "weight_hh")
+_BIASES = ("bias_ih", "bias_hh")
 _EMBEDDING = re.compile("emb|enc|lookup", re.IGNORECASE)
 
 
@@ -37,8 +40,32 @@ def recognise(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     return _cell(parts["W"], wanted), _with_input_settled(parts)
 
 
+def exported_parts(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
+    """Undoes `export_state_dict`. Its names say which chain each array belongs to."""
+    left = {name: Part(name, array) for name, array in found.arrays.items()}
+    first_W = recurrent_name("weight_hh", Chain(0))
+    if first_W not in left:
+        raise missing(first_W)
+    cell = _cell(left[first_W], wanted)
+    parts = {ours: left.pop(theirs) for ours, theirs in OUTER_NAMES.items() if theirs in left}
+    for layer in range(int(SPECS["layers"].high)):
+        for role in get_args(Role):
+            chain = Chain(layer, role)
+            names = {kind: recurrent_name(kind, chain) for kind in _MATRICES + _BIASES}
+            own = {kind: left.pop(name) for kind, name in names.items() if name in left}
+            if not own:
+                continue
+            for kind in _MATRICES:
+                if kind not in own:
+                    raise missing(names[kind])
+            parts |= {chain.name(name): part for name, part in _layer(cell, own).items()}
+    if left:
+        raise unplaced(min(left))
+    return cell, parts
+
+
 def _with_input_settled(parts: Parts) -> Parts:
-    """U's width tells one-hot input from V's rows as the input, unless V is square."""
+    """U's width shows whether the input is one-hot or tied to V, unless V is square."""
     if not {"U", "V"} <= parts.keys() or parts["U"].values.ndim != 2:
         return parts
     width = parts["U"].values.shape[1]
@@ -78,7 +105,7 @@ def misshapen(part: Part, wanted: object) -> RnnvizError:
 
 
 def _cell(W: Part, wanted: str | None) -> Cell:
-    """By how many square blocks W stacks."""
+    """Recognises the cell by how many square blocks W has."""
     cells = [CELLS[wanted]] if wanted else [cell for cell in CELLS.values() if cell.in_pytorch]
     shape = W.values.shape
     for cell in cells:
@@ -93,11 +120,13 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     module = None
     for name, array in found.arrays.items():
         if match := _RECURRENT.fullmatch(name):
-            module, layer = match[1] if module is None else module, int(match[3] or 0)
+            layer = int(match[3] or 0)
+            if module is None:
+                module = match[1]
             if match[1] != module:
                 raise RnnvizError(
                     "This model has a second recurrent module ({name}), as a translator does. "
-                    "Only a next-token model with one such module can be imported.",
+                    "Such a model can be imported only if rnnviz exported it.",
                     name=name,
                 )
             if layer >= SPECS["layers"].high:
@@ -106,7 +135,7 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
         elif name.endswith("_reverse"):
             raise RnnvizError(
                 "This model is bidirectional ({name}), so it does not predict the next token. "
-                "Only a next-token model can be imported.",
+                "Such a model can be imported only if rnnviz exported it.",
                 name=name,
             )
         elif "weight_hr" in name:
@@ -120,10 +149,11 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
             names=", ".join([*found.arrays][:12]),
         )
     for layer in range(max(layers) + 1):
-        for name in ("weight_ih", "weight_hh"):
+        for name in _MATRICES:
             if name not in layers.get(layer, {}):
                 raise missing(f"{module}{name}_l{layer}")
-    cell, parts = _cell(layers[0]["weight_hh"], wanted), Parts()
+    cell = _cell(layers[0]["weight_hh"], wanted)
+    parts: Parts = {}
     for layer, own in layers.items():
         parts |= {in_layer(name, layer): part for name, part in _layer(cell, own).items()}
     return cell, parts | _ends(others, found, parts["U"], parts["W"].values.shape[1])
@@ -131,11 +161,9 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
 
 def _layer(cell: Cell, own: Parts) -> Parts:
     """PyTorch has two biases where one would do, except in a block that comes apart."""
-    parts, height = (
-        {"U": own["weight_ih"], "W": own["weight_hh"]},
-        own["weight_hh"].values.shape[:1],
-    )
-    biases = {name: np.zeros(height) for name in ("bias_ih", "bias_hh")}
+    parts = {"U": own["weight_ih"], "W": own["weight_hh"]}
+    height = own["weight_hh"].values.shape[:1]
+    biases = {name: np.zeros(height) for name in _BIASES}
     for name in biases.keys() & own.keys():
         if own[name].values.shape != height:
             raise misshapen(own[name], height)
@@ -143,7 +171,8 @@ def _layer(cell: Cell, own: Parts) -> Parts:
     if given := own.get("bias_ih") or own.get("bias_hh"):
         if cell.apart:
             last = biases["bias_hh"][-height[0] // block_count(cell) :]
-            parts["b_n"], last[:] = Part(given.origin, last.copy()), 0
+            parts["b_n"] = Part(given.origin, last.copy())
+            last[:] = 0
         parts["b_s"] = Part(given.origin, biases["bias_ih"] + biases["bias_hh"])
     return parts
 
@@ -153,21 +182,27 @@ def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
     matrices = [part for part in others.values() if part.values.ndim == 2]
     if not matrices:
         raise missing("decoder.weight")
-    order, rows = [*found.arrays], max(len(part.values) for part in matrices)
+    order = list(found.arrays)
+    most_rows = max(len(part.values) for part in matrices)
 
     def bias_of(part: Part) -> Part | None:
         return others.get(part.origin.removesuffix("weight") + "bias")
 
     def signs_of_output(part: Part) -> tuple[bool, ...]:
-        later = found.ordered and order.index(part.origin) > order.index(U.origin)
+        """The strongest sign comes first."""
         # Of two matrices the output may be the shorter one, as it is in a classifier.
-        fits = len(matrices) == 2 or len(part.values) == rows, part.values.shape[1] == hidden
-        return *fits, bias_of(part) is not None, not _EMBEDDING.search(part.origin), later
+        tall_enough = len(matrices) == 2 or len(part.values) == most_rows
+        reads_the_state = part.values.shape[1] == hidden
+        has_bias = bias_of(part) is not None
+        named_otherwise = not _EMBEDDING.search(part.origin)
+        declared_later = found.ordered and order.index(part.origin) > order.index(U.origin)
+        return tall_enough, reads_the_state, has_bias, named_otherwise, declared_later
 
     V, *rest = sorted(matrices, key=signs_of_output, reverse=True)
     parts = {"V": V}
     if inputs := [part for part in rest if bias_of(part) is None]:
-        parts["vectors"] = vectors = inputs[0]
+        vectors = inputs[0]
+        parts["vectors"] = vectors
         alike = signs_of_output(V) == signs_of_output(vectors)
         if alike and not np.array_equal(V.values, vectors.values):
             raise RnnvizError(
@@ -183,6 +218,7 @@ def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
     is_embedding = bias_of(V) is None and (bias or _EMBEDDING.search(V.origin))
     if is_embedding and not rest and U.values.shape[1:] == (hidden,):
         parts["vectors"] = V
-    for name in sorted(others.keys() - {part.origin for part in parts.values()}, reverse=True):
-        raise unplaced(name)
+    left_over = others.keys() - {part.origin for part in parts.values()}
+    if left_over:
+        raise unplaced(max(left_over))
     return parts

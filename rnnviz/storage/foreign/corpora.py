@@ -1,0 +1,95 @@
+"""The corpus of an imported model: its own tokens, with or without a text to train on."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from rnnviz.analysis.model import Model
+from rnnviz.analysis.prediction import continued, generate
+from rnnviz.analysis.traits import Has
+from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
+from rnnviz.progress import Progress
+from rnnviz.storage.foreign.files import Found
+from rnnviz.storage.foreign.vocabularies import output_tokens
+from rnnviz.tasks.registry import task_of
+from rnnviz.text.corpus import Corpus, TextOptions
+from rnnviz.text.examples import END, Answers, stream
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.sources import Source
+
+_SAMPLES = 8
+_COMMONEST = 8
+
+
+def with_answers(corpus: Corpus, found: Found, has_decoder: bool) -> Corpus:
+    """Adds an export's outputs to a corpus that has no text.
+
+    A corpus is never empty, so this one holds a placeholder: one token, with an answer as long as
+    the longest that the model was trained on. That length limits how long a translation can be.
+    """
+    tokenizer, outputs = output_tokens(found, corpus.tokenizer, has_decoder)
+    length = 1
+    if has_decoder:
+        length = found.described("longest_answer", int)
+        if not 0 < length <= MAX_INSPECTED_TOKENS:  # version 0.1.0 did not record it
+            length = MAX_INSPECTED_TOKENS
+    boundary = corpus.vocabulary.boundary
+    any_token = 1 if boundary == 0 else 0
+    text = stream([np.array([any_token], np.int32)], boundary)
+    answer = stream([np.zeros(length, np.int32)], END)
+    answers = Answers(found.metadata["task"], outputs, tokenizer, answer, answer)
+    return replace(corpus, train=text, valid=text, answers=answers)
+
+
+def with_text(
+    corpus: Corpus, found: Found, source: Source, options: TextOptions, progress: Progress
+) -> Corpus:
+    """Reads the source in the model's own tokens, and from the columns that it learnt from."""
+    task = task_of(corpus)
+    column = found.metadata.get("text_column")
+    label = found.metadata.get("answer_column")
+    try:
+        return task.with_data(source, replace(options, column=column, label=label), progress)
+    except RnnvizError as error:
+        if not (column or label):
+            raise
+        # The source may call its columns something else, or have none.
+        corpus = task.with_data(source, options, progress)
+        report = corpus.report
+        if not report.columns:
+            return corpus
+        absent = [name for name in (column, label) if name and name not in report.columns]
+        if not absent:  # the columns are there, so the fault is in what they hold
+            raise error
+    notice = Message(
+        "This source has no column “{column}”, so these were read: {columns}.",
+        column=absent[0],
+        columns=f"{report.column} → {report.label}",
+    )
+    return replace(corpus, report=replace(report, notices=(*report.notices, notice)))
+
+
+def example_text(model: Model) -> str:
+    """Something for the views to show when there is no corpus."""
+    texts = _written_by(model) if Has.ONE_VOCABULARY in model.has else [_commonest_tokens(model)]
+    for text in (*texts, *model.vocabulary.tokens):
+        tokens = model.split(text)
+        if tokens and all(token in model.vocabulary for token in tokens):
+            return text
+    raise RnnvizError("No text can be cut into this vocabulary's tokens. Choose other tokens.")
+
+
+def _written_by(model: Model) -> list[str]:
+    """A few samples, the longest first."""
+    rng = np.random.default_rng(0)
+    length = 32 if model.tokenizer.kind == "char" else 12
+    samples = [generate(model, "", length, rng, 0.7, whole=True) for _ in range(_SAMPLES)]
+    return [continued(model, "", tokens) for tokens in sorted(samples, key=len, reverse=True)]
+
+
+def _commonest_tokens(model: Model) -> str:
+    """An export lists its tokens by falling frequency."""
+    words = (token for token in model.vocabulary.tokens if token.isalnum())
+    return model.tokenizer.join(islice(words, _COMMONEST))
