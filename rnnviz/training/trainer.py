@@ -282,7 +282,8 @@ class Trainer:
             self.moments = Checkpoints((self.checkpoint(),))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
-        self.update, self.tokens = checkpoint.update, checkpoint.tokens
+        self.update = checkpoint.update
+        self.tokens = checkpoint.tokens
         self.weights.assign(checkpoint.weights)
         for store, saved in zip(self.optimizer.memory, checkpoint.optimizer_memory, strict=True):
             store.assign(saved)

@@ -127,6 +127,11 @@ def test_a_text_is_read_from_the_columns_that_the_model_learnt_from(tmp_path):
     assert "no column “to”, so these were read: source → target" in "".join(renamed.notices)
 
 
+def test_the_placeholder_example_is_not_counted_as_data(tmp_path):
+    _, path = exported(tmp_path, "classify")
+    assert rnnviz.import_model(path)._state.corpus.classes == {}
+
+
 def test_a_label_that_the_model_lacks_is_refused(tmp_path):
     _, path = exported(tmp_path, "classify")
     with pytest.raises(RnnvizError, match="label “fish”, which the model never learnt"):

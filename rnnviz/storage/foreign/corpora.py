@@ -18,6 +18,7 @@ from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import END, Answers, stream
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.sources import Source
+from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 
 _SAMPLES = 8
 _COMMONEST = 8
@@ -26,8 +27,8 @@ _COMMONEST = 8
 def with_answers(corpus: Corpus, found: Found, has_decoder: bool) -> Corpus:
     """Adds an export's outputs to a corpus that has no text.
 
-    A corpus is never empty, so this one holds a placeholder: one token, with an answer as long as
-    the longest that the model was trained on. That length limits how long a translation can be.
+    A corpus is never empty, so this one holds a placeholder: the text <unk>, with an answer as long
+    as the longest that the model was trained on. That length limits how long a translation can be.
     """
     tokenizer, outputs = output_tokens(found, corpus.tokenizer, has_decoder)
     length = 1
@@ -35,9 +36,10 @@ def with_answers(corpus: Corpus, found: Found, has_decoder: bool) -> Corpus:
         length = found.described("longest_answer", int)
         if not 0 < length <= MAX_INSPECTED_TOKENS:  # version 0.1.0 did not record it
             length = MAX_INSPECTED_TOKENS
-    boundary = corpus.vocabulary.boundary
-    any_token = 1 if boundary == 0 else 0
-    text = stream([np.array([any_token], np.int32)], boundary)
+    vocabulary = corpus.vocabulary
+    if vocabulary.unknown in (ABSENT, vocabulary.boundary):
+        raise RnnvizError("“{token}” is not one token of the vocabulary.", token=UNKNOWN)
+    text = stream([np.array([vocabulary.unknown], np.int32)], vocabulary.boundary)
     answer = stream([np.zeros(length, np.int32)], END)
     answers = Answers(found.metadata["task"], outputs, tokenizer, answer, answer)
     return replace(corpus, train=text, valid=text, answers=answers)
