@@ -39,7 +39,7 @@ def progress_bar(
     """`describe` is asked only when the bar is drawn, which is first after `delay` seconds."""
     from tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class ProgressBar(tqdm):  # type: ignore[type-arg]
         monitor_interval = 0
 
         def __str__(self) -> str:
@@ -47,7 +47,7 @@ def progress_bar(
             return super().__str__()
 
     watched = is_watched()
-    with Bar(
+    with ProgressBar(
         total=1.0,
         file=_Status(),
         bar_format=_KNOWN_END if known_end else _OPEN_END,

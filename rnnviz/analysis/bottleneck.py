@@ -4,10 +4,10 @@ import numpy as np
 
 from rnnviz.analysis.flow import walk_without_attention
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import at_features, read_passage
 from rnnviz.model.arrays import Floats, norms
 from rnnviz.model.bptt import all_losses
+from rnnviz.tasks.passage import Passage
 
 
 def gradient_at_inputs(

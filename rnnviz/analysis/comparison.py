@@ -59,9 +59,7 @@ def differing_settings(settings: Sequence[Settings]) -> list[str]:
 
 
 def gradient_by_distance(model: Model, progress: Progress = no_progress) -> Floats:
-    """Worked out once for each model. Empty if its gradient goes more ways than back."""
-    if not model.architecture.is_stack:
-        return np.zeros(0)
+    """Worked out once for each model."""
     if model not in _gradients:
         _gradients[model] = gradient_flow(model, progress).by_distance
     return _gradients[model]

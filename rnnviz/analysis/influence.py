@@ -21,21 +21,21 @@ ALTERNATIVES = 10
 _VALUES_AT_ONCE = 1 << 20
 
 
-class Question(NamedTuple):
+class Outcome(NamedTuple):
     """How likely is the passage's answer at these steps?"""
 
     passage: Passage
     steps: Sequence[int]
 
     @classmethod
-    def at(cls, model: Model, passage: Passage, t: int) -> "Question":
+    def at(cls, model: Model, passage: Passage, t: int) -> "Outcome":
         """About step t. What comes after it is left out, unless the model reads that too."""
         t = max(t, passage.source)
         whole = model.settings.bidirectional and not model.architecture.one_verdict
         return cls(passage if whole else passage.first_steps(t + 1), [t])
 
     @classmethod
-    def about(cls, model: Model, tokens: Sequence[str], answer: str) -> "Question":
+    def about(cls, model: Model, tokens: Sequence[str], answer: str) -> "Outcome":
         """The token after these, their label, the last one's tag, or their whole translation."""
         return cls(*model.task.question(model, tokens, answer))
 
@@ -61,7 +61,7 @@ def likeliest_others(probabilities: Floats, real: int) -> tuple[Ints, Floats]:
 
 def influence(
     model: Model,
-    question: Question,
+    question: Outcome,
     progress: Progress = no_progress,
     reach: int | None = None,
 ) -> Floats:
@@ -107,10 +107,10 @@ def influence_on(
     reach: int | None = None,
 ) -> Floats:
     """The influence of each token on ln P(answer), or on ln P(answer) − ln P(rather_than)."""
-    question = Question.about(model, tokens, answer)
+    question = Outcome.about(model, tokens, answer)
     if rather_than is None:
         return influence(model, question, progress, reach)
-    rival = Question.about(model, tokens, rather_than)
+    rival = Outcome.about(model, tokens, rather_than)
     # q does not depend on the answer, so the influence on a difference is a difference.
     on_answer = influence(model, question, lambda share: progress(share / 2), reach)
     on_rival = influence(model, rival, lambda share: progress(0.5 + share / 2), reach)
@@ -127,7 +127,7 @@ def _expected(model: Model, record: Record, places: Ints) -> Floats:
 
 
 def silencing_effects(
-    model: Model, question: Question, progress: Progress = no_progress
+    model: Model, question: Outcome, progress: Progress = no_progress
 ) -> tuple[float, Floats]:
     """ln P(y), and ln P(y) with each unit silenced in turn, (chains, H)."""
     H = model.settings.hidden

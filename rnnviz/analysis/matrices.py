@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.analysis.traits import Has
 from rnnviz.i18n import in_context, translatable
 from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
+from rnnviz.tasks.passage import Passage
 
 _VIVID = 0.995  # the share of the non-zero entries that the colours must tell apart
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, norms
 from rnnviz.model.intervention import Patch
 from rnnviz.model.output import Readout
+from rnnviz.tasks.passage import Passage
 
 
 @dataclass(frozen=True, eq=False)

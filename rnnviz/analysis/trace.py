@@ -7,7 +7,6 @@ import numpy as np
 from rnnviz.analysis.display import coloured_tokens
 from rnnviz.analysis.gradient_tables import GradientTables, gradient_tables
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.bptt import backpropagate
@@ -16,6 +15,7 @@ from rnnviz.model.network import Record, read
 from rnnviz.model.output import Readout, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 
 _MOST_REREAD = 1 << 23  # values, for reading every beginning of a text afresh
 _DARKEST = 10  # nats

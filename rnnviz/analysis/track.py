@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.model.architecture import Architecture, Chain
+from rnnviz.tasks.passage import Passage
 from rnnviz.text.tokens.vocabulary import Vocabulary
 
 

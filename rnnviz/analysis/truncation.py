@@ -12,7 +12,6 @@ import numpy as np
 
 from rnnviz.analysis.gradient_samples import gradient_at_features, last_losses, training_like_batch
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats, as_rows, norms
 from rnnviz.model.batch import Batch
@@ -20,6 +19,7 @@ from rnnviz.model.bptt import Gradients, all_losses, by_distance, from_the_head,
 from rnnviz.model.cells.packing import for_U, for_W
 from rnnviz.model.network import Record, read
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 
 _SAMPLE_PRODUCTS = 1e9  # fewer windows are read beyond this much work,
 _MOST_PRODUCTS = 3e10  # and beyond this, fewer limits are tried

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage, text_gradient
 from rnnviz.model.arrays import Floats
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 from rnnviz.training.optimizers import Adam
 from rnnviz.training.rehearsal import rehearse
 from rnnviz.training.state import Checkpoint

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rnnviz.analysis.chain_text import ChainText
-from rnnviz.analysis.influence import Question, silencing_effects
+from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import continued, generate, search, text_of
 from rnnviz.analysis.ranking import Ranking, UnitScore
@@ -57,7 +57,7 @@ def require(model: Model, need: Has) -> Model:
 
 
 def rank_by_effect(model: Model, prefix: str, token: str) -> Ranking:
-    question = Question.about(model, model.split(prefix), token)
+    question = Outcome.about(model, model.split(prefix), token)
     real, silenced = silencing_effects(model, question)
     scores = []
     for (index, unit), left in np.ndenumerate(silenced):

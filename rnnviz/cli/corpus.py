@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> None:
     rows += [
         (tr("Layout"), corpus.layout),
         (tr("Tokens"), f"{report.tokens:,} ({corpus.tokenizer.kind})"),
-        (tr("Held out"), f"{len(corpus.valid) - 1:,}"),
+        (tr("Held out"), f"{len(corpus.valid) - 1:,}" if corpus.has_text else "0"),
         (tr("Vocabulary"), f"{len(corpus.vocabulary):,}"),
         (tr("Unknown"), f"{report.unknown_rate:.1%}"),
         (tr("Begins"), " ".join(map(output.visible, report.preview[:_TOKENS_SHOWN]))),

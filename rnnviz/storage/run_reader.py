@@ -20,7 +20,7 @@ from rnnviz.text.corpus import Corpus, Report
 from rnnviz.text.examples import END, Answers
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, BOUNDARY_ID, UNKNOWN, UNKNOWN_ID, Ids, Vocabulary
-from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, Evaluation, Mark
+from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, HeldOutPoint, Mark
 from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.state import Best, Checkpoint, RunState
 from rnnviz.training.trainer import architecture_of
@@ -200,7 +200,7 @@ def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
         tuple(pending.tolist()),
         pending_count,
         tuple(_array(arrays, "history.recent_losses", np.float64, None).tolist()),
-        tuple(Evaluation(_count(int(update)), *scores) for update, *scores in evaluations),
+        tuple(HeldOutPoint(_count(int(update)), *scores) for update, *scores in evaluations),
         tuple(_mark(*mark) for mark in saved["marks"]),
     )
 

@@ -112,12 +112,12 @@ class Corpus:
     @property
     def example_count(self) -> int:
         """The held-out ones included. A text that is one long stream has none."""
-        return sum(map(len, self.examples)) if self.answers else 0
+        return sum(map(len, self.examples)) if self.answers and self.has_text else 0
 
     @cached_property
     def classes(self) -> dict[str, int]:
         """How often each answer occurs, if they are a fixed set with no token for unknown ones."""
-        if self.answers is None or self.outputs.unknown != ABSENT:
+        if self.answers is None or self.outputs.unknown != ABSENT or not self.has_text:
             return {}
         ids = np.concatenate((self.answers.train, self.answers.valid))
         counts = np.bincount(ids[ids != END])

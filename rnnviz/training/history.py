@@ -14,7 +14,7 @@ _MOST_MARKS = 256
 _RECENT = 20
 
 
-class Evaluation(NamedTuple):
+class HeldOutPoint(NamedTuple):
     update: int
     loss: float
     accuracy: float
@@ -37,7 +37,7 @@ class Curves:
     pending: tuple[float, ...]  # the updates since the last row, merged into one
     pending_count: int
     recent_losses: tuple[float, ...]
-    evaluations: tuple[Evaluation, ...]
+    evaluations: tuple[HeldOutPoint, ...]
     marks: tuple[Mark, ...]
 
     def column(self, name: str) -> NDArray[np.float64]:
@@ -49,13 +49,13 @@ class Curves:
         return sum(self.recent_losses) / len(self.recent_losses) if self.recent_losses else None
 
     @property
-    def best(self) -> Evaluation:
+    def best(self) -> HeldOutPoint:
         return min(self.evaluations, key=lambda e: math.inf if math.isnan(e.loss) else e.loss)
 
-    def held_out_near(self, update: float) -> Evaluation:
+    def held_out_near(self, update: float) -> HeldOutPoint:
         return min(self.evaluations, key=lambda e: abs(e.update - update))
 
-    def held_out_at(self, update: int) -> Evaluation | None:
+    def held_out_at(self, update: int) -> HeldOutPoint | None:
         return next((e for e in reversed(self.evaluations) if e.update <= update), None)
 
 
@@ -69,7 +69,7 @@ class History:
         self._pending: tuple[float, ...] = ()
         self._pending_count = 0
         self._recent: tuple[float, ...] = ()
-        self.evaluations: tuple[Evaluation, ...] = ()
+        self.evaluations: tuple[HeldOutPoint, ...] = ()
         self.marks: tuple[Mark, ...] = ()
         if earlier is not None:
             self._count = len(earlier.updates)
@@ -111,7 +111,7 @@ class History:
         merged[:, 2:-1] = np.fmax(first[:, 2:-1], second[:, 2:-1])
         self._rows = rows
 
-    def add_evaluation(self, evaluation: Evaluation) -> None:
+    def add_evaluation(self, evaluation: HeldOutPoint) -> None:
         kept = self.evaluations
         if len(kept) >= _MOST_EVALUATIONS:
             # Thin where the points are densest, so that the whole run stays evenly covered.
@@ -120,7 +120,7 @@ class History:
             kept = tuple(reversed(first_in_each_gap.values()))
         self.evaluations = (*(e for e in kept if e.update != evaluation.update), evaluation)
 
-    def add_return(self, evaluation: Evaluation, earlier: int) -> None:
+    def add_return(self, evaluation: HeldOutPoint, earlier: int) -> None:
         """Records a return to the weights of update `earlier`, which score `evaluation`.
 
         The score of the abandoned weights stays on the curve, to show how far it had risen.

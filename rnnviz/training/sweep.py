@@ -15,7 +15,7 @@ from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.evaluation import unknown_warning
-from rnnviz.training.history import Evaluation
+from rnnviz.training.history import HeldOutPoint
 from rnnviz.training.recipe import limit_notices, load_vectors, settings_for
 from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.trainer import Trainer, plan
@@ -31,7 +31,7 @@ class Trial:
     seed: int
     loss: float | None  # over all the held-out text, with the final weights
     accuracy: float | None
-    curve: tuple[Evaluation, ...]
+    curve: tuple[HeldOutPoint, ...]
     diverged: bool
 
 
@@ -74,7 +74,7 @@ class SweepResults:
         """The reverse of `dataclasses.asdict`."""
 
         def trial(curve: list[Any], **scores: Any) -> Trial:
-            return Trial(curve=tuple(Evaluation(*point) for point in curve), **scores)
+            return Trial(curve=tuple(HeldOutPoint(*point) for point in curve), **scores)
 
         outcomes = (
             Outcome(o["value"], Settings(**o["settings"]), tuple(trial(**t) for t in o["trials"]))
@@ -244,6 +244,11 @@ def _why_ignored(name: str, corpus: Corpus, settings: Settings) -> Message | Non
         return Message("This cell has no forget gate.")
     if name == "forget_bias" and settings.init == "chrono":
         return Message("Chrono initialisation sets that bias itself.")
+    cell = CELLS[settings.cell]
+    if not cell.has_W and (name == "gain" or (name == "init" and not cell.keep_gate)):
+        return Message("This cell has no W.")
+    if name == "threads":
+        return Message("That setting changes only the speed.")
     if name == "tune_vectors" and settings.vectors is None:
         return Message("This run has no pre-trained vectors.")
     if name == "restarts" and settings.state != "carry":

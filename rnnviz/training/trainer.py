@@ -25,7 +25,7 @@ from rnnviz.training import blas
 from rnnviz.training.checkpoints import Checkpoints
 from rnnviz.training.divergence import DivergedError, DivergenceGuard
 from rnnviz.training.evaluation import Score, evaluate
-from rnnviz.training.history import Evaluation, History, Mark
+from rnnviz.training.history import HeldOutPoint, History, Mark
 from rnnviz.training.memory import require_room
 from rnnviz.training.optimizers import OPTIMIZERS, Boosts
 from rnnviz.training.settings import SPECS, Choices, Settings
@@ -326,11 +326,11 @@ class Trainer:
             U += table
         return math.sqrt(U), math.sqrt(W), math.sqrt(V), math.sqrt(U + W + V + rest)
 
-    def _quick_score(self, progress: Progress = no_progress) -> Evaluation:
+    def _quick_score(self, progress: Progress = no_progress) -> HeldOutPoint:
         if not self.corpus.has_text:
-            return Evaluation(self.update, math.nan, math.nan)
+            return HeldOutPoint(self.update, math.nan, math.nan)
         score = evaluate(self.weights, self._quick_held_out, progress)
-        return Evaluation(self.update, score.loss, score.accuracy)
+        return HeldOutPoint(self.update, score.loss, score.accuracy)
 
     def _take_weights(self, weights: Weights) -> None:
         """Also clears the optimizer's memory and the carried state, which fit the old weights."""

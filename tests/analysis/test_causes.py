@@ -5,7 +5,7 @@ import pytest
 
 import rnnviz
 from rnnviz.analysis.agreement import AGREEMENT_VERBS
-from rnnviz.analysis.influence import Question, influence, influence_on, silencing_effects
+from rnnviz.analysis.influence import Outcome, influence, influence_on, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.model.intervention import Clamp, Intervention, Patch
 from rnnviz.training.recipe import start_run
@@ -16,7 +16,7 @@ IDS = np.array([1, 2, 5, 7, 2, 4])
 
 
 def question(model, ids, y):
-    return Question.about(model, model.vocabulary.decode(ids[1:]), model.vocabulary.tokens[y])
+    return Outcome.about(model, model.vocabulary.decode(ids[1:]), model.vocabulary.tokens[y])
 
 
 def slowly(model, ids, change=lambda t, state: state):

@@ -8,10 +8,10 @@ from safetensors.numpy import load_file
 
 from rnnviz.analysis.check.gradient_check import check_gradient
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient, trace
 from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.tasks.passage import Passage
 from tests.helpers import CELLS, TAGGED, small_trainer
 from tests.model.own_cells import load
 

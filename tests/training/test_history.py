@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnviz.training.history import Evaluation, History, Mark, curves_until
+from rnnviz.training.history import HeldOutPoint, History, Mark, curves_until
 
 LOSSES, NORMS = np.random.default_rng(0).random((2, 20_003))
 
@@ -34,7 +34,7 @@ def test_curves_stay_as_they_were_and_a_history_goes_on_from_them():
 def test_evaluations_are_thinned_evenly_and_marks_are_bounded():
     history = History()
     for update in range(0, 30_000, 10):
-        history.add_evaluation(Evaluation(update, 1.0, 0.5))
+        history.add_evaluation(HeldOutPoint(update, 1.0, 0.5))
         history.add_mark(Mark(update, "lr", 0.1))
     updates = [evaluation.update for evaluation in history.evaluations]
     assert (updates[0], updates[-1]) == (0, 29_990)
@@ -46,7 +46,7 @@ def test_evaluations_are_thinned_evenly_and_marks_are_bounded():
 def test_the_history_can_be_cut_at_an_update():
     history = record(History(), 0, 100)
     for update in (0, 40, 80):
-        history.add_evaluation(Evaluation(update, 1.0, 0.5))
+        history.add_evaluation(HeldOutPoint(update, 1.0, 0.5))
         history.add_mark(Mark(update, "lr", 0.1))
     cut = curves_until(history.curves(), 40)
     assert cut.column("update")[-1] == cut.evaluations[-1].update == 40
@@ -57,6 +57,6 @@ def test_the_history_can_be_cut_at_an_update():
 def test_a_loss_that_is_not_a_number_is_never_the_best():
     history = History()
     for update, loss in enumerate((np.nan, 3.0, 2.0, 2.5)):
-        history.add_evaluation(Evaluation(10 * update, loss, 0))
+        history.add_evaluation(HeldOutPoint(10 * update, loss, 0))
     assert history.curves().best.update == 20
     assert history.curves().held_out_near(27).update == 30

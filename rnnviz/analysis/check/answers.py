@@ -22,7 +22,7 @@ OUTPUT_LAYER = ("V", "b_o")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, TokenError, ValueError, EOFError, RuntimeError)
 
 
-class Answers(NamedTuple):
+class StudentGradients(NamedTuple):
     arrays: dict[str, Floats]  # those that can be compared, by our names
     problems: dict[str, Message]  # what is wrong with each of the others
     course: str
@@ -35,14 +35,14 @@ def required_gradients(architecture: Architecture) -> list[str]:
 
 def read_answers(
     path: Path, shapes: Mapping[str, tuple[int, ...]], architecture: Architecture
-) -> Answers:
+) -> StudentGradients:
     cell = architecture.cell
     required = required_gradients(architecture)
     try:
         with zipfile.ZipFile(path) as archive:
             stored = {name.removesuffix(".npy") for name in archive.namelist()}
             layout = layout_of(stored, cell)
-            found = Answers({}, {}, layout.course)
+            found = StudentGradients({}, {}, layout.course)
             # To d2l, b_o is the output gate's bias.
             claimed = {f"d{one}" for names in layout.names.values() for one in names}
             for name, shape in shapes.items():

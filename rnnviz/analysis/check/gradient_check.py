@@ -14,7 +14,6 @@ from rnnviz.analysis.check.gradient_mistakes import (
     relative_error,
 )
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import text_gradient
 from rnnviz.i18n import Message, plural
 from rnnviz.model.arrays import Floats, Ints
@@ -23,6 +22,7 @@ from rnnviz.model.network import Record, read
 from rnnviz.model.output import Readout, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 
 TOLERANCE = 1e-5
 _NUDGES = (1e-4, 1e-6, 1e-8)  # a sharply curved loss needs a short one

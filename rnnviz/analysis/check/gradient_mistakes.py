@@ -10,11 +10,11 @@ from rnnviz.analysis.check.answers import OUTPUT_LAYER
 from rnnviz.analysis.check.course_layouts import CS231N_GATES, gate_sorter
 from rnnviz.analysis.check.wrong_passes import Gradient, truncated_gradients, wrong_gradients
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats, norms
 from rnnviz.model.cells.base import Cell
 from rnnviz.progress import Progress
+from rnnviz.tasks.passage import Passage
 
 ANSWER_TOLERANCE = 1e-4  # leaves room for a student who works in float32
 _CLIP = 5  # min-char-rnn's

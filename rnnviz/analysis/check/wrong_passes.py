@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import at_features, read_passage, text_gradient
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
@@ -17,6 +16,7 @@ from rnnviz.model.cells.vanilla import Tanh
 from rnnviz.model.chain import ChainRecord
 from rnnviz.model.network import Record
 from rnnviz.model.weights import Weights
+from rnnviz.tasks.passage import Passage
 
 Gradient = Mapping[str, Floats]
 

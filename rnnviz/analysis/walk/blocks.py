@@ -20,7 +20,7 @@ _EXCERPT = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class ShownIndices:
     """The rows, or the columns, that are worth showing, the most telling first."""
 
     size: int
@@ -34,8 +34,8 @@ class Block:
 
     name: str  # with <sub> and <sup>
     values: Floats  # always two-dimensional
-    rows: Axis | None
-    columns: Axis | None
+    rows: ShownIndices | None
+    columns: ShownIndices | None
     norm: float | None = None  # of the whole
     marked: tuple[int | None, int | None] | None = None  # None stands for every row or column
     matrix: str | None = None  # W or U, when the entries are that matrix's or its gradient's
@@ -46,22 +46,22 @@ class Block:
 Equation = list[Block | str]
 
 
-def axis(size: int, first: Iterable[int] = (), label: Callable[[int], str] = str) -> Axis:
+def axis(size: int, first: Iterable[int] = (), label: Callable[[int], str] = str) -> ShownIndices:
     wanted = dict.fromkeys(i for i in chain(first, range(MOST_SHOWN)) if i < size)
     picks = list(wanted)[: size if size <= MOST_SHOWN else _EXCERPT]
-    return Axis(size, np.array(picks), tuple(map(label, picks)))
+    return ShownIndices(size, np.array(picks), tuple(map(label, picks)))
 
 
 def scalar(name: str, value: float) -> Block:
     return Block(name, np.array([[value]], float), None, None)
 
 
-def column(name: str, vector: Floats, rows: Axis, marked: int | None = None) -> Block:
+def column(name: str, vector: Floats, rows: ShownIndices, marked: int | None = None) -> Block:
     mark = None if marked is None else (marked, None)
     return Block(name, vector[rows.picks, None], rows, None, float(norms(vector[None])[0]), mark)
 
 
-def grid(name: str, values: Floats, rows: Axis, columns: Axis) -> Block:
+def grid(name: str, values: Floats, rows: ShownIndices, columns: ShownIndices) -> Block:
     return Block(name, values[np.ix_(rows.picks, columns.picks)].astype(np.float64), rows, columns)
 
 
@@ -121,13 +121,13 @@ class Blocks:
             self.features = axis(2 * H, (unit + half for unit in units for half in (0, H)))
 
     @cached_property
-    def outputs(self) -> Axis:
+    def outputs(self) -> ShownIndices:
         likeliest = np.argsort(-self.walk.logits(self.k))[:MOST_SHOWN].tolist()
         tokens = self.walk.model.outputs.tokens
         return axis(self.shape.outputs, [self.target, *likeliest], tokens.__getitem__)
 
     @cached_property
-    def inputs(self) -> Axis:
+    def inputs(self) -> ShownIndices:
         walk = self.walk
         size = walk.chain.weights.U.shape[1]
         chosen = [self.entry.column] if self.entry.matrix == "U" else []
@@ -139,7 +139,7 @@ class Blocks:
         tokens = walk.track.vocabulary(walk.model).tokens
         return axis(size, [latest, *chosen, *earlier], tokens.__getitem__)
 
-    def axes(self, matrix: str) -> tuple[Axis, Axis]:
+    def axes(self, matrix: str) -> tuple[ShownIndices, ShownIndices]:
         if matrix == "V":
             return self.outputs, self.features
         return self.stacked, self.inputs if matrix == "U" else self.units

@@ -7,10 +7,10 @@ import numpy as np
 from rnnviz.analysis.notation import CONTEXT, TRANSPOSED
 from rnnviz.analysis.walk.blocks import (
     MOST_SHOWN,
-    Axis,
     Block,
     Blocks,
     Equation,
+    ShownIndices,
     added,
     axis,
     column,
@@ -87,7 +87,7 @@ class DecoderStages(Blocks):
         return self.k - self.walk.passage.source
 
     @cached_property
-    def _source(self) -> Axis:
+    def _source(self) -> ShownIndices:
         """The encoder's steps, those with the most attention first."""
         passage = self.walk.passage
         heaviest = np.argsort(-self._attention.alpha[0, self._row])[:MOST_SHOWN].tolist()

@@ -7,7 +7,6 @@ import numpy as np
 
 from rnnviz.analysis.check.gradient_check import TOLERANCE
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.step import from_input
 from rnnviz.analysis.trace import read_passage
 from rnnviz.analysis.track import Track
@@ -21,6 +20,7 @@ from rnnviz.model.network import read
 from rnnviz.model.output import logits, prediction, read_out
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.passage import Passage
 
 _NUDGES = (1e-5, 1e-7, 1e-9)  # a sharply curved loss needs a short one
 

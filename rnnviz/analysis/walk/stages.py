@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.track import Track
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.equations import later_equations
+from rnnviz.tasks.passage import Passage
 
 IN_THE_CELL = ("input", "state", "cell")  # "cell" follows any activations
 ATTENDING = ("scores", "context")

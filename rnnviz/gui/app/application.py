@@ -16,7 +16,7 @@ from rnnviz import streams
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app.launch import Launch
 from rnnviz.gui.app.window import MainWindow
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT, Stop
 from rnnviz.gui.session.runs import Built, build_run, open_run
 from rnnviz.gui.session.session import Session
@@ -36,7 +36,7 @@ class Application:
         self.launch = launch
         self.session = Session()
         self._error: Exception | None = None
-        self._launched: Run | None = None  # --out and --json are about this run, and no other
+        self._launched: LiveRun | None = None  # --out and --json are about this run, and no other
         self._diverged_at: int | None = None  # the update that the launched run went back to
         self.notices: list[str] = []
         self.status = 0  # the exit status of the process
@@ -80,7 +80,7 @@ class Application:
         finally:
             files.autosave.release()
 
-    def _save_last(self, run: Run, out: Path) -> None:
+    def _save_last(self, run: LiveRun, out: Path) -> None:
         run.trainer.evaluate_last()
         saves = TrainingSaves(lambda: run.trainer.state(run.sentence), out, run.outputs)
         if run.trainer.update == self._diverged_at:
@@ -90,14 +90,14 @@ class Application:
             saves.finish(run.seconds)
         run.saved = run.progress
 
-    def _should_save(self, run: Run, out: Path) -> bool:
+    def _should_save(self, run: LiveRun, out: Path) -> bool:
         """A model that was never trained replaces no file, unless an end option asked for it."""
         if run.saved == run.progress and run.outputs.has_changed(out):
             return False  # this run has nothing new, and another window has saved to the file
         untrained = run.trainer.update == 0 and not self.launch.length
         return not (run.discarded or (untrained and out.expanduser().is_file()))
 
-    def _on_saved(self, saved: Run) -> None:
+    def _on_saved(self, saved: LiveRun) -> None:
         """If the user saves another run to the --out file, do not overwrite it on exit."""
         run = self._launched
         if run and run.out and saved is not run and saved.path:

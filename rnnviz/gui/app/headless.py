@@ -82,7 +82,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
     # Only now is Qt known to load.
     from PySide6.QtCore import QCoreApplication, QEvent
 
-    from rnnviz.gui.engine.run import Run
+    from rnnviz.gui.engine.run import LiveRun
     from rnnviz.gui.files.figures import Figure
     from rnnviz.gui.kit import theme
     from rnnviz.gui.session.session import Session
@@ -93,7 +93,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
         session = Session()
         afterwards.callback(session.deleteLater)
         afterwards.callback(session.close)
-        runs = [Run.from_state(one) for one in states]
+        runs = [LiveRun.from_state(one) for one in states]
         for run, name in zip(runs, (request.name, *request.others), strict=True):
             run.name = name or run.name
         session.adopt(runs[0], running=False)

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.editors import Editor, Field, make_editor
 from rnnviz.gui.kit.fields import LineField
@@ -40,7 +40,9 @@ def open_branch_dialog(parent: QWidget, session: Session) -> None:
 
 
 class BranchDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, run: Run, present: Checkpoint) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, run: LiveRun, present: Checkpoint
+    ) -> None:
         super().__init__(parent)
         self._session = session
         self._run = run

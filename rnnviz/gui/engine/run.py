@@ -61,7 +61,7 @@ class Snapshot:
 
 
 @dataclass(eq=False)
-class Run:
+class LiveRun:
     """Once the session has it, only the worker may touch `trainer`, `period` and `checkpoints`."""
 
     trainer: Trainer
@@ -99,7 +99,7 @@ class Run:
     @classmethod
     def from_state(
         cls, state: RunState, path: Path | None = None, changes: Choices | None = None
-    ) -> "Run":
+    ) -> "LiveRun":
         trainer = resume(state, changes or {}).trainer
         run = cls(trainer, None, choices_behind(trainer), sentence=state.sentence, path=path)
         if path is not None:
@@ -107,14 +107,14 @@ class Run:
             run.saved = run.progress
         return run
 
-    def branched(self, moment: Checkpoint, changes: dict[str, Any]) -> "Run":
+    def branched(self, moment: Checkpoint, changes: dict[str, Any]) -> "LiveRun":
         """A new run that goes on from one of this one's moments. Safe on any thread."""
         then = self.snapshot.at(moment)
         state = RunState(then.corpus, moment, None, then.curves, self.trainer.vectors, "")
         trainer = Trainer.resume(state, changes)
         choices = {name: getattr(trainer.settings, name) for name in self.choices}
         choices |= choices_behind(trainer)
-        return Run(
+        return LiveRun(
             trainer,
             self.source,
             choices,

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from rnnviz.errors import CancelledError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.progress import Progress
 
 FLAT_OUT = math.inf
@@ -32,10 +32,10 @@ class Worker:
 
     def __init__(
         self,
-        halted: Callable[[Run | None, Stop | Exception], None],
+        halted: Callable[[LiveRun | None, Stop | Exception], None],
         published: Callable[[], None],
     ) -> None:
-        self.run: Run | None = None
+        self.run: LiveRun | None = None
         self.running = False
         self.speed = FLAT_OUT  # updates a second
         # Work that is done instead of training. It is called again until it returns False.
@@ -87,7 +87,7 @@ class Worker:
         self._thread.join(timeout)
         return not self._thread.is_alive()
 
-    def drive(self, run: Run | None, running: bool, speed: float) -> None:
+    def drive(self, run: LiveRun | None, running: bool, speed: float) -> None:
         if self.run is not None and run is not self.run:
             self.run.take_snapshot()
         self.run = run

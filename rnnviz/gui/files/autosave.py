@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.files.copies import Copy
 from rnnviz.gui.files.saving import Work
 from rnnviz.gui.session.runs import MOST_KEPT, Then
@@ -104,7 +104,7 @@ class Autosave(QObject):
 
     def _worth_keeping(self) -> list[Work]:
         def long_trained(work: Work) -> bool:
-            if not isinstance(work, Run):
+            if not isinstance(work, LiveRun):
                 return False
             return work.seconds > _WORTH_KEEPING_AFTER and work.saved != work.progress
 
@@ -137,7 +137,7 @@ class Autosave(QObject):
             if copy is self._copies.get(work):
                 self._warn(error)
 
-        if isinstance(work, Run):
+        if isinstance(work, LiveRun):
             labels = work.name, work.sentence
             if copy.version != (work.progress, labels):
                 write = partial(copy.write_run, work.name)
@@ -198,7 +198,7 @@ class Autosave(QObject):
     def _recover_unnamed(self, path: Path) -> None:
         """Its file becomes this window's copy, so that no later training pushes it out."""
 
-        def take_over(run: Run) -> None:
+        def take_over(run: LiveRun) -> None:
             with contextlib.suppress(OSError):  # it stays where it is, and autosave makes a copy
                 copy = self._copies[run] = self._new_copy()
                 copy.move_in(path, run.name)
@@ -206,7 +206,7 @@ class Autosave(QObject):
             self._unnamed.pop(path, None)
             self._offer_newest()
 
-        self._recover_run(lambda: Run.from_state(load_run(path)), take_over)
+        self._recover_run(lambda: LiveRun.from_state(load_run(path)), take_over)
 
     def _discard_unnamed(self, path: Path) -> None:
         with contextlib.suppress(OSError):
@@ -214,7 +214,9 @@ class Autosave(QObject):
         del self._unnamed[path]
         self._offer_newest()
 
-    def _recover_run(self, read: Callable[[], Run], take_over: Callable[[Run], object]) -> None:
+    def _recover_run(
+        self, read: Callable[[], LiveRun], take_over: Callable[[LiveRun], object]
+    ) -> None:
         session = self._session
         old = self._session.run
         keep_old = old and old.has_unsaved_work and len(session.runs.kept) < MOST_KEPT

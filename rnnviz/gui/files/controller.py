@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.files.autosave import Autosave
 from rnnviz.gui.files.drops import Drops
 from rnnviz.gui.files.fonts import font_warning
@@ -172,7 +172,7 @@ class Files(QObject):
         unsaved = [w for w in self._own_work() if w.has_unsaved_work and not w.discarded]
         # Keep the copy of a run that has --out, because the last write to that file may fail.
         self.autosave.close(
-            [w for w in unsaved if self.keep_on_exit or (isinstance(w, Run) and w.out)]
+            [w for w in unsaved if self.keep_on_exit or (isinstance(w, LiveRun) and w.out)]
         )
 
     def wait_for_saves(self) -> None:
@@ -187,7 +187,7 @@ class Files(QObject):
         own = [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
         return [*own, *session.sweeps.jobs]
 
-    def _with_run(self, action: Callable[[Run], object]) -> None:
+    def _with_run(self, action: Callable[[LiveRun], object]) -> None:
         if self._session.run is not None:
             action(self._session.run)
 
@@ -241,7 +241,7 @@ class Files(QObject):
         )
         self._session.notices.tell("open", text, kind="warning")
 
-    def _on_saved(self, run: Run) -> None:
+    def _on_saved(self, run: LiveRun) -> None:
         assert run.path is not None
         self.recent.add(run.path)
         self.autosave.tidy()

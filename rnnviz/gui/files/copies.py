@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.storage.container import damaged
@@ -57,8 +57,8 @@ class Copy:
         run_file.replace(self._run)
         self._name.write_text(name, encoding="utf-8", errors="replace")
 
-    def read_run(self) -> Run:
-        run = Run.from_state(load_run(self._run))
+    def read_run(self) -> LiveRun:
+        run = LiveRun.from_state(load_run(self._run))
         run.name = self.name or run.name
         return run
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from rnnviz.gui.dialogs.working import WorkingDialog
-from rnnviz.gui.engine.run import Run, choices_behind
+from rnnviz.gui.engine.run import LiveRun, choices_behind
 from rnnviz.gui.kit.editors import FileChoice
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.widgets import STRETCH, Choice, button, column, describe, label
@@ -81,7 +81,7 @@ class ImportDialog(WorkingDialog):
             trainer, notices, _ = open_model(
                 path, vocabulary, tokens, boundary, cell, text, progress
             )
-            run = Run(trainer, None, choices_behind(trainer), path.stem)
+            run = LiveRun(trainer, None, choices_behind(trainer), path.stem)
             run.outputs = Outputs(path, vocabulary, text)
             return run, notices
 

@@ -18,11 +18,10 @@ from rnnviz.gui.kit.editors import make_editor
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
 from rnnviz.gui.session.session import Session
-from rnnviz.i18n import plural, tr, translatable
+from rnnviz.i18n import plural, tr
 from rnnviz.progress import Progress
-from rnnviz.tasks.registry import task_of
+from rnnviz.tasks.registry import TASKS, likely_task, task_of
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.reading.pairs import likely_task
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training import recipe
 from rnnviz.training.evaluation import unknown_warning
@@ -40,11 +39,6 @@ _FREQUENT = 60
 _LONGEST_TOKEN = 40
 _MOST_COLUMNS = 500
 _MOST_TOKENS = 3_000_000  # a larger file is not read a second time to look for labels
-_OFFERS = {
-    "classify": translatable("These texts have labels: learn to classify them"),
-    "tag": translatable("These words have tags: learn to tag them"),
-    "translate": translatable("These look like pairs: learn to translate them"),
-}
 _TYPING_PAUSE_MS = 300
 _BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
 
@@ -191,7 +185,7 @@ class PreviewDialog(WorkingDialog):
     def _show(self, corpus: Corpus, offered_task: str | None) -> None:
         if offered_task is not None:
             self._offered = offered_task
-            self.offer.setText(tr(_OFFERS[offered_task]))
+            self.offer.setText(tr(TASKS[offered_task].offer))
             self.offer.show()
         self.corpus = corpus
         report = corpus.report

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.dialogs.sweep_csv import save_sweep
 from rnnviz.gui.dialogs.writing import Writing
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.session.runs import Then, nothing
 from rnnviz.gui.session.session import Session
@@ -20,7 +20,7 @@ from rnnviz.storage.kinds import RUN
 from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.training.state import RunState
 
-Work = Run | SweepJob  # what the user would not want to lose
+Work = LiveRun | SweepJob  # what the user would not want to lose
 _NOTICE_MS = 4000
 
 
@@ -35,19 +35,19 @@ class Saving(QObject):
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
         self._notice_timer.timeout.connect(self._dismiss_notice)
 
-    def save(self, run: Run, then: Then = nothing) -> None:
+    def save(self, run: LiveRun, then: Then = nothing) -> None:
         """Calls `then` only once the file is completely written."""
         if (path := run.out or run.path) is None:
             self.save_as(run, then)
         else:
             self.save_to(run, path, then)
 
-    def save_as(self, run: Run, then: Then = nothing) -> None:
+    def save_as(self, run: LiveRun, then: Then = nothing) -> None:
         title = tr("Save “{name}”", name=run.name)
         save = partial(self.save_to, run, then=then)
         choose_target(self._window, title, stem_for(run), SUFFIX, save)
 
-    def save_handout(self, run: Run) -> None:
+    def save_handout(self, run: LiveRun) -> None:
         """Saves the run with the moments to rewind to. Its later saves include them too."""
 
         def save(path: Path) -> None:
@@ -56,7 +56,7 @@ class Saving(QObject):
 
         choose_target(self._window, tr("Save “{name}”", name=run.name), stem_for(run), SUFFIX, save)
 
-    def save_to(self, run: Run, path: Path, then: Then = nothing) -> None:
+    def save_to(self, run: LiveRun, path: Path, then: Then = nothing) -> None:
         writing = Writing(self._session, path, RUN, run.outputs)
 
         def write(state: RunState) -> None:
@@ -77,7 +77,7 @@ class Saving(QObject):
         self._say(Message("Saving {path}…", path=path), briefly=False)
         self._session.writer.write_run(run, write, done, failed)
 
-    def export_for_pytorch(self, run: Run) -> None:
+    def export_for_pytorch(self, run: LiveRun) -> None:
         """Exports the weights that the views show now."""
         shown = self._session.shown
         assert shown is not None
@@ -107,10 +107,10 @@ class Saving(QObject):
         """Asks whether to save or discard all of `works`, and then calls `proceed`."""
         if self._question is not None:
             self._question.reject()
-        names = [work.name if isinstance(work, Run) else work.title for work in works]
+        names = [work.name if isinstance(work, LiveRun) else work.title for work in works]
         if len(works) > 1:
             lines = [tr("Save these {count} first?", count=len(works)), *names]
-        elif isinstance(works[0], Run):
+        elif isinstance(works[0], LiveRun):
             lines = [tr("Save the training run on “{name}” first?", name=names[0])]
         else:
             lines = [tr("Save the results of the sweep “{name}” first?", name=names[0])]
@@ -140,7 +140,7 @@ class Saving(QObject):
         the_rest = partial(self._save_each, works[1:], then)
         if not works:
             then()
-        elif isinstance(works[0], Run):
+        elif isinstance(works[0], LiveRun):
             self.save(works[0], the_rest)
         else:
             save_sweep(self._window, self._session, works[0], the_rest)
@@ -165,7 +165,7 @@ class Saving(QObject):
         notices.tell("save-error", *notices.current.parts, kind="error", offers=(offer,))
 
 
-def stem_for(run: Run) -> str:
+def stem_for(run: LiveRun) -> str:
     """A name for the run's files. A run named after book.txt gives “book”."""
     stem, _, suffix = run.name.removesuffix(".gz").rpartition(".")
     return stem if stem and suffix.isalpha() and run.path is None else run.name

@@ -19,14 +19,14 @@ _CONTROL_PICTURES = 0x2400  # where Unicode's pictures of control characters sta
 _POINT = re.compile(r"([-+.\de]+),([-+.\de]+)")
 
 
-class Part(NamedTuple):
+class SvgFragment(NamedTuple):
     markup: bytes  # as Qt wrote it
     corner: QPoint
     visible: QRect  # on the page
 
 
 class Drawing(NamedTuple):
-    parts: list[Part]  # from back to front
+    parts: list[SvgFragment]  # from back to front
     size: QSize
     title: str
     background: str
@@ -38,7 +38,8 @@ def drawing(widget: QWidget, size: QSize) -> Drawing:
     families = {font.family(): f"'{QFontInfo(font).family()}', sans-serif"}
     with for_export(widget, 1):
         parts = [
-            Part(_markup(part), corner, shown) for part, corner, shown in visible_parts(widget)
+            SvgFragment(_markup(part), corner, shown)
+            for part, corner, shown in visible_parts(widget)
         ]
     return Drawing(parts, size, widget.accessibleName(), theme.colours.card, families)
 
@@ -71,7 +72,7 @@ def _markup(widget: QWidget) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _place(root: Element, part: Part, name: str) -> None:
+def _place(root: Element, part: SvgFragment, name: str) -> None:
     content = fromstring(_for_xml(part.markup.decode("utf-8", "replace")))
     _tidy(content, name)
     if content.find("g") is None:

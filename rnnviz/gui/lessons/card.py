@@ -28,7 +28,7 @@ from rnnviz.i18n import tr
 _RING_WIDTH = 2  # pixels
 
 
-class Answers(QWidget):
+class AnswerInput(QWidget):
     """A few choices, or a field for a number."""
 
     given = Signal(float)  # the number, or the index of the choice
@@ -96,7 +96,7 @@ class Card(QFrame):
         self.title = label(style="title", wrap=True)
         self.text = label(wrap=True, rich=True)
         self.question = label(style="question", wrap=True, rich=True)
-        self.answers = Answers()
+        self.answers = AnswerInput()
         self.action = label(style="action", wrap=True, rich=True)
         self.verdict = label(style="verdict", wrap=True, rich=True)
         self.leave = small_button(

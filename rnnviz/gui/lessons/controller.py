@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit.choosers import choose_file
 from rnnviz.gui.kit.commands import Command, MenuItem
 from rnnviz.gui.kit.widgets import small_button
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _SetAside:
-    run: Run
-    kept: list[Run]
+    run: LiveRun
+    kept: list[LiveRun]
     running: bool
     rewound_to: int | None
     speed: float

@@ -11,7 +11,7 @@ import numpy as np
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, verb_accuracy
 from rnnviz.analysis.flow import gradient_flow
-from rnnviz.analysis.influence import Question, affordable_reach, influence
+from rnnviz.analysis.influence import Outcome, affordable_reach, influence
 from rnnviz.analysis.maps import state_map
 from rnnviz.analysis.mistakes import Results, held_out_results
 from rnnviz.analysis.pairing import matching_step, without_patch
@@ -28,7 +28,7 @@ from rnnviz.model.arrays import Floats
 from rnnviz.model.output import logits
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
-from rnnviz.training.history import Evaluation
+from rnnviz.training.history import HeldOutPoint
 from rnnviz.training.settings import SPECS
 
 
@@ -46,7 +46,7 @@ class Scene:
     kept: Snapshot | None  # the run that was kept last
 
     @property
-    def held_out(self) -> Evaluation:
+    def held_out(self) -> HeldOutPoint:
         return self.frame.snapshot.curves.evaluations[-1]
 
     @property
@@ -79,7 +79,7 @@ class Scene:
     @cached_property
     def influences(self) -> Floats:
         model = self.frame.model
-        question = Question.at(model, self.frame.passage, self.t)
+        question = Outcome.at(model, self.frame.passage, self.t)
         return influence(model, question, reach=affordable_reach(model))
 
     @cached_property
@@ -194,8 +194,12 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
     **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
-    "spectral_radius": lambda s: max(block.radius for block in spectrum(s.frame.model.weights)),
-    "singular_value": lambda s: max(b.largest_singular for b in spectrum(s.frame.model.weights)),
+    "spectral_radius": lambda s: _largest(
+        block.radius for block in spectrum(s.frame.model.weights)
+    ),
+    "singular_value": lambda s: _largest(
+        b.largest_singular for b in spectrum(s.frame.model.weights)
+    ),
     "truncation_error": lambda s: s.truncation_error(s.frame.reach),
     "truncation_error_1": lambda s: s.truncation_error(1),
     # The step-through
@@ -235,3 +239,8 @@ def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
             value = None
         facts[name] = value.item() if isinstance(value, np.generic) else value
     return facts
+
+
+def _largest(values: Iterable[float]) -> float:
+    """NaN if there are none, as for a cell without W."""
+    return max(values, default=np.nan)

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from rnnviz.analysis.influence import Question, silencing_effects
+from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.lesson import Setup
 from rnnviz.gui.session.inspection import Frame
@@ -55,7 +55,7 @@ class Staging:
         run.sentence = setup.get("sentence", run.sentence)
         return run, ()
 
-    def _after_loading(self, kept: Run | None) -> None:
+    def _after_loading(self, kept: LiveRun | None) -> None:
         if kept is not None:
             self._session.runs.keep(kept)
         self._set_text()
@@ -118,6 +118,6 @@ class Staging:
 def _most_needed(frame: Frame, t: int, count: int, progress: Progress) -> tuple[Clamp, ...]:
     """The units whose silencing costs step t's prediction most."""
     model = frame.model.what_if(NO_INTERVENTION)
-    _, left = silencing_effects(model, Question.at(model, frame.passage, t), progress)
+    _, left = silencing_effects(model, Outcome.at(model, frame.passage, t), progress)
     order = np.argsort(left, axis=None)[:count].tolist()
     return tuple(Clamp(*divmod(index, left.shape[1])) for index in order)

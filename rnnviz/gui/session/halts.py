@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from rnnviz.errors import CancelledError
-from rnnviz.gui.engine.run import Run, Snapshot
+from rnnviz.gui.engine.run import LiveRun, Snapshot
 from rnnviz.gui.engine.worker import Stop
 from rnnviz.gui.session.notices import Offer
 from rnnviz.gui.session.playback import Playback
@@ -81,7 +81,7 @@ def _best_and_latest(playback: Playback, curves: Curves) -> tuple[list[Message],
     return [text], ((Message("Use the best weights"), playback.use_best_weights),)
 
 
-def _offer_remedies(playback: Playback, runs: Runs, run: Run, error: DivergedError) -> None:
+def _offer_remedies(playback: Playback, runs: Runs, run: LiveRun, error: DivergedError) -> None:
     def remedy(name: str, value: float) -> Callable[[], None]:
         return partial(runs.change, name, value, partial(playback.set_running, True))
 

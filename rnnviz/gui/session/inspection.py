@@ -13,7 +13,6 @@ from PySide6.QtCore import QObject, Signal
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.pairing import patched, pinned_passage
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.prediction import Suggestion, suggest
 from rnnviz.analysis.trace import Trace, traces
 from rnnviz.analysis.traits import Has
@@ -29,6 +28,7 @@ from rnnviz.model.chain import ChainRecord
 from rnnviz.model.intervention import Clamp
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress
+from rnnviz.tasks.passage import Passage
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.divergence import DivergedError
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.session.runs import Built, Then, nothing, open_run
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import Message
@@ -14,7 +14,7 @@ from rnnviz.training.trainer import Trainer
 LONGEST_NAME = 60
 
 
-def compared(session: Session) -> list[Run]:
+def compared(session: Session) -> list[LiveRun]:
     """The current run, then the kept ones."""
     return [session.run, *session.runs.kept] if session.run else []
 
@@ -25,12 +25,14 @@ def keep_copy(session: Session, name: str = "", then: Then = nothing) -> None:
     if run is None or not has_room(session):
         return
 
-    def copy() -> Run:
+    def copy() -> LiveRun:
         trainer = Trainer.resume(run.trainer.state())
         moments = Checkpoints(run.checkpoints.kept)
-        return Run(trainer, run.source, dict(run.choices), "", run.sentence, checkpoints=moments)
+        return LiveRun(
+            trainer, run.source, dict(run.choices), "", run.sentence, checkpoints=moments
+        )
 
-    def keep(made: Run, edits: int = run.edits) -> None:
+    def keep(made: LiveRun, edits: int = run.edits) -> None:
         now = made.snapshot
         stem = now.settings.cell if run.name == now.corpus.name else run.name
         made.name = name or f"{stem} @{now.update}"
@@ -54,7 +56,7 @@ def add_from_file(session: Session, path: Path) -> None:
         session.saving.submit(session.runs, partial(open_run, path), opened, key=path)
 
 
-def remove(session: Session, run: Run) -> None:
+def remove(session: Session, run: LiveRun) -> None:
     """If the run was not saved, a notice offers to bring it back."""
     session.runs.drop(run)
     if not run.has_unsaved_work:
@@ -87,7 +89,7 @@ def has_room(session: Session) -> bool:
     return True
 
 
-def _add(session: Session, run: Run) -> bool:
+def _add(session: Session, run: LiveRun) -> bool:
     if not has_room(session):
         return False
     stem = run.name

@@ -8,7 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rnnviz.gui.engine.jobs import JobQueue, Mailbox, Throttle
-from rnnviz.gui.engine.run import Run, Snapshot
+from rnnviz.gui.engine.run import LiveRun, Snapshot
 from rnnviz.gui.engine.worker import FLAT_OUT, Stop, Worker
 from rnnviz.gui.session.notices import Notices
 from rnnviz.i18n import Message
@@ -30,7 +30,7 @@ class Playback(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self.run: Run | None = None
+        self.run: LiveRun | None = None
         self.live: Snapshot | None = None
         self.rewound: Snapshot | None = None
         self.running = False
@@ -73,7 +73,7 @@ class Playback(QObject):
 
         return Throttle(parent, wait, call)
 
-    def adopt(self, run: Run, running: bool) -> None:
+    def adopt(self, run: LiveRun, running: bool) -> None:
         """Makes `run` the current one."""
         self.run = run
         self.live = run.snapshot
@@ -241,7 +241,7 @@ class Playback(QObject):
                 self.controls_changed.emit()
         self.worker.want_snapshot()
 
-    def _on_halt(self, run: Run | None, why: Stop | Exception) -> None:
+    def _on_halt(self, run: LiveRun | None, why: Stop | Exception) -> None:
         if run is None or run is not self.run:
             return
         self._drive(False)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.jobs import Job
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
 from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
@@ -29,7 +29,7 @@ from rnnviz.training.settings import SPECS, Choices, Settings, checked
 from rnnviz.training.state import Checkpoint
 from rnnviz.training.trainer import Trainer
 
-Built = tuple[Run, tuple[Message, ...]]  # a run, and what the user should be told about it
+Built = tuple[LiveRun, tuple[Message, ...]]  # a run, and what the user should be told about it
 Then = Callable[[], object]
 MOST_KEPT = 6
 _KEPT_MOMENTS = 6
@@ -44,12 +44,12 @@ def build_run(
 ) -> Built:
     trainer, notices = recipe.start_run(source, choices, progress, corpus)
     free_encoding_models()
-    return Run(trainer, source, dict(choices)), notices
+    return LiveRun(trainer, source, dict(choices)), notices
 
 
 def open_run(path: Path, progress: Progress, changes: Choices | None = None) -> Built:
     outputs = Outputs.of_training(path, changes or {})  # first, as the file may change meanwhile
-    run = Run.from_state(load_run(path), path, changes)
+    run = LiveRun.from_state(load_run(path), path, changes)
     run.outputs = outputs
     return run, recipe.run_notices(run.trainer)
 
@@ -62,9 +62,9 @@ class Runs(QObject):
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self._playback = playback
-        self.kept: list[Run] = []  # for comparison; never the current one
+        self.kept: list[LiveRun] = []  # for comparison; never the current one
         self.loading: Job | None = None
-        self.set_aside: list[Run] = []  # the user's own, while a lesson plays
+        self.set_aside: list[LiveRun] = []  # the user's own, while a lesson plays
         playback.run_changed.connect(self._colour_current)
 
     def load(
@@ -160,7 +160,7 @@ class Runs(QObject):
         def build(progress: Progress) -> Built:
             vectors = run.trainer.vectors
             trainer = Trainer(now.corpus, now.settings, vectors, progress=progress, start=start)
-            return Run(trainer, run.source, dict(run.choices), sentence=run.sentence), ()
+            return LiveRun(trainer, run.source, dict(run.choices), sentence=run.sentence), ()
 
         self.replace(
             Message("Reset starts again from update 0."), build, self._playback.running, then
@@ -219,7 +219,7 @@ class Runs(QObject):
         else:
             playback.change_live(changes, changed)
 
-    def _change_task(self, run: Run, task: str, then: Then) -> None:
+    def _change_task(self, run: LiveRun, task: str, then: Then) -> None:
         """The user's own file is read again. A named corpus is replaced by one for the task."""
         source = run.source
         text = {n: v for n, v in run.choices.items() if SPECS[n].group == "text"}
@@ -236,7 +236,7 @@ class Runs(QObject):
         self.replace(why, partial(build_run, source, choices), self._playback.running, then)
 
     def _change_model(
-        self, run: Run, name: str, choices: dict[str, Any], settings: Settings, then: Then
+        self, run: LiveRun, name: str, choices: dict[str, Any], settings: Settings, then: Then
     ) -> None:
         corpus = run.snapshot.corpus
 
@@ -251,7 +251,7 @@ class Runs(QObject):
                 vectors, notices = recipe.load_vectors(corpus, settings, progress)
             trainer = Trainer(corpus, settings, vectors, progress=progress)
             notices += recipe.run_notices(trainer)
-            return Run(trainer, run.source, choices, sentence=run.sentence), notices
+            return LiveRun(trainer, run.source, choices, sentence=run.sentence), notices
 
         why = Message("Changing “{label}” needs a new model.", label=Message(SPECS[name].label))
         self.replace(why, build, self._playback.running, then)
@@ -281,7 +281,7 @@ class Runs(QObject):
                 "At most {most} runs can be kept. Remove one under Compare runs.", most=MOST_KEPT
             )
 
-    def keep(self, run: Run) -> None:
+    def keep(self, run: LiveRun) -> None:
         """Adds a run that is not the current one to those compared."""
 
         def thin_moments() -> None:
@@ -297,7 +297,7 @@ class Runs(QObject):
         self._colour_current()
         self._playback.ask(thin_moments, lambda _: self.kept_changed.emit())
 
-    def colour_of(self, run: Run) -> str:
+    def colour_of(self, run: LiveRun) -> str:
         """The same in every view, and whether the run is the current one or is kept."""
         colours = theme.colours
         # Not blue, which is the training loss; and first those that nothing else on a curve has.
@@ -313,15 +313,15 @@ class Runs(QObject):
         if run and run.colour in {other.colour for other in self.kept if other is not run}:
             run.colour = self.free_colour()
 
-    def replace_kept(self, runs: list[Run]) -> None:
+    def replace_kept(self, runs: list[LiveRun]) -> None:
         self.kept = runs
         self.kept_changed.emit()
 
-    def drop(self, run: Run) -> None:
+    def drop(self, run: LiveRun) -> None:
         self.kept.remove(run)
         self.kept_changed.emit()
 
-    def switch_to(self, run: Run) -> None:
+    def switch_to(self, run: LiveRun) -> None:
         """Makes a kept run the current one, and keeps that in its place."""
         old = self._playback.run
         self.drop(run)

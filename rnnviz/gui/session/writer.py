@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject
 
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.session.playback import Playback
 from rnnviz.training.state import RunState
 
@@ -31,7 +31,7 @@ class Writer(QObject):
 
     def write_run(
         self,
-        run: Run,
+        run: LiveRun,
         work: Callable[[RunState], object],
         done: Callable[[tuple[int, int]], object],
         failed: Failed,

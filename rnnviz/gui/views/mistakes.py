@@ -34,7 +34,7 @@ _MOST_COLUMNS = 1000  # with more classes, the table lists only the pairs that o
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class MistakeSummary:
     accuracy: float
     labels: tuple[str, ...]
     confusion: Ints  # of the commonest classes
@@ -43,7 +43,7 @@ class Report:
     worst: list[tuple[str, int, str, str, float]]  # the example, its step, truth, guess and loss
 
 
-def report_on(model: Model, progress: Progress) -> Report:
+def report_on(model: Model, progress: Progress) -> MistakeSummary:
     found = held_out_results(model, progress)
     labels = model.outputs.tokens
     order = [i for i in np.argsort(-found.worst)[:_LISTED].tolist() if not found.all_right[i]]
@@ -59,17 +59,17 @@ def report_on(model: Model, progress: Progress) -> Report:
     ]
     shown = min(len(labels), _MOST_CLASSES)
     totals = np.bincount(found.truths, minlength=shown)[:shown]
-    return Report(
+    return MistakeSummary(
         found.accuracy, labels, found.confusion(shown), totals, found.pair_counts(), worst
     )
 
 
 class MistakesView(MeasuredView):
     least_rest = 1.5
-    veiled = False  # it scores the run's own weights, with no what-if
+    dims_when_stale = False  # it scores the run's own weights, with no what-if
 
     def build(self) -> None:
-        self.report = Measurement[Report]()
+        self.report = Measurement[MistakeSummary]()
         self.baselines = Measurement[dict[str, float]]()
         self.scores = RankedBars(tr("Held-out accuracy"))
         self.matrix = Confusion()
@@ -150,7 +150,7 @@ class Confusion(Canvas):
     def __init__(self) -> None:
         super().__init__(150)
         self.setAccessibleName(tr("Confusion matrix"))
-        self.report: Report | None = None
+        self.report: MistakeSummary | None = None
 
     def ready(self) -> bool:
         return self.report is not None

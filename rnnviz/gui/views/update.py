@@ -9,7 +9,6 @@ from PySide6.QtGui import QPainter
 
 from rnnviz.analysis.matrices import as_matrix, group_to_fit, shown_parameters, strongest
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
@@ -25,6 +24,7 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
+from rnnviz.tasks.passage import Passage
 from rnnviz.training.rehearsal import next_weights
 
 _CELLS = 256  # the most rows and columns of a picture

@@ -100,7 +100,9 @@ class SettingsPanel(QWidget):
         corpus = shown.corpus
         for name, editor in self.editors.items():
             editor.show_value(getattr(shown.settings, name))
-            applies = name not in shown.model.task.unused
+            applies = name not in shown.model.task.unused and (
+                name != "gain" or shown.model.cell.has_W
+            )
             editor.setVisible(applies)
             self._labels[name].setVisible(applies)
         if not self.corpus.view().isVisible():

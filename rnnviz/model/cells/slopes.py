@@ -7,7 +7,7 @@ import numpy as np
 
 from rnnviz.model.cells.base import Cell, Named, Values
 from rnnviz.model.cells.packing import input_names
-from rnnviz.model.cells.trial import UNITS, Trial
+from rnnviz.model.cells.trial import UNITS, TrialStep
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def paths(cell: Cell) -> Paths:
 def _paths(kind: type[Cell]) -> Paths:
     cell = kind()
     rng = np.random.default_rng(0)
-    trial = Trial.at_random(cell, rng)
+    trial = TrialStep.at_random(cell, rng)
     before = trial.before()
     at_first_unit = {part: np.zeros_like(values) for part, values in vars(before).items()}
     for gradient in at_first_unit.values():

@@ -13,7 +13,7 @@ UNITS = 6  # an even number, for a cell that pairs its units
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialStep:
     """The cell sees read-only copies, so one that would overwrite them fails at its own line."""
 
     cell: Cell
@@ -21,7 +21,7 @@ class Trial:
     own: Named  # the cell's own parameters
 
     @classmethod
-    def at_random(cls, cell: Cell, rng: np.random.Generator) -> "Trial":
+    def at_random(cls, cell: Cell, rng: np.random.Generator) -> "TrialStep":
         inputs: Named = {name: rng.normal(0, 1.5, (ROWS, UNITS)) for name in input_names(cell)}
         shapes = cell.state_shapes(UNITS)
         for part in cell.state:
@@ -31,12 +31,12 @@ class Trial:
         own = {name: np.array(v, float) for name, v in cell.parameters(UNITS, rng).items()}
         return cls(cell, inputs, own)
 
-    def with_value(self, name: str, values: Floats) -> "Trial":
+    def with_value(self, name: str, values: Floats) -> "TrialStep":
         if name in self.own:
             return replace(self, own=self.own | {name: values})
         return replace(self, inputs=self.inputs | {name: values})
 
-    def first_row(self) -> "Trial":
+    def first_row(self) -> "TrialStep":
         return replace(self, inputs={name: values[:1] for name, values in self.inputs.items()})
 
     def step(self) -> Named:

@@ -10,7 +10,7 @@ from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell, Named, signal_range
 from rnnviz.model.cells.equations import constants, equations_of
 from rnnviz.model.cells.packing import input_names
-from rnnviz.model.cells.trial import ROWS, UNITS, Trial
+from rnnviz.model.cells.trial import ROWS, UNITS, TrialStep
 
 _NUDGE = 1e-6
 _TOLERANCE = 1e-5
@@ -27,7 +27,7 @@ def verify(cell: Cell) -> None:
     rng = np.random.default_rng(0)
     with np.errstate(all="ignore"):
         for _ in range(_TRIES):
-            trial = Trial.at_random(cell, rng)
+            trial = TrialStep.at_random(cell, rng)
             signals = _check_step(trial)
             for part in cell.state:
                 _check_step_back(trial, part, rng.normal(size=signals[part].shape))
@@ -125,7 +125,7 @@ def _require_arrays(found: object, method: str, needed: Iterable[str], shapes: S
     return arrays
 
 
-def _check_step(trial: Trial) -> Named:
+def _check_step(trial: TrialStep) -> Named:
     cell = trial.cell
     needed = [*cell.state, *cell.signals]
     if cell.keep_gate:
@@ -153,7 +153,7 @@ def _check_step(trial: Trial) -> Named:
     return signals
 
 
-def _check_step_back(trial: Trial, part: str, weight: Floats) -> None:
+def _check_step_back(trial: TrialStep, part: str, weight: Floats) -> None:
     """Against the finite differences of Σ weight ⊙ part."""
     cell = trial.cell
     shapes: dict[str, tuple[int, ...]] = {name: v.shape[1:] for name, v in trial.inputs.items()}
@@ -191,7 +191,7 @@ def _check_step_back(trial: Trial, part: str, weight: Floats) -> None:
                 )
 
 
-def _check_equations(trial: Trial, signals: Named) -> None:
+def _check_equations(trial: TrialStep, signals: Named) -> None:
     cell = trial.cell
     try:
         values = constants(cell) | trial.own | trial.inputs | signals

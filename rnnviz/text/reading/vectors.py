@@ -24,7 +24,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
+class PretrainedVectors:
     matrix: NDArray[np.float32]  # (C, D); zero where the file has no vector
     found: NDArray[np.bool_]  # (C,)
     skipped: tuple[int, ...]  # the lines that are not one token and D numbers
@@ -38,7 +38,7 @@ class Vectors:
 
 def read_vectors(
     path: str | Path, vocabulary: Vocabulary, progress: Progress = no_progress
-) -> Vectors:
+) -> PretrainedVectors:
     """Keeps only the vocabulary's rows. An exact match beats one that differs in case."""
     path = Path(path).expanduser()
     name = display_name(path)
@@ -72,7 +72,9 @@ def read_vectors(
     kept = np.array(list(rows.values()), dtype=np.float32)
     matrix = np.zeros((len(vocabulary), kept.shape[1]), dtype=np.float32)
     matrix[list(rows)] = kept
-    return Vectors(matrix, np.isin(np.arange(len(vocabulary)), list(rows)), tuple(skipped))
+    return PretrainedVectors(
+        matrix, np.isin(np.arange(len(vocabulary)), list(rows)), tuple(skipped)
+    )
 
 
 def _folded(token: str) -> str:

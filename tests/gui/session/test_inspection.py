@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QToolTip
 
 from rnnviz.analysis.prediction import predict
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.session import inspection
@@ -48,11 +48,11 @@ def test_views_are_dimmed_until_a_new_sentence_is_worked_out(lab, monkeypatch):
     free, trace, views = threading.Event(), inspection.traces, lab.workspace.views
     monkeypatch.setattr(inspection, "traces", lambda *given: free.wait(30) and trace(*given))
     lab.inspection.set_text("a bird sang")
-    lab.until(views["loss"].veil.isVisible)
-    assert views["curve"].veil is None
+    lab.until(views["loss"].stale_overlay.isVisible)
+    assert views["curve"].stale_overlay is None
     free.set()
     lab.settle()
-    assert not views["loss"].veil.isVisible()
+    assert not views["loss"].stale_overlay.isVisible()
 
 
 def test_the_scales_of_a_rewound_explosion_do_not_stay(open_lab):
@@ -102,4 +102,4 @@ def test_the_memory_estimate_covers_the_views(monkeypatch):
     monkeypatch.setattr(memory, "installed_memory", lambda: 50e6)
     trainer = small_trainer()
     with pytest.raises(RnnvizError, match="GB of memory"):
-        Run(trainer, None, {})
+        LiveRun(trainer, None, {})

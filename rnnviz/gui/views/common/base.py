@@ -42,7 +42,7 @@ class View(QWidget):
     analysis_failed = Signal(object)
 
     interval: ClassVar[int] = 0  # the least time between refreshes while training, in ms
-    veiled: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
+    dims_when_stale: ClassVar[bool] = True  # whether it is dimmed while its frame is out of date
     hint_below: ClassVar[bool] = False  # the hint on a line of its own, for a narrow view
     hint_is_key: ClassVar[bool] = False  # the hint holds a legend or numbers, so figures keep it
 
@@ -83,7 +83,9 @@ class View(QWidget):
         if not (self.notes or self.hint_is_key):
             self.hint.hide()
             self.title_row.setStretch(0, 1)
-        self.veil = StaleOverlay(self.inspection, self) if self.veiled and not figure else None
+        self.stale_overlay = (
+            StaleOverlay(self.inspection, self) if self.dims_when_stale and not figure else None
+        )
         self.inspection.changed.connect(self.request_refresh)
         session.run_changed.connect(self.forget_analyses)
 
@@ -137,7 +139,7 @@ class View(QWidget):
 
     def set_heading(self, title: str, hint: str) -> None:
         """Both are rich text. A what-if is marked in the title, in a figure too."""
-        if self.veiled and (changes := self.inspection.options.what_ifs()):
+        if self.dims_when_stale and (changes := self.inspection.options.what_ifs()):
             words = " ".join(map(str, changes)) if self.figure else tr("what if")
             mark = f"<b style='color:{theme.colours.red}'>{words}</b>"
             if self.hint_below and not self.figure:  # the title has no room for it

@@ -54,7 +54,7 @@ def mark_text(mark: Mark) -> str:
 
 class HistoryView(View):
     hint_is_key = True
-    veiled = False
+    dims_when_stale = False
     interval = 200
 
     def add_plot(self, y_label: str, tips: Callable[[float, float], str]) -> Plot:

@@ -23,7 +23,7 @@ from rnnviz.model.cells.base import signal_range
 from rnnviz.text.tokens.vocabulary import Vocabulary
 
 
-class Rows(NamedTuple):
+class RowLayout(NamedTuple):
     """The tops and heights of the network's four rows, from the true token down to the input."""
 
     line: float  # the height of the true token's row, which is at the top
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
     def stack_bottom(self) -> float:
         return max(self.tops, default=self.state_top) + self.state_size
 
-    def at_layer(self, layer: int) -> "Rows":
+    def at_layer(self, layer: int) -> "RowLayout":
         return self._replace(state_top=self.tops[layer])
 
     @property
@@ -64,7 +64,7 @@ class Rows(NamedTuple):
         return self.state_top + self.state_size
 
 
-def rows_for(height: float, widest_state: float, model: Model) -> Rows:
+def rows_for(height: float, widest_state: float, model: Model) -> RowLayout:
     line = theme.px(18)
     guess = theme.px(30)
     inputs = theme.px(20)
@@ -74,7 +74,7 @@ def rows_for(height: float, widest_state: float, model: Model) -> Rows:
     gap = (between - count * size) / (count + 1)
     tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(count))[::-1]
     inspected = tops[model.row_of(model.chain)]
-    return Rows(line, line, guess, inspected, size, int(height) - inputs - 2, inputs, tops)
+    return RowLayout(line, line, guess, inspected, size, int(height) - inputs - 2, inputs, tops)
 
 
 def tracks_of(frame: Frame) -> list[Track]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, percent, tip
 from rnnviz.gui.kit.scales import round_up
@@ -22,12 +22,12 @@ class Overlays(QWidget):
     def __init__(self, session: Session, figure: bool) -> None:
         super().__init__()
         self._session = session
-        self.gradients: dict[Run, Floats] = {}
-        self._stacked: list[Run] = []
+        self.gradients: dict[LiveRun, Floats] = {}
+        self._stacked: list[LiveRun] = []
         self.loss = Plot(tr("update"), tr("held-out loss (nats)"), figure, self._describe_update)
         self.accuracy = Plot(tr("update"), tr("accuracy (%)"), figure, self._describe_update)
         self.verbs = Plot(tr("update"), tr("verbs with the right number (%)"), figure)
-        self.verb_scores: dict[Run, dict[int, float]] = {}  # on `agreement`, by update
+        self.verb_scores: dict[LiveRun, dict[int, float]] = {}  # on `agreement`, by update
         self.gradient = Plot(
             tr("distance t − k (steps)"),
             tr("mean ‖∂E<sub>t</sub>/∂s<sub>k</sub>‖ (log)"),
@@ -46,7 +46,6 @@ class Overlays(QWidget):
                 plot.keep_only(())
         with_accuracy = [run for run in runs if run.snapshot.model.task.by_accuracy]
         self.accuracy.setVisible(bool(with_accuracy))
-        self.gradient.setVisible(any(run.snapshot.model.architecture.is_stack for run in runs))
         self._draw_verbs(runs)
         scale = self._session.inspection.log_scales["compare"]
         uniform = max(math.log(len(run.snapshot.corpus.outputs)) for run in runs)
@@ -81,7 +80,7 @@ class Overlays(QWidget):
         columns = ("run", "update", "valid_loss", "valid_accuracy", "distance", "gradient")
         return Table(columns, rows)
 
-    def _draw_verbs(self, runs: list[Run]) -> None:
+    def _draw_verbs(self, runs: list[LiveRun]) -> None:
         self.verb_scores = {run: self.verb_scores[run] for run in runs if run in self.verb_scores}
         self.verbs.setVisible(bool(self.verb_scores))
         self.verbs.keep_only(self.verb_scores)
@@ -91,7 +90,7 @@ class Overlays(QWidget):
             stroke = pen(self._session.runs.colour_of(run), 2.5)
             self.verbs.line(run, [*scores], [100 * share for share in scores.values()], stroke)
 
-    def _entry(self, run: Run, values: str) -> str:
+    def _entry(self, run: LiveRun, values: str) -> str:
         return f"{key_entry(run.name, self._session.runs.colour_of(run))}: {values}"
 
     def _describe_update(self, update: float, height: float) -> str:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rnnviz.analysis.comparison import differing_settings
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import plain_tip, value_text
@@ -42,7 +42,7 @@ class Caption(Canvas):
 class RunRow(QWidget):
     """A run's colour, name and buttons. The rows are the key to every page."""
 
-    def __init__(self, session: Session, run: Run, figure: bool, brief: bool) -> None:
+    def __init__(self, session: Session, run: LiveRun, figure: bool, brief: bool) -> None:
         super().__init__()
         self._session = session
         self.run = run
@@ -100,7 +100,7 @@ class RunList(QWidget):
         self._grid.setVerticalSpacing(2)
         self._grid.setContentsMargins(0, 2, 0, 2)
 
-    def show_runs(self, runs: list[Run]) -> None:
+    def show_runs(self, runs: list[LiveRun]) -> None:
         if runs != [line.run for line in self.rows]:
             self._lay_out(runs)
         for line in self.rows:
@@ -108,7 +108,7 @@ class RunList(QWidget):
                 line.name.setText(line.run.name[:LONGEST_NAME])
             line.caption.redraw()
 
-    def _lay_out(self, runs: list[Run]) -> None:
+    def _lay_out(self, runs: list[LiveRun]) -> None:
         for line in self.rows:
             line.hide()
             self._grid.removeWidget(line)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.comparison import TOP, TextScore
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.engine.run import Run
+from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, percent, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_rule, ink
@@ -26,11 +26,11 @@ class TextBands(Canvas):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.scores: dict[Run, TextScore | RnnvizError] = {}
+        self.scores: dict[LiveRun, TextScore | RnnvizError] = {}
         self.prefix = ""
         self.setAccessibleName(tr("Each run's losses and guesses"))
 
-    def show_scores(self, scores: dict[Run, TextScore | RnnvizError], prefix: str) -> None:
+    def show_scores(self, scores: dict[LiveRun, TextScore | RnnvizError], prefix: str) -> None:
         self.scores = scores
         self.prefix = prefix
         self.setMinimumHeight(theme.px(_LINE + _BAND[0] * len(scores)))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from rnnviz.analysis import comparison
 from rnnviz.analysis.agreement import has_verbs, verb_accuracy
 from rnnviz.analysis.model import Model
-from rnnviz.gui.engine.run import Run, Snapshot
+from rnnviz.gui.engine.run import LiveRun, Snapshot
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file
 from rnnviz.gui.kit.formatting import fixed, value_text
@@ -135,7 +135,7 @@ class CompareView(View):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.request_refresh()
 
-    def _advice(self, runs: list[Run]) -> str:
+    def _advice(self, runs: list[LiveRun]) -> str:
         if self.figure:
             return ""
         if len(runs) == 1:
@@ -150,13 +150,13 @@ class CompareView(View):
             return tr("The copy is kept. Now change a setting and press Train.")
         return ""
 
-    def _models(self, runs: list[Run]) -> tuple[tuple[Model, Intervention], ...]:
+    def _models(self, runs: list[LiveRun]) -> tuple[tuple[Model, Intervention], ...]:
         """The current one follows a rewind or a what-if."""
         shown = self.session.shown or runs[0].snapshot
         current = (shown.model, self.inspection.options.intervention(shown.model))
         return current, *((run.snapshot.model, NO_INTERVENTION) for run in runs[1:])
 
-    def _refresh_curves(self, runs: list[Run]) -> None:
+    def _refresh_curves(self, runs: list[LiveRun]) -> None:
         for run, (model, change) in zip(runs, self._models(runs), strict=True):
             if run is runs[0] and self.session.running:
                 if time.monotonic() < self._gradient_due:
@@ -170,11 +170,11 @@ class CompareView(View):
             self.analyse((model, change), work, partial(self._show_gradient, run), key=run)
         self._draw_curves()
 
-    def _show_verbs(self, run: Run, scores: dict[int, float]) -> None:
+    def _show_verbs(self, run: LiveRun, scores: dict[int, float]) -> None:
         self.overlays.verb_scores[run] = scores
         self.overlays.draw()
 
-    def _show_gradient(self, run: Run, sizes: Floats) -> None:
+    def _show_gradient(self, run: LiveRun, sizes: Floats) -> None:
         self.overlays.gradients[run] = sizes
         if self.page == "curves":
             self._draw_curves()
@@ -186,7 +186,7 @@ class CompareView(View):
         else:
             self.hint.setText(tr(_PAGES["curves"][1]))
 
-    def _refresh_text(self, runs: list[Run]) -> None:
+    def _refresh_text(self, runs: list[LiveRun]) -> None:
         typed = self.inspection.options.prefix
         prefix = typed if typed.strip() else ""
         models = self._models(runs)
@@ -200,7 +200,7 @@ class CompareView(View):
             quick=True,
         )
 
-    def _refresh_settings(self, runs: list[Run]) -> None:
+    def _refresh_settings(self, runs: list[LiveRun]) -> None:
         states = [run.snapshot for run in runs]
         lines = [
             [tr("update"), *(f"{now.update:,}" for now in states)],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 
-from rnnviz.analysis.influence import Question, silencing_effects
+from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, percent, shown
@@ -36,7 +36,7 @@ def _effects(model: Model, frame: Frame, text: str, t: int, progress: Progress) 
     if passage.own and frame.model.intervention.clamps:  # the clamps may have changed its answer
         passage = model.passage(text)
         t = min(t, len(passage) - 1)
-    real, silenced = silencing_effects(model, Question.at(model, passage, t), progress)
+    real, silenced = silencing_effects(model, Outcome.at(model, passage, t), progress)
     return Effects(passage.targets[t], math.exp(real), np.exp(silenced))
 
 

@@ -110,10 +110,10 @@ class FoldedCanvas(FrameCanvas):
         gap = rows.stack_top - rows.guess_bottom
         return "U" if state.bottom() < point.y() < state.bottom() + gap else None
 
-    def _rows(self) -> parts.Rows:
+    def _rows(self) -> parts.RowLayout:
         return parts.rows_for(self.height(), theme.px(56), self.frame.model)
 
-    def _state_box(self, t: int, rows: parts.Rows) -> QRectF:
+    def _state_box(self, t: int, rows: parts.RowLayout) -> QRectF:
         """Every step has the same place."""
         size = rows.state_size
         return QRectF(int((self.width() - size) / 2), rows.state_top, size, size)

@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from rnnviz.analysis.passage import Passage
 from rnnviz.analysis.track import Track
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, as_image, as_squares, draw_pixels
@@ -26,6 +25,7 @@ from rnnviz.gui.views.network.arrows import arrow_strengths, arrow_style, draw_g
 from rnnviz.gui.views.network.wiring import Wiring
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
+from rnnviz.tasks.passage import Passage
 
 _COMPACT_BELOW = 24  # a column's width
 
@@ -42,27 +42,27 @@ class UnrolledCanvas(StepCanvas):
     def compact(self) -> bool:
         return self.axis.column < theme.px(_COMPACT_BELOW)
 
-    def rows(self) -> parts.Rows:
+    def rows(self) -> parts.RowLayout:
         height = self.plot().height()
         if not self.compact:
             return parts.rows_for(height, self.axis.column * 0.56, self.frame.model)
         line = theme.px(10)
         inputs = min(theme.px(58), height * 0.42)
         state = height - inputs - 3 * line - 10
-        return parts.Rows(0, 2, line, line + 6, state, height - inputs, inputs)
+        return parts.RowLayout(0, 2, line, line + 6, state, height - inputs, inputs)
 
     @property
     def track(self) -> Track:
         """That of the inspected chain."""
         return Track.of(self.frame.model, self.frame.passage)
 
-    def shown_rows(self, rows: parts.Rows) -> dict[int, parts.Rows]:
+    def shown_rows(self, rows: parts.RowLayout) -> dict[int, parts.RowLayout]:
         """The place of each row of states. Narrow columns show the inspected row alone."""
         if self.compact:
             return {self.frame.row: rows}
         return {row: rows.at_layer(row) for row in range(len(rows.tops))}
 
-    def wiring(self, rows: parts.Rows) -> Wiring:
+    def wiring(self, rows: parts.RowLayout) -> Wiring:
         return Wiring(self.frame.model, rows, self.state_box)
 
     def visible_steps(self, steps: range) -> range:
@@ -71,7 +71,7 @@ class UnrolledCanvas(StepCanvas):
         left, right = sorted((steps[0], steps[-1]))
         return range(max(visible.start, left), min(visible.stop, right + 1))
 
-    def state_box(self, t: int, rows: parts.Rows) -> QRectF:
+    def state_box(self, t: int, rows: parts.RowLayout) -> QRectF:
         (left,) = self._state_lefts(rows, range(t, t + 1))
         return QRectF(left, rows.state_top, rows.state_size, rows.state_size)
 
@@ -129,7 +129,7 @@ class UnrolledCanvas(StepCanvas):
             self.draw_influence(painter, rows)
             self._mark_patch(painter, rows)
 
-    def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_backward(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """The selected loss's gradient, as arrows whose width follows its logarithm."""
         frame = self.frame
         t = self.inspection.selected
@@ -144,7 +144,7 @@ class UnrolledCanvas(StepCanvas):
         if not self.compact:
             self.draw_attention(painter, rows, t)
 
-    def draw_attention(self, painter: QPainter, rows: parts.Rows, t: int) -> None:
+    def draw_attention(self, painter: QPainter, rows: parts.RowLayout, t: int) -> None:
         """An arc from each state that the decoder's step t attends to."""
         if (alpha := self.frame.trace.attention) is None:
             return
@@ -155,7 +155,7 @@ class UnrolledCanvas(StepCanvas):
             painter.strokePath(self.wiring(rows).arc_to_output(k, t), pen)
 
     def _draw_gradient(
-        self, painter: QPainter, track: Track, rows: parts.Rows, strengths: list[float]
+        self, painter: QPainter, track: Track, rows: parts.RowLayout, strengths: list[float]
     ) -> None:
         """Along one chain. Each arrow is as wide as the gradient at the state that it points to."""
         t = self.inspection.selected
@@ -194,13 +194,13 @@ class UnrolledCanvas(StepCanvas):
                 place = (x, above + 1, breadth, rows.state_top - above - 2)
                 self.stamp(painter, place, draw_gradient_arrow, *style, "down")
 
-    def _state_lefts(self, rows: parts.Rows, steps: range) -> list[int]:
+    def _state_lefts(self, rows: parts.RowLayout, steps: range) -> list[int]:
         column = self.axis.column
         first = self.axis.left(0) + (column - rows.state_size) / 2
         return [int(first + t * column) for t in steps]
 
     def _draw_values(
-        self, painter: QPainter, rows: parts.Rows, steps: range, pixels: Pixels
+        self, painter: QPainter, rows: parts.RowLayout, steps: range, pixels: Pixels
     ) -> None:
         squares = as_squares(pixels)
         size = int(rows.state_size)
@@ -215,7 +215,7 @@ class UnrolledCanvas(StepCanvas):
             for i, left in enumerate(self._state_lefts(rows, steps)):
                 painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
 
-    def _draw_guesses(self, painter: QPainter, rows: parts.Rows, steps: range) -> None:
+    def _draw_guesses(self, painter: QPainter, rows: parts.RowLayout, steps: range) -> None:
         first = self.cell(0, rows.guess_top, rows.guess_height, 1)
         column = self.axis.column
         guessed = self.frame.guessed.tolist()
@@ -298,7 +298,7 @@ class UnrolledCanvas(StepCanvas):
             painter.translate(gap * self.folding, 0)
             painter.setOpacity(1 if t == self.inspection.selected else 1 - self.folding)
 
-    def _name_inputs(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _name_inputs(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """They stand upright. If even that does not fit, only a few steps are named."""
         inputs = self.frame.passage.inputs
         line = theme.px(11)
@@ -318,7 +318,7 @@ class UnrolledCanvas(StepCanvas):
                 draw = draw_fitted if len(text) == 1 else draw_upright
                 draw(painter, box, text, 10)
 
-    def _name_rows(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _name_rows(self, painter: QPainter, rows: parts.RowLayout) -> None:
         if len(rows.tops) < 2:
             self.draw_gutter_label(painter, rows.state_middle, tr("state s<sub>t</sub>"))
             return
@@ -330,7 +330,7 @@ class UnrolledCanvas(StepCanvas):
                 name = f"<span style='color:{theme.colours.blue}'>{name}</span>"
             self.draw_gutter_label(painter, top + rows.state_size / 2, name)
 
-    def _draw_wiring(self, painter: QPainter, t: int, rows: parts.Rows) -> None:
+    def _draw_wiring(self, painter: QPainter, t: int, rows: parts.RowLayout) -> None:
         frame = self.frame
         shape = frame.model.architecture
         wiring = self.wiring(rows)
@@ -350,7 +350,7 @@ class UnrolledCanvas(StepCanvas):
             box = wiring.box(track.index, t)
             draw_outline(painter, box.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
 
-    def _draw_long_wires(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _draw_long_wires(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """A reverse chain finishes at step 0, far from the verdict or decoder that reads it."""
         passage = self.frame.passage
         shape = self.frame.model.architecture
@@ -372,7 +372,7 @@ class UnrolledCanvas(StepCanvas):
             text = tr("the encoder reads; then the decoder writes")
             draw_label(painter, box, text, "muted", 11, LEFT)
 
-    def _draw_matrix_names(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _draw_matrix_names(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """On every arrow if there is room or the matrix is lit, and otherwise once."""
         track = self.track
         wiring = self.wiring(rows)
@@ -397,7 +397,7 @@ class UnrolledCanvas(StepCanvas):
             top = wiring.from_previous(track, t)[0].y() - line - 3
             painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")
 
-    def _draw_compact(self, painter: QPainter, rows: parts.Rows, pixels: Pixels) -> None:
+    def _draw_compact(self, painter: QPainter, rows: parts.RowLayout, pixels: Pixels) -> None:
         steps = self.axis.visible
         box = self.cell(steps.start, rows.state_top, rows.state_size)
         box.setWidth(len(steps) * self.axis.column)
@@ -409,7 +409,7 @@ class UnrolledCanvas(StepCanvas):
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)
         draw_pixels(painter, box, marks[None, steps.start : steps.stop])
 
-    def _mark_patch(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _mark_patch(self, painter: QPainter, rows: parts.RowLayout) -> None:
         if patch := self.frame.model.intervention.patch:
             for own in self.shown_rows(rows).values():
                 draw_outline(painter, self.state_box(patch.step, own), "red", 3)
@@ -427,7 +427,7 @@ class UnrolledCanvas(StepCanvas):
             return self.influence[2]
         return np.zeros(0)
 
-    def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_influence(self, painter: QPainter, rows: parts.RowLayout) -> None:
         influence = self._current_influence()
         shades = parts.influence_shades(influence, self.swapping)
         for k in range(self.axis.visible.start, min(len(influence), self.axis.visible.stop)):

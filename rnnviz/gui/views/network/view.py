@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QStackedLayout
 
-from rnnviz.analysis.influence import Question, affordable_reach, influence, input_gradient
+from rnnviz.analysis.influence import Outcome, affordable_reach, influence, input_gradient
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
@@ -125,7 +125,7 @@ class NetworkView(StepView):
         def work(progress: Progress) -> Floats:
             if not swapping:
                 return input_gradient(frame.record, t, int(frame.passage.target_ids[t]))
-            question = Question.at(model, frame.passage, t)
+            question = Outcome.at(model, frame.passage, t)
             return influence(model, question, progress, affordable_reach(model))
 
         def done(found: Floats) -> None:

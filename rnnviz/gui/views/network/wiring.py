@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainterPath
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.track import Track
 from rnnviz.gui.kit import theme
-from rnnviz.gui.views.common.network_parts import Rows
+from rnnviz.gui.views.common.network_parts import RowLayout
 
 Arrow = tuple[QPointF, QPointF]
 _ASIDE = 5  # how far from a state an arrow passes when it has to go round it
@@ -17,7 +17,9 @@ _ASIDE = 5  # how far from a state an arrow passes when it has to go round it
 class Wiring:
     """`state_box` gives the place of the state at a step in a row."""
 
-    def __init__(self, model: Model, rows: Rows, state_box: Callable[[int, Rows], QRectF]) -> None:
+    def __init__(
+        self, model: Model, rows: RowLayout, state_box: Callable[[int, RowLayout], QRectF]
+    ) -> None:
         self._model = model
         self._rows = rows
         self._state_box = state_box

@@ -23,7 +23,7 @@ from rnnviz.training.sweep import Outcome, SweepResults
 
 class SweepView(View):
     interval = 300
-    veiled = False
+    dims_when_stale = False
 
     def build(self) -> None:
         self.sweeps = self.session.sweeps

@@ -26,7 +26,7 @@ _SHARES_A_BUTTON = {
 }
 
 
-class Player(QWidget):
+class WalkControls(QWidget):
     """Back, play and next, then a map of the stages that shows where the walk is."""
 
     moved = Signal(int)

@@ -62,7 +62,7 @@ class WalkNetwork(UnrolledCanvas):
     def draw_columns(self, painter: QPainter) -> None:
         draw_band(self, painter, self.position)
 
-    def draw_backward(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_backward(self, painter: QPainter, rows: parts.RowLayout) -> None:
         stage = self.position.stage
         if stage.forward:
             self._veil(painter, rows)
@@ -88,10 +88,10 @@ class WalkNetwork(UnrolledCanvas):
         kind = next((kind for kind, y in bottoms.items() if point.y() < y), "input")
         self.stage_chosen.emit(kind, step)
 
-    def draw_influence(self, painter: QPainter, rows: parts.Rows) -> None:
+    def draw_influence(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """The walk has no use for it."""
 
-    def _draw_cell_line(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _draw_cell_line(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """c's own path, above the states. The gradient comes back along it too."""
         track = self.track
         y = rows.state_top - theme.px(7)
@@ -110,7 +110,7 @@ class WalkNetwork(UnrolledCanvas):
             ink(painter, "purple", 11)
             draw_rich(painter, QRectF(here - 10, y - 8, 20, 16), sub("c", k))
 
-    def _veil(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _veil(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """Over the values that have not been computed yet."""
         frame = self.frame
         wiring = self.wiring(rows)
@@ -147,7 +147,7 @@ class WalkNetwork(UnrolledCanvas):
             return t < now
         return track.index < followed.index
 
-    def _draw_way_back(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _draw_way_back(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """The way that the gradient has come, in the inspected chain."""
         position = self.position
         t = position.t
@@ -180,7 +180,7 @@ class WalkNetwork(UnrolledCanvas):
                 colour = orange if t - k < self.frame.reach else theme.colour("dropped")
                 draw_arrow(painter, end, start, colour, 4 if position.stage == ("back", k) else 2)
 
-    def _light(self, painter: QPainter, rows: parts.Rows) -> None:
+    def _light(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """The weights that this stage is about, and the value that it makes."""
         kind = self.position.stage.kind
         if kind in CLOSING:
@@ -201,7 +201,7 @@ class WalkNetwork(UnrolledCanvas):
         for box in self._lit_boxes(rows):
             draw_outline(painter, box, self.position.tint)
 
-    def _lit_boxes(self, rows: parts.Rows) -> list[QRectF]:
+    def _lit_boxes(self, rows: parts.RowLayout) -> list[QRectF]:
         kind = self.position.stage.kind
         k = self.position.step
         track = self.track

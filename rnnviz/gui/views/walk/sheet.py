@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
-from rnnviz.analysis.walk.blocks import MOST_SHOWN, Axis, Block, Equation
+from rnnviz.analysis.walk.blocks import MOST_SHOWN, Block, Equation, ShownIndices
 from rnnviz.analysis.walk.numbers import WeightIndex
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, tip
@@ -103,7 +103,9 @@ class Sheet(Canvas):
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
         for equation in self.equations:
             pieces: list[Piece] = []
-            named: set[Axis | None] = {None}  # each axis has its rows named once in an equation
+            named: set[ShownIndices | None] = {
+                None
+            }  # each axis has its rows named once in an equation
             for part in equation:
                 if isinstance(part, str):
                     pieces.append(Sign(part, size))

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QPainter, QPen, QTextDocument
 
-from rnnviz.analysis.walk.blocks import Axis, Block
+from rnnviz.analysis.walk.blocks import Block, ShownIndices
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import fixed, number, shown
 from rnnviz.gui.kit.painting import (
@@ -98,7 +98,7 @@ class Line(NamedTuple):
     label: str
 
 
-def lines_of(axis: Axis | None, limit: int) -> list[Line]:
+def lines_of(axis: ShownIndices | None, limit: int) -> list[Line]:
     if axis is None:
         return [Line(0, 0, "")]
     places = np.argsort(axis.picks[:limit]).tolist()

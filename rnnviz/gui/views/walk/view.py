@@ -20,7 +20,7 @@ from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.gui.views.common.signals import ColourKey
 from rnnviz.gui.views.common.time_axis import TimeScrollBar, gutters
 from rnnviz.gui.views.walk import formulas, words
-from rnnviz.gui.views.walk.controls import EntryPicker, Player
+from rnnviz.gui.views.walk.controls import EntryPicker, WalkControls
 from rnnviz.gui.views.walk.network import WalkNetwork
 from rnnviz.gui.views.walk.position import NARROWEST, Position
 from rnnviz.gui.views.walk.sheet import Sheet, plain
@@ -43,7 +43,7 @@ class WalkView(View):
         self.network = WalkNetwork(self.inspection, self.position)
         self.tally = Tally(self.inspection, self.position)
         self.sheet = Sheet()
-        self.player = Player()
+        self.player = WalkControls()
         self.picker = EntryPicker()
         key = ColourKey(self.inspection, "s")
         self.caption = label(style="hint", rich=True)
