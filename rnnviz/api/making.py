@@ -50,6 +50,7 @@ def load(path: FileName) -> Run:
     run = object.__new__(Run)
     run._outputs = Outputs.of_training(Path(path), {})
     run._state = load_run(Path(path))
+    run._outputs.trained_on(run._state.corpus.name)
     return run
 
 

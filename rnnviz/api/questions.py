@@ -34,6 +34,11 @@ def source_of(source: FileName | None, text: str | None) -> Source:
         return PastedText(text)
     if source is None or text is not None:
         raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
+    if not isinstance(source, str | os.PathLike):
+        raise RnnvizError(
+            "The source must be the name of one file, folder or corpus, and not a {kind}.",
+            kind=type(source).__name__,
+        )
     return source if isinstance(source, str) else Path(source)
 
 

@@ -37,12 +37,13 @@ def run(arguments: Namespace) -> None:
     require_suffix(out)
     kind = FIGURE_KINDS[out.suffix.lower()]
     outputs = options.outputs_of(arguments, arguments.run, *arguments.compare)
+    state = load_run(arguments.run)
+    outputs.trained_on(state.corpus.name)
     outputs.check(arguments.out, kind)
     files = [arguments.run, *arguments.compare]
     names = [Path(file).stem for file in files]
     if len(set(names)) < len(names):  # only their folders tell them apart
         names = files
-    state = load_run(arguments.run)
     request = Request(
         arguments.view,
         arguments.text,

@@ -30,6 +30,7 @@ class Outputs:
         # The first bytes of each of our run files when we last saw it. They include its checksum.
         self._heads: dict[Path, bytes] = {}
         self._backups: dict[Path, Path] = {}
+        self._corpus_names: set[str] = set()
 
     @classmethod
     def of_training(cls, source: object, choices: Choices, *inputs: object) -> "Outputs":
@@ -45,6 +46,10 @@ class Outputs:
         """The run that is in this file now may be replaced with no backup."""
         with contextlib.suppress(OSError, ValueError):  # opening it will give the cause
             self._heads[real_path(path)] = _head(real_path(path))
+
+    def trained_on(self, name: str) -> None:
+        """A saved run knows its corpus only by name, so any file of that name counts as input."""
+        self._corpus_names.add(name)
 
     def check(self, path: str | Path, kind: Kind) -> None:
         """Raises now what `write` would raise later, so that no work is done in vain."""
@@ -108,6 +113,8 @@ class Outputs:
 
     def _reads(self, file: Path, in_folders: bool) -> bool:
         """Whether the file is an input, under any name or link."""
+        if in_folders and file.name in self._corpus_names:
+            return True
         for source in self._inputs:
             inside = source.rglob("*") if in_folders and source.is_dir() else ()
             if _is_same(file, source) or any(_is_same(file, each) for each in inside):

@@ -63,12 +63,13 @@ class TrainingSaves:
         return Message("Saved {name}.", name=self._out)
 
     def finish_diverged(self, seconds: float) -> list[Message]:
-        """Saves the last good weights. They may replace only the run that they continue."""
+        """Saves the last good weights. They replace only this training's own earlier saves."""
         if self._out is None:
             return [self._finish_unnamed(seconds)]
         if self._saved_on_the_way:
             self._outputs.take_back(self._out)
-        if self._outputs.would_displace(self._out):
+        ours = self._saved_on_the_way and not self._outputs.would_displace(self._out)
+        if Path(self._out).expanduser().is_file() and not ours:
             left = Message("{path} is left as it was, because this run diverged.", path=self._out)
             return [left, self._finish_unnamed(seconds)]
         self._save_or_rescue(self._out)

@@ -37,10 +37,13 @@ class Preset:
     steps: int  # its length, in updates
 
     def fill_in(self, choices: Choices, length: Length) -> tuple[Choices, Length]:
-        """Supplies what was not chosen. The rate decays over as many updates as were asked for."""
+        """Supplies what was not chosen. The rate's schedule is fitted to the updates asked for."""
         settings = dict(self.settings)
         if length.steps and settings.get("decay_steps"):
+            share = min(1.0, length.steps / settings["decay_steps"])
             settings["decay_steps"] = min(length.steps, SPECS["decay_steps"].high)
+            if settings.get("warmup_steps"):
+                settings["warmup_steps"] = round(share * settings["warmup_steps"])
         return {**settings, **choices}, length or Length(steps=self.steps, from_preset=True)
 
 

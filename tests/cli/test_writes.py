@@ -79,6 +79,22 @@ def test_a_new_run_that_diverges_replaces_nothing(cli, monkeypatch, checkpoint_s
     assert files()["a.rnnviz"] == before
 
 
+def test_a_continued_run_that_diverges_keeps_its_own_settings(cli):
+    before = files()["a.rnnviz"]
+    result = cli(f"train a.rnnviz {DIVERGING} --out a.rnnviz")
+    assert result.status == 1 and "left as it was" in result.err
+    assert files()["a.rnnviz"] == before
+
+
+def test_a_figure_never_replaces_the_training_table_that_a_spreadsheet_saved(cli):
+    table = "text,label\n" + "".join(f"word {n},{'ab'[n % 2]}\n" for n in range(30))
+    Path("d.csv").write_text(table, encoding="utf-8-sig")
+    assert cli("train d.csv --task classify --steps 1 --out c.rnnviz").status == 0
+    result = cli("figure c.rnnviz word --view curve --out d.csv")
+    assert result.status == 1 and "read as input" in result.err
+    assert Path("d.csv").read_text(encoding="utf-8-sig") == table
+
+
 def test_without_out_the_latest_runs_are_kept_unless_they_are_brief(cli, monkeypatch):
     assert "not kept" in cli("train text.txt --steps 1").err and not unnamed.saved_times()
     monkeypatch.setattr(rescue, "WORTH_KEEPING_SECONDS", 0)

@@ -47,3 +47,8 @@ def test_only_gates_bridge_a_long_lag_quickly(cell, solves):
 def test_recall_refuses_a_window_that_would_cut_its_sequences():
     with pytest.raises(RnnvizError, match="at least 32 steps"):
         start_run("recall", {"lag": 30, "window": 10})
+
+
+def test_a_short_preset_run_finishes_warming_up():
+    choices, _ = presets()["shakespeare-fast"].fill_in({}, Length(steps=50))
+    assert (choices["warmup_steps"], choices["decay_steps"]) == (3, 50)

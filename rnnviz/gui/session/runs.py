@@ -50,6 +50,7 @@ def build_run(
 def open_run(path: Path, progress: Progress, changes: Choices | None = None) -> Built:
     outputs = Outputs.of_training(path, changes or {})  # first, as the file may change meanwhile
     run = LiveRun.from_state(load_run(path), path, changes)
+    outputs.trained_on(run.trainer.corpus.name)
     run.outputs = outputs
     return run, recipe.run_notices(run.trainer)
 

@@ -106,11 +106,18 @@ def misshapen(part: Part, wanted: object) -> RnnvizError:
 
 def _cell(W: Part, wanted: str | None) -> Cell:
     """Recognises the cell by how many square blocks W has."""
-    cells = [CELLS[wanted]] if wanted else [cell for cell in CELLS.values() if cell.in_pytorch]
+    usual = [cell for cell in CELLS.values() if cell.in_pytorch]
+    cells = [CELLS[wanted]] if wanted else usual
     shape = W.values.shape
-    for cell in cells:
+    for cell in (*cells, *usual):
         if len(shape) == 2 and shape[0] == block_count(cell) * shape[1]:
-            return cell
+            if cell in cells:
+                return cell
+            raise RnnvizError(
+                "These weights do not fit the cell “{wanted}”. They have the shape of “{name}”.",
+                wanted=wanted,
+                name=cell.name,
+            )
     raise misshapen(W, ", ".join(f"({block_count(c)}H, H) [{c.name}]" for c in cells))
 
 

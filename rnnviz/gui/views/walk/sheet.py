@@ -103,9 +103,7 @@ class Sheet(Canvas):
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
         for equation in self.equations:
             pieces: list[Piece] = []
-            named: set[ShownIndices | None] = {
-                None
-            }  # each axis has its rows named once in an equation
+            named: set[ShownIndices | None] = {None}  # rows are named once in an equation
             for part in equation:
                 if isinstance(part, str):
                     pieces.append(Sign(part, size))
