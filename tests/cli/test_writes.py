@@ -60,7 +60,7 @@ def test_a_command_can_be_run_twice(cli, books, words):
 
 def test_a_continued_run_needs_no_backup_and_another_gets_just_one(cli, monkeypatch):
     monkeypatch.setattr(rescue, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(rescue, "_REST", 0)
+    monkeypatch.setattr(rescue, "_TRAINING_PER_SAVE", 0)
     cli("train a.rnnviz --steps 3 --out a.rnnviz")
     assert files().keys() == {"a.rnnviz", "text.txt"}
     assert "a.rnnviz.1.bak" in cli("train text.txt --steps 4 --out a.rnnviz").err

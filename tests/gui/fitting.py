@@ -58,7 +58,7 @@ def is_squeezed(widget):
     if isinstance(widget, Choice):
         shrinks = widget.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored
         return widget.fitted_label().currentText != widget.currentText() and not shrinks
-    if type(widget).__name__ == "_Aside":  # it hides itself when there is no room
+    if type(widget).__name__ == "_InlineHint":  # it hides itself when there is no room
         return False
     sized = isinstance(widget, QAbstractButton | QLabel) and len(widget.text()) > 1
     return sized and widget.width() < widget.sizeHint().width() - 6

@@ -147,7 +147,7 @@ def test_a_model_with_no_unknown_token_names_what_it_cannot_read():
         (state_dict(**{"r.weight_hh_l0": np.ones((6, 3))}), {}, "r.weight_hh_l0 has the shape"),
         (state_dict(**{"r.weight_ih_l0": np.ones((3, 9))}), {}, r"weight_ih_l0 .* \(3, 7\)"),
         (state_dict(), {"vocabulary": WORDS[1:]}, "out.weight has 7 rows, but .* 6 tokens"),
-        (state_dict(), {"cell": "lstm"}, "r.weight_hh_l0 has the shape"),
+        (state_dict(), {"cell": "lstm"}, "do not fit the cell “lstm”"),
         (plain() | {"V": np.ones((3, 7))}, {}, r"V has the shape \(3, 7\)"),
         (plain() | {"W": np.full((3, 3), np.nan)}, {}, "array W is not plain, finite"),
         ({"x": np.eye(2)}, {}, "No recurrent layer"),
