@@ -103,11 +103,11 @@ class CheckDialog(WorkingDialog):
 
     def _show(self, praise: str, checks: tuple[MatrixCheck, ...]) -> None:
         if wrong := ", ".join(f"d{check.name}" for check in checks if not check.passed):
-            colour = "red"
+            colour = "wrong"
             verdict = tr("These do not agree: {names}.", names=wrong)
         else:
             notes = {str(check.note) for check in checks if check.note}
-            colour = "green"
+            colour = "right"
             verdict = " ".join((praise, *notes))
         tint = theme.colour(colour).name()
         lead = html("<p style='color:{tint}'><b>{text}</b></p>", tint=tint, text=verdict)
@@ -144,7 +144,7 @@ def _table(checks: tuple[MatrixCheck, ...]) -> str:
     for check in checks:
         error = number(check.relative_error, 2) if math.isfinite(check.relative_error) else "–"
         verdict = tr("✓ agrees") if check.passed else f"✗ {check.note or tr('differs')}"
-        lines.append(line("ink" if check.passed else "red", f"d{check.name}", error, verdict))
+        lines.append(line("ink" if check.passed else "wrong", f"d{check.name}", error, verdict))
     return f"<table>{''.join(lines)}</table>"
 
 

@@ -101,7 +101,9 @@ def draw_box(
     painter.drawRoundedRect(box, radius, radius)
 
 
-def draw_outline(painter: QPainter, box: QRectF, colour: str = "orange", width: float = 2) -> None:
+def draw_outline(
+    painter: QPainter, box: QRectF, colour: str = "gradient", width: float = 2
+) -> None:
     line = QPen(theme.colour(colour), width)
     line.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
     painter.setPen(line)

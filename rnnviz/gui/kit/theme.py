@@ -14,7 +14,10 @@ LARGE = 1.2
 
 @dataclass(frozen=True)
 class Colours:
-    """The data colours stay apart for colour-blind readers."""
+    """Each is named for its one meaning, and is used for nothing else.
+
+    The data colours stay apart for colour-blind readers.
+    """
 
     page: str
     card: str
@@ -22,18 +25,26 @@ class Colours:
     muted: str
     line: str  # borders
     grid: str
-    blue: str  # the forward pass, training, and controls
-    blue_soft: str
-    orange: str  # the backward pass and the selected step
-    orange_soft: str
-    green: str  # held-out text and right guesses
-    green_soft: str
-    purple: str
-    red: str
-    red_soft: str
-    dropped: str  # terms that truncation drops
-    on_blue: str
-    series: tuple[str, ...]  # for lines that stand for runs or values
+    accent: str  # buttons and other controls
+    accent_soft: str
+    on_accent: str
+    selected: str  # whatever the user has selected or points at
+    selected_soft: str
+    forward: str  # blue: what the network computes, such as states, predictions and losses
+    forward_soft: str
+    gradient: str  # orange: what flows back
+    gradient_soft: str
+    dropped: str  # the part of it that truncation drops
+    U: str  # teal
+    W: str  # purple
+    V: str  # pink
+    matters: str  # gold: how much a token matters, by attention or by influence
+    held_out: str  # a score on held-out data
+    right: str  # green: a guess that matches a known answer, or a check that passed
+    right_soft: str
+    wrong: str  # red: a guess that does not, or trouble
+    wrong_soft: str
+    series: tuple[str, ...]  # for lines that stand for runs or classes, always with a key
 
 
 LIGHT = Colours(
@@ -43,18 +54,26 @@ LIGHT = Colours(
     muted="#5d6779",
     line="#d5dae2",
     grid="#eceff3",
-    blue="#2462c8",
-    blue_soft="#e7eefb",
-    orange="#d1590a",
-    orange_soft="#fdf0e4",
-    green="#0b8457",
-    green_soft="#e0f3ea",
-    purple="#8a4fbf",
-    red="#c0322b",
-    red_soft="#fdeceb",
+    accent="#2462c8",
+    accent_soft="#e7eefb",
+    on_accent="#ffffff",
+    selected="#1b2230",
+    selected_soft="#e9ecf1",
+    forward="#2462c8",
+    forward_soft="#e7eefb",
+    gradient="#d1590a",
+    gradient_soft="#fdf0e4",
     dropped="#c3c9d3",
-    on_blue="#ffffff",
-    series=("#2462c8", "#d1590a", "#8a4fbf", "#0b8457", "#c4407f", "#1b94b8", "#9a7b00", "#555e6e"),
+    U="#0a8494",
+    W="#7d3fc0",
+    V="#c4307f",
+    matters="#b58a00",
+    held_out="#1b2230",
+    right="#0b8457",
+    right_soft="#e0f3ea",
+    wrong="#c0322b",
+    wrong_soft="#fdeceb",
+    series=("#1f3f77", "#56a8dc", "#8c5a3c", "#93a033", "#6b7585", "#d9a2b4", "#2b2b2b", "#b9ab8c"),
 )
 DARK = Colours(
     page="#14171d",
@@ -63,18 +82,26 @@ DARK = Colours(
     muted="#9fa9ba",
     line="#3a4150",
     grid="#2a2f3a",
-    blue="#6ba3ff",
-    blue_soft="#26344f",
-    orange="#ff9a4d",
-    orange_soft="#3a2d25",
-    green="#43c794",
-    green_soft="#1d3a32",
-    purple="#c197ee",
-    red="#ff8078",
-    red_soft="#412627",
+    accent="#6ba3ff",
+    accent_soft="#26344f",
+    on_accent="#0e1626",
+    selected="#e6e9ef",
+    selected_soft="#303643",
+    forward="#6ba3ff",
+    forward_soft="#26344f",
+    gradient="#ff9a4d",
+    gradient_soft="#3a2d25",
     dropped="#525a69",
-    on_blue="#0e1626",
-    series=("#6ba3ff", "#ff9a4d", "#c197ee", "#43c794", "#f08bbb", "#5cd0ee", "#dcc24d", "#aab3c2"),
+    U="#45cbdb",
+    W="#c197ee",
+    V="#f58bc2",
+    matters="#e3c341",
+    held_out="#e6e9ef",
+    right="#43c794",
+    right_soft="#1d3a32",
+    wrong="#ff8078",
+    wrong_soft="#412627",
+    series=("#7f8fe8", "#9fd8f5", "#c99a76", "#bcc95e", "#8b95a6", "#ecc6d2", "#f2f2f2", "#a39571"),
 )
 
 colours = LIGHT
@@ -136,8 +163,8 @@ def _palette() -> QPalette:
         "ink": (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
         "card": (role.Base, role.Button, role.ToolTipBase),
         "page": (role.Window, role.AlternateBase),
-        "blue": (role.Highlight, role.Link, role.Accent),
-        "on_blue": (role.HighlightedText,),
+        "accent": (role.Highlight, role.Link, role.Accent),
+        "on_accent": (role.HighlightedText,),
         "muted": (role.PlaceholderText,),
     }
     for name, targets in roles.items():

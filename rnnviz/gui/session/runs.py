@@ -302,7 +302,7 @@ class Runs(QObject):
         """The same in every view, and whether the run is the current one or is kept."""
         colours = theme.colours
         # Not blue, which is the training loss; and first those that nothing else on a curve has.
-        choices = (colours.green, *colours.series[4:], colours.orange, colours.purple)
+        choices = (colours.right, *colours.series[4:], colours.gradient, colours.W)
         return choices[run.colour % len(choices)]
 
     def free_colour(self) -> int:

@@ -149,7 +149,7 @@ class Tree(Canvas):
         for one, box in boxes.items():
             if one.parent is None:
                 continue
-            colour = "orange" if one in winning else "blue" if one in lasting else "dropped"
+            colour = "gradient" if one in winning else "forward" if one in lasting else "dropped"
             before = boxes[one.parent]
             painter.setPen(QPen(theme.colour(colour), 2.4 if one in winning else 1.2))
             painter.drawLine(

@@ -21,7 +21,7 @@ from rnnviz.training.evaluation import perplexity
 _BASELINES = {
     "uniform": (translatable("uniform"), "muted", DOTTED),
     "unigram": (translatable("unigram"), "muted", DASHED),
-    "trigram": (translatable("trigram"), "purple", DASHED),
+    "trigram": (translatable("trigram"), "W", DASHED),
 }
 
 
@@ -33,7 +33,7 @@ class CurveView(HistoryView):
         plot.label_axis("right", tr("perplexity"))
         plot.item.getAxis("right").setWidth(theme.px(54))
         plot.item.layout.setContentsMargins(5, 7, 5, 4)
-        self._latest = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.green)
+        self._latest = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.right)
         plot.item.addItem(self._latest, ignoreBounds=True)
         baselines = tr(
             "Held-out loss of simpler models: a uniform guess, word frequencies alone, and a "
@@ -76,12 +76,12 @@ class CurveView(HistoryView):
         )
 
         lines: list[Hashable] = ["training", "held-out"]
-        own = self.session.runs.colour_of(self.session.run) if self.session.run else colours.green
+        own = self.session.runs.colour_of(self.session.run) if self.session.run else colours.right
         entries = [
-            key_entry(tr("training"), colours.blue),
+            key_entry(tr("training"), colours.forward),
             key_entry(tr("held-out"), own),
         ]
-        plot.line("training", *training, pen(colours.blue), smooth=False)
+        plot.line("training", *training, pen(colours.forward), smooth=False)
         plot.line("held-out", *_held_out(live), pen(own, 2))
         latest = curves.evaluations[-1]
         on_show = low <= latest.loss <= high

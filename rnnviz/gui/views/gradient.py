@@ -80,7 +80,7 @@ class GradientView(StepView):
             title = html(tr("Gradient of E<sub>{t}</sub>"), t=t)
         names = [terms.symbol(cell, term, t, "k") for term in drawn]
         if len(names) == 2:
-            shades = theme.colours.orange, theme.colours.purple
+            shades = theme.colours.gradient, theme.colours.W
             names = [
                 f"<font color='{c}'>{name}</font>" for c, name in zip(shades, names, strict=True)
             ]
@@ -153,7 +153,7 @@ class GradientCanvas(StepCanvas):
         steps = reached(self.inspection)[self.axis.visible.start : self.axis.visible.stop]
         for index, (_, _, values) in enumerate(drawn):
             heights = (scale.share(values) * span).tolist()
-            kept = theme.colour("purple" if index else "orange")
+            kept = theme.colour("W" if index else "gradient")
             dropped = theme.colour("dropped", 150 if index else 255)
             first = self.axis.left(0) + inset + index * width
             for k in steps:
@@ -188,7 +188,7 @@ class GradientCanvas(StepCanvas):
 
 
 def _draw_key(painter: QPainter, box: QRectF, first: str, second: str) -> None:
-    words = {theme.colours.orange: first, theme.colours.purple: second}
+    words = {theme.colours.gradient: first, theme.colours.W: second}
     ink(painter, "muted", 11)
     key = " &nbsp;".join(f"<font color='{c}'>■ {word}</font>" for c, word in words.items())
     draw_rich(painter, box, key, LEFT)

@@ -111,8 +111,8 @@ class LossCanvas(StepCanvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
         first_left = self.axis.left(0)
         labelled = column >= theme.px(26)
-        blue = theme.colour("blue")
-        orange = theme.colour("orange")
+        blue = theme.colour("forward")
+        orange = theme.colour("gradient")
         for t in self.axis.visible:
             if not scored[t]:
                 continue
@@ -127,7 +127,7 @@ class LossCanvas(StepCanvas):
                 # The label goes inside the bar if the dashed line would otherwise run through it.
                 inside = uniform < y < uniform + line and heights[t] > line
                 place = (left, y if inside else y - line, column, line)
-                colour = "on_blue" if inside else "muted"
+                colour = "on_accent" if inside else "muted"
                 self.stamp(painter, place, draw_label, fixed(losses[t], 1), colour, 10)
 
     def describe(self, point: QPointF) -> str:

@@ -100,7 +100,7 @@ class MistakesView(MeasuredView):
         shares = {tr("the network"): found.accuracy} if found else {}
         shares |= {tr(name): share for name, share in (self.baselines.result or {}).items()}
         self.scores.bars = [
-            Bar(name, share, percent(share, 1), "green" if found and not index else "dropped")
+            Bar(name, share, percent(share, 1), "right" if found and not index else "dropped")
             for index, (name, share) in enumerate(shares.items())
         ]
         lines = [

@@ -20,11 +20,11 @@ class NormsView(HistoryView):
         self.add_plot(tr("norm (log)"), self._describe)
         self.add_fit_button()
         self._every_line = {
-            "norm_U": (tr("input weights U"), theme.colours.blue),
-            "norm_W": (tr("recurrent weights W"), theme.colours.orange),
-            "norm_V": (tr("output weights V"), theme.colours.green),
+            "norm_U": (tr("input weights U"), theme.colours.forward),
+            "norm_W": (tr("recurrent weights W"), theme.colours.gradient),
+            "norm_V": (tr("output weights V"), theme.colours.right),
             "norm": (tr("total before clipping"), theme.colours.ink),
-            "clip": (tr("clip"), theme.colours.red),
+            "clip": (tr("clip"), theme.colours.wrong),
         }
         self._lines = dict(self._every_line)
 

@@ -103,7 +103,7 @@ class SamplesView(MeasuredView):
         return html(
             "<p style='margin:10px 0 0; color:{colour}'><b>{heading}</b></p>"
             "<p style='margin:2px 0; white-space:pre-wrap'>{text}</p>",
-            colour=theme.colours.blue,
+            colour=theme.colours.forward,
             heading=heading,
             text=text,
         )

@@ -148,7 +148,7 @@ class SurfaceView(MeasuredView):
         )
         if not self._settled.isActive():
             self.plane.show_box(left, right, bottom, top)
-        self.line.line("loss", found.along, found.line, pen(theme.colours.blue, 2))
+        self.line.line("loss", found.along, found.line, pen(theme.colours.forward, 2))
         least, most = _range(found.line)
         self.line.show_box(left, right, least - (most - least) / 20, most + (most - least) / 20)
         colours = ", ".join(self._draw_paths(found, is_cliff))

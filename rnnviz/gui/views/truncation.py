@@ -81,8 +81,8 @@ class TruncationView(MeasuredView):
         self.verdict.setText("" if cost is None else self._verdict(frame, cost))
         lines = ""
         if len(model.chains) > 1:
-            network = key_entry(tr("whole network"), theme.colours.blue)
-            chain = key_entry(chain_name(model, model.chain), theme.colours.purple)
+            network = key_entry(tr("whole network"), theme.colours.forward)
+            chain = key_entry(chain_name(model, model.chain), theme.colours.W)
             lines = f"<br>{key([network, chain])}"
         details = tr("‖truncated − full‖ / ‖full‖; an exact 0 is not drawn")
         self.captions[0].setText(captioned(tr("Relative error"), details + lines))
@@ -111,17 +111,17 @@ class TruncationView(MeasuredView):
         last = max(1, len(values) - 1)
         plot.set_x_range(-0.02 * last, 1.02 * last)
         plot.set_ticks("bottom", [(k, f"{k:,.0f}") for k in round_ticks(0, last, 6, whole=True)])
-        blue = theme.colours.blue
+        blue = theme.colours.forward
         plot.line("cost", limits, values, pen(blue, 2 if len(values) < 400 else 1))
         dotted = np.isfinite(values) & (len(values) <= _MOST_DOTS)
         self._dots[plot].setData(limits[dotted], values[dotted], size=6, brush=blue, pen=None)
         drawn = ["cost"]
         if len(lines) > 1:
-            stroke = pen(theme.colours.purple, 1.5 if len(values) < 400 else 1)
+            stroke = pen(theme.colours.W, 1.5 if len(values) < 400 else 1)
             plot.line("chain", limits, lines[1], stroke)
             drawn.append("chain")
         if limit is not None:
-            guide(plot, "run", [limit, limit], span, theme.colours.orange)
+            guide(plot, "run", [limit, limit], span, theme.colours.gradient)
             drawn.append("run")
         plot.keep_only(drawn)
 
@@ -176,7 +176,7 @@ class TruncationView(MeasuredView):
                 name = tr("This run: K = {limit}.", limit=limit)
             else:
                 name = tr("This run: to the window's edge, so K is at most {limit}.", limit=limit)
-            parts = [key_entry(name, theme.colours.orange, DASHED)]
+            parts = [key_entry(name, theme.colours.gradient, DASHED)]
             if limit >= cost.longest_path:
                 parts.append(tr("That drops nothing here."))
             elif limit < len(cost.error):

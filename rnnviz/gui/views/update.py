@@ -161,7 +161,7 @@ class LossChanges(StepCanvas):
                 )
             height = change[t] / (np.abs(change).max() or 1) * reach
             bar = self.cell(t, middle - height, height, self.axis.column * 0.18).normalized()
-            painter.fillRect(bar, theme.colour("red" if height > 0 else "green"))
+            painter.fillRect(bar, theme.colour("wrong" if height > 0 else "right"))
             box = self.cell(t, bar.top() - line if height > 0 else bar.bottom(), line)
             digits = 2 if self.axis.column >= theme.px(56) or abs(change[t]) >= 1e-3 else 1
             text = number(change[t], digits)

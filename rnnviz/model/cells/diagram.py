@@ -39,7 +39,7 @@ def wire(*places: Place) -> Wire:
 
 def highway(*columns: float) -> list[Wire]:
     """The path along the top that never meets W."""
-    return [Wire(((a, TOP), (b, TOP)), "purple", 2.6) for a, b in pairwise(columns)]
+    return [Wire(((a, TOP), (b, TOP)), "W", 2.6) for a, b in pairwise(columns)]
 
 
 def from_state(column: float) -> Wire:
@@ -49,7 +49,7 @@ def from_state(column: float) -> Wire:
 
 
 def from_input(column: float) -> Wire:
-    return Wire(((0, INPUT_RAIL), (column, INPUT_RAIL), (column, GATES)), "blue")
+    return Wire(((0, INPUT_RAIL), (column, INPUT_RAIL), (column, GATES)), "forward")
 
 
 def feeds(*columns: float) -> list[Wire]:

@@ -141,7 +141,7 @@ class View(QWidget):
         """Both are rich text. A what-if is marked in the title, in a figure too."""
         if self.dims_when_stale and (changes := self.inspection.options.what_ifs()):
             words = " ".join(map(str, changes)) if self.figure else tr("what if")
-            mark = f"<b style='color:{theme.colours.red}'>{words}</b>"
+            mark = f"<b style='color:{theme.colours.wrong}'>{words}</b>"
             if self.hint_below and not self.figure:  # the title has no room for it
                 hint = f"{mark} &nbsp;{hint}"
             else:

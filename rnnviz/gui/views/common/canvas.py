@@ -107,7 +107,9 @@ class Canvas(QWidget):
             if self._tabbed_to and self.hasFocus():
                 painter.resetTransform()
                 painter.setClipping(False)
-                draw_outline(painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "blue", 1)
+                draw_outline(
+                    painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "forward", 1
+                )
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._tabbed_to = came_by_tab(event)

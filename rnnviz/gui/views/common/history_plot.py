@@ -64,7 +64,7 @@ class HistoryView(View):
         self.body.addWidget(self.plot, 1)
         self._marked: tuple[object, ...] = ()
         self._mark_items: list[Any] = []
-        self._moment = pg.InfiniteLine(pen=pen(theme.colours.orange, 2))
+        self._moment = pg.InfiniteLine(pen=pen(theme.colours.gradient, 2))
         self.plot.item.addItem(self._moment, ignoreBounds=True)
         self.session.controls_changed.connect(self.request_refresh)
         return self.plot
@@ -106,7 +106,7 @@ class HistoryView(View):
         for _, close in groupby(reversed(marks[-24:]), lambda m: m.update // (30 * per_pixel)):
             group = list(close)[::-1]
             for update in {mark.update for mark in group}:
-                line = pg.InfiniteLine(update, pen=pen(theme.colours.purple, 1, DOTTED))
+                line = pg.InfiniteLine(update, pen=pen(theme.colours.W, 1, DOTTED))
                 self._mark_items.append(line)
             words = ", ".join(map(mark_text, group[-3:]))
             at = group[-1].update
@@ -117,7 +117,7 @@ class HistoryView(View):
                 if all(left + width < start or stop < left for start, stop in spans):
                     spans.append((left, left + width))
                     anchor = (1.0 if on_the_left else 0.0, 0.15 - 0.6 * level)
-                    text = pg.TextItem(words, theme.colours.purple, anchor=anchor)
+                    text = pg.TextItem(words, theme.colours.W, anchor=anchor)
                     text.setFont(theme.font(10))
                     text.setPos(at, top)
                     self._mark_items.append(text)

@@ -110,7 +110,7 @@ class MeasuredView(View):
                 then = tr("measured at update {update:,}", update=first.update)
                 title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
         if problem := next((m.problem for m in self._measurements if m.problem), ""):
-            hint = html("<font color='{red}'>{text}</font>", red=theme.colours.red, text=problem)
+            hint = html("<font color='{red}'>{text}</font>", red=theme.colours.wrong, text=problem)
         super().set_heading(title, hint)
 
     def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:

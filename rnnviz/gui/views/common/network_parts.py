@@ -151,7 +151,7 @@ def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
     passage = frame.passage
     decoding = 0 < passage.source <= t
     words = frame.model.outputs if decoding else frame.model.vocabulary
-    draw_box(painter, box, "grid" if decoding else "blue_soft")
+    draw_box(painter, box, "grid" if decoding else "forward_soft")
     draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown)
 
 
@@ -173,7 +173,7 @@ def draw_token(painter: QPainter, box: QRectF, token: str, unknown: bool) -> Non
         left = box.center().x() - width / 2
         y = box.center().y() + theme.px(7)
         for x in range(0, int(width), 3):
-            painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("red"))
+            painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("wrong"))
 
 
 def draw_guesses(
@@ -194,13 +194,15 @@ def draw_guesses(
 
 
 def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool) -> None:
-    colours = ("green_soft", "green") if right else ("card", "line")
+    colours = ("right_soft", "right") if right else ("card", "line")
     draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), *colours)
     draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", 11)
 
 
 def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool) -> None:
-    draw_arrow(painter, start, end, theme.colour("blue" if lit else "muted"), 2.6 if lit else 1.1)
+    draw_arrow(
+        painter, start, end, theme.colour("forward" if lit else "muted"), 2.6 if lit else 1.1
+    )
 
 
 def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
@@ -210,7 +212,7 @@ def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
     if in_nats:
         largest = max(largest, 1)
     shares = values / (largest or 1)
-    return [theme.colour("purple" if s > 0 else "red", int(140 * abs(s))) for s in shares.tolist()]
+    return [theme.colour("W" if s > 0 else "wrong", int(140 * abs(s))) for s in shares.tolist()]
 
 
 def describe_influence(nats: float, token: str, rival: str = "") -> str:

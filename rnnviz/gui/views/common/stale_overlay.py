@@ -37,7 +37,7 @@ class StaleOverlay(QWidget):
             bar = QRectF(box.left() + 6, box.bottom() - 7, box.width() - 12, 3)
             painter.fillRect(bar, theme.colour("line"))
             bar.setWidth(bar.width() * share)
-            painter.fillRect(bar, theme.colour("blue"))
+            painter.fillRect(bar, theme.colour("forward"))
 
     def _follow(self) -> None:
         if self._inspection.awaited is None:

@@ -242,7 +242,9 @@ class StepCanvas(FrameCanvas):
             hovered = self.cell(self.inspection.hovered, 0, self.height())
             painter.fillRect(hovered, theme.colour("grid"))
         if self.marked is not None:
-            painter.fillRect(self.cell(self.marked, 0, self.height()), theme.colour("orange_soft"))
+            painter.fillRect(
+                self.cell(self.marked, 0, self.height()), theme.colour("gradient_soft")
+            )
         painter.setClipping(False)  # a label may be wider than its column
         if number_height:
             self._draw_numbers(painter, bottom + 1, number_height)

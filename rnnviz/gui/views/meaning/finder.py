@@ -119,7 +119,10 @@ class FinderView(MeasuredView):
         units = found.units[:_LISTED]
         probe = found.ranking.probe or 0
         chance = 0.5 if yes_or_no else 0
-        scores = [(tr("whole state"), probe, "green"), *((name(u), u.score, "blue") for u in units)]
+        scores = [
+            (tr("whole state"), probe, "right"),
+            *((name(u), u.score, "forward") for u in units),
+        ]
         self.ranking.bars = [
             Bar(text, (score - chance) / (1 - chance), f"{score:.3f}", colour)
             for text, score, colour in scores

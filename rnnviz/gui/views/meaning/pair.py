@@ -204,9 +204,9 @@ class PairCanvas(StepCanvas):
             other_inputs = self.readings[1 - index].passage.inputs
             differs = other_step is None or other_inputs[other_step] != token
             box = self.cell(t, top + 1, line, 1.5)
-            fill = "grid" if 0 < one.passage.source <= step else "blue_soft"
-            draw_box(painter, box, fill, "purple" if differs else None)
-            draw_label(painter, box, shown(token), "purple" if differs else "ink", 12)
+            fill = "grid" if 0 < one.passage.source <= step else "forward_soft"
+            draw_box(painter, box, fill, "W" if differs else None)
+            draw_label(painter, box, shown(token), "W" if differs else "ink", 12)
             if step < len(one.states):
                 box = self.cell(t, states_top, states_height, 1.5)
                 _draw_state(painter, box, one.states[step], pixels[step])
@@ -234,6 +234,6 @@ class PairCanvas(StepCanvas):
         for t in apart.keys() & self.axis.visible:
             height = min(1, apart[t] / ceiling.top) * (plot.bottom() - top - line)
             bar = self.cell(t, plot.bottom() - 1 - height, height, self.axis.column * 0.18)
-            painter.fillRect(bar, theme.colour("purple"))
+            painter.fillRect(bar, theme.colour("W"))
             above = QRectF(self.cell(t, bar.top() - line, line))
             draw_label(painter, above, number(apart[t], 2), "muted", 10)

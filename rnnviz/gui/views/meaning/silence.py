@@ -86,8 +86,10 @@ class SilenceView(MeasuredView):
             order = np.argsort(silenced, axis=None, kind="stable")[:_LISTED]
             places = zip(*np.unravel_index(order, silenced.shape), strict=True)
             self.ranked = [(int(n), int(i), float(silenced[n, i])) for n, i in places]
-            rows = [(tr("none"), real, "green")]
-            rows += [(unit_name(model, chain, unit), p, "blue") for chain, unit, p in self.ranked]
+            rows = [(tr("none"), real, "right")]
+            rows += [
+                (unit_name(model, chain, unit), p, "forward") for chain, unit, p in self.ranked
+            ]
             most = max(p for _, p, _ in rows) or 1
             self.bars.bars = [Bar(name, p / most, percent(p, 1), c) for name, p, c in rows]
         held = {clamp[:2] for clamp in self.inspection.options.clamps}

@@ -129,7 +129,7 @@ class WordMapView(MeasuredView):
         self._tokens = vocabulary.decode(ids)
         points = self.points
         points.labels = [shown(token)[:14] for token in self._tokens]
-        points.colours = np.full(len(ids), theme.colour("blue").rgb(), np.uint32)
+        points.colours = np.full(len(ids), theme.colour("forward").rgb(), np.uint32)
         points.path = len(marked)
         points.selected = 0
         points.move_to(found.projection(found.directions[ids]), glide=same and not self.figure)

@@ -22,7 +22,7 @@ def arrow_strengths(inspection: Inspection, traces: list[Trace]) -> Floats:
     return np.asarray(np.round(shares.clip(0, 1) * 24) / 24)
 
 
-def arrow_style(strength: float, kept: bool, colour: str = "orange") -> tuple[QColor, float]:
+def arrow_style(strength: float, kept: bool, colour: str = "gradient") -> tuple[QColor, float]:
     shade = theme.colour(colour, 70 + int(185 * strength)) if kept else theme.colour("dropped")
     return shade, 0.4 + theme.px(5.5) * strength**2
 
@@ -37,5 +37,5 @@ def draw_gradient_arrow(
         "right": (QPointF(box.left(), y), QPointF(box.right(), y)),
         "down": (QPointF(x, box.top()), QPointF(x, box.bottom())),
     }
-    colour = "purple" if way == "right" else "orange"
+    colour = "W" if way == "right" else "gradient"
     draw_arrow(painter, *ends[way], *arrow_style(strength, kept, colour))

@@ -172,7 +172,7 @@ class CellCanvas(FrameCanvas):
     def _draw_input(self, painter: QPainter, box: QRectF) -> None:
         notation = self.notation
         t = notation.t
-        draw_box(painter, box, "blue_soft")
+        draw_box(painter, box, "forward_soft")
         ink(painter, "muted", 11)
         if notation.track.chain.below:
             below = sub("s", t) + f"<sup>({notation.track.chain.layer - 1})</sup>"
@@ -249,5 +249,5 @@ class CellCanvas(FrameCanvas):
             dot = QRectF(box.center() - QPointF(2, 2), box.center() + QPointF(2, 2))
             draw_box(painter, dot, "ink", radius=2)
         else:
-            ink(painter, "blue" if text in ("W", "U") else "ink", 11, bold=len(text) == 1)
+            ink(painter, "forward" if text in ("W", "U") else "ink", 11, bold=len(text) == 1)
             painter.drawText(box, CENTRE, text)

@@ -43,7 +43,7 @@ class FoldedCanvas(FrameCanvas):
             )
 
         def name_arrow(matrix: str, end: QPointF, top: float) -> None:
-            ink(painter, "blue", 12, bold=True)
+            ink(painter, "forward", 12, bold=True)
             painter.drawText(QRectF(end.x() - 20, top, 14, gap), RIGHT, matrix)
 
         gap = rows.stack_top - rows.guess_bottom  # between one row and the next
@@ -134,12 +134,12 @@ class FoldedCanvas(FrameCanvas):
         loop = QPainterPath(out)
         loop.cubicTo(out + QPointF(reach, -14), back + QPointF(reach, 14), back)
         painter.strokePath(
-            loop, QPen(theme.colour("blue" if lit else "muted"), 2.6 if lit else 1.2)
+            loop, QPen(theme.colour("forward" if lit else "muted"), 2.6 if lit else 1.2)
         )
         parts.draw_weight_arrow(painter, back + QPointF(2, 0.3), back - QPointF(7, 1), lit)
         beside = QRectF(state.right() + reach * 0.75 + 10, state.top(), 400, state.height())
         if track.shape.cell.has_W:
-            ink(painter, "blue", 12, bold=True)
+            ink(painter, "forward", 12, bold=True)
             painter.drawText(beside, LEFT, "W")
             beside.translate(theme.px(20), 0)
         notation = Notation(track, self.inspection.selected)

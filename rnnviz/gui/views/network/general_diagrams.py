@@ -49,9 +49,9 @@ def _one_block(cell: Cell, t: int, bias: bool) -> Diagram:
     }
     signs = {(0.8, GATES): "U", plus: "+", squash: "step"}
     wires = [
-        Wire(((0, GATES), (0.8, GATES)), "blue"),
-        Wire(((0.8, GATES), (1.6, GATES)), "blue"),
-        Wire(((1.6, GATES), (2.6, GATES), plus), "blue"),
+        Wire(((0, GATES), (0.8, GATES)), "forward"),
+        Wire(((0.8, GATES), (1.6, GATES)), "forward"),
+        Wire(((1.6, GATES), (2.6, GATES), plus), "forward"),
         wire(plus, (3.45, MIDDLE)),
         wire((3.45, MIDDLE), squash),
         wire(squash, (COLUMNS, MIDDLE)),
@@ -71,7 +71,7 @@ def _one_block(cell: Cell, t: int, bias: bool) -> Diagram:
     # A direct path starts from a second drawing of the previous state.
     for name, level in zip(paths(cell).direct, (TOP, GATES), strict=False):
         nodes[f"{name} again"] = Node((3.45, level), sub(name.removesuffix("_before"), t - 1))
-        wires.append(Wire(((3.45, level), (4.42, level), squash), "purple", 2.6))
+        wires.append(Wire(((3.45, level), (4.42, level), squash), "W", 2.6))
     for part, level in zip(cell.state[1:], (GATES, TOP), strict=False):
         nodes[part] = Node((COLUMNS, level), sub(part, t))
         wires.append(wire(squash, (4.78, MIDDLE), (4.78, level), (COLUMNS, level)))
@@ -97,7 +97,7 @@ def _blocks(cell: Cell, t: int) -> Diagram:
     for name, column in zip(paths(cell).direct, (0, 1.1, 2.2), strict=False):
         nodes[f"{name} again"] = Node((column, TOP), sub(name.removesuffix("_before"), t - 1))
         # The last one's wire runs on to the step. Any others' join it from behind that box.
-        wires.append(Wire(((column, TOP), (4.3, TOP), step), "purple", 2.6))
+        wires.append(Wire(((column, TOP), (4.3, TOP), step), "W", 2.6))
     for part, level in zip(cell.state, (MIDDLE, TOP, GATES), strict=False):
         nodes[part] = Node((COLUMNS, level), sub(part, t))
         wires.append(_wire_through(step, (4.85, MIDDLE), (4.85, level), (COLUMNS, level)))

@@ -150,7 +150,7 @@ class UnrolledCanvas(StepCanvas):
             return
         weights = np.nan_to_num(alpha[t - self.frame.passage.source])
         for k in np.flatnonzero(weights > 0.01).tolist():
-            colour = theme.colour("green", 60 + int(19 * weights[k]) * 10)
+            colour = theme.colour("right", 60 + int(19 * weights[k]) * 10)
             pen = QPen(colour, 0.6 + theme.px(5) * weights[k])
             painter.strokePath(self.wiring(rows).arc_to_output(k, t), pen)
 
@@ -163,7 +163,7 @@ class UnrolledCanvas(StepCanvas):
         steps = self.visible_steps(steps_back)
         first_kept = t - self.frame.reach
         if self.compact:
-            tint = "purple" if track.is_reverse else "orange"
+            tint = "W" if track.is_reverse else "gradient"
             middle = rows.state_bottom + theme.px(12)
             for k in steps:
                 colour, width = arrow_style(strengths[k], k >= first_kept, tint)
@@ -327,7 +327,7 @@ class UnrolledCanvas(StepCanvas):
             if top == rows.state_top:
                 if text_width(name, 11, True) < gutters()[0] - 6:
                     name = f"<b>{name}</b>"
-                name = f"<span style='color:{theme.colours.blue}'>{name}</span>"
+                name = f"<span style='color:{theme.colours.forward}'>{name}</span>"
             self.draw_gutter_label(painter, top + rows.state_size / 2, name)
 
     def _draw_wiring(self, painter: QPainter, t: int, rows: parts.RowLayout) -> None:
@@ -384,7 +384,7 @@ class UnrolledCanvas(StepCanvas):
 
         whole = [t for t in self.axis.visible if self.axis.left(t) >= self.plot().left() - 1]
         own = [t for t in whole if t in track.columns]
-        ink(painter, "blue", 11, bold=True)
+        ink(painter, "forward", 11, bold=True)
         for t in named("V", [t for t in whole if self.frame.passage.scored[t]]):
             x = self.state_box(t, rows).center().x()
             box = QRectF(x - line - 2, rows.guess_bottom, line, rows.stack_top - rows.guess_bottom)
@@ -403,7 +403,7 @@ class UnrolledCanvas(StepCanvas):
         box.setWidth(len(steps) * self.axis.column)
         draw_pixels(painter, box, pixels.T)
         right = parts.guessed_right(self.frame)
-        colours = [theme.colour(name).rgba() for name in ("grid", "green")]
+        colours = [theme.colour(name).rgba() for name in ("grid", "right")]
         marks = np.where(right, colours[1], colours[0]).astype(np.uint32)
         marks[~self.frame.guessed] = 0
         box.setRect(box.left(), rows.guess_top, box.width(), rows.guess_height)
@@ -412,7 +412,7 @@ class UnrolledCanvas(StepCanvas):
     def _mark_patch(self, painter: QPainter, rows: parts.RowLayout) -> None:
         if patch := self.frame.model.intervention.patch:
             for own in self.shown_rows(rows).values():
-                draw_outline(painter, self.state_box(patch.step, own), "red", 3)
+                draw_outline(painter, self.state_box(patch.step, own), "wrong", 3)
 
     @property
     def swapping(self) -> bool:

@@ -75,10 +75,10 @@ class TokenStrip(Canvas):
         shades = influence_shades(self.influence.nats) if self.influence else []
         for step, token, box in chips:
             unknown = step >= len(self.lead) and token in self.suggestion.prediction.unknown
-            painter.setPen(theme.colour("red" if unknown else "grid"))
+            painter.setPen(theme.colour("wrong" if unknown else "grid"))
             painter.setBrush(shades[step] if shades else theme.colour("card"))
             painter.drawRoundedRect(box, 4, 4)
-            painter.setPen(theme.colour("red" if unknown else "ink"))
+            painter.setPen(theme.colour("wrong" if unknown else "ink"))
             draw_fitted(painter, box, shown(token), 11)
         if chips and chips[0][0]:
             ink(painter, "muted", 11)
@@ -162,7 +162,7 @@ class Bars(Canvas):
             if self.pointer is not None and box.contains(self.pointer):
                 draw_box(painter, box, "grid")
             elif ours and index == self.highlighted:
-                draw_box(painter, box, "blue_soft")
+                draw_box(painter, box, "forward_soft")
             left = box.x()
             top = box.y()
             width = box.width()
@@ -179,7 +179,7 @@ class Bars(Canvas):
                 length = scale * self.chances[candidate.token]
                 thin = QRectF(bar.left(), bar.bottom() + 1, length, theme.px(3))
                 painter.fillRect(thin, theme.colour("ink"))
-            painter.fillRect(bar, theme.colour("blue" if ours else "purple"))
+            painter.fillRect(bar, theme.colour("forward" if ours else "W"))
             place = (left + width - figure - 4, top, figure, height)
             share = candidate.probability
             self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)

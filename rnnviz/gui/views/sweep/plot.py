@@ -17,8 +17,8 @@ class SweepPlot(Plot):
     def __init__(self, figure: bool) -> None:
         super().__init__("", tr("held-out loss (nats)"), figure)
         self.results: SweepResults | None = None
-        self.trials = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.green)
-        self.diverged = pg.ScatterPlotItem(size=11, pen=None, brush=theme.colours.red, symbol="x")
+        self.trials = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.right)
+        self.diverged = pg.ScatterPlotItem(size=11, pen=None, brush=theme.colours.wrong, symbol="x")
         for marks in (self.trials, self.diverged):
             marks.opts["useCache"] = not figure  # so that an SVG stays vector art
             marks.setZValue(1)
@@ -49,7 +49,7 @@ class SweepPlot(Plot):
             if (spread := outcome.loss) is not None:
                 ends = (spread.lowest, spread.highest)
                 mean = (spread.mean, spread.mean)
-                self.line((x, "range"), (x, x), ends, pen(theme.colours.green, 1.5))
+                self.line((x, "range"), (x, x), ends, pen(theme.colours.right, 1.5))
                 self.line((x, "mean"), (x - 0.2, x + 0.2), mean, pen(theme.colours.ink, 2))
                 drawn += [(x, "range"), (x, "mean")]
         self.keep_only(drawn)

@@ -183,8 +183,8 @@ def _key() -> str:
     return key(
         (
             key_entry(tr("mean"), colours.ink),
-            f"<font color='{colours.green}'>●</font>&nbsp;{tr('one seed')}",
-            f"<font color='{colours.red}'>✕</font>&nbsp;{tr('diverged')}",
+            f"<font color='{colours.right}'>●</font>&nbsp;{tr('one seed')}",
+            f"<font color='{colours.wrong}'>✕</font>&nbsp;{tr('diverged')}",
         )
     )
 

@@ -65,11 +65,11 @@ class DistanceChart(_ByDistance):
                 name = tr("{name} (s and {rest} joined)", name=name, rest=rest_of_state(model.cell))
             lines[name] = real.by_distance, colours.dropped, 2
         if flow is not None:
-            lines[symbol(model.cell, "s", "t", "k")] = flow.state, colours.orange, 2
+            lines[symbol(model.cell, "s", "t", "k")] = flow.state, colours.gradient, 2
             if flow.cell is not None:
-                lines[symbol(model.cell, "c", "t", "k")] = flow.cell, colours.purple, 2
+                lines[symbol(model.cell, "c", "t", "k")] = flow.cell, colours.W, 2
             if flow.without_attention is not None:
-                lines[tr("at s, by the chain alone")] = flow.without_attention, colours.blue, 1.5
+                lines[tr("at s, by the chain alone")] = flow.without_attention, colours.forward, 1.5
         scale = self.inspection.log_scales["flow" if real is None else "flow, what if"]
         if lines:
             scale.include(np.concatenate([values for values, _, _ in lines.values()]), patient)
@@ -98,16 +98,16 @@ class FactorChart(_ByDistance):
         colours = theme.colours
         lines = Lines()
         if flow is not None and flow.w_factor is not None and flow.activation_factor is not None:
-            lines["W"] = flow.w_factor, colours.blue, 1.5
-            lines[tr("activation")] = flow.activation_factor, colours.green, 1.5
-            lines[tr("both")] = flow.step_factor, colours.orange, 2
+            lines["W"] = flow.w_factor, colours.forward, 1.5
+            lines[tr("activation")] = flow.activation_factor, colours.right, 1.5
+            lines[tr("both")] = flow.step_factor, colours.gradient, 2
         elif flow is not None:
-            lines[tr("whole step")] = flow.step_factor, colours.orange, 2
+            lines[tr("whole step")] = flow.step_factor, colours.gradient, 2
             if flow.slopes and (cell.keep_gate or not cell.has_W):
                 name = tr("mean share kept")
                 if cell.keep_gate:
                     name = tr("mean gate {gate}", gate=cell.keep_gate)
-                lines[name] = np.full(len(flow.counts), flow.slopes.mean), colours.green, 1.5
+                lines[name] = np.full(len(flow.counts), flow.slopes.mean), colours.right, 1.5
         name = "factors, what if" if what_if else "factors"
         ceiling = self.inspection.ceilings[name]
         scale = self.inspection.log_scales[name]
@@ -223,7 +223,7 @@ class SlopeChart(Plot):
             width=0.86 / BINS,
             height=self.shares,
             pen=pg.mkPen(None),
-            brush=theme.colours.green,
+            brush=theme.colours.right,
         )
         self.item.addItem(self._bars, ignoreBounds=True)
         self._quantity = ""

@@ -16,15 +16,15 @@ _AND = ",&nbsp; "
 def title(frame: Frame, route: Route, stage: Stage, matrix: str) -> str:
     """`matrix` is the one whose entry is being followed."""
     notation = Notation(route.track, route.column(stage) if stage.kind == "top" else stage.step)
-    colour = "orange"
+    colour = "gradient"
     if stage.forward:
         where = tr("Forward, t = {t}", t=stage.step)
         formula = _forward(notation)[stage.kind]
-        colour = "blue"
+        colour = "forward"
     elif stage.kind in UPDATING:
         where = tr("The update")
         formula = _update(frame)[stage.kind]
-        colour = "green"
+        colour = "right"
     elif stage.kind in AT_EACH_K:
         where = tr("Backward, k = {k}", k=stage.step)
         formula = _at_each_k(notation, route.t)[stage.kind]

@@ -102,12 +102,12 @@ class WalkNetwork(UnrolledCanvas):
             before = here - track.direction * self.axis.column
             start = QPointF(before + inset, y)
             end = QPointF(here - inset, y)
-            colour = theme.colour("purple", 255 if self.position.has_reached("input", k) else 60)
+            colour = theme.colour("W", 255 if self.position.has_reached("input", k) else 60)
             if self.position.has_reached("back", k):
                 draw_arrow(painter, end, start, colour, 3.5)
             else:
                 draw_arrow(painter, start, end, colour, 1.4)
-            ink(painter, "purple", 11)
+            ink(painter, "W", 11)
             draw_rich(painter, QRectF(here - 10, y - 8, 20, 16), sub("c", k))
 
     def _veil(self, painter: QPainter, rows: parts.RowLayout) -> None:
@@ -125,7 +125,7 @@ class WalkNetwork(UnrolledCanvas):
             else:  # a classifier's verdict so far
                 known = all(self._has_state(track, t) for track in tracks)
             if frame.guessed[t] and not known:
-                ground = "blue_soft" if t == self.position.step else "card"
+                ground = "forward_soft" if t == self.position.step else "card"
                 cover = self.cell(t, rows.guess_top - 1, rows.guess_height + 2)
                 painter.fillRect(cover, theme.colour(ground))
                 empty = self.cell(t, rows.guess_top, rows.guess_height, 1.5)
@@ -155,7 +155,7 @@ class WalkNetwork(UnrolledCanvas):
             return
         track = self.track
         wiring = self.wiring(rows)
-        orange = theme.colour("orange")
+        orange = theme.colour("gradient")
         first = track.steps_back(t)[0]
         width = 4 if position.stage.kind == "top" else 2
         if track.shape.decoder and not track.is_decoder:

@@ -35,7 +35,7 @@ class Position(TimeAxis):
 
     @property
     def tint(self) -> str:
-        return "blue" if self.stage.forward else "orange"
+        return "forward" if self.stage.forward else "gradient"
 
     @property
     def lit_steps(self) -> range:

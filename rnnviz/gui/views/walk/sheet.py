@@ -34,7 +34,7 @@ class Sheet(Canvas):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # takes the keys back from a text field
         self.equations: list[Equation] = []
         self.accounts: list[Account] = []
-        self.accent = "blue"
+        self.accent = "forward"
         self._placed: Placed | None = None
         self._edition = 0
 

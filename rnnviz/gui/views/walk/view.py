@@ -234,11 +234,11 @@ class WalkView(View):
             accounts = []
             if stage == self.position.stage and stage.kind == "total":
                 accounts = words.accounts(frame, stage.step, entry, self.tally.found)
-            self.sheet.write(found, accounts, "blue" if stage.forward else "orange")
+            self.sheet.write(found, accounts, "forward" if stage.forward else "gradient")
 
     def _show_waiting(self) -> None:
         self._written = None
-        self.sheet.write([], [], "blue")
+        self.sheet.write([], [], "forward")
 
     def _on_option(self, name: str) -> None:
         stage = self.inspection.options.walk_stage if name == "walk_stage" else None

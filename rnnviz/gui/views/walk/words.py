@@ -335,20 +335,20 @@ def entry_name(frame: Frame, entry: WeightIndex) -> str:
 def accounts(frame: Frame, t: int, entry: WeightIndex, found: EntrySum | None) -> list[Account]:
     """The sum of the terms beside the finite difference."""
     heading = Account(
-        html("∂E<sub>{t}</sub>/∂{name}", t=t, name=entry_name(frame, entry)), "", "orange"
+        html("∂E<sub>{t}</sub>/∂{name}", t=t, name=entry_name(frame, entry)), "", "gradient"
     )
     if found is None:
         return [heading, Account(tr("Working out the numbers…"), "", "muted")]
     if not math.isfinite(found.total):
-        verdict = Account(tr("The numbers have overflowed."), "", "red")
+        verdict = Account(tr("The numbers have overflowed."), "", "wrong")
     elif found.too_small:
         verdict = Account(tr("Too small for a finite difference to measure."), "", "muted")
     elif found.agrees:
         verdict = Account(
-            tr("✓ They agree (ε = {nudge}).", nudge=number(found.nudge, 1)), "", "green"
+            tr("✓ They agree (ε = {nudge}).", nudge=number(found.nudge, 1)), "", "right"
         )
     else:
-        verdict = Account(tr("They differ: the loss bends too sharply here."), "", "red")
+        verdict = Account(tr("They differ: the loss bends too sharply here."), "", "wrong")
     lines = [
         heading,
         Account(tr("sum of the terms"), exact(found.total)),
