@@ -5,16 +5,20 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.painting import LEFT, RIGHT, ink, text_width
+from rnnviz.gui.kit.formatting import tick_text
+from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, ink, text_width
+from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.model.arrays import Floats
 
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
 DIVERGING = "CET-D1"  # from blue through white to red
 SEQUENTIAL = "viridis"  # from dark to bright
+_SMOOTH_SIDE = 560  # pixels
+_CONTOURS = 12
 
 
 @cache
@@ -38,6 +42,35 @@ def coloured(shares: Floats, name: str) -> Pixels:
 def signed(values: Floats, top: float) -> Pixels:
     """From −top in blue to +top in red."""
     return coloured(values / (2 * top) + 0.5, DIVERGING)
+
+
+def smooth_surface(values: Floats, low: float, high: float, name: str) -> Pixels:
+    """A grid of samples as a large, smooth picture, with contour lines at round heights."""
+    heights = np.nan_to_num(values, nan=high).clip(low, high)
+    for _ in range(2):  # once along each axis
+        heights = _enlarged(heights).T
+    pixels = coloured((heights - low) / (high - low), name)
+    first, second, *_ = round_ticks(low, high, _CONTOURS)
+    levels = heights / (second - first)
+    slope = np.hypot(*np.gradient(levels)) + 1e-12  # in levels per pixel
+    pixels_from_contour = np.abs(levels - np.round(levels)) / slope
+    on_contour = np.clip(1 - pixels_from_contour, 0, 1) * (slope > 1e-4)
+    channels = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
+    lighter = (255 - channels) * (0.3 * on_contour[..., None])
+    return (channels + lighter.astype(np.uint8)).view(np.uint32)[..., 0]
+
+
+def _enlarged(rows: Floats) -> Floats:
+    """More rows, on a cubic curve through the given ones that never overshoots its neighbours."""
+    at = np.linspace(0, len(rows) - 1, _SMOOTH_SIDE)
+    index = np.minimum(at.astype(int), len(rows) - 2)
+    u = (at - index)[:, None]
+    slopes = np.gradient(rows, axis=0)
+    before, after = rows[index], rows[index + 1]
+    rise = after - before
+    bend = (1 - u) * (slopes[index] - rise) - u * (slopes[index + 1] - rise)
+    curve: Floats = before + u * rise + u * (1 - u) * bend
+    return curve.clip(np.minimum(before, after), np.maximum(before, after))
 
 
 def ink_on(pixel: int) -> QColor:
@@ -91,3 +124,19 @@ def draw_key(
     bar.setTop(box.center().y() - 4)
     bar.setHeight(8)
     draw_pixels(painter, bar, coloured(np.linspace(*span, 128)[None], name))
+
+
+def draw_colour_key(
+    painter: QPainter, box: QRectF, name: str, low: float, high: float, title: str = ""
+) -> None:
+    """A colour bar with round ticks under it, after its title. It needs 24 px of height."""
+    ink(painter, "muted", 11)
+    painter.drawText(QRectF(box.left(), box.top(), 0, theme.px(10)), LEFT, title)
+    left = box.left() + text_width(title, 11) + theme.px(12)
+    bar = QRectF(left, box.top() + 1, box.right() - left - theme.px(14), theme.px(8))
+    draw_pixels(painter, bar, coloured(np.linspace(0, 1, 128)[None], name))
+    ink(painter, "muted", 10)
+    for value in round_ticks(low, high, max(2, int(bar.width()) // theme.px(48))):
+        x = bar.left() + bar.width() * (value - low) / (high - low)
+        painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 2))
+        painter.drawText(QRectF(x, bar.bottom() + 2, 0, theme.px(13)), CENTRE, tick_text(value))

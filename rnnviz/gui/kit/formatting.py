@@ -88,6 +88,16 @@ def decade(exponent: int) -> str:
     return f"{10.0**exponent:g}" if -3 <= exponent <= 3 else f"10{str(exponent).translate(_RAISED)}"
 
 
+def tick_text(value: float) -> str:
+    """A round number, with no more digits than it needs."""
+    if value == 0 or 1e-3 <= abs(value) < 1e7:
+        return f"{value:z,.10g}".replace("-", "−")
+    mantissa, exponent = f"{value:.6e}".split("e")
+    power = f"10{str(int(exponent)).translate(_RAISED)}"
+    factor = f"{float(mantissa):g}".replace("-", "−")
+    return power if factor == "1" else f"{factor}×{power}"
+
+
 def percent(share: float, places: int = 0) -> str:
     """Never 0% for something possible, nor 100% for something uncertain."""
     least = 10.0 ** -(places + 2)

@@ -84,6 +84,17 @@ def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 5, 7.5, 10)
     return next((step * decade for step in steps if step * decade >= value), 10 * decade)
 
 
+def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    """Multiples of a round step, which divide the range into `most` parts or fewer."""
+    step = round_up((high - low) / most or 1, (1, 2, 5, 10))
+    if whole:
+        step = max(step, 1)
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+    if last <= first and most < 8:  # one tick alone gives no scale
+        return round_ticks(low, high, most + 1, whole)
+    return [index * step for index in range(first, last + 1)]
+
+
 def label_every(needed: float) -> int:
     """A round number of steps from one label to the next, at least `needed`."""
     return next((n for n in (1, 2, 5, 10, 20, 50, 100, 200) if n >= needed), 500)

@@ -12,11 +12,12 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.truncation import TruncationCost, truncation_cost
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, number, tip
+from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.gui.kit.widgets import label
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, guide
 from rnnviz.gui.views.common.network_parts import chain_name
-from rnnviz.gui.views.common.plot import DASHED, Plot, key, key_entry, log10, pen, round_ticks
+from rnnviz.gui.views.common.plot import DASHED, Plot, key, key_entry, log10, pen
 from rnnviz.gui.views.common.terms import training_limit
 from rnnviz.i18n import plural, tr
 from rnnviz.model.arrays import Floats

@@ -13,6 +13,7 @@ from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.chart import Chart, Limits, rich, table_of
 from rnnviz.gui.views.common.stale_overlay import StaleOverlay
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.registry import ViewSpec
@@ -52,6 +53,11 @@ class View(QWidget):
         self.inspection = session.inspection
         self.figure = figure
         self.spec: ViewSpec | None = None  # once it has a place in the window
+        # A figure may set these three before the view is shown.
+        self.title_override: str | None = None  # plain text
+        self.x_limits: Limits | None = None
+        self.y_limits: Limits | None = None
+        self.charts: dict[QWidget, Chart] = {}  # what each `ChartWidget` last drew
         self.title = label(style="title", rich=True)
         self.hint = label(style="hint", wrap=True, rich=True)
         if not (self.hint_below or figure):
@@ -98,10 +104,16 @@ class View(QWidget):
 
     def table(self, frame: Frame) -> Table:
         """The numbers that are drawn, for CSV."""
-        raise NotImplementedError
+        return table_of(self.shown_charts())
 
     def figure_size(self, frame: Frame) -> QSize:
-        return QSize(900, 520)
+        charts = self.shown_charts()
+        if not charts or any(chart.heatmap for chart in charts):
+            return QSize(900, 520)
+        return QSize(720 if len(charts) == 1 else 960, 420)
+
+    def shown_charts(self) -> list[Chart]:
+        return [chart for widget, chart in self.charts.items() if widget.isVisibleTo(self)]
 
     def add_canvas(self, canvas: Canvas, place: bool = True) -> None:
         """Repaints the canvas after each refresh. With `place`, also adds it to the body."""
@@ -139,6 +151,8 @@ class View(QWidget):
 
     def set_heading(self, title: str, hint: str) -> None:
         """Both are rich text. A what-if is marked in the title, in a figure too."""
+        if self.title_override is not None:
+            title = rich(self.title_override)
         if self.dims_when_stale and (changes := self.inspection.options.what_ifs()):
             words = " ".join(map(str, changes)) if self.figure else tr("what if")
             mark = f"<b style='color:{theme.colours.wrong}'>{words}</b>"

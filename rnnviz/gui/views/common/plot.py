@@ -1,6 +1,5 @@
 """A pyqtgraph plot in the window's style, with ranges that move only when told to."""
 
-import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import QGraphicsItem, QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import decade, html
-from rnnviz.gui.kit.scales import LogScale, round_up
+from rnnviz.gui.kit.scales import LogScale, round_ticks
 from rnnviz.gui.kit.widgets import column
 
 SOLID = Qt.PenStyle.SolidLine
@@ -165,13 +164,6 @@ class Plot(QWidget):
         changed = self._applied.get(name) != value
         self._applied[name] = value
         return changed
-
-
-def round_ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
-    step = round_up((high - low) / most or 1, (1, 2, 5, 10))
-    step = max(step, 1) if whole else step
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    return [index * step for index in range(first, last + 1)]
 
 
 def log10(values: ArrayLike) -> Any:

@@ -7,10 +7,10 @@ from rnnviz.analysis.flow import BINS, Flow
 from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, percent, tip
-from rnnviz.gui.kit.scales import round_up
+from rnnviz.gui.kit.scales import round_ticks, round_up
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.measured import guide
-from rnnviz.gui.views.common.plot import DASHED, Plot, key, key_entry, log10, pen, round_ticks
+from rnnviz.gui.views.common.plot import DASHED, Plot, key, key_entry, log10, pen
 from rnnviz.gui.views.common.terms import rest_of_state, symbol
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats

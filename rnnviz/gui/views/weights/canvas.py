@@ -12,10 +12,10 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink, text_width
+from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import Canvas
-from rnnviz.gui.views.common.plot import round_ticks
 from rnnviz.gui.views.common.signals import signal_label
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
