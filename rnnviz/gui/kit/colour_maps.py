@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import tick_text
-from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, ink, text_width
+from rnnviz.gui.kit.painting import CENTRE, LEFT, NO_PEN, RIGHT, ink, text_width
 from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.model.arrays import Floats
 
@@ -127,14 +127,30 @@ def draw_key(
 
 
 def draw_colour_key(
-    painter: QPainter, box: QRectF, name: str, low: float, high: float, title: str = ""
+    painter: QPainter,
+    box: QRectF,
+    name: str,
+    low: float,
+    high: float,
+    title: str = "",
+    exceeded: bool = False,
 ) -> None:
-    """A colour bar with round ticks under it, after its title. It needs 24 px of height."""
+    """A colour bar with round ticks under it, after its title. It needs 24 px of height.
+
+    With `exceeded`, its ends are pointed, to say that larger values share their colours.
+    """
     ink(painter, "muted", 11)
     painter.drawText(QRectF(box.left(), box.top(), 0, theme.px(10)), LEFT, title)
     left = box.left() + text_width(title, 11) + theme.px(12)
     bar = QRectF(left, box.top() + 1, box.right() - left - theme.px(14), theme.px(8))
-    draw_pixels(painter, bar, coloured(np.linspace(0, 1, 128)[None], name))
+    pixels = coloured(np.linspace(0, 1, 128)[None], name)
+    draw_pixels(painter, bar, pixels)
+    if exceeded:
+        painter.setPen(NO_PEN)
+        for pixel, x, way in ((pixels[0, 0], bar.left(), -1), (pixels[0, -1], bar.right(), 1)):
+            painter.setBrush(QColor.fromRgb(int(pixel)))
+            point = QPointF(x + way * bar.height(), bar.center().y())
+            painter.drawPolygon([QPointF(x, bar.top()), point, QPointF(x, bar.bottom())])
     ink(painter, "muted", 10)
     for value in round_ticks(low, high, max(2, int(bar.width()) // theme.px(48))):
         x = bar.left() + bar.width() * (value - low) / (high - low)

@@ -29,7 +29,7 @@ class LogScale:
         drawn = values[(values > 0) & (values < np.inf)]
         if not drawn.size:
             return
-        low = math.floor(math.log10(drawn.min()) - 0.1)  # so that the shortest bar can be seen
+        low = math.floor(math.log10(drawn.min()) - 0.1)  # so that the lowest mark is off the axis
         high = math.ceil(math.log10(drawn.max()))
         if self.fitted:
             low, high = min(low, self.low), max(high, self.high)

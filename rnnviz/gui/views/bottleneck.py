@@ -1,24 +1,28 @@
 """What it costs to pass a whole text through one state, and how attention goes round that."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSize
 
 from rnnviz.analysis.bottleneck import gradient_at_inputs
 from rnnviz.analysis.mistakes import held_out_results
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
-from rnnviz.gui.kit.formatting import html, shown
-from rnnviz.gui.kit.widgets import small_button
+from rnnviz.gui.kit.formatting import shown
+from rnnviz.gui.kit.widgets import row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.kept import compared, keep_copy
-from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned
-from rnnviz.gui.views.common.plot import DASHED, SOLID, Plot, key, key_entry, log10, pen
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Line,
+)
+from rnnviz.gui.views.common.chart_widget import ChartWidget
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
-from rnnviz.storage.tables import Table
 
 Lines = dict[tuple[int, bool], Floats]  # by run, and whether attention's own path is cut
 
@@ -52,13 +56,10 @@ class BottleneckView(MeasuredView):
         keep = small_button(tr("Keep this run"), partial(keep_copy, self.session), explanation)
         self.add_control(keep)
         self.add_fit_button()
-        self.accuracy = Plot(
-            tr("length of the input, in tokens"), tr("wholly right (%)"), self.figure
-        )
-        self.gradient = Plot(tr("input token k"), tr("norm (log)"), self.figure)
-        self.captions = self.add_charts({self.accuracy: 1, self.gradient: 1})
+        self.accuracy = ChartWidget(self)
+        self.gradient = ChartWidget(self)
+        self.body.addLayout(row(self.accuracy, self.gradient), 1)
         self.session.runs.kept_changed.connect(self.request_refresh)
-        self._names: list[str] = []
 
     def refresh(self, frame: Frame) -> None:
         runs = [run for run in compared(self.session)[1:] if Has.DECODER in run.snapshot.model.has]
@@ -71,53 +72,35 @@ class BottleneckView(MeasuredView):
         self.measure(self.lines, frame, frame.model, work, (passage, t, *kept))
 
         colours = [self.session.runs.colour_of(run) for run in (*compared(self.session)[:1], *runs)]
-        self._names = [
+        names = [
             tr("with attention") if Has.ATTENTION in model.has else tr("without attention")
             for model in (real, *kept)
         ]
-        lengths = self.lengths.result or []
-        lines = self.lines.result or {}
-        self.accuracy.keep_only(range(len(lengths)))
-        for index, (x, share) in enumerate(lengths):
-            self.accuracy.line(index, x, 100 * share, pen(colours[index], 2.5))
-        self.accuracy.set_x_range(0, max([2, *(x.max() for x, _ in lengths)]))
-        self.accuracy.set_y_range(-2, 102)
-
-        scale = self.inspection.log_scales["bottleneck"]
-        entries = [
-            key_entry(name, colour) for name, colour in zip(self._names, colours, strict=True)
+        accuracies = [
+            Line(names[run], lengths, 100 * shares, colours[run], dots="all")
+            for run, (lengths, shares) in enumerate(self.lengths.result or [])
         ]
-        self.gradient.keep_only(lines)
-        for (index, cut), values in lines.items():
-            scale.include(values, patient=self.session.running)
-            stroke = pen(colours[index], 2, DASHED if cut else SOLID)
-            self.gradient.line((index, cut), np.arange(len(values)), log10(values), stroke)
-        self.gradient.set_log_y_range(scale)
-        self.gradient.item.setXRange(-0.5, passage.source - 0.5, padding=0)
-        tokens = [(k, shown(token)[:6]) for k, token in enumerate(passage.inputs[: passage.source])]
-        room = self.gradient.width() // (8 + 7 * max(len(text) for _, text in tokens))
-        self.gradient.set_ticks("bottom", tokens[:: 1 + len(tokens) // max(1, room - 2)])
+        length = Axis(tr("length of the input, in tokens"), whole=True)
+        right = Axis(tr("wholly right"), "%", limits=(0, 100), column="wholly right")
+        title = tr("Held-out accuracy against length")
+        note = ""
+        if accuracies and not any(line.ys.any() for line in accuracies):
+            note = tr("No answer is wholly right yet. Train the network further.")
+        self.accuracy.show_chart(Chart(length, right, accuracies, title=title, note=note))
 
-        dashed = [
-            key_entry(tr("by the chain alone"), colours[i], DASHED) for i, cut in lines if cut
-        ]
-        title = html(tr("The gradient from writing “{y}”"), y=shown(passage.targets[t])[:20])
-        self.captions[0].setText(captioned(tr("Held-out accuracy against length"), key(entries)))
-        self.captions[1].setText(captioned(title, key([*entries, *dashed])))
+        gradients = []
+        for (run, cut), sizes in (self.lines.result or {}).items():
+            line = Line(names[run], np.arange(len(sizes)), sizes, colours[run])
+            if cut:
+                line = replace(line, name=tr("by the chain alone"), stroke="dashed")
+            gradients.append(line)
+        tokens = [shown(token) for token in passage.inputs[: passage.source]]
+        token = Axis(tr("input token k"), labels=tokens)
+        norm = Axis(tr("norm"), log=True, held="bottleneck", column="gradient")
+        title = tr("The gradient from writing “{y}”", y=shown(passage.targets[t])[:20])
+        self.gradient.show_chart(Chart(token, norm, gradients, title=title))
         hint = tr(
             "Without attention, all that the decoder learns of the input passes through one state. "
             "To see both, keep this run, switch Attention, and train again."
         )
         self.set_heading(tr("The bottleneck"), hint)
-
-    def table(self, frame: Frame) -> Table:
-        rows: list[tuple[object, ...]] = []
-        for name, points in zip(self._names, self.lengths.result or (), strict=False):
-            rows += [(name, "wholly right", *point) for point in zip(*points, strict=True)]
-        for (index, cut), values in (self.lines.result or {}).items():
-            quantity = "gradient by the chain alone" if cut else "gradient"
-            rows += [(self._names[index], quantity, *point) for point in enumerate(values)]
-        return Table(("run", "quantity", "x", "value"), rows)
-
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(960, 440)

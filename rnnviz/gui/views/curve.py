@@ -1,40 +1,42 @@
 """The learning curve, with baselines and any kept runs."""
 
 import math
-from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
-
-import pyqtgraph as pg
 
 from rnnviz.analysis.comparison import comparable
 from rnnviz.gui.engine.run import Snapshot
-from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, html, number, percent, tip
+from rnnviz.gui.kit.formatting import number, percent
 from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.history_plot import HistoryView, nearest_row, thinned
-from rnnviz.gui.views.common.plot import DASHED, DOTTED, key, key_entry, pen
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Line,
+    Mark,
+    SecondAxis,
+    Series,
+    Stroke,
+)
+from rnnviz.gui.views.common.chart_words import key_of
+from rnnviz.gui.views.common.history_plot import HistoryView, thinned, thinning_notes
 from rnnviz.i18n import tr, translatable
 from rnnviz.storage.tables import Table
 from rnnviz.training.evaluation import perplexity
+from rnnviz.training.history import HeldOutPoint
 
-_BASELINES = {
-    "uniform": (translatable("uniform"), "muted", DOTTED),
-    "unigram": (translatable("unigram"), "muted", DASHED),
-    "trigram": (translatable("trigram"), "W", DASHED),
+_BASELINES: dict[str, tuple[str, str, Stroke]] = {
+    "uniform": (translatable("uniform"), "muted", "dotted"),
+    "unigram": (translatable("unigram"), "muted", "dashed"),
+    "trigram": (translatable("trigram"), "held_out", "dashed"),
 }
+_MOST_NAMED = 2  # kept runs in the key
 
 
 class CurveView(HistoryView):
-    hint_below = True
-
     def build(self) -> None:
-        plot = self.add_plot(tr("loss, nats"), self._describe)
-        plot.label_axis("right", tr("perplexity"))
-        plot.item.getAxis("right").setWidth(theme.px(54))
-        plot.item.layout.setContentsMargins(5, 7, 5, 4)
-        self._latest = pg.ScatterPlotItem(size=7, pen=None, brush=theme.colours.right)
-        plot.item.addItem(self._latest, ignoreBounds=True)
+        super().build()
+        self._scores_text = lru_cache(4096)(_scores_text)  # for this view's language
         baselines = tr(
             "Held-out loss of simpler models: a uniform guess, word frequencies alone, and a "
             "Kneser-Ney trigram, which sees the last two tokens."
@@ -52,9 +54,6 @@ class CurveView(HistoryView):
     def refresh(self, frame: Frame) -> None:
         if (live := self.session.live) is None:
             return
-        colours = theme.colours
-        curves = live.curves
-        plot = self.plot
         with_baselines = self.inspection.options.baselines
         if with_baselines:
             task = live.model.task
@@ -64,45 +63,36 @@ class CurveView(HistoryView):
             run for run in self.session.runs.kept if comparable(run.snapshot.corpus, live.corpus)
         ]
         baselines = self.baselines if with_baselines else {}
-        training = thinned(curves, "loss")
-        losses = [
-            e.loss for s in (live, *(run.snapshot for run in kept)) for e in s.curves.evaluations
-        ]
-        low, high = self._widen(live, [*losses, *training[1].tolist(), *baselines.values()])
-        ticks = plot.set_y_range(low, high)
-        plot.set_ticks("right", [(v, _perplexity_text(v)) for v in ticks])
-        end = self.lay_out_updates(
-            curves, max(s.update for s in (live, *(r.snapshot for r in kept))), high
-        )
-
-        lines: list[Hashable] = ["training", "held-out"]
-        own = self.session.runs.colour_of(self.session.run) if self.session.run else colours.right
-        entries = [
-            key_entry(tr("training"), colours.forward),
-            key_entry(tr("held-out"), own),
-        ]
-        plot.line("training", *training, pen(colours.forward), smooth=False)
-        plot.line("held-out", *_held_out(live), pen(own, 2))
-        latest = curves.evaluations[-1]
-        on_show = low <= latest.loss <= high
-        self._latest.setVisible(on_show)
-        if on_show:
-            self._latest.setData([latest.update], [latest.loss], brush=own)
+        runs = self.session.runs
+        x, y = thinned(live.curves, "loss")
+        notes = thinning_notes(live.curves)
+        series: list[Series] = [Line(tr("training"), x, y, width=1, notes=notes)]
+        own = runs.colour_of(self.session.run) if self.session.run else "held_out"
+        series.append(self._held_out(tr("held-out"), live, own, dots="last"))
         for name, loss in baselines.items():
-            text, colour, style = _BASELINES.get(name, (name, "muted", DASHED))
-            plot.line(name, (0, end), (loss, loss), pen(getattr(colours, colour), 1, style))
-            entries.append(key_entry(f"{tr(text)} {loss:.2f}", getattr(colours, colour), style))
-            lines.append(name)
-        for index, run in enumerate(kept):
-            colour = self.session.runs.colour_of(run)
-            plot.line(index, *_held_out(run.snapshot), pen(colour, 1.5))
-            lines.append(index)
-            if len(kept) <= 2:
-                entries.append(key_entry(run.name[:20], colour))
-        if len(kept) > 2:
-            entries.append(tr("and {count} kept runs", count=len(kept)))
-        plot.keep_only(lines)
-        self.set_heading(tr("Learning curve"), key(entries))
+            text, colour, stroke = _BASELINES.get(name, (name, "muted", "dashed"))
+            series.append(Mark(f"{tr(text)} {loss:.2f}", y=loss, colour=colour, stroke=stroke))
+        named = len(kept) <= _MOST_NAMED
+        for run in kept:
+            colour = runs.colour_of(run)
+            series.append(
+                self._held_out(run.name[:20], run.snapshot, colour, width=1.5, in_key=named)
+            )
+
+        snapshots = [live, *(run.snapshot for run in kept)]
+        held_out = [point.loss for one in snapshots for point in one.curves.evaluations]
+        limits = self._widen(live, [*held_out, *y.tolist(), *baselines.values()])
+        chart = Chart(
+            self.x_axis(max(one.update for one in snapshots)),
+            Axis(tr("loss"), tr("nats"), limits=limits),
+            series + self.marks(live.curves),
+            right=SecondAxis(tr("perplexity"), perplexity, math.log),
+        )
+        self.chart.show_chart(chart)
+        key = key_of(chart)
+        if not named:
+            key += " &nbsp;" + tr("and {count} kept runs", count=len(kept))
+        self.set_heading(tr("Learning curve"), key)
 
     def table(self, frame: Frame) -> Table:
         curves = (self.session.live or frame.snapshot).curves
@@ -158,36 +148,17 @@ class CurveView(HistoryView):
         self.baselines = losses
         self.request_refresh()
 
-    def _describe(self, update: float, loss: float) -> str:
-        live = self.session.live
-        if live is None or (row := nearest_row(live.curves, update)) is None:
-            return ""
-        curves = live.curves
-        near = curves.held_out_near(update)
-        return tip(
-            html(
-                tr("update {update:,}: training loss {loss}"),
-                update=int(curves.column("update")[row]),
-                loss=exact(curves.column("loss")[row]),
-            ),
-            html(
-                tr("update {update:,}: held-out loss {loss}, perplexity {ppl}, accuracy {right}"),
-                update=near.update,
-                loss=exact(near.loss),
-                ppl=number(perplexity(near.loss), 4),
-                right=percent(near.accuracy, 1),
-            ),
-            *self.marks_near(curves, update),
-        )
+    def _held_out(self, name: str, snapshot: Snapshot, colour: str, **style: Any) -> Line:
+        points = snapshot.curves.evaluations
+        updates = [point.update for point in points]
+        losses = [point.loss for point in points]
+        notes = list(map(self._scores_text, points))
+        return Line(name, updates, losses, colour, notes=notes, **style)
 
 
-def _held_out(snapshot: Snapshot) -> tuple[list[int], list[float]]:
-    evaluations = snapshot.curves.evaluations
-    return [e.update for e in evaluations], [e.loss for e in evaluations]
-
-
-def _perplexity_text(loss: float) -> str:
-    value = perplexity(loss)
-    if value < 100:
-        return f"{value:.3g}"
-    return f"{value:.0f}" if value < 1e5 else f"{value:.0e}"
+def _scores_text(point: HeldOutPoint) -> str:
+    return tr(
+        "perplexity {perplexity}, accuracy {accuracy}",
+        perplexity=number(perplexity(point.loss), 4),
+        accuracy=percent(point.accuracy, 1),
+    )

@@ -3,47 +3,49 @@
 import math
 
 from rnnviz.analysis.traits import Has
-from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, html, tip
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.history_plot import HistoryView, nearest_row, thinned
-from rnnviz.gui.views.common.plot import DASHED, SOLID, key, key_entry, log10, pen
-from rnnviz.i18n import tr
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Line,
+    Series,
+    Stroke,
+)
+from rnnviz.gui.views.common.chart_words import key_of
+from rnnviz.gui.views.common.history_plot import HistoryView, thinned, thinning_notes
+from rnnviz.i18n import tr, translatable
 from rnnviz.storage.tables import Table
 from rnnviz.training.history import UPDATE_COLUMNS
 
+_LINES: dict[str, tuple[str, str, Stroke]] = {  # by the history's column
+    "norm_U": (translatable("input weights U"), "U", "solid"),
+    "norm_W": (translatable("recurrent weights W"), "W", "solid"),
+    "norm_V": (translatable("output weights V"), "V", "solid"),
+    "norm": (translatable("total before clipping"), "gradient", "solid"),
+    "clip": (translatable("clip"), "muted", "dashed"),
+}
+
 
 class NormsView(HistoryView):
-    hint_below = True
-
     def build(self) -> None:
-        self.add_plot(tr("norm (log)"), self._describe)
+        super().build()
         self.add_fit_button()
-        self._every_line = {
-            "norm_U": (tr("input weights U"), theme.colours.forward),
-            "norm_W": (tr("recurrent weights W"), theme.colours.gradient),
-            "norm_V": (tr("output weights V"), theme.colours.right),
-            "norm": (tr("total before clipping"), theme.colours.ink),
-            "clip": (tr("clip"), theme.colours.wrong),
-        }
-        self._lines = dict(self._every_line)
 
     def refresh(self, frame: Frame) -> None:
         live = self.session.live or frame.snapshot
-        absent = _absent_columns(frame)
-        self._lines = {name: line for name, line in self._every_line.items() if name not in absent}
-        self.plot.keep_only(self._lines)
-        scale = self.inspection.log_scales["norms"]
-        entries = []
-        for name, (text, colour) in self._lines.items():
-            x, y = thinned(live.curves, name, peaks=True)
-            style = DASHED if name == "clip" else SOLID
-            scale.include(y)
-            self.plot.line(name, x, log10(y), pen(colour, 1, style), smooth=False)
-            entries.append(key_entry(text, colour, style))
-        self.plot.set_log_y_range(scale)
-        self.lay_out_updates(live.curves, live.update, scale.high)
-        self.set_heading(tr("Gradient norms"), key([tr("of the batch's mean loss:"), *entries]))
+        notes = thinning_notes(live.curves, peaks=True)
+        series: list[Series] = []
+        for column, (name, colour, stroke) in _LINES.items():
+            if column not in _absent_columns(frame):
+                x, y = thinned(live.curves, column, peaks=True)
+                series.append(Line(tr(name), x, y, colour, width=1, stroke=stroke, notes=notes))
+        norm = Axis(tr("norm"), log=True, held="norms")
+        chart = Chart(self.x_axis(live.update), norm, series + self.marks(live.curves))
+        self.chart.show_chart(chart)
+        hint = tr("of the batch's mean loss:") + " " + key_of(chart)
+        if not live.update:
+            hint = tr("Press Train to see the size of each update's gradient.")
+        self.set_heading(tr("Gradient norms"), hint)
 
     def table(self, frame: Frame) -> Table:
         curves = (self.session.live or frame.snapshot).curves
@@ -54,19 +56,6 @@ class NormsView(HistoryView):
             for update, *values, clip in zip(*columns, strict=True)
         ]
         return Table(names, rows)
-
-    def _describe(self, update: float, height: float) -> str:
-        live = self.session.live
-        if live is None or (row := nearest_row(live.curves, update)) is None:
-            return ""
-        curves = live.curves
-        values = {text: curves.column(name)[row] for name, (text, _) in self._lines.items()}
-        return tip(
-            tr("update {update:,}", update=int(curves.column("update")[row])),
-            tr("the peak of {count} updates", count=curves.stride) if curves.stride > 1 else "",
-            *(html("{n}: {v}", n=n, v=exact(v)) for n, v in values.items() if not math.isnan(v)),
-            *self.marks_near(curves, update),
-        )
 
 
 def _absent_columns(frame: Frame) -> tuple[str, ...]:

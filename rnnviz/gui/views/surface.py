@@ -1,29 +1,37 @@
 """The loss around the present weights, with the next step on it; and a cliff, exactly."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSize, QTimer
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QTimer
 
 from rnnviz.analysis import cliff
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.update import Box, Rehearsal, Surface, loss_surface
-from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured
-from rnnviz.gui.kit.formatting import exact, number, tip
-from rnnviz.gui.kit.widgets import small_button
+from rnnviz.gui.kit.formatting import exact, number
+from rnnviz.gui.kit.widgets import row, small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.free_plot import FreePlot
-from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned
-from rnnviz.gui.views.common.plot import Plot, pen
-from rnnviz.i18n import tr
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Dots,
+    Heatmap,
+    Line,
+    Series,
+)
+from rnnviz.gui.views.common.chart_widget import ChartWidget
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
+from rnnviz.i18n import in_context, tr
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _CLIFF_GRID = 160
-_COLOURS = {"step": "#ffffff", "clipped": "#ffffff", "unclipped": "#ff5a4d"}  # on any theme's map
+_WHITE = "#ffffff"  # these two stand out on the colour map, in any theme
+_RED = "#ff5a4d"
+_LARGEST_LOSS = 1e6  # that the colours and the axis follow
 
 
 def cliff_surface(start: tuple[float, float], box: Box, progress: Progress) -> Surface:
@@ -48,21 +56,16 @@ class SurfaceView(MeasuredView):
         }
         self.kind = self.add_switch("surface", kinds)
         self.add_control(small_button(tr("Rescale"), self._fit, tr("Go back to the steps.")))
-        self.plane = FreePlot("", "", self.figure, self._describe)
-        self.line = FreePlot("", tr("loss"), self.figure, lambda x, y: "")
-        self.line.item.setMouseEnabled(False, False)
-        self._image = pg.ImageItem(axisOrder="col-major")
-        self._image.setZValue(-1)
-        self.plane.item.addItem(self._image, ignoreBounds=True)
-        self._dots = {plot: pg.ScatterPlotItem(size=9) for plot in (self.plane, self.line)}
-        for plot, dots in self._dots.items():
-            dots.setZValue(1)
-            plot.item.addItem(dots, ignoreBounds=True)
-        self.captions = self.add_charts({self.plane: 3, self.line: 2})
+        self.plane = ChartWidget(self, movable=True)
+        self.line = ChartWidget(self)
+        halves = row()
+        halves.addWidget(self.plane, 3)
+        halves.addWidget(self.line, 2)
+        self.body.addLayout(halves, 1)
         self._drawn: Surface | None = None
         self._settled = QTimer(self, interval=200, singleShot=True)
         self._settled.timeout.connect(self._measure_visible_box)
-        self.plane.item.vb.sigRangeChangedManually.connect(lambda *_: self._settled.start())
+        self.plane.moved.connect(self._settled.start)
         self.plane.pressed.connect(self._start_at)
         self.inspection.option_changed.connect(self._on_option)
         self.session.run_changed.connect(self._fit)
@@ -106,11 +109,17 @@ class SurfaceView(MeasuredView):
                     weights=model.architecture.size,
                     side=len(found.a),
                 )
+                if moment.settings.optimizer != "sgd":
+                    hint += " " + tr(
+                        "The optimizer does not follow the gradient alone, so its step need not "
+                        "point straight downhill."
+                    )
         if self.surface.result is not self._drawn:
             self._draw(self.surface.result, options.surface == "cliff")
         self.set_heading(tr("Loss surface"), hint, dated=False)
 
     def table(self, frame: Frame) -> Table:
+        """Each point of the paths and of the plane has its loss, which a dot does not show."""
         rows: list[tuple[object, ...]] = []
         if found := self.surface.result:
             rows = [(name, *point) for name, path in found.paths.items() for point in path.tolist()]
@@ -119,81 +128,17 @@ class SurfaceView(MeasuredView):
             ]
         return Table(("part", "x", "y", "loss"), rows)
 
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(1000, 520)
-
     def _draw(self, found: Surface | None, is_cliff: bool) -> None:
         self._drawn = found
-        for plot in (self.plane, self.line):
-            plot.setVisible(found is not None)
-        if found is None:
-            return
-        across = tr("bias b") if is_cliff else tr("distance along the step")
-        self.plane.label_axis("bottom", across)
-        self.line.label_axis("bottom", across)
-        self.plane.label_axis(
-            "left", tr("recurrent weight w") if is_cliff else tr("distance across it")
-        )
-        low, high = _range(found.plane)
-        pixels = coloured((found.plane - low) / (high - low), SEQUENTIAL)
-        self._image.setImage(
-            pixels.view(np.uint8).reshape(*pixels.shape, 4)[..., [2, 1, 0]], levels=(0, 255)
-        )
-        left, right = found.a[[0, -1]]
-        bottom, top = found.b[[0, -1]]
-        dx = found.a[1] - left
-        dy = found.b[1] - bottom
-        self._image.setRect(
-            QRectF(left - dx / 2, bottom - dy / 2, right - left + dx, top - bottom + dy)
-        )
-        if not self._settled.isActive():
-            self.plane.show_box(left, right, bottom, top)
-        self.line.line("loss", found.along, found.line, pen(theme.colours.forward, 2))
-        least, most = _range(found.line)
-        self.line.show_box(left, right, least - (most - least) / 20, most + (most - least) / 20)
-        colours = ", ".join(self._draw_paths(found, is_cliff))
-        key = tr("dark: {low}; yellow: {high}", low=number(low), high=number(high))
-        self.captions[0].setText(captioned(tr("The loss over a plane"), f"{key}. {colours}"))
-        along = (
-            tr("through the start, with w held still")
-            if is_cliff
-            else tr("through the middle of the plane")
-        )
-        self.captions[1].setText(captioned(tr("The loss along a line"), along))
-
-    def _draw_paths(self, found: Surface, is_cliff: bool) -> list[str]:
-        names = {
-            "step": tr("white: the step, too short to be clipped"),
-            "clipped": tr("white: clipped"),
-            "unclipped": tr("red: unclipped"),
-        }
-        spots: dict[Plot, list[dict[str, object]]] = {self.plane: [], self.line: []}
-        for name, path in reversed(found.paths.items()):
-            self.plane.line(name, path[:, 0], path[:, 1], pen(_COLOURS[name], 2))
-            style = {"brush": _COLOURS[name], "pen": "#1b2230"}
-            for index, (x, y, loss) in enumerate(
-                path[np.isfinite(path).all(axis=1)].clip(-1e6, 1e6)
-            ):
-                is_start = index == 0
-                own = {"symbol": "s", "brush": "#1b2230", "pen": "w"} if is_start else style
-                spots[self.plane].append({"pos": (x, y), **own})
-                if is_start or (not is_cliff and abs(y) <= 1e-6 * abs(x)):
-                    spots[self.line].append({"pos": (x, loss), **own})
-        self.plane.keep_only(found.paths)
-        for plot, dots in self._dots.items():
-            dots.setData(spots[plot])
-        ends = (f"{names[name]} (E = {number(path[-1, 2])})" for name, path in found.paths.items())
-        return [tr("Square: the start (E = {loss})", loss=number(path[0, 2])), *ends]
-
-    def _describe(self, x: float, y: float) -> str:
-        if (found := self._drawn) is None:
-            return ""
-        i = np.abs(found.a - x).argmin()
-        j = np.abs(found.b - y).argmin()
-        return tip(f"({number(found.a[i])}, {number(found.b[j])}): E = {exact(found.plane[i, j])}")
+        for chart in (self.plane, self.line):
+            chart.setVisible(found is not None)
+        if found is not None:
+            self.plane.moved_by_hand = self._settled.isActive()
+            self.plane.show_chart(_plane_chart(found, is_cliff))
+            self.line.show_chart(_line_chart(found, is_cliff))
 
     def _measure_visible_box(self) -> None:
-        across, up = self.plane.item.vb.viewRange()
+        across, up = self.plane.spans
         self.surface.due = 0.0
         self.inspection.set_option("surface_box", (*across, *up))
 
@@ -211,7 +156,65 @@ class SurfaceView(MeasuredView):
         self.inspection.set_option("cliff_start", None)
 
 
+def _plane_chart(found: Surface, is_cliff: bool) -> Chart:
+    limits = _range(found.plane)
+    series: list[Series] = [
+        Heatmap(tr("loss"), found.a, found.b, found.plane, limits=limits, smooth=True)
+    ]
+    for name, path in reversed(found.paths.items()):
+        x, y, losses = path.T
+        series.append(Line("", x, y, _RED if name == "unclipped" else _WHITE))
+        notes = [f"E = {exact(loss)}" for loss in losses[1:]]
+        series.append(replace(_step_dots(name, x[1:], y[1:], losses[-1]), notes=notes))
+    start = next(iter(found.paths.values()))[0]
+    series.append(_start_dot(*start))
+    name = tr("recurrent weight w") if is_cliff else tr("distance across it")
+    across = Axis(name, limits=(found.b[0], found.b[-1]))
+    return Chart(_along_axis(found, is_cliff), across, series, title=tr("The loss over a plane"))
+
+
+def _line_chart(found: Surface, is_cliff: bool) -> Chart:
+    series: list[Series] = [Line(tr("loss"), found.along, found.line, in_key=False)]
+    for name, path in found.paths.items():
+        x, y, loss = path[-1]
+        if not is_cliff and abs(y) <= 1e-6 * abs(x):  # the step ends on this line
+            series.append(replace(_step_dots(name, [x], [loss], loss), in_key=False))
+    x, _, loss = next(iter(found.paths.values()))[0]
+    series.append(replace(_start_dot(x, loss, loss), in_key=False))
+    low, high = _range(found.line)
+    margin = (high - low) / 20
+    height = Axis(tr("loss"), limits=(low - margin, high + margin))
+    note = tr("through the middle of the plane")
+    if is_cliff:
+        note = tr("through the start, with w held still")
+    title = tr("The loss along a line")
+    return Chart(_along_axis(found, is_cliff), height, series, title=title, note=note)
+
+
+def _along_axis(found: Surface, is_cliff: bool) -> Axis:
+    name = tr("bias b") if is_cliff else tr("distance along the step")
+    return Axis(name, limits=(found.a[0], found.a[-1]))
+
+
+def _step_dots(kind: str, x: ArrayLike, y: ArrayLike, final_loss: float) -> Dots:
+    names = {
+        "step": tr("the step, too short to be clipped"),
+        "clipped": in_context("step", "clipped"),
+        "unclipped": in_context("step", "unclipped"),
+    }
+    name = f"{names[kind]} (E = {number(final_loss)})"
+    colour = _RED if kind == "unclipped" else "card"
+    return Dots(name, x, y, colour, size=9, outline="ink")
+
+
+def _start_dot(x: float, y: float, loss: float) -> Dots:
+    name = tr("the start (E = {loss})", loss=number(loss))
+    return Dots(name, [x], [y], "ink", size=9, shape="square", outline="card")
+
+
 def _range(losses: Floats) -> tuple[float, float]:
-    finite = losses[np.isfinite(losses)].clip(0, 1e6)
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    return low, max(high, low + 1e-9)
+    finite = losses[np.isfinite(losses)].clip(0, _LARGEST_LOSS)
+    if not finite.size:
+        return 0.0, 1.0
+    low = float(finite.min())
+    return low, max(float(finite.max()), low + 1e-6)

@@ -3,28 +3,29 @@
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QSize
 
 from rnnviz.analysis.gradient_samples import reads_running_text
 from rnnviz.analysis.matrices import shown_parameters
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.truncation import TruncationCost, truncation_cost
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, number, tip
-from rnnviz.gui.kit.scales import round_ticks
-from rnnviz.gui.kit.widgets import label
+from rnnviz.gui.kit.formatting import number
+from rnnviz.gui.kit.widgets import label, row
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned, guide
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Line,
+    Mark,
+    Series,
+)
+from rnnviz.gui.views.common.chart_widget import ChartWidget
+from rnnviz.gui.views.common.chart_words import key_entry
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.network_parts import chain_name
-from rnnviz.gui.views.common.plot import DASHED, Plot, key, key_entry, log10, pen
 from rnnviz.gui.views.common.terms import training_limit
 from rnnviz.i18n import plural, tr
 from rnnviz.model.arrays import Floats
-from rnnviz.storage.tables import Table
-
-_MOST_DOTS = 64
-_ANGLE_TOPS = (30, 60, 100, 190)
 
 
 class TruncationView(MeasuredView):
@@ -41,13 +42,9 @@ class TruncationView(MeasuredView):
         self.verdict = label(wrap=True, rich=True)
         self.verdict.setFont(theme.font(12))
         self.body.addWidget(self.verdict)
-        limit = tr("K, the most steps that a loss is followed back")
-        self.errors = Plot(limit, tr("relative error (log)"), self.figure, self._describe)
-        self.angles = Plot(limit, tr("degrees"), self.figure, self._describe)
-        self.captions = self.add_charts({self.errors: 1, self.angles: 1})
-        self._dots = {plot: pg.ScatterPlotItem(pxMode=True) for plot in (self.errors, self.angles)}
-        for plot, dots in self._dots.items():
-            plot.item.addItem(dots, ignoreBounds=True)
+        self.errors = ChartWidget(self)
+        self.angles = ChartWidget(self)
+        self.body.addLayout(row(self.errors, self.angles), 1)
 
     def refresh(self, frame: Frame) -> None:
         model = frame.model
@@ -60,71 +57,25 @@ class TruncationView(MeasuredView):
         self.measure(self.cost, frame, inputs, work, (source, passage))
 
         cost = self.cost.result
-        errors: list[Floats] = []
-        angles: list[Floats] = []
-        if cost is not None:
-            errors.append(cost.error)
-            angles.append(cost.angle)
-            if len(model.chains) > 1:
-                errors.append(cost.chain_error)
-                angles.append(cost.chain_angle)
-        limit = training_limit(frame)
-        scale = self.inspection.log_scales[f"error {source}"]
-        scale.include(np.ravel(errors), patient=self.session.running)
-        self.errors.set_log_y_range(scale)
-        self._draw(self.errors, [log10(line) for line in errors], limit, (scale.low, scale.high))
-        ceiling = self.inspection.ceilings[f"angle {source}"]
-        ceiling.raise_to(next(t for t in _ANGLE_TOPS if not (np.ravel(angles) > 0.97 * t).any()))
-        self.angles.set_y_range(0, ceiling.top)
-        self._draw(self.angles, angles, limit, (0, ceiling.top))
-
+        limits = Axis(tr("K, the most steps that a loss is followed back"), whole=True, column="K")
+        errors = Chart(
+            limits,
+            Axis(tr("relative error"), log=True, held=f"error {source}", column="relative_error"),
+            [] if cost is None else _series(frame, cost.error, cost.chain_error),
+            title=tr("Relative error"),
+            note=tr("‖truncated − full‖ / ‖full‖; an exact 0 is not drawn"),
+        )
+        angles = Chart(
+            limits,
+            Axis(tr("angle"), tr("degrees"), held=f"angle {source}", column="angle_degrees"),
+            [] if cost is None else _series(frame, cost.angle, cost.chain_angle),
+            title=tr("Angle to the full gradient"),
+            note=tr("0° points the same way; from 90° an update no longer helps"),
+        )
+        self.errors.show_chart(errors)
+        self.angles.show_chart(angles)
         self.set_heading(tr("What truncation costs"), self._hint(model, cost, passage is None))
         self.verdict.setText("" if cost is None else self._verdict(frame, cost))
-        lines = ""
-        if len(model.chains) > 1:
-            network = key_entry(tr("whole network"), theme.colours.forward)
-            chain = key_entry(chain_name(model, model.chain), theme.colours.W)
-            lines = f"<br>{key([network, chain])}"
-        details = tr("‖truncated − full‖ / ‖full‖; an exact 0 is not drawn")
-        self.captions[0].setText(captioned(tr("Relative error"), details + lines))
-        details = tr("0° points the same way; from 90° an update no longer helps")
-        self.captions[1].setText(captioned(tr("Angle to the full gradient"), details + lines))
-
-    def table(self, frame: Frame) -> Table:
-        names = ["K", "relative_error", "angle_degrees"]
-        if len(frame.model.chains) > 1:
-            names += ["layer_relative_error", "layer_angle_degrees"]
-        rows = []
-        if (cost := self.cost.result) is not None:
-            values = np.column_stack((cost.error, cost.angle, cost.chain_error, cost.chain_angle))
-            rows = [(limit, *row[: len(names) - 1]) for limit, row in enumerate(values.tolist())]
-        return Table(tuple(names), rows)
-
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(900, 440)
-
-    def _draw(
-        self, plot: Plot, lines: list[Floats], limit: int | None, span: tuple[float, float]
-    ) -> None:
-        """`lines` has the whole network's values, and then any for the inspected chain."""
-        values = lines[0] if lines else np.zeros(0)
-        limits = np.arange(len(values))
-        last = max(1, len(values) - 1)
-        plot.set_x_range(-0.02 * last, 1.02 * last)
-        plot.set_ticks("bottom", [(k, f"{k:,.0f}") for k in round_ticks(0, last, 6, whole=True)])
-        blue = theme.colours.forward
-        plot.line("cost", limits, values, pen(blue, 2 if len(values) < 400 else 1))
-        dotted = np.isfinite(values) & (len(values) <= _MOST_DOTS)
-        self._dots[plot].setData(limits[dotted], values[dotted], size=6, brush=blue, pen=None)
-        drawn = ["cost"]
-        if len(lines) > 1:
-            stroke = pen(theme.colours.W, 1.5 if len(values) < 400 else 1)
-            plot.line("chain", limits, lines[1], stroke)
-            drawn.append("chain")
-        if limit is not None:
-            guide(plot, "run", [limit, limit], span, theme.colours.gradient)
-            drawn.append("run")
-        plot.keep_only(drawn)
 
     @staticmethod
     def _hint(model: Model, cost: TruncationCost | None, held_out: bool) -> str:
@@ -177,7 +128,7 @@ class TruncationView(MeasuredView):
                 name = tr("This run: K = {limit}.", limit=limit)
             else:
                 name = tr("This run: to the window's edge, so K is at most {limit}.", limit=limit)
-            parts = [key_entry(name, theme.colours.gradient, DASHED)]
+            parts = [key_entry(Mark(name))]
             if limit >= cost.longest_path:
                 parts.append(tr("That drops nothing here."))
             elif limit < len(cost.error):
@@ -190,20 +141,19 @@ class TruncationView(MeasuredView):
             parts.append(tr("From K = {limit} the error stays under 1%.", limit=enough))
         return " ".join(parts)
 
-    def _describe(self, x: float, y: float) -> str:
-        cost = self.cost.result
-        frame = self.inspection.frame
-        limit = round(x)
-        if cost is None or frame is None or not 0 <= limit < len(cost.error):
-            return ""
-        lines = [
-            f"K = {limit}",
-            f"{tr('Relative error')}: {exact(cost.error[limit])}",
-            f"{tr('Angle to the full gradient')}: {exact(cost.angle[limit])}°",
-        ]
-        if len(frame.model.chains) > 1:
-            name = chain_name(frame.model, frame.model.chain)
-            lines.append(
-                f"{name}: {exact(cost.chain_error[limit])}, {exact(cost.chain_angle[limit])}°"
-            )
-        return tip(*lines)
+
+def _series(frame: Frame, network: Floats, chain: Floats) -> list[Series]:
+    """The whole network's values, the inspected chain's if there are others, and the run's K."""
+    model = frame.model
+    several = len(model.chains) > 1
+    limits = np.arange(len(network))
+    name = tr("whole network")
+    series: list[Series] = [
+        Line(name, limits, network, "gradient", dots="all", in_key=several, column="network")
+    ]
+    if several:
+        name = chain_name(model, model.chain)
+        series.append(Line(name, limits, chain, theme.colours.series[0], column="layer"))
+    if (limit := training_limit(frame)) is not None:
+        series.append(Mark(x=limit))
+    return series

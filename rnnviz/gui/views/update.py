@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
 from rnnviz.analysis.matrices import as_matrix, group_to_fit, shown_parameters, strongest
@@ -12,12 +12,16 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, tip
-from rnnviz.gui.kit.painting import LEFT, draw_label, draw_outline, draw_rule, text_width
+from rnnviz.gui.kit.painting import draw_label, draw_rule, text_width
 from rnnviz.gui.kit.widgets import row
 from rnnviz.gui.session.inspection import Frame, Inspection
-from rnnviz.gui.views.common.canvas import Canvas
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
+    Heatmap,
+)
+from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, TimeScrollBar
 from rnnviz.i18n import tr
@@ -27,7 +31,7 @@ from rnnviz.storage.tables import Table
 from rnnviz.tasks.passage import Passage
 from rnnviz.training.rehearsal import next_weights
 
-_CELLS = 256  # the most rows and columns of a picture
+_CELLS = 128  # the most rows and columns of a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,7 @@ class Change:
     ahead: bool  # whether it has yet to happen
     losses: tuple[Floats, Floats]  # each E_t, before and after
     moved: dict[str, Floats]  # each matrix's change, pooled to fit
+    groups: dict[str, tuple[int, int]]  # how many rows and columns each cell pools
     norms: dict[str, float]
 
 
@@ -50,16 +55,18 @@ def change_of(snapshot: Snapshot, passage: Passage, chain: int, progress: Progre
         first = moment.update
         after = Model(next_weights(after.corpus, moment), after.corpus, moment.settings)
     moved = {}
+    groups = {}
     norms = {}
     for name in shown_parameters(after.architecture):
         progress(0.5)
         key = after.with_chain(chain).parameter(name)
         delta = after.stored.named[key].astype(np.float64) - before.stored.named[key]
         matrix = as_matrix(delta)
-        moved[name] = strongest(matrix, group_to_fit(matrix.shape, (_CELLS, _CELLS)))
+        groups[name] = group_to_fit(matrix.shape, (_CELLS, _CELLS))
+        moved[name] = strongest(matrix, groups[name])
         norms[name] = float(np.linalg.norm(delta))
     losses = read_passage(before, passage)[1].loss, read_passage(after, passage)[1].loss
-    return Change(first, first == snapshot.update, losses, moved, norms)
+    return Change(first, first == snapshot.update, losses, moved, groups, norms)
 
 
 class UpdateView(MeasuredView):
@@ -69,11 +76,11 @@ class UpdateView(MeasuredView):
         self.change = Measurement[Change]()
         axis = TimeAxis(self.inspection, self)
         self.losses = LossChanges(self.inspection, axis)
-        self.matrices: dict[str, Moved] = {}
+        self.matrices: dict[str, ChartWidget] = {}
         self.add_canvas(self.losses)
         self.body.addWidget(TimeScrollBar(axis))
-        self._pictures = row(gap=14)
-        self.body.addLayout(self._pictures, 1)
+        self._pictures = row(gap=0)
+        self.body.addLayout(self._pictures, 2)
         if self.figure:
             axis.show_all()
 
@@ -81,7 +88,8 @@ class UpdateView(MeasuredView):
         snapshot = frame.snapshot
         work = partial(change_of, snapshot, frame.passage, frame.model.chain)
         self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
-        found = self.losses.change = self.change.result
+        found = self.change.result
+        self.losses.change = found
         self._show_pictures(shown_parameters(frame.model.architecture), found)
         title = tr("What one update moves")
         hint = tr("Measuring…")
@@ -106,19 +114,16 @@ class UpdateView(MeasuredView):
             rows += [(f"norm of the change in {n}", None, None, v) for n, v in found.norms.items()]
         return Table(("quantity", "before", "after", "change"), rows)
 
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(960, 560)
-
     def _show_pictures(self, names: tuple[str, ...], change: Change | None) -> None:
         """One for each parameter that this cell has."""
         for place, name in enumerate(names):
             if name not in self.matrices:
-                self.matrices[name] = Moved(name)
-                self.add_canvas(self.matrices[name], place=False)
+                self.matrices[name] = ChartWidget(self)
                 self._pictures.insertWidget(place, self.matrices[name], 1)
-        for name, canvas in self.matrices.items():
-            canvas.change = change if name in names else None
-            canvas.setVisible(name in names)
+        for name, picture in self.matrices.items():
+            picture.setVisible(change is not None and name in names)
+            if change is not None and name in names:
+                picture.show_chart(_change_chart(name, change))
 
 
 class LossChanges(StepCanvas):
@@ -161,7 +166,7 @@ class LossChanges(StepCanvas):
                 )
             height = change[t] / (np.abs(change).max() or 1) * reach
             bar = self.cell(t, middle - height, height, self.axis.column * 0.18).normalized()
-            painter.fillRect(bar, theme.colour("wrong" if height > 0 else "right"))
+            painter.fillRect(bar, theme.colour("forward"))
             box = self.cell(t, bar.top() - line if height > 0 else bar.bottom(), line)
             digits = 2 if self.axis.column >= theme.px(56) or abs(change[t]) >= 1e-3 else 1
             text = number(change[t], digits)
@@ -178,33 +183,27 @@ class LossChanges(StepCanvas):
         return tip(html("E<sub>{t}</sub>: {a} → {b}", t=t, a=before, b=after))
 
 
-class Moved(Canvas):
-    def __init__(self, name: str) -> None:
-        super().__init__(110)
-        self.name = name
-        self.change: Change | None = None
-        self.setAccessibleName(f"Δ{name}")
-
-    def draw(self, painter: QPainter) -> None:
-        if self.change is None:
-            return
-        line = theme.px(17)
-        width = self.width() - 2
-        values = self.change.moved[self.name]
-        axes = {
-            "U": tr("rows: to unit; columns: input"),
-            "W": tr("rows: to unit; columns: from unit"),
-            "V": tr("rows: output; columns: from unit"),
-        }
-        size = number(self.change.norms[self.name])
-        title = tr("Change in {name}, of length {size}", name=self.name, size=size)
-        draw_label(painter, QRectF(0, 0, width, line), title, "ink", 12, LEFT)
-        layout = axes.get(self.name, tr("the cell's own parameter"))
-        draw_label(painter, QRectF(0, line, width, line), layout, "muted", 11, LEFT)
-        box = QRectF(1, 2 * line, width, self.height() - 3 * line - 3)
-        top = float(np.nan_to_num(np.abs(values)).max()) or 1.0
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_pixels(painter, box, signed(values, top))
-        draw_outline(painter, box, "line", 1)
-        key = QRectF(1, self.height() - line, width, line)
-        draw_key(painter, key, DIVERGING, number(-top, 2), "+" + number(top, 2))
+def _change_chart(name: str, change: Change) -> Chart:
+    sides = {
+        "U": (tr("to unit"), tr("input")),
+        "W": (tr("to unit"), tr("from unit")),
+        "V": (tr("output"), tr("from unit")),
+    }
+    down, across = sides.get(name, (tr("row"), tr("column")))
+    values = change.moved[name]
+    group = change.groups[name]
+    rows, columns = (
+        (np.arange(count) + 0.5) * size - 0.5  # the middle of each group
+        for count, size in zip(values.shape, group, strict=True)
+    )
+    note = ""
+    if group != (1, 1):
+        note = tr("Each cell is the largest of {down} × {across}.", down=group[0], across=group[1])
+    size = number(change.norms[name])
+    return Chart(
+        Axis(across, whole=True),
+        Axis(down, whole=True, downward=True),
+        [Heatmap(f"Δ{name}", columns, rows, values.T, signed=True)],
+        title=tr("Change in {name}, of length {size}", name=name, size=size),
+        note=note,
+    )

@@ -10,7 +10,7 @@ from tests.helpers import same_weights, small_trainer
 
 
 def drag(lab, *updates):
-    plot = lab.workspace.views["curve"].plot
+    plot = lab.workspace.views["curve"].chart.plot
     viewport = plot.widget.viewport()
     left = Qt.MouseButton.LeftButton
     middle = plot.item.vb.viewRect().center().y()

@@ -76,7 +76,7 @@ def test_a_plots_line_lies_in_page_units_where_its_data_belongs(awkward, tmp_pat
     svg = tmp_path / "a.svg"
     view = export(awkward, "curve", svg)
     first = awkward.session.live.curves.evaluations[0]
-    plot = view.plot
+    plot = view.chart.plot
     place = plot.item.vb.mapViewToScene(QPointF(first.update, first.loss))
     starts = re.findall(r' d="M([-\d.]+),([-\d.]+)', svg.read_text(encoding="utf-8"))
     assert pytest.approx((place.x(), place.y()), abs=0.05) in [tuple(map(float, s)) for s in starts]

@@ -1,7 +1,6 @@
 """What stands on the screen together belongs together, and nothing hides the rest."""
 
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -75,14 +74,6 @@ def test_one_runaway_unit_does_not_set_the_colours(open_lab):
     lab.inspection.set_option("signal", "c")
     assert state_top_value(lab.inspection, "c") <= 2
     assert lab.workspace.views["states"].key.layer_key()[1].startswith("≥")
-
-
-def test_a_large_factor_is_drawn(lab):
-    view = lab.window.show_view("vanishing")
-    lab.settle()
-    flow = replace(view.flow, w_factor=view.flow.w_factor * 0 + 5000)
-    assert "log scale" in view.factors.show_flow(flow, lab.frame.model.cell, False)[1]
-    assert view.factors.item.viewRange()[1][1] > np.log10(5000)
 
 
 def test_every_field_refuses_a_huge_paste(lab):

@@ -36,18 +36,21 @@ def test_the_slider_scales_w_and_keeps_the_real_curve(lab):
     view = show(lab, "vanishing")
     real = gradient_flow(lab.frame.model).by_distance
     np.testing.assert_array_equal(view.flow.by_distance, real)
-    assert list(view.training.flows) == [0, 5, 10, 12]
-    radius = view.circle.spectra[0].radius
+    click(lab, view.choice.buttons["training"])
+    assert list(view.chart.chart.series[0].x) == [0, 5, 10, 12]
+    click(lab, view.choice.buttons["eigenvalues"])
+    real_parts = view.chart.chart.series[1].xs
     press(lab, view.slider, Key.Key_End)
     assert lab.frame.model.w_scale == 4
-    assert view.circle.spectra[0].radius == pytest.approx(4 * radius)
+    np.testing.assert_allclose(view.chart.chart.series[1].xs, 4 * real_parts)
+    click(lab, view.choice.buttons["distance"])
     np.testing.assert_array_equal(view.flow.state, gradient_flow(lab.frame.model).state)
-    np.testing.assert_array_equal(view.distance.lines["real W"][0], real)
-    assert "distance 3" in view.distance.describe(3.2, 0)
+    (grey,) = (line for line in view.chart.chart.series if line.name == "real W")
+    np.testing.assert_array_equal(grey.y, real)
     lab.take_offer("real network")
     lab.settle()
     assert view.factor_label.text() == "what if W × 1.00"
-    assert "real W" not in view.distance.lines
+    assert "real W" not in [line.name for line in view.chart.chart.series]
 
 
 def test_dragging_the_slider_snaps_to_one(lab):
@@ -65,10 +68,11 @@ def test_truncation_marks_the_runs_limit_and_switches_to_the_sentence(open_lab):
     lab = open_lab(truncate=2)
     view = show(lab, "truncation")
     assert f"Error {100 * truncation_cost(lab.frame.model).error[2]:.3g}" in view.verdict.text()
-    assert len(view.table(lab.frame).rows) == 12
+    assert len(view.table(lab.frame).rows) == 2 * 12
     click(lab, view.source.buttons["sentence"])
     errors = truncation_cost(lab.frame.model, lab.frame.passage).error
-    assert [row[1] for row in view.table(lab.frame).rows] == errors.tolist()
+    rows = view.table(lab.frame).rows
+    assert [y for _, _, y, quantity in rows if quantity == "relative_error"] == errors.tolist()
 
 
 def test_a_large_matrix_is_pooled_honestly_and_zooms_to_exact_entries(open_lab):

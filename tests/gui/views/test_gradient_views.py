@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.trace import text_gradient
+from rnnviz.gui.views.vanishing.charts import factor_chart
+from rnnviz.gui.views.vanishing.words import fall
 from rnnviz.text.sources import PastedText
 from tests.helpers import TAGGED
 from tests.model.own_cells import load
@@ -64,9 +66,9 @@ def test_each_chain_of_a_translator_says_what_its_distance_is(open_lab):
         view = lab.show("vanishing")
         in_encoder = index < 2
         np.testing.assert_array_equal(view.flow.state, gradient_flow(lab.frame.model).state)
-        assert label in view.distance.distance_label
-        assert ("Attention adds" in view.hint.text()) == in_encoder
-        assert ("reach" in view.captions[0].text()) != in_encoder
+        assert label in view.chart.chart.x.name
+        assert ("Attention adds" in factor_chart(lab.frame.model, view.flow).note) == in_encoder
+        assert ("reach" in view.chart.caption.text()) != in_encoder
     view = lab.show("truncation")
     assert "K&nbsp;=&nbsp;3" in view.verdict.text() and "even K = 0" in view.hint.text()
 
@@ -74,15 +76,24 @@ def test_each_chain_of_a_translator_says_what_its_distance_is(open_lab):
 def test_a_tagger_has_no_window_and_its_backward_chain_counts_forward(open_lab):
     lab = open_lab(PastedText(TAGGED), task="tag", hidden=4, bidirectional=True)
     lab.inspection.set_option("layer", 1)
-    assert "k − t" in lab.show("vanishing").distance.distance_label
+    assert "k − t" in lab.show("vanishing").chart.chart.x.name
     assert "to the right" in lab.show("triangle").hint.text()
     text = words_in(lab, lab.show("truncation"))
     assert "does not truncate" in text and "window" not in text
 
 
-def test_a_share_under_one_percent_is_not_taken_for_markup(open_lab):
-    lab = open_lab(cell="lstm")
+def test_vanishing_opens_on_a_linear_chart_and_states_the_fall(lab):
     view = lab.show("vanishing")
-    slopes = replace(view.flow.slopes, shares=np.array([1e-5, *[0.111] * 9]))
-    _, details = view.slopes.show_flow(replace(view.flow, slopes=slopes), lab.frame.model.cell)
-    assert details.startswith("&lt;")
+    model = lab.frame.model
+    assert view.chart.spans[1][0] == 0 and not view.chart.chart.y.log
+    assert view.fall.text() == fall(model, view.flow)
+    lab.click(view.scale.buttons["log"])
+    assert view.chart.chart.y.log
+
+    halving = replace(view.flow, by_distance=3 * 0.5 ** np.arange(10))
+    assert fall(model, halving) == "At distance 9, the gradient is 510 times smaller."
+    doubling = replace(view.flow, by_distance=np.append(2.0 ** np.arange(12), np.inf))
+    assert fall(model, doubling) == (
+        "At distance 10, the gradient is 1,000 times larger. At distance 12, the gradient overflows."
+    )
+    assert factor_chart(model, replace(view.flow, w_factor=view.flow.w_factor + 5000)).y.log

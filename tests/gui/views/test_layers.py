@@ -25,7 +25,8 @@ def test_the_chosen_layer_serves_every_view(open_lab):
             tables[-1][name] = str(view.table(lab.frame).rows)
     changed = {name for name in lab.offered if tables[0][name] != tables[1][name]}
     assert changed >= {"states", "gradient", "triangle", "maths", "walk", "units", "weights"}
+    lab.inspection.set_option("vanishing_chart", "depth")
     view = lab.window.show_view("vanishing")
     lab.settle()
-    assert view.depths.isVisible() and not lab.notice
-    np.testing.assert_array_equal(view.depths.sizes[0], view.flow.by_layer[::-1, 0])
+    assert view.choice.buttons["depth"].isVisible() and not lab.notice
+    np.testing.assert_array_equal(view.chart.chart.series[0].y, view.flow.by_layer[::-1, 0])

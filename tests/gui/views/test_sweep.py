@@ -73,8 +73,8 @@ def test_diverged_trials_are_marked(open_lab):
     view, entry = start(lab, "lr", "0.1, 1e9", 2, 30)
     lab.until(lambda: entry.ended)
     assert view.summary.lines[1][1:4] == ["–", "–", "2 of 2 diverged"]
-    assert view.plot.diverged.getData()[0].tolist() == [1]
-    assert "diverged" in view.plot.describe(1, 0)
+    assert view.chart.chart.series[-1].x == [1]
+    assert "diverged" in view.chart.describe(1, 0)
 
 
 def test_settings_that_follow_the_value_are_shown(open_lab):

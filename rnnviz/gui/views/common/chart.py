@@ -43,6 +43,7 @@ class Axis:
     limits: Limits = (None, None)  # an end that is None follows the data
     whole: bool = False  # it counts something, so its ticks are whole numbers
     labels: Sequence[str] = ()  # of the categories at 0, 1, 2, …
+    downward: bool = False  # as the rows of a matrix run
     # With a name here, the range only widens until the run changes or the user rescales.
     # A linear axis that is held includes 0.
     held: str = ""
@@ -92,6 +93,7 @@ class Dots(Points):
     size: float = 7
     shape: Literal["round", "square", "cross"] = "round"
     outline: str = ""
+    valued: bool = True  # false if a dot's height is only a place to put it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -161,6 +163,7 @@ class Chart:
     title: str = ""
     note: str = ""  # what the chart shows, or what to do if it is empty
     right: SecondAxis | None = None
+    same_scale: bool = False  # on both axes, so that a circle is round
 
     def __post_init__(self) -> None:
         if self.y.log and any(isinstance(series, Bars) for series in self.series):
@@ -172,17 +175,25 @@ class Chart:
 
 
 def table_of(charts: Sequence[Chart]) -> Table:
-    """A row for each point of each named series."""
-    columns = ["series", "x", "y"]
-    for place, axes in ((1, [c.x for c in charts]), (2, [c.y for c in charts])):
-        headings = {axis.column or plain(axis.name) for axis in axes}
-        if len(headings) == 1:
-            columns[place] = headings.pop() or columns[place]
-    rows = [row for chart in charts for row in _rows(chart)]
+    """A row for each point of each named series. Charts of different things say which it is."""
+    columns = ["series", _heading([c.x for c in charts], "x"), _heading([c.y for c in charts], "y")]
     if any(chart.heatmap for chart in charts):
         columns.append("value")
-        rows = [(*row, None)[:4] for row in rows]
+    named = len({_heading([chart.y], "y") for chart in charts}) > 1
+    rows = []
+    for chart in charts:
+        for row in _rows(chart):
+            cells = (*row, None)[: len(columns)]
+            rows.append((*cells, _heading([chart.y], "y")) if named else cells)
+    if named:
+        columns.append("quantity")
     return Table(tuple(columns), rows)
+
+
+def _heading(axes: list[Axis], otherwise: str) -> str:
+    """The heading that the axes share, if they do."""
+    headings = {axis.column or plain(axis.name) or otherwise for axis in axes}
+    return headings.pop() if len(headings) == 1 else otherwise
 
 
 def _rows(chart: Chart) -> Iterator[tuple[object, ...]]:

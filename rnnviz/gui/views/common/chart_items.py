@@ -1,5 +1,6 @@
 """The pyqtgraph items that draw each kind of series."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from rnnviz.gui.kit import theme
@@ -24,6 +25,7 @@ _STYLES = {
 }
 _SYMBOLS = {"round": "o", "square": "s", "cross": "x"}
 _LONG_LINE = 400  # points, beyond which a wide line is too slow to draw
+_FIGURE_PIXELS = 800  # the least along each side of a heatmap
 _MOST_DOTS = 64  # on a line
 
 
@@ -35,6 +37,12 @@ def _pen(code: str, width: float, stroke: str) -> QPen:
 
 def colour_map(heatmap: Heatmap) -> str:
     return DIVERGING if heatmap.signed else SEQUENTIAL
+
+
+class _SmoothImage(pg.ImageItem):  # type: ignore[misc]
+    def paint(self, painter: QPainter, *rest: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        super().paint(painter, *rest)
 
 
 class Items:
@@ -149,13 +157,17 @@ class Items:
         x, y = heatmap.x, heatmap.y
         low, high = heatmap.colour_range()
         content = (x, y, heatmap.values, low, high, heatmap.signed, heatmap.smooth)
-        item = self._outdated(index, pg.ImageItem, *content, axisOrder="col-major")
+        kind = _SmoothImage if heatmap.smooth else pg.ImageItem
+        item = self._outdated(index, kind, *content, axisOrder="col-major")
         if item is not None:
             box = QRectF(x[0], y[0], x[-1] - x[0], y[-1] - y[0])
             if heatmap.smooth:
                 pixels = smooth_surface(heatmap.values, low, high, colour_map(heatmap))
             else:
                 pixels = coloured((heatmap.values - low) / (high - low), colour_map(heatmap))
+                if self._figure:  # viewers of SVG and PDF blur small images
+                    for side, length in enumerate(pixels.shape):
+                        pixels = pixels.repeat(math.ceil(_FIGURE_PIXELS / length), axis=side)
                 dx, dy = cell_size(x) / 2, cell_size(y) / 2
                 box.adjust(-dx, -dy, dx, dy)
             channels = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)

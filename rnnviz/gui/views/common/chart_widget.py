@@ -74,7 +74,9 @@ class ChartWidget(QWidget):
         self._column.setStretch(1, 1)
         self.setLayout(self._column)
         self.caption.hide()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        policy.setHorizontalStretch(1)  # charts in a row share its width evenly
+        self.setSizePolicy(policy)
         self._items = Items(self.plot.item, view.figure)
         self._colour_key: ColourKey | None = None
         self._labels: list[Any] = []
@@ -130,19 +132,25 @@ class ChartWidget(QWidget):
         across, up = self.spans
         dotted = any(isinstance(series, Line) and series.dots == "all" for series in chart.series)
         marks = [series for series in chart.series if isinstance(series, Mark) and series.label]
-        state = (chart.x, chart.y, chart.right, self.spans, dotted, marks, plot.size())
+        state = (chart.x, chart.y, chart.right, chart.title, self.spans, dotted, marks, plot.size())
         if not self._changes("layout", state):
             return
         self.setAccessibleName(plain(chart.title or chart.y.name))
         plot.setAccessibleName(self.accessibleName())
+        room = max(1, plot.width() - theme.px(110 if chart.right else 70))
+        height = max(1, plot.height() - theme.px(40))
+        if chart.same_scale:
+            middle = sum(across) / 2
+            half = max(across[1] - middle, (up[1] - up[0]) / 2 * room / height)
+            across = (middle - half, middle + half)
         if not self.moved_by_hand:
             margin = 0.02 if dotted else 0  # so that no dot is cut in half
-            plot.item.setXRange(*across, padding=margin)
-            plot.item.setYRange(*up, padding=margin)
-        room = max(1, plot.width() - theme.px(110 if chart.right else 70))
-        rows = max(2, min(8, (plot.height() - theme.px(40)) // theme.px(22)))
+            plot.item.vb.setAspectLocked(chart.same_scale)
+            plot.item.vb.invertY(chart.y.downward)
+            plot.item.setRange(xRange=across, yRange=up, padding=margin)
+        rows = max(2, min(8, height // theme.px(18)))
         if chart.y.labels:
-            rows = max(2, (plot.height() - theme.px(40)) // theme.px(13))
+            rows = max(2, height // theme.px(13))
         tick_width = theme.px(64)
         if chart.x.labels:
             widths = [text_width(_short(text), 10) for text in chart.x.labels]

@@ -54,13 +54,17 @@ def key_of(chart: Chart) -> str:
 
 def key_entry(series: Points | Mark) -> str:
     sign = "■"
+    colour = series.colour
     if isinstance(series, Line | Mark):
         sign = _STROKES[series.stroke]
     elif isinstance(series, Dots):
         sign = _SHAPES[series.shape]
+        if series.colour == "card":  # a hollow dot
+            sign = "○"
+            colour = series.outline
     name = _BETWEEN_HANZI.sub("\N{WORD JOINER}", rich(series.name))
     name = re.sub(" (?![^<]*>)", "&nbsp;", name)  # but not the spaces inside a tag
-    return f"<font color='{colour_code(series.colour)}'>{sign}</font>&nbsp;{name}"
+    return f"<font color='{colour_code(colour)}'>{sign}</font>&nbsp;{name}"
 
 
 def caption_of(chart: Chart) -> str:
@@ -83,11 +87,15 @@ def tooltip_of(chart: Chart, x: float, y: float, pixel: tuple[float, float]) -> 
             at = series.x
             if series.label and at is not None and abs(places(chart.x, at) - x) <= _NEAR * pixel[0]:
                 found.setdefault(_reading(chart.x, at), []).append(rich(series.label))
-        elif series.name:
+        elif series.name and len(series.xs):
             for index in _nearest(chart, series, x, y, pixel):
                 heading = _reading(chart.x, series.xs[index])
                 found.setdefault(heading, []).append(_point_text(chart, series, index))
-    lines = [line for heading, rest in found.items() for line in (f"<b>{heading}</b>", *rest)]
+    lines = [
+        line
+        for heading, rest in found.items()
+        for line in (f"<b>{heading}</b>", *dict.fromkeys(rest))
+    ]
     return tip(*lines[:_MOST_LINES]) if lines else ""
 
 
@@ -109,10 +117,12 @@ def _nearest(
             half_gap = np.nanmax(np.abs(np.diff(along)), initial=0) / 2
             reach = max(half_gap / pixel[0], 2 * _NEAR)
     index = int(np.nan_to_num(away, nan=math.inf).argmin())
-    return [index] if away[index] <= reach else []
+    return [index] if away[index] <= reach and not np.isnan(series.ys[index]) else []
 
 
 def _point_text(chart: Chart, series: Points, index: int) -> str:
+    if isinstance(series, Dots) and not series.valued:
+        return key_entry(series)
     text = exact(series.ys[index])
     if isinstance(series, Band):
         text = f"{exact(np.asarray(series.low)[index])} – {text}"

@@ -1,34 +1,29 @@
-"""What the two plots over training share: the update axis, marks, and rewinding."""
+"""What the two charts over training share: the update axis, marks, and rewinding."""
 
-from collections.abc import Callable
 from itertools import groupby
-from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QResizeEvent
 
-from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import html, value_text
-from rnnviz.gui.kit.painting import text_width
+from rnnviz.gui.kit.formatting import value_text
 from rnnviz.gui.kit.scales import round_up
-from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.common.plot import DOTTED, Plot, pen
+from rnnviz.gui.views.common.chart import Axis, Mark
+from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
-from rnnviz.training.history import Curves, Mark
+from rnnviz.training import history
+from rnnviz.training.history import Curves
 from rnnviz.training.settings import SPECS
 
 _MOST_POINTS = 500
+_MOST_MARKS = 24
+_AXIS_ENDS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
 
 def thinned(curves: Curves, name: str, peaks: bool = False) -> tuple[Floats, Floats]:
     """A column in at most a few hundred points: each the mean, or the peak, of its updates."""
     x, y = curves.column("update"), curves.column(name)
-    # How many updates share a point. It is a power of two, so that it seldom changes.
-    group = 2 ** (len(x) // _MOST_POINTS).bit_length()
+    group = _rows_per_point(curves)
     if group == 1:
         return x, y
     starts = np.arange(0, len(x), group)
@@ -37,14 +32,28 @@ def thinned(curves: Curves, name: str, peaks: bool = False) -> tuple[Floats, Flo
     return x[starts + sizes - 1], merged
 
 
-def nearest_row(curves: Curves, update: float) -> int | None:
-    updates = curves.column("update")
-    if not len(updates) or update > updates[-1] * 1.02 + 1:
-        return None
-    return int(np.abs(updates - update).argmin())
+def thinning_notes(curves: Curves, peaks: bool = False) -> list[str]:
+    """For the tooltip of each point that `thinned` gives."""
+    count = _rows_per_point(curves) * curves.stride
+    if count == 1:
+        return []
+    if peaks:
+        return [tr("the peak of up to {count:,} updates", count=count)] * _MOST_POINTS
+    return [tr("the mean of up to {count:,} updates", count=count)] * _MOST_POINTS
 
 
-def mark_text(mark: Mark) -> str:
+def _rows_per_point(curves: Curves) -> int:
+    """A power of two, so that it seldom changes."""
+    return 1 << (len(curves.column("update")) // _MOST_POINTS).bit_length()
+
+
+def update_axis(last: int, name: str = "") -> Axis:
+    """It grows in small jumps, and leaves room for a dot at the `last` update."""
+    end = 1.015 * round_up(max(20, last), _AXIS_ENDS)
+    return Axis(name or tr("update"), limits=(0, end), whole=True, column="update")
+
+
+def mark_text(mark: history.Mark) -> str:
     if mark.name == "typed":
         return str(mark.value)
     if mark.name == "weights":
@@ -54,73 +63,25 @@ def mark_text(mark: Mark) -> str:
 
 class HistoryView(View):
     hint_is_key = True
+    hint_below = True
     dims_when_stale = False
     interval = 200
 
-    def add_plot(self, y_label: str, tips: Callable[[float, float], str]) -> Plot:
-        x_label = tr("update") if self.figure else tr("update (drag to rewind)")
-        self.plot = Plot(x_label, y_label, self.figure, tips)
-        self.plot.pressed.connect(lambda update, _: self.session.rewind(update))
-        self.body.addWidget(self.plot, 1)
-        self._marked: tuple[object, ...] = ()
-        self._mark_items: list[Any] = []
-        self._moment = pg.InfiniteLine(pen=pen(theme.colours.gradient, 2))
-        self.plot.item.addItem(self._moment, ignoreBounds=True)
+    def build(self) -> None:
+        self.chart = ChartWidget(self, captioned=False)
+        self.chart.pressed.connect(lambda update, _: self.session.rewind(update))
+        self.body.addWidget(self.chart, 1)
         self.session.controls_changed.connect(self.request_refresh)
-        return self.plot
 
-    def lay_out_updates(self, curves: Curves, last: int, top: float) -> float:
-        """Sets the axis to reach `last`, and draws the marks up to `top`. Returns its end."""
-        end = round_up(max(20, last + 1))
-        self.plot.set_x_range(0, end)
-        rewound = self.session.rewound
-        self._moment.setVisible(rewound is not None)
-        if rewound is not None:
-            self._moment.setPos(rewound.update)
-        if self._marked != (curves.marks, end, top, self.width()):
-            self._marked = (curves.marks, end, top, self.width())
-            self._draw_marks(curves.marks, end, top)
-        return end
+    def x_axis(self, last: int) -> Axis:
+        return update_axis(last, "" if self.figure else tr("update (drag to rewind)"))
 
-    def marks_near(self, curves: Curves, update: float) -> list[str]:
-        near = 5 * self.plot.item.vb.viewPixelSize()[0]
-        return [
-            html(tr("at update {update:,}: {change}"), update=m.update, change=mark_text(m))
-            for m in curves.marks
-            if abs(m.update - update) <= near
-        ]
-
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(900, 420)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.request_refresh()
-
-    def _draw_marks(self, marks: tuple[Mark, ...], end: float, top: float) -> None:
-        for item in self._mark_items:
-            self.plot.item.removeItem(item)
-        self._mark_items = []
-        per_pixel = end / max(1, self.width() - theme.px(110))
-        taken: list[list[tuple[float, float]]] = [[], [], []]  # the labels' spans, by line
-        # Marks that are close together share a label.
-        for _, close in groupby(reversed(marks[-24:]), lambda m: m.update // (30 * per_pixel)):
-            group = list(close)[::-1]
-            for update in {mark.update for mark in group}:
-                line = pg.InfiniteLine(update, pen=pen(theme.colours.W, 1, DOTTED))
-                self._mark_items.append(line)
-            words = ", ".join(map(mark_text, group[-3:]))
-            at = group[-1].update
-            width = (text_width(words, 10) + 10) * per_pixel
-            on_the_left = at + width > end and at > width
-            left = at - width if on_the_left else at
-            for level, spans in enumerate(taken):
-                if all(left + width < start or stop < left for start, stop in spans):
-                    spans.append((left, left + width))
-                    anchor = (1.0 if on_the_left else 0.0, 0.15 - 0.6 * level)
-                    text = pg.TextItem(words, theme.colours.W, anchor=anchor)
-                    text.setFont(theme.font(10))
-                    text.setPos(at, top)
-                    self._mark_items.append(text)
-                    break
-        for item in self._mark_items:
-            self.plot.item.addItem(item, ignoreBounds=True)
+    def marks(self, curves: Curves) -> list[Mark]:
+        """Where a setting was changed, and where the run is rewound to."""
+        marks = []
+        for update, changes in groupby(curves.marks[-_MOST_MARKS:], lambda mark: mark.update):
+            words = ", ".join(map(mark_text, changes))
+            marks.append(Mark(x=update, stroke="dotted", label=words))
+        if (rewound := self.session.rewound) is not None:
+            marks.append(Mark(x=rewound.update, colour="selected", stroke="solid", width=2))
+        return marks

@@ -1,22 +1,17 @@
-"""The base of views whose numbers are slow to compute: it paces their jobs and lays out charts."""
+"""The base of views whose numbers are slow to compute: it paces their jobs."""
 
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar, Generic, TypeVar
 
-from numpy.typing import ArrayLike
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
-from rnnviz.gui.kit.widgets import label
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.common.plot import DASHED, Plot, pen
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 
@@ -45,7 +40,6 @@ class MeasuredView(View):
 
     def __init__(self, session: Session, figure: bool = False) -> None:
         self._measurements: list[Measurement[Any]] = []
-        self._grids: dict[QWidget, QGridLayout] = {}
         super().__init__(session, figure)
         session.run_changed.connect(self._forget_results)
 
@@ -113,34 +107,6 @@ class MeasuredView(View):
             hint = html("<font color='{red}'>{text}</font>", red=theme.colours.wrong, text=problem)
         super().set_heading(title, hint)
 
-    def add_charts(self, charts: dict[QWidget, int]) -> list[QLabel]:
-        """A row of charts, each with its share of the width. Returns their captions."""
-        grid = QGridLayout()
-        captions = []
-        self._grids |= dict.fromkeys(charts, grid)
-        grid.setHorizontalSpacing(8)
-        grid.setVerticalSpacing(0)
-        grid.setContentsMargins(0, 3, 0, 0)
-        for place, (chart, share) in enumerate(charts.items()):
-            caption = label(style="hint", wrap=True, rich=True)
-            captions.append(caption)
-            caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-            caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-            chart.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            grid.addWidget(caption, 0, place)
-            grid.addWidget(chart, 1, place)
-            grid.setColumnStretch(place, share)
-        grid.setRowStretch(1, 1)
-        self.body.addLayout(grid, 1)
-        return captions
-
-    def set_share(self, chart: QWidget, caption: QLabel, share: int) -> None:
-        """Sets the chart's share of its row's width. With 0 the chart is hidden."""
-        grid = self._grids[chart]
-        grid.setColumnStretch(grid.indexOf(chart) // 2, share)
-        for widget in (chart, caption):
-            widget.setVisible(bool(share))
-
     def forget_analyses(self) -> None:
         super().forget_analyses()
         for measurement in self._measurements:
@@ -152,13 +118,3 @@ class MeasuredView(View):
     def _forget_results(self) -> None:
         for measurement in self._measurements:
             measurement.result = None
-
-
-def captioned(title: str, details: str) -> str:
-    """A chart's caption. Both are rich text."""
-    return f"<b style='color:{theme.colours.ink}'>{title}</b><br>{details}"
-
-
-def guide(plot: Plot, name: str, x: ArrayLike, y: ArrayLike, colour: str = "") -> None:
-    """A dashed line to read the others against."""
-    plot.line(name, x, y, pen(colour or theme.colours.muted, 1, DASHED))

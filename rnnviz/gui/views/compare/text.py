@@ -125,7 +125,7 @@ class TextBands(Canvas):
         for t, loss in enumerate(score.loss.tolist()):
             place = QRectF(box.left() + t * width, box.top(), width, box.height() + line)
             if t == score.step:
-                painter.fillRect(place, theme.colour("gradient_soft"))
+                painter.fillRect(place, theme.colour("selected_soft"))
             if score.passage.scored[t]:
                 height = max(1, box.height() * (loss / top if loss < top else 1))
                 bar = QRectF(place.left() + 0.18 * width, box.bottom(), 0.64 * width, -height)

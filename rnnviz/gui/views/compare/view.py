@@ -1,10 +1,10 @@
 """The current run against the kept ones."""
 
+import math
 import time
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QSize, Qt
 
 from rnnviz.analysis import comparison
 from rnnviz.analysis.agreement import has_verbs, verb_accuracy
@@ -71,7 +71,7 @@ class CompareView(View):
         self.runs = RunList(self.session, self.figure)
         self.advice = label("", "caption", True)
         self.problem = label("", "problem", True)
-        self.overlays = Overlays(self.session, self.figure)
+        self.overlays = Overlays(self)
         self.bands = TextBands(self.session)
         self.add_canvas(self.bands, place=False)
         self.settings = TextTable(tr("Settings that differ"))
@@ -110,9 +110,7 @@ class CompareView(View):
         for name, page in self._pages.items():
             if name != self.page:
                 page.hide()
-        if self._pages[self.page].isHidden():
-            self._pages[self.page].show()
-            QTimer.singleShot(0, self, self.request_refresh)  # ticks suit the size it then has
+        self._pages[self.page].show()
         if self.page == "curves":
             self._refresh_curves(runs)
         elif self.page == "text":
@@ -121,8 +119,10 @@ class CompareView(View):
             self._refresh_settings(runs)
 
     def table(self, frame: Frame) -> Table:
-        if self.page != "settings":
-            return (self.overlays if self.page == "curves" else self.bands).table()
+        if self.page == "curves":
+            return super().table(frame)
+        if self.page == "text":
+            return self.bands.table()
         runs = compared(self.session)
         settings = [run.snapshot.settings for run in runs]
         names = comparison.differing_settings(settings)
@@ -131,9 +131,6 @@ class CompareView(View):
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(900, max(520, theme.px(90 + 80 * len(self.bands.scores))))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.request_refresh()
 
     def _advice(self, runs: list[LiveRun]) -> str:
         if self.figure:
@@ -239,7 +236,7 @@ class CompareView(View):
 def _verb_scores(now: Snapshot, progress: Progress) -> dict[int, float]:
     """At a dozen of the stored moments at most, and at present."""
     scores = {}
-    for moment in now.checkpoints[:: -(-len(now.checkpoints) // 12)]:
+    for moment in now.checkpoints[:: math.ceil(len(now.checkpoints) / 12)]:
         progress(0)
         model = Model(moment.weights, now.corpus, moment.settings)
         scores[moment.update] = verb_accuracy(model)

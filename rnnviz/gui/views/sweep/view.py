@@ -11,10 +11,10 @@ from rnnviz.gui.kit.widgets import Choice, column, describe, label, panel, row, 
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.common.plot import key, key_entry
+from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.text_table import TextTable, take_what_is_left
 from rnnviz.gui.views.sweep.form import SweepForm
-from rnnviz.gui.views.sweep.plot import SweepPlot
+from rnnviz.gui.views.sweep.plot import sweep_chart
 from rnnviz.i18n import plural, tr
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
@@ -41,15 +41,15 @@ class SweepView(View):
         self.status = label(style="caption")
         self.cancel = small_button(tr("Cancel"), self._cancel, tr("Finished trials are kept."))
         self.progress = panel(row(self.queue, self.bar, self.status, self.cancel))
-        self.plot = SweepPlot(self.figure)
+        self.chart = ChartWidget(self)
         self.summary = TextTable(tr("Results of the sweep"))
         self.note = label(style="hint", wrap=True)
-        self._halves = row(self.plot, self.summary)
+        self._halves = row(self.chart, self.summary)
         self.results = panel(column(self._halves, self.note))
-        for half in (self.plot, self.summary):
+        for half in (self.chart, self.summary):
             take_what_is_left(half)
             self._halves.setStretchFactor(half, 1)
-        self.plot.setMinimumHeight(theme.px(130))
+        self.chart.setMinimumHeight(theme.px(145))
         self.empty = label(style="caption", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.empty.setMargin(theme.px(40))
@@ -70,10 +70,8 @@ class SweepView(View):
             self.form.suit(frame.model.has)
         job = self.sweeps.shown
         results = job.results if job else None
-        self.set_heading(
-            html("{title}", title=job.title if job and self.figure else tr("Sweep")),
-            _key() if results else "",
-        )
+        title = job.title if job and self.figure else tr("Sweep")
+        self.set_heading(html("{title}", title=title), "")
         self.progress.setVisible(job is not None and not self.figure)
         self.empty.setVisible(results is None)
         self.results.setVisible(results is not None)
@@ -89,10 +87,9 @@ class SweepView(View):
             return
         self._show_progress(job)
         self.empty.setText(str(job.error or self.status.text()))
-        if results is not None and self._drawn != (job, results, self.plot.size()):
-            self._drawn = (job, results, self.plot.size())
+        if results is not None and self._drawn != (job, results, self.width()):
+            self._drawn = (job, results, self.width())
             self._show_results(job, results)
-            self._ticks.start()  # the layout may yet give the plot another size
         if self.sweeps.working is not None:
             self._ticks.start()
 
@@ -131,7 +128,7 @@ class SweepView(View):
             self.status.setText(tr("waiting its turn"))
 
     def _show_results(self, job: SweepJob, results: SweepResults) -> None:
-        self.plot.show_results(results)
+        self.chart.show_chart(sweep_chart(results))
         also = results.also_varied
         headings = [tr(SPECS[results.name].label), tr("mean"), tr("range")]
         if job.with_accuracy:
@@ -176,17 +173,6 @@ class SweepView(View):
     def _save(self) -> None:
         if self.sweeps.shown is not None:
             save_sweep(self, self.session, self.sweeps.shown)
-
-
-def _key() -> str:
-    colours = theme.colours
-    return key(
-        (
-            key_entry(tr("mean"), colours.ink),
-            f"<font color='{colours.right}'>●</font>&nbsp;{tr('one seed')}",
-            f"<font color='{colours.wrong}'>✕</font>&nbsp;{tr('diverged')}",
-        )
-    )
 
 
 def _scores(outcome: Outcome, with_accuracy: bool) -> list[str]:

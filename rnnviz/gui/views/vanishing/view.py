@@ -2,32 +2,50 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize
-
 from rnnviz.analysis.flow import Flow, flow_over_training, gradient_flow
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.spectrum import Spectrum, spectrum
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.widgets import label, slider
+from rnnviz.gui.kit.widgets import STRETCH, label, panel, row, slider
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.measured import MeasuredView, Measurement, captioned
-from rnnviz.gui.views.common.terms import training_limit
-from rnnviz.gui.views.vanishing import words
-from rnnviz.gui.views.vanishing.charts import (
-    DepthChart,
-    DistanceChart,
-    FactorChart,
-    SlopeChart,
-    TrainingChart,
+from rnnviz.gui.views.common.chart import (
+    Axis,
+    Chart,
 )
-from rnnviz.gui.views.vanishing.circle import EigenvalueCircle
-from rnnviz.i18n import tr
+from rnnviz.gui.views.common.chart_widget import ChartWidget
+from rnnviz.gui.views.common.measured import MeasuredView, Measurement
+from rnnviz.gui.views.common.switch import Switch
+from rnnviz.gui.views.common.terms import training_limit
+from rnnviz.gui.views.vanishing import charts, words
+from rnnviz.i18n import tr, translatable
 from rnnviz.model.cells.slopes import paths
 from rnnviz.storage.tables import Table
 
 _NOTCHES = 20  # of the slider, for each 1 of the factor
 _LARGEST_FACTOR = 4
 _SNAP = 2  # notches either side of 1, while dragging
+_CHARTS = {  # each with its button's label and explanation
+    "distance": (translatable("By distance"), translatable("Gradient against distance")),
+    "factors": (
+        translatable("Each step"),
+        translatable("Each step back multiplies the gradient by this factor."),
+    ),
+    "slopes": (
+        translatable("Slopes and gates"),
+        translatable("How much of the gradient each unit lets through."),
+    ),
+    "eigenvalues": (
+        translatable("Eigenvalues"),
+        translatable("Eigenvalues of W, and the unit circle"),
+    ),
+    "depth": (translatable("By layer"), translatable("Gradient against depth")),
+    "training": (
+        translatable("As it learns"),
+        translatable("The gradient at four distances, as training goes on."),
+    ),
+}
+_OF_SIZES = ("distance", "depth", "training")  # the charts that offer both scales
 
 
 class VanishingView(MeasuredView):
@@ -51,17 +69,22 @@ class VanishingView(MeasuredView):
         self._show_factor()
         self.add_fit_button()
 
-        self.distance = DistanceChart(self.inspection, self.figure)
-        self.training = TrainingChart(self.inspection, self.figure)
-        self.depths = DepthChart(self.inspection, self.figure)
-        self.factors = FactorChart(self.inspection, self.figure)
-        self.slopes = SlopeChart(self.figure)
-        self.circle = EigenvalueCircle(self.inspection)
-        self.add_canvas(self.circle, place=False)
-        self.captions = [
-            *self.add_charts({self.distance: 11, self.training: 9, self.depths: 0}),
-            *self.add_charts({self.factors: 10, self.slopes: 9, self.circle: 11}),
-        ]
+        choices = {name: (tr(text), tr(about)) for name, (text, about) in _CHARTS.items()}
+        self.choice = Switch(self.inspection, "vanishing_chart", choices)
+        scales = {
+            "linear": (tr("Linear"), tr("Heights are in proportion to the sizes.")),
+            "log": (tr("Log"), tr("Each tenfold fall takes the same height, so small sizes show.")),
+        }
+        self.scale = Switch(self.inspection, "vanishing_scale", scales)
+        buttons = panel(row(self.choice, STRETCH, self.scale))
+        self.fall = label(wrap=True)
+        self.fall.setFont(theme.font(13, bold=True))
+        self.chart = ChartWidget(self)
+        self.body.setSpacing(4)
+        self.body.addWidget(buttons)
+        self.body.addWidget(self.fall)
+        self.body.addWidget(self.chart, 1)
+        buttons.setVisible(not self.figure)
 
     @property
     def flow(self) -> Flow | None:
@@ -85,10 +108,29 @@ class VanishingView(MeasuredView):
             partial(gradient_flow, model) if altered else lambda _: None,
             altered,
         )
-        self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.chain))
-        history = partial(flow_over_training, moments, real.corpus, chain=model.chain)
-        self.measure(self.history, frame, moments[-1].weights, history)
-        self._present(frame)
+        offered = _offered(model)
+        chosen = self.inspection.options.vanishing_chart
+        if chosen not in offered:
+            chosen = "distance"
+        # A figure measures everything, as its table has the numbers of all the charts.
+        if chosen == "eigenvalues" or self.figure:
+            self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.chain))
+        if chosen == "training" or self.figure:
+            history = partial(flow_over_training, moments, real.corpus, chain=model.chain)
+            self.measure(self.history, frame, moments[-1].weights, history)
+
+        for name, button in self.choice.buttons.items():
+            button.setVisible(name in offered)
+            button.setChecked(name == chosen)
+        self.scale.setVisible(chosen in _OF_SIZES)
+        self.slider.setVisible(Has.W in model.has)
+        self.factor_label.setVisible(Has.W in model.has)
+        flow = self.flow
+        waiting = Chart(Axis(""), Axis(""), [], note=tr("Measuring…"))
+        self.chart.show_chart(self._chart(chosen, frame) or waiting)
+        self.fall.setText(words.fall(model, flow) if flow and chosen == "distance" else "")
+        self.fall.setVisible(bool(self.fall.text()))
+        self.set_heading(tr("Why it vanishes"), words.hint(model, flow) if flow else "")
 
     def table(self, frame: Frame) -> Table:
         rows: list[tuple[object, ...]] = []
@@ -111,12 +153,13 @@ class VanishingView(MeasuredView):
             for name, values in curves.items():
                 listed = [] if values is None else values.tolist()
                 rows += [(name, update, factor, i, value) for i, value in enumerate(listed)]
-        for then, earlier in self.training.flows.items():
+        flows = self._flows(frame)
+        for then, earlier in flows.items():
             listed = earlier.by_distance.tolist()
-            for d in self.training.distances:
+            for d in charts.some_distances(flows[max(flows)]):
                 if d < len(listed):
                     rows.append(("gradient_in_training", then, 1.0, d, listed[d]))
-        for block in self.circle.spectra:
+        for block in self._scaled_spectra(frame):
             numbers = {
                 "spectral_radius": [block.radius],
                 "largest_singular_value": [block.largest_singular],
@@ -131,41 +174,37 @@ class VanishingView(MeasuredView):
             return Table(("quantity", "update", "index", "value"), rows)
         return Table(("quantity", "update", "w_scale", "index", "value"), rows)
 
-    def figure_size(self, frame: Frame) -> QSize:
-        return QSize(900, 600)
-
-    def _present(self, frame: Frame) -> None:
-        flow = self.flow
-        real = self.real.result
+    def _chart(self, name: str, frame: Frame) -> Chart | None:
+        """None while its numbers are being measured."""
+        if (flow := self.flow) is None:
+            return None
         model = frame.model
-        history = self.history.result
         what_if = bool(model.intervention)
-        flows = {**history, frame.snapshot.update: real} if history and real else {}
-        spectra = tuple(block.scaled(model.w_scale) for block in self.spectra.result or ())
+        log = self.inspection.options.vanishing_scale == "log"
+        if name == "factors":
+            return charts.factor_chart(model, flow)
+        if name == "slopes":
+            return charts.slope_chart(flow.slopes, model.cell) if flow.slopes else None
+        if name == "eigenvalues":
+            spectra = self._scaled_spectra(frame)
+            return charts.eigenvalue_chart(spectra, model.cell) if spectra else None
+        if name == "depth":
+            return charts.depth_chart(flow, what_if, log)
+        if name == "training":
+            flows = self._flows(frame)
+            return charts.training_chart(flows, what_if, log) if flows else None
+        real = None if flow is self.real.result else self.real.result
         reach = training_limit(frame) if words.truncation_cuts_by_distance(model) else None
-        for chart in (self.distance, self.factors):
-            chart.name_distance(words.distance_label(model))
-        texts = (
-            self.distance.show_flow(
-                model, flow, real if flow is not real else None, reach, self.session.running
-            ),
-            self.training.show_flows(flows, what_if),
-            self.depths.show_flow(flow, self.training.distances, what_if),
-            self.factors.show_flow(flow, model.cell, what_if),
-            self.slopes.show_flow(flow, model.cell),
-            self.circle.show_spectra(spectra, what_if, bool(model.cell.flat_means)),
-        )
-        has_W = Has.W in model.has
-        has_slopes = bool(model.cell.keep_gate) or paths(model.cell).unit_by_unit
-        self.slider.setVisible(has_W)
-        self.factor_label.setVisible(has_W)
-        self.set_share(self.depths, self.captions[2], 8 if model.architecture.layers > 1 else 0)
-        self.set_share(self.slopes, self.captions[4], 9 if has_slopes else 0)
-        self.set_share(self.circle, self.captions[5], 11 if has_W else 0)
-        for caption, (title, details) in zip(self.captions, texts, strict=True):
-            caption.setText(captioned(title, details or tr("Measuring…")))
-        hint = tr("Measuring…") if flow is None else words.hint(model, flow)
-        self.set_heading(tr("Why it vanishes"), hint)
+        return charts.distance_chart(model, flow, real, reach, log)
+
+    def _flows(self, frame: Frame) -> dict[int, Flow]:
+        """At the stored updates, and at present."""
+        if not (self.history.result and self.real.result):
+            return {}
+        return {**self.history.result, frame.snapshot.update: self.real.result}
+
+    def _scaled_spectra(self, frame: Frame) -> tuple[Spectrum, ...]:
+        return tuple(block.scaled(frame.model.w_scale) for block in self.spectra.result or ())
 
     def _slide(self, notch: int) -> None:
         if self.slider.isSliderDown() and abs(notch - _NOTCHES) <= _SNAP:
@@ -179,3 +218,15 @@ class VanishingView(MeasuredView):
             self.slider.blockSignals(True)
             self.slider.setValue(round(min(factor, _LARGEST_FACTOR) * _NOTCHES))
             self.slider.blockSignals(False)
+
+
+def _offered(model: Model) -> set[str]:
+    """The charts that apply to this network."""
+    names = {"distance", "factors", "training"}
+    if model.cell.keep_gate or paths(model.cell).unit_by_unit:
+        names.add("slopes")
+    if Has.W in model.has:
+        names.add("eigenvalues")
+    if model.architecture.layers > 1:
+        names.add("depth")
+    return names

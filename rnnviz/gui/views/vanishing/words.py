@@ -1,8 +1,16 @@
 """What "Why it vanishes" says of the chain that it measures."""
 
+import math
+
 from rnnviz.analysis.flow import Flow, feeds_decoder
 from rnnviz.analysis.model import Model
+from rnnviz.gui.kit.formatting import percent, tick_text
+from rnnviz.gui.views.common.terms import rest_of_state
 from rnnviz.i18n import plural, tr
+from rnnviz.model.cells.base import Cell
+
+_NEAR = 10  # steps
+_NOTABLE = 2  # a factor
 
 
 def distance_label(model: Model) -> str:
@@ -20,7 +28,6 @@ def truncation_cuts_by_distance(model: Model) -> bool:
 
 
 def hint(model: Model, flow: Flow) -> str:
-    shape = model.architecture
     chain = model.chains[model.chain]
     sentences = [
         tr(
@@ -46,13 +53,71 @@ def hint(model: Model, flow: Flow) -> str:
         )
     elif feeds_decoder(model):
         sentences.append(tr("Distance 0 is where the gradient crosses over from the decoder."))
+    return " ".join(sentences)
 
-    if chain.layer < shape.layers - 1:
+
+def fall(model: Model, flow: Flow) -> str:
+    """How much of the gradient is left ten steps back, and at the last distance."""
+    sizes = flow.by_distance
+    last = len(sizes) - 1
+    if not last or not 0 < sizes[0] < math.inf:
+        return ""
+    sentences = []
+    for steps in sorted({min(_NEAR, last), last}):
+        sentences.append(_change(steps, float(sizes[steps]) / float(sizes[0])))
+        if not 0 < sizes[steps] < math.inf:
+            break
+    if flow.cell is not None:
+        sentences.append(tr("This counts s and {rest} together.", rest=rest_of_state(model.cell)))
+    return " ".join(sentences)
+
+
+def _change(steps: int, ratio: float) -> str:
+    if not math.isfinite(ratio):
+        return tr("At distance {steps}, the gradient overflows.", steps=steps)
+    if ratio < 1e-300:
+        return tr("At distance {steps}, nothing is left of the gradient.", steps=steps)
+    if ratio < 1 / _NOTABLE:
+        return tr(
+            "At distance {steps}, the gradient is {times} times smaller.",
+            steps=steps,
+            times=_times(1 / ratio),
+        )
+    if ratio > _NOTABLE:
+        return tr(
+            "At distance {steps}, the gradient is {times} times larger.",
+            steps=steps,
+            times=_times(ratio),
+        )
+    return tr(
+        "At distance {steps}, the gradient has {share} of its first size.",
+        steps=steps,
+        share=percent(ratio),
+    )
+
+
+def _times(ratio: float) -> str:
+    """To two significant figures."""
+    return tick_text(float(f"{ratio:.2g}"))
+
+
+def factor_note(model: Model, flow: Flow) -> str:
+    sentences = [tr("Each step back multiplies the gradient by this factor.")]
+    if model.chains[model.chain].layer < model.architecture.layers - 1:
         sentences.append(
             tr("The layer above adds gradient at each step, which the factors leave out.")
         )
     elif flow.without_attention is not None:
         sentences.append(tr("Attention adds gradient at each step, which the factors leave out."))
-    else:
-        sentences.append(tr("A straight line is exponential decay or growth."))
     return " ".join(sentences)
+
+
+def eigenvalue_note(cell: Cell) -> str:
+    names = tr("ρ is the spectral radius, and σ₁ the largest singular value.")
+    meaning = tr("The cell's gates and slopes, as much as W, decide what survives.")
+    if cell.flat_means:  # a plain cell, whose slope is at most 1
+        meaning = tr(
+            "A largest singular value below 1 guarantees vanishing; one above 1 only allows "
+            "exploding. The spectral radius is the guide to the long run."
+        )
+    return f"{names} {meaning}"

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.matrices import Axis, MatrixPair
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key, draw_pixels, ink_on, signed
+from rnnviz.gui.kit.colour_maps import DIVERGING, draw_colour_key, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_fitted, draw_upright, ink, text_width
 from rnnviz.gui.kit.scales import round_ticks
@@ -23,7 +23,7 @@ from rnnviz.model.arrays import Floats
 _CELLS = {"names": (13, 17), "numbers": (18, 52)}  # the least height and width of an entry
 _BAR = 10
 _TITLE = 16
-_HEAD = 24
+_HEAD = 27
 _ROOM_STEP = 16  # so that not every pixel of a resize starts a new job
 
 
@@ -116,10 +116,11 @@ class MatrixCanvas(Canvas):
             box = self.panel(side)
             top = self.tops[side]
             head = QRectF(box.left(), 0, box.width(), theme.px(_HEAD))
-            ink(painter, bold=True)
+            own = pair.name if pair.name in ("U", "W", "V") else "ink"
+            ink(painter, "gradient" if side else own, 13, bold=True)
             painter.drawText(head, LEFT, name)
-            head.setLeft(max(head.left() + text_width(name, 13) + 8, head.right() - theme.px(210)))
-            draw_key(painter, head, DIVERGING, f"≤ −{number(top, 2)}", f"≥ {number(top, 2)}")
+            head.setLeft(max(head.left() + text_width(name, 13) + 8, head.right() - theme.px(260)))
+            draw_colour_key(painter, head, DIVERGING, -top, top, exceeded=True)
             self._draw_cells(painter, box, self.cells(side), top)
             self._label_columns(painter, box, pair.columns, across)
             for edge in range(pair.rows.block, pair.rows.length, pair.rows.block):
