@@ -54,10 +54,14 @@ def smooth_surface(values: Floats, low: float, high: float, name: str) -> Pixels
     levels = heights / (second - first)
     slope = np.hypot(*np.gradient(levels)) + 1e-12  # in levels per pixel
     pixels_from_contour = np.abs(levels - np.round(levels)) / slope
-    on_contour = np.clip(1 - pixels_from_contour, 0, 1) * (slope > 1e-4)
+    on_contour = np.clip(1 - pixels_from_contour, 0, 1)
+    nearest = np.round(levels) * (second - first)
+    # Flat ground has no contour, and nor has a height that the surface only touches.
+    on_contour[(slope < 1e-4) | (nearest <= low) | (nearest >= high)] = 0
     channels = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
     lighter = (255 - channels) * (0.3 * on_contour[..., None])
-    return (channels + lighter.astype(np.uint8)).view(np.uint32)[..., 0]
+    lined: Pixels = (channels + lighter.astype(np.uint8)).view(np.uint32)[..., 0]
+    return lined
 
 
 def _enlarged(rows: Floats) -> Floats:

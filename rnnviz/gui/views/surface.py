@@ -199,8 +199,8 @@ def _along_axis(found: Surface, is_cliff: bool) -> Axis:
 def _step_dots(kind: str, x: ArrayLike, y: ArrayLike, final_loss: float) -> Dots:
     names = {
         "step": tr("the step, too short to be clipped"),
-        "clipped": in_context("step", "clipped"),
-        "unclipped": in_context("step", "unclipped"),
+        "clipped": tr(in_context("step", "clipped")),
+        "unclipped": tr(in_context("step", "unclipped")),
     }
     name = f"{names[kind]} (E = {number(final_loss)})"
     colour = _RED if kind == "unclipped" else "card"

@@ -94,6 +94,7 @@ def test_vanishing_opens_on_a_linear_chart_and_states_the_fall(lab):
     assert fall(model, halving) == "At distance 9, the gradient is 510 times smaller."
     doubling = replace(view.flow, by_distance=np.append(2.0 ** np.arange(12), np.inf))
     assert fall(model, doubling) == (
-        "At distance 10, the gradient is 1,000 times larger. At distance 12, the gradient overflows."
+        "At distance 10, the gradient is 1,000 times larger. "
+        "At distance 12, the gradient overflows."
     )
     assert factor_chart(model, replace(view.flow, w_factor=view.flow.w_factor + 5000)).y.log

@@ -8,7 +8,7 @@ import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,8 +34,10 @@ def plain(text: str) -> str:
     return html.unescape(re.sub("<[^>]*>", "", text.replace("<sub>", "_")))
 
 
-@dataclass(frozen=True)
+@dataclass(repr=False)
 class Axis:
+    """Its title is its name, with its unit in brackets."""
+
     name: str
     unit: str = ""
     _: KW_ONLY
@@ -50,8 +52,7 @@ class Axis:
     column: str = ""  # its heading in a table, which is the same in every language
 
 
-@dataclass(frozen=True)
-class SecondAxis:
+class SecondAxis(NamedTuple):
     """The y axis read in another unit, on the right. It has round ticks of its own."""
 
     name: str
@@ -59,7 +60,7 @@ class SecondAxis:
     to_y: Callable[[float], float]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Points:
     """What lines, dots, bands and bars share. A value that is not finite is not drawn."""
 
@@ -81,36 +82,40 @@ class Points:
         return np.asarray(self.y, float)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Line(Points):
+    """The points, joined in order."""
+
     width: float = 2  # a line of 1 px is much the quickest to draw
     stroke: Stroke = "solid"
     dots: Literal["none", "all", "last"] = "none"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Dots(Points):
+    """A dot at each point. With the colour "card" and an outline, it is hollow."""
+
     size: float = 7
     shape: Literal["round", "square", "cross"] = "round"
     outline: str = ""
     valued: bool = True  # false if a dot's height is only a place to put it
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Band(Points):
     """The area from `low` up to `y`."""
 
     low: ArrayLike
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Bars(Points):
     """They rise from 0, so they cannot stand on a log axis."""
 
     width: float = 0.8  # in the units of x
 
 
-@dataclass(frozen=True)
+@dataclass(repr=False)
 class Mark:
     """A line right across the chart, at `x` or at `y`, to read the data against."""
 
@@ -124,7 +129,7 @@ class Mark:
     label: str = ""  # written beside the line, if there is room
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Heatmap:
     """`values[i, j]` lies at `x[i]`, `y[j]`. Both are evenly spaced, and rise."""
 
@@ -154,8 +159,10 @@ class Heatmap:
 Series = Points | Mark | Heatmap
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Chart:
+    """Its key has an entry for each named series."""
+
     x: Axis
     y: Axis
     series: Sequence[Series]  # from the back to the front
@@ -203,7 +210,9 @@ def _rows(chart: Chart) -> Iterator[tuple[object, ...]]:
         name = series.column or plain(series.name)
         if isinstance(series, Heatmap):
             for (i, j), value in np.ndenumerate(series.values):
-                yield name, _cell(chart.x, series.x[i]), _cell(chart.y, series.y[j]), float(value)
+                x = _cell(chart.x, series.x.item(i))
+                y = _cell(chart.y, series.y.item(j))
+                yield name, x, y, float(value)
             continue
         parts = {name: series.ys}
         if isinstance(series, Band):

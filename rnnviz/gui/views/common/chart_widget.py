@@ -197,7 +197,12 @@ class ChartWidget(QWidget):
                 taken[level].append((start, start + width))
                 anchor = (1.0 if on_the_left else 0.0, 0.15 - 0.6 * level)
             if np.isfinite(place).all():
-                text = pg.TextItem(mark.label, colour_code(mark.colour), anchor=anchor)
+                text = pg.TextItem(
+                    mark.label,
+                    colour_code(mark.colour),
+                    anchor=anchor,
+                    fill=theme.colour("card", 200),
+                )
                 text.setFont(theme.font(10))
                 text.setPos(*place)
                 text.setZValue(len(chart.series))

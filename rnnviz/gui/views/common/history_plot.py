@@ -47,10 +47,10 @@ def _rows_per_point(curves: Curves) -> int:
     return 1 << (len(curves.column("update")) // _MOST_POINTS).bit_length()
 
 
-def update_axis(last: int, name: str = "") -> Axis:
+def update_axis(last: int, remark: str = "") -> Axis:
     """It grows in small jumps, and leaves room for a dot at the `last` update."""
     end = 1.015 * round_up(max(20, last), _AXIS_ENDS)
-    return Axis(name or tr("update"), limits=(0, end), whole=True, column="update")
+    return Axis(tr("update"), remark, limits=(0, end), whole=True, column="update")
 
 
 def mark_text(mark: history.Mark) -> str:
@@ -74,7 +74,7 @@ class HistoryView(View):
         self.session.controls_changed.connect(self.request_refresh)
 
     def x_axis(self, last: int) -> Axis:
-        return update_axis(last, "" if self.figure else tr("update (drag to rewind)"))
+        return update_axis(last, "" if self.figure else tr("drag to rewind"))
 
     def marks(self, curves: Curves) -> list[Mark]:
         """Where a setting was changed, and where the run is rewound to."""

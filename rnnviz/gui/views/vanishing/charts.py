@@ -60,8 +60,6 @@ def distance_chart(
         note = tr("Where the line is missing, the numbers overflow.")
     elif log and not flow.state.all():
         note = tr("Where the line is missing, it is 0.")
-    elif log:
-        note = tr("A straight line is exponential decay or growth.")
     size = _size_axis("flow", real is not None, log)
     return Chart(_distance_axis(model), size, series, note=note)
 
@@ -198,9 +196,9 @@ def _distance_axis(model: Model) -> Axis:
 
 def _size_axis(name: str, what_if: bool, log: bool) -> Axis:
     if log:
-        return Axis(tr("size of the gradient"), log=True, held=_scale_name(name, what_if))
+        return Axis(tr("gradient size"), log=True, held=_scale_name(name, what_if))
     # After a what-if that explodes, a linear scale that held still would show nothing else.
-    return Axis(tr("size of the gradient"), limits=(0, None), held="" if what_if else name)
+    return Axis(tr("gradient size"), limits=(0, None), held="" if what_if else name)
 
 
 def _scale_name(name: str, what_if: bool) -> str:

@@ -1,5 +1,6 @@
 """Why it vanishes: the gradient against distance, and the factors that shrink it."""
 
+from dataclasses import replace
 from functools import partial
 
 from rnnviz.analysis.flow import Flow, flow_over_training, gradient_flow
@@ -49,8 +50,6 @@ _OF_SIZES = ("distance", "depth", "training")  # the charts that offer both scal
 
 
 class VanishingView(MeasuredView):
-    hint_is_key = True
-
     def build(self) -> None:
         self.real = Measurement[Flow]()
         self.what_if = Measurement[Flow | None]()
@@ -78,7 +77,7 @@ class VanishingView(MeasuredView):
         self.scale = Switch(self.inspection, "vanishing_scale", scales)
         buttons = panel(row(self.choice, STRETCH, self.scale))
         self.fall = label(wrap=True)
-        self.fall.setFont(theme.font(13, bold=True))
+        self.fall.setFont(theme.font(11) if self.figure else theme.font(13, bold=True))
         self.chart = ChartWidget(self)
         self.body.setSpacing(4)
         self.body.addWidget(buttons)
@@ -127,10 +126,16 @@ class VanishingView(MeasuredView):
         self.factor_label.setVisible(Has.W in model.has)
         flow = self.flow
         waiting = Chart(Axis(""), Axis(""), [], note=tr("Measuring…"))
-        self.chart.show_chart(self._chart(chosen, frame) or waiting)
+        chart = self._chart(chosen, frame) or waiting
+        if chosen == "eigenvalues" and not self.notes:
+            chart = replace(chart, note="")  # it only explains, and would crowd a small figure
+        self.chart.show_chart(chart)
         self.fall.setText(words.fall(model, flow) if flow and chosen == "distance" else "")
         self.fall.setVisible(bool(self.fall.text()))
-        self.set_heading(tr("Why it vanishes"), words.hint(model, flow) if flow else "")
+        hint = words.hint(model, flow) if flow else ""
+        if chosen == "distance" and chart.y.log:
+            hint += " " + tr("A straight line is exponential decay or growth.")
+        self.set_heading(tr("Why it vanishes"), hint)
 
     def table(self, frame: Frame) -> Table:
         rows: list[tuple[object, ...]] = []
