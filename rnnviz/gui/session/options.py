@@ -71,6 +71,10 @@ class ViewOptions:
     walk_entry: tuple[str, int, int] = _for_lessons(
         ("W", 0, 1), lambda v: _list_of(str, int, int)(v) and v[0] in ("W", "U")
     )
+    vanishing_chart: str = _for_lessons(
+        "distance", _one_of("distance", "factors", "slopes", "eigenvalues", "depth", "training")
+    )
+    vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"
     matrix: str = "W"
     matrix_zoom: str = "whole"

@@ -301,8 +301,8 @@ class Runs(QObject):
     def colour_of(self, run: LiveRun) -> str:
         """The same in every view, and whether the run is the current one or is kept."""
         colours = theme.colours
-        # Not blue, which is the training loss; and first those that nothing else on a curve has.
-        choices = (colours.right, *colours.series[4:], colours.gradient, colours.W)
+        # The blues come last, as the training loss is blue.
+        choices = (colours.held_out, *(colours.series[i] for i in (2, 3, 5, 7, 1, 0)))
         return choices[run.colour % len(choices)]
 
     def free_colour(self) -> int:
