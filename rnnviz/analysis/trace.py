@@ -41,6 +41,7 @@ class Trace:
     grad_W: Floats | None  # the norm of step k's term of ∂E_t/∂W, if the cell has a W
     grad_U: Floats  # and of ∂E_t/∂U
     grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, where c is all that the cell keeps besides s
+    flow: dict[str, Floats]  # the root mean square of U x_t, of W s_{t-1}, and of s_t for V
     attention: Floats | None = None  # α, the decoder's steps × the encoder's
 
     def __repr__(self) -> str:
@@ -100,7 +101,8 @@ def trace(model: Model, passage: Passage, progress: Progress = no_progress) -> T
         for name, table in vars(forward).items()
         if name.startswith("grad_") and table is not None
     }
-    return replace(forward, state=signals["s"], signals=signals, **tables)
+    flow = {name: np.hypot(v, reverse.flow[name]) / np.sqrt(2) for name, v in forward.flow.items()}
+    return replace(forward, state=signals["s"], signals=signals, flow=flow, **tables)
 
 
 def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, tuple[Trace, ...]]:
@@ -111,10 +113,11 @@ def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, 
         readout = read_out(model.weights, features, passage.target_ids, passage.scored)
         losses = np.flatnonzero(passage.scored)
         tables = gradient_tables(model, record, losses, readout.gradient[losses], progress)
+        flows = _flows_by_row(model, record)
     words = model.outputs.decode(readout.guesses)
     guesses = tuple(word if there else "" for word, there in zip(words, guessed, strict=True))
 
-    def of_row(signals: Named, table: GradientTables) -> Trace:
+    def of_row(signals: Named, table: GradientTables, flow: Named) -> Trace:
         return Trace(
             inputs=passage.inputs,
             targets=passage.targets,
@@ -132,10 +135,11 @@ def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, 
             grad_W=table.W,
             grad_U=table.U,
             grad_cell=table.cell,
+            flow=flow,
             attention=None if record.attention is None else record.attention.alpha[0],
         )
 
-    return record, tuple(map(of_row, _signals_by_row(model, record), tables))
+    return record, tuple(map(of_row, _signals_by_row(model, record), tables, flows))
 
 
 def _signals_by_row(model: Model, record: Record) -> list[Named]:
@@ -146,6 +150,21 @@ def _signals_by_row(model: Model, record: Record) -> list[Named]:
     for index, chain in enumerate(record.chains):
         for name, values in chain.signals.items():
             rows[model.row_of(index)][name][record.columns(index)] = values[:, 0]
+    return rows
+
+
+def _flows_by_row(model: Model, record: Record) -> list[Named]:
+    """A cell without a W carries its previous state over as it is."""
+    steps = len(record.all_features)
+    rows: list[Named] = [{name: np.zeros(steps) for name in "UWV"} for _ in range(model.row_count)]
+    for index, chain in enumerate(record.chains):
+        carried = chain.before[0, :, 0]
+        if chain.weights.W is not None:
+            carried = carried @ chain.weights.W.T
+        vectors = {"U": chain.x.times_U(chain.weights.U)[:, 0], "W": carried, "V": chain.s[:, 0]}
+        for name, values in vectors.items():
+            mean_square = np.einsum("ti,ti->t", values, values) / values.shape[1]
+            rows[model.row_of(index)][name][record.columns(index)] = np.sqrt(mean_square)
     return rows
 
 

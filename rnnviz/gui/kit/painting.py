@@ -12,7 +12,7 @@ CENTRE = int(Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip)
 LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip)
 RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip)
 NO_PEN = Qt.PenStyle.NoPen
-_SMALLEST_FONT = 9
+_SMALLEST_FONT = 10
 
 
 def ink(painter: QPainter, colour: str = "ink", size: int = 12, bold: bool = False) -> None:
@@ -74,6 +74,10 @@ def draw_rich(painter: QPainter, box: QRectF, markup: str, align: int = CENTRE) 
     painter.drawStaticText(QPointF(x, box.center().y() - text.size().height() / 2), text)
 
 
+def rich_width(markup: str, size: int) -> float:
+    return _laid_out(unbroken(markup), theme.font(size), 0).size().width()
+
+
 def draw_upright(
     painter: QPainter, box: QRectF, text: str, size: int = 11, align: int = CENTRE
 ) -> None:
@@ -102,7 +106,7 @@ def draw_box(
 
 
 def draw_outline(
-    painter: QPainter, box: QRectF, colour: str = "gradient", width: float = 2
+    painter: QPainter, box: QRectF, colour: str = "selected", width: float = 2
 ) -> None:
     line = QPen(theme.colour(colour), width)
     line.setJoinStyle(Qt.PenJoinStyle.MiterJoin)

@@ -2,14 +2,14 @@
 
 import math
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
+from rnnviz.gui.kit.colour_maps import draw_pixels
 from rnnviz.gui.kit.formatting import exact, html, shown, tip
 from rnnviz.gui.kit.painting import RIGHT, draw_fitted, draw_label, draw_outline, draw_upright
+from rnnviz.gui.kit.tints import draw_tint_key, tinted
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
@@ -75,8 +75,8 @@ class AttentionCanvas(FrameCanvas):
         first = self.cell(source, 0)
         grid = first.united(self.cell(len(passage) - 1, source - 1))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_pixels(painter, grid, coloured(np.nan_to_num(alpha), SEQUENTIAL))
-        for step in range(source, len(passage), math.ceil(theme.px(10) / first.height())):
+        draw_pixels(painter, grid, tinted(alpha, "matters"))
+        for step in range(source, len(passage), math.ceil(theme.px(11) / first.height())):
             box = QRectF(0, self.cell(step, 0).top(), grid.left() - 3, first.height())
             draw_label(painter, box, shown(passage.targets[step]), "ink", 11, RIGHT)
         for k in range(0, source, math.ceil(theme.px(9) / first.width())):
@@ -88,7 +88,7 @@ class AttentionCanvas(FrameCanvas):
         if t is not None and t >= source:
             draw_outline(painter, self.cell(t, 0).united(self.cell(t, source - 1)))
         key = QRectF(grid.left(), grid.bottom() + grid.left(), theme.px(160), theme.px(16))
-        draw_key(painter, key, SEQUENTIAL, "α = 0", "1")
+        draw_tint_key(painter, key, "matters", "α = 0", "1")
 
     def pressed(self, point: QPointF) -> None:
         if cell := self.cell_at(point):

@@ -11,6 +11,7 @@ from rnnviz.gui.kit.formatting import exact, fixed, html, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
 from rnnviz.i18n import tr
@@ -79,47 +80,41 @@ class LossCanvas(StepCanvas):
         return math.log(len(self.frame.model.outputs))
 
     def layer_key(self) -> tuple[object, ...]:
-        ceiling = self.inspection.ceilings["loss"]
-        ceiling.include(self.frame.trace.loss, least=self.uniform * 1.2)
-        return *super().layer_key(), ceiling.top, self.uniform
+        self.inspection.ceilings["loss"].include(self.frame.trace.loss, least=self.uniform)
+        return *super().layer_key(), self.y_range(), self.uniform
+
+    def y_range(self) -> tuple[float, float]:
+        return self.y_limits or (0, self.inspection.ceilings["loss"].top)
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
         plot = self.plot()
-        top = self.inspection.ceilings["loss"].top
-        zero = self._y(0)
-        uniform = self._y(self.uniform)
-        draw_rule(painter, plot.left(), plot.right(), zero, "line")
-        draw_rule(painter, plot.left(), plot.right(), uniform, "muted", dashed=True)
-        self.draw_gutter_label(painter, zero - 2, "0")
-        if zero - uniform > theme.px(13):
-            self.draw_gutter_label(painter, uniform, fixed(self.uniform, 1))
-        if uniform - self._y(top) > theme.px(13):
-            self.draw_gutter_label(painter, self._y(top), f"{top:.3g}")
+        scale = self._scale()
+        self.draw_linear_ticks(painter, scale)
+        if scale.low <= self.uniform <= scale.high:
+            y = scale.y(self.uniform)
+            draw_rule(painter, plot.left(), plot.right(), y, "muted", dashed=True)
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
         column = self.axis.column
         line = theme.px(12)
-        zero = self._y(0)
-        uniform = self._y(self.uniform)
+        scale = self._scale()
+        uniform = scale.y(self.uniform)
         trace = self.frame.trace
         losses = trace.loss.tolist()
         scored = trace.scored.tolist()
-        top = self.inspection.ceilings["loss"].top
-        heights = np.fmax(np.fmin(trace.loss / top, 1) * (zero - self._y(top)), 1).tolist()
+        heights = np.fmax(scale.heights(trace.loss), 1).tolist()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
         first_left = self.axis.left(0)
         labelled = column >= theme.px(26)
-        blue = theme.colour("forward")
-        orange = theme.colour("gradient")
+        colour = theme.colour("forward")
         for t in self.axis.visible:
             if not scored[t]:
                 continue
             left = first_left + t * column
-            y = zero - heights[t]
-            bar = QRectF(left + column * 0.18, y, column * 0.64, heights[t])
-            painter.fillRect(bar, orange if t == self.marked else blue)
+            y = scale.bottom - heights[t]
+            painter.fillRect(QRectF(left + column * 0.18, y, column * 0.64, heights[t]), colour)
             if not labelled and not scored[0]:  # the only bar, with room beside it
                 beside = (left - theme.px(44), y - line / 2, theme.px(40), line)
                 self.stamp(painter, beside, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
@@ -127,8 +122,8 @@ class LossCanvas(StepCanvas):
                 # The label goes inside the bar if the dashed line would otherwise run through it.
                 inside = uniform < y < uniform + line and heights[t] > line
                 place = (left, y if inside else y - line, column, line)
-                colour = "on_accent" if inside else "muted"
-                self.stamp(painter, place, draw_label, fixed(losses[t], 1), colour, 10)
+                text_colour = "on_accent" if inside else "muted"
+                self.stamp(painter, place, draw_label, fixed(losses[t], 1), text_colour, 10)
 
     def describe(self, point: QPointF) -> str:
         if (t := self.axis.step_at(point.x())) is None:
@@ -136,7 +131,5 @@ class LossCanvas(StepCanvas):
         loss = html(tr("E<sub>{t}</sub> = {v} nats"), t=t, v=exact(self.frame.trace.loss[t]))
         return tip(loss if self.frame.passage.scored[t] else "", *describe_step(self.frame, t))
 
-    def _y(self, loss: float) -> float:
-        bottom = self.plot().bottom() - 5
-        top = self.inspection.ceilings["loss"].top
-        return bottom - (loss / top if loss < top else 1) * (bottom - theme.px(12))
+    def _scale(self) -> LinearScale:
+        return LinearScale(*self.y_range(), top=theme.px(12), bottom=self.plot().bottom() - 5)

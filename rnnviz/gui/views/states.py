@@ -126,7 +126,7 @@ class StatesCanvas(StepCanvas):
                 self.draw_gutter_label(painter, y, f"{name}&nbsp;")
         if chosen is not None and not self.figure:
             tip_of = QPointF(gutters()[0], max(3, (chosen + 0.5) * row))
-            draw_arrow(painter, tip_of - QPointF(6, 0), tip_of, theme.colour("gradient"), 1)
+            draw_arrow(painter, tip_of - QPointF(6, 0), tip_of, theme.colour("selected"), 1)
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)

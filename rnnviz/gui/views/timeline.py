@@ -32,7 +32,7 @@ class Timeline(QWidget):
         under = row(self.scroll_bar)
         under.setContentsMargins(gutters()[0], 0, gutters()[1], 0)
         layout = column(*self.views.values(), under, gap=4)
-        for index, share in enumerate((33, 25, 19, 23)):
+        for index, share in enumerate((35, 23, 18, 24)):
             layout.setStretch(index, share)
         self.setLayout(layout)
 

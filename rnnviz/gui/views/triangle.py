@@ -7,14 +7,25 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured, draw_key, draw_pixels
+from rnnviz.gui.kit.colour_maps import draw_pixels
 from rnnviz.gui.kit.formatting import decade, html, shown, tip
-from rnnviz.gui.kit.painting import CENTRE, RIGHT, draw_fitted, draw_outline, ink, text_width
+from rnnviz.gui.kit.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_fitted,
+    draw_label,
+    draw_outline,
+    ink,
+    text_width,
+)
 from rnnviz.gui.kit.scales import label_every
+from rnnviz.gui.kit.tints import draw_tint_key, tinted
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -26,20 +37,21 @@ class TriangleView(View):
     def build(self) -> None:
         self.canvas = TriangleCanvas(self.inspection)
         self.add_canvas(self.canvas)
+        self.add_switch("gradient_axis", terms.axis_choices())
 
     def refresh(self, frame: Frame) -> None:
         term = terms.chosen_term(self.inspection)
         reverse = terms.reads_backward(frame)
         symbol = terms.symbol(frame.model.cell, term, "t", "k", reverse)
-        hint = tr("A row for each loss. Going left is going back in time; darker is weaker.")
+        hint = tr("A row for each loss. Going left is going back in time; fainter is weaker.")
         if reverse:
             hint = tr(
                 "A row for each loss. This chain reads backward, so the gradient travels to the "
-                "right; darker is weaker."
+                "right; fainter is weaker."
             )
         if len(frame.passage) - 1 > frame.reach:
             hint = tr(
-                "A row for each loss; darker is weaker. Faded: {reason}.",
+                "A row for each loss; fainter is weaker. Grey: {reason}.",
                 reason=terms.limit_text(frame),
             )
         self.set_heading(tr("Each loss's gradient"), f"{symbol}. {hint}")
@@ -77,9 +89,24 @@ class TriangleCanvas(FrameCanvas):
 
     def grid(self) -> QRectF:
         left = theme.px(64)
-        height = self.height() - theme.px(34) - 3
-        top = max(0, height - theme.px(90)) // 2 if self.frame.passage.scored.sum() == 1 else 0
-        return QRectF(left, 3 + top, self.width() - left - 6, height - 2 * top)
+        top = theme.px(18)  # for the sentence
+        height = self.height() - top - theme.px(34)
+        if self.frame.passage.scored.sum() == 1:
+            height = min(height, theme.px(90))
+        return QRectF(left, top, self.width() - left - 6, height)
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.inspection.options.gradient_axis == "log"
+
+    def sentence(self) -> str:
+        """How the selected loss's gradient falls or grows."""
+        frame = self.frame
+        t = max(self.inspection.selected, self.first_row)
+        term = terms.chosen_term(self.inspection)
+        steps = way_back(frame, t, term, terms.reads_backward(frame))
+        falls = describe_fall(frame.gradients(term)[t], steps)
+        return tr("Row t = {t} {falls}.", t=t, falls=falls)
 
     def cell(self, t: int, k: int) -> QRectF:
         grid = self.grid()
@@ -97,7 +124,7 @@ class TriangleCanvas(FrameCanvas):
 
     def layer_key(self) -> tuple[object, ...]:
         scale = terms.term_scale(self.inspection)
-        return self.frame.passage, scale.low, scale.high
+        return self.frame.passage, self.logarithmic, scale.low, scale.high
 
     def draw_layer(self, painter: QPainter) -> None:
         passage = self.frame.passage
@@ -106,7 +133,7 @@ class TriangleCanvas(FrameCanvas):
         first = self.cell(0, 0)
         count = len(self.frame.passage)
         ink(painter, "muted", 10)
-        named = first.height() >= theme.px(9.5)
+        named = first.height() >= theme.px(10.5)
         every = 1 if named else label_every(theme.px(13) / first.height())
         for t in range(self.first_row, count, every):
             box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
@@ -121,9 +148,12 @@ class TriangleCanvas(FrameCanvas):
             if box.center().x() + text_width(str(k), 10) / 2 < self.width():
                 painter.drawText(box, CENTRE, str(k))
         scale = terms.term_scale(self.inspection)
-        key = QRectF(grid.left(), self.height() - line, grid.width(), line)
-        painter.drawText(QRectF(0, key.top(), grid.left() - 8, line), RIGHT, tr("log scale"))
-        draw_key(painter, key, SEQUENTIAL, decade(scale.low), decade(scale.high))
+        key = QRectF(grid.left(), grid.bottom() + line + 3, min(grid.width(), theme.px(320)), line)
+        if self.logarithmic:
+            painter.drawText(QRectF(0, key.top(), grid.left() - 8, line), RIGHT, tr("log scale"))
+            draw_tint_key(painter, key, "gradient", decade(scale.low), decade(scale.high))
+        else:
+            draw_tint_key(painter, key, "gradient", "0", tr("the row's largest"))
 
     def draw(self, painter: QPainter) -> None:
         frame = self.frame
@@ -132,14 +162,20 @@ class TriangleCanvas(FrameCanvas):
         # No more cells than there are pixels to show them.
         steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
         losses = np.arange(self.first_row, count) if self.first_row else steps
-        values = frame.gradients(terms.chosen_term(self.inspection))[np.ix_(losses, steps)]
-        pixels = coloured(terms.term_scale(self.inspection).share(values), SEQUENTIAL)
+        table = np.fmin(frame.gradients(terms.chosen_term(self.inspection))[losses], 1e300)
+        if self.logarithmic:
+            shares = terms.term_scale(self.inspection).share(table[:, steps])
+        else:
+            largest = table.max(axis=1, keepdims=True)
+            shares = table[:, steps] / np.where(largest > 0, largest, 1)
+        pixels = tinted(shares, "gradient")
         lag = losses[:, None] - steps
-        pixels[values == 0] = theme.colour("grid").rgba()
         if count - 1 > frame.reach:
             dropped = lag > frame.reach
-            # A quarter of each channel, opacity included, so that the card shows through.
-            pixels[dropped] = pixels[dropped] >> 2 & 0x3F3F3F3F
+            pixels[dropped] = tinted(0.12 + 0.88 * shares[dropped], "muted")
+        draw_label(
+            painter, QRectF(2, 0, self.width() - 4, theme.px(15)), self.sentence(), "ink", 11, LEFT
+        )
         is_triangle = self.end_of(0) == 1
         if is_triangle:
             pixels[lag < 0] = 0

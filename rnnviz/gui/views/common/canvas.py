@@ -12,7 +12,7 @@ from rnnviz.gui.kit.painting import draw_outline
 from rnnviz.gui.kit.widgets import came_by_tab
 from rnnviz.gui.session.inspection import Frame, Inspection
 
-_MOST_STAMPS = 600
+_MOST_STAMPS = 1000
 
 
 class Canvas(QWidget):
@@ -26,6 +26,7 @@ class Canvas(QWidget):
         self._stamps: dict[Hashable, QPixmap] = {}
         self._ratio = 1.0
         self._tabbed_to = False
+        self.y_limits: tuple[float, float] | None = None  # those that a figure was given
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setMinimumHeight(theme.px(least_height))
@@ -108,7 +109,7 @@ class Canvas(QWidget):
                 painter.resetTransform()
                 painter.setClipping(False)
                 draw_outline(
-                    painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "forward", 1
+                    painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "accent", 1
                 )
 
     def focusInEvent(self, event: QFocusEvent) -> None:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from rnnviz.analysis.model import Model
@@ -13,7 +13,7 @@ from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, signed
 from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
-from rnnviz.gui.kit.painting import draw_arrow, draw_box, draw_fitted, draw_label
+from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_label, text_width
 from rnnviz.gui.kit.scales import usual_peaks
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import Canvas
@@ -22,11 +22,19 @@ from rnnviz.model.arrays import Flags, Floats
 from rnnviz.model.cells.base import signal_range
 from rnnviz.text.tokens.vocabulary import Vocabulary
 
+# In pixels, before a diagram is scaled.
+_TARGET_HEIGHT = 16
+_GUESS_HEIGHT = 29
+_INPUT_HEIGHT = 19
+_STATE_SIZE = 26
+_GAP = 22  # between two rows
+_LARGEST_SCALE = 2.5
+
 
 class RowLayout(NamedTuple):
     """The tops and heights of the network's four rows, from the true token down to the input."""
 
-    line: float  # the height of the true token's row, which is at the top
+    line: float  # the bottom of the true token's row, which is the first
     guess_top: float
     guess_height: float
     state_top: float
@@ -34,6 +42,8 @@ class RowLayout(NamedTuple):
     input_top: float
     input_height: float
     tops: tuple[float, ...] = ()  # of every layer's states, from layer 0 up; `state_top` is one
+    top: float = 0  # the margin above the true token's row
+    scale: float = 1  # how much larger than usual the boxes, text and wires are
 
     @property
     def stack_top(self) -> float:
@@ -42,6 +52,19 @@ class RowLayout(NamedTuple):
     @property
     def stack_bottom(self) -> float:
         return max(self.tops, default=self.state_top) + self.state_size
+
+    @property
+    def zoom(self) -> float:
+        """`scale`, times the user's text size."""
+        return self.scale * theme.px(100) / 100
+
+    def font(self, size: int) -> int:
+        """A font size, scaled with the diagram."""
+        return round(size * self.scale)
+
+    def px(self, size: float) -> int:
+        """A length, scaled with the diagram."""
+        return theme.px(size * self.scale)
 
     def at_layer(self, layer: int) -> "RowLayout":
         return self._replace(state_top=self.tops[layer])
@@ -65,16 +88,32 @@ class RowLayout(NamedTuple):
 
 
 def rows_for(height: float, widest_state: float, model: Model) -> RowLayout:
-    line = theme.px(18)
-    guess = theme.px(30)
-    inputs = theme.px(20)
-    between = height - line - guess - inputs - 3
+    """More room makes every part larger, up to a limit. What is left over is margin."""
     count = model.row_count
-    size = int(max(6, min(widest_state, between / (1.6 * count + 0.4), theme.px(56))))
-    gap = (between - count * size) / (count + 1)
-    tops = tuple(int(line + guess + gap + n * (size + gap)) + 1 for n in range(count))[::-1]
-    inspected = tops[model.row_of(model.chain)]
-    return RowLayout(line, line, guess, inspected, size, int(height) - inputs - 2, inputs, tops)
+    usual = _TARGET_HEIGHT + _GUESS_HEIGHT + _INPUT_HEIGHT + count * (_STATE_SIZE + _GAP) + _GAP
+    scale = min(height / theme.px(usual), widest_state / theme.px(_STATE_SIZE), _LARGEST_SCALE)
+    scale = max(1.0, scale)
+    line = theme.px(_TARGET_HEIGHT * scale)
+    guess = theme.px(_GUESS_HEIGHT * scale)
+    inputs = theme.px(_INPUT_HEIGHT * scale)
+    between = height - line - guess - inputs - 2
+    size = int(max(6, min(widest_state, between / (1.7 * count + 0.7))))
+    gap = int(min((between - count * size) / (count + 1), 1.8 * size, theme.px(2.1 * _GAP * scale)))
+    top = int((between - count * size - (count + 1) * gap) / 2)
+    stack_top = top + line + guess + gap
+    tops = tuple(stack_top + n * (size + gap) for n in reversed(range(count)))
+    return RowLayout(
+        line=top + line,
+        guess_top=top + line,
+        guess_height=guess,
+        state_top=tops[model.row_of(model.chain)],
+        state_size=size,
+        input_top=tops[0] + size + gap,
+        input_height=inputs,
+        tops=tops,
+        top=top,
+        scale=scale,
+    )
 
 
 def tracks_of(frame: Frame) -> list[Track]:
@@ -119,7 +158,7 @@ def chain_name(model: Model, index: int) -> str:
 
 
 def least_height(model: Model) -> int:
-    return theme.px(112 + 26 * (model.row_count - 1))
+    return theme.px(118 + 26 * (model.row_count - 1))
 
 
 def state_top_value(inspection: Inspection, signal: str = "s") -> float:
@@ -138,46 +177,65 @@ def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
 
 
 def guessed_right(frame: Frame) -> Flags:
-    """Guessing <unk> is never right, and nor is agreeing with oneself."""
+    """Where a guess matches a known answer. <unk> never does, and nor does the model's own."""
+    passage = frame.passage
+    if passage.own:
+        return np.zeros(len(passage), bool)
     guesses = frame.trace.guess_ids
-    unknown = frame.model.outputs.unknown
-    right: Flags = (
-        (guesses == frame.passage.target_ids) & (guesses != unknown) & (not frame.passage.own)
-    )
+    known = passage.scored & (guesses != frame.model.outputs.unknown)
+    right: Flags = known & (guesses == passage.target_ids)
     return right
 
 
-def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
+def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int, size: int = 12) -> None:
     passage = frame.passage
     decoding = 0 < passage.source <= t
     words = frame.model.outputs if decoding else frame.model.vocabulary
-    draw_box(painter, box, "grid" if decoding else "forward_soft")
-    draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown)
+    if decoding:
+        draw_box(painter, box, "card", "line", box.height() / 3)
+    else:
+        draw_box(painter, box, "forward_soft", radius=box.height() / 3)
+    draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown, size)
 
 
-def draw_target(painter: QPainter, box: QRectF, frame: Frame, t: int) -> None:
+def draw_target(painter: QPainter, box: QRectF, frame: Frame, t: int, size: int = 12) -> None:
     unknown = frame.passage.target_ids[t] == frame.model.outputs.unknown
-    draw_token(painter, box, frame.passage.targets[t], unknown)
+    draw_token(painter, box, frame.passage.targets[t], unknown, size)
+
+
+def draw_state_frame(painter: QPainter, box: QRectF) -> None:
+    """The rounded box round a state's squares."""
+    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), "card", "muted", box.width() / 6)
+
+
+def state_padding(size: float) -> int:
+    """Between a state's squares and its frame."""
+    return round(size / 12) + 1 if size >= 16 else 1
 
 
 def target_name(frame: Frame) -> str:
     return tr("its own y") if frame.passage.own else tr(frame.model.task.target_name)
 
 
-def draw_token(painter: QPainter, box: QRectF, token: str, unknown: bool) -> None:
+def draw_token(painter: QPainter, box: QRectF, token: str, unknown: bool, size: int = 12) -> None:
     """Greyed, with a dotted line under it, if the model sees it as <unk>."""
     painter.setPen(theme.colour("muted" if unknown else "ink"))
-    draw_fitted(painter, box, shown(token))
+    draw_fitted(painter, box, shown(token), size)
     if unknown:
         width = min(box.width(), painter.fontMetrics().horizontalAdvance(shown(token)))
         left = box.center().x() - width / 2
-        y = box.center().y() + theme.px(7)
+        y = box.center().y() + theme.px(0.6 * size)
         for x in range(0, int(width), 3):
             painter.fillRect(QRectF(left + x, y, 1.5, 1.2), theme.colour("wrong"))
 
 
 def draw_guesses(
-    canvas: Canvas, painter: QPainter, frame: Frame, lefts: dict[int, float], first: QRectF
+    canvas: Canvas,
+    painter: QPainter,
+    frame: Frame,
+    lefts: dict[int, float],
+    first: QRectF,
+    scale: float = 1,
 ) -> None:
     """The top guess of each step in `lefts`, in a box like `first` that starts there."""
     trace = frame.trace
@@ -186,33 +244,46 @@ def draw_guesses(
     height = first.height()
     right = guessed_right(frame).tolist()
     shares = trace.guess_probability.tolist()
-    size = 10 if width > theme.px(32) else 8
+    # A green “negative” would read as good news, so a right label only gets a tick.
+    ticked = Has.LABELS in frame.model.has
+    word_size = round(11 * scale)
+    share_size = round(10 * scale)
     for t, left in lefts.items():
-        canvas.stamp(painter, (left, top, width, height), _draw_guess, trace.guesses[t], right[t])
+        green = right[t] and not ticked
+        place = (left, top, width, height)
+        canvas.stamp(painter, place, _draw_guess, trace.guesses[t], green, word_size)
+        share = percent(shares[t])
+        colour = "muted"
+        if right[t] and ticked:
+            share = f"✓{share}"
+            colour = "right"
         lower = (left, top + height / 2 - 1, width, height / 2)
-        canvas.stamp(painter, lower, draw_label, percent(shares[t]), "muted", size)
+        canvas.stamp(painter, lower, _draw_share, share, colour, share_size)
 
 
-def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool) -> None:
-    colours = ("right_soft", "right") if right else ("card", "line")
-    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), *colours)
-    draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", 11)
+def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool, size: int) -> None:
+    fill, border = ("right_soft", "right") if right else ("card", "line")
+    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), fill, border, box.height() / 5)
+    draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", size)
 
 
-def draw_weight_arrow(painter: QPainter, start: QPointF, end: QPointF, lit: bool) -> None:
-    draw_arrow(
-        painter, start, end, theme.colour("forward" if lit else "muted"), 2.6 if lit else 1.1
-    )
+def _draw_share(painter: QPainter, box: QRectF, text: str, colour: str, size: int) -> None:
+    """A number that is cut short would mislead, so a narrow box drops the per cent sign."""
+    if text_width(text, 10) > box.width():
+        text = text.removesuffix("%")
+    draw_label(painter, box, text, colour, size)
 
 
 def influence_shades(influence: Floats, in_nats: bool = True) -> list[QColor]:
-    """Purple for, and red against. A few hundredths of a nat must not look like a cause."""
+    """Gold for, and red against. A few hundredths of a nat must not look like a cause."""
     values = np.nan_to_num(influence, posinf=0, neginf=0)
     largest = np.abs(values).max(initial=0)
     if in_nats:
         largest = max(largest, 1)
     shares = values / (largest or 1)
-    return [theme.colour("W" if s > 0 else "wrong", int(140 * abs(s))) for s in shares.tolist()]
+    return [
+        theme.colour("matters" if s > 0 else "wrong", int(140 * abs(s))) for s in shares.tolist()
+    ]
 
 
 def describe_influence(nats: float, token: str, rival: str = "") -> str:
@@ -237,6 +308,14 @@ def describe_matrix(frame: Frame, name: str, track: Track) -> str:
         roles["V"] = tr("V turns the state into a score for every label.")
     shared = tr("{rows:,} × {columns:,} weights, shared by every step.", rows=rows, columns=columns)
     return tip(roles[name], shared)
+
+
+def describe_flow(frame: Frame, name: str, track: Track, t: int) -> str:
+    """What the width of that matrix's wire at step t stands for."""
+    vectors = {"U": "U x", "W": "W s", "V": "s"}
+    size = frame.traces[frame.model.row_of(track.index)].flow[name][t]
+    text = tr("The wire's width is the root mean square of {vector}, here {size}.")
+    return tip(html(text, vector=vectors[name], size=exact(size)))
 
 
 def describe_step(frame: Frame, t: int) -> list[str]:

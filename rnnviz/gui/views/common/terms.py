@@ -1,4 +1,4 @@
-"""Which gradient the bars and the triangle show, and how to name and explain it."""
+"""Which gradient the gradient row and the triangle show, and how to name and explain it."""
 
 from rnnviz.analysis.gradient_samples import reads_running_text
 from rnnviz.gui.kit.formatting import exact, html
@@ -22,6 +22,13 @@ def term_choices() -> dict[str, tuple[str, str]]:
             tr("weights U"),
             tr("Each step's term of the gradient of U. The norms do not add up to the sum's."),
         ),
+    }
+
+
+def axis_choices() -> dict[str, tuple[str, str]]:
+    return {
+        "linear": (tr("Linear"), tr("Sizes as they are, so a vanishing gradient disappears.")),
+        "log": (tr("Log"), tr("Equal steps for each factor of ten, so tiny values can be read.")),
     }
 
 
@@ -79,8 +86,13 @@ def steps_reached(frame: Frame, t: int) -> int:
 
 
 def starts_from_zero(frame: Frame) -> bool:
+    return not reads_backward(frame) and first_state_is_zero(frame)
+
+
+def first_state_is_zero(frame: Frame) -> bool:
+    """That of the forward chains, which a training batch may carry over from the last one."""
     start = frame.passage.start
-    return not reads_backward(frame) and (start is None or not start[0].any())
+    return start is None or not start[0].any()
 
 
 def dropped(frame: Frame, t: int, k: int) -> int | None:

@@ -15,8 +15,10 @@ from rnnviz.gui.kit.painting import (
     RIGHT,
     draw_fitted,
     draw_rich,
+    draw_rule,
     draw_upright,
     ink,
+    rich_width,
     text_width,
 )
 from rnnviz.gui.kit.scales import label_every
@@ -25,6 +27,7 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.linear_scale import LinearScale, tick_text
 from rnnviz.i18n import tr
 
 _WIDEST = 130
@@ -34,7 +37,7 @@ ZOOM_STEP = 1.3
 
 def gutters() -> tuple[int, int]:
     """The room left and right of the columns."""
-    return theme.px(62), theme.px(10)
+    return theme.px(68), theme.px(10)
 
 
 def readable_width(frame: Frame) -> float:
@@ -43,9 +46,9 @@ def readable_width(frame: Frame) -> float:
     if by_character or frame.model.task.read_whole:
         return theme.px(28)
     widest = max(
-        text_width(shown(token), 9) for token in {*frame.passage.targets, *frame.passage.inputs}
+        text_width(shown(token), 10) for token in {*frame.passage.targets, *frame.passage.inputs}
     )
-    return min(max(widest + 6, theme.px(36)), theme.px(70))
+    return min(max(widest + 4, theme.px(36)), theme.px(70))
 
 
 @lru_cache(16)  # it is asked for some fifty times a frame
@@ -89,7 +92,9 @@ class TimeAxis(QObject):
 
     @property
     def visible(self) -> range:
-        first, last = self.offset / self.column, (self.offset + self.room) / self.column
+        column = self.column
+        first = self.offset / column
+        last = (self.offset + self.room) / column
         return range(int(first + 1e-6), min(self.count, math.ceil(last - 1e-6)))
 
     def left(self, step: int) -> float:
@@ -203,12 +208,15 @@ class StepCanvas(FrameCanvas):
     def plot(self) -> QRectF:
         """Where the columns are drawn."""
         left, right = gutters()
-        below = self._number_height() + self._token_height()
-        return QRectF(left, 0, self.width() - left - right, self.height() - below)
+        return QRectF(left, 0, self.width() - left - right, self.height() - self.footer_height())
+
+    def footer_height(self) -> int:
+        """That of the numbers and the tokens under the columns."""
+        return self._number_height() + self._token_height()
 
     def _number_height(self) -> int:
         if self.numbered or (self.figure and not self.stacked):
-            return theme.px(16)
+            return theme.px(14)
         return 0
 
     def _token_height(self) -> int:
@@ -216,7 +224,10 @@ class StepCanvas(FrameCanvas):
         names_its_columns = (self.figure or self.alone) and not self.stacked
         if not (names_its_columns and self.tokens_below()):
             return 0
-        return theme.px(16 if self.axis.column >= theme.px(26) else 60)
+        widest = max(text_width(shown(token), 10) for token in self.tokens_below())
+        if widest + 2 <= self.axis.column:
+            return theme.px(16)
+        return min(theme.px(60), max(theme.px(17), math.ceil(widest) + 2))
 
     def cell(self, step: int, top: float, height: float, inset: float = 0) -> QRectF:
         return QRectF(self.axis.left(step) + inset, top, self.axis.column - 2 * inset, height)
@@ -226,25 +237,33 @@ class StepCanvas(FrameCanvas):
         painter.setClipRect(QRectF(left, 0, self.width() - left - right, self.height()))
 
     def draw_gutter_label(self, painter: QPainter, y: float, markup: str) -> None:
-        ink(painter, "muted", 11)
-        draw_rich(painter, QRectF(0, y - 8, gutters()[0] - 6, 16), markup, RIGHT)
+        room = gutters()[0] - 5
+        ink(painter, "muted", 11 if rich_width(markup, 11) <= room else 10)
+        draw_rich(painter, QRectF(0, y - 8, room, 16), markup, RIGHT)
+
+    def draw_linear_ticks(self, painter: QPainter, scale: LinearScale) -> None:
+        plot = self.plot()
+        for value in scale.ticks():
+            y = scale.y(value)
+            draw_rule(painter, plot.left(), plot.right(), y, "grid" if value else "line")
+            self.draw_gutter_label(painter, min(y, plot.bottom() - 7), tick_text(value))
 
     def draw_columns(self, painter: QPainter) -> None:
         """The bands behind the selected and hovered steps, and the labels along the bottom."""
         number_height = self._number_height()
+        top = self.plot().top()
         bottom = self.plot().bottom()
+        height = bottom + self.footer_height() - top
         if number_height:
             name = tr("step {name}", name=self.step_name)
             self.draw_gutter_label(painter, bottom + number_height / 2 + 1, name)
         painter.save()
         self.clip_to_columns(painter)
         if self.inspection.hovered is not None and not self.figure:
-            hovered = self.cell(self.inspection.hovered, 0, self.height())
-            painter.fillRect(hovered, theme.colour("grid"))
+            hovered = self.cell(self.inspection.hovered, top, height)
+            painter.fillRect(hovered, theme.colour("selected_soft", 130))
         if self.marked is not None:
-            painter.fillRect(
-                self.cell(self.marked, 0, self.height()), theme.colour("gradient_soft")
-            )
+            painter.fillRect(self.cell(self.marked, top, height), theme.colour("selected_soft"))
         painter.setClipping(False)  # a label may be wider than its column
         if number_height:
             self._draw_numbers(painter, bottom + 1, number_height)

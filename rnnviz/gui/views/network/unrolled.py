@@ -16,12 +16,11 @@ from rnnviz.gui.kit.painting import (
     draw_outline,
     draw_upright,
     ink,
-    text_width,
 )
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
-from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, gutters
-from rnnviz.gui.views.network.arrows import arrow_strengths, arrow_style, draw_gradient_arrow
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
+from rnnviz.gui.views.network import arrows
 from rnnviz.gui.views.network.wiring import Wiring
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
@@ -31,25 +30,29 @@ _COMPACT_BELOW = 24  # a column's width
 
 
 class UnrolledCanvas(StepCanvas):
+    numbered = True
+
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
-        super().__init__(inspection, axis, 112)
+        super().__init__(inspection, axis, 118)
         self.setAccessibleName(tr("Unrolled network"))
         self.lit: str | None = None  # the matrix whose copies are all lit up
         self.influence: tuple[Passage, int, Floats] | None = None  # on that step of that text
         self.folding = 0.0  # from unrolled at 0 to folded at 1
+        self._wires: list[arrows.Wire] = []  # those on show, found as the layer is drawn
 
     @property
     def compact(self) -> bool:
         return self.axis.column < theme.px(_COMPACT_BELOW)
 
     def rows(self) -> parts.RowLayout:
-        height = self.plot().height()
+        height = self.height() - self.footer_height()
         if not self.compact:
-            return parts.rows_for(height, self.axis.column * 0.56, self.frame.model)
+            return parts.rows_for(height, self.axis.column * 0.58, self.frame.model)
         line = theme.px(10)
         inputs = min(theme.px(58), height * 0.42)
-        state = height - inputs - 3 * line - 10
-        return parts.RowLayout(0, 2, line, line + 6, state, height - inputs, inputs)
+        state = min(height - inputs - 3 * line - 10, theme.px(240))
+        input_top = state + 3 * line + 10
+        return parts.RowLayout(0, 2, line, line + 6, state, input_top, inputs)
 
     @property
     def track(self) -> Track:
@@ -79,12 +82,24 @@ class UnrolledCanvas(StepCanvas):
         model = self.frame.model
         return *super().layer_key(), self.lit, self.folding, model.architecture, model.chain
 
+    def plot(self) -> QRectF:
+        """The steps' numbers stay under the inputs, however much margin there is."""
+        plot = super().plot()
+        if self.ready():
+            rows = self.rows()
+            plot.setTop(rows.top)
+            plot.setBottom(rows.input_top + rows.input_height + 1)
+        return plot
+
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
+        self._wires = []
         if not self.folding:
             self.draw_columns(painter)
         if not self.compact:
-            self.draw_gutter_label(painter, rows.line / 2, parts.target_name(self.frame))
+            self.draw_gutter_label(
+                painter, (rows.top + rows.line) / 2, parts.target_name(self.frame)
+            )
         guesses = rows.guess_top + rows.guess_height / 2
         self.draw_gutter_label(painter, guesses, tr("guess ô<sub>t</sub>"))
         self._name_rows(painter, rows)
@@ -124,19 +139,20 @@ class UnrolledCanvas(StepCanvas):
                 self._draw_values(painter, own, steps, pixels)
         if not self.folding:
             if not self.compact:
+                arrows.draw_shafts(painter, self.inspection, self._wires, rows.zoom)
                 self._draw_guesses(painter, rows, self.axis.visible)
             self.draw_backward(painter, rows)
             self.draw_influence(painter, rows)
             self._mark_patch(painter, rows)
 
     def draw_backward(self, painter: QPainter, rows: parts.RowLayout) -> None:
-        """The selected loss's gradient, as arrows whose width follows its logarithm."""
+        """The selected loss's gradient, as arrows that are as wide as it is large."""
         frame = self.frame
         t = self.inspection.selected
         if not frame.passage.scored[t]:
             return
         shown_rows = self.shown_rows(rows)
-        strengths = arrow_strengths(self.inspection, [frame.traces[row] for row in shown_rows])
+        strengths = arrows.arrow_strengths([frame.traces[row] for row in shown_rows], t)
         by_row = dict(zip(shown_rows, strengths.tolist(), strict=True))
         for track in parts.tracks_of(frame):
             if (row := frame.model.row_of(track.index)) in shown_rows:
@@ -150,8 +166,8 @@ class UnrolledCanvas(StepCanvas):
             return
         weights = np.nan_to_num(alpha[t - self.frame.passage.source])
         for k in np.flatnonzero(weights > 0.01).tolist():
-            colour = theme.colour("right", 60 + int(19 * weights[k]) * 10)
-            pen = QPen(colour, 0.6 + theme.px(5) * weights[k])
+            colour = theme.colour("matters", 60 + int(19 * weights[k]) * 10)
+            pen = QPen(colour, 0.6 + rows.px(6) * weights[k])
             painter.strokePath(self.wiring(rows).arc_to_output(k, t), pen)
 
     def _draw_gradient(
@@ -162,17 +178,17 @@ class UnrolledCanvas(StepCanvas):
         steps_back = track.steps_back(t)
         steps = self.visible_steps(steps_back)
         first_kept = t - self.frame.reach
+        scale = rows.zoom
         if self.compact:
-            tint = "W" if track.is_reverse else "gradient"
             middle = rows.state_bottom + theme.px(12)
             for k in steps:
-                colour, width = arrow_style(strengths[k], k >= first_kept, tint)
+                colour, width = arrows.arrow_style(strengths[k], k >= first_kept, scale)
                 painter.fillRect(self.cell(k, middle - width, 2 * width), colour)
             return
 
         shape = track.shape
         size = rows.state_size
-        breadth = float(theme.px(14))
+        breadth = float(rows.px(16))
         near = range(steps.start - 1, steps.stop + 1)
         lefts = dict(zip(near, self._state_lefts(rows, near), strict=True))
         y = rows.state_top + size * 0.74 - breadth / 2
@@ -182,17 +198,17 @@ class UnrolledCanvas(StepCanvas):
         if track.above:
             above = rows.tops[self.frame.model.row_of(track.above[0])] + size
         for k in steps:
-            style = strengths[k], k >= first_kept
+            style = strengths[k], k >= first_kept, scale
             if k != steps_back[0] or from_decoder:
                 left, right = sorted((lefts[k], lefts[k + track.direction]))
                 place = (left + size + 1, y, right - left - size - 2, breadth)
-                self.stamp(painter, place, draw_gradient_arrow, *style, way)
+                self.stamp(painter, place, arrows.draw_gradient_arrow, *style, way)
             # Between two directions' rows there is no room for the arrows that come down.
             comes_down = track.above or k == track.read_by_head(t)
             if comes_down and (track.is_decoder or not shape.bidirectional):
-                x = lefts[k] + size / 2 + min(9, size * 0.36) - breadth / 2
+                x = lefts[k] + size / 2 + size * 0.4 - breadth / 2
                 place = (x, above + 1, breadth, rows.state_top - above - 2)
-                self.stamp(painter, place, draw_gradient_arrow, *style, "down")
+                self.stamp(painter, place, arrows.draw_gradient_arrow, *style, "down")
 
     def _state_lefts(self, rows: parts.RowLayout, steps: range) -> list[int]:
         column = self.axis.column
@@ -203,24 +219,26 @@ class UnrolledCanvas(StepCanvas):
         self, painter: QPainter, rows: parts.RowLayout, steps: range, pixels: Pixels
     ) -> None:
         squares = as_squares(pixels)
-        size = int(rows.state_size)
+        padding = parts.state_padding(rows.state_size)
         if self.figure:
             for t, square in zip(steps, squares, strict=True):
-                draw_pixels(painter, self.state_box(t, rows), square)
+                box = self.state_box(t, rows).adjusted(padding, padding, -padding, -padding)
+                draw_pixels(painter, box, square)
         else:
             # Stretched once, all together, so that each copy is a plain one.
-            side = round(size * self.devicePixelRatioF())
+            side = round((rows.state_size - 2 * padding) * self.devicePixelRatioF())
             strip = as_image(squares.reshape(-1, squares.shape[2])).scaled(side, side * len(steps))
             strip.setDevicePixelRatio(self.devicePixelRatioF())
+            top = int(rows.state_top) + padding
             for i, left in enumerate(self._state_lefts(rows, steps)):
-                painter.drawImage(left, int(rows.state_top), strip, 0, i * side, side, side)
+                painter.drawImage(left + padding, top, strip, 0, i * side, side, side)
 
     def _draw_guesses(self, painter: QPainter, rows: parts.RowLayout, steps: range) -> None:
-        first = self.cell(0, rows.guess_top, rows.guess_height, 1)
+        first = self.cell(0, rows.guess_top, rows.guess_height, rows.scale)
         column = self.axis.column
         guessed = self.frame.guessed.tolist()
         lefts = {t: first.left() + t * column for t in steps if guessed[t]}
-        parts.draw_guesses(self, painter, self.frame, lefts, first)
+        parts.draw_guesses(self, painter, self.frame, lefts, first, rows.scale)
 
     def matrix_at(self, point: QPointF) -> str | None:
         """V, or the inspected chain's U or W, if the point is on its arrow."""
@@ -269,10 +287,14 @@ class UnrolledCanvas(StepCanvas):
         frame = self.frame
         k = self.axis.step_at(point.x())
         t = self.inspection.selected
-        if name := self.matrix_at(point):
-            return parts.describe_matrix(frame, name, self.track)
         if k is None:
             return ""
+        if name := self.matrix_at(point):
+            track = self.track
+            if name == "V":
+                track = track.with_chain(track.shape.head_chains[-1])
+            matrix = parts.describe_matrix(frame, name, track)
+            return matrix + parts.describe_flow(frame, name, track, k)
         lines = parts.describe_step(frame, k)
         for track in reversed(parts.tracks_of(frame)):
             if frame.passage.scored[t] and k in track.steps_back(t):
@@ -325,77 +347,82 @@ class UnrolledCanvas(StepCanvas):
         for row, top in enumerate(rows.tops):
             name = parts.row_name(self.frame.model, row)
             if top == rows.state_top:
-                if text_width(name, 11, True) < gutters()[0] - 6:
-                    name = f"<b>{name}</b>"
-                name = f"<span style='color:{theme.colours.forward}'>{name}</span>"
+                name = f"<b style='color:{theme.colours.selected}'>{name}</b>"
             self.draw_gutter_label(painter, top + rows.state_size / 2, name)
 
     def _draw_wiring(self, painter: QPainter, t: int, rows: parts.RowLayout) -> None:
         frame = self.frame
-        shape = frame.model.architecture
         wiring = self.wiring(rows)
-        scored = frame.passage.scored[t]
-        if scored:
-            parts.draw_target(painter, self.cell(t, 0, rows.line, 1), frame, t)
-            parts.draw_weight_arrow(painter, *wiring.to_output(t), self.lit == "V")
-        parts.draw_input(painter, self.cell(t, rows.input_top, rows.input_height, 1.5), frame, t)
+        scale = rows.zoom
+        if frame.passage.scored[t]:
+            target = self.cell(t, rows.top, rows.line - rows.top, 1)
+            parts.draw_target(painter, target, frame, t, rows.font(12))
+        source = self.cell(t, rows.input_top, rows.input_height, 1.5 * rows.scale)
+        parts.draw_input(painter, source, frame, t, rows.font(12))
         for track in parts.tracks_of(frame):
             if t not in track.columns:
                 continue
-            lit = self.lit if track.index == frame.model.chain else None
-            parts.draw_weight_arrow(painter, *wiring.from_below(track, t), lit == "U")
-            parts.draw_weight_arrow(painter, *wiring.from_previous(track, t), lit == "W")
-            if shape.bidirectional and track.chain.role == "forward" and (track.above or scored):
-                parts.draw_weight_arrow(painter, *wiring.round_the_reverse_chain(track, t), False)
-            box = wiring.box(track.index, t)
-            draw_outline(painter, box.adjusted(-0.5, -0.5, 0.5, 0.5), "muted", 1)
+            for matrix, (start, end) in wiring.wires(track, t):
+                if matrix == self.lit and (matrix == "V" or track.index == frame.model.chain):
+                    painter.setPen(QPen(theme.colour(matrix, 60), rows.px(10)))
+                    painter.drawLine(start, end)
+                if matrix == "W" and not track.shape.cell.has_W:
+                    arrows.draw_wire_head(painter, start, end, "muted", scale)
+                    continue
+                shaft = arrows.draw_wire_head(painter, start, end, matrix, scale)
+                self._wires.append(arrows.Wire(matrix, frame.model.row_of(track.index), t, shaft))
+            if track.shape.bidirectional and track.chain.role == "forward" and track.above:
+                passing = wiring.round_the_reverse_chain(track, t)
+                arrows.draw_wire_head(painter, *passing, "U", scale)
+            parts.draw_state_frame(painter, wiring.box(track.index, t))
 
     def _draw_long_wires(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """A reverse chain finishes at step 0, far from the verdict or decoder that reads it."""
         passage = self.frame.passage
         shape = self.frame.model.architecture
         wiring = self.wiring(rows)
-        pen = QPen(theme.colour("muted"), 1.1)
         if shape.bidirectional and shape.one_verdict:
+            pen = QPen(theme.colour("V"), 1.2 * rows.scale)
             painter.strokePath(wiring.arc_to_output(0, len(passage) - 1), pen)
         if not shape.decoder:
             return
+        pen = QPen(theme.colour("muted"), 1.2 * rows.scale)
         for track in parts.tracks_of(self.frame):
             if track.is_reverse:
                 painter.strokePath(wiring.reverse_to_decoder(track), pen)
         edge = self.axis.left(passage.source)
         left = self.plot().left()
         painter.setPen(QPen(theme.colour("muted"), 1, Qt.PenStyle.DashLine))
-        painter.drawLine(QPointF(edge, 0), QPointF(edge, self.height()))
+        painter.drawLine(QPointF(edge, rows.top), QPointF(edge, self.plot().bottom()))
         if edge - left > theme.px(60):
-            box = QRectF(left + 4, 0, edge - left - 8, rows.line)
+            box = QRectF(left + 4, rows.top, edge - left - 8, rows.line - rows.top)
             text = tr("the encoder reads; then the decoder writes")
-            draw_label(painter, box, text, "muted", 11, LEFT)
+            draw_label(painter, box, text, "muted", rows.font(11), LEFT)
 
     def _draw_matrix_names(self, painter: QPainter, rows: parts.RowLayout) -> None:
-        """On every arrow if there is room or the matrix is lit, and otherwise once."""
-        track = self.track
-        wiring = self.wiring(rows)
-        line = theme.px(13)
-        roomy = self.axis.column > theme.px(80)
-
-        def named(matrix: str, steps: list[int]) -> list[int]:
-            return steps if roomy or self.lit == matrix else steps[:1]
-
-        whole = [t for t in self.axis.visible if self.axis.left(t) >= self.plot().left() - 1]
-        own = [t for t in whole if t in track.columns]
-        ink(painter, "forward", 11, bold=True)
-        for t in named("V", [t for t in whole if self.frame.passage.scored[t]]):
-            x = self.state_box(t, rows).center().x()
-            box = QRectF(x - line - 2, rows.guess_bottom, line, rows.stack_top - rows.guess_bottom)
-            painter.drawText(box, CENTRE, "V")
-        for t in named("U", own):
-            _, end = wiring.from_below(track, t)
-            box = QRectF(end.x() + 5, rows.state_bottom, line, rows.below - rows.state_bottom)
-            painter.drawText(box, LEFT, "U")
-        for t in named("W", own[1:] if track.shape.cell.has_W else []):
-            top = wiring.from_previous(track, t)[0].y() - line - 3
-            painter.drawText(QRectF(self.axis.left(t) - line, top, 2 * line, line), CENTRE, "W")
+        """Beside every wire if there is room or the matrix is lit, and otherwise once in a row."""
+        roomy = self.axis.column >= theme.px(40) and rows.state_size >= theme.px(22)
+        line = rows.px(12)
+        named = set()
+        for matrix, row, t, shaft in self._wires:
+            in_gutter = min(shaft.x1(), shaft.x2()) < self.plot().left()
+            past_the_end = shaft.x1() > self.plot().right()
+            repeated = (matrix, row) in named and not roomy and self.lit != matrix
+            if in_gutter or past_the_end or repeated:
+                continue
+            named.add((matrix, row))
+            state = self.state_box(t, rows.at_layer(row))
+            gap = rows.stack_top - rows.guess_bottom
+            if matrix == "W":
+                x = self.axis.left(t if shaft.dx() > 0 else t + 1)
+                y = shaft.y1() - rows.px(9)
+            else:
+                x = shaft.x2() - rows.px(9)
+                y = state.bottom() + gap / 2 if matrix == "U" else rows.guess_bottom + gap / 2
+                if shaft.dx() < 0:  # it passes to the right of the reverse chain
+                    x = shaft.x2() + rows.px(9)
+            ink(painter, matrix, rows.font(10), bold=True)
+            painter.drawText(QRectF(x - line, y - line / 2, 2 * line, line), CENTRE, matrix)
 
     def _draw_compact(self, painter: QPainter, rows: parts.RowLayout, pixels: Pixels) -> None:
         steps = self.axis.visible
@@ -429,9 +456,12 @@ class UnrolledCanvas(StepCanvas):
 
     def draw_influence(self, painter: QPainter, rows: parts.RowLayout) -> None:
         influence = self._current_influence()
+        if not len(influence):
+            return
         shades = parts.influence_shades(influence, self.swapping)
+        inset = 0 if self.compact else 1.5 * rows.scale
         for k in range(self.axis.visible.start, min(len(influence), self.axis.visible.stop)):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(shades[k])
-            box = self.cell(k, rows.input_top, rows.input_height, 0 if self.compact else 1.5)
-            painter.drawRoundedRect(box, 5, 5)
+            box = self.cell(k, rows.input_top, rows.input_height, inset)
+            painter.drawRoundedRect(box, box.height() / 3, box.height() / 3)

@@ -83,9 +83,7 @@ class NetworkView(StepView):
         elif self.inspection.options.memory:
             swapping = self.unrolled.swapping
             hint = (
-                tr("purple raises “{y}”, red lowers it")
-                if swapping
-                else tr("purple: steep for “{y}”")
+                tr("gold raises “{y}”, red lowers it") if swapping else tr("gold: steep for “{y}”")
             )
             hint = html(hint, y=shown(frame.passage.targets[max(t, frame.passage.source)])[:12])
             self.set_heading(tr("Unrolled network"), hint)
@@ -93,9 +91,11 @@ class NetworkView(StepView):
         else:
             hint = tr("green: a right guess; orange: the gradient")
             if Has.ATTENTION in frame.model.has:
-                hint = tr("green arcs: attention; orange: the gradient")
+                hint = tr("gold arcs: attention; orange: the gradient")
             elif frame.model.architecture.one_verdict:
                 hint = tr("above each word: the verdict so far")
+            elif frame.passage.own or Has.LABELS in frame.model.has:
+                hint = tr("orange: the gradient")
             self.set_heading(tr("Unrolled network"), hint)
 
     def table(self, frame: Frame) -> Table:

@@ -7,11 +7,10 @@ from PySide6.QtGui import QPainterPath
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.track import Track
-from rnnviz.gui.kit import theme
 from rnnviz.gui.views.common.network_parts import RowLayout
 
 Arrow = tuple[QPointF, QPointF]
-_ASIDE = 5  # how far from a state an arrow passes when it has to go round it
+_ASIDE = 4  # how far from a state an arrow passes when it has to go round it
 
 
 class Wiring:
@@ -23,6 +22,7 @@ class Wiring:
         self._model = model
         self._rows = rows
         self._state_box = state_box
+        self._aside = rows.px(_ASIDE)
 
     def box(self, index: int, t: int) -> QRectF:
         """That of a chain's state."""
@@ -45,7 +45,8 @@ class Wiring:
         below = track.chain.below
         start = self.box(below[-1], t).top() if below else self._rows.input_top
         if track.is_reverse:
-            return QPointF(here.left() - _ASIDE, start), QPointF(here.left() + 1, here.bottom() + 1)
+            x = here.left() - self._aside
+            return QPointF(x, start), QPointF(here.left() + 1, here.bottom() + 1)
         x = here.center().x()
         return QPointF(x, start), QPointF(x, here.bottom() + 1)
 
@@ -53,15 +54,32 @@ class Wiring:
         """From a forward chain's state, past its reverse twin, to whatever reads them both."""
         here = self.box(track.index, t)
         end = self.box(track.above[0], t).bottom() if track.above else self._rows.guess_bottom
-        return QPointF(here.right() + _ASIDE, here.top()), QPointF(here.right(), end + 1)
+        return QPointF(here.right() + self._aside, here.top()), QPointF(here.right(), end + 1)
 
     def to_output(self, t: int) -> Arrow:
         """From the highest state that V reads at this step."""
         shape = self._model.architecture
-        top = self.box(shape.head_chains[0 if shape.one_verdict else -1], t)
+        index = shape.head_chains[0 if shape.one_verdict else -1]
         if shape.one_verdict and shape.bidirectional:
-            start = QPointF(top.right() + _ASIDE, top.top())
+            top = self.box(index, t)
+            start = QPointF(top.right() + self._aside, top.top())
             return start, QPointF(top.right(), self._rows.guess_bottom + 1)
+        return self._straight_up(index, t)
+
+    def wires(self, track: Track, t: int) -> list[tuple[str, Arrow]]:
+        """The arrows into a chain's state and from it to the output, each with its matrix."""
+        wires = [("U", self.from_below(track, t)), ("W", self.from_previous(track, t))]
+        shape = track.shape
+        if track.passage.scored[t] and track.read_by_head(t) == t:
+            passes_its_twin = shape.bidirectional and track.chain.role == "forward"
+            if passes_its_twin:
+                wires.append(("V", self.round_the_reverse_chain(track, t)))
+            else:
+                wires.append(("V", self._straight_up(track.index, t)))
+        return wires
+
+    def _straight_up(self, index: int, t: int) -> Arrow:
+        top = self.box(index, t)
         x = top.center().x()
         return QPointF(x, top.top() - 1), QPointF(x, self._rows.guess_bottom + 1)
 
@@ -79,9 +97,9 @@ class Wiring:
         """From a reverse encoder's last state, at step 0, over its row to the decoder's first."""
         last = self.box(track.index, 0)
         first = self.box(track.index - 1, track.passage.source)
-        y = last.top() + min(-3, 0.28 * last.height() - theme.px(17))  # above the letter W
+        y = last.top() + min(-3, 0.28 * last.height() - self._rows.px(17))  # above the letter W
         path = QPainterPath(QPointF(last.right() - 3, last.top()))
         path.lineTo(last.right(), y)
-        path.lineTo(first.left() - _ASIDE, y)
+        path.lineTo(first.left() - self._aside, y)
         path.lineTo(first.left() + 2, first.top() - 1)
         return path
