@@ -108,6 +108,7 @@ colours = LIGHT
 _scale = 1.0
 
 
+@cache
 def px(size: float) -> int:
     """A size at normal text, in pixels at the current text size."""
     return round(size * _scale)
@@ -142,6 +143,7 @@ def apply(dark: bool, scale: float = 1.0) -> None:
         return
     colours = wanted
     _scale = scale
+    px.cache_clear()
     colour.cache_clear()
     font.cache_clear()
     if not application.styleSheet():

@@ -63,13 +63,18 @@ class Playback(QObject):
         """Whether every job and command has been answered."""
         return not self._unanswered and all(queue.idle for queue in self._queues)
 
-    def throttle(self, parent: QObject, interval: int, call: Callable[[], object]) -> Throttle:
-        """Limits `call` to once in `interval` ms while training, and half as often flat out."""
+    def throttle(
+        self, parent: QObject, interval: int, call: Callable[[], object], at_full_speed: int = 0
+    ) -> Throttle:
+        """Limits `call` to once in `interval` ms while training.
+
+        At full speed the wait is twice as long, and at least `at_full_speed` ms.
+        """
 
         def wait() -> int:
             if not self.running:
                 return 0
-            return 2 * interval if self.speed == FLAT_OUT else interval
+            return max(2 * interval, at_full_speed) if self.speed == FLAT_OUT else interval
 
         return Throttle(parent, wait, call)
 

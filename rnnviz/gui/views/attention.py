@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
@@ -13,6 +14,8 @@ from rnnviz.gui.kit.tints import draw_tint_key, tinted
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.time_axis import within
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -29,6 +32,7 @@ class AttentionView(View):
         hint = tr(
             "A row for each token written, a column for each token read. Each row adds up to 1."
         )
+        self.canvas.limits = self.x_limits, self.y_limits
         self.set_heading(f"{tr('Attention')} &nbsp;α(t,k)", hint)
 
     def table(self, frame: Frame) -> Table:
@@ -47,46 +51,60 @@ class AttentionCanvas(FrameCanvas):
         super().__init__(inspection, 160)
         self.setAccessibleName(tr("Attention"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.limits: tuple[Limits | None, Limits | None] = (None, None)  # a figure's, on k and t
 
     def ready(self) -> bool:
         return super().ready() and self.frame.trace.attention is not None
 
-    def cell(self, t: int, k: int) -> QRectF:
+    @property
+    def columns(self) -> range:
+        """The encoder's steps."""
+        return within(range(self.frame.passage.source), self.limits[0])
+
+    @property
+    def rows(self) -> range:
+        """The decoder's steps."""
         passage = self.frame.passage
+        return within(range(passage.source, len(passage)), self.limits[1])
+
+    def cell(self, t: int, k: int) -> QRectF:
+        rows = self.rows
+        columns = self.columns
         margin = theme.px(22 if self._by_character() else 62)  # for the tokens
-        width = min(theme.px(60), (self.width() - margin - 2) / passage.source)
-        room = self.height() - margin - theme.px(20)
-        height = min(1.5 * width, room / (len(passage) - passage.source))
-        return QRectF(margin + k * width, 2 + (t - passage.source) * height, width, height)
+        width = min(theme.px(60), (self.width() - margin - 2) / len(columns))
+        height = min(1.5 * width, (self.height() - margin - theme.px(20)) / len(rows))
+        left = margin + (k - columns.start) * width
+        return QRectF(left, 2 + (t - rows.start) * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         origin = self.cell(0, 0)
-        passage = self.frame.passage
         t = math.floor((point.y() - origin.top()) / origin.height())
         k = math.floor((point.x() - origin.left()) / origin.width())
-        return (t, k) if passage.source <= t < len(passage) and 0 <= k < passage.source else None
+        return (t, k) if t in self.rows and k in self.columns else None
 
     def draw(self, painter: QPainter) -> None:
         passage = self.frame.passage
         alpha = self.frame.trace.attention
-        t = self.marked
         assert alpha is not None
-        source = passage.source
-        first = self.cell(source, 0)
-        grid = first.united(self.cell(len(passage) - 1, source - 1))
+        rows = self.rows
+        columns = self.columns
+        first = self.cell(rows[0], columns[0])
+        grid = first.united(self.cell(rows[-1], columns[-1]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_pixels(painter, grid, tinted(alpha, "matters"))
-        for step in range(source, len(passage), math.ceil(theme.px(11) / first.height())):
-            box = QRectF(0, self.cell(step, 0).top(), grid.left() - 3, first.height())
-            draw_label(painter, box, shown(passage.targets[step]), "ink", 11, RIGHT)
-        for k in range(0, source, math.ceil(theme.px(9) / first.width())):
+        weights = alpha[np.array(rows) - passage.source][:, columns]
+        draw_pixels(painter, grid, tinted(weights, "matters"))
+        for t in rows[:: math.ceil(theme.px(11) / first.height())]:
+            box = QRectF(0, self.cell(t, 0).top(), grid.left() - 3, first.height())
+            draw_label(painter, box, shown(passage.targets[t]), "ink", 11, RIGHT)
+        for k in columns[:: math.ceil(theme.px(9) / first.width())]:
             box = QRectF(self.cell(0, k).left(), grid.bottom() + 2, first.width(), grid.left() - 6)
             if self._by_character():
                 draw_fitted(painter, box, shown(passage.inputs[k]), 11)
             else:
                 draw_upright(painter, box, shown(passage.inputs[k]), 11, RIGHT)
-        if t is not None and t >= source:
-            draw_outline(painter, self.cell(t, 0).united(self.cell(t, source - 1)))
+        if self.marked is not None and self.marked in rows:
+            top = self.cell(self.marked, 0).top()
+            draw_outline(painter, QRectF(grid.left(), top, grid.width(), first.height()))
         key = QRectF(grid.left(), grid.bottom() + grid.left(), theme.px(160), theme.px(16))
         draw_tint_key(painter, key, "matters", "α = 0", "1")
 

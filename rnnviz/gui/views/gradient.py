@@ -1,6 +1,5 @@
 """How much of the selected loss's gradient reaches each earlier step."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back
 from rnnviz.gui.views.common.linear_scale import LinearScale
-from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
@@ -75,7 +74,7 @@ def reached(inspection: Inspection) -> range:
     return range(terms.steps_reached(inspection.frame, inspection.selected))
 
 
-class GradientView(StepView):
+class GradientView(RowView):
     def build(self) -> None:
         self.canvas = GradientCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
@@ -149,11 +148,9 @@ class GradientCanvas(StepCanvas):
     def y_range(self) -> tuple[float, float]:
         """On a log axis, these are exponents."""
         if not self.logarithmic:
-            return self.y_limits or (0, self._top)
-        if self.y_limits and self.y_limits[0] > 0:
-            return math.log10(self.y_limits[0]), math.log10(self.y_limits[1])
+            return self.limited(0, self._top)
         scale = terms.term_scale(self.inspection)
-        return scale.low, scale.high
+        return self.limited(scale.low, scale.high, logarithmic=True)
 
     def _fit(self, names: tuple[str, ...]) -> None:
         """The linear axis ends near the tallest bar, so that the others are seen against it.
@@ -235,6 +232,9 @@ class GradientCanvas(StepCanvas):
         for k in steps:
             bar = QRectF(first + k * column, scale.bottom - heights[k], width, heights[k])
             painter.fillRect(bar, kept if k >= first_kept else dropped)
+            if values[k] > scale.high:  # a figure's limit has cut it short
+                tip_box = QRectF(bar.left(), bar.top(), width, theme.px(10))
+                draw_label(painter, tip_box, "▴", "card", 10)
             if marks_zeros and not heights[k]:
                 draw_label(painter, bar.adjusted(0, -theme.px(14), 0, 0), "0", "muted", 10)
 

@@ -13,12 +13,12 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.gui.views.common.network_parts import describe_step
-from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis
+from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
 
-class LossView(StepView):
+class LossView(RowView):
     def build(self) -> None:
         self.canvas = LossCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
@@ -84,7 +84,7 @@ class LossCanvas(StepCanvas):
         return *super().layer_key(), self.y_range(), self.uniform
 
     def y_range(self) -> tuple[float, float]:
-        return self.y_limits or (0, self.inspection.ceilings["loss"].top)
+        return self.limited(0, self.inspection.ceilings["loss"].top)
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)

@@ -2,20 +2,20 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.ordering import similar_units_together
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import draw_pixels, ink_on, signed
+from rnnviz.gui.kit.colour_maps import as_image, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, draw_arrow, draw_outline
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.network_parts import chain_name, state_top_value
 from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal, signal_label
-from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, gutters
+from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis, gutters, within
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
 from rnnviz.storage.tables import Table
@@ -39,7 +39,7 @@ def _steps_with_states(frame: Frame) -> range:
     return range(len(frame.passage))
 
 
-class StatesView(StepView):
+class StatesView(RowView):
     figure_height = 420
 
     def build(self) -> None:
@@ -70,6 +70,9 @@ class StatesView(StepView):
             self.analyse(model, lambda _: similar_units_together(model), self._keep_order)
         self.canvas.fit_scroll_bar()
 
+    def needs_every_frame(self) -> bool:
+        return self.inspection.options.sort and self.inspection.unit_order is None
+
     def table(self, frame: Frame) -> Table:
         signal = chosen_signal(self.inspection)
         order = unit_order(self.inspection)
@@ -96,6 +99,9 @@ class StatesCanvas(StepCanvas):
 
     def units(self) -> Ints:
         """Those on show, from the top down."""
+        if self.figure:
+            order = unit_order(self.inspection)
+            return order[within(range(len(order)), self.y_limits)]
         first = self.scroll_bar.value()
         return unit_order(self.inspection)[first : first + self._row_count()]
 
@@ -146,15 +152,20 @@ class StatesCanvas(StepCanvas):
         values = self.frame.trace.signals[signal][steps.start : steps.stop, self.units()].T
         pixels = signed(values, state_top_value(self.inspection, signal))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_pixels(
-            painter, QRectF(axis.left(steps.start), 0, len(steps) * axis.column, height), pixels
-        )
+        box = QRectF(axis.left(steps.start), 0, len(steps) * axis.column, height)
+        if self.figure:
+            draw_pixels(painter, box, pixels)
+        else:  # an image that is known to be opaque is copied rather than blended
+            image = as_image(pixels)
+            image.reinterpretAsFormat(QImage.Format.Format_RGB32)
+            painter.drawImage(box, image)
         if axis.column > 12:
             first = axis.left(0)
             column = axis.column
             card = theme.colour("card")
+            bottom = int(height)
             for t in steps[1:]:
-                painter.fillRect(int(first + t * column), 0, 1, int(height), card)
+                painter.fillRect(int(first + t * column), 0, 1, bottom, card)
         row = height / len(values)
         if row >= theme.px(12) and axis.column >= theme.px(36):
             painter.setFont(theme.font(11))

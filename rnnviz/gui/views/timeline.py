@@ -31,10 +31,18 @@ class Timeline(QWidget):
         self.scroll_bar = TimeScrollBar(self.axis)
         under = row(self.scroll_bar)
         under.setContentsMargins(gutters()[0], 0, gutters()[1], 0)
-        layout = column(*self.views.values(), under, gap=4)
-        for index, share in enumerate((35, 23, 18, 24)):
-            layout.setStretch(index, share)
-        self.setLayout(layout)
+        self._layout = column(*self.views.values(), under, gap=4)
+        self.setLayout(self._layout)
+        self._session = session
+        self._share_height()
+        session.run_changed.connect(self._share_height)
+
+    def _share_height(self) -> None:
+        """A network with several rows of states gets more of it."""
+        shown = self._session.shown
+        extra_rows = shown.model.row_count - 1 if shown else 0
+        for index, share in enumerate((35 + 14 * min(extra_rows, 3), 23, 18, 24)):
+            self._layout.setStretch(index, share)
 
     def show_rows(self, names: Sequence[str]) -> None:
         """Without the network above it, a row names its own columns."""
@@ -63,6 +71,11 @@ class RowsView(StepView):
         return self.rows.axis
 
     def refresh(self, frame: Frame) -> None:
+        if self.x_limits:
+            self.rows.axis.show_steps(self.x_limits)
+        if self.title_override is not None:
+            self.set_heading("", "")  # which puts the override in its place
+            self.title.show()
         self.setAccessibleName(self.rows.views["network"].accessibleName())
         for canvas in self.findChildren(StepCanvas):
             canvas.stacked = True

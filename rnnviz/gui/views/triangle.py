@@ -25,7 +25,9 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.chart import Limits
 from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back
+from rnnviz.gui.views.common.time_axis import within
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -54,6 +56,7 @@ class TriangleView(View):
                 "A row for each loss; fainter is weaker. Grey: {reason}.",
                 reason=terms.limit_text(frame),
             )
+        self.canvas.limits = self.x_limits, self.y_limits
         self.set_heading(tr("Each loss's gradient"), f"{symbol}. {hint}")
 
     def table(self, frame: Frame) -> Table:
@@ -76,12 +79,18 @@ class TriangleCanvas(FrameCanvas):
         super().__init__(inspection, 110)
         self.setAccessibleName(tr("Each loss's gradient"))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.limits: tuple[Limits | None, Limits | None] = (None, None)  # a figure's, on k and t
         inspection.hover_changed.connect(self.update)
 
     @property
-    def first_row(self) -> int:
+    def rows(self) -> range:
         """Only steps with a loss have a row: all of them, or those at the end."""
-        return int(self.frame.passage.scored.argmax())
+        passage = self.frame.passage
+        return within(range(int(passage.scored.argmax()), len(passage)), self.limits[1])
+
+    @property
+    def columns(self) -> range:
+        return within(range(len(self.frame.passage)), self.limits[0])
 
     def end_of(self, t: int) -> int:
         """How many steps the loss at t can depend on."""
@@ -102,7 +111,7 @@ class TriangleCanvas(FrameCanvas):
     def sentence(self) -> str:
         """How the selected loss's gradient falls or grows."""
         frame = self.frame
-        t = max(self.inspection.selected, self.first_row)
+        t = min(max(self.inspection.selected, self.rows[0]), self.rows[-1])
         term = terms.chosen_term(self.inspection)
         steps = way_back(frame, t, term, terms.reads_backward(frame))
         falls = describe_fall(frame.gradients(term)[t], steps)
@@ -110,17 +119,18 @@ class TriangleCanvas(FrameCanvas):
 
     def cell(self, t: int, k: int) -> QRectF:
         grid = self.grid()
-        count = len(self.frame.passage)
-        first = self.first_row
-        width = grid.width() / count
-        height = grid.height() / (count - first)
-        return QRectF(grid.left() + k * width, grid.top() + (t - first) * height, width, height)
+        rows = self.rows
+        columns = self.columns
+        width = grid.width() / len(columns)
+        height = grid.height() / len(rows)
+        left = grid.left() + (k - columns.start) * width
+        return QRectF(left, grid.top() + (t - rows.start) * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         origin = self.cell(0, 0)
         t = math.floor((point.y() - origin.top()) / origin.height())
         k = math.floor((point.x() - origin.left()) / origin.width())
-        return (t, k) if self.first_row <= t < len(self.frame.passage) else None
+        return (t, k) if t in self.rows else None
 
     def layer_key(self) -> tuple[object, ...]:
         scale = terms.term_scale(self.inspection)
@@ -135,7 +145,7 @@ class TriangleCanvas(FrameCanvas):
         ink(painter, "muted", 10)
         named = first.height() >= theme.px(10.5)
         every = 1 if named else label_every(theme.px(13) / first.height())
-        for t in range(self.first_row, count, every):
+        for t in self.rows[::every]:
             box = QRectF(0, self.cell(t, 0).top(), grid.left() - 5, first.height())
             text = shown(passage.targets[t]) if named else f"t = {t}"
             draw_fitted(painter, box, text, 10, RIGHT)
@@ -143,7 +153,7 @@ class TriangleCanvas(FrameCanvas):
         painter.drawText(
             QRectF(0, grid.bottom() + 1, grid.left() - 8, line), RIGHT, tr("step {name}", name="k")
         )
-        for k in range(0, count, label_every((text_width(str(count), 10) + 6) / first.width())):
+        for k in self.columns[:: label_every((text_width(str(count), 10) + 6) / first.width())]:
             box = QRectF(self.cell(0, k).left(), grid.bottom() + 1, first.width(), line)
             if box.center().x() + text_width(str(k), 10) / 2 < self.width():
                 painter.drawText(box, CENTRE, str(k))
@@ -160,8 +170,10 @@ class TriangleCanvas(FrameCanvas):
         grid = self.grid()
         count = len(self.frame.passage)
         # No more cells than there are pixels to show them.
-        steps = np.arange(0, count, max(1, int(count / (2 * grid.width()))))
-        losses = np.arange(self.first_row, count) if self.first_row else steps
+        rows = self.rows
+        columns = self.columns
+        steps = np.array(columns[:: max(1, int(len(columns) / (2 * grid.width())))])
+        losses = np.array(rows[:: max(1, int(len(rows) / (2 * grid.width())))])
         table = np.fmin(frame.gradients(terms.chosen_term(self.inspection))[losses], 1e300)
         if self.logarithmic:
             shares = terms.term_scale(self.inspection).share(table[:, steps])
@@ -181,27 +193,21 @@ class TriangleCanvas(FrameCanvas):
             pixels[lag < 0] = 0
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, grid, pixels)
-        first = self.cell(0, 0)
-        card = theme.colour("card")
-        if min(first.width(), first.height()) > 7 and not self.first_row and is_triangle:
-            left = first.x()
-            top = first.y()
-            width = first.width()
-            height = first.height()
-            for i in range(1, count):
-                painter.fillRect(QRectF(left, top + i * height, i * width, 1), card)
-                painter.fillRect(
-                    QRectF(left + i * width, top + i * height, 1, (count - i) * height), card
-                )
+        first = self.cell(rows[0], columns[0])
+        if min(first.width(), first.height()) > 7:
+            card = theme.colour("card")
+            for i in range(1, len(rows)):
+                y = grid.top() + i * first.height()
+                painter.fillRect(QRectF(grid.left(), y, grid.width(), 1), card)
+            for i in range(1, len(columns)):
+                x = grid.left() + i * first.width()
+                painter.fillRect(QRectF(x, grid.top(), 1, grid.height()), card)
         if (k := self.inspection.hovered) is not None and k < count and not self.figure:
-            draw_outline(
-                painter,
-                self.cell(max(k, self.first_row), k).united(self.cell(count - 1, k)),
-                "ink",
-                1,
-            )
-        if (t := self.marked) is not None and t >= self.first_row:
-            draw_outline(painter, self.cell(t, 0).united(self.cell(t, self.end_of(t) - 1)))
+            column = self.cell(max(k, rows[0]), k).united(self.cell(count - 1, k))
+            draw_outline(painter, column, "selected", 1)
+        if (t := self.marked) is not None and t in rows:
+            row = self.cell(t, 0).united(self.cell(t, self.end_of(t) - 1))
+            draw_outline(painter, row.intersected(grid))
 
     def pressed(self, point: QPointF) -> None:
         if (cell := self.cell_at(point)) is not None:

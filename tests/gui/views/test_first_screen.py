@@ -65,7 +65,8 @@ def test_hovering_an_arrow_lights_every_copy(lab):
     x = network.state_box(1, rows).center().x()
     lab.qtbot.mouseMove(network, QPoint(int(x), int(rows.input_top - 6)))
     assert network.lit == "U"
-    far = QPoint(int(network.state_box(5, rows).center().x()), int(rows.input_top - 6))
+    beside_another_wire = int(network.state_box(5, rows).center().x()) + 3
+    far = QPoint(beside_another_wire, int(rows.input_top - 6))
     assert picture(network).pixel(far) != before.pixel(far)
 
 

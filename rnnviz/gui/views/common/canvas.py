@@ -26,7 +26,6 @@ class Canvas(QWidget):
         self._stamps: dict[Hashable, QPixmap] = {}
         self._ratio = 1.0
         self._tabbed_to = False
-        self.y_limits: tuple[float, float] | None = None  # those that a figure was given
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMouseTracking(True)
         self.setMinimumHeight(theme.px(least_height))
@@ -94,7 +93,8 @@ class Canvas(QWidget):
             self._stamps = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            key = self.layer_key() if self.ready() else None
+            ready = self.ready()
+            key = self.layer_key() if ready else None
             if key is None or self.figure:
                 painter.fillRect(self.rect(), theme.colour("card"))
                 if key is not None:
@@ -103,7 +103,7 @@ class Canvas(QWidget):
                     painter.restore()
             else:
                 painter.drawPixmap(0, 0, self._cached_layer(key))
-            if self.ready():
+            if ready:
                 self.draw(painter)
             if self._tabbed_to and self.hasFocus():
                 painter.resetTransform()

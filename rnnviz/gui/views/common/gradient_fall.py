@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common import terms
@@ -11,6 +9,7 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 
 _WORTH_SAYING = 1.5  # a smaller factor counts as no change
+_DEEP_DIP = 3
 
 
 def way_back(frame: Frame, t: int, term: str, reverse: bool) -> range:
@@ -32,26 +31,33 @@ def describe_fall(values: Floats, steps: range) -> str:
     """The rise to the largest value or the fall from it, whichever is greater."""
     if len(steps) < 2:
         return tr("has no earlier step to reach")
-    sizes = values[steps]
-    if not np.isfinite(sizes).all():
+    sizes = values[steps].tolist()
+    if not all(map(math.isfinite, sizes)):
         return tr("explodes past the largest number")
-    peak = int(sizes.argmax())
-    largest = float(sizes[peak])
-    if largest == 0:
+    reached = [i for i, size in enumerate(sizes) if size > 0]
+    if not reached:
         return tr("is zero at every step")
     if sizes[-1] == 0:
-        gone = int(np.flatnonzero(sizes)[-1]) + 1
-        return tr("falls to zero at k = {k}", k=steps[gone])
-    start = int(np.flatnonzero(sizes)[0])
-    rise = largest / float(sizes[start])
-    fall = largest / float(sizes[-1])
+        return tr("falls to zero at k = {k}", k=steps[reached[-1] + 1])
+    start = reached[0]
+    peak = sizes.index(max(sizes))
+    rise = sizes[peak] / sizes[start]
+    fall = sizes[peak] / sizes[-1]
     if max(rise, fall) < _WORTH_SAYING:
-        return tr("ends about as large as it starts")
+        return _describe_dip(sizes[start:], steps[start:])
     if rise > fall:
         text = tr("grows {factor}-fold from k = {start} to {end}")
         return text.format(factor=_factor(rise), start=steps[start], end=steps[peak])
     text = tr("falls {factor}-fold from k = {start} to {end}")
     return text.format(factor=_factor(fall), start=steps[peak], end=steps[-1])
+
+
+def _describe_dip(sizes: list[float], steps: range) -> str:
+    """Attention, for one, takes the gradient round the steps in between."""
+    lowest = sizes.index(min(sizes))
+    if sizes[lowest] * _DEEP_DIP > max(sizes):
+        return tr("stays about the same size")
+    return tr("is smallest at k = {k}, and then recovers", k=steps[lowest])
 
 
 def _factor(value: float) -> str:

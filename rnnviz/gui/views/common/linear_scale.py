@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.kit.scales import round_up
 from rnnviz.model.arrays import Floats
 
@@ -44,9 +43,3 @@ class LinearScale(NamedTuple):
     @property
     def _span(self) -> float:
         return (self.high - self.low) or 1
-
-
-def tick_text(value: float) -> str:
-    if value == 0 or 1e-3 <= abs(value) < 1e5:
-        return f"{value:,g}".replace("-", "−")
-    return number(value, 2).replace(".0×", "×")

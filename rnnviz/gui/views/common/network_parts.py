@@ -205,12 +205,12 @@ def draw_target(painter: QPainter, box: QRectF, frame: Frame, t: int, size: int 
 
 def draw_state_frame(painter: QPainter, box: QRectF) -> None:
     """The rounded box round a state's squares."""
-    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), "card", "muted", box.width() / 6)
+    draw_box(painter, box.adjusted(-0.5, -0.5, 0.5, 0.5), "card", "muted", box.width() / 7)
 
 
 def state_padding(size: float) -> int:
     """Between a state's squares and its frame."""
-    return round(size / 12) + 1 if size >= 16 else 1
+    return max(1, round(size / 14))
 
 
 def target_name(frame: Frame) -> str:

@@ -4,12 +4,12 @@ import math
 from functools import lru_cache
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import shown
+from rnnviz.gui.kit.formatting import shown, tick_text
 from rnnviz.gui.kit.painting import (
     CENTRE,
     RIGHT,
@@ -27,7 +27,8 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
-from rnnviz.gui.views.common.linear_scale import LinearScale, tick_text
+from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.i18n import tr
 
 _WIDEST = 130
@@ -49,6 +50,14 @@ def readable_width(frame: Frame) -> float:
         text_width(shown(token), 10) for token in {*frame.passage.targets, *frame.passage.inputs}
     )
     return min(max(widest + 4, theme.px(36)), theme.px(70))
+
+
+def within(steps: range, limits: Limits | None) -> range:
+    """Those between a figure's limits, or the nearest one if there are none between them."""
+    low, high = limits or (None, None)
+    first = steps[0] if low is None else math.ceil(min(max(low, steps[0]), steps[-1]))
+    last = steps[-1] if high is None else math.floor(min(max(high, first), steps[-1]))
+    return range(first, last + 1)
 
 
 @lru_cache(16)  # it is asked for some fifty times a frame
@@ -128,6 +137,11 @@ class TimeAxis(QObject):
         self._zoomed = _FIT_ALL
         self.scroll_to(0)
 
+    def show_steps(self, limits: Limits) -> None:
+        """Only those between the limits, for a figure."""
+        self.span = within(range(self.count), limits)
+        self.scroll_to(0)
+
     def reset_zoom(self) -> None:
         self._zoomed = None
         self.reveal()
@@ -191,6 +205,7 @@ class StepCanvas(FrameCanvas):
         self.axis = axis
         self.alone = False  # whether there is no network above it to name the columns
         self.stacked = False  # in a figure, whether the rows above and below label the columns
+        self.y_limits: Limits = (None, None)  # a figure's
         self._wheel_remainder = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
@@ -227,7 +242,7 @@ class StepCanvas(FrameCanvas):
         widest = max(text_width(shown(token), 10) for token in self.tokens_below())
         if widest + 2 <= self.axis.column:
             return theme.px(16)
-        return min(theme.px(60), max(theme.px(17), math.ceil(widest) + 2))
+        return min(theme.px(60), max(theme.px(17), math.ceil(widest) + 5))
 
     def cell(self, step: int, top: float, height: float, inset: float = 0) -> QRectF:
         return QRectF(self.axis.left(step) + inset, top, self.axis.column - 2 * inset, height)
@@ -240,6 +255,20 @@ class StepCanvas(FrameCanvas):
         room = gutters()[0] - 5
         ink(painter, "muted", 11 if rich_width(markup, 11) <= room else 10)
         draw_rich(painter, QRectF(0, y - 8, room, 16), markup, RIGHT)
+
+    def limited(self, low: float, high: float, logarithmic: bool = False) -> tuple[float, float]:
+        """That range, with a figure's limits for its ends. On a log axis it is in exponents."""
+        first, last = self.y_limits
+        if logarithmic:
+            first = math.log10(first) if first is not None and first > 0 else None
+            last = math.log10(last) if last is not None and last > 0 else None
+        if first is not None:
+            low = first
+        if last is not None:
+            high = last
+        if low < high:
+            return low, high
+        return (low, low + 1) if last is None else (high - 1, high)
 
     def draw_linear_ticks(self, painter: QPainter, scale: LinearScale) -> None:
         plot = self.plot()
@@ -290,7 +319,7 @@ class StepCanvas(FrameCanvas):
                 continue
             box = self.cell(step, top, height, 1)
             if upright:
-                draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
+                draw_upright(painter, box.adjusted(0, 3, 0, 0), shown(tokens[step]), 10, RIGHT)
             else:
                 draw_fitted(painter, box, shown(tokens[step]), 11)
 
@@ -337,3 +366,37 @@ class StepView(View):
         steps = self.time_axis().span or frame.passage
         wanted = len(steps) * 1.3 * readable_width(frame) + sum(gutters())
         return QSize(int(min(max(wanted, 900), 8000)), self.figure_height)
+
+
+class RowView(StepView):
+    """One of the four rows. While only the weights move, it repaints and skips `refresh`."""
+
+    _subject: tuple[object, ...] = ()  # all that `refresh` last depended on
+
+    def needs_every_frame(self) -> bool:
+        """Whether `refresh` has something to do for new weights."""
+        return False
+
+    def request_refresh(self) -> None:
+        inspection = self.inspection
+        frame = inspection.frame
+        if frame is None or not self.isVisible():
+            self._subject = ()
+            return
+        model = frame.model
+        selection = (inspection.selected, inspection.unit, inspection.options.values())
+        subject = (frame.passage, model.corpus, model.settings, model.chain, selection)
+        if subject == self._subject and not self.needs_every_frame():
+            self._redraw()
+        else:
+            self._subject = subject
+            super().request_refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A figure is given its limits before it is shown."""
+        self._subject = ()
+        for canvas in self.findChildren(StepCanvas):
+            canvas.y_limits = self.y_limits or (None, None)
+        if self.x_limits:
+            self.time_axis().show_steps(self.x_limits)
+        super().showEvent(event)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,12 @@ def draw_shafts(painter: QPainter, inspection: Inspection, wires: list[Wire], sc
 
 
 def wire_pen(colour: str, width: float) -> QPen:
-    return QPen(theme.colour(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
+    return _pen(getattr(theme.colours, colour), width)
+
+
+@lru_cache(128)
+def _pen(shade: str, width: float) -> QPen:
+    return QPen(QColor(shade), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
 
 
 def arrow_strengths(traces: list[Trace], t: int) -> Floats:

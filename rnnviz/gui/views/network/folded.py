@@ -60,7 +60,7 @@ class FoldedCanvas(FrameCanvas):
 
     def _note(self, painter: QPainter, left: float, beside: QRectF, markup: str) -> None:
         """To the right of a part. It is left out if it does not fit."""
-        room = self.width() - left
+        room = self.width() - left - 2
         for size in (self._rows().font(11), 10):
             if rich_width(markup, size) <= room:
                 ink(painter, "muted", size)

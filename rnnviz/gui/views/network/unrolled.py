@@ -38,7 +38,9 @@ class UnrolledCanvas(StepCanvas):
         self.lit: str | None = None  # the matrix whose copies are all lit up
         self.influence: tuple[Passage, int, Floats] | None = None  # on that step of that text
         self.folding = 0.0  # from unrolled at 0 to folded at 1
-        self._wires: list[arrows.Wire] = []  # those on show, found as the layer is drawn
+        # These two are worked out as the layer is drawn, and serve every frame over it.
+        self._wires: list[arrows.Wire] = []
+        self._drawn_rows: parts.RowLayout
 
     @property
     def compact(self) -> bool:
@@ -94,6 +96,7 @@ class UnrolledCanvas(StepCanvas):
     def draw_layer(self, painter: QPainter) -> None:
         rows = self.rows()
         self._wires = []
+        self._drawn_rows = rows
         if not self.folding:
             self.draw_columns(painter)
         if not self.compact:
@@ -118,7 +121,7 @@ class UnrolledCanvas(StepCanvas):
 
     def draw(self, painter: QPainter) -> None:
         self.clip_to_columns(painter)
-        rows = self.rows()
+        rows = self._drawn_rows
         tracks = parts.tracks_of(self.frame)
         for row, own in self.shown_rows(rows).items():
             steps = self.axis.visible
@@ -178,7 +181,7 @@ class UnrolledCanvas(StepCanvas):
         steps_back = track.steps_back(t)
         steps = self.visible_steps(steps_back)
         first_kept = t - self.frame.reach
-        scale = rows.zoom
+        scale = min(rows.zoom, rows.state_size / 24)  # small states have thinner arrows
         if self.compact:
             middle = rows.state_bottom + theme.px(12)
             for k in steps:

@@ -9,7 +9,7 @@ from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.network_parts import chain_name, least_height
-from rnnviz.gui.views.common.time_axis import StepView
+from rnnviz.gui.views.common.time_axis import RowView
 from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.i18n import tr
@@ -21,7 +21,7 @@ from rnnviz.storage.tables import Table
 _FOLD_MS = 350
 
 
-class NetworkView(StepView):
+class NetworkView(RowView):
     def build(self) -> None:
         kinds = {
             "swap": (tr("Swap"), tr("By how much swapping the word changes the prediction.")),
@@ -97,6 +97,9 @@ class NetworkView(StepView):
             elif frame.passage.own or Has.LABELS in frame.model.has:
                 hint = tr("orange: the gradient")
             self.set_heading(tr("Unrolled network"), hint)
+
+    def needs_every_frame(self) -> bool:
+        return self.inspection.options.memory
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
