@@ -78,9 +78,9 @@ class GradientView(RowView):
     def build(self) -> None:
         self.canvas = GradientCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
+        self.fit = self.add_fit_button()  # first, so that the others hold still when it appears
         self.term = self.add_switch("term", terms.term_choices())
         self.scale = self.add_switch("gradient_axis", terms.axis_choices())
-        self.fit = self.add_fit_button()
 
     def refresh(self, frame: Frame) -> None:
         t = self.inspection.selected
