@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,11 +49,11 @@ class Frame:
     traces: tuple[Trace, ...]  # of every row of the network
     suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
 
-    @property
+    @cached_property
     def trace(self) -> Trace:
         return self.traces[self.row]
 
-    @property
+    @cached_property
     def row(self) -> int:
         return self.model.row_of(self.model.chain)
 
@@ -88,7 +89,7 @@ class Frame:
         altered = bool(self.model.intervention)
         return None if then is None and not altered else (then, altered)
 
-    @property
+    @cached_property
     def reach(self) -> int:
         """The most steps that a gradient goes back in training, where t − k tells that."""
         settings = self.model.settings

@@ -49,6 +49,7 @@ class ViewOptions:
     magnify: bool = False
     sort: bool = False
     term: str = _for_lessons("s", _one_of("s", "c", "W", "U"))
+    gradient_axis: str = _for_lessons("linear", _one_of("linear", "log"))
     baselines: bool = _for_lessons(False)
     prefix: str = _for_lessons("")
     rather_than: str = ""  # the answer that the highlighted guess is explained against

@@ -49,7 +49,7 @@ def test_help_and_selection_show_only_when_asked_for(run, tmp_path):
     for notes in (False, True):
         assert ("surprise" in words(run, tmp_path, "rows", notes=notes)) == notes
         drawing = (tmp_path / "a.svg").read_text(encoding="utf-8")
-        assert (theme.colours.gradient_soft in drawing) == notes
+        assert (theme.colours.selected_soft in drawing) == notes
     assert "held-out" in words(run, tmp_path, "curve")
 
 

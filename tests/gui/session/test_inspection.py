@@ -33,7 +33,8 @@ def test_while_training_every_number_is_of_the_frames_update(lab, speed):
                 number(frame.trace.loss[lab.inspection.selected])
                 in space.views["maths"].text.text(),
                 space.toolbar.figures.values()["update"] == f"{frame.snapshot.update:,}",
-                space.prediction.bars.candidates[0].probability
+                speed == FLAT_OUT  # where the prediction box leaves frames out
+                or space.prediction.bars.candidates[0].probability
                 == pytest.approx(predict(frame.model, "").predictions[0].probability, abs=1e-12),
             )
         )

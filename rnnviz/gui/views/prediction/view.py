@@ -49,6 +49,8 @@ class PredictionView(View):
 
     def build(self) -> None:
         session = self.session
+        # At full speed nobody can read 30 predictions a second, and they slow training.
+        self._throttle = session.throttle(self, 0, self._refresh, at_full_speed=160)
         self._options = self.inspection.options
         self._rng = np.random.default_rng()  # its own, so that sampling never disturbs training
         self.suggestion: Suggestion | None = None
