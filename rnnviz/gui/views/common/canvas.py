@@ -12,7 +12,7 @@ from rnnviz.gui.kit.painting import draw_outline
 from rnnviz.gui.kit.widgets import came_by_tab
 from rnnviz.gui.session.inspection import Frame, Inspection
 
-_MOST_STAMPS = 600
+_MOST_STAMPS = 1000
 
 
 class Canvas(QWidget):
@@ -93,7 +93,8 @@ class Canvas(QWidget):
             self._stamps = {}
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            key = self.layer_key() if self.ready() else None
+            ready = self.ready()
+            key = self.layer_key() if ready else None
             if key is None or self.figure:
                 painter.fillRect(self.rect(), theme.colour("card"))
                 if key is not None:
@@ -102,13 +103,13 @@ class Canvas(QWidget):
                     painter.restore()
             else:
                 painter.drawPixmap(0, 0, self._cached_layer(key))
-            if self.ready():
+            if ready:
                 self.draw(painter)
             if self._tabbed_to and self.hasFocus():
                 painter.resetTransform()
                 painter.setClipping(False)
                 draw_outline(
-                    painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "forward", 1
+                    painter, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), "accent", 1
                 )
 
     def focusInEvent(self, event: QFocusEvent) -> None:

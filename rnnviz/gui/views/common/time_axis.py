@@ -4,19 +4,21 @@ import math
 from functools import lru_cache
 
 from PySide6.QtCore import QObject, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import shown
+from rnnviz.gui.kit.formatting import shown, tick_text
 from rnnviz.gui.kit.painting import (
     CENTRE,
     RIGHT,
     draw_fitted,
     draw_rich,
+    draw_rule,
     draw_upright,
     ink,
+    rich_width,
     text_width,
 )
 from rnnviz.gui.kit.scales import label_every
@@ -25,6 +27,8 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.i18n import tr
 
 _WIDEST = 130
@@ -34,7 +38,7 @@ ZOOM_STEP = 1.3
 
 def gutters() -> tuple[int, int]:
     """The room left and right of the columns."""
-    return theme.px(62), theme.px(10)
+    return theme.px(68), theme.px(10)
 
 
 def readable_width(frame: Frame) -> float:
@@ -43,9 +47,17 @@ def readable_width(frame: Frame) -> float:
     if by_character or frame.model.task.read_whole:
         return theme.px(28)
     widest = max(
-        text_width(shown(token), 9) for token in {*frame.passage.targets, *frame.passage.inputs}
+        text_width(shown(token), 10) for token in {*frame.passage.targets, *frame.passage.inputs}
     )
-    return min(max(widest + 6, theme.px(36)), theme.px(70))
+    return min(max(widest + 4, theme.px(36)), theme.px(70))
+
+
+def within(steps: range, limits: Limits | None) -> range:
+    """Those between a figure's limits, or the nearest one if there are none between them."""
+    low, high = limits or (None, None)
+    first = steps[0] if low is None else math.ceil(min(max(low, steps[0]), steps[-1]))
+    last = steps[-1] if high is None else math.floor(min(max(high, first), steps[-1]))
+    return range(first, last + 1)
 
 
 @lru_cache(16)  # it is asked for some fifty times a frame
@@ -89,7 +101,9 @@ class TimeAxis(QObject):
 
     @property
     def visible(self) -> range:
-        first, last = self.offset / self.column, (self.offset + self.room) / self.column
+        column = self.column
+        first = self.offset / column
+        last = (self.offset + self.room) / column
         return range(int(first + 1e-6), min(self.count, math.ceil(last - 1e-6)))
 
     def left(self, step: int) -> float:
@@ -121,6 +135,11 @@ class TimeAxis(QObject):
 
     def show_all(self) -> None:
         self._zoomed = _FIT_ALL
+        self.scroll_to(0)
+
+    def show_steps(self, limits: Limits) -> None:
+        """Only those between the limits, for a figure."""
+        self.span = within(range(self.count), limits)
         self.scroll_to(0)
 
     def reset_zoom(self) -> None:
@@ -186,6 +205,7 @@ class StepCanvas(FrameCanvas):
         self.axis = axis
         self.alone = False  # whether there is no network above it to name the columns
         self.stacked = False  # in a figure, whether the rows above and below label the columns
+        self.y_limits: Limits = (None, None)  # a figure's
         self._wheel_remainder = 0.0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         axis.changed.connect(self.update)
@@ -203,12 +223,15 @@ class StepCanvas(FrameCanvas):
     def plot(self) -> QRectF:
         """Where the columns are drawn."""
         left, right = gutters()
-        below = self._number_height() + self._token_height()
-        return QRectF(left, 0, self.width() - left - right, self.height() - below)
+        return QRectF(left, 0, self.width() - left - right, self.height() - self.footer_height())
+
+    def footer_height(self) -> int:
+        """That of the numbers and the tokens under the columns."""
+        return self._number_height() + self._token_height()
 
     def _number_height(self) -> int:
         if self.numbered or (self.figure and not self.stacked):
-            return theme.px(16)
+            return theme.px(14)
         return 0
 
     def _token_height(self) -> int:
@@ -216,7 +239,10 @@ class StepCanvas(FrameCanvas):
         names_its_columns = (self.figure or self.alone) and not self.stacked
         if not (names_its_columns and self.tokens_below()):
             return 0
-        return theme.px(16 if self.axis.column >= theme.px(26) else 60)
+        widest = max(text_width(shown(token), 10) for token in self.tokens_below())
+        if widest + 2 <= self.axis.column:
+            return theme.px(16)
+        return min(theme.px(60), max(theme.px(17), math.ceil(widest) + 5))
 
     def cell(self, step: int, top: float, height: float, inset: float = 0) -> QRectF:
         return QRectF(self.axis.left(step) + inset, top, self.axis.column - 2 * inset, height)
@@ -226,25 +252,47 @@ class StepCanvas(FrameCanvas):
         painter.setClipRect(QRectF(left, 0, self.width() - left - right, self.height()))
 
     def draw_gutter_label(self, painter: QPainter, y: float, markup: str) -> None:
-        ink(painter, "muted", 11)
-        draw_rich(painter, QRectF(0, y - 8, gutters()[0] - 6, 16), markup, RIGHT)
+        room = gutters()[0] - 5
+        ink(painter, "muted", 11 if rich_width(markup, 11) <= room else 10)
+        draw_rich(painter, QRectF(0, y - 8, room, 16), markup, RIGHT)
+
+    def limited(self, low: float, high: float, logarithmic: bool = False) -> tuple[float, float]:
+        """That range, with a figure's limits for its ends. On a log axis it is in exponents."""
+        first, last = self.y_limits
+        if logarithmic:
+            first = math.log10(first) if first is not None and first > 0 else None
+            last = math.log10(last) if last is not None and last > 0 else None
+        if first is not None:
+            low = first
+        if last is not None:
+            high = last
+        if low < high:
+            return low, high
+        return (low, low + 1) if last is None else (high - 1, high)
+
+    def draw_linear_ticks(self, painter: QPainter, scale: LinearScale) -> None:
+        plot = self.plot()
+        for value in scale.ticks():
+            y = scale.y(value)
+            draw_rule(painter, plot.left(), plot.right(), y, "grid" if value else "line")
+            self.draw_gutter_label(painter, min(y, plot.bottom() - 7), tick_text(value))
 
     def draw_columns(self, painter: QPainter) -> None:
         """The bands behind the selected and hovered steps, and the labels along the bottom."""
         number_height = self._number_height()
+        top = self.plot().top()
         bottom = self.plot().bottom()
+        height = bottom + self.footer_height() - top
         if number_height:
             name = tr("step {name}", name=self.step_name)
             self.draw_gutter_label(painter, bottom + number_height / 2 + 1, name)
         painter.save()
         self.clip_to_columns(painter)
         if self.inspection.hovered is not None and not self.figure:
-            hovered = self.cell(self.inspection.hovered, 0, self.height())
-            painter.fillRect(hovered, theme.colour("grid"))
+            hovered = self.cell(self.inspection.hovered, top, height)
+            painter.fillRect(hovered, theme.colour("selected_soft", 130))
         if self.marked is not None:
-            painter.fillRect(
-                self.cell(self.marked, 0, self.height()), theme.colour("gradient_soft")
-            )
+            painter.fillRect(self.cell(self.marked, top, height), theme.colour("selected_soft"))
         painter.setClipping(False)  # a label may be wider than its column
         if number_height:
             self._draw_numbers(painter, bottom + 1, number_height)
@@ -271,7 +319,7 @@ class StepCanvas(FrameCanvas):
                 continue
             box = self.cell(step, top, height, 1)
             if upright:
-                draw_upright(painter, box, shown(tokens[step]), 10, RIGHT)
+                draw_upright(painter, box.adjusted(0, 3, 0, 0), shown(tokens[step]), 10, RIGHT)
             else:
                 draw_fitted(painter, box, shown(tokens[step]), 11)
 
@@ -318,3 +366,37 @@ class StepView(View):
         steps = self.time_axis().span or frame.passage
         wanted = len(steps) * 1.3 * readable_width(frame) + sum(gutters())
         return QSize(int(min(max(wanted, 900), 8000)), self.figure_height)
+
+
+class RowView(StepView):
+    """One of the four rows. While only the weights move, it repaints and skips `refresh`."""
+
+    _subject: tuple[object, ...] = ()  # all that `refresh` last depended on
+
+    def needs_every_frame(self) -> bool:
+        """Whether `refresh` has something to do for new weights."""
+        return False
+
+    def request_refresh(self) -> None:
+        inspection = self.inspection
+        frame = inspection.frame
+        if frame is None or not self.isVisible():
+            self._subject = ()
+            return
+        model = frame.model
+        selection = (inspection.selected, inspection.unit, inspection.options.values())
+        subject = (frame.passage, model.corpus, model.settings, model.chain, selection)
+        if subject == self._subject and not self.needs_every_frame():
+            self._redraw()
+        else:
+            self._subject = subject
+            super().request_refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A figure is given its limits before it is shown."""
+        self._subject = ()
+        for canvas in self.findChildren(StepCanvas):
+            canvas.y_limits = self.y_limits or (None, None)
+        if self.x_limits:
+            self.time_axis().show_steps(self.x_limits)
+        super().showEvent(event)
