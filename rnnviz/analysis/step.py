@@ -17,6 +17,7 @@ def cell_values(chain: ChainRecord, k: int, units: slice = slice(None)) -> Named
     """By the symbols of the cell's equations. A cell of one block has `Ws`, `Ux` and `b` too.
 
     Each has a row for each unit. That is one number, unless it is a matrix of the state.
+    With every unit, the cell's parameters of other shapes are there too.
     """
     cell = chain.cell
     weights = chain.weights
@@ -31,6 +32,8 @@ def cell_values(chain: ChainRecord, k: int, units: slice = slice(None)) -> Named
         if parameter.shape in ((), (1,), (H,)):
             values[name] = np.broadcast_to(parameter, H)
     values = {symbol: vector[units] for symbol, vector in values.items()}
+    if units == slice(None):  # the rest cannot be cut down to some of the units
+        values = weights.own | values
     if not cell.blocks:
         with np.errstate(all="ignore"):
             values["Ux"] = from_input(chain, k, units)

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.diagram import Diagram
 
 Values = SimpleNamespace  # arrays by their symbols, each (…, H)
 Named = dict[str, Floats]
@@ -28,7 +27,7 @@ class Cell(ABC):
     # Whether the last block's W s_{t-1} + b_n comes apart, as `a.recalled`, for a gate to scale.
     apart: ClassVar[bool] = False
     signals: ClassVar[Mapping[str, tuple[str, float, float]]] = {}  # symbol → label, low, high
-    equations: ClassVar[tuple[str, ...]] = ()  # `step` again, for the views to print
+    equations: ClassVar[tuple[str, ...]] = ()  # `step` again, for the views to print and draw
     keep_gate: ClassVar[str] = ""  # the block, and signal, that decides how much is remembered
 
     label: ClassVar[str] = ""
@@ -59,10 +58,6 @@ class Cell(ABC):
     def state_shapes(self, H: int) -> dict[str, tuple[int, int]]:
         """(H, n) for any part of the state in which each unit keeps n numbers rather than one."""
         return {}
-
-    def diagram(self, t: int, bias: bool) -> Diagram | None:
-        """Its wiring at step t. None leaves that to a general drawing."""
-        return None
 
 
 def sigmoid(a: Floats) -> Floats:

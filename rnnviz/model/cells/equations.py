@@ -7,24 +7,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell, sigmoid
+from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.operations import FUNCTIONS, OPERATIONS, summed_to_fit
 from rnnviz.model.cells.packing import input_names
 
-FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
-    "sigmoid": sigmoid,
-    "relu": lambda a: np.maximum(a, 0),
-    "softplus": lambda a: np.logaddexp(a, 0),
-    **{name: getattr(np, name) for name in ("tanh", "exp", "log", "sqrt", "abs", "sin", "cos")},
-}
-_OPERATORS: dict[type, tuple[str, int, Callable[[Any, Any], Any]]] = {  # sign, precedence
-    ast.Add: ("+", 1, np.add),
-    ast.Sub: ("−", 1, np.subtract),
-    ast.Mult: ("⊙", 2, np.multiply),
-    ast.Div: ("/", 2, np.divide),
-    ast.Pow: ("^", 4, np.power),
+_OPERATORS: dict[type, tuple[str, int]] = {  # the sign and its precedence
+    ast.Add: ("+", 1),
+    ast.Sub: ("−", 1),
+    ast.Mult: ("⊙", 2),
+    ast.Div: ("/", 2),
+    ast.MatMult: ("·", 2),
+    ast.Pow: ("^", 4),
 }
 
 
@@ -40,8 +34,42 @@ class Term:
 
     @property
     def symbols(self) -> set[str]:
-        names = {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
-        return names - FUNCTIONS.keys()
+        if self.symbol:
+            return {self.symbol}
+        return {symbol for operand in self.operands for symbol in operand.symbols}
+
+    @property
+    def operation(self) -> str:
+        """The key in `OPERATIONS` of what it does last. Raises SyntaxError if there is none."""
+        match self.tree:
+            case ast.BinOp(_, op, _) if type(op) in _OPERATORS:
+                return _OPERATORS[type(op)][0]
+            case ast.UnaryOp(ast.USub()):
+                return "negative"
+            case ast.Call(ast.Name(name), [_], []) if name in FUNCTIONS:
+                return name
+            case ast.Call(ast.Name("join" | "outer" as name), [_, _], []):
+                return name
+        raise SyntaxError(ast.unparse(self.tree))
+
+    @property
+    def operands(self) -> "list[Term]":
+        """What that operation acts on. A symbol or a number has none."""
+        match self.tree:
+            case ast.BinOp(left, _, right):
+                return [Term(left), Term(right)]
+            case ast.UnaryOp(_, operand):
+                return [Term(operand)]
+            case ast.Call(_, arguments):
+                return [Term(argument) for argument in arguments]
+        return []
+
+    @property
+    def unit_by_unit(self) -> bool:
+        """Whether one unit's value can be worked out from that unit's numbers alone."""
+        if self.operands and OPERATIONS[self.operation].mixes_units:
+            return False
+        return all(operand.unit_by_unit for operand in self.operands)
 
     @property
     def call(self) -> "tuple[str, Term] | None":
@@ -59,36 +87,45 @@ class Term:
         return self._factors()
 
     def value(self, values: Mapping[str, Any]) -> Any:
-        if call := self.call:
-            return FUNCTIONS[call[0]](call[1].value(values))
         match self.tree:
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)][2](Term(left).value(values), Term(right).value(values))
-            case ast.UnaryOp(ast.USub(), operand):
-                return -Term(operand).value(values)
             case ast.Name(name):
                 return values[name]
             case ast.Constant(int() | float() as number):
                 return float(number)
-        raise SyntaxError(ast.unparse(self.tree))
+        operands = [operand.value(values) for operand in self.operands]
+        return OPERATIONS[self.operation].forward(*operands)
+
+    def back(self, values: Mapping[str, Any], gradient: Floats) -> tuple[Floats, ...]:
+        """The gradient at each operand, given that at the result. It is for one sequence."""
+        operands = [operand.value(values) for operand in self.operands]
+        found = OPERATIONS[self.operation].backward(gradient, *operands)
+        return tuple(map(summed_to_fit, found, operands))
 
     def text(self, show: Callable[[str], str], times: str = " ⊙ ", inside: int = 0) -> str:
         """As rich text, with `show` giving each symbol's. `inside` is the precedence round it."""
         if call := self.call:
             name = function_name(call[0])
             argument = call[1].text(show, times)
-            bare = call[1].symbol and " " not in argument and len(name) > 1 and inside
-            return f"{name} {argument}" if bare else f"{name}({argument})"
+            is_one_word = call[1].symbol is not None and " " not in argument
+            if is_one_word and len(name) > 1 and inside:
+                return f"{name} {argument}"
+            return f"{name}({argument})"
         match self.tree:
             case ast.BinOp(left, op, right):
-                sign, rank, _ = _OPERATORS[type(op)]
+                sign, rank = _OPERATORS[type(op)]
                 if sign == "^":
                     base = Term(left).text(show, times, rank + 1)
                     return f"{base}<sup>{Term(right).text(show, times)}</sup>"
                 first = Term(left).text(show, times, rank)
                 # a − (b − c) needs its brackets, where a + (b + c) does not.
-                second = Term(right).text(show, times, rank + 1 if sign in "−/" else rank)
+                second = Term(right).text(show, times, rank + 1 if sign in "−/·" else rank)
                 text = first + (times if sign == "⊙" else f" {sign} ") + second
+            case ast.Call(ast.Name("join"), [top, bottom]):
+                return f"[{Term(top).text(show, times)} ; {Term(bottom).text(show, times)}]"
+            case ast.Call(ast.Name("outer"), [column, row]):
+                first = Term(column).text(show, times, 3)
+                text = f"{first} {Term(row).text(show, times, 5)}<sup>T</sup>"
+                rank = 1
             case ast.UnaryOp(_, operand):
                 text = "−" + Term(operand).text(show, times, 3)
                 rank = 1

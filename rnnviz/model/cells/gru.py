@@ -2,11 +2,9 @@
 
 from numpy import tanh
 
-from rnnviz.i18n import tr, translatable
+from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells import diagram as draw
 from rnnviz.model.cells.base import Cell, Named, Values, sigmoid
-from rnnviz.model.cells.diagram import COLUMNS, GATES, MIDDLE, TOP, Diagram, Node, sub
 
 
 class Gru(Cell):
@@ -65,31 +63,3 @@ class Gru(Cell):
             "the update gate, so it lasts while z is near 1."
         ),
     }
-
-    def diagram(self, t: int, bias: bool) -> Diagram:
-        nodes = {
-            "s_before": Node((0, TOP), sub("s", t - 1)),
-            "z": Node((1.2, GATES), tr("update z"), "σ"),
-            "r": Node((2.4, GATES), tr("reset r"), "σ"),
-            "n": Node((4.1, GATES), tr("candidate n"), "tanh"),
-            "s": Node((COLUMNS, TOP), sub("s", t)),
-        }
-        keep = (1.2, TOP)
-        add = (4.1, TOP)
-        flip = (2.4, MIDDLE)
-        write = (4.1, MIDDLE)
-        reset = (3.25, GATES)
-        wires = [
-            draw.wire((0, TOP), *draw.from_state(3.25).places),
-            *draw.feeds(1.2, 2.4),
-            draw.from_input(4.1),
-            draw.wire((1.2, GATES), keep),
-            draw.wire((1.2, MIDDLE), flip),
-            draw.wire(flip, write),
-            draw.wire((2.4, GATES), reset),
-            draw.wire(reset, (4.1, GATES)),
-            draw.wire((4.1, GATES), write),
-            draw.wire(write, add),
-            *draw.highway(0, 1.2, 4.1, COLUMNS),
-        ]
-        return Diagram(nodes, {keep: "⊙", add: "+", flip: "1 − z", write: "⊙", reset: "⊙"}, wires)

@@ -4,11 +4,9 @@ import math
 
 from numpy import tanh
 
-from rnnviz.i18n import tr, translatable
+from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells import diagram as draw
 from rnnviz.model.cells.base import Cell, Named, Values, sigmoid
-from rnnviz.model.cells.diagram import COLUMNS, GATES, MIDDLE, TOP, Diagram, Node, sub
 
 
 class Lstm(Cell):
@@ -77,33 +75,3 @@ class Lstm(Cell):
             "meets W: it is only scaled by the forget gate, so it lasts while f is near 1."
         ),
     }
-
-    def diagram(self, t: int, bias: bool) -> Diagram:
-        nodes = {
-            "c_before": Node((0, TOP), sub("c", t - 1)),
-            "s_before": Node((0, GATES), sub("s", t - 1)),
-            "f": Node((1.1, GATES), tr("forget f"), "σ"),
-            "i": Node((2.15, GATES), tr("input i"), "σ"),
-            "g": Node((3.2, GATES), tr("candidate g"), "tanh"),
-            "o": Node((4.3, GATES), tr("output o"), "σ"),
-            "c": Node((COLUMNS, TOP), sub("c", t)),
-            "s": Node((COLUMNS, GATES), sub("s", t)),
-        }
-        keep = (1.1, TOP)
-        add = (3.2, TOP)
-        write = (3.2, MIDDLE)
-        squash = (3.75, MIDDLE)
-        show = (4.3, MIDDLE)
-        wires = [
-            *draw.feeds(1.1, 2.15, 3.2, 4.3),
-            draw.wire((1.1, GATES), keep),
-            draw.wire((2.15, GATES), (2.15, MIDDLE), write),
-            draw.wire((3.2, GATES), write),
-            draw.wire(write, add),
-            draw.wire((3.75, TOP), squash),
-            draw.wire(squash, show),
-            draw.wire((4.3, GATES), show),
-            draw.wire(show, (COLUMNS, MIDDLE), (COLUMNS, GATES)),
-            *draw.highway(0, 1.1, 3.2, COLUMNS),
-        ]
-        return Diagram(nodes, {keep: "⊙", add: "+", write: "⊙", squash: "tanh", show: "⊙"}, wires)

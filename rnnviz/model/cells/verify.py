@@ -196,7 +196,7 @@ def _check_equations(trial: TrialStep, signals: Named) -> None:
     try:
         values = constants(cell) | trial.own | trial.inputs | signals
         results = {name: term.value(values) for name, term in equations_of(cell).items()}
-    except (SyntaxError, KeyError, ValueError) as error:
+    except (SyntaxError, KeyError, ValueError, IndexError) as error:
         raise RnnvizError(
             "Its equations cannot be read at “{text}”. Each must be like “s = tanh(a)”, and name "
             "only a, the previous state, the signals and the class's own numbers.",
@@ -204,7 +204,14 @@ def _check_equations(trial: TrialStep, signals: Named) -> None:
         ) from None
     for symbol in (*results, *(cell.state if results else ())):
         known = symbol in results and symbol in signals
-        if not known or not np.allclose(results[symbol], signals[symbol], 1e-9, 1e-12):
+        if not known or not _agree(results[symbol], signals[symbol]):
             raise RnnvizError(
                 "Its equations do not give the {name} that step returns.", name=symbol
             )
+
+
+def _agree(result: Floats, signal: Floats) -> bool:
+    try:
+        return np.allclose(np.broadcast_to(result, signal.shape), signal, 1e-9, 1e-12)
+    except ValueError:  # such as half a vector, where step gives a whole one
+        return False

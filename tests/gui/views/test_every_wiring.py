@@ -70,8 +70,7 @@ def test_every_kind_of_stage_is_shown_in_every_chain_with_no_W_that_is_not_there
             lab.inspection.set_option("network", form)
             lab.settle()
             network.grab()
-        drawing = network.findChild(CellCanvas).diagram()
-        said += [*drawing.signs.values(), *(node.name for node in drawing.nodes.values())]
+        said += network.findChild(CellCanvas).cell.names.values()
     assert (
         bool(re.search(r"\bW", re.sub(r"Wh\w+", "", " ".join(said)))) == lab.frame.model.cell.has_W
     )
@@ -110,10 +109,12 @@ def test_inside_opens_the_encoder_at_its_steps_and_the_decoder_at_its_own(open_w
     encoder, decoder = lab.frame.record.chains
     for step, state in ((1, encoder.s[1]), (4, decoder.s[1])):
         lab.inspection.select(step)
-        box = canvas.node_box(canvas.diagram().nodes["s"].place)
-        assert exact(state[0, 0]) in canvas.describe(box.center())
+        lab.settle()
+        s = canvas.cell.layout.diagram.state("after", "s")
+        assert exact(state[0, 0]) in canvas.cell.describe_part(s, 0)
     lab.inspection.select(3)
-    assert canvas.diagram().nodes["s_before"].name == "s<sub>start</sub>"
+    lab.settle()
+    assert "s<sub>start</sub>" in canvas.cell.names.values()
 
 
 def test_the_animation_of_a_translator_goes_through_attention_both_ways(open_wiring):
