@@ -34,7 +34,8 @@ class CellStages(Blocks):
     def cell(self) -> list[Equation]:
         """The rest of the cell's equations. Without any, it goes straight to the state."""
         cell = self.shape.cell
-        if not cell.equations:
+        by_unit = all(term.unit_by_unit for term in later_equations(cell).values())
+        if not cell.equations or not by_unit:
             return [[self._a(), "step", self.now(part)] for part in cell.state[::-1]]
         found = []
         for symbol, term in later_equations(cell).items():

@@ -39,6 +39,9 @@ class ViewOptions:
     # The index of the inspected chain. None is the top layer's.
     layer: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
     network: str = _for_lessons("unrolled", _one_of("unrolled", "folded", "inside"))
+    inside: str = _for_lessons("forward", _one_of("forward", "backward"))
+    # How far before the selected step the cell is opened, for the backward pass.
+    steps_back: int = _for_lessons(0, lambda v: type(v) is int and v >= 0)
     clamps: tuple[Clamp, ...] = ()
     chains: tuple[Chain, ...] = ()  # of the run on show, to name the clamped units by
     pinned: str = _for_lessons("")  # the sentence to compare with

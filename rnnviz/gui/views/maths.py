@@ -104,7 +104,7 @@ def _state_lines(notation: Notation, values: dict[str, float]) -> list[str]:
             continue
         term = equations_of(cell).get(symbol)
         result = f"= <b>{fixed(values[symbol])}</b>"
-        if term is None:
+        if term is None or not term.unit_by_unit:
             lines.append(f"{notation.equation(symbol)} {result}")
         elif symbol in cell.state or not cell.blocks:
             worked = f"= {term.text(in_numbers, times='·')} {result}"

@@ -8,9 +8,10 @@ from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
-from rnnviz.gui.views.common.network_parts import chain_name, least_height
+from rnnviz.gui.views.common.network_parts import least_height
 from rnnviz.gui.views.common.time_axis import StepView
 from rnnviz.gui.views.network.folded import FoldedCanvas
+from rnnviz.gui.views.network.inside import Inside
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.i18n import tr
 from rnnviz.model.architecture import in_layer
@@ -33,6 +34,7 @@ class NetworkView(StepView):
         self.kind = self.add_switch("influence", kinds)
         memory = tr("Shade each input by its influence on the selected prediction.")
         self.memory = self.add_switch("memory", {True: (tr("Influence"), memory)})
+        self.inside = Inside(self)
         forms = {
             "unrolled": (tr("Unrolled"), tr("One copy of the network for each step.")),
             "folded": (tr("Folded"), tr("The single loop that every step reuses.")),
@@ -68,6 +70,8 @@ class NetworkView(StepView):
         self._turn_page()
         self.unrolled.setMinimumHeight(least_height(frame.model))
         self.memory.setEnabled(form == "unrolled")
+        self.memory.setVisible(form != "inside")
+        self.inside.refresh(frame)
         shading = form == "unrolled" and self.inspection.options.memory
         self.kind.setVisible(shading and Has.STACK in frame.model.has)
         if form == "folded":
@@ -76,10 +80,7 @@ class NetworkView(StepView):
                 hint = tr("each loop is used again at every step")
             self.set_heading(tr("The network, folded"), hint)
         elif form == "inside":
-            hint = html(tr("numbers are for unit {unit}"), unit=self.inspection.unit)
-            if chain := chain_name(frame.model, self.unrolled.track.at(t).index):
-                hint = f"{chain}; {hint}"
-            self.set_heading(html(tr("Inside the cell at t = {t}"), t=t), hint)
+            self.set_heading(*self.inside.heading(frame))
         elif self.inspection.options.memory:
             swapping = self.unrolled.swapping
             hint = (
@@ -144,9 +145,7 @@ class NetworkView(StepView):
         if form == "folded" and form not in self._pages:
             self._add_page(form, FoldedCanvas(self.inspection))
         elif form not in self._pages:
-            from rnnviz.gui.views.network.cell_diagram import CellCanvas
-
-            self._add_page(form, CellCanvas(self.inspection))
+            self._add_page(form, self.inside.canvas)
         if self._stack.currentWidget() is not self._pages[form]:
             self._stack.setCurrentWidget(self._pages[form])
 
