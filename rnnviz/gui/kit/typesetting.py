@@ -6,14 +6,14 @@ belong beside a formula and never inside it.
 
 import re
 import threading
+import warnings
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from PySide6.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
@@ -24,6 +24,7 @@ from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_box
 
 _EM = 100  # the size at which formulas are set. They are scaled when they are drawn.
 _MOST_KEPT = 2048
+_POLL_MS = 15
 _PART = re.compile(r"\\part\{([^{}]*)\}\{(\w*)\}")
 _ziamath_lock = threading.Lock()
 
@@ -46,7 +47,12 @@ class Formula:
 
     latex: str
     parts: list[Part]
-    bounds: QRectF  # at size _EM, with the baseline at y = 0
+    view_box: str  # SVG's left, top, width and height, at size _EM with the baseline at y = 0
+
+    @cached_property
+    def bounds(self) -> QRectF:
+        left, top, width, height = map(float, self.view_box.split())
+        return QRectF(left, top, width, height)
 
     def size(self, size: float) -> QSizeF:
         return self.bounds.size() * (size / _EM)
@@ -114,6 +120,8 @@ def formula(latex: str, inline: bool = False) -> Formula:
         return rf"\textcolor{{#{len(parts) - 1:06}}}"
 
     with _ziamath_lock:
+        # It finds its fonts with a call that Python 3.11 deprecates.
+        warnings.filterwarnings("ignore", category=DeprecationWarning, module="zia(math|font)")
         import ziamath
 
         ziamath.config.svg2 = False  # QtSvg cannot read its <symbol> elements
@@ -126,15 +134,12 @@ def formula(latex: str, inline: bool = False) -> Formula:
         number = shape.attrib.pop("fill", "").removeprefix("#")
         known = number.isdecimal() and int(number) < len(parts)
         parts[int(number) if known else 0].shapes.append(shape)
-    left, top, width, height = map(float, drawing.attrib["viewBox"].split())
-    return Formula(latex, parts, QRectF(left, top, width, height))
+    return Formula(latex, parts, drawing.attrib["viewBox"])
 
 
 @lru_cache(_MOST_KEPT)
 def _renderer(setting: Formula, colour: str, colours: theme.Colours) -> QSvgRenderer:
-    bounds = setting.bounds
-    view = f"{bounds.x()} {bounds.y()} {bounds.width()} {bounds.height()}"
-    root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=view)
+    root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=setting.view_box)
     for index, each in enumerate(setting.parts):
         fill = getattr(colours, each.colour or colour)
         SubElement(root, "g", id=f"part{index}", fill=fill).extend(each.shapes)
@@ -159,7 +164,10 @@ class Typesetter(QObject):
         self.edition = 0
         self._widget = widget
         self._asked: dict[tuple[str, bool], Future[Formula]] = {}
-        self.arrived.connect(self._repaint, Qt.ConnectionType.QueuedConnection)
+        # It looks for them itself, so that the other thread never touches an object of Qt's.
+        self._awaited: set[Future[Formula]] = set()
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
 
     def get(self, latex: str, inline: bool = False) -> Formula | None:
         """None until it is ready. A figure is painted only once, so it waits."""
@@ -170,7 +178,8 @@ class Typesetter(QObject):
             if len(self._asked) >= _MOST_KEPT:
                 self._asked.clear()
             self._asked[key] = _background().submit(formula, latex, inline)
-            self._asked[key].add_done_callback(partial(_announce, self))
+            self._awaited.add(self._asked[key])
+            self._timer.start()
         asked = self._asked[key]
         return asked.result() if asked.done() else None
 
@@ -187,11 +196,12 @@ class Typesetter(QObject):
         if found := self.get(latex):
             found.draw(painter, found.fitted(room, size, align), colour)
 
-    def _repaint(self) -> None:
-        self.edition += 1
-        self._widget.update()
-
-
-def _announce(typesetter: Typesetter, done: Future[Formula]) -> None:
-    with suppress(RuntimeError):  # the widget may have been deleted meanwhile
-        typesetter.arrived.emit()
+    def _poll(self) -> None:
+        done = {asked for asked in self._awaited if asked.done()}
+        self._awaited -= done
+        if not self._awaited:
+            self._timer.stop()
+        if done:
+            self.edition += 1
+            self._widget.update()
+            self.arrived.emit()
