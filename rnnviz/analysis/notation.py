@@ -19,6 +19,13 @@ def state_gradient(cell: Cell, t: object, k: object) -> str:
     return f"g({t},{k})"
 
 
+def transpose(symbol: str) -> str:
+    """In brackets, where the mark might seem to belong to only a part of it."""
+    if "/" in symbol.replace("</", "") or symbol.endswith("</sup>"):
+        symbol = f"({symbol})"
+    return symbol + TRANSPOSED
+
+
 def joined(parts: list[str]) -> str:
     """Vectors, one under another."""
     return parts[0] if len(parts) == 1 else f"[{' ; '.join(parts)}]"

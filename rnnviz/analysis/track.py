@@ -59,6 +59,14 @@ class Track:
         """The chains that read its states."""
         return [i for i, chain in enumerate(self.shape.chains) if self.index in chain.below]
 
+    def feeds(self) -> list[int]:
+        """This chain, and every chain that depends on its states, however indirectly."""
+        found = [self.index]
+        for index, chain in enumerate(self.shape.chains):
+            if any(source in found for source in (*chain.below, *chain.starts_from)):
+                found.append(index)
+        return found
+
     def vocabulary(self, model: Model) -> Vocabulary:
         """That of the tokens under its steps. A decoder reads the tokens that it writes."""
         return model.outputs if self.is_decoder else model.vocabulary

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from rnnviz.analysis.notation import TRANSPOSED, Notation, state_gradient
+from rnnviz.analysis.notation import Notation, state_gradient, transpose
 from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.walk.numbers import Walk, WeightIndex
 from rnnviz.model.arrays import Floats, Ints, norms
@@ -67,7 +67,7 @@ def grid(name: str, values: Floats, rows: ShownIndices, columns: ShownIndices) -
 
 def transposed(block: Block) -> Block:
     marked = block.marked[::-1] if block.marked else None
-    name = block.name + TRANSPOSED
+    name = transpose(block.name)
     return Block(name, block.values.T, block.columns, block.rows, block.norm, marked)
 
 

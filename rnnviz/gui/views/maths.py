@@ -1,39 +1,37 @@
 """The equations of the selected step, with its numbers in them."""
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 
 from rnnviz.analysis.notation import CONTEXT, Notation
 from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.track import Track
-from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
-from rnnviz.gui.kit.widgets import STRETCH, column, label, panel, scrolling
+from rnnviz.gui.kit.widgets import scrolling
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name, decoder_reads
+from rnnviz.gui.views.walk.worked_lines import WorkedLine, WorkedLines
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import constants, equations_of
 from rnnviz.model.cells.packing import input_names
 from rnnviz.storage.tables import Table
 
-_INDENT = "&nbsp;" * 4
 _LONGEST_TOKEN = 24
-_ONE_LINE = 2  # an equation with more symbols than this has its numbers on a line of their own
 
 
 class MathsView(View):
-    """Worked out on the spot for every frame, so that it never lags the bars beside it."""
+    """Worked out on the spot for every frame, so that it never lags the network above it."""
 
     hint_is_key = True
     hint_below = True
 
     def build(self) -> None:
-        self.text = label(rich=True, wrap=True)
-        self.text.setFont(theme.font(13))
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.body.addWidget(scrolling(panel(column(self.text, STRETCH))))
+        self.text = WorkedLines()
+        self.text.setAccessibleName(tr("The equation, with its numbers"))
+        self.add_canvas(self.text, place=False)
+        self.body.addWidget(self.text if self.figure else scrolling(self.text))
         self._numbers: list[tuple[str, float]] = []
 
     def refresh(self, frame: Frame) -> None:
@@ -56,32 +54,34 @@ class MathsView(View):
             *_output_lines(frame, notation),
         ]
         if chain.held is not None and chain.held[own_step, 0, unit]:
-            lines.insert(0, tr("A what-if sets this unit, whatever the equations would give."))
-        self.text.setText("".join(f"<p style='margin:5px 0'>{line}</p>" for line in lines))
+            warning = tr("A what-if sets this unit, whatever the equations would give.")
+            lines.insert(0, WorkedLine(numbers=warning))
         self._numbers = _cell_numbers(notation, unit, values) + _output_numbers(frame, notation)
-        self.text.setToolTip(tip(*(html("{n} = {v}", n=n, v=exact(v)) for n, v in self._numbers)))
+        exactly = [html("{n} = {v}", n=name, v=exact(value)) for name, value in self._numbers]
+        self.text.show_lines(lines, tip(*exactly))
 
     def table(self, frame: Frame) -> Table:
         return Table(("quantity", "value"), self._numbers)
 
     def figure_size(self, frame: Frame) -> QSize:
-        return QSize(480, 340)
+        return QSize(720, 340)
 
 
-def _input_lines(frame: Frame, notation: Notation) -> list[str]:
+def _input_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
     """Where x and the previous state come from, if that is not plain."""
     track = notation.track
     lines = []
     if track.chain.below:
-        lines.append(f"{sub('x', notation.t)} = {notation.below}")
+        lines.append(WorkedLine(f"{sub('x', notation.t)} = {notation.below}"))
     elif reading := decoder_reads(frame, notation.t):
-        lines.append(reading)
+        lines.append(WorkedLine(numbers=reading))
     if track.previous(notation.t) == "start":
-        lines.append(f"{notation.before()} = {' + '.join(notation.last_states().values())}")
+        last_states = " + ".join(notation.last_states().values())
+        lines.append(WorkedLine(f"{notation.before()} = {last_states}"))
     return lines
 
 
-def _state_lines(notation: Notation, values: dict[str, float]) -> list[str]:
+def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLine]:
     """The equations of the state. A cell of several blocks has too many to show its gates' too."""
     cell = notation.cell
     numbers = constants(cell)
@@ -95,27 +95,23 @@ def _state_lines(notation: Notation, values: dict[str, float]) -> list[str]:
 
     lines = []
     if not cell.equations:
-        lines.append(f"{sub('a', notation.t)} = {notation.total}")
-        if not cell.blocks:
-            lines.append(f"{_INDENT}= {in_numbers('a')}")
+        worked = "" if cell.blocks else f"= {in_numbers('a')}"
+        lines.append(WorkedLine(f"{sub('a', notation.t)} = {notation.total}", worked))
     for symbol in equations_of(cell) or cell.state[::-1]:
         if symbol not in values:  # a matrix, of which a unit has a whole row
-            lines.append(notation.equation(symbol))
+            lines.append(WorkedLine(notation.equation(symbol)))
             continue
         term = equations_of(cell).get(symbol)
         result = f"= <b>{fixed(values[symbol])}</b>"
         if term is None:
-            lines.append(f"{notation.equation(symbol)} {result}")
+            lines.append(WorkedLine(notation.equation(symbol), result))
         elif symbol in cell.state or not cell.blocks:
             worked = f"= {term.text(in_numbers, times='·')} {result}"
-            if len(term.symbols) > _ONE_LINE or "a" in term.symbols:
-                lines += [notation.equation(symbol), _INDENT + worked]
-            else:
-                lines.append(f"{notation.equation(symbol)} {worked}")
+            lines.append(WorkedLine(notation.equation(symbol), worked))
     return lines
 
 
-def _attention_lines(frame: Frame, notation: Notation, unit: int) -> list[str]:
+def _attention_lines(frame: Frame, notation: Notation, unit: int) -> list[WorkedLine]:
     """The weight of the state that gets the most attention, and the context."""
     attention = frame.record.attention
     if attention is None or not notation.track.is_decoder:
@@ -133,17 +129,19 @@ def _attention_lines(frame: Frame, notation: Notation, unit: int) -> list[str]:
     h = sub("h", "k")
     context = fixed(attention.context[0, row, unit])
     return [
-        f"α({t},k) = {sub('softmax', 'k')}({notation.query} · {h})",
-        f"{_INDENT}{largest} =&nbsp;<b>{number(alpha[k])}</b>",
-        f"{sub(CONTEXT, t)} = {sub('Σ', 'k')} α({t},k) {h} =&nbsp;<b>{context}</b>",
+        WorkedLine(
+            f"α({t},k) = {sub('softmax', 'k')}({notation.query} · {h})",
+            f"&nbsp; {largest} = <b>{number(alpha[k])}</b>",
+        ),
+        WorkedLine(f"{sub(CONTEXT, t)} = {sub('Σ', 'k')} α({t},k) {h}", f"= <b>{context}</b>"),
     ]
 
 
-def _output_lines(frame: Frame, notation: Notation) -> list[str]:
+def _output_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
     t = notation.t
     trace = frame.trace
     if not trace.scored[t]:
-        return [tr("This step has no output.")]
+        return [WorkedLine(numbers=tr("This step has no output."))]
     guess = sub("ô", t)
     E = sub("E", t)
     token = frame.model.outputs.tokens[trace.target_ids[t]]
@@ -154,10 +152,13 @@ def _output_lines(frame: Frame, notation: Notation) -> list[str]:
     if arrivals.keys() == {"head"}:
         gradient += f" = ‖{arrivals['head']}‖"
     return [
-        f"{guess} = softmax(V {notation.features}{notation.plus_bias('o')})",
-        f"{E} = −ln {guess}[{target}] = −ln&nbsp;{number(trace.target_probability[t])}"
-        f" =&nbsp;<b>{number(trace.loss[t])}</b>",
-        f"{gradient} =&nbsp;<b>{number(size)}</b>",
+        WorkedLine(f"{guess} = softmax(V {notation.features}{notation.plus_bias('o')})"),
+        WorkedLine(
+            f"{E} = −ln {guess}[{sub('y', t)}]",
+            f"= −ln {guess}[{target}] = −ln {number(trace.target_probability[t])}"
+            f" = <b>{number(trace.loss[t])}</b>",
+        ),
+        WorkedLine(gradient, f"= <b>{number(size)}</b>"),
     ]
 
 

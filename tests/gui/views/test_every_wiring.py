@@ -5,6 +5,7 @@ import re
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QLabel
 
 from rnnviz.gui.files.animation import Animation
 from rnnviz.gui.files.figures import Figure
@@ -38,7 +39,7 @@ def go(lab, walk, kind, step):
     walk.go_to(kind, step)
     lab.settle()
     walk.grab()
-    return text_of(walk.title, walk.hint)
+    return text_of(walk.title, walk.hint, QLabel(walk.sheet.symbols))
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_every_view_shows_it(open_lab, cell):
         walk.go_to(kind, 2)
         lab.settle()
         walk.grab()
-        assert walk.sheet.equations and "ReLU" not in walk.title.text()
+        assert walk.sheet.equations and "ReLU" not in walk.sheet.symbols
     assert walk.tally.found.agrees and not lab.notice
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 
 from rnnviz.analysis.walk.numbers import entry_sum
 from rnnviz.gui.kit.formatting import exact
+from rnnviz.gui.views.walk.factors import factor_shapes
 from rnnviz.gui.views.walk.typeset import Brackets, digits
 from rnnviz.gui.views.walk.view import WalkView
 from rnnviz.text.sources import PastedText
@@ -157,6 +158,32 @@ def test_a_figure_shows_the_total_and_changes_nothing(lab):
     view.deleteLater()
     assert rows["W sum of terms"] == pytest.approx(rows["W finite difference"], abs=1e-8)
     assert lab.inspection.options.walk_stage is None
+
+
+def test_pointing_at_a_factor_or_at_its_part_of_the_network_lights_both(open_walk):
+    lab, view = open_walk()
+    assert view.rule.isHidden()
+    press(lab, view, Key.Key_B)
+    lab.until(lambda: view.rule.grab() and view.rule.factor_boxes())
+    unlit = view.network.grab().toImage()
+    for name, box in view.rule.factor_boxes().items():
+        view.rule.pointed(box.center())
+        assert view.network.lit_factor == name and view.network.grab().toImage() != unlit
+    for name, shapes in factor_shapes(view.network).items():
+        view.network.pointed(shapes.areas()[-1].center())
+        assert view.rule.lit == name
+    view.network.pointed(None)
+    assert view.rule.lit is None
+
+
+def test_one_unit_shows_the_selected_units_numbers(open_walk):
+    lab, view = open_walk()
+    lab.click(view.one_unit_button)
+    lab.inspection.select(1)
+    lab.qtbot.keyClick(view.one_unit.network, Key.Key_Down)
+    lab.settle()
+    assert view.one_unit.unit.value() == 1 and not view.sheet.isVisible()
+    assert dict(view.table(lab.frame).rows)["s_1[1]"] == pytest.approx(lab.frame.trace.state[1, 1])
 
 
 def test_digits_line_up_and_share_a_power_of_ten():

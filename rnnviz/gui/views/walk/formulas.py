@@ -1,6 +1,6 @@
-"""The heading of each stage of the walk: where it is, and its equation in symbols."""
+"""Each stage of the walk: its title, and its equation in symbols."""
 
-from rnnviz.analysis.notation import CONTEXT, TRANSPOSED, Notation, state_gradient
+from rnnviz.analysis.notation import CONTEXT, TRANSPOSED, Notation, state_gradient, transpose
 from rnnviz.analysis.walk.stages import AT_EACH_K, UPDATING, Route, Stage
 from rnnviz.analysis.walk.updating import updated_matrix
 from rnnviz.gui.kit import theme
@@ -13,25 +13,31 @@ from rnnviz.model.cells.slopes import paths
 _AND = ",&nbsp; "
 
 
-def title(frame: Frame, route: Route, stage: Stage, matrix: str) -> str:
-    """`matrix` is the one whose entry is being followed."""
-    notation = Notation(route.track, route.column(stage) if stage.kind == "top" else stage.step)
-    colour = "gradient"
+def title(route: Route, stage: Stage) -> str:
+    colour = theme.colours.gradient
     if stage.forward:
         where = tr("Forward, t = {t}", t=stage.step)
-        formula = _forward(notation)[stage.kind]
-        colour = "forward"
+        colour = theme.colours.forward
     elif stage.kind in UPDATING:
         where = tr("The update")
-        formula = _update(frame)[stage.kind]
-        colour = "right"
+        colour = theme.colours.ink
     elif stage.kind in AT_EACH_K:
         where = tr("Backward, k = {k}", k=stage.step)
-        formula = _at_each_k(notation, route.t)[stage.kind]
     else:
         where = tr("Backward, t = {t}", t=route.t)
-        formula = _of_the_loss(notation, route.t, matrix)[stage.kind]
-    return f"<span style='color:{theme.colour(colour).name()}'>{where}</span>&nbsp;&nbsp; {formula}"
+    return f"<span style='color:{colour}'>{where}</span>"
+
+
+def symbols(frame: Frame, route: Route, stage: Stage, matrix: str) -> str:
+    """As rich text. `matrix` is the one whose entry is being followed."""
+    notation = Notation(route.track, route.column(stage) if stage.kind == "top" else stage.step)
+    if stage.forward:
+        return _forward(notation)[stage.kind]
+    if stage.kind in UPDATING:
+        return _update(frame)[stage.kind]
+    if stage.kind in AT_EACH_K:
+        return _at_each_k(notation, route.t)[stage.kind]
+    return _of_the_loss(notation, route.t, matrix)[stage.kind]
 
 
 def _forward(notation: Notation) -> dict[str, str]:
@@ -67,7 +73,8 @@ def _of_the_loss(notation: Notation, t: int, matrix: str) -> dict[str, str]:
     alpha = sub("α", t)
     at_alpha, at_scores, at_context = (f"{dE}/∂{sub(symbol, t)}" for symbol in ("α", "e", CONTEXT))
     g = state_gradient(cell, t, notation.t)
-    if g != (written_out := f"{dE}/∂{sub('s', notation.t)}"):
+    written_out = f"{dE}/∂{sub('s', notation.t)}"
+    if g != written_out:
         g += f" = {written_out}"
     factor = sub("x", "k")
     if matrix == "W":
@@ -75,7 +82,7 @@ def _of_the_loss(notation: Notation, t: int, matrix: str) -> dict[str, str]:
     delta = "δ′" if cell.apart and matrix == "W" else "δ"
     return {
         "error": f"{dE}/∂{sub('z', t)} = {error}",
-        "dV": f"{dE}/∂V = ({error}) {_transposed(notation.features)}",
+        "dV": f"{dE}/∂V = ({error}) {transpose(notation.features)}",
         "to_context": f"{at_context} = {sub('V', CONTEXT)}{TRANSPOSED}({error})",
         "to_scores": f"{at_scores} = {alpha} ⊙ ({at_alpha} − m){_AND}m = {alpha} · {at_alpha}",
         "to_encoder": f"{dE}/∂{sub('h', 'k')} = {alpha}[k] {at_context}"
@@ -119,14 +126,14 @@ def _at_each_k(notation: Notation, t: int) -> dict[str, str]:
         earlier = state_gradient(cell, t, previous)
         summands += Notation(notation.track, previous).arrivals(t).values()
 
-    own = (f"{dE}/∂{name}" for name in notation.track.shape.own_parameters)
+    def term_of(name: str) -> str:
+        return sub(f"({dE}/∂{name})", f"k = {k}")
+
     return {
         "term": term,
-        "term_W": tr(
-            "W's term: {formula}", formula=f"{delta_for_W} {notation.before()}{TRANSPOSED}"
-        ),
-        "term_U": tr("U's term: {formula}", formula=f"{delta} {sub('x', k)}{TRANSPOSED}"),
-        "term_own": tr("This step's term of {gradients}", gradients=", ".join(own)),
+        "term_W": f"{term_of('W')} = {delta_for_W} {notation.before()}{TRANSPOSED}",
+        "term_U": f"{term_of('U')} = {delta} {sub('x', k)}{TRANSPOSED}",
+        "term_own": _AND.join(map(term_of, notation.track.shape.own_parameters)),
         "back": f"{earlier} = {' + '.join(summands) or '0'}",
     }
 
@@ -140,7 +147,3 @@ def _update(frame: Frame) -> dict[str, str]:
         "adam": f"{matrix}′ = {decayed} − η m̂ / (√v̂ + ε)",
         "after": "ΔE = E′ − E",
     }
-
-
-def _transposed(symbol: str) -> str:
-    return f"({symbol}){TRANSPOSED}" if symbol.endswith("</sup>") else symbol + TRANSPOSED

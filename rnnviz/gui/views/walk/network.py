@@ -1,6 +1,6 @@
 """The unrolled network, as far as the walk has come."""
 
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPen
 
 from rnnviz.analysis.track import Track
@@ -9,32 +9,43 @@ from rnnviz.analysis.walk.stages import (
     ATTENDING,
     ATTENDING_BACK,
     CLOSING,
+    UPDATING,
     Stage,
 )
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import (
     draw_arrow,
     draw_box,
-    draw_outline,
     draw_rich,
     ink,
 )
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+from rnnviz.gui.views.walk.chain_rule import factor_colour
+from rnnviz.gui.views.walk.factors import factor_shapes
 from rnnviz.gui.views.walk.position import Position, draw_band
 from rnnviz.model.cells.diagram import sub
 
-_ROOM_FOR_C = 24  # with smaller states, c's path would run through the letter W
+_ROOM_FOR_C = 34  # with smaller states, c's path would run through the letter W
 _VEIL = 232  # its opacity, out of 255
+
+
+def _thin(rows: parts.RowLayout) -> float:
+    """The width of the walk's thinner arrows, which grows with the diagram."""
+    return max(2.0, rows.state_size / 20)
 
 
 class WalkNetwork(UnrolledCanvas):
     stage_chosen = Signal(str, int)
+    factor_pointed = Signal(object)  # the name of one of the chain rule's factors, or None
+    numbered = False  # the tally numbers the steps
 
     def __init__(self, inspection: Inspection, position: Position) -> None:
         super().__init__(inspection, position)
         self.position = position
+        self.matrix = "W"  # the one that the chain rule is written for
+        self.lit_factor: str | None = None
 
     def ready(self) -> bool:
         """Whether the walk has caught up with the frame's text and network."""
@@ -45,11 +56,28 @@ class WalkNetwork(UnrolledCanvas):
             and route.suits(self.frame.model, self.frame.passage)
         )
 
-    def redraw(self) -> None:
-        least = parts.least_height(self.frame.model) + theme.px(16)
-        self.setMinimumHeight(least)
-        self.setMaximumHeight(least + theme.px(78))
-        super().redraw()
+    @property
+    def has_chain_rule(self) -> bool:
+        stage = self.position.stage
+        return not stage.forward and stage.kind not in UPDATING
+
+    def light(self, factor: str | None) -> None:
+        if factor != self.lit_factor:
+            self.lit_factor = factor
+            self.update()
+
+    def loss_box(self, t: int, rows: parts.RowLayout) -> QRectF:
+        """Round the true token and the guess."""
+        top = max(1, rows.guess_top - 0.6 * rows.guess_height)
+        return self.cell(t, top, rows.guess_bottom - top, 1.5)
+
+    def pointed(self, point: QPointF | None) -> None:
+        factor = None
+        if point is not None and self.has_chain_rule:
+            shapes = factor_shapes(self)
+            factor = next((name for name in shapes if shapes[name].contains(point)), None)
+        self.factor_pointed.emit(factor)
+        super().pointed(point)
 
     def layer_key(self) -> tuple[object, ...]:
         return *super().layer_key(), self.position.stage
@@ -73,6 +101,9 @@ class WalkNetwork(UnrolledCanvas):
         if "c" in self.frame.model.cell.state and rows.state_size >= theme.px(_ROOM_FOR_C):
             self._draw_cell_line(painter, rows)
         self._light(painter, rows)
+        if self.lit_factor and self.has_chain_rule:
+            colour = factor_colour(self.lit_factor, self.matrix)
+            factor_shapes(self)[self.lit_factor].light(painter, colour, 2 * _thin(rows))
 
     def pressed(self, point: QPointF) -> None:
         step = self.axis.step_at(point.x())
@@ -102,12 +133,12 @@ class WalkNetwork(UnrolledCanvas):
             before = here - track.direction * self.axis.column
             start = QPointF(before + inset, y)
             end = QPointF(here - inset, y)
-            colour = theme.colour("W", 255 if self.position.has_reached("input", k) else 60)
+            colour = theme.colour("forward", 255 if self.position.has_reached("input", k) else 60)
             if self.position.has_reached("back", k):
-                draw_arrow(painter, end, start, colour, 3.5)
+                draw_arrow(painter, end, start, theme.colour("gradient"), 3.5)
             else:
                 draw_arrow(painter, start, end, colour, 1.4)
-            ink(painter, "W", 11)
+            ink(painter, "forward", 11)
             draw_rich(painter, QRectF(here - 10, y - 8, 20, 16), sub("c", k))
 
     def _veil(self, painter: QPainter, rows: parts.RowLayout) -> None:
@@ -157,7 +188,11 @@ class WalkNetwork(UnrolledCanvas):
         wiring = self.wiring(rows)
         orange = theme.colour("gradient")
         first = track.steps_back(t)[0]
-        width = 4 if position.stage.kind == "top" else 2
+        width = _thin(rows)
+        if position.stage.kind == "top":
+            width *= 2
+        # From the output into the state is V's factor. Every other way is the third factor's.
+        entering = theme.colour("V") if track.read_by_head(t) is not None else orange
         if track.shape.decoder and not track.is_decoder:
             if track.is_reverse:
                 painter.strokePath(wiring.reverse_to_decoder(track), QPen(orange, width))
@@ -166,19 +201,22 @@ class WalkNetwork(UnrolledCanvas):
                 draw_arrow(painter, end, start, orange, width)
         elif first == t or track.above:
             state = self.state_box(first, rows)
-            x = state.center().x() + min(11, rows.state_size * 0.4)
+            x = state.center().x() + rows.state_size * 0.3
             top = rows.guess_bottom
             if first != t:
                 top = wiring.box(track.above[0], first).bottom()
-            draw_arrow(painter, QPointF(x, top + 1), QPointF(x, state.top() - 1), orange, width)
+            draw_arrow(painter, QPointF(x, top + 1), QPointF(x, state.top() - 1), entering, width)
         else:  # a classifier reads the reverse chain at the far end
-            painter.strokePath(wiring.arc_to_output(first, t), QPen(orange, width))
+            painter.strokePath(wiring.arc_to_output(first, t), QPen(entering, width))
         visible = self.axis.visible
         for k in range(visible.start - 1, visible.stop + 1):
             if position.has_reached("back", k):
                 start, end = wiring.from_previous(track, k, height=0.74)
                 colour = orange if t - k < self.frame.reach else theme.colour("dropped")
-                draw_arrow(painter, end, start, colour, 4 if position.stage == ("back", k) else 2)
+                width = _thin(rows)
+                if position.stage == ("back", k):
+                    width *= 2
+                draw_arrow(painter, end, start, colour, width)
 
     def _light(self, painter: QPainter, rows: parts.RowLayout) -> None:
         """The weights that this stage is about, and the value that it makes."""
@@ -189,17 +227,23 @@ class WalkNetwork(UnrolledCanvas):
         track = self.track
         shape = track.shape
         wiring = self.wiring(rows)
-        arrows = []
+        arrows = {}  # by colour
         if kind in ("input", "state", "term_U"):
-            arrows.append(wiring.from_below(track, k))
-        if kind == "handover" or (kind in ("state", "term_W") and shape.cell.has_W):
-            arrows.append(wiring.from_previous(track.at(k), k))
+            arrows["U"] = wiring.from_below(track, k)
+        if kind == "handover":
+            arrows["forward"] = wiring.from_previous(track.at(k), k)
+        if kind in ("state", "term_W") and shape.cell.has_W:
+            arrows["W"] = wiring.from_previous(track, k)
         if kind in ("output", "dV"):
-            arrows.append(wiring.to_output(k))
-        for arrow in arrows:
-            draw_arrow(painter, *arrow, theme.colour(self.position.tint), 3)
+            arrows["V"] = wiring.to_output(k)
+        for colour, arrow in arrows.items():
+            draw_arrow(painter, *arrow, theme.colour(colour), 2 * _thin(rows))
+        tint = factor_colour("loss", self.matrix) if kind == "error" else self.position.tint
+        painter.setPen(QPen(theme.colour(tint), _thin(rows)))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
         for box in self._lit_boxes(rows):
-            draw_outline(painter, box, self.position.tint)
+            radius = min(box.width(), box.height()) / 6
+            painter.drawRoundedRect(box.adjusted(-1, -1, 1, 1), radius, radius)
 
     def _lit_boxes(self, rows: parts.RowLayout) -> list[QRectF]:
         kind = self.position.stage.kind
@@ -219,7 +263,7 @@ class WalkNetwork(UnrolledCanvas):
         if kind == "output":
             return [self.cell(k, rows.guess_top, rows.guess_height, 1.5)]
         if kind in ("loss", "error"):
-            return [self.cell(k, 1, rows.guess_bottom - 1, 1.5)]
+            return [self.loss_box(k, rows)]
         if kind == "dV":
             read = {i: track.with_chain(i).read_by_head(k) for i in shape.head_chains}
             return [wiring.box(i, step) for i, step in read.items() if step is not None]

@@ -4,13 +4,11 @@ from PySide6.QtGui import QPainter
 
 from rnnviz.analysis.walk.stages import CLOSING, Route, Stage
 from rnnviz.gui.kit import theme
-from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
-
-NARROWEST = 68  # a column has to hold a number
-_WIDEST = 200
+from rnnviz.gui.views.common.time_axis import StepCanvas
+from rnnviz.gui.views.walk.scaling import ScaledAxis
 
 
-class Position(TimeAxis):
+class Position(ScaledAxis):
     """A time axis that knows the walk's stage, and keeps it in sight."""
 
     stage = Stage("input", 0)
@@ -20,13 +18,6 @@ class Position(TimeAxis):
     def t(self) -> int:
         """The step of the loss that the backward pass follows."""
         return self.route.t if self.route else 0
-
-    @property
-    def column(self) -> float:
-        if self.span:
-            return super().column
-        filling = min(self.room / self.count, theme.px(_WIDEST))
-        return max(super().column, filling, theme.px(NARROWEST))
 
     @property
     def step(self) -> int:

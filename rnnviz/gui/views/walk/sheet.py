@@ -11,11 +11,22 @@ from rnnviz.analysis.walk.numbers import WeightIndex
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, tip
 from rnnviz.gui.kit.painting import CENTRE, ink
+from rnnviz.gui.kit.typesetting import formula
 from rnnviz.gui.views.common.canvas import Canvas
-from rnnviz.gui.views.walk.typeset import Account, Brackets, Ledger, Line, Piece, Sign
+from rnnviz.gui.views.walk.typeset import (
+    Account,
+    Brackets,
+    Ledger,
+    Line,
+    Piece,
+    Sign,
+    Symbols,
+    coloured,
+)
 from rnnviz.i18n import tr
 
-_SIZES = (15, 13, 12, 11, 10, 9)
+_SIZES = (18, 15, 13, 12, 11, 10)
+_ROOMY = 13  # with smaller type, the symbols may stand beside the numbers instead of above them
 _LIMITS = (MOST_SHOWN, 12, 8, 5, 4, 3, 2, 1)  # on the rows and columns of a block
 
 Placed = list[tuple[Piece, QPointF]]
@@ -25,6 +36,13 @@ def plain(markup: str) -> str:
     return re.sub(r"</\w+>", "", markup.replace("<sub>", "_").replace("<sup>", "^"))
 
 
+def prepare(symbols: str, equations: list[Equation]) -> None:
+    """Typesets all that a sheet will need. Call it off the window's thread."""
+    names = [part.name for parts in equations for part in parts if isinstance(part, Block)]
+    for markup in (symbols, *names):
+        formula(coloured(markup))
+
+
 class Sheet(Canvas):
     entry_chosen = Signal(object)
 
@@ -32,13 +50,18 @@ class Sheet(Canvas):
         super().__init__(96)
         self.setAccessibleName(tr("The equation, with its numbers"))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # takes the keys back from a text field
+        self.symbols = ""  # the equation without its numbers, as rich text
         self.equations: list[Equation] = []
         self.accounts: list[Account] = []
         self.accent = "forward"
         self._placed: Placed | None = None
         self._edition = 0
 
-    def write(self, equations: list[Equation], accounts: list[Account], accent: str) -> None:
+    def write(
+        self, symbols: str, equations: list[Equation], accounts: list[Account], accent: str
+    ) -> None:
+        self.symbols = symbols
+        self.setAccessibleDescription(plain(symbols))
         self.equations = equations
         self.accounts = accounts
         self.accent = accent
@@ -49,9 +72,8 @@ class Sheet(Canvas):
     @property
     def placed(self) -> Placed:
         if self._placed is None:
-            # The smallest type is only worth it to keep matrices whole.
-            least = {limit: _SIZES[-1 if limit == MOST_SHOWN else -2] for limit in _LIMITS}
-            limit = next((n for n in _LIMITS if self._arranged(least[n], n)[1]), _LIMITS[-1])
+            fitting = (limit for limit in _LIMITS if self._arranged(_SIZES[-1], limit)[1])
+            limit = next(fitting, _LIMITS[-1])
             for size in _SIZES:
                 self._placed, fits = self._arranged(size, limit)
                 if fits:
@@ -101,6 +123,8 @@ class Sheet(Canvas):
         return None
 
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
+        if self.symbols:
+            yield [Symbols(self.symbols, size, self.width() - theme.px(50))]
         for equation in self.equations:
             pieces: list[Piece] = []
             named: set[ShownIndices | None] = {None}  # rows are named once in an equation
@@ -112,16 +136,18 @@ class Sheet(Canvas):
                     named.add(part.rows)
             yield pieces
         if self.accounts:
-            yield [Ledger(self.accounts, min(size, 13))]
+            yield [Ledger(self.accounts, min(size, 15))]
 
     def _arranged(self, size: int, limit: int) -> tuple[Placed, bool]:
         """Centred lines of whole equations, and whether they fit."""
         gap = theme.px(size) * 2.2
-        leading = theme.px(size) * 0.6
+        leading = theme.px(size) * (1.0 if size >= _ROOMY else 0.4)
         lines: list[list[tuple[Piece, float]]] = []
         widths: list[float] = []
         for group in self._groups(size, limit):
-            if lines and widths[-1] + gap + sum(p.width for p in group) <= self.width() - 2:
+            has_room = lines and widths[-1] + gap + sum(p.width for p in group) <= self.width() - 2
+            after_symbols = lines and isinstance(lines[-1][-1][0], Symbols)
+            if has_room and not (after_symbols and size >= _ROOMY):
                 widths[-1] += gap
             else:
                 lines.append([])

@@ -7,12 +7,7 @@ from rnnviz.analysis.walk.numbers import EntrySum
 from rnnviz.analysis.walk.stages import AT_EACH_K, FORWARD
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, tip
-from rnnviz.gui.kit.painting import (
-    CENTRE,
-    draw_fitted,
-    ink,
-    text_width,
-)
+from rnnviz.gui.kit.painting import CENTRE, ink, text_width
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.time_axis import StepCanvas
 from rnnviz.gui.views.walk.position import Position, draw_band
@@ -64,7 +59,7 @@ class Tally(StepCanvas):
             dropped = not forward and position.t - k > self.frame.reach
             box = self.cell(k, 0, line, 1)
             name = tr("{k}, dropped", k=k) if dropped else str(k)
-            draw_fitted(painter, box, name if text_width(name, 9) < box.width() else f"{k} ✕", 10)
+            painter.drawText(box, CENTRE, name if text_width(name, 10) < box.width() else f"{k} ✕")
             if (numbers := self.numbers_at(k)) is None:
                 continue
             for n, value in enumerate(numbers, 1):
@@ -76,9 +71,8 @@ class Tally(StepCanvas):
                 colour = "muted" if dropped else "ink"
                 ink(painter, position.tint if newest else colour, 11, newest)
                 if text_width(text, 11, newest) > box.width():
-                    draw_fitted(painter, box, text, 10)
-                else:
-                    painter.drawText(box, CENTRE, text)
+                    painter.setFont(theme.font(10))
+                painter.drawText(box, CENTRE, text)
 
     def describe(self, point: QPointF) -> str:
         k = self.axis.step_at(point.x())

@@ -7,29 +7,31 @@ from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QFont, QPainter, QPen, QTextDocument
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPen, QTextDocument
 
+from rnnviz.analysis.latex import from_markup
 from rnnviz.analysis.walk.blocks import Block, ShownIndices
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import fixed, number, shown
+from rnnviz.gui.kit.formatting import decade, fixed, number, shown
 from rnnviz.gui.kit.painting import (
     CENTRE,
     LEFT,
     RIGHT,
     draw_arrow,
     draw_box,
-    draw_fitted,
     draw_rich,
     ink,
     text_width,
     unbroken,
 )
+from rnnviz.gui.kit.typesetting import formula, part
 from rnnviz.model.arrays import Floats
 
 _OPERATORS = ("·", "+", "−", "⊙", "=")
 _WIDEST_LABEL = 64
-_WIDEST_HEAD = 36
+_WIDEST_HEAD = 44
+_FORMULA = 1.2  # the formulas' font has small letters, so it is set this much larger
 
 
 class Piece(Protocol):
@@ -41,6 +43,16 @@ class Piece(Protocol):
 
     def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
         """`at` is its left edge, on the line's middle."""
+
+
+@lru_cache(1024)
+def coloured(markup: str) -> str:
+    """As LaTeX, with U, W and V in their own colours."""
+
+    def style(symbol: str, latex: str) -> str:
+        return part(latex, symbol) if symbol in ("U", "W", "V") else latex
+
+    return from_markup(markup, style)
 
 
 def rich_width(markup: str, size: int, bold: bool = False) -> float:
@@ -66,6 +78,21 @@ def digits(values: Floats) -> tuple[list[list[str]], int]:
     power = 0 if -2 <= power <= 2 else max(power, -300)
     texts = [[fixed(v / 10.0**power, places) if v else "0" for v in row] for row in values.tolist()]
     return texts, power
+
+
+class Symbols:
+    """A stage's equation in symbols. It shrinks to fit its room, and never wraps."""
+
+    def __init__(self, markup: str, size: int, room: float) -> None:
+        self.formula = formula(coloured(markup))
+        wanted = theme.px(size) * 1.45
+        self.size = wanted * min(1, room / self.formula.size(wanted).width())
+        self.width = self.formula.size(self.size).width()
+        self.above = self.below = self.formula.size(self.size).height() / 2 + 1
+
+    def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
+        corner = at - QPointF(0, self.above - 1)
+        self.formula.draw(painter, QRectF(corner, self.formula.size(self.size)))
 
 
 class Sign:
@@ -111,7 +138,7 @@ class Brackets:
     def __init__(self, block: Block, size: int, limit: int, labelled: bool) -> None:
         self.block = block
         self.size = size
-        self.small = max(9, size - 3)
+        self.small = min(size, max(10, size - 4))
         self.rows = lines_of(block.rows, limit)
         self.columns = lines_of(block.columns, limit)
         values = block.values[[r.place for r in self.rows]][:, [c.place for c in self.columns]]
@@ -122,9 +149,10 @@ class Brackets:
             power = 0
         self.more_rows = block.rows is not None and len(self.rows) < block.rows.size
         self.more_columns = block.columns is not None and len(self.columns) < block.columns.size
-        self.name = block.name
-        if power:
-            self.name += f" (×10<sup>{power}</sup>)".replace("-", "−")
+        self.name = formula(coloured(block.name))
+        self.name_size = self.name.size(theme.px(size) * _FORMULA)
+        self.factor = f" (×{decade(power)})" if power else ""
+        self.name_width = self.name_size.width() + text_width(self.factor, self.small)
         self.note = ""
         if self.more_rows or self.more_columns:
             sizes = "×".join(f"{a.size:,}" if a else "1" for a in (block.rows, block.columns))
@@ -150,12 +178,10 @@ class Brackets:
             self.inner += em
         if self.more_rows:
             self.height += self.line
-        self.span = max(
-            self.inner, rich_width(self.name, size, block.result), text_width(self.note, self.small)
-        )
+        self.span = max(self.inner, self.name_width, text_width(self.note, self.small))
         self.margin = max(0, self.margin - (self.span - self.inner) / 2)
         self.width = self.margin + self.span
-        self.above = self.height / 2 + self.heads + em * 1.55
+        self.above = self.height / 2 + self.heads + self.name_size.height() + em * 0.3
         self.below = self.height / 2 + (theme.px(self.small) + 5 if self.note else 2)
 
     def frame(self, at: QPointF) -> QRectF:
@@ -178,7 +204,6 @@ class Brackets:
     def draw(self, painter: QPainter, at: QPointF, accent: str) -> None:
         block = self.block
         frame = self.frame(at)
-        em = theme.px(self.size)
         if block.result:
             draw_box(painter, frame, f"{accent}_soft", radius=2)
         for i, row in enumerate(self.rows):
@@ -195,16 +220,27 @@ class Brackets:
                 painter.drawText(
                     box.adjusted(self.pad, 0, -self.pad, 0), CENTRE if bare else RIGHT, text
                 )
-        ink(painter, accent if block.result else "ink", self.size, block.result)
-        name = QRectF(frame.left(), at.y() - self.above, frame.width(), em * 1.4)
-        draw_rich(painter, name, self.name)
+        self._draw_name(painter, QPointF(frame.center().x(), at.y() - self.above), accent)
         if not self.scalar:
             self._draw_labels(painter, frame)
             painter.setPen(QPen(theme.colour("ink"), 1))
             for x, hook in ((frame.left(), 3), (frame.right(), -3)):
-                top, bottom = frame.top(), frame.bottom()
+                top = frame.top()
+                bottom = frame.bottom()
                 corners = ((x + hook, top), (x, top), (x, bottom), (x + hook, bottom))
                 painter.drawPolyline([QPointF(*corner) for corner in corners])
+
+    def _draw_name(self, painter: QPainter, top: QPointF, accent: str) -> None:
+        place = QRectF(top - QPointF(self.name_width / 2, 0), self.name_size)
+        self.name.draw(painter, place, accent if self.block.result else "ink")
+        ink(painter, "ink", self.small)
+        painter.drawText(place.translated(place.width(), 0), LEFT, self.factor)
+
+    def _draw_cut(self, painter: QPainter, box: QRectF, text: str, align: int) -> None:
+        """A label that is too long is cut short, as smaller type could not be read."""
+        metrics = QFontMetricsF(theme.font(self.small))
+        cut = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, align, cut)
 
     def _label_width(self, lines: list[Line], most: int) -> float:
         return min(max(text_width(line.label, self.small) for line in lines), theme.px(most)) + 4
@@ -220,11 +256,11 @@ class Brackets:
         for j, column in enumerate(self.columns if self.heads else ()):
             box = self.cell_box(frame, 0, j)
             box.setRect(box.left(), box.top() - self.heads, box.width(), self.heads)
-            draw_fitted(painter, box.adjusted(1, 0, -1, 0), column.label, self.small)
+            self._draw_cut(painter, box.adjusted(1, 0, -1, 0), column.label, CENTRE)
         room = self._label_width(self.rows, _WIDEST_LABEL)
         for i, row in enumerate(self.rows if self.labelled else ()):
             box = QRectF(frame.left() - room - 3, frame.top() + i * self.line, room, self.line)
-            draw_fitted(painter, box, row.label, self.small, RIGHT)
+            self._draw_cut(painter, box, row.label, RIGHT)
 
 
 class Account(NamedTuple):

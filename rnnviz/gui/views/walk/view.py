@@ -5,29 +5,34 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QSizePolicy, QToolButton
 
 from rnnviz.analysis.walk.blocks import Block, Equation
+from rnnviz.analysis.walk.chain_rule import chain_rule, factors_at
 from rnnviz.analysis.walk.equations import equations
 from rnnviz.analysis.walk.numbers import EntrySum, Walk, WeightIndex
 from rnnviz.analysis.walk.stages import OF_THE_LOSS, UPDATING, Route, Stage
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
-from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
+from rnnviz.gui.kit.widgets import STRETCH, column, label, panel, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.gui.views.common.signals import ColourKey
-from rnnviz.gui.views.common.time_axis import TimeScrollBar, gutters
+from rnnviz.gui.views.common.time_axis import gutters
 from rnnviz.gui.views.walk import formulas, words
+from rnnviz.gui.views.walk.chain_rule import ChainRuleCanvas
 from rnnviz.gui.views.walk.controls import EntryPicker, WalkControls
 from rnnviz.gui.views.walk.network import WalkNetwork
-from rnnviz.gui.views.walk.position import NARROWEST, Position
-from rnnviz.gui.views.walk.sheet import Sheet, plain
+from rnnviz.gui.views.walk.one_unit import OneUnit
+from rnnviz.gui.views.walk.position import Position
+from rnnviz.gui.views.walk.scaling import NARROWEST, Diagram
+from rnnviz.gui.views.walk.sheet import Sheet, plain, prepare
 from rnnviz.gui.views.walk.tally import Tally
 from rnnviz.gui.views.walk.typeset import lines_of
 from rnnviz.i18n import tr
 from rnnviz.model.inputs import OneHot
+from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _STAGE_MS = 1800
@@ -42,36 +47,50 @@ class WalkView(View):
         self.position = Position(self.inspection, self)
         self.network = WalkNetwork(self.inspection, self.position)
         self.tally = Tally(self.inspection, self.position)
+        self.diagram = Diagram(self.position, self.network, self.tally)
+        self.rule = ChainRuleCanvas()
         self.sheet = Sheet()
+        self.one_unit = OneUnit(self.session)
+        self.maths = self.one_unit.maths
         self.player = WalkControls()
         self.picker = EntryPicker()
         key = ColourKey(self.inspection, "s")
         self.caption = label(style="hint", rich=True)
         self._walk: Walk | None = None
-        self._written: tuple[Stage, WeightIndex, list[Equation]] | None = None
+        self._written: tuple[Stage, WeightIndex, str, list[Equation]] | None = None
         self._subject: tuple[object, ...] = ()
         self.clock = QTimer(self, interval=_STAGE_MS)
         self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self.all_units_button = self._add_mode(
+            tr("All units"), False, tr("Go through the text one equation at a time.")
+        )
+        self.one_unit_button = self._add_mode(
+            tr("One unit"), True, tr("All the equations of one step, with one unit's numbers.")
+        )
         self.check = self.add_control(small_button(tr("Check the gradient…"), self._open_check))
 
-        for canvas in (self.network, self.tally, self.sheet, key):
+        for canvas in (self.network, self.tally, self.rule, self.sheet, key, self.one_unit.network):
             self.add_canvas(canvas, place=False)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title_row.setStretch(0, 1000)
         self.title.setFixedHeight(theme.px(20))
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
-        scroll_bar = TimeScrollBar(self.position)
-        self.body.addLayout(column(self.network, self.tally, scroll_bar, gap=0), 4)
-        self.body.addLayout(
-            row(self.picker, self.caption, STRETCH, label(tr("state s"), "hint"), key)
-        )
-        self.body.addWidget(self.sheet, 5)
-        self.body.addWidget(self.player)
+        legend = row(self.picker, self.caption, STRETCH, label(tr("state s"), "hint"), key)
+        self._layout = column(self.diagram, legend, self.rule, self.sheet, self.player, gap=2)
+        for index, stretch in enumerate((9, 0, 3, 9)):
+            self._layout.setStretch(index, stretch)
+        self.all_units = panel(self._layout)
+        self.body.addWidget(self.all_units)
+        self.body.addWidget(self.one_unit)
+        self.show_one_unit(False)
         if self.figure:
             self.player.hide()
-            scroll_bar.setFixedHeight(0)
+            self.diagram.scroll_bar.setFixedHeight(0)
 
+        for pointer in (self.network, self.rule):
+            pointer.factor_pointed.connect(self.network.light)
+            pointer.factor_pointed.connect(self.rule.light)
         self.network.stage_chosen.connect(self.go_to)
         self.tally.stage_chosen.connect(self.go_to)
         self.sheet.entry_chosen.connect(self._choose_entry)
@@ -83,7 +102,26 @@ class WalkView(View):
         self._patience.timeout.connect(self._show_waiting)
         self.inspection.option_changed.connect(self._on_option)
 
+    @property
+    def shows_one_unit(self) -> bool:
+        return self.one_unit_button.isChecked()
+
+    def show_one_unit(self, wanted: bool) -> None:
+        """Shows one unit's equations in place of the stages, or the stages again."""
+        self.player.play.setChecked(False)
+        self.one_unit_button.setChecked(wanted)
+        self.all_units_button.setChecked(not wanted)
+        self.all_units.hide()  # or for a moment the window would need room for both
+        self.one_unit.setVisible(wanted)
+        self.all_units.setVisible(not wanted)
+        self._refresh()
+
     def refresh(self, frame: Frame) -> None:
+        if self.shows_one_unit:
+            self.one_unit.refresh(frame)
+            hint = tr("Click a step to see its equations. Press ↑ and ↓ for another unit.")
+            self.set_heading(tr("One unit"), hint)
+            return
         route = self._route(frame)
         entry = self._entry(frame, route)
         t = route.t
@@ -101,7 +139,9 @@ class WalkView(View):
         hint = words.explanation(frame, route, stage)
         if not self.figure:
             hint += " " + words.invitation(route, stage)
-        self.set_heading(formulas.title(frame, route, stage, entry.matrix), hint)
+        self.set_heading(formulas.title(route, stage), hint)
+        self.diagram.fit()
+        self._show_rule(route, stage, entry)
         self.player.show_stage(stage.kind, route.kinds)
         shape = frame.model.matrix(entry.matrix).shape
         self.picker.show_entry(entry, shape, frame.model.cell.has_W)
@@ -110,6 +150,8 @@ class WalkView(View):
         self._request_numbers(frame, stage, t, entry)
 
     def table(self, frame: Frame) -> Table:
+        if self.shows_one_unit:
+            return self.maths.table(frame)
         rows: list[tuple[object, ...]] = []
         for block in (p for parts in self.sheet.equations for p in parts if isinstance(p, Block)):
             rows += [
@@ -126,14 +168,15 @@ class WalkView(View):
 
     def figure_size(self, frame: Frame) -> QSize:
         wanted = len(frame.passage) * theme.px(NARROWEST) + sum(gutters()) + 30
-        return QSize(min(max(wanted, 860), 2400), 520)
+        return QSize(min(max(wanted, 860), 2400), 600)
 
     def go_to(self, kind: str, step: int) -> None:
         if (frame := self.inspection.frame) is not None:
             self.inspection.set_option("walk_stage", self._route(frame).nearest(kind, step))
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.session.running and not self.figure and not event.spontaneous():
+        walking = not (self.figure or self.shows_one_unit)
+        if walking and self.session.running and not event.spontaneous():
             self.session.set_running(False)
         super().showEvent(event)
 
@@ -142,6 +185,9 @@ class WalkView(View):
         super().hideEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.shows_one_unit:
+            super().keyPressEvent(event)
+            return
         key = Qt.Key
         actions: dict[int, Callable[[], object]] = {
             key.Key_Right: partial(self._step_by_hand, 1),
@@ -155,6 +201,29 @@ class WalkView(View):
             key.Key_P: self.player.play.toggle,
         }
         actions.get(event.key(), event.ignore)()
+
+    def _add_mode(self, text: str, one_unit: bool, explanation: str) -> QToolButton:
+        def pressed() -> None:
+            if not one_unit:
+                self.session.set_running(False)
+            self.show_one_unit(one_unit)
+            self.focus_content()
+
+        made = self.add_control(small_button(text, pressed, explanation))
+        made.setCheckable(True)
+        return made
+
+    def focus_content(self) -> None:
+        network = self.one_unit.network if self.shows_one_unit else self.network
+        network.setFocus()
+
+    def _show_rule(self, route: Route, stage: Stage, entry: WeightIndex) -> None:
+        matrix = {"term_W": "W", "term_U": "U"}.get(stage.kind, entry.matrix)
+        self.network.matrix = matrix
+        self.rule.show_rule(chain_rule(route, matrix), matrix, factors_at(route, stage.kind))
+        self.rule.setVisible(self.network.has_chain_rule)
+        # The sheet takes the chain rule's room, so that the network holds still.
+        self._layout.setStretchFactor(self.sheet, 9 if self.network.has_chain_rule else 12)
 
     def _route(self, frame: Frame) -> Route:
         return Route(frame.model, frame.passage, self.inspection.selected)
@@ -194,11 +263,18 @@ class WalkView(View):
             self.tally.found = None
             self._patience.start()
 
+        symbols = formulas.symbols(frame, self._route(frame), stage, entry.matrix)
+
+        def work_out(walk: Walk, progress: Progress) -> list[Equation]:
+            found = equations(walk, stage, entry, frame.snapshot.checkpoint)
+            prepare(symbols, found)
+            return found
+
         def read(walk: Walk) -> None:
             self.analyse(
                 (walk, stage, subject),
-                lambda _: equations(walk, stage, entry, frame.snapshot.checkpoint),
-                partial(self._on_equations, stage, entry),
+                partial(work_out, walk),
+                partial(self._on_equations, stage, entry, symbols),
                 quick=True,
             )
             done = partial(self._on_sum, subject)
@@ -218,9 +294,11 @@ class WalkView(View):
             work = partial(Walk, frame.model, frame.passage, t)
             self.analyse((frame, t), work, walked, key="walk", quick=True)
 
-    def _on_equations(self, stage: Stage, entry: WeightIndex, found: list[Equation]) -> None:
+    def _on_equations(
+        self, stage: Stage, entry: WeightIndex, symbols: str, found: list[Equation]
+    ) -> None:
         self._patience.stop()
-        self._written = stage, entry, found
+        self._written = stage, entry, symbols, found
         self._write()
 
     def _on_sum(self, subject: tuple[object, ...], found: EntrySum) -> None:
@@ -230,15 +308,15 @@ class WalkView(View):
 
     def _write(self) -> None:
         if self._written is not None and (frame := self.inspection.frame) is not None:
-            stage, entry, found = self._written
+            stage, entry, symbols, found = self._written
             accounts = []
             if stage == self.position.stage and stage.kind == "total":
                 accounts = words.accounts(frame, stage.step, entry, self.tally.found)
-            self.sheet.write(found, accounts, "forward" if stage.forward else "gradient")
+            self.sheet.write(symbols, found, accounts, "forward" if stage.forward else "gradient")
 
     def _show_waiting(self) -> None:
         self._written = None
-        self.sheet.write([], [], "forward")
+        self.sheet.write("", [], [], "forward")
 
     def _on_option(self, name: str) -> None:
         stage = self.inspection.options.walk_stage if name == "walk_stage" else None

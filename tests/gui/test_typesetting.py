@@ -1,0 +1,26 @@
+import pytest
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from rnnviz.errors import RnnvizError
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.typesetting import formula, part
+
+
+def test_a_part_is_drawn_in_its_colour_and_inside_its_box(qapp):
+    made = formula("x + " + part(r"\frac{a}{b}", "W", "ratio") + " + y")
+    image = QImage(200, 100, QImage.Format.Format_RGB32)
+    image.fill(0)
+    place = made.fitted(QRectF(image.rect()), 400)
+    with QPainter(image) as painter:
+        made.draw(painter, place)
+    purple = theme.colour("W").rgb()
+    points = [(x, y) for x in range(200) for y in range(100) if image.pixel(x, y) == purple]
+    ((name, box),) = made.boxes(place)
+    assert name == "ratio" and box.width() < place.width() / 3
+    assert points and all(box.contains(x, y) for x, y in points)
+
+
+def test_bad_latex_is_named():
+    with pytest.raises(RnnvizError, match="x_1_2"):
+        formula("x_1_2")
