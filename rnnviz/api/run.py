@@ -262,14 +262,26 @@ class Run:
         compare: "Mapping[str, Run] | None" = None,
         out: FileName | None = None,
         best: bool = False,
+        stages: bool = False,
     ) -> Picture:
         """A view of the window, with no display, and also written to `out`.
 
+        With `stages`, a PDF of the view walk has a page for each stage.
         This imports Qt, and so works only on the program's main thread.
         """
         others = {name: run._state for name, run in (compare or {}).items()}
         request = Request(
-            view, text, step, layer, unit, steps, size, notes, others=others, best=best
+            view,
+            text,
+            step,
+            layer,
+            unit,
+            steps,
+            size,
+            notes,
+            others=others,
+            best=best,
+            stages=stages,
         )
         with threads_restored():
             if out is not None:

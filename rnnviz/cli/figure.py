@@ -29,6 +29,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--range", type=int, nargs=2, metavar=("FIRST", "LAST"), help="draw only these steps")
     add("--size", type=int, nargs=2, metavar=("W", "H"), help="in pixels, or in points for a PDF")
     add("--notes", action="store_true", help="keep the help text, and mark the selected step")
+    add("--stages", action="store_true", help="for walk: a PDF with a page for each stage")
     add("--compare", nargs="+", default=[], metavar="RUN", help="more runs, for compare or curve")
 
 
@@ -56,6 +57,7 @@ def run(arguments: Namespace) -> None:
         names[0],
         dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
         arguments.best,
+        stages=arguments.stages,
     )
     outputs.write(out, kind, partial(save_figure, state, request))
     output.say(tr("Saved {name}.", name=out))

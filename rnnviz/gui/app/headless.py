@@ -38,6 +38,7 @@ class Request:
     name: str = ""  # the run's name
     others: Mapping[str, RunState] = field(default_factory=dict)  # runs to compare with, by name
     best: bool = False  # whether to show each run at its lowest held-out loss
+    stages: bool = False  # whether a PDF of the step-through has a page for each stage
 
 
 def require_suffix(out: Path) -> None:
@@ -49,13 +50,16 @@ def require_suffix(out: Path) -> None:
 
 def save_figure(state: RunState, request: Request, out: Path) -> None:
     require_suffix(out)
+    suffix = out.suffix.lower()
+    if request.stages and (request.view, suffix) != ("walk", ".pdf"):
+        raise RnnvizError("A page for each stage needs the view walk, and a name ending in .pdf.")
     with _drawn(state, request) as (session, figure):
-        if out.suffix.lower() == ".gif":
+        if suffix == ".gif" or request.stages:
             from rnnviz.gui.files.animation import Animation
 
-            write = _outcome(Animation(session, figure).finished, figure.failed)
+            write = _outcome(Animation(session, figure, suffix).finished, figure.failed)
         else:
-            write = figure.capture(out.suffix.lower())
+            write = figure.capture(suffix)
         write(out)
 
 

@@ -50,6 +50,11 @@ class ExportDialog(WorkingDialog):
             suffix: button(text, partial(self._choose_file, suffix), explanation)
             for suffix, (text, explanation) in formats.items()
         }
+        self.buttons["stages"] = button(
+            tr("Save all stages…"),
+            partial(self._choose_file, ".pdf", stages=True),
+            tr("A PDF with a page for each stage of the step-through."),
+        )
         self.buttons["copy"] = button(tr("Copy"), self._copy, tr("Put it on the clipboard."))
         self.cancel.setText(tr("Close"))
         self.cancel.setAccessibleName(tr("Close"))
@@ -85,6 +90,7 @@ class ExportDialog(WorkingDialog):
         self._enable(False)
 
     def _enable(self, enabled: bool) -> None:
+        self.buttons["stages"].setVisible(self.views.currentData() == "walk")
         for each in self.buttons.values():
             each.setEnabled(enabled)
 
@@ -122,20 +128,21 @@ class ExportDialog(WorkingDialog):
             QApplication.clipboard().setImage(self.figure.image())
             self.status.setText(tr("Copied."))
 
-    def _choose_file(self, suffix: str) -> None:
+    def _choose_file(self, suffix: str, stages: bool = False) -> None:
         assert self.session.run is not None
         stem = f"{stem_for(self.session.run)}-{self.views.currentData()}"
-        choose_target(self, self.windowTitle(), stem, suffix, partial(self._capture, suffix))
+        capture = partial(self._capture, suffix, stages=stages)
+        choose_target(self, self.windowTitle(), stem, suffix, capture)
 
-    def _capture(self, suffix: str, path: Path) -> None:
+    def _capture(self, suffix: str, path: Path, stages: bool = False) -> None:
         if self.figure is None:
             return
         self.stop_work()
         try:
-            if suffix != ".gif":
+            if suffix != ".gif" and not stages:
                 self._write(path, suffix, self.figure.capture(suffix))
                 return
-            self._animation = Animation(self.session, self.figure)
+            self._animation = Animation(self.session, self.figure, suffix)
         except Exception as error:  # shown in the dialog
             self.refuse(error)
             return

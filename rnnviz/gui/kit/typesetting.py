@@ -111,7 +111,7 @@ class Formula:
 
 @lru_cache(_MOST_KEPT)
 def formula(latex: str, inline: bool = False) -> Formula:
-    """Sets it now, on any thread. That takes about 10 ms, and 0.3 s more the first time."""
+    """Sets it now, on any thread. That takes 10 to 200 ms, and 0.3 s more the first time."""
     parts = [Part("", "", [])]
 
     def numbered(match: re.Match[str]) -> str:

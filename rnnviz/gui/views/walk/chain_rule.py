@@ -59,8 +59,8 @@ class ChainRuleCanvas(Canvas):
             return
         self._formula.draw(painter, self._place(self._formula), lit=[self.lit or ""])
         boxes = self.factor_boxes()
+        below = min(max(box.bottom() for box in boxes.values()) + 2, self.height() - theme.px(3))
         for name in self.current:
-            below = max(box.bottom() for box in boxes.values()) + 2
             bar = QRectF(boxes[name].left(), below, boxes[name].width(), theme.px(3))
             draw_box(painter, bar, factor_colour(name, self.matrix), radius=1.5)
 

@@ -23,7 +23,7 @@ from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.walk.chain_rule import factor_colour
-from rnnviz.gui.views.walk.factors import factor_shapes
+from rnnviz.gui.views.walk.factors import Shapes, factor_shapes
 from rnnviz.gui.views.walk.position import Position, draw_band
 from rnnviz.model.cells.diagram import sub
 
@@ -237,7 +237,7 @@ class WalkNetwork(UnrolledCanvas):
         if kind in ("output", "dV"):
             arrows["V"] = wiring.to_output(k)
         for colour, arrow in arrows.items():
-            draw_arrow(painter, *arrow, theme.colour(colour), 2 * _thin(rows))
+            Shapes([arrow]).light(painter, colour, 2 * _thin(rows))
         tint = factor_colour("loss", self.matrix) if kind == "error" else self.position.tint
         painter.setPen(QPen(theme.colour(tint), _thin(rows)))
         painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -28,7 +28,7 @@ from rnnviz.gui.kit.painting import (
 from rnnviz.gui.kit.typesetting import formula, part
 from rnnviz.model.arrays import Floats
 
-_OPERATORS = ("·", "+", "−", "⊙", "=")
+_OPERATORS = ("·", "+", "−", "⊙", "/", "=")
 _WIDEST_LABEL = 64
 _WIDEST_HEAD = 44
 _FORMULA = 1.2  # the formulas' font has small letters, so it is set this much larger

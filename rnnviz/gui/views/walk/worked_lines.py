@@ -89,6 +89,8 @@ class WorkedLines(Canvas):
         for symbols, numbers in self.lines:
             width = rich_width(numbers, _TEXT)
             formula = self.typesetter.get(self._formulas[symbols]) if symbols else None
+            if symbols and formula is None:  # it is still being typeset
+                continue
             if formula is None:
                 rows.append(_Row(None, numbers, 0, width, size * 1.1, size * 0.6))
                 continue
