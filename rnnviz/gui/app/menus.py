@@ -68,13 +68,13 @@ def _view_menu(window: Shell) -> list[MenuItem]:
         window.show_view("prediction")
 
     def edit_sentence() -> None:
-        if window.workspace.sentence.isHidden():
-            window.show_view("network")
+        window.workspace.show_sentence_field()
         window.workspace.sentence.field.setFocus()
 
     def choose_tab(index: int) -> None:
         if window.presenting:
-            window.show_view([*TABS.values()][index][0].views[0])
+            page = list(TABS.values())[index][0]
+            window.show_view(next(iter(page.scenes.values())).views[0])
         else:
             window.workspace.tabs.choose_tab(index)
 

@@ -153,7 +153,7 @@ class Ring(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), theme.colour("W"))
+            painter.fillRect(self.rect(), theme.colour("accent"))
 
     def _follow(self) -> None:
         parent = self.parentWidget()

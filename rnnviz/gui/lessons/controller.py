@@ -175,9 +175,8 @@ class Lessons(QObject):
             self.invitation = small_button(
                 tr("New to RNNs? Take the first lesson"), partial(self._start_or_report, first)
             )
-            self.invitation.setObjectName("link")
-            self._window.menuBar().setCornerWidget(self.invitation, Qt.Corner.TopRightCorner)
-            self.invitation.show()
+            self.invitation.setObjectName("invitation")
+            self._window.workspace.tabs.corner.addWidget(self.invitation)
 
     def _rearrange(self, options: ViewOptions, arrangement: dict[str, Any]) -> None:
         for name, value in options.values().items():

@@ -117,6 +117,9 @@ class Player(QObject):
             self._tried = False
             self._tried_in_vain = False
             self._judged_live = False
+            if "prediction" not in (self.step.point, *self.step.show):
+                # What an earlier step had typed would stand in for this step's sentence.
+                self._session.inspection.set_option("prefix", "")
             self._stage(self.step.setup)
         else:
             self._point()
@@ -126,8 +129,8 @@ class Player(QObject):
     def _show_panels(self) -> None:
         if self.step.show:
             self._window.workspace.show_only(self.step.show)
-        elif self._window.workspace.shown.label == "":  # an earlier step showed only some panels
-            self._window.workspace.show_page(self._window.workspace.page)
+        else:
+            self._window.workspace.end_show_only()
 
     def _answer(self, answer: float) -> None:
         self.answers[self.index] = answer
@@ -306,8 +309,7 @@ class Player(QObject):
         elif name in VIEWS:
             target = workspace.show_view(name)
         elif name == "sentence":
-            if workspace.sentence.isHidden():
-                workspace.show_view("network")
+            workspace.show_sentence_field()
             target = workspace.sentence.field
         elif name == "train":
             target = workspace.toolbar.train

@@ -71,6 +71,8 @@ class Staging:
         inspection = session.inspection
         if self.abandoned:
             return
+        if "sentence" in self._setup:
+            inspection.set_option("prefix", "")
         if self._setup.get("sentence", inspection.text) != inspection.text:
             try:
                 inspection.set_text(self._setup["sentence"])

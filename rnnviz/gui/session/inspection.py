@@ -106,6 +106,12 @@ class Frame:
         return trace.grad_state if table is None else table
 
 
+def suggest_for(model: Model, typed: str) -> Suggestion:
+    """The guesses for a typed text. Any answer that follows an arrow is not read."""
+    found = suggest(model, model.without_answer(typed), MOST_CANDIDATES)
+    return replace(found, text=typed)
+
+
 def _stand_in(model: Model, text: str) -> str:
     """A text to inspect in place of one that cannot be, such as a very long recall sequence."""
     if Has.ONE_VOCABULARY not in model.has:  # an example cannot be cut without its answer
@@ -152,6 +158,8 @@ class Inspection(QObject):
         self.frame: Frame | None = None
         self.awaited: Job | None = None  # the next frame, if the one on show is out of date
         self.text = ""
+        self._sentence = ""  # what the views go back to when the prediction box is emptied
+        self._step_chosen = False  # since the last key in the prediction box
         self.selected = 0
         self.hovered: int | None = None
         self.unit = 0
@@ -172,17 +180,72 @@ class Inspection(QObject):
         playback.advanced.connect(self._retrace)
         playback.halted.connect(self._on_halt)
 
+    @property
+    def asked(self) -> str:
+        """The text that the prediction is for. If it is empty, that is for the selected step."""
+        return "" if self._step_chosen else self.options.prefix
+
     def set_text(self, text: str, step: int | None = None) -> None:
-        """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
+        """Inspects a new sentence, and empties the prediction box if that holds another.
+
+        Raises RnnvizError, and keeps the old text, if this one cannot be inspected.
+        """
+        self._inspect(text, step)
+        self._keep_as_sentence()
+
+    def edit_text(self, text: str) -> None:
+        """Like `set_text`, but a text that was begun in the prediction box stays there too."""
+        if not self.options.prefix:
+            self.set_text(text)
+            return
+        self._inspect(text)
+        self._put_in_box(text)
+
+    def set_prefix(self, text: str) -> None:
+        """Takes what the prediction box holds. The views show it too, just after its guesses."""
+        if text != self.options.prefix:
+            self._playback.notices.dismiss("sentence")
+            self._put_in_box(text)
+            self._playback.predicting.submit(self, lambda _: None, lambda _: self._inspect_typed())
+
+    def _put_in_box(self, text: str) -> None:
+        self._playback.predicting.cancel(self)
+        self.options.prefix = text
+        self._step_chosen = False
+        self.prefix_changed.emit()
+
+    def _keep_as_sentence(self) -> None:
+        self._playback.predicting.cancel(self)
+        typed = self.options.prefix.strip()
+        shown = self._playback.shown
+        if typed and shown is not None:
+            if typed in (self.text.strip(), shown.model.without_answer(self.text).strip()):
+                return
+        self._sentence = self.text
+        if self.options.prefix:
+            self._put_in_box("")
+
+    def _inspect_typed(self) -> None:
+        typed = self.options.prefix
+        text = typed if typed.strip() else self._sentence
+        if text and text != self.text:
+            try:
+                self._inspect(text)
+            except RnnvizError as error:
+                self._playback.notices.report(error, "sentence")
+
+    def _inspect(self, text: str, step: int | None = None) -> None:
         shown = self._playback.shown
         run = self._playback.run
         if shown is None or run is None:
             return
         self._passage = shown.model.passage(text)
-        self.text = run.sentence = text
+        self.text = text
+        run.sentence = text
         self.options.span = None
         self._wanted_step = step
-        self._select_anew = self._fit_anew = True
+        self._select_anew = True
+        self._fit_anew = True
         self._playback.tracing.cancel(self)
         self.set_option("follow", False)
         self._retrace()
@@ -190,6 +253,8 @@ class Inspection(QObject):
 
     def select(self, step: int) -> None:
         if self.frame is not None:
+            if step != self.selected:
+                self._step_chosen = True
             self.selected = max(0, min(step, len(self.frame.passage) - 1))
             self.changed.emit()
 
@@ -207,7 +272,11 @@ class Inspection(QObject):
         shown = self._playback.shown
         if name == "w_scale" and shown is not None and Has.W not in shown.model.has:
             value = WHAT_IFS[name]  # there is no W to scale
-        if getattr(self.options, name) != value:
+        if name == "prefix":
+            if value != self.options.prefix:
+                self._put_in_box(value)
+                self._inspect_typed()
+        elif getattr(self.options, name) != value:
             setattr(self.options, name, value)
             self._retrace()
             self.option_changed.emit(name)
@@ -221,10 +290,6 @@ class Inspection(QObject):
     def end_what_ifs(self) -> None:
         for name, value in WHAT_IFS.items():
             self.set_option(name, value)
-
-    def set_prefix(self, text: str) -> None:
-        self.options.prefix = text
-        self.prefix_changed.emit()
 
     def after_tracing(self, owner: QObject, then: Callable[[], object]) -> None:
         """Calls `then` once any frame that is on its way has come."""
@@ -269,6 +334,7 @@ class Inspection(QObject):
         if old is not None and not _chains_match(old.model, model):
             self.set_option("layer", None)
         self.end_what_ifs()
+        self._keep_as_sentence()
         self.text_changed.emit()
 
     def _retrace(self) -> None:
@@ -290,7 +356,7 @@ class Inspection(QObject):
         passage = typed
         if options.follow:
             passage = self._followed(shown) or typed
-        prefix = options.prefix
+        prefix = self.asked
         text = self.text
         before = self.frame.passage if self.frame and routine else passage
 
@@ -303,7 +369,7 @@ class Inspection(QObject):
             suggestion = None
             if prefix:
                 with contextlib.suppress(RnnvizError):  # the prediction panel says why
-                    suggestion = suggest(model, prefix, MOST_CANDIDATES)
+                    suggestion = suggest_for(model, prefix)
             now = passage
             if passage.own:  # the model's own answer changes as it learns
                 now = model.passage(text)

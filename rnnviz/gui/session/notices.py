@@ -42,7 +42,7 @@ def explained(error: BaseException) -> object:
 
 
 class Notices(QObject):
-    """The newest is shown; dismissing it uncovers the one before."""
+    """The newest is shown; the others wait under it, and each can be brought up in turn."""
 
     changed = Signal()
 
@@ -53,6 +53,16 @@ class Notices(QObject):
     @property
     def current(self) -> Notice | None:
         return next(reversed(self._open.values()), None)
+
+    @property
+    def all(self) -> list[Notice]:
+        return list(self._open.values())
+
+    def show_next(self) -> None:
+        """Puts the one on show at the bottom of the pile."""
+        if (notice := self.current) is not None:
+            self._open = {notice.topic: notice} | self._open
+            self.changed.emit()
 
     def tell(
         self,

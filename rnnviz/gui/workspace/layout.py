@@ -21,7 +21,7 @@ from rnnviz.gui.workspace.explanations import explain_view
 from rnnviz.gui.workspace.notice_bar import NoticeBar
 from rnnviz.gui.workspace.sentence import SentenceBar
 from rnnviz.gui.workspace.settings import SettingsPanel
-from rnnviz.gui.workspace.tabs import FIRST_PAGE, PAGES, Page, TabRow, home_of
+from rnnviz.gui.workspace.tabs import FIRST_SCENE, SCENES, Scene, SceneSwitch, TabRow, home_of, name_of, page_of
 from rnnviz.gui.workspace.toolbar import Toolbar
 from rnnviz.i18n import tr
 from rnnviz.locator import resource
@@ -47,8 +47,8 @@ class Workspace(QWidget):
         super().__init__()
         self._session = session
         self.presenting = presenting
-        self.page = FIRST_PAGE  # the one whose button is checked
-        self._wanted = FIRST_PAGE  # the same, unless a lesson has chosen the views
+        self.scene = FIRST_SCENE  # the one whose buttons are checked
+        self._wanted = FIRST_SCENE  # the same, unless a lesson has chosen the views
         self.filled = ""  # the view that fills the window, if one does
         self.views: dict[str, View] = {}  # a view is made when it is first shown
         self.fill_buttons: dict[str, QToolButton] = {}
@@ -57,7 +57,10 @@ class Workspace(QWidget):
         self.notice_bar = NoticeBar(session)
         self.tabs = TabRow()
         self.sentence = SentenceBar(session)
-        self.tabs.chosen.connect(self.show_page)
+        self.switch = SceneSwitch()
+        self._sentence_wanted = False  # even though the prediction box is on screen
+        self.tabs.chosen.connect(self.show_scene)
+        self.switch.chosen.connect(self.show_scene)
         # Connected before any view is, so that a view is hidden before it meets the wrong model.
         session.inspection.changed.connect(self._follow_model)
         frame = session.inspection.frame
@@ -78,7 +81,10 @@ class Workspace(QWidget):
         self._rows = scrolling(self.timeline)
         for name, view in self.timeline.views.items():
             self._adopt(name, view)
-        self._centre = column(self.sentence, self._rows, gap=4)
+        top = row(self.switch, self.sentence, gap=14)
+        top.setStretch(1, 1)
+        top.addStretch(0)
+        self._centre = column(top, self._rows, gap=4)
         inner = column(), column()
         self._slots = {card(panel(layout)): layout for layout in inner}
         self._right = _split(Qt.Orientation.Vertical, [*self._slots], [500, 340])
@@ -100,11 +106,11 @@ class Workspace(QWidget):
         return view
 
     @property
-    def shown(self) -> Page:
+    def shown(self) -> Scene:
         """What was asked for, unless the model has nothing to show there."""
-        wanted = Page("", (self.filled,)) if self.filled else self._wanted
+        wanted = Scene((self.filled,)) if self.filled else self._wanted
         if not wanted.suits(self.tabs.has):
-            wanted = Page("", ("network",)) if self.filled else FIRST_PAGE
+            wanted = Scene(("network",)) if self.filled else FIRST_SCENE
         return wanted.trimmed(self.tabs.has)
 
     @property
@@ -113,9 +119,10 @@ class Workspace(QWidget):
         others = (name for name in self.shown.centre if name not in ON_THE_TIME_AXIS)
         return next(others, "network")
 
-    def show_page(self, page: Page) -> None:
-        self.page = page
-        self._wanted = page
+    def show_scene(self, scene: Scene) -> None:
+        self.scene = scene
+        self._wanted = scene
+        self._sentence_wanted = False
         self.filled = ""
         self._lay_out()
 
@@ -123,8 +130,16 @@ class Workspace(QWidget):
         if self.presenting:
             self.fill(name)
         elif name not in self.shown.views:
-            self.show_page(self.page if name in self.page.views else home_of(name))
+            self.show_scene(self.scene if name in self.scene.views else home_of(name))
         return self._view(name)
+
+    def show_sentence_field(self) -> None:
+        """Shows it even beside the prediction box, until another scene is chosen."""
+        if self.sentence.isHidden():
+            self.show_view("network")
+        if not self.sentence.field.isVisibleTo(self):
+            self._sentence_wanted = True
+            self._lay_out()
 
     def show_settings(self) -> None:
         if not self.shown.settings:
@@ -135,13 +150,18 @@ class Workspace(QWidget):
     def show_only(self, panels: Sequence[str]) -> None:
         """Shows just these views, and perhaps "settings", until another page is chosen."""
         views = tuple(name for name in panels if name in VIEWS) or ("network",)
-        narrow = {name for page in PAGES.values() for name in page.right} - {"curve"}
+        narrow = {name for scene in SCENES.values() for name in scene.right} - {"curve"}
         right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
-        self.page = home_of(views[0])
-        self._wanted = Page("", centre, right, "settings" in panels)
+        self.scene = home_of(views[0])
+        self._sentence_wanted = False
+        self._wanted = Scene(centre, right, "settings" in panels)
         self.filled = views[0] if self.presenting else ""
         self._lay_out()
+
+    def end_show_only(self) -> None:
+        if self._wanted.views != self.scene.views:
+            self.show_scene(self.scene)
 
     def fill(self, name: str) -> None:
         """Gives one view the whole window; "" brings the others back."""
@@ -160,12 +180,20 @@ class Workspace(QWidget):
         sizes = {name: splitter.sizes() for name, splitter in self.splitters.items()}
         # A hidden panel has a size of 0, which is not worth remembering.
         in_use = {name: parts for name, parts in sizes.items() if all(parts)}
-        return {"page": self.page.label, "sizes": in_use}
+        return {
+            "page": name_of(self.scene),
+            "sizes": in_use,
+            "all_settings": self.settings.more.isChecked(),
+            "all_counters": self.toolbar.more.isChecked(),
+        }
 
     def arrange(self, arrangement: dict[str, Any]) -> None:
         """Restores a layout. It may come from the preferences, so unknown names are ignored."""
-        self.page = PAGES.get(str(arrangement.get("page")), FIRST_PAGE)
-        self._wanted = self.page
+        self.scene = SCENES.get(str(arrangement.get("page")), FIRST_SCENE)
+        self._wanted = self.scene
+        self._sentence_wanted = False
+        self.settings.more.setChecked(arrangement.get("all_settings") is True)
+        self.toolbar.more.setChecked(arrangement.get("all_counters") is True)
         filled = str(arrangement.get("filled", self.filled if self.presenting else ""))
         self.fill(filled if filled in VIEWS else "")
         for name, sizes in arrangement.get("sizes", {}).items():
@@ -187,33 +215,45 @@ class Workspace(QWidget):
             self._lay_out()
 
     def _lay_out(self) -> None:
-        page = self.shown
+        scene = self.shown
         for name, holder in self._holders.items():
-            if name not in page.views:
+            if name not in scene.views:
                 holder.hide()
-        rows = [name for name in page.centre if name in ON_THE_TIME_AXIS]
+        rows = [name for name in scene.centre if name in ON_THE_TIME_AXIS]
         self.timeline.show_rows(rows)
         self._rows.setVisible(bool(rows))
         self._centre.setStretch(1, 2 * len(rows))
-        places = [(name, self._centre) for name in page.centre if name not in rows]
-        places += zip(page.right, self._slots.values(), strict=False)
+        places = [(name, self._centre) for name in scene.centre if name not in rows]
+        places += zip(scene.right, self._slots.values(), strict=False)
         for name, place in places:
             self._view(name)
             place.addWidget(self._holders[name], 3)
             self._holders[name].show()
         for index, slot in enumerate(self._slots):
-            slot.setVisible(index < len(page.right))
-        self._right.setVisible(bool(page.right))
-        self._settings_card.setVisible(page.settings)
-        self._left.setVisible(page.settings or self._lesson is not None)
-        self.sentence.setVisible(self.presenting or any(VIEWS[n].of_sentence for n in page.centre))
+            slot.setVisible(index < len(scene.right))
+        self._right.setVisible(bool(scene.right))
+        self._settings_card.setVisible(scene.settings)
+        self._left.setVisible(scene.settings or self._lesson is not None)
+        self.settings.always_show(scene.about)
+        self._show_navigation(scene)
         for name, button in self.fill_buttons.items():
             button.setChecked(name == self.filled)
-        self.tabs.show_page(self.page if self.page.suits(self.tabs.has) else FIRST_PAGE)
         for index, spec in enumerate(VIEWS.values()):
             self.toolbar.views.hide_item(index, not spec.suits(self.tabs.has))
         self.toolbar.views.choose(self.filled)
         self.arranged.emit()
+
+    def _show_navigation(self, shown: Scene) -> None:
+        has = self.tabs.has
+        chosen = self.scene if self.scene.suits(has) else FIRST_SCENE
+        self.tabs.show_scene(chosen)
+        as_chosen = shown.views == chosen.trimmed(has).views and not self.filled
+        self.switch.offer(page_of(chosen).scenes_for(has) if as_chosen else [], chosen)
+        of_sentence = any(VIEWS[name].of_sentence for name in shown.centre)
+        self.sentence.setVisible(self.presenting or of_sentence)
+        # There is one place to type: the prediction box, wherever that is on screen.
+        with_field = self._sentence_wanted or "prediction" not in shown.views
+        self.sentence.show_parts(field=with_field, goal=not with_field and self.switch.isHidden())
 
     def _view(self, name: str) -> View:
         if name not in self.views:

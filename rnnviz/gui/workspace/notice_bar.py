@@ -15,7 +15,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import button, column, describe, label, restyle, row, small_button
 from rnnviz.gui.session.notices import Notice
 from rnnviz.gui.session.session import Session
-from rnnviz.i18n import Message, tr
+from rnnviz.i18n import Message, plural, tr
 
 _PROGRESS_MS = 200  # also how long a load may take before it is mentioned
 _MOST_SHOWN = 2000  # characters: more than the bar can hold, and quick to lay out
@@ -37,10 +37,11 @@ class NoticeBar(QFrame):
         describe(self.progress, tr("Progress"))
         self.offers: list[QPushButton] = []
         self._offer_row = row()
+        self.others = button("", session.notices.show_next)
         self.dismiss = small_button("✕", self._dismiss)
         self.dismiss.setObjectName("link")
         describe(self.dismiss, tr("Dismiss"), tr("Dismiss"))
-        layout = row(self.text, self.more, self.progress, self._offer_row, self.dismiss, gap=10)
+        layout = row(self.text, self.more, self.progress, self._offer_row, self.others, self.dismiss, gap=10)
         layout.setContentsMargins(12, 0, 8, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -76,6 +77,7 @@ class NoticeBar(QFrame):
 
     def _show(self, notice: Notice | None) -> None:
         if notice is self.notice:
+            self._show_words()  # the notices under it may have changed
             return
         self.notice = notice
         for old in self.offers:
@@ -99,7 +101,10 @@ class NoticeBar(QFrame):
         restyle(self, "kind", notice.kind if notice else "none")
         self.progress.setVisible(notice is self._loading)
         self.dismiss.setVisible(notice not in (None, self._loading) and not notice.lasting)
-        buttons = (*self.offers, self.dismiss, self.more)
+        self._mention_others()
+        buttons = [*self.offers, self.dismiss, self.more]
+        if not self.others.isHidden():
+            buttons.append(self.others)
         room = self.width() - sum(each.sizeHint().width() + 10 for each in buttons) - 30
         words = words[:_MOST_SHOWN]
         self.text.setText(words)
@@ -110,6 +115,17 @@ class NoticeBar(QFrame):
             )
             self.text.setText(cut)
         self.more.setVisible(too_long)
+
+    def _mention_others(self) -> None:
+        """An offer to recover work is named, as it is the one that the user must not miss."""
+        hidden = [notice for notice in self._session.notices.all if notice is not self.notice]
+        text = tr(plural("{count} more notice", "{count} more notices", len(hidden)))
+        if any(notice.topic == "recovery" for notice in hidden):
+            text = tr("{notices}: work to recover", notices=text)
+        self.others.setText(text)
+        describe(self.others, text, tr("Show the next notice."))
+        self.others.setVisible(bool(hidden))
+        self.others.setEnabled(self.notice is not self._loading)
 
     def _show_whole(self) -> None:
         """Shows the notice in a box that scrolls, as it may have hundreds of parts."""

@@ -1,7 +1,9 @@
-"""The field that holds the inspected text."""
+"""The line above the views: the inspected text, or else what the network is trying to do."""
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
+from rnnviz.analysis.model import Model
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT, LineField
 from rnnviz.gui.kit.widgets import Choice, describe, label, restyle, row
@@ -10,6 +12,20 @@ from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.i18n import tr
 
 _NEW_LINE = "↵"  # a one-line field cannot show the real thing
+
+
+def goal_of(model: Model) -> str:
+    if Has.DECODER in model.has:
+        return tr("This network is learning to read a text and write its translation.")
+    if Has.LABELS in model.has and model.architecture.one_verdict:
+        return tr("This network is learning to read a text and say which class it is in.")
+    if Has.LABELS in model.has:
+        return tr("This network is learning to give each token of a text its tag.")
+    if model.settings.outputs == "last":
+        return tr("This network is learning to read a text and guess its last token.")
+    if model.tokenizer.kind == "char":
+        return tr("This network is learning to guess the next character from those before it.")
+    return tr("This network is learning to guess the next word from the words before it.")
 
 
 class SentenceBar(QWidget):
@@ -41,18 +57,35 @@ class SentenceBar(QWidget):
             lambda: self._inspection.set_option("layer", self.layer.currentData())
         )
         self.layer.hide()
-        caption = label(tr("Sentence"), "caption")
-        self.setLayout(row(caption, self.field, self.layer, self.follow, gap=8))
+        self._caption = label(tr("Sentence"), "caption")
+        self.goal = label(style="goal", wrap=True)
+        self.goal.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(self._caption, self.field, self.goal, self.layer, self.follow, gap=8)
+        layout.setStretchFactor(self.field, 1)
+        layout.setStretchFactor(self.goal, 1)
+        layout.insertStretch(3, 0)
+        self.setLayout(layout)
+        session.run_changed.connect(self._show_goal)
+        self._show_goal()
         self._inspection.changed.connect(self._show_layer)
         self._show_layer()
         self._inspection.text_changed.connect(self._show_text)
         self._inspection.changed.connect(self._show_batch)
         self._show_text()
 
+    def show_parts(self, field: bool, goal: bool) -> None:
+        self._caption.setVisible(field)
+        self.field.setVisible(field)
+        self.goal.setVisible(goal)
+
+    def _show_goal(self) -> None:
+        if (shown := self._session.shown) is not None:
+            self.goal.setText(goal_of(shown.model))
+
     def _edited(self, text: str) -> None:
         self._editing = True
         try:
-            self._inspection.set_text(text.replace(_NEW_LINE, "\n"))
+            self._inspection.edit_text(text.replace(_NEW_LINE, "\n"))
             self._session.notices.dismiss("sentence")
             restyle(self.field, "wrong", False)
         except RnnvizError as error:
@@ -96,5 +129,7 @@ class SentenceBar(QWidget):
             self._set(frame.model.text_of(frame.passage))
 
     def _set(self, text: str) -> None:
-        self.field.setText(text.replace("\n", _NEW_LINE))
-        self.field.setCursorPosition(0)
+        line = text.replace("\n", _NEW_LINE)
+        if line != self.field.text():  # setting it would end an input method's composing
+            self.field.setText(line)
+            self.field.setCursorPosition(0)

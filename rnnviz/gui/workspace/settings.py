@@ -22,6 +22,7 @@ _GROUPS = {
     "model": translatable("Model"),
     "training": translatable("Training"),
 }
+_ALWAYS_SHOWN = ("task", "cell", "hidden", "lr")
 _OWN = "\0own"
 
 
@@ -41,6 +42,7 @@ class SettingsPanel(QWidget):
         self._open_actions = open_actions
         self.editors: dict[str, Editor] = {}
         self._labels: dict[str, QLabel] = {}
+        self._about: tuple[str, ...] = ()
         self._grid = _form()
         self.corpus = Choice()
         self.corpus.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -58,11 +60,16 @@ class SettingsPanel(QWidget):
             elif group == "model":
                 self._grid.addWidget(self.preset, self._grid.rowCount(), 0, 1, 2)
             self._add_rows(self._grid, group, advanced=False)
-        self.more = small_button("", lambda: self.show_advanced(self.advanced.isHidden()))
-        self.more.setObjectName("link")
-        describe(self.more, tr("Advanced"))
+        self.more = small_button("", lambda: None)
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self._fold)
+        describe(self.more, tr("More settings"))
+        self.rarest = small_button("", lambda: self.show_advanced(self.advanced.isHidden()))
+        describe(self.rarest, tr("Advanced"))
+        for link in (self.more, self.rarest):
+            link.setObjectName("link")
         self.advanced = panel(_form())
-        layout = column(self._grid, self.more, self.advanced, STRETCH, gap=8)
+        layout = column(self._grid, self.more, self.rarest, self.advanced, STRETCH, gap=8)
         layout.setContentsMargins(0, 0, 2, 0)
         self.setLayout(layout)
         self.show_advanced(session.inspection.options.advanced)
@@ -75,21 +82,38 @@ class SettingsPanel(QWidget):
             for group, title in _GROUPS.items():
                 self._add_heading(grid, tr(title))
                 self._add_rows(grid, group, advanced=True)
-            previous: QWidget = self.more
+            previous: QWidget = self.rarest
             for name, editor in self.editors.items():
                 if SPECS[name].advanced:
                     QWidget.setTabOrder(previous, editor)
                     previous = editor
             self.sync()
         self._session.inspection.options.advanced = show
-        self.advanced.setVisible(show)
-        self.more.setText(f"{'▾' if show else '▸'} {tr('Advanced')}")
+        self.rarest.setText(f"{'▾' if show else '▸'} {tr('Advanced')}")
+        if show:
+            self.more.setChecked(True)
+        self._fold()
+
+    def always_show(self, names: tuple[str, ...]) -> None:
+        """Keeps in sight the settings that the page is about."""
+        if names != self._about:
+            self._about = names
+            self.sync()
 
     def editor(self, name: str) -> Editor:
-        """Unfolds the advanced settings if it is one of them."""
+        """Unfolds as much as it takes to show it."""
         if SPECS[name].advanced:
             self.show_advanced(True)
+        elif name not in _ALWAYS_SHOWN:
+            self.more.setChecked(True)
         return self.editors[name]
+
+    def _fold(self) -> None:
+        unfolded = self.more.isChecked()
+        self.more.setText(f"▴ {tr('Fewer settings')}" if unfolded else f"▸ {tr('More settings')}")
+        self.rarest.setVisible(unfolded)
+        self.advanced.setVisible(unfolded and self._session.inspection.options.advanced)
+        self.sync()
 
     def sync(self) -> None:
         run = self._session.run
@@ -103,8 +127,9 @@ class SettingsPanel(QWidget):
             applies = name not in shown.model.task.unused and (
                 name != "gain" or shown.model.cell.has_W
             )
-            editor.setVisible(applies)
-            self._labels[name].setVisible(applies)
+            wanted = self.more.isChecked() or name in _ALWAYS_SHOWN or name in self._about
+            editor.setVisible(applies and wanted)
+            self._labels[name].setVisible(applies and wanted)
         if not self.corpus.view().isVisible():
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
         if corpus.has_text:
@@ -169,7 +194,8 @@ class SettingsPanel(QWidget):
                 caption.setMinimumWidth(theme.px(86))
                 caption.setBuddy(editor)
                 explain(caption, name)
-                grid.addWidget(caption, line := grid.rowCount(), 0)
+                line = grid.rowCount()
+                grid.addWidget(caption, line, 0)
                 grid.addWidget(editor, line, 1)
                 self.editors[name] = editor
                 self._labels[name] = caption

@@ -1,9 +1,11 @@
 """Where every view lives: a tab for each of the user's questions, and a few pages in each."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QTabBar, QToolButton
+from PySide6.QtWidgets import QFrame, QTabBar, QToolButton, QWidget
 
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.widgets import STRETCH, describe, row, small_button
@@ -11,11 +13,13 @@ from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
 from rnnviz.i18n import tr, translatable
 
 
-class Page(NamedTuple):
-    label: str
-    centre: tuple[str, ...]  # views, from the top
+class Scene(NamedTuple):
+    """The views that are on screen together."""
+
+    centre: tuple[str, ...]  # from the top
     right: tuple[str, ...] = ()
     settings: bool = False
+    about: tuple[str, ...] = ()  # settings to show, even while the rarer ones are folded away
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -24,73 +28,138 @@ class Page(NamedTuple):
     def suits(self, has: Has) -> bool:
         return all(VIEWS[name].suits(has) for name in self.trimmed(has).views)
 
-    def trimmed(self, has: Has) -> "Page":
-        """The page without the learning curve at its side, if the model has no such curve."""
+    def trimmed(self, has: Has) -> "Scene":
+        """The scene without the learning curve at its side, if the model has no such curve."""
         if VIEWS["curve"].suits(has):
             return self
         return self._replace(right=tuple(name for name in self.right if name != "curve"))
 
 
+class Page:
+    """One subject. If there are several ways to look at it, a switch chooses the scene."""
+
+    def __init__(self, label: str, scenes: Scene | dict[str, Scene]) -> None:
+        self.label = label
+        self.scenes = scenes if isinstance(scenes, dict) else {label: scenes}
+
+    def scenes_for(self, has: Has) -> list[Scene]:
+        return [scene for scene in self.scenes.values() if scene.suits(has)]
+
+
 _BESIDE = ("prediction", "curve")
 TABS = {
     translatable("Watch"): (
-        Page(translatable("Over the text"), ON_THE_TIME_AXIS, _BESIDE, settings=True),
-        Page(translatable("What it writes"), ("samples",), _BESIDE, settings=True),
-        Page(translatable("Mistakes"), ("network", "mistakes"), settings=True),
-        Page(translatable("Attention"), ("network", "gradient"), ("attention",)),
-        Page(translatable("Beam search"), ("beam",), ("prediction",)),
+        Page(translatable("Over the text"), Scene(ON_THE_TIME_AXIS, _BESIDE, settings=True)),
+        Page(
+            translatable("What it writes"),
+            {
+                translatable("Samples"): Scene(("samples",), _BESIDE, settings=True),
+                translatable("Beam search"): Scene(("beam",), ("prediction",)),
+            },
+        ),
+        Page(translatable("Mistakes"), Scene(("network", "mistakes"), settings=True)),
+        Page(translatable("Attention"), Scene(("network", "gradient"), ("attention",))),
     ),
     translatable("Step through"): (
-        Page(translatable("Term by term"), ("walk",)),
-        Page(translatable("The maths"), ("network", "states"), ("prediction", "maths")),
-        Page(translatable("One update"), ("update",), settings=True),
-        Page(translatable("Loss surface"), ("surface",), settings=True),
-        Page(translatable("Weights"), ("weights",)),
+        Page(translatable("Term by term"), Scene(("walk",))),
+        Page(
+            translatable("The weights"),
+            {
+                translatable("One update"): Scene(
+                    ("update",), settings=True, about=("optimizer", "clip")
+                ),
+                translatable("Loss surface"): Scene(
+                    ("surface",), settings=True, about=("optimizer", "clip")
+                ),
+                translatable("Matrices"): Scene(("weights",)),
+            },
+        ),
     ),
     translatable("Gradients"): (
-        Page(translatable("Every loss"), ("network", "gradient"), ("triangle",)),
-        Page(translatable("Why it vanishes"), ("vanishing",)),
-        Page(translatable("The bottleneck"), ("bottleneck",), settings=True),
-        Page(translatable("Truncation"), ("truncation",), settings=True),
-        Page(translatable("Over training"), ("norms", "curve"), settings=True),
+        Page(translatable("Every loss"), Scene(("network", "gradient"), ("triangle",))),
+        Page(translatable("Why it vanishes"), Scene(("vanishing",))),
+        Page(translatable("The bottleneck"), Scene(("bottleneck",), settings=True)),
+        Page(
+            translatable("In training"),
+            {
+                translatable("Gradient norms"): Scene(
+                    ("norms", "curve"), settings=True, about=("clip",)
+                ),
+                translatable("Truncation"): Scene(
+                    ("truncation",), settings=True, about=("window", "truncate")
+                ),
+            },
+        ),
     ),
     translatable("Meaning"): (
-        Page(translatable("States"), ("map",)),
-        Page(translatable("Words"), ("words",)),
-        Page(translatable("One unit"), ("units",)),
-        Page(translatable("Find the unit"), ("finder",)),
-        Page(translatable("Passages"), ("alike",)),
-        Page(translatable("Two sentences"), ("pair",)),
-        Page(translatable("Silence"), ("network", "silence"), ("prediction",)),
+        Page(
+            translatable("Maps"),
+            {translatable("States"): Scene(("map",)), translatable("Words"): Scene(("words",))},
+        ),
+        Page(
+            translatable("Units"),
+            {
+                translatable("One unit"): Scene(("units",)),
+                translatable("Find the unit"): Scene(("finder",)),
+                translatable("Silence"): Scene(("network", "silence"), ("prediction",)),
+            },
+        ),
+        Page(
+            translatable("Sentences"),
+            {
+                translatable("Two sentences"): Scene(("pair",)),
+                translatable("Passages"): Scene(("alike",)),
+            },
+        ),
     ),
     translatable("Experiments"): (
-        Page(translatable("Compare runs"), ("compare",), settings=True),
-        Page(translatable("Sweep"), ("sweep",), settings=True),
+        Page(translatable("Compare runs"), Scene(("compare",), settings=True)),
+        Page(translatable("Sweep"), Scene(("sweep",), settings=True)),
     ),
 }
-PAGES = {page.label: page for pages in TABS.values() for page in pages}
-FIRST_PAGE = next(iter(PAGES.values()))
+PAGES = [page for pages in TABS.values() for page in pages]
+SCENES = {name: scene for page in PAGES for name, scene in page.scenes.items()}
+FIRST_SCENE = next(iter(SCENES.values()))
 
 
-def home_of(view: str) -> Page:
-    return next(page for page in PAGES.values() if view in page.views)
+def home_of(view: str) -> Scene:
+    return next(scene for scene in SCENES.values() if view in scene.views)
+
+
+def name_of(scene: Scene) -> str:
+    return next(name for name, each in SCENES.items() if each == scene)
+
+
+def page_of(scene: Scene) -> Page:
+    return next(page for page in PAGES if scene in page.scenes.values())
+
+
+def _checkable(text: str, style: str, pressed: Callable[[], object]) -> QToolButton:
+    made = small_button(tr(text), pressed)
+    made.setObjectName(style)
+    made.setCheckable(True)
+    return made
 
 
 class TabRow(QFrame):
-    chosen = Signal(object)  # a page
+    chosen = Signal(object)  # a scene
 
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("tabs")
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         describe(self.bar, tr("Views"))
-        self.buttons: dict[Page, QToolButton] = {}
-        self.has = Has.NOTHING  # pages that need more are left out
-        self._last = [pages[0] for pages in TABS.values()]  # each tab returns to where it was
-        for name, pages in TABS.items():
+        self.has = Has.NOTHING  # scenes that need more are left out
+        # Each tab and each page returns to where it was.
+        self._last_page = [pages[0] for pages in TABS.values()]
+        self._last_scene: dict[Page, Scene] = {}
+        for name in TABS:
             self.bar.addTab(tr(name))
-            self.buttons |= {page: self._button(page) for page in pages}
-        layout = row(self.bar, *self.buttons.values(), STRETCH, gap=2)
+        self.buttons = {
+            page: _checkable(page.label, "page", partial(self.choose_page, page)) for page in PAGES
+        }
+        self.corner = row()
+        layout = row(self.bar, *self.buttons.values(), STRETCH, self.corner, gap=2)
         layout.insertSpacing(1, 14)
         layout.setContentsMargins(6, 0, 6, 0)
         self.setLayout(layout)
@@ -99,24 +168,50 @@ class TabRow(QFrame):
 
     def choose_tab(self, index: int) -> None:
         if index >= 0:
-            pages = [self._last[index], *list(TABS.values())[index]]
-            self.chosen.emit(next((p for p in pages if p.suits(self.has)), FIRST_PAGE))
+            pages = [self._last_page[index], *list(TABS.values())[index], PAGES[0]]
+            self.choose_page(next(page for page in pages if page.scenes_for(self.has)))
 
-    def show_page(self, page: Page) -> None:
+    def choose_page(self, page: Page) -> None:
+        scenes = page.scenes_for(self.has) or [FIRST_SCENE]
+        last = self._last_scene.get(page)
+        self.chosen.emit(last if last in scenes else scenes[0])
+
+    def show_scene(self, scene: Scene) -> None:
+        page = page_of(scene)
         index, pages = next((i, pages) for i, pages in enumerate(TABS.values()) if page in pages)
-        self._last[index] = page
+        self._last_page[index] = page
+        self._last_scene[page] = scene
         self.bar.blockSignals(True)
         for place, others in enumerate(TABS.values()):
-            self.bar.setTabVisible(place, any(other.suits(self.has) for other in others))
+            self.bar.setTabVisible(place, any(other.scenes_for(self.has) for other in others))
         self.bar.setCurrentIndex(index)
         self.bar.blockSignals(False)
         # Other tabs' buttons are hidden first, so that the row never holds two tabs' buttons.
         for each, button in sorted(self.buttons.items(), key=lambda item: item[0] in pages):
-            button.setVisible(each in pages and each.suits(self.has))
-            button.setChecked(each == page)
+            button.setVisible(each in pages and bool(each.scenes_for(self.has)))
+            button.setChecked(each is page)
 
-    def _button(self, page: Page) -> QToolButton:
-        made = small_button(tr(page.label), lambda: self.chosen.emit(page))
-        made.setObjectName("page")
-        made.setCheckable(True)
-        return made
+
+class SceneSwitch(QWidget):
+    """Chooses among a page's scenes. It is hidden if there is only one."""
+
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons = {
+            scene: _checkable(name, "scene", partial(self._choose, scene))
+            for page in PAGES
+            if len(page.scenes) > 1
+            for name, scene in page.scenes.items()
+        }
+        self.setLayout(row(*self.buttons.values(), gap=2))
+
+    def offer(self, scenes: list[Scene], current: Scene) -> None:
+        for scene, button in sorted(self.buttons.items(), key=lambda item: item[0] in scenes):
+            button.setVisible(scene in scenes)
+            button.setChecked(scene == current)
+        self.setVisible(len(scenes) > 1)
+
+    def _choose(self, scene: Scene) -> None:
+        self.chosen.emit(scene)

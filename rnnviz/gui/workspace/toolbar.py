@@ -11,7 +11,7 @@ from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, percent, tip
 from rnnviz.gui.kit.painting import LEFT, ink, text_width
-from rnnviz.gui.kit.widgets import Choice, button, describe, label, row, slider
+from rnnviz.gui.kit.widgets import Choice, button, describe, label, row, slider, small_button
 from rnnviz.gui.session.playback import SPEEDS
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
@@ -51,12 +51,15 @@ class Toolbar(QFrame):
         self.pace = label(style="caption")
         self.pace.setMinimumWidth(int(text_width(tr("{rate} updates/s", rate=320))) + 4)
         self.figures = Figures(session)
+        self.more = small_button(tr("More"), lambda: None, tr("Show more numbers about the run."))
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self.figures.show_all)
         self.views = Choice({name: tr(view.label) for name, view in VIEWS.items()})
         describe(self.views, tr("View to present"))
         self.views.activated.connect(lambda: self.view_chosen.emit(self.views.currentData()))
         self.leave = button(tr("Leave (Esc)"), self.left.emit)
         usual = self.once, self.reset, self.speed, self.pace
-        layout = row(self.train, *usual, self.views, self.figures, self.leave)
+        layout = row(self.train, *usual, self.views, self.figures, self.more, self.leave)
         layout.insertSpacing(3, 10)
         layout.setContentsMargins(10, 3, 10, 4)
         self.setLayout(layout)
@@ -92,6 +95,7 @@ class Figures(Canvas):
         self._session = session
         self.setFixedHeight(theme.px(32))
         self._drawn: dict[str, str] = {}
+        self._all = False
         self._throttle = session.throttle(self, 80, self._changed)  # as fast as they can be read
         session.inspection.changed.connect(self._throttle.request)
 
@@ -103,6 +107,10 @@ class Figures(Canvas):
 
     def ready(self) -> bool:
         return self._session.inspection.frame is not None
+
+    def show_all(self, show: bool) -> None:
+        self._all = show
+        self._changed()
 
     def values(self) -> dict[str, str]:
         shown = self.shown
@@ -128,6 +136,9 @@ class Figures(Canvas):
         if (unknown := shown.corpus.held_out_unknown) >= MUCH_UNKNOWN:
             values[tr("held-out unknown")] = percent(unknown)
         values[tr("tokens/s")] = values.pop(tr("tokens/s"))  # last, after the scores
+        if not self._all:
+            for name in (tr("epoch"), tr("perplexity"), tr("tokens/s")):
+                values.pop(name, None)
         return values
 
     def draw(self, painter: QPainter) -> None:

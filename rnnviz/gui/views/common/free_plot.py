@@ -133,7 +133,7 @@ class Points(pg.GraphicsObject):  # type: ignore[misc]
             painter.drawPolyline(path)
         for index, point in enumerate(path):
             painter.setPen(theme.colour("card"))
-            painter.setBrush(theme.colour("gradient" if index == self.selected else "ink"))
+            painter.setBrush(theme.colour("selected" if index == self.selected else "muted"))
             radius = theme.px(6 if index == self.selected else 4)
             painter.drawEllipse(point, radius, radius)
         self._label(painter, np.flatnonzero(inside), x, y, room)

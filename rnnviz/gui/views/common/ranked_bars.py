@@ -46,7 +46,7 @@ class RankedBars(Canvas):
         for index, bar in enumerate(self.on_show()):
             box = self.row_box(index)
             if index in self.lit or (index == self._current and self.hasFocus()):
-                draw_box(painter, box, "gradient_soft" if index in self.lit else "grid")
+                draw_box(painter, box, "selected_soft" if index in self.lit else "grid")
             name_box = QRectF(2, box.top(), name_width, box.height())
             draw_label(painter, name_box, bar.name, "ink", 12, RIGHT)
             length = max(1, min(1, bar.share) * (box.width() - name_width - number_width - 12))

@@ -136,7 +136,7 @@ class TokenText(Canvas):
                 chosen = tile.place in self.marked
                 draw_outline(painter, tile.box, "card", 1.5)  # one of two tones shows on any colour
                 draw_outline(
-                    painter, tile.box.adjusted(-1, -1, 1, 1), "gradient" if chosen else "ink"
+                    painter, tile.box.adjusted(-1, -1, 1, 1), "selected" if chosen else "muted"
                 )
 
     def tile_at(self, point: QPointF) -> Tile | None:

@@ -83,7 +83,7 @@ class TokenStrip(Canvas):
         if chips and chips[0][0]:
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), LEFT, "…")
-        key = tr("purple: influence")
+        key = tr("gold: influence")
         if shades and chips and chips[-1][2].right() + text_width(key, 11) + 8 < self.width():
             ink(painter, "muted", 11)
             painter.drawText(QRectF(self.rect()), RIGHT, key)
@@ -119,7 +119,10 @@ class Bars(Canvas):
     @property
     def room(self) -> int:
         """How many candidates fit."""
-        return max(3, (self.height() + 3) // theme.px(ROW) - bool(self.trigram))
+        rows = (self.height() + 3) // theme.px(ROW)
+        if self.trigram:
+            rows -= 1  # for the two headings
+        return max(3, rows)
 
     def show_candidates(
         self,
@@ -162,7 +165,7 @@ class Bars(Canvas):
             if self.pointer is not None and box.contains(self.pointer):
                 draw_box(painter, box, "grid")
             elif ours and index == self.highlighted:
-                draw_box(painter, box, "forward_soft")
+                draw_box(painter, box, "selected_soft")
             left = box.x()
             top = box.y()
             width = box.width()
@@ -179,7 +182,7 @@ class Bars(Canvas):
                 length = scale * self.chances[candidate.token]
                 thin = QRectF(bar.left(), bar.bottom() + 1, length, theme.px(3))
                 painter.fillRect(thin, theme.colour("ink"))
-            painter.fillRect(bar, theme.colour("forward" if ours else "W"))
+            painter.fillRect(bar, theme.colour("forward" if ours else "muted"))
             place = (left + width - figure - 4, top, figure, height)
             share = candidate.probability
             self.stamp(painter, place, draw_label, percent(share, 1), "muted", 11, RIGHT)

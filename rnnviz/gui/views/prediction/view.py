@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from rnnviz.analysis.influence import affordable_reach, influence_on
@@ -17,7 +17,6 @@ from rnnviz.analysis.prediction import (
     continued,
     generate,
     sampling_chances,
-    suggest,
     suggest_at,
     top_candidates,
 )
@@ -26,7 +25,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT
 from rnnviz.gui.kit.formatting import html, percent
 from rnnviz.gui.kit.widgets import button, column, describe, label, panel, row, slider
-from rnnviz.gui.session.inspection import MOST_CANDIDATES, Frame
+from rnnviz.gui.session.inspection import MOST_CANDIDATES, Frame, suggest_for
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.prediction.candidates import Bars, Influence, TokenStrip
 from rnnviz.gui.views.prediction.prefix_field import PrefixField
@@ -71,9 +70,6 @@ class PredictionView(View):
         self.note = label(style="hint")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.onward = button(tr("Continue"), self._continue, tr("Sample onward from the prefix."))
-        self.inspect = button(
-            tr("Show in views"), self._inspect, tr("Send this text to the views.")
-        )
         explanation = tr(
             "How boldly Continue samples. The thin bars are its chances of taking each token: "
             "at 0 it always takes the likeliest."
@@ -84,7 +80,7 @@ class PredictionView(View):
         for canvas in (self.tokens, self.bars):
             self.add_canvas(canvas, place=False)
         self.hint.setWordWrap(False)
-        buttons = panel(column(row(self.warmth, self.temperature), row(self.onward, self.inspect)))
+        buttons = panel(row(self.onward, self.warmth, self.temperature))
         parts = self.field, self.tokens, self.rather_than, self.bars, self.note, buttons
         self.body.addLayout(column(*parts, gap=3))
         self.rather_than.hide()
@@ -94,7 +90,8 @@ class PredictionView(View):
         self.field.textChanged.connect(self._typed)
         self.field.accepted.connect(self._accept_highlighted)
         self.field.moved.connect(self._move)
-        self.field.submitted.connect(self._inspect)
+        self.field.submitted.connect(lambda: self.inspection.view_requested.emit("network"))
+        self.inspection.prefix_changed.connect(self._on_prefix)
         self.temperature.valueChanged.connect(self._set_temperature)
         session.run_changed.connect(self._on_new_run)
         session.inspection.option_changed.connect(self._on_option)
@@ -104,8 +101,9 @@ class PredictionView(View):
     def refresh(self, frame: Frame) -> None:
         """A frame brings its own guesses, so that they change together with the views."""
         by_character = frame.model.tokenizer.kind == "char"
-        text = self._options.prefix
-        going_on = self.bars.acceptable = Has.ONE_VOCABULARY in frame.model.has
+        text = self.inspection.asked
+        going_on = Has.ONE_VOCABULARY in frame.model.has
+        self.bars.acceptable = going_on
         title = tr(frame.model.task.prediction_title)
         title = tr("Predict the next character") if by_character and going_on else title
         self.trigram.setVisible(going_on and frame.model.corpus.has_text)
@@ -145,11 +143,14 @@ class PredictionView(View):
 
     def accept(self, token: str) -> None:
         if (model := self.model) and self.suggestion is not None and self.bars.acceptable:
-            text = self.field.toPlainText()
+            text = self._start(model)
             half_typed = bool(self.suggestion.partial) and self.suggestion.text == text
-            text = text or model.tokenizer.join(self.suggestion.prediction.tokens)
             self.field.rewrite(accepted(model.tokenizer, text, token, half_typed))
             self.field.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._answered = ()  # the text may have changed while it was hidden
+        super().showEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.bars.highlighted = min(self.bars.highlighted, self.bars.room - 1)
@@ -160,22 +161,30 @@ class PredictionView(View):
         self.session.predicting.cancel(self)
         self.suggestion = None
         self._answered = ()
-        self._typed()
+        self._on_prefix()
 
     def _on_option(self, name: str) -> None:
-        if name == "prefix" and self._options.prefix != self.field.toPlainText():
-            self.field.rewrite(self._options.prefix)
-        elif name == "trigram":
+        if name == "trigram":
             self._predict()
         elif name == "rather_than":
             self._renew_influence()
 
     def _typed(self) -> None:
+        self.inspection.set_prefix(self.field.toPlainText())
+
+    def _on_prefix(self) -> None:
+        if self._options.prefix != self.field.toPlainText():
+            self.field.rewrite(self._options.prefix)
         self.bars.highlighted = 0
         self.bars.full_scale = 0.0
-        self.session.inspection.set_prefix(self.field.toPlainText())
-        self.inspect.setEnabled(bool(self._options.prefix.strip()))
-        self._predict()
+        if self.isVisible():
+            self._predict()
+
+    def _start(self, model: Model) -> str:
+        """The text that the guesses on show would follow."""
+        if self.inspection.asked or self.suggestion is None:
+            return self.field.toPlainText()
+        return model.tokenizer.join(self.suggestion.prediction.tokens)
 
     def _move(self, by: int) -> None:
         count = min(self.bars.room, len(self.bars.candidates)) or 1
@@ -188,7 +197,7 @@ class PredictionView(View):
             self._find_influence(frame.model)
 
     def _question(self, frame: Frame) -> tuple[Frame, str, int]:
-        text = self._options.prefix
+        text = self.inspection.asked
         if not text.strip() and Has.ONE_VOCABULARY not in frame.model.has:
             text = ""  # blank text can be continued, but it has no answer
         return frame, text, 0 if text else self.inspection.selected
@@ -196,7 +205,7 @@ class PredictionView(View):
     @staticmethod
     def _suggest(frame: Frame, text: str, t: int) -> Suggestion:
         if text:
-            return suggest(frame.model, text, MOST_CANDIDATES)
+            return suggest_for(frame.model, text)
         return suggest_at(frame.model, frame.passage, frame.record, t, MOST_CANDIDATES)
 
     def _predict(self) -> None:
@@ -270,7 +279,7 @@ class PredictionView(View):
         self._answered = question
         self._trigram = trigram
         self.suggestion = self.tokens.suggestion = suggestion
-        self.tokens.lead = (model.boundary,) * model.task.lead
+        self.tokens.lead = (model.boundary,) if model.task.lead else ()
         self.bars.whole_texts = Has.DECODER in model.has and bool(suggestion.text)
         self.tokens.redraw()
         self._show_bars(model, suggestion)
@@ -291,7 +300,7 @@ class PredictionView(View):
         self.note.setText(note)
         if not self.session.running or time.monotonic() > self._influence_due:
             self._find_influence(model)
-        if self._accept_when_ready and suggestion.text == self.field.toPlainText():
+        if self._accept_when_ready and suggestion.text == self.inspection.asked:
             self._accept_highlighted()
 
     def _show_bars(self, model: Model, suggestion: Suggestion) -> None:
@@ -311,19 +320,19 @@ class PredictionView(View):
         self.bars.show_candidates((), (), {})
         self.rather_than.hide()
         self.note.setText(tr("no prediction"))
-        self.session.notices.report(error)
+        self.session.notices.report(error, "sentence")
 
     def _accept_highlighted(self) -> None:
         # A fast typist's Tab can arrive before the answer to their last key.
         suggestion = self.suggestion
-        self._accept_when_ready = suggestion is None or suggestion.text != self.field.toPlainText()
+        self._accept_when_ready = suggestion is None or suggestion.text != self.inspection.asked
         if not self._accept_when_ready and self.bars.candidates:
             index = min(self.bars.highlighted, len(self.bars.candidates) - 1)
             self.accept(self.bars.candidates[index].token)
 
     def _set_temperature(self) -> None:
         self.inspection.set_option("temperature", self.temperature.value() / 10)
-        text = tr("thin bars: temperature {value:.1f}", value=self._options.temperature)
+        text = tr("temperature {value:.1f}", value=self._options.temperature)
         self.warmth.setText(text)
         if (frame := self.inspection.frame) is not None and self.suggestion is not None:
             self.bars.full_scale = 0.0  # or a visit to 0 would leave every bar short
@@ -336,9 +345,7 @@ class PredictionView(View):
         rng = self._rng
         model = frame.model
         temperature = self._options.temperature
-        text = typed
-        if not typed and self.suggestion is not None:  # from the step that the bars are for
-            text = model.tokenizer.join(self.suggestion.prediction.tokens)
+        text = self._start(model)
 
         def work(progress: Progress) -> str:
             length = _CONTINUE_TOKENS[model.tokenizer.kind]
@@ -352,13 +359,7 @@ class PredictionView(View):
 
         self.session.details.submit(self, work, done)
 
-    def _inspect(self) -> None:
-        try:
-            self.session.inspection.set_text(self.field.toPlainText())
-            self.session.inspection.view_requested.emit("network")
-        except RnnvizError as error:
-            self.session.notices.report(error)
-
 
 def _tokens_read(model: Model, suggestion: Suggestion) -> tuple[str, ...]:
-    return (model.boundary,) * model.task.lead + tuple(suggestion.prediction.tokens)
+    tokens = tuple(suggestion.prediction.tokens)
+    return (model.boundary, *tokens) if model.task.lead else tokens
