@@ -158,7 +158,7 @@ class Monkey:
         panel = self.window.show_view("prediction")
         panel.field.setPlainText(self.rng.choice(TEXTS))
         QTest.keyClicks(panel.field, self.rng.choice(("", " t", "\t")))
-        self.rng.choice((panel.onward, panel.inspect, panel.trigram.buttons[True])).click()
+        self.rng.choice((panel.onward, panel.trigram.buttons[True])).click()
 
     def sentence(self):
         field = self.window.workspace.sentence.field

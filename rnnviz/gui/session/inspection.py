@@ -159,7 +159,7 @@ class Inspection(QObject):
         self.awaited: Job | None = None  # the next frame, if the one on show is out of date
         self.text = ""
         self._sentence = ""  # what the views go back to when the prediction box is emptied
-        self._step_chosen = False  # since the last key in the prediction box
+        self.step_chosen = False  # by the user, since the text last changed
         self.selected = 0
         self.hovered: int | None = None
         self.unit = 0
@@ -183,7 +183,7 @@ class Inspection(QObject):
     @property
     def asked(self) -> str:
         """The text that the prediction is for. If it is empty, that is for the selected step."""
-        return "" if self._step_chosen else self.options.prefix
+        return "" if self.step_chosen else self.options.prefix
 
     def set_text(self, text: str, step: int | None = None) -> None:
         """Inspects a new sentence, and empties the prediction box if that holds another.
@@ -211,15 +211,15 @@ class Inspection(QObject):
     def _put_in_box(self, text: str) -> None:
         self._playback.predicting.cancel(self)
         self.options.prefix = text
-        self._step_chosen = False
+        self.step_chosen = False
         self.prefix_changed.emit()
 
     def _keep_as_sentence(self) -> None:
         self._playback.predicting.cancel(self)
         typed = self.options.prefix.strip()
-        shown = self._playback.shown
-        if typed and shown is not None:
-            if typed in (self.text.strip(), shown.model.without_answer(self.text).strip()):
+        if typed and (shown := self._playback.shown) is not None:
+            question = shown.model.without_answer(self.text)
+            if typed in (self.text.strip(), question.strip()):
                 return
         self._sentence = self.text
         if self.options.prefix:
@@ -244,6 +244,7 @@ class Inspection(QObject):
         run.sentence = text
         self.options.span = None
         self._wanted_step = step
+        self.step_chosen = step is not None
         self._select_anew = True
         self._fit_anew = True
         self._playback.tracing.cancel(self)
@@ -251,10 +252,10 @@ class Inspection(QObject):
         self._retrace()
         self.text_changed.emit()
 
-    def select(self, step: int) -> None:
+    def select(self, step: int, by_user: bool = True) -> None:
         if self.frame is not None:
-            if step != self.selected:
-                self._step_chosen = True
+            if by_user and step != self.selected:
+                self.step_chosen = True
             self.selected = max(0, min(step, len(self.frame.passage) - 1))
             self.changed.emit()
 

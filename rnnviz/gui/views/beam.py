@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QHideEvent, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QScrollBar, QSpinBox
 
 from rnnviz.analysis.model import Model
@@ -22,6 +22,7 @@ from rnnviz.storage.tables import Table
 
 Beams = list[list[Hypothesis]]
 _STEPS = 8  # after a prefix
+_OPENING_STEP = 2
 _QUOTED = 80  # characters of the text that it starts from
 
 
@@ -40,6 +41,26 @@ class BeamView(MeasuredView):
         self.body.addWidget(self.tree.scroll_bar)
         self.best = label(wrap=True, rich=True)
         self.body.addWidget(self.best)
+        self.inspection.prefix_changed.connect(self.request_refresh)
+        self._step_before: int | None = None  # if opening this view moved the selection
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # Near its end a sentence has nowhere left to go, and every branch would look alike.
+        inspection = self.inspection
+        frame = inspection.frame
+        chosen = self.figure or inspection.step_chosen or inspection.asked
+        if frame is not None and not (chosen or frame.passage.source):
+            self._step_before = inspection.selected
+            inspection.select(min(inspection.selected, _OPENING_STEP), by_user=False)
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        inspection = self.inspection
+        untouched = inspection.selected == _OPENING_STEP and not inspection.step_chosen
+        if self._step_before is not None and untouched:
+            inspection.select(self._step_before, by_user=False)
+        self._step_before = None
+        super().hideEvent(event)
 
     def refresh(self, frame: Frame) -> None:
         model = frame.model
@@ -50,7 +71,8 @@ class BeamView(MeasuredView):
             start = model.tokenizer.join(tokens)
             work = partial(model.beams, tokens, width)
         else:
-            start = model.tokenizer.join(passage.targets[: self.inspection.selected])
+            before_selected = model.tokenizer.join(passage.targets[: self.inspection.selected])
+            start = self.inspection.asked or before_selected
             work = partial(search, model, start, width, _STEPS, True)
         self.measure(self.beams, frame, model, work, (start, width))
         self.start.setText(self._describe_start(frame, start))
@@ -64,7 +86,7 @@ class BeamView(MeasuredView):
         self.best.setText(f"<table>{''.join(rows)}</table>")
         hint = tr(
             "Each column keeps the likeliest texts so far, with the probability of the whole. "
-            "Orange is the winner, and grey branches were dropped. Width 1 is greedy."
+            "Blue is the winner, and faint branches were dropped. Width 1 is greedy."
         )
         self.set_heading(tr("Beam search"), hint)
 
@@ -98,7 +120,9 @@ class BeamView(MeasuredView):
 
 def _chance(one: Hypothesis) -> str:
     chance = math.exp(one.score)
-    return percent(chance, int(chance < 0.1)) if chance >= 0.001 else number(chance, 1)
+    if chance < 0.001:
+        return number(chance, 1)
+    return percent(chance, 1 if chance < 0.1 else 0)
 
 
 class Tree(Canvas):
@@ -149,13 +173,17 @@ class Tree(Canvas):
         for one, box in boxes.items():
             if one.parent is None:
                 continue
-            colour = "gradient" if one in winning else "forward" if one in lasting else "dropped"
+            colour = "line"
+            if one in winning:
+                colour = "forward"
+            elif one in lasting:
+                colour = "muted"
             before = boxes[one.parent]
             painter.setPen(QPen(theme.colour(colour), 2.4 if one in winning else 1.2))
             painter.drawLine(
                 QPointF(before.right(), before.center().y()), QPointF(box.left(), box.center().y())
             )
-            draw_box(painter, box, "card" if colour == "dropped" else f"{colour}_soft", colour)
+            draw_box(painter, box, "forward_soft" if one in winning else "card", colour)
             half = box.height() / 2
             draw_label(
                 painter, box.adjusted(1, 1, -1, -half), shown(self.tokens[one.ids[-1]]), "ink", 12

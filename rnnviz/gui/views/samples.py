@@ -87,6 +87,8 @@ class SamplesView(MeasuredView):
             "differ. Type a start in the prediction box.",
             value=options.temperature,
         )
+        if snapshot.update == 0 and not self.figure:
+            hint = tr("An untrained network writes at random. Press Train to see it improve.")
         self.set_heading(tr("Samples as it learns"), hint, dated=False)
 
     def table(self, frame: Frame) -> Table:
@@ -103,7 +105,7 @@ class SamplesView(MeasuredView):
         return html(
             "<p style='margin:10px 0 0; color:{colour}'><b>{heading}</b></p>"
             "<p style='margin:2px 0; white-space:pre-wrap'>{text}</p>",
-            colour=theme.colours.forward,
+            colour=theme.colours.muted,
             heading=heading,
             text=text,
         )

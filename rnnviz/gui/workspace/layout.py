@@ -21,7 +21,16 @@ from rnnviz.gui.workspace.explanations import explain_view
 from rnnviz.gui.workspace.notice_bar import NoticeBar
 from rnnviz.gui.workspace.sentence import SentenceBar
 from rnnviz.gui.workspace.settings import SettingsPanel
-from rnnviz.gui.workspace.tabs import FIRST_SCENE, SCENES, Scene, SceneSwitch, TabRow, home_of, name_of, page_of
+from rnnviz.gui.workspace.tabs import (
+    FIRST_SCENE,
+    SCENES,
+    Scene,
+    SceneSwitch,
+    TabRow,
+    home_of,
+    name_of,
+    page_of,
+)
 from rnnviz.gui.workspace.toolbar import Toolbar
 from rnnviz.i18n import tr
 from rnnviz.locator import resource
@@ -131,7 +140,17 @@ class Workspace(QWidget):
             self.fill(name)
         elif name not in self.shown.views:
             self.show_scene(self.scene if name in self.scene.views else home_of(name))
+        if name == "walk" or (name == "maths" and name not in self.shown.views):
+            return self._show_in_walk(one_unit=name == "maths")
         return self._view(name)
+
+    def _show_in_walk(self, one_unit: bool) -> View:
+        from rnnviz.gui.views.walk.view import WalkView
+
+        walk = self._view("walk")
+        assert isinstance(walk, WalkView)
+        walk.show_one_unit(one_unit)
+        return walk.maths if one_unit else walk
 
     def show_sentence_field(self) -> None:
         """Shows it even beside the prediction box, until another scene is chosen."""
@@ -151,6 +170,7 @@ class Workspace(QWidget):
         """Shows just these views, and perhaps "settings", until another page is chosen."""
         views = tuple(name for name in panels if name in VIEWS) or ("network",)
         narrow = {name for scene in SCENES.values() for name in scene.right} - {"curve"}
+        narrow.add("maths")
         right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
         self.scene = home_of(views[0])

@@ -123,6 +123,8 @@ FIRST_SCENE = next(iter(SCENES.values()))
 
 
 def home_of(view: str) -> Scene:
+    if view == "maths":  # the step-through holds it, behind a switch of its own
+        view = "walk"
     return next(scene for scene in SCENES.values() if view in scene.views)
 
 
@@ -138,6 +140,7 @@ def _checkable(text: str, style: str, pressed: Callable[[], object]) -> QToolBut
     made = small_button(tr(text), pressed)
     made.setObjectName(style)
     made.setCheckable(True)
+    made.hide()  # until it applies, as all of them together would widen the window
     return made
 
 

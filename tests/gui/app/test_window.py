@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 from rnnviz.gui.kit import theme
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.gui.workspace.explanations import Glossary, entries
-from rnnviz.gui.workspace.tabs import PAGES
+from rnnviz.gui.workspace.tabs import PAGES, SCENES, home_of
 from rnnviz.i18n import LANGUAGES
 from rnnviz.locator import user_folder
 from rnnviz.text.corpora.builtin import default_source
@@ -39,16 +39,18 @@ def test_every_page_fits_a_small_screen(open_lab, size, look, source):
     found = {}
     lab.train(2)
     lab.change_look(size, **look)
-    for page in (page for page in PAGES.values() if page.suits(lab.frame.model.has)):
-        lab.workspace.show_page(page)
-        lab.settle()
-        found[page.label] = faults(lab.window)
+    for name, scene in SCENES.items():
+        if scene.suits(lab.frame.model.has):
+            lab.workspace.show_scene(scene)
+            lab.settle()
+            found[name] = faults(lab.window)
     assert lab.window.size().toTuple() == size
     assert {page: listed for page, listed in found.items() if listed} == {}
 
 
 def test_every_view_has_a_page_and_an_explanation_in_each_language(lab):
-    assert {name for page in PAGES.values() for name in page.views} == VIEWS.keys()
+    assert all(home_of(name) in SCENES.values() for name in VIEWS)
+    assert len([page for page in PAGES if page.scenes_for(lab.frame.model.has)]) <= 14
     assert entries("views").keys() == VIEWS.keys()
     for texts in (*entries("views").values(), *entries("glossary").values()):
         assert texts.keys() == LANGUAGES.keys()
@@ -93,6 +95,34 @@ def test_a_notice_moves_nothing(lab):
     assert places() == before and lab.workspace.notice_bar.more.isVisible()
 
 
+def test_a_notice_that_hides_a_recovery_offer_says_so_and_leads_to_it(lab):
+    bar = lab.workspace.notice_bar
+    lab.session.notices.tell("recovery", "Recover?")
+    assert not bar.others.isVisible()
+    lab.session.notices.tell("test", "Something else")
+    assert bar.others.text() == "1 more notice: work to recover"
+    lab.click(bar.others)
+    assert lab.notice == "Recover?"
+    assert bar.others.text() == "1 more notice"
+
+
+def test_a_newcomer_sees_the_goal_and_few_controls_and_a_page_remembers_its_scene(lab):
+    workspace = lab.workspace
+    assert workspace.sentence.goal.isVisible() and "next word" in workspace.sentence.goal.text()
+    assert lab.window.lessons.invitation.isVisible()
+    assert not workspace.settings.editors["truncate"].isVisible()
+    assert "epoch" not in workspace.toolbar.figures.values()
+    lab.click(workspace.toolbar.more)
+    lab.click(workspace.settings.more)
+    assert workspace.settings.editors["truncate"].isVisible()
+    assert "epoch" in workspace.toolbar.figures.values()
+    lab.show("map")
+    lab.click(workspace.switch.buttons[SCENES["Words"]])
+    workspace.tabs.choose_tab(0)
+    workspace.tabs.choose_tab(3)
+    assert workspace.current_name == "words"
+
+
 def test_a_first_launch_in_chinese_opens_the_chinese_stories(open_lab):
     lab = open_lab("stories", launch={"language": "zh"})
     assert default_source() == "stories-zh"
@@ -107,6 +137,8 @@ def test_the_layout_is_remembered_and_damaged_preferences_are_ignored(open_lab):
     first.window.close_without_asking()
     assert open_lab().workspace.current_name == "units"
     (user_folder("config") / "preferences.json").write_bytes(b'{"layout": {"tabs": 3}, "theme": 1}')
+    assert open_lab().workspace.current_name == "network"
+    (user_folder("config") / "preferences.json").write_bytes(b'{"layout": {"page": "The maths"}}')
     assert open_lab().workspace.current_name == "network"
 
 

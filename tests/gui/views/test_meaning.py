@@ -55,7 +55,7 @@ def test_with_two_units_the_map_is_the_state_itself(open_lab):
     lab = open_lab(hidden=2)
     lab.train(20)
     view = lab.show("map")
-    np.testing.assert_allclose(view.points.places[: view.points.path], lab.frame.trace.state)
+    np.testing.assert_allclose(view.chart.map.places[: view.chart.map.large], lab.frame.trace.state)
     assert "100%" in view.hint.text()
 
 
@@ -63,7 +63,7 @@ def test_a_click_silences_a_unit_in_every_view_and_says_so(lab):
     lab.train(30)
     view = lab.show("silence")
     _, unit, left = view.ranked[0]
-    lab.click(view.bars, view.bars.row_box(1).center())
+    lab.click(view.bars, view.bars.row_box(0).center())
     lab.settle()
     assert not lab.frame.trace.state[:, unit].any()
     assert lab.frame.trace.target_probability[lab.inspection.selected] == pytest.approx(left)
@@ -179,3 +179,13 @@ def test_two_sentences_keep_their_own_guesses_until_another_run_has_read_them(la
     late.canvas.readings = readings
     late.canvas.grab()
     assert late.table(other.frame).rows == rows
+
+
+def test_two_sentences_opens_on_one_changed_token_and_then_follows_an_edit(lab):
+    lab.inspection.set_text("the cat sat on the mat")
+    view = lab.show("pair")
+    example, sentence = (reading.passage.targets for reading in view.canvas.readings)
+    assert [a != b for a, b in zip(example, sentence, strict=True)].count(True) == 1
+    lab.inspection.set_text("the dog sat on the mat")
+    lab.settle()
+    assert view.canvas.readings[0].passage.targets == sentence

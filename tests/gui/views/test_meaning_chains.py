@@ -45,7 +45,9 @@ def test_a_decoders_states_stand_under_the_answer(open_lab):
     lab = open_lab("dates", hidden=4, bidirectional=True)
     passage = lab.frame.passage
     view = lab.show("map")
-    assert view.points.labels[: view.points.path] == [*map(shown, passage.inputs[passage.source :])]
+    assert view.chart.map.labels[: view.chart.map.large] == [
+        *map(shown, passage.inputs[passage.source :])
+    ]
     lab.inspection.clamp(2, 1, 0.0)
     lab.settle()
     assert "unit 1 in the decoder" in lab.notice

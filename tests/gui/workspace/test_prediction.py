@@ -74,8 +74,6 @@ def test_continue_is_greedy_at_zero_and_the_result_goes_to_the_views(box):
     box.lab.click(box.onward)
     box.lab.settle()
     assert box.field.toPlainText().startswith("A bird sang in the")
-    box.lab.click(box.inspect)
-    box.lab.settle()
     assert box.lab.frame.trace.targets[:3] == ("a", "bird", "sang")
 
 
@@ -103,24 +101,60 @@ def test_the_shading_can_explain_one_guess_rather_than_another(box):
     assert not box.rather_than.problem.isVisible() and not box.lab.notice
 
 
-def test_beam_search_reads_the_sentence_whatever_is_in_the_box(open_lab):
+def test_the_rows_show_what_is_typed_and_go_back_when_the_box_is_emptied(lab):
+    box = lab.workspace.prediction
+    sentence = lab.frame.passage.targets
+    assert not lab.workspace.sentence.field.isVisible()
+    lab.type(box.field, "a bird sang")
+    lab.settle()
+    assert lab.frame.passage.targets == box.suggestion.prediction.tokens == ("a", "bird", "sang")
+    lab.inspection.select(1)
+    lab.settle()
+    assert box.suggestion.prediction.tokens == ("a",)
+    lab.type(box.field, "")
+    lab.settle()
+    assert lab.frame.passage.targets == sentence
+
+
+def test_the_box_never_holds_another_text_than_the_rows(lab):
+    box = lab.workspace.prediction
+    lab.inspection.set_option("prefix", "a bird")
+    lab.show("pair")
+    lab.qtbot.keyClick(lab.workspace.sentence.field, Qt.Key.Key_End)
+    lab.qtbot.keyClicks(lab.workspace.sentence.field, " sang")
+    assert box.field.toPlainText() == "a bird sang"
+    lab.inspection.set_text("the cat sat")
+    lab.settle()
+    assert box.field.toPlainText() == ""
+    assert lab.frame.passage.targets == ("the", "cat", "sat")
+
+
+def test_a_translator_reads_neither_the_arrow_nor_the_answer(open_lab):
     lab = open_lab("dates", hidden=6)
     view = lab.show("beam")
-    lab.type(lab.workspace.prediction.field, "9 June 2001")
-    lab.inspection.set_text("3 May 1979 -> 1979-05-03")
+    lab.type(lab.workspace.prediction.field, "3 May 1979 -> 1979-05-03")
     lab.settle()
-    expected = lab.frame.model.beams(lab.frame.model.split("3 May 1979"), 3)[-1]
+    tokens = lab.frame.model.split("3 May 1979")
+    assert list(lab.workspace.prediction.suggestion.prediction.tokens) == tokens
+    expected = lab.frame.model.beams(tokens, 3)[-1]
     assert [one.score for one in view.beams.result[-1]] == [one.score for one in expected]
 
 
-def test_the_arrow_keys_move_the_start_of_the_beam_search(lab):
-    lab.inspection.set_text("the cat sat down", 3)
+def test_the_beam_search_starts_early_or_from_what_is_typed_or_selected(lab):
+    lab.inspection.set_text("the cat sat on the mat")
+    lab.settle()
     view = lab.show("beam")
-    lab.type(lab.workspace.prediction.field, "a bird")
+    assert "“the cat”" in view.start.text()
+    lab.show("network")
+    assert lab.inspection.selected == 5
+    lab.show("beam")
+    lab.type(lab.workspace.prediction.field, "a bird sang")
+    lab.settle()
+    assert "“a bird sang”" in view.start.text()
     lab.click(view.tree)
     lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Left)
     lab.settle()
-    assert "“the cat”" in view.start.text() and "bird" not in view.best.text()
+    assert "“a”" in view.start.text()
 
 
 def test_the_trigram_guesses_beside_the_network(box):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_box, draw_fitted, draw_label
+from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_box, draw_fitted, draw_label, text_width
 from rnnviz.gui.views.common.canvas import Canvas
 
 _ROW = 21
@@ -42,7 +42,7 @@ class RankedBars(Canvas):
         painter.setPen(theme.colour("muted"))
         draw_fitted(painter, self.row_box(-1), self.heading, 11, LEFT)
         name_width = min(theme.px(140), self.width() * 0.45)
-        number_width = theme.px(52)
+        number_width = max((text_width(bar.text, 11) for bar in self.on_show()), default=0) + 8
         for index, bar in enumerate(self.on_show()):
             box = self.row_box(index)
             if index in self.lit or (index == self._current and self.hasFocus()):

@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar
 
 from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.ranking import ChainUnitScore, Findings, rank_units
 from rnnviz.analysis.scan import Scan, scan
 from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.colour_maps import signed
 from rnnviz.gui.kit.widgets import column, describe, row
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
@@ -21,9 +23,16 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.storage.tables import Table
 
-_LISTED = 40
+_LISTED = 12
 _PAGE = 600  # tokens
 _STRETCHES_TO_MARK = 8
+
+
+def _key(low: str, high: str) -> str:
+    """The tokens' colours from end to end, as rich text."""
+    pixels = signed(np.linspace(-1, 1, 7), 1).tolist()
+    scale = "".join(f"<font color='{QColor(pixel).name()}'>█</font>" for pixel in pixels)
+    return f"&nbsp;{low}&nbsp;{scale}&nbsp;{high}&nbsp;"
 
 
 class FinderView(MeasuredView):
@@ -87,9 +96,10 @@ class FinderView(MeasuredView):
         shape = frame.model.architecture
         parts = [tr("Scored on {count:,} held-out tokens.", count=found.scored)]
         if self.inspection.options.looked_for.yes_or_no:
-            parts.append(tr("Underlined: where the property holds. Red says yes, and blue no."))
+            parts.append(_key(tr("no"), tr("yes")))
+            parts.append(tr("Underlined: where the property holds."))
         else:
-            parts.append(tr("Red says late in the line, and blue early."))
+            parts.append(_key(tr("early in the line"), tr("late in the line")))
         if found.scan.text.of_answers:
             parts.append(tr("The decoder reads the true answers."))
         elif shape.bidirectional:
@@ -120,7 +130,7 @@ class FinderView(MeasuredView):
         probe = found.ranking.probe or 0
         chance = 0.5 if yes_or_no else 0
         scores = [
-            (tr("whole state"), probe, "right"),
+            (tr("whole state"), probe, "muted"),
             *((name(u), u.score, "forward") for u in units),
         ]
         self.ranking.bars = [

@@ -2,9 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QHideEvent, QPainter
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.one_word_changed import with_one_token_changed
 from rnnviz.analysis.pairing import (
     Reading,
     distances,
@@ -66,13 +67,20 @@ class PairView(StepView):
             small_button(tr("Patch its state in"), self._patch, explanation)
         )
         self.patch.setCheckable(True)
+        self._example: tuple[str, str] | None = None  # the sentence, and it with a token changed
+        self.session.run_changed.connect(self._forget_example)
 
     def refresh(self, frame: Frame) -> None:
         options = self.inspection.options
-        if not (options.pinned or self.figure):
-            self._pin()
-            return
-        pinned = options.pinned or self.inspection.text
+        text = self.inspection.text
+        if not options.pinned and self._example is not None and self._example[0] != text:
+            # The user has changed the sentence, so compare it with what it was.
+            before, _ = self._example
+            self._example = None
+            self.inspection.set_option("pinned", before)
+        if not options.pinned and self._example is None:
+            self._example = text, with_one_token_changed(frame.model, text)
+        pinned = self._pinned()
 
         def work(progress: Progress) -> tuple[Reading, Reading]:
             model = without_patch(frame.model)
@@ -87,6 +95,18 @@ class PairView(StepView):
         self.patch.setChecked(options.patch is not None)
         self._show_heading(frame, pinned)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._forget_example()
+        super().hideEvent(event)
+
+    def _forget_example(self) -> None:
+        self._example = None
+
+    def _pinned(self) -> str:
+        """Until the user pins a sentence, an example stands in for it."""
+        example = self._example[1] if self._example else self.inspection.text
+        return self.inspection.options.pinned or example
+
     def _show_heading(self, frame: Frame, pinned: str) -> None:
         hint = _how_to_read(frame.model)
         if self.canvas.readings is not None:
@@ -96,6 +116,9 @@ class PairView(StepView):
                 hint = sentences(hint, cut)
         if pinned == self.inspection.text:
             hint = tr("This sentence is pinned. Now change a word of it, in the field above.")
+        elif not self.inspection.options.pinned:
+            example = tr("As an example, one token is changed. Edit the sentence to try your own.")
+            hint = sentences(example, hint)
         self.set_heading(tr("Two sentences"), hint)
 
     def table(self, frame: Frame) -> Table:
@@ -114,6 +137,7 @@ class PairView(StepView):
 
     def _patch(self) -> None:
         patched = self.inspection.options.patch is not None
+        self.inspection.set_option("pinned", self._pinned())
         self.inspection.set_option("patch", None if patched else self.inspection.selected)
 
 
@@ -205,8 +229,8 @@ class PairCanvas(StepCanvas):
             differs = other_step is None or other_inputs[other_step] != token
             box = self.cell(t, top + 1, line, 1.5)
             fill = "grid" if 0 < one.passage.source <= step else "forward_soft"
-            draw_box(painter, box, fill, "W" if differs else None)
-            draw_label(painter, box, shown(token), "W" if differs else "ink", 12)
+            draw_box(painter, box, fill, "selected" if differs else None)
+            draw_label(painter, box, shown(token), "ink", 12)
             if step < len(one.states):
                 box = self.cell(t, states_top, states_height, 1.5)
                 _draw_state(painter, box, one.states[step], pixels[step])
@@ -234,6 +258,6 @@ class PairCanvas(StepCanvas):
         for t in apart.keys() & self.axis.visible:
             height = min(1, apart[t] / ceiling.top) * (plot.bottom() - top - line)
             bar = self.cell(t, plot.bottom() - 1 - height, height, self.axis.column * 0.18)
-            painter.fillRect(bar, theme.colour("W"))
+            painter.fillRect(bar, theme.colour("forward"))
             above = QRectF(self.cell(t, bar.top() - line, line))
             draw_label(painter, above, number(apart[t], 2), "muted", 10)

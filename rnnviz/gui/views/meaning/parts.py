@@ -4,19 +4,16 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.analysis.chain_text import ChainText
-from rnnviz.analysis.maps import Projection
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.scan import Scan
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
-from rnnviz.gui.kit.formatting import percent
 from rnnviz.gui.kit.widgets import Choice, describe, row
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.network_parts import chain_name
-from rnnviz.gui.views.common.plot import Plot
 from rnnviz.i18n import tr
 from rnnviz.model.architecture import Role
 
@@ -134,16 +131,6 @@ def what_it_has_read(model: Model) -> str:
 
 def sentences(*parts: str) -> str:
     return " ".join(part for part in parts if part)
-
-
-def label_axes(plot: Plot, projection: Projection) -> None:
-    for side, unit, share in zip(("bottom", "left"), (0, 1), projection.shares, strict=True):
-        name = tr("unit {unit}", unit=unit)
-        if projection.ranks:
-            name = tr("principal axis {rank}", rank=projection.ranks[unit])
-        text = tr("{name}: {share} of the variance", name=name, share=percent(share))
-        if plot.item.getAxis(side).labelText != text:
-            plot.label_axis(side, text)
 
 
 def sample_note(scan: Scan) -> str:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import html, percent, shown
+from rnnviz.gui.kit.formatting import html, number, shown
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
@@ -23,6 +23,7 @@ from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _LISTED = 40
+_DRAWN = 12
 
 
 class Effects(NamedTuple):
@@ -86,16 +87,12 @@ class SilenceView(MeasuredView):
             order = np.argsort(silenced, axis=None, kind="stable")[:_LISTED]
             places = zip(*np.unravel_index(order, silenced.shape), strict=True)
             self.ranked = [(int(n), int(i), float(silenced[n, i])) for n, i in places]
-            rows = [(tr("none"), real, "right")]
-            rows += [
-                (unit_name(model, chain, unit), p, "forward") for chain, unit, p in self.ranked
-            ]
-            most = max(p for _, p, _ in rows) or 1
-            self.bars.bars = [Bar(name, p / most, percent(p, 1), c) for name, p, c in rows]
+            self.bars.bars = self._bars(model, real)
         held = {clamp[:2] for clamp in self.inspection.options.clamps}
-        self.bars.lit = {i for i, unit in enumerate(self.ranked, 1) if unit[:2] in held}
+        self.bars.lit = {i for i, unit in enumerate(self.ranked) if unit[:2] in held}
         self.bars.heading = tr(
-            "the probability of “{token}” with one unit silenced", token=shown(token)[:20]
+            "how far the probability of “{token}” falls when one unit is silenced",
+            token=shown(token)[:20],
         )
         self.unit.blockSignals(True)
         self.unit.setMaximum(model.settings.hidden - 1)
@@ -104,7 +101,7 @@ class SilenceView(MeasuredView):
         self.unit.blockSignals(False)
         self.release.setEnabled(bool(frame.model.intervention))
         hint = tr(
-            "The shortest bar matters most at t = {t}. Click one to silence that unit everywhere."
+            "The longest bar matters most at t = {t}. Click one to silence that unit everywhere."
         )
         self.set_heading(tr("Silence a unit"), html(hint, t=t))
 
@@ -117,11 +114,19 @@ class SilenceView(MeasuredView):
             return Table(("layer", "unit", "probability"), [each[:3] for each in rows])
         return Table(("layer", "unit", "probability", "role"), rows)
 
+    def _bars(self, model: Model, real: float) -> list[Bar]:
+        """Each is as long as the fall. The probabilities that are left would all look alike."""
+        largest_fall = max(real - self.ranked[0][2], 1e-300)
+        bars = []
+        for chain, unit, left in self.ranked[:_DRAWN]:
+            text = f"{number(100 * real, 3)}% → {number(100 * left, 3)}%"
+            bars.append(
+                Bar(unit_name(model, chain, unit), (real - left) / largest_fall, text, "matters")
+            )
+        return bars
+
     def _toggle(self, index: int) -> None:
-        if not index:
-            self.inspection.set_option("clamps", ())
-            return
-        chain, unit, _ = self.ranked[index - 1]
+        chain, unit, _ = self.ranked[index]
         self.inspection.clamp(chain, unit, None if index in self.bars.lit else 0.0)
         self.inspection.select_unit(unit)
 

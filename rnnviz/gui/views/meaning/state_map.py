@@ -1,5 +1,6 @@
 """Held-out states on their two principal axes, with the sentence as a path through them."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -17,16 +18,17 @@ from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured
 from rnnviz.gui.kit.formatting import html, percent, shown, tip
 from rnnviz.gui.kit.widgets import label, small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.free_plot import FreePlot, Points
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
-from rnnviz.gui.views.meaning.parts import PropertyChoice, label_axes, sentences, what_it_has_read
+from rnnviz.gui.views.meaning.map_chart import Group, Map, MapChart
+from rnnviz.gui.views.meaning.parts import PropertyChoice, sentences, what_it_has_read
 from rnnviz.i18n import tr
-from rnnviz.model.arrays import Ints
+from rnnviz.model.arrays import Floats, Ints
 from rnnviz.storage.tables import Table
 
 _CONTEXT = 10
 _LONGEST_LABEL = 14
-_SHADES = 8
+_SHADES = 6
+_KINDS = 7
 
 
 class StateMapView(MeasuredView):
@@ -44,14 +46,10 @@ class StateMapView(MeasuredView):
             "property": (tr("Property"), tr("Something that is true there, or not.")),
         }
         self.colour_by = self.add_switch("colour_by", choices)
-        self.key = label(style="hint", wrap=True, rich=True)
-        self.plot = FreePlot("", "", self.figure, self._describe)
-        self.points = Points(self.plot)
-        self.plot.pressed.connect(self._select)
-        self.add_control(small_button(tr("Rescale"), self.points.fit, tr("Show every point.")))
-        self.body.addWidget(self.key)
-        self.body.addWidget(self.plot, 1)
-        self.session.run_changed.connect(self.points.fit)
+        self.chart = MapChart(self, self._describe)
+        self.chart.chosen.connect(self._select)
+        self.add_control(small_button(tr("Rescale"), self.chart.rescale, tr("Show every point.")))
+        self.body.addWidget(self.chart, 1)
         self._drawn: tuple[object, ...] = ()
         self._first_step = 0  # the column of the time axis at which the path begins
 
@@ -64,14 +62,13 @@ class StateMapView(MeasuredView):
         found = self.map.result
         hint = tr("Measuring…")
         if found is None:
-            self.points.setVisible(False)
+            self.chart.show_map(None)
         else:
             drawn = (found, frame.passage, options.colour_by, options.looked_for)
             if drawn != self._drawn:
                 self._drawn = drawn
                 self._draw(frame, found)
-            self.points.selected = self.inspection.selected - self._first_step if self.notes else -1
-            self.points.update()
+            self.chart.select(self.inspection.selected - self._first_step if self.notes else -1)
             hint = tr(
                 "Each dot is the state just after one of {count:,} held-out tokens, and the line "
                 "is the sentence. This page holds {share} of the states' variance.",
@@ -81,11 +78,10 @@ class StateMapView(MeasuredView):
         self.set_heading(tr("Map of states"), sentences(hint, what_it_has_read(model)))
 
     def table(self, frame: Frame) -> Table:
-        path = self.points.path
-        points = zip(self.points.labels, self.points.places, strict=True)
-        rows = [
-            ("sentence" if i < path else "held-out", t, *at) for i, (t, at) in enumerate(points)
-        ]
+        rows = []
+        if (drawn := self.chart.map) is not None:
+            for index, (token, place) in enumerate(zip(drawn.labels, drawn.places, strict=True)):
+                rows.append(("sentence" if index < drawn.large else "held-out", token, *place))
         return Table(("part", "token", "x", "y"), rows)
 
     def figure_size(self, frame: Frame) -> QSize:
@@ -93,7 +89,6 @@ class StateMapView(MeasuredView):
 
     def _draw(self, frame: Frame, found: StateMap) -> None:
         # The path is read with the map's own weights, which may be a little older than the frame.
-        points = self.points
         steps = frame.chain_steps
         self._first_step = steps.start
         states = frame.trace.state[steps]
@@ -101,58 +96,50 @@ class StateMapView(MeasuredView):
             states = found.model.states_of(frame.passage)
         held_out = found.scan.text.vocabulary.decode(found.scan.tokens)
         tokens = (*frame.passage.inputs[steps.start : steps.stop], *held_out)
-        points.labels = [shown(token)[:_LONGEST_LABEL] for token in tokens]
-        points.path = len(states)
-        points.joined = True
-        colours, key = self._colours(found)
-        points.colours = np.r_[np.zeros(len(states), np.uint32), colours]
-        points.move_to(np.r_[found.projection(states), found.points], glide=not self.figure)
-        points.setVisible(True)
-        self.key.setText(key)
-        label_axes(self.plot, found.projection)
+        labels = [shown(token)[:_LONGEST_LABEL] for token in tokens]
+        places = np.concatenate((found.projection(states), found.points))
+        groups, note = self._groups(found)
+        name = tr("the sentence")
+        drawn = Map(found.projection, places, labels, len(states), name, groups, True, note)
+        self.chart.show_map(drawn, glide=True)
 
-    def _colours(self, found: StateMap) -> tuple[Ints, str]:
+    def _groups(self, found: StateMap) -> tuple[list[Group], str]:
+        """The dots by colour, and what the colours stand for."""
         model = found.model
         options = self.inspection.options
-        grey = np.full(len(found.points), theme.colour("dropped").rgb(), np.uint32)
+        grey = [Group("", "line", np.arange(len(found.points)))]
         if options.colour_by == "token":
-            return _by_kind(found.scan.tokens, found.scan.text.vocabulary.tokens)
+            return _by_kind(found.scan.tokens, found.scan.text.vocabulary.tokens), ""
         if options.colour_by == "prediction":
             if found.guesses is None:
                 return grey, tr("An encoder predicts nothing. Choose the decoder to see guesses.")
-            colours, key = _by_kind(found.guesses, model.outputs.tokens)
-            return colours, f"{_guess_name(model)}: {key}"
+            return _by_kind(found.guesses, model.outputs.tokens), f"{_guess_name(model)}:"
         wanted = Property("position") if options.colour_by == "position" else options.looked_for
         try:
             values = wanted.over(found.scan.text)[found.scan.positions]
         except RnnvizError as error:
-            return grey, html("{text}", text=error)
+            return grey, str(error)
         if wanted.yes_or_no:
-            return _by_kind(values.astype(int), (tr("no"), tr("yes")))
-        top = max(1.0, float(np.quantile(values, 0.95)))
-        shades = np.round(values / top * _SHADES) / _SHADES
-        ends = coloured(np.array([0, 0.5, 1]), SEQUENTIAL)
-        names = "0", f"{top / 2:.0f}", f"≥{top:.0f}"
-        return coloured(shades, SEQUENTIAL), f"{tr('position in the line')}: {_key(ends, names)}"
+            return _by_kind(values.astype(int), (tr("no"), tr("yes"))), ""
+        return _by_position(values), f"{tr('position in the line')}:"
 
-    def _describe(self, x: float, y: float) -> str:
-        index = self.points.nearest(x, y)
+    def _describe(self, index: int) -> str:
+        drawn = self.chart.map
         found = self.map.result
-        if index is None or found is None:
+        if drawn is None or found is None:
             return ""
-        if index < self.points.path:
+        if index < drawn.large:
             t = self._first_step + index
-            return tip(html("t = {t}: {token}", t=t, token=self.points.labels[index]))
-        row = index - self.points.path
+            return tip(html("t = {t}: {token}", t=t, token=drawn.labels[index]))
+        row = index - drawn.large
         guess = ""
         if found.guesses is not None:
             token = shown(found.model.outputs.tokens[found.guesses[row]])
             guess = html("{name}: {token}", name=_guess_name(found.model), token=token)
         return tip(_context(found, row), guess)
 
-    def _select(self, x: float, y: float) -> None:
-        index = self.points.nearest(x, y)
-        if index is not None and index < self.points.path:
+    def _select(self, index: int) -> None:
+        if self.chart.map is not None and index < self.chart.map.large:
             self.inspection.select(self._first_step + index)
 
 
@@ -179,21 +166,31 @@ def _context(found: StateMap, row: int) -> str:
     return html("… {others} <b>{token}</b>", token=token, others=others)
 
 
-def _by_kind(kinds: Ints, names: Sequence[str]) -> tuple[Ints, str]:
+def _by_kind(kinds: Ints, names: Sequence[str]) -> list[Group]:
     """The commonest few have colours, in the vocabulary's order so that these hold still."""
-    palette = [QColor(colour).rgb() for colour in theme.colours.series[:7]]
     counts = np.bincount(kinds, minlength=len(names))
-    common = np.sort(np.argsort(-counts, kind="stable")[: min(7, np.count_nonzero(counts))])
-    table = np.full(len(names), theme.colour("dropped").rgb(), np.uint32)
-    table[common] = palette[: len(common)]
-    key = _key(table[common], [shown(names[kind])[:_LONGEST_LABEL] for kind in common])
-    if np.count_nonzero(counts) > len(common):
-        key += " &nbsp;" + _key(np.array([theme.colour("dropped").rgb()]), [tr("others")])
-    return table[kinds], key
+    how_many = min(_KINDS, np.count_nonzero(counts))
+    common = np.sort(np.argsort(-counts, kind="stable")[:how_many])
+    groups = [
+        Group(shown(names[kind])[:_LONGEST_LABEL], colour, np.flatnonzero(kinds == kind))
+        for kind, colour in zip(common, theme.colours.series, strict=False)
+    ]
+    others = np.flatnonzero(~np.isin(kinds, common))
+    if len(others):
+        groups.insert(0, Group(tr("others"), "line", others))
+    return groups
 
 
-def _key(colours: Ints, names: Sequence[str]) -> str:
-    return " &nbsp;".join(
-        html("<font color='{colour}'>●</font>&nbsp;{name}", colour=QColor(int(c)).name(), name=name)
-        for c, name in zip(colours, names, strict=True)
-    )
+def _by_position(positions: Floats) -> list[Group]:
+    """Equal ranges of positions. The last range has no end."""
+    width = max(1, math.ceil(np.quantile(positions, 0.95) / _SHADES))
+    ranges = np.minimum(positions // width, _SHADES - 1)
+    pixels = coloured(np.linspace(0, 1, _SHADES), SEQUENTIAL).tolist()
+    groups = []
+    for index, pixel in enumerate(pixels):
+        first = index * width
+        name = str(first) if width == 1 else f"{first}–{first + width - 1}"
+        if index == _SHADES - 1:
+            name = f"≥{first}"
+        groups.append(Group(name, QColor(pixel).name(), np.flatnonzero(ranges == index)))
+    return groups

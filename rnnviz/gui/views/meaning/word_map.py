@@ -13,10 +13,10 @@ from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import html, percent, shown, tip
 from rnnviz.gui.kit.widgets import column, describe, row, small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.free_plot import FreePlot, Points
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
-from rnnviz.gui.views.meaning.parts import RoleChoice, label_axes, sentences
+from rnnviz.gui.views.meaning.map_chart import Group, Map, MapChart
+from rnnviz.gui.views.meaning.parts import RoleChoice, sentences
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
 
@@ -57,19 +57,17 @@ class WordMapView(MeasuredView):
         describe(self.search, tr("Find a token"))
         self.search.setText(self.inspection.options.word)
         self.search.textChanged.connect(partial(self.inspection.set_option, "word"))
-        self.plot = FreePlot("", "", self.figure, self._describe)
-        self.points = Points(self.plot)
+        self.chart = MapChart(self, self._describe)
         self.neighbours = RankedBars(tr("Nearest neighbours"))
-        self.add_control(small_button(tr("Rescale"), self.points.fit, tr("Show every point.")))
+        self.add_control(small_button(tr("Rescale"), self.chart.rescale, tr("Show every point.")))
         self.add_canvas(self.neighbours, place=False)
         for part in (self.search, self.neighbours):
             part.setFixedWidth(theme.px(250))
-        self.body.addLayout(row(self.plot, column(self.search, self.neighbours)), 1)
+        self.body.addLayout(row(self.chart, column(self.search, self.neighbours)), 1)
         if self.figure:
             self.search.hide()
-        self.plot.pressed.connect(self._choose_point)
+        self.chart.chosen.connect(lambda index: self.search.setText(self._tokens[index]))
         self.neighbours.chosen.connect(lambda i: self.search.setText(self._near[i][0]))
-        self.session.run_changed.connect(self.points.fit)
         self._near: list[tuple[str, float]] = []
         self._tokens: list[str] = []
 
@@ -87,15 +85,18 @@ class WordMapView(MeasuredView):
         self.measure(self.map, frame, inputs, lambda _: word_map(model, matrix, earlier), matrix)
         found = self.map.result
         hint = tr("Measuring…")
-        self.points.setVisible(found is not None)
-        if found is not None:
+        if found is None:
+            self.chart.show_map(None)
+            self._tokens = []
+        else:
             self._draw(frame, found)
             hint = _hint(found)
         self.set_heading(tr("Map of words"), hint)
 
     def table(self, frame: Frame) -> Table:
         cosines = dict(self._near)
-        points = zip(self._tokens, self.points.places, strict=True)
+        places = self.chart.map.places if self.chart.map else ()
+        points = zip(self._tokens, places, strict=True)
         return Table(("token", "x", "y", "cosine"), [(t, *at, cosines.get(t)) for t, at in points])
 
     def figure_size(self, frame: Frame) -> QSize:
@@ -127,18 +128,18 @@ class WordMapView(MeasuredView):
         ids = np.r_[np.array(marked, int), found.ids]
         same = vocabulary.decode(marked[:1]) == self._tokens[:1]
         self._tokens = vocabulary.decode(ids)
-        points = self.points
-        points.labels = [shown(token)[:14] for token in self._tokens]
-        points.colours = np.full(len(ids), theme.colour("forward").rgb(), np.uint32)
-        points.path = len(marked)
-        points.selected = 0
-        points.move_to(found.projection(found.directions[ids]), glide=same and not self.figure)
-        label_axes(self.plot, found.projection)
+        labels = [shown(token)[:14] for token in self._tokens]
+        places = found.projection(found.directions[ids])
+        others = Group(tr("other tokens"), "line", np.arange(len(found.ids)))
+        name = tr("the chosen token and its neighbours")
+        drawn = Map(found.projection, places, labels, len(marked), name, [others])
+        if self.chart.map is None or not _alike(self.chart.map, drawn):
+            self.chart.show_map(drawn, glide=same)
+        self.chart.select(0)
 
-    def _describe(self, x: float, y: float) -> str:
-        index = self.points.nearest(x, y)
-        return "" if index is None else tip(html("{token}", token=shown(self._tokens[index])))
+    def _describe(self, index: int) -> str:
+        return tip(html("{token}", token=shown(self._tokens[index])))
 
-    def _choose_point(self, x: float, y: float) -> None:
-        if (index := self.points.nearest(x, y)) is not None:
-            self.search.setText(self._tokens[index])
+
+def _alike(one: Map, other: Map) -> bool:
+    return one.labels == other.labels and np.array_equal(one.places, other.places)

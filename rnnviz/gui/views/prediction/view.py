@@ -332,7 +332,7 @@ class PredictionView(View):
 
     def _set_temperature(self) -> None:
         self.inspection.set_option("temperature", self.temperature.value() / 10)
-        text = tr("temperature {value:.1f}", value=self._options.temperature)
+        text = tr("thin bars: temperature {value:.1f}", value=self._options.temperature)
         self.warmth.setText(text)
         if (frame := self.inspection.frame) is not None and self.suggestion is not None:
             self.bars.full_scale = 0.0  # or a visit to 0 would leave every bar short
