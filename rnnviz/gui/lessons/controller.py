@@ -173,7 +173,7 @@ class Lessons(QObject):
         elif not self._window.preferences.get("lessons_offered", False):
             first = next(iter(lesson_files().values()))
             self.invitation = small_button(
-                tr("New to RNNs? Take the first lesson"), partial(self._start_or_report, first)
+                tr("New? Take the first lesson"), partial(self._start_or_report, first)
             )
             self.invitation.setObjectName("invitation")
             self._window.workspace.tabs.corner.addWidget(self.invitation)

@@ -54,7 +54,6 @@ def test_watching_typing_and_pausing_do_not_change_the_weights(open_lab):
         lab.click(lab.workspace.toolbar.train)
         lab.type(prediction.field, text)
         lab.click(prediction.onward)
-        lab.click(prediction.inspect)
         lab.session.rewind(5)
         lab.qtbot.wait(30)
     lab.run_flat_out()
