@@ -72,7 +72,6 @@ def main() -> None:
     window.resize(1440, 900)
     window.show()
     wait(lambda: inspection.frame)
-    window.workspace.prediction.field.setPlainText("The old man looked at the")
     film = []
     for updates in (0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 10, 14, 20, 25, 35, 45, 55, 70, 90):
         train(updates, fit=False)
@@ -112,7 +111,6 @@ def main() -> None:
 
     session.runs.replace_kept([])
     inspection.set_option("network", "unrolled")
-    inspection.set_prefix("")
     for source, view in (("reviews", "mistakes"), ("dates", "attention")):
         start(source, cell="gru")
         window.show_view(view)
@@ -121,7 +119,6 @@ def main() -> None:
     window.set_look(language="zh")
     window.restore_layout()
     start("stories-zh")
-    window.workspace.prediction.field.setPlainText("第二天")
     save("window-zh", window)
     window.close_without_asking()
     session.close()

@@ -14,7 +14,9 @@ def show_shortcuts(parent: QWidget) -> None:
         tr("Wheel, Ctrl+wheel"): tr("scroll and zoom the text"),
         tr("Drag on the learning curve"): tr("rewind every view"),
         tr("Tab, ↑ ↓ in the prefix"): tr("accept or choose a guess"),
-        tr("Enter, Shift+Enter in the prefix"): tr("go to the unrolled network, or start a new line"),
+        tr("Enter, Shift+Enter in the prefix"): tr(
+            "go to the unrolled network, or start a new line"
+        ),
         tr("Esc in the prefix"): tr("move on to the next control"),
         tr("← →, F, B, P in the step-through"): tr(
             "one stage, forward pass, backward pass, slow motion"

@@ -314,7 +314,8 @@ class Inspection(QObject):
         old = self.frame
         self.options.chains = model.chains
         if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
-            self._select_anew = self._fit_anew = True
+            self._select_anew = True
+            self._fit_anew = True
             self._forget_places()
             self.set_option("looked_for", ViewOptions().looked_for)
         elif old.model.architecture != model.architecture:
@@ -426,7 +427,8 @@ class Inspection(QObject):
             self.unit_order = None
         if self._fit_anew:
             self._forget_scales()
-        self._select_anew = self._fit_anew = False
+        self._select_anew = False
+        self._fit_anew = False
         self.selected = min(self.selected, len(frame.passage) - 1)
         self.unit = min(self.unit, frame.model.settings.hidden - 1)
         self.changed.emit()

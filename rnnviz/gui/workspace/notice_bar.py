@@ -41,7 +41,9 @@ class NoticeBar(QFrame):
         self.dismiss = small_button("✕", self._dismiss)
         self.dismiss.setObjectName("link")
         describe(self.dismiss, tr("Dismiss"), tr("Dismiss"))
-        layout = row(self.text, self.more, self.progress, self._offer_row, self.others, self.dismiss, gap=10)
+        layout = row(
+            self.text, self.more, self.progress, self._offer_row, self.others, self.dismiss, gap=10
+        )
         layout.setContentsMargins(12, 0, 8, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
