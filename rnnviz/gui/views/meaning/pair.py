@@ -5,7 +5,6 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QHideEvent, QPainter
 
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.one_word_changed import with_one_token_changed
 from rnnviz.analysis.pairing import (
     Reading,
     distances,
@@ -14,6 +13,7 @@ from rnnviz.analysis.pairing import (
     read_row,
     without_patch,
 )
+from rnnviz.analysis.variant import with_one_token_changed
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, draw_pixels, ink_on
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, percent, shown, tip

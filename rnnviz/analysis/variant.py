@@ -10,8 +10,10 @@ _CANDIDATES = 12
 
 def with_one_token_changed(model: Model, text: str) -> str:
     """Returns the text itself if the model knows no other word."""
-    tokens, _ = model.task.parse(text)
+    tokens, answer = model.task.parse(text)
     place = min(_LATEST_PLACE, len(tokens) // 3)
+    if not tokens[place].isalnum():
+        place = 0
     vocabulary = model.vocabulary.tokens
     here = int(model.encode([tokens[place]])[0])
     # Neighbours in the vocabulary are about equally common. A language model's guesses fit better.
@@ -21,5 +23,6 @@ def with_one_token_changed(model: Model, text: str) -> str:
         candidates = [guess.token for guess in guesses] + candidates
     for token in candidates:
         if token.isalnum() and token != tokens[place]:
-            return model.tokenizer.join([*tokens[:place], token, *tokens[place + 1 :]])
+            changed = [*tokens[:place], token, *tokens[place + 1 :]]
+            return model.task.written(changed, answer) if answer else model.tokenizer.join(changed)
     return text
