@@ -107,6 +107,12 @@ class Frame:
         return trace.grad_state if table is None else table
 
 
+def suggest_for(model: Model, typed: str) -> Suggestion:
+    """The guesses for a typed text. Any answer that follows an arrow is not read."""
+    found = suggest(model, model.without_answer(typed), MOST_CANDIDATES)
+    return replace(found, text=typed)
+
+
 def _stand_in(model: Model, text: str) -> str:
     """A text to inspect in place of one that cannot be, such as a very long recall sequence."""
     if Has.ONE_VOCABULARY not in model.has:  # an example cannot be cut without its answer
@@ -153,6 +159,8 @@ class Inspection(QObject):
         self.frame: Frame | None = None
         self.awaited: Job | None = None  # the next frame, if the one on show is out of date
         self.text = ""
+        self._sentence = ""  # what the views go back to when the prediction box is emptied
+        self.step_chosen = False  # by the user, since the text last changed
         self.selected = 0
         self.hovered: int | None = None
         self.unit = 0
@@ -173,24 +181,82 @@ class Inspection(QObject):
         playback.advanced.connect(self._retrace)
         playback.halted.connect(self._on_halt)
 
+    @property
+    def asked(self) -> str:
+        """The text that the prediction is for. If it is empty, that is for the selected step."""
+        return "" if self.step_chosen else self.options.prefix
+
     def set_text(self, text: str, step: int | None = None) -> None:
-        """Raises RnnvizError, and keeps the old text, if this one cannot be inspected."""
+        """Inspects a new sentence, and empties the prediction box if that holds another.
+
+        Raises RnnvizError, and keeps the old text, if this one cannot be inspected.
+        """
+        self._inspect(text, step)
+        self._keep_as_sentence()
+
+    def edit_text(self, text: str) -> None:
+        """Like `set_text`, but a text that was begun in the prediction box stays there too."""
+        if not self.options.prefix:
+            self.set_text(text)
+            return
+        self._inspect(text)
+        self._put_in_box(text)
+
+    def set_prefix(self, text: str) -> None:
+        """Takes what the prediction box holds. The views show it too, just after its guesses."""
+        if text != self.options.prefix:
+            self._playback.notices.dismiss("sentence")
+            self._put_in_box(text)
+            self._playback.predicting.submit(self, lambda _: None, lambda _: self._inspect_typed())
+
+    def _put_in_box(self, text: str) -> None:
+        self._playback.predicting.cancel(self)
+        self.options.prefix = text
+        self.step_chosen = False
+        self.prefix_changed.emit()
+
+    def _keep_as_sentence(self) -> None:
+        self._playback.predicting.cancel(self)
+        typed = self.options.prefix.strip()
+        if typed and (shown := self._playback.shown) is not None:
+            question = shown.model.without_answer(self.text)
+            if typed in (self.text.strip(), question.strip()):
+                return
+        self._sentence = self.text
+        if self.options.prefix:
+            self._put_in_box("")
+
+    def _inspect_typed(self) -> None:
+        typed = self.options.prefix
+        text = typed if typed.strip() else self._sentence
+        if text and text != self.text:
+            try:
+                self._inspect(text)
+            except RnnvizError as error:
+                self._playback.notices.report(error, "sentence")
+
+    def _inspect(self, text: str, step: int | None = None) -> None:
         shown = self._playback.shown
         run = self._playback.run
         if shown is None or run is None:
             return
         self._passage = shown.model.passage(text)
-        self.text = run.sentence = text
+        self.text = text
+        run.sentence = text
         self.options.span = None
         self._wanted_step = step
-        self._select_anew = self._fit_anew = True
+        self.step_chosen = step is not None
+        self._select_anew = True
+        self._fit_anew = True
         self._playback.tracing.cancel(self)
         self.set_option("follow", False)
         self._retrace()
         self.text_changed.emit()
 
-    def select(self, step: int) -> None:
+    def select(self, step: int, by_user: bool = True) -> None:
         if self.frame is not None:
+            if by_user and step != self.selected:
+                self.step_chosen = True
             self.selected = max(0, min(step, len(self.frame.passage) - 1))
             self.changed.emit()
 
@@ -208,7 +274,11 @@ class Inspection(QObject):
         shown = self._playback.shown
         if name == "w_scale" and shown is not None and Has.W not in shown.model.has:
             value = WHAT_IFS[name]  # there is no W to scale
-        if getattr(self.options, name) != value:
+        if name == "prefix":
+            if value != self.options.prefix:
+                self._put_in_box(value)
+                self._inspect_typed()
+        elif getattr(self.options, name) != value:
             setattr(self.options, name, value)
             self._retrace()
             self.option_changed.emit(name)
@@ -222,10 +292,6 @@ class Inspection(QObject):
     def end_what_ifs(self) -> None:
         for name, value in WHAT_IFS.items():
             self.set_option(name, value)
-
-    def set_prefix(self, text: str) -> None:
-        self.options.prefix = text
-        self.prefix_changed.emit()
 
     def after_tracing(self, owner: QObject, then: Callable[[], object]) -> None:
         """Calls `then` once any frame that is on its way has come."""
@@ -249,7 +315,8 @@ class Inspection(QObject):
         old = self.frame
         self.options.chains = model.chains
         if old is None or old.model.corpus is not model.corpus or run.sentence != self.text:
-            self._select_anew = self._fit_anew = True
+            self._select_anew = True
+            self._fit_anew = True
             self._forget_places()
             self.set_option("looked_for", ViewOptions().looked_for)
         elif old.model.architecture != model.architecture:
@@ -270,6 +337,7 @@ class Inspection(QObject):
         if old is not None and not _chains_match(old.model, model):
             self.set_option("layer", None)
         self.end_what_ifs()
+        self._keep_as_sentence()
         self.text_changed.emit()
 
     def _retrace(self) -> None:
@@ -291,7 +359,7 @@ class Inspection(QObject):
         passage = typed
         if options.follow:
             passage = self._followed(shown) or typed
-        prefix = options.prefix
+        prefix = self.asked
         text = self.text
         before = self.frame.passage if self.frame and routine else passage
 
@@ -304,7 +372,7 @@ class Inspection(QObject):
             suggestion = None
             if prefix:
                 with contextlib.suppress(RnnvizError):  # the prediction panel says why
-                    suggestion = suggest(model, prefix, MOST_CANDIDATES)
+                    suggestion = suggest_for(model, prefix)
             now = passage
             if passage.own:  # the model's own answer changes as it learns
                 now = model.passage(text)
@@ -360,7 +428,8 @@ class Inspection(QObject):
             self.unit_order = None
         if self._fit_anew:
             self._forget_scales()
-        self._select_anew = self._fit_anew = False
+        self._select_anew = False
+        self._fit_anew = False
         self.selected = min(self.selected, len(frame.passage) - 1)
         self.unit = min(self.unit, frame.model.settings.hidden - 1)
         self.changed.emit()
