@@ -22,7 +22,7 @@ def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
         label=given.label or (own_label if own_label != given.column else None),
     )
     try:
-        return model.task.with_held_out(source, wanted)
+        corpus = model.task.with_held_out(source, wanted)
     except RnnvizError as error:
         if wanted == given or _is_pipe(source):
             raise
@@ -32,6 +32,11 @@ def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
         except RnnvizError:
             raise error from None
         return _with_other_columns(model, corpus, {wanted.column, wanted.label}, given, error)
+    by_place = wanted.column != given.column and str(wanted.column).isdigit()
+    if by_place and corpus.report.column != wanted.column and not _is_pipe(source):
+        # The run's file had no header. This one has, and may order its columns differently.
+        return model.task.with_held_out(source, given)
+    return corpus
 
 
 def _own_columns(model: Model) -> tuple[str | None, str | None]:

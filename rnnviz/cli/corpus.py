@@ -38,6 +38,9 @@ def run(arguments: Namespace) -> None:
                 "preview": report.preview,
                 "column": report.column,
                 "columns": report.columns,
+                "format": report.format,
+                "rows": report.rows,
+                "left_out": report.left_out,
                 "layout": corpus.layout,
                 **task_of(corpus).corpus_details(),
                 "notices": list(map(str, notices)),
@@ -55,6 +58,10 @@ def run(arguments: Namespace) -> None:
                 ),
             )
         )
+    if report.label is not None:
+        rows.append((tr("Label column"), output.visible(report.label)))
+    if corpus.example_count:
+        rows.append((tr("Examples"), f"{corpus.example_count:,}"))
     rows += [
         (tr("Layout"), corpus.layout),
         (tr("Tokens"), f"{report.tokens:,} ({corpus.tokenizer.kind})"),

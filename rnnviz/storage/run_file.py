@@ -132,7 +132,7 @@ def _words(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
 
 
 def _corpus_description(corpus: Corpus) -> dict[str, Any]:
-    report = corpus.report
+    report = corpus.report.to_save()
     answers = corpus.answers
     return {
         "name": corpus.name,

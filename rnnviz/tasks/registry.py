@@ -12,6 +12,7 @@ from rnnviz.tasks.translate import Translate
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
 from rnnviz.text.sources import Source, source_defaults
+from rnnviz.text.user_records import likely_form
 
 BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate)
 TASKS: dict[str, type[Task]] = {}
@@ -48,8 +49,6 @@ def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
 
 def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:
     """The task that a file's columns, or a folder's files, seem made for."""
-    from rnnviz.text.reading.pairs import likely_form  # start-up need not wait for the readers
-
     form = likely_form(path, options, progress)
     if form is None:
         return None

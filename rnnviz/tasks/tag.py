@@ -1,5 +1,6 @@
 """A tag for each token."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +17,10 @@ from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.task import Guess, Network
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices
-from rnnviz.text.labelled import Entry
+from rnnviz.text.labelled import SPACE, Entry
 from rnnviz.text.tokens.tokenizer import Tokenizer
+
+_CLITIC = re.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
 
 
 class Tag(Labelled):
@@ -48,8 +51,32 @@ class Tag(Labelled):
     def text_tokenizer(
         cls, texts: list[Entry], options: TextOptions, may_change: bool
     ) -> Tokenizer:
-        """The file has cut the texts already, so they are never read as characters instead."""
+        """Typed text will be cut into characters if that is how the file has cut its texts."""
+        tokens = [token for text in texts[:2000] for token in text if isinstance(text, list)]
+        if may_change and sum(len(token) == 1 for token in tokens) > 0.95 * len(tokens):
+            return Tokenizer("char", lines=True)
         return super().text_tokenizer(texts, options, may_change=False)
+
+    def split(self, text: str) -> list[str]:
+        """As the training file was cut: its words stay whole, and “did n't” stays apart."""
+        known = self.corpus.vocabulary
+        tokenizer = self.corpus.tokenizer
+        tokens = super().split(text)
+        if tokenizer.kind == "char":
+            spaced = [SPACE if token.isspace() and SPACE in known else token for token in tokens]
+            return [token for token in spaced if not token.isspace()]
+        tokens = []
+        for word in text.split():
+            if tokenizer.plain(word) in known and tokenizer.plain(word) != tokenizer.boundary:
+                tokens.append(tokenizer.plain(word))
+                continue
+            for token in super().split(word):
+                parts = _CLITIC.fullmatch(token)
+                if parts and token not in known and parts[2] in known:
+                    tokens += parts.groups()
+                else:
+                    tokens.append(token)
+        return tokens
 
     @staticmethod
     def cut_answer(answer: str, tokenizer: Tokenizer) -> list[str]:

@@ -1,7 +1,7 @@
 """What goes into reading a corpus, and what comes out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,7 @@ class TextOptions:
     task: str = DEFAULT_TASK
     label: str | None = None  # the column of the answers
     seed: int = 0  # which shuffles examples before some are held out
+    header: str = "auto"  # whether a table's first row names its columns: auto, yes or no
 
     def __post_init__(self) -> None:
         if self.vocab < MIN_VOCABULARY:
@@ -41,6 +42,8 @@ class TextOptions:
                 size=self.vocab,
                 least=MIN_VOCABULARY,
             )
+        if self.header not in ("auto", "yes", "no"):
+            raise RnnvizError("Header must be auto, yes or no, not {value}.", value=self.header)
         if self.layout not in LAYOUTS:
             raise RnnvizError(
                 "There is no layout “{layout}”. Choose auto, prose, lines or records.",
@@ -62,6 +65,14 @@ class Report:
     layout: str = ""
     label: str | None = None
     picked: Mapping[str, Any] = field(default_factory=dict)  # options changed to suit the text
+    format: str = ""
+    rows: int = 0  # those used and those left out; 0 if the source has no rows
+    left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by cause
+    header_guessed: bool = False
+
+    def to_save(self) -> "Report":
+        """A first row that was taken for the header on a guess may be someone's data."""
+        return replace(self, columns=(), column=None, label=None) if self.header_guessed else self
 
 
 @dataclass(frozen=True, eq=False)

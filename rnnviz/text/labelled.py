@@ -1,10 +1,11 @@
 """The steps from a source of texts with answers to a corpus. tasks/labelled.py takes them."""
 
 import math
+import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,41 +16,43 @@ from rnnviz.text import suiting
 from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, Report, TextOptions
 from rnnviz.text.examples import END, AnswerForm, Answers, stream, tokens_of
-from rnnviz.text.reading.document import Document
-from rnnviz.text.sources import PastedText, Source, corpus_name, distinct, locate
+from rnnviz.text.reading.document import Document, LeftOut
+from rnnviz.text.reading.rows import Entry as Entry
+from rnnviz.text.sources import Source, corpus_name, report_on
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN, Ids, Vocabulary
 from rnnviz.text.tokens.words import is_mostly_unspaced
+from rnnviz.text.user_records import open_records
 
-Entry = str | list[str]  # a text or an answer as the file has it; a list is already cut into tokens
+Pair = tuple[Entry, Entry]  # a text and its answer
 Example = tuple[tuple[str, ...], tuple[str, ...]]  # a text's tokens, and its answer's
+SPACE = "_"  # stands for a space that a file has as a token
 _FEWEST_EXAMPLES = 4
 _SAMPLED_TEXTS = 20_000
 _HANDY_LENGTH = 11  # tokens
+_LISTED_CLASSES = 20
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+$")
 
 
 def read_pairs(
     source: Source, options: TextOptions, form: AnswerForm, progress: Progress
-) -> tuple[Document, list[tuple[Entry, Entry]]]:
-    """Each text with its answer. This is the first three tenths of the progress."""
-    # Start-up need not wait for the file readers.
-    from rnnviz.text.reading.files import display_name
-    from rnnviz.text.reading.pairs import path_pairs, text_pairs
+) -> tuple[Document, list[Pair], list[Pair]]:
+    """The texts with their answers, and those that a folder holds out by itself.
 
-    reading = part_of(progress, 0, 0.3)
-    if isinstance(source, PastedText):
-        document = Document(source.name)
-        suffix = ".jsonl" if source.text.lstrip().startswith(("{", "[")) else ""
-        return document, [*text_pairs(source.text, suffix, options, form, document, reading)]
-    name = corpus_name(source)
-    if name in BUILT_IN:
-        pairs = BUILT_IN[name].pairs
-        if pairs is None or BUILT_IN[name].defaults["task"] != options.task:
-            raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
-        return Document(name), [*pairs()]
-    path, fetched = locate(source, reading)
-    document = Document(name or display_name(Path(path)))
-    return document, [*path_pairs(path, options, form, document, part_of(reading, fetched, 1))]
+    This is the first three tenths of the progress.
+    """
+    document, records = open_records(source, options, form, part_of(progress, 0, 0.3))
+    pairs: list[Pair] = []
+    held_out: list[Pair] = []
+    for record in records:
+        if record.answer is not None:
+            part = held_out if document.in_held_out_part else pairs
+            part.append((record.text, record.answer))
+        elif len(record.cells) > len(document.columns):
+            document.leave_out(LeftOut.TOO_WIDE)
+        else:
+            document.leave_out(LeftOut.NO_ANSWER)
+    return document, pairs, held_out
 
 
 def tokenizer_for(texts: list[Entry], options: TextOptions, may_change: bool) -> Tokenizer:
@@ -74,12 +77,9 @@ class Cutter:
     fits: Callable[[int, int], object]  # whether a text and an answer can have those lengths
     most_tokens: int
 
-    def cut(
-        self, pairs: list[tuple[Entry, Entry]], document: Document, progress: Progress
-    ) -> list[Example]:
+    def cut(self, pairs: list[Pair], document: Document, progress: Progress) -> list[Example]:
         examples: list[Example] = []
         limit = self.most_tokens
-        unanswered = 0
         too_long = 0
         for index, (text, answer) in enumerate(pairs):
             if index % 64 == 0:
@@ -87,16 +87,17 @@ class Cutter:
             tokens = self._cut_text(text)
             if isinstance(answer, str):
                 answer = self.cut_answer(answer, self.answers)
-            if not (tokens and answer and all(answer) and self.fits(len(tokens), len(answer))):
-                unanswered += 1
-                continue
-            if max(len(tokens), len(answer)) > limit:
-                too_long += 1
-            examples.append((tuple(tokens[:limit]), tuple(answer[:limit])))
-        if unanswered:
-            document.notices.append(
-                Message("Rows with an empty text or label, skipped: {count:,}.", count=unanswered)
-            )
+            if not tokens:
+                document.leave_out(LeftOut.NO_TEXT)
+            elif not any(answer):
+                document.leave_out(LeftOut.NO_ANSWER)
+            elif not (all(answer) and self.fits(len(tokens), len(answer))):
+                document.leave_out(LeftOut.UNEVEN)
+            else:
+                if max(len(tokens), len(answer)) > limit:
+                    too_long += 1
+                examples.append((_shared(tokens[:limit]), _shared(answer[:limit])))
+        document.used += len(examples)
         if too_long:
             document.notices.append(
                 Message("Texts cut to {limit:,} tokens: {count:,}.", limit=limit, count=too_long)
@@ -108,8 +109,81 @@ class Cutter:
     def _cut_text(self, text: Entry) -> list[str]:
         if isinstance(text, str):
             return tokens_of(text, self.texts)
-        tokens = [self.texts.plain(token).replace(" ", "_") for token in text]
+        tokens = ["_".join(self.texts.plain(token).split()) or SPACE for token in text]
         return [UNKNOWN if token == self.texts.boundary else token for token in tokens]
+
+
+def _shared(tokens: list[str]) -> tuple[str, ...]:
+    """One copy of each word serves all the examples, which saves most of their memory."""
+    return tuple(map(sys.intern, tokens))
+
+
+def with_labels_spelt_as(examples: list[Example], labels: Iterable[str]) -> list[Example]:
+    """1 and 1.0 are one class. It takes the shortest spelling that it has among `labels`."""
+    by_length = sorted(labels, key=len, reverse=True)
+    spellings = {_ZERO_DECIMALS.sub("", label): label for label in by_length}
+    respelt = {
+        answer: tuple(spellings.get(_ZERO_DECIMALS.sub("", label), label) for label in answer)
+        for answer in {answer for _, answer in examples}
+    }
+    return [(text, respelt[answer]) for text, answer in examples]
+
+
+def labels_of(examples: list[Example]) -> set[str]:
+    return {label for _, answer in examples for label in answer}
+
+
+def without_leaks(valid: list[Example], train: list[Example], document: Document) -> list[Example]:
+    """The held-out examples whose texts are not trained on. The others would flatter the score."""
+    trained = {text for text, _ in train}
+    fresh = [example for example in valid if example[0] not in trained]
+    document.used -= len(valid) - len(fresh)
+    document.leave_out(LeftOut.IN_TRAINING, len(valid) - len(fresh))
+    return fresh
+
+
+def held_out_notice(count: int, name: str) -> Message:
+    if count:
+        return Message("Examples held out from “{name}”: {count:,}.", name=name, count=count)
+    return Message(
+        "Warning: every held-out text of “{name}” is also in the training data. A tenth of the "
+        "training data is held out instead.",
+        name=name,
+    )
+
+
+def took_other_columns(held_out: Document, trained: Document) -> bool:
+    """Whether a file has the named columns that were trained on, but others were chosen."""
+    wanted = (trained.column, trained.label)
+    named = all(name in held_out.columns and not str(name).isdigit() for name in wanted)
+    return named and wanted != (held_out.column, held_out.label)
+
+
+def check_held_out_labels(valid: list[Example], train: list[Example], document: Document) -> None:
+    """Refuses labels that are mostly not those of the training data, and points out a few."""
+    known = labels_of(train)
+    counts = Counter(label for _, answer in valid for label in answer)
+    foreign = sorted(counts.keys() - known)
+    values = {"name": document.name, "labels": ", ".join(foreign[:_LISTED_CLASSES])}
+    if 2 * sum(counts[label] for label in foreign) >= counts.total():
+        raise RnnvizError(
+            "The held-out labels of “{name}” ({labels}) do not match those of the training data "
+            "({known}). Spell them alike.",
+            known=", ".join(sorted(known)[:_LISTED_CLASSES]),
+            **values,
+        )
+    if foreign:
+        document.notices.append(
+            Message("“{name}” has held-out labels that no training row has: {labels}.", **values)
+        )
+
+
+def class_notice(examples: list[Example]) -> Message:
+    counts = Counter(label for _, answer in examples for label in answer)
+    shown = [f"{label[:40]} ({count:,})" for label, count in counts.most_common(_LISTED_CLASSES)]
+    if len(counts) > _LISTED_CLASSES:
+        shown.append("…")
+    return Message("Classes ({count:,}): {classes}.", count=len(counts), classes=", ".join(shown))
 
 
 def require_enough(examples: list[Example], name: str) -> None:
@@ -248,14 +322,6 @@ def _report(
     document: Document, examples: list[Example], cut: Tokenizer, unknown: np.ndarray
 ) -> Report:
     first = (token for text, _ in examples[:PREVIEW_TOKENS] for token in (*text, cut.boundary))
-    return Report(
-        document.encoding,
-        len(unknown) - 1,
-        float(unknown[1:].mean()),
-        tuple(first)[:PREVIEW_TOKENS],
-        distinct(document.notices),
-        document.columns,
-        document.column,
-        "lines",
-        document.label,
-    )
+    preview = tuple(first)[:PREVIEW_TOKENS]
+    report = report_on(document, len(unknown) - 1, float(unknown[1:].mean()), preview)
+    return replace(report, layout="lines")

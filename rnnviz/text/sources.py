@@ -259,16 +259,26 @@ def _encode(
 ) -> tuple[Ids, Report]:
     preview = text.head(PREVIEW_TOKENS)
     ids, unknown_rate = text.renumber(vocabulary, progress)
-    report = Report(
+    return _read_only(ids), report_on(document, len(ids) - 1, unknown_rate, preview)
+
+
+def report_on(
+    document: Document, tokens: int, unknown_rate: float, preview: tuple[str, ...]
+) -> Report:
+    return Report(
         document.encoding,
-        len(ids) - 1,
+        tokens,
         unknown_rate,
         preview,
-        distinct(document.notices),
+        (*document.account(), *distinct(document.notices)),
         document.columns,
         document.column,
+        label=document.label,
+        format=document.format,
+        rows=document.rows,
+        left_out={cause.name.lower(): count for cause, count in document.left_out.items()},
+        header_guessed=document.header_guessed,
     )
-    return _read_only(ids), report
 
 
 def distinct(notices: list[Message]) -> tuple[Message, ...]:

@@ -1,24 +1,19 @@
-"""A file's records as the user wrote them, with or without answers, and with none dropped."""
+"""A source's records as the user wrote them, with or without answers, and with none dropped."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from rnnviz.errors import RnnvizError
-from rnnviz.progress import Progress, no_progress
+from rnnviz.progress import Progress, no_progress, part_of
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading.document import Document
-from rnnviz.text.sources import Source, locate
+from rnnviz.text.reading.rows import Record
+from rnnviz.text.sources import PastedText, Source, corpus_name, locate
 
-Entry = str | list[str]  # a list is already cut into tokens
-
-
-class Record(NamedTuple):
-    number: int  # the row or line in the file, from 1
-    cells: list[str]  # one for each column
-    text: Entry
-    answer: Entry | None
+__all__ = ["Record", "Records", "likely_form", "open_records", "read_records"]
 
 
 @dataclass(frozen=True)
@@ -31,30 +26,78 @@ class Records:
 def read_records(
     source: Source, options: TextOptions, form: AnswerForm | None, progress: Progress = no_progress
 ) -> Records:
-    from rnnviz.text.labelled import read_pairs
-    from rnnviz.text.reading import reader, tables
+    """An answer is None if its cell is empty, or if the file does not settle its column."""
+    document, records = open_records(source, options, form, progress, need_answers=False)
+    rows = list(records)
+    columns = document.columns or ("text", "label")
+    for row in rows:
+        if len(row.cells) > len(columns):  # keep what it holds, in the last column
+            row.cells[len(columns) - 1 :] = [",".join(row.cells[len(columns) - 1 :])]
+    return Records(columns, rows, document)
 
-    path = Path(locate(str(source), progress)[0])
-    document = Document(path.name)
-    if reader.suffix_of(path) in reader.TABLES:
-        text = reader.decoded(path, options, document, progress)
-        columns, _, body = tables.read_table([text], options.column, document, progress)
-        cells = [*body]
-        answers = {}
-        try:
-            document, pairs = read_pairs(source, options, form or AnswerForm.LABEL, progress)
-            answers = dict(enumerate(pairs))
-        except RnnvizError:
-            document.column = columns[0]
-        rows = [Record(i + 2, row, *answers.get(i, (row[0], None))) for i, row in enumerate(cells)]
-        return Records(columns, rows, document)
+
+def open_records(
+    source: Source,
+    options: TextOptions,
+    form: AnswerForm | None,
+    progress: Progress,
+    need_answers: bool = True,
+) -> tuple[Document, Iterator[Record]]:
+    """The document is filled in as the records are taken."""
+    name = corpus_name(source)
+    if name in BUILT_IN:
+        return Document(name), _built_in(name, options)
+
+    # Start-up need not wait for the file readers.
+    from rnnviz.text.reading import files, formats
+    from rnnviz.text.reading.folders import Folder
+    from rnnviz.text.reading.pairs import records_of
+
+    if isinstance(source, PastedText):
+        document = Document(source.name)
+        suffix = ".jsonl" if source.text.lstrip().startswith(("{", "[")) else ""
+        read = formats.read_text(source.text, suffix, options, form, document, progress)
+    else:
+        path, fetched = locate(source, progress)
+        progress = part_of(progress, fetched, 1)
+        document = Document(name or files.display_name(path))
+        if path.is_dir():
+            return document, Folder(path, options, form, document, need_answers).records(progress)
+        read = formats.read_file(path, options, form, document, progress)
+    return document, records_of(read, options, form, document, need_answers)
+
+
+def _built_in(name: str, options: TextOptions) -> Iterator[Record]:
+    pairs = BUILT_IN[name].pairs
+    if pairs is None or BUILT_IN[name].defaults["task"] != options.task:
+        raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
+    return (Record(number, list(pair), *pair) for number, pair in enumerate(pairs(), 1))
+
+
+def likely_form(path: Path, options: TextOptions, progress: Progress) -> AnswerForm | None:
+    """The answers that a file's columns, or a folder's files, seem to hold."""
+    from rnnviz.text.reading import formats, reader, tagged
+    from rnnviz.text.reading.columns import column_amount
+    from rnnviz.text.reading.rows import SAMPLED_ROWS, UnsettledError
+    from rnnviz.text.tokens.normalise import CHUNK, canonical
+
+    suffix = reader.suffix_of(path)
+    if not path.is_dir() and suffix not in reader.WORKBOOKS:
+        head = canonical(reader.decoded(path, options, Document(path.name), progress)[:CHUNK])
+        in_blocks = tagged.has_a_token_a_line(head) and head.count("\n\n") > 2
+        if in_blocks or tagged.is_conllu(head) or tagged.is_word_tag(head):
+            return AnswerForm.TAGS
+        if not formats.has_columns(head, suffix):
+            return None
     try:
-        document, pairs = read_pairs(source, options, form or AnswerForm.LABEL, progress)
+        document, records = open_records(path, options, AnswerForm.LABEL, progress)
+        answers = [str(record.answer) for record in records]
+    except UnsettledError as error:
+        return AnswerForm.LABEL if error.setting == "label" else None
     except RnnvizError:
-        lines = reader.decoded(path, options, document, progress).splitlines()
-        return Records(("text",), [Record(n, [t], t, None) for n, t in enumerate(lines, 1)], document)
-    rows = [
-        Record(n, [e if isinstance(e, str) else " ".join(e) for e in pair], *pair)
-        for n, pair in enumerate(pairs, 1)
-    ]
-    return Records(("text", "label"), rows, document)
+        return None
+    if 2 <= len(set(answers)) <= min(100, len(answers) / 5):
+        return AnswerForm.LABEL
+    sample = answers[:SAMPLED_ROWS]
+    wordy = column_amount(sample) > len(sample)
+    return AnswerForm.TEXT if wordy and len(document.columns) in (2, 3) else None

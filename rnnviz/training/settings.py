@@ -70,6 +70,12 @@ class Settings:
         translatable("The column or field of the label, the tags or the translation. Found if "
                      "not given."),
         str, optional=True, advanced=True)
+    header: str = _setting(
+        "auto", "text", translatable("Header"),
+        translatable("Whether the first row of a table holds the names of its columns."),
+        str, advanced=True,
+        options={"auto": translatable("detect"), "yes": translatable("first row is names"),
+                 "no": translatable("first row is data")})
     valid: str | None = _setting(
         None, "text", translatable("Held-out file"),
         translatable("A file of held-out text. Without one, the last tenth of the corpus is held "

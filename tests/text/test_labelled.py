@@ -64,9 +64,7 @@ def test_the_seed_shuffles_and_repeats_never_straddle(tmp_path):
 
 def test_empty_labels_are_skipped_and_counted(tmp_path):
     corpus = read(tmp_path, "a.csv", FILES["last.csv"] + "no label here,\nnor here, \n")
-    assert [str(n) for n in corpus.report.notices] == [
-        "Rows with an empty text or label, skipped: 2."
-    ]
+    assert (corpus.report.rows, corpus.report.left_out) == (82, {"no_answer": 2})
 
 
 @pytest.mark.parametrize(

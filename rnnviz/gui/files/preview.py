@@ -18,10 +18,11 @@ from rnnviz.gui.kit.editors import make_editor
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
 from rnnviz.gui.session.session import Session
-from rnnviz.i18n import plural, tr
+from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.tasks.registry import TASKS, likely_task, task_of
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training import recipe
 from rnnviz.training.evaluation import unknown_warning
@@ -35,6 +36,7 @@ _ENCODINGS = {
     "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
     "mac_roman": "Mac Roman",
 }  # fmt: skip
+_TABLES = ("a table", "Excel")  # the formats that may have a header
 _FREQUENT = 60
 _LONGEST_TOKEN = 40
 _MOST_COLUMNS = 500
@@ -69,7 +71,14 @@ class PreviewDialog(WorkingDialog):
         self.encoding = Choice({None: tr("detect")} | _ENCODINGS)
         self.column = Choice()
         self.label = Choice()
-        lists = {"encoding": self.encoding, "column": self.column, "label": self.label}
+        self.header = Choice({value: tr(name) for value, name in SPECS["header"].options.items()})
+        self.header.choose(choices.get("header", "auto"))
+        lists = {
+            "encoding": self.encoding,
+            "header": self.header,
+            "column": self.column,
+            "label": self.label,
+        }
         self.editors: dict[str, QWidget] = dict(lists)
         self.offer = button("", self._take_offer)
         self._offered = ""
@@ -91,21 +100,21 @@ class PreviewDialog(WorkingDialog):
             widget.setFixedWidth(theme.px(160))
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
         self._form.setRowVisible(self.encoding, not pasted)
-        self._form.setRowVisible(self.column, False)
-        self._form.setRowVisible(self.label, False)
+        for choice in (self.header, self.column, self.label):
+            self._form.setRowVisible(choice, False)
         self._arrange()
         self._read()
 
     def _arrange(self) -> None:
+        notes = scrolling(self.notes)
         results = column(self.summary, self.offer)
+        results.addWidget(notes, 3)
         boxes = {tr("The first tokens"): self.tokens, tr("The most frequent"): self.frequent}
         for (name, box), share in zip(boxes.items(), (3, 2), strict=True):
             describe(box, name)
             results.addWidget(label(name, "hint"))
             results.addWidget(box, share)
-        notes = scrolling(self.notes)
-        notes.setFixedWidth(theme.px(250))
-        both = row(column(self._form, notes, gap=10), results, gap=16)
+        both = row(self._form, results, gap=16)
         both.setStretch(1, 1)
         body = column(both, gap=10)
         body.setStretch(0, 2)
@@ -119,6 +128,31 @@ class PreviewDialog(WorkingDialog):
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
         self._clear()
+        # Start-up need not wait for chardet.
+        from rnnviz.text.reading.decoding import UncertainEncoding
+
+        if isinstance(error, UncertainEncoding):
+            self._ask(self.encoding)
+        elif isinstance(error, UnsettledError) and error.setting == "header":
+            self._ask(self.header)
+        elif isinstance(error, UnsettledError):
+            self._list_columns(self.label, error.columns, None)
+            self._ask(self.label)
+
+    def _ask(self, choice: Choice) -> None:
+        """Leaves the list with nothing chosen, for a question that the file does not settle."""
+        self._form.setRowVisible(choice, True)
+        choice.setPlaceholderText(tr("choose…"))
+        choice.setCurrentIndex(-1)
+        choice.setFocus()
+
+    def _list_columns(self, choice: Choice, names: tuple[str, ...], chosen: str | None) -> None:
+        choice.clear()
+        for name in dict.fromkeys((*names[:_MOST_COLUMNS], chosen)):
+            if name is not None:
+                choice.addItem(" ".join(name.split())[:_LONGEST_TOKEN], name)
+        choice.choose(chosen)
+        self._form.setRowVisible(choice, chosen is not None)
 
     def _show_settings(self, picked: Mapping[str, Any]) -> None:
         for name, editor in self._settings.items():
@@ -129,7 +163,7 @@ class PreviewDialog(WorkingDialog):
 
     def _choose(self, name: str, value: Any) -> None:
         self.choices[name] = value
-        if name == "task":  # each task finds its own columns
+        if name in ("task", "header"):  # the columns, or their names, will be others
             self.choices.pop("column", None)
             self.choices.pop("label", None)
         self._read()
@@ -208,33 +242,20 @@ class PreviewDialog(WorkingDialog):
         if has_layout:
             layout = tr(SPECS["layout"].options[corpus.layout])
             notes.append(tr("Lines: {layout}.", layout=layout))
-        else:
-            notes.insert(0, _describe_examples(corpus))
-        self.notes.setText("\n\n".join(str(note) for note in notes if note))
+        self.notes.setText("\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
             found = _ENCODINGS.get(report.encoding, report.encoding)
             self.encoding.setItemText(0, tr("{encoding} (found)", encoding=found))
-        for choice, chosen in ((self.column, report.column), (self.label, report.label)):
-            choice.clear()
-            for name in dict.fromkeys((*report.columns[:_MOST_COLUMNS], chosen)):
-                if name is not None:
-                    choice.addItem(" ".join(name.split())[:_LONGEST_TOKEN], name)
-            choice.choose(chosen)
-            self._form.setRowVisible(choice, chosen is not None)
+        self.encoding.choose(self.choices.get("encoding"))
+        self.header.choose(self.choices.get("header", "auto"))
+        self._form.setRowVisible(self.header, report.format in _TABLES)
+        self._list_columns(self.column, report.columns, report.column)
+        self._list_columns(self.label, report.columns, report.label)
 
     def _accept(self) -> None:
         if self.corpus is not None:
             self.accept()
             self.chosen.emit(self.source, self.choices, self.corpus)
-
-
-def _describe_examples(corpus: Corpus) -> str:
-    count = sum(len(part) for part in corpus.examples)
-    text = tr(plural("{count:,} example.", "{count:,} examples.", count))
-    classes = [f"{name[:_LONGEST_TOKEN]} {size:,}" for name, size in corpus.classes.items()]
-    if classes:
-        text += f"\n{tr('Classes')}: {', '.join(classes[:_FREQUENT])}"
-    return text
 
 
 def _shortened(token: str) -> str:

@@ -2,10 +2,12 @@
 
 import ctypes
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 
-from rnnviz.i18n import Message
+from rnnviz.i18n import Message, translatable
 
 
 def free_encoding_models() -> None:
@@ -15,6 +17,19 @@ def free_encoding_models() -> None:
             value.cache_clear()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # or glibc keeps the room for the thread that read the file
+
+
+class LeftOut(Enum):
+    """Why a row was not used."""
+
+    TITLE = translatable("above the header")
+    HEADER_AGAIN = translatable("the header again")
+    TOO_WIDE = translatable("more cells than the header; put quotes round such text")
+    NO_TEXT = translatable("no text")
+    NO_ANSWER = translatable("no answer")
+    UNEVEN = translatable("not one tag for each token")
+    IN_TRAINING = translatable("held out, but also in the training data")
+    OTHER_PART = translatable("in another part of the folder")
 
 
 @dataclass
@@ -30,3 +45,56 @@ class Document:
     label: str | None = None  # the column of the answers
     size: int = 0  # bytes, unpacked
     lines: bool | None = None  # one item a line? None leaves it to the look of the text
+    format: str = ""
+    used: int = 0  # rows
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
+    header_guessed: bool = False
+    in_held_out_part: bool = False  # whether the rows now come from a folder's dev or test part
+
+    @property
+    def rows(self) -> int:
+        """All that were read, apart from the header and blank rows."""
+        return self.used + self.left_out.total()
+
+    def leave_out(self, cause: LeftOut, count: int = 1) -> None:
+        if count:
+            self.left_out[cause] += count
+
+    def take_columns(self, columns: Sequence[str], text: int, answer: int | None) -> None:
+        """Of a folder's files, the first is the one reported."""
+        if not self.columns:
+            self.columns = tuple(columns)
+            self.column = columns[text]
+            self.label = None if answer is None else columns[answer]
+
+    def account(self) -> list[Message]:
+        """Says what was taken and what was left out, if the source has rows."""
+        if not self.format:
+            return []
+        values = {"name": self.name, "format": Message(self.format), "column": self.column}
+        if self.label is None:
+            taken = Message("Read “{name}” as {format}. The input is “{column}”.", **values)
+        else:
+            taken = Message(
+                "Read “{name}” as {format}. The input is “{column}”, and the answer is “{label}”.",
+                label=self.label,
+                **values,
+            )
+        counts = {"name": self.name, "used": self.used, "rows": self.rows}
+        lines = [taken, Message("Rows of “{name}” used: {used:,} of {rows:,}.", **counts)]
+        for cause, count in self.left_out.items():
+            line = Message(
+                "Rows of “{name}” left out: {count:,} ({cause}).",
+                name=self.name,
+                count=count,
+                cause=Message(cause.value),
+            )
+            lines.append(line)
+        if self.header_guessed:
+            lines.append(
+                Message(
+                    "The first row is unlike the rest, so it was taken for the header. If it is "
+                    "data, say that there is no header (--header no)."
+                )
+            )
+        return lines

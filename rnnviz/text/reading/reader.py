@@ -7,22 +7,26 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
-from rnnviz.progress import Progress, part_of
+from rnnviz.i18n import Message, translatable
+from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.text import limits
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading import files
+from rnnviz.text.reading.columns import listed
 from rnnviz.text.reading.decoding import decode
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.gutenberg import without_boilerplate
 from rnnviz.text.reading.markup import html_text, is_web_page, markdown_text, without_escapes
 from rnnviz.text.reading.records import json_strings
-from rnnviz.text.reading.tables import has_tab_columns, table_cells
+from rnnviz.text.reading.separated import SEPARATORS, has_tab_columns, lines_of, separated_rows
+from rnnviz.text.reading.tables import table_of, text_column
 from rnnviz.text.reading.tagged import conllu_sentences
+from rnnviz.text.reading.workbook import workbook_rows
 from rnnviz.text.tokens.normalise import CHUNK, canonical, watched_chunks
 
 TABLES = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson", ".ipynb")
+WORKBOOKS = (".xlsx", ".xlsm")
 _MARKDOWN = (".md", ".markdown")
 _HTML = (".html", ".htm", ".xhtml")
 _NAMED_FILES = 5
@@ -30,9 +34,36 @@ _NAMED_FILES = 5
 
 def open_path(path: Path, options: TextOptions, progress: Progress) -> Document:
     document = Document(files.display_name(path))
-    read = _folder_text if path.is_dir() else _file_text
-    document.pieces = read(path, options, document, progress)
+    document.pieces = _pieces(path, options, document, progress)
     return document
+
+
+def _pieces(
+    path: Path, options: TextOptions, document: Document, progress: Progress
+) -> Iterator[str]:
+    if options.label is not None:
+        raise RnnvizError(
+            "A label column was given, but predicting the next token uses none. Choose another "
+            "task (--task), or give no label column."
+        )
+    read = _folder_text if path.is_dir() else _file_text
+    yield from read(path, options, document, progress)
+    if options.column is not None and not document.columns:
+        raise RnnvizError(
+            "“{name}” has no columns, so “{column}” cannot be chosen.",
+            name=document.name,
+            column=options.column,
+        )
+
+
+def require_no_web_page(head: str, suffix: str, name: str) -> None:
+    if suffix in TABLES + JSON and is_web_page(head):
+        raise RnnvizError(
+            "“{name}” is a web page, not a {suffix} file: perhaps the download gave the page "
+            "about the file. Fetch the raw file, or rename this to .html to read its text.",
+            name=name,
+            suffix=suffix,
+        )
 
 
 def suffix_of(path: Path) -> str:
@@ -50,19 +81,22 @@ def decoded(path: Path, options: TextOptions, document: Document, progress: Prog
 def _file_text(
     path: Path, options: TextOptions, document: Document, progress: Progress
 ) -> Iterator[str]:
-    text = decoded(path, options, document, part_of(progress, 0, 0.04))
-    suffix, head = suffix_of(path), canonical(text[:CHUNK])
-    if suffix == ".conllu":
-        document.lines, sentences = True, conllu_sentences(text, "upos", document.name, progress)
-        yield from (" ".join(tokens) + "\n" for tokens, _ in sentences)
+    suffix = suffix_of(path)
+    if suffix in WORKBOOKS:
+        document.format = "Excel"
+        table = table_of(workbook_rows(path, document, progress), options, document)
+        yield from _item_text(text_column(table, options.column, document), options, document)
         return
-    if suffix in TABLES + JSON and is_web_page(head):
-        raise RnnvizError(
-            "“{name}” is a web page, not a {suffix} file: perhaps the download gave the page "
-            "about the file. Fetch the raw file, or rename this to .html to read its text.",
-            name=document.name,
-            suffix=suffix,
-        )
+    text = decoded(path, options, document, part_of(progress, 0, 0.04))
+    head = canonical(text[:CHUNK])
+    if suffix == ".conllu":
+        document.lines = True
+        lines = lines_of(list(watched_chunks(text, no_progress)), progress)
+        for record in conllu_sentences(lines, document.name).records(options, document):
+            yield " ".join(record.text) + "\n"
+        document.label = None
+        return
+    require_no_web_page(head, suffix, document.name)
     may_have_columns = options.layout == "auto" or options.column
     tabbed = suffix not in JSON + _MARKDOWN + _HTML and may_have_columns and has_tab_columns(head)
     structured = suffix in TABLES + JSON or tabbed
@@ -75,8 +109,10 @@ def _file_text(
         )
         yield from _item_text(items, options, document)
     elif structured:
-        separator = None if suffix in TABLES else "\t"
-        items = table_cells(list(chunks), options.column, document, rest, separator)
+        document.format = translatable("a table")
+        separators = SEPARATORS if suffix in TABLES else "\t"
+        rows = separated_rows(list(chunks), document.name, rest, separators)
+        items = text_column(table_of(rows, options, document), options.column, document)
         yield from _item_text(items, options, document)
     elif suffix in _HTML:
         document.notices.append(Message("Read the page's text, without its tags and scripts."))
@@ -96,7 +132,7 @@ def _item_text(items: Iterable[str], options: TextOptions, document: Document) -
     first = list(islice(filled, 200))
     if not any("\n" in item or "\r" in item for item in first):
         document.lines = True
-    if options.column is None and len(document.columns) > 1:
+    if options.column is None and len(document.columns) > 1 and not document.format:
         document.notices.append(
             Message(
                 "Read the column “{column}”, which has the most text of the {count:,}.",
@@ -118,13 +154,15 @@ def _folder_text(
     folder: Path, options: TextOptions, document: Document, progress: Progress
 ) -> Iterator[str]:
     sizes, skipped = text_files(folder, options, document.name, progress)
-    total, done = max(1, sum(sizes.values())), 0
+    total = max(1, sum(sizes.values()))
+    done = 0
     encodings: dict[str, None] = {}
     for path, size in sizes.items():
-        part = open_path(path, options, part_of(progress, done / total, (done + size) / total))
+        part = Document(files.display_name(path))
+        own = part_of(progress, done / total, (done + size) / total)
         last = "\n"
         try:
-            for piece in filter(None, part.pieces):
+            for piece in filter(None, _file_text(path, options, part, own)):
                 limits.check_size(document.name, document.size + part.size)
                 last = piece[-1]
                 yield piece
@@ -135,8 +173,13 @@ def _folder_text(
         done += size
         document.size += part.size
         document.notices += part.notices
+        document.format = document.format or part.format
+        document.used += part.used
+        document.left_out += part.left_out
+        document.header_guessed |= part.header_guessed
         if part.columns and not document.columns:
-            document.columns, document.column = part.columns, part.column
+            document.columns = part.columns
+            document.column = part.column
         encodings[part.encoding] = None
     document.encoding = ", ".join(encodings)
     if skipped:
@@ -144,7 +187,7 @@ def _folder_text(
             Message(
                 "Files left out because they are not text ({count:,}): {names}.",
                 count=len(skipped),
-                names=", ".join(skipped[:_NAMED_FILES]) + ", …" * (len(skipped) > _NAMED_FILES),
+                names=listed(skipped, _NAMED_FILES),
             )
         )
 
@@ -159,7 +202,8 @@ def text_files(
     for path in sorted(_visible_files(folder, name, progress), key=_natural_order):
         progress(0)
         try:
-            decode(files.read_head(path), files.display_name(path), options.encoding)
+            if suffix_of(path) not in WORKBOOKS:
+                decode(files.read_head(path), files.display_name(path), options.encoding)
         except files.NotTextError:
             skipped.append(files.display_name(path))
             continue

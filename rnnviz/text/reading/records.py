@@ -1,11 +1,11 @@
-"""Reads one field of a JSON or JSON Lines file."""
+"""Reads JSON and JSON Lines: the strings of one field, or the records as a table."""
 
 import json
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
@@ -13,6 +13,7 @@ from rnnviz.progress import Progress
 from rnnviz.text.limits import MAX_JSON_DEPTH
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document
+from rnnviz.text.reading.rows import SAMPLED_ROWS, Table
 from rnnviz.text.tokens.normalise import canonical
 
 _SAMPLED_STRINGS = 100_000
@@ -39,7 +40,7 @@ def json_strings(
     names = tuple(canonical(field[1:]) or "[]" for field in fields)
     chosen = choose_column(document.name, names, list(amounts.values()), wanted)
     if fields != [""]:
-        document.columns, document.column = names, names[chosen]
+        document.take_columns(names, chosen, None)
     if inside := [name for name in names if name.startswith(names[chosen] + ".")]:
         document.notices.append(
             Message(
@@ -56,7 +57,8 @@ def json_strings(
 def _strings(
     text: str, name: str, progress: Progress, whole: bool = False
 ) -> Generator[tuple[str, str], None, None]:
-    share, seen = 0.0, 0
+    share = 0.0
+    seen = 0
 
     def breathe(value: object) -> object:
         # Running Python code lets other threads in while the parser is inside a large value.
@@ -76,25 +78,44 @@ def _strings(
                 yield pair
 
 
-def json_records(text: str, name: str, progress: Progress) -> Iterator[dict[str, str]]:
-    """Each object's fields as text, by their dotted names. A list's items are joined by spaces."""
+def json_table(text: str, name: str, progress: Progress) -> Table:
+    """A row for each record, and a column for each field of the first ones, by its dotted name."""
+    records = _records(text, name, progress)
+    first = list(islice(records, SAMPLED_ROWS))
+    columns = list(dict.fromkeys(field for record in first for field in record))
+    rows = ([record.get(field, "") for field in columns] for record in chain(first, records))
+    return Table.of(columns or ["text"], enumerate((cells or [""] for cells in rows), 1))
 
-    def fields(value: object, field: str) -> Iterator[tuple[str, str]]:
-        if isinstance(value, dict):
-            for key, item in value.items():
-                yield from fields(item, f"{field}.{key}")
-        elif value is not None:
-            items = value if isinstance(value, list) else [value]
-            yield field[1:], " ".join(i if isinstance(i, str) else json.dumps(i) for i in items)
 
+def _records(text: str, name: str, progress: Progress) -> Iterator[dict[str, str]]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
     with _explained(name):
         for value, end, depth in _values(text, decoder):
             progress(end / len(text))
-            inner = value.values() if isinstance(value, dict) and not depth else ()
-            for record in max((v for v in inner if isinstance(v, list)), key=len, default=[value]):
-                if isinstance(record, dict):
-                    yield dict(fields(record, ""))
+            records = [value]
+            if isinstance(value, dict) and depth == 0:  # it may wrap the list of records
+                lists = [item for item in value.values() if isinstance(item, list)]
+                wrapped = [items for items in lists if items and isinstance(items[0], dict)]
+                records = max(wrapped, key=len, default=records)
+            for record in records:
+                if isinstance(record, list):
+                    record = {str(number): item for number, item in enumerate(record, 1)}
+                elif not isinstance(record, dict):
+                    record = {"text": record}
+                yield dict(_fields(record, ""))
+
+
+def _fields(value: object, field: str) -> Iterator[tuple[str, str]]:
+    """A list stays in its cell as JSON, unless it has only one item."""
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+        value = value[0]
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields(item, f"{field}.{key}")
+    elif isinstance(value, str):
+        yield field[1:], canonical(value)
+    elif value is not None and value != []:
+        yield field[1:], canonical(json.dumps(value, ensure_ascii=False))
 
 
 @contextmanager

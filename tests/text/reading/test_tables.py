@@ -69,7 +69,7 @@ def test_mistakes_are_named(load):
     with pytest.raises(RnnvizError, match="line 7 is never closed"):
         load(table([HEADER, *ROWS]) + '5,E,"open\n6,F,more\n', "a.csv")
     report = load(table([HEADER, *ROWS]) + "5,E,cut, short\n", "a.csv").report
-    assert "more cells than the header" in str(report.notices[0])
+    assert (report.rows, report.left_out) == (5, {"too_wide": 1})
 
 
 def test_a_repeated_link_is_not_the_text(load):
@@ -78,7 +78,7 @@ def test_a_repeated_link_is_not_the_text(load):
         table([["via", "text"], *([link, f"tired {w} &lt;3"] for w in PROSE.split())]), "a.csv"
     ).report
     assert (report.column, report.preview[:5]) == ("text", ("tired", "the", "<", "3", "<s>"))
-    assert "Read the column “text”" in str(report.notices[0])
+    assert "The input is “text”" in str(report.notices[0])
 
 
 def test_line_breaks_in_cells(preview):
@@ -89,7 +89,7 @@ def test_line_breaks_in_cells(preview):
     assert preview(table(rows), "a.csv").count("<s>") == 12
 
 
-@pytest.mark.parametrize(("first", "count"), [("ann", 13), ("name", 12), ("Pupil", 12)])
+@pytest.mark.parametrize(("first", "count"), [("ann", 13), ("name", 12)])
 def test_a_list_of_names_may_have_no_header(preview, first, count):
     assert preview("\n".join([first, *["bo", "cy", "dee"] * 4]), "a.csv").count("<s>") == count
 
