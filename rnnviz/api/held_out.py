@@ -7,6 +7,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus, Report, TextOptions
+from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.sources import PastedText, Source
 
 _LISTED = 30
@@ -29,6 +30,12 @@ def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
         # The source may name its columns differently, or not at all.
         try:
             corpus = model.task.with_held_out(source, given)
+        except UnsettledError as question:
+            lacked = [name for name in (wanted.column, wanted.label) if name]
+            lacked = [name for name in lacked if name not in question.columns]
+            if question.setting == "label" and lacked:
+                raise _lacks(lacked[0], question.columns) from None
+            raise error from None
         except RnnvizError:
             raise error from None
         return _with_other_columns(model, corpus, {wanted.column, wanted.label}, given, error)
@@ -75,18 +82,22 @@ def _with_other_columns(
     # A column that the run passed over in training is no stand-in for one of its own.
     passed_over = set(model.corpus.report.columns) - wanted
     if len(report.columns) > len(used) or passed_over.intersection(used):
-        raise RnnvizError(
-            "The run learnt from the column “{column}”, which this source lacks. It has: "
-            "{columns}. Say which to read with --column or --label.",
-            column=missing[0],
-            columns=", ".join(report.columns[:_LISTED]),
-        )
+        raise _lacks(missing[0], report.columns)
     notice = Message(
         "This source has no column “{column}”, so these were read: {columns}.",
         column=missing[0],
         columns=" → ".join(used),
     )
     return replace(corpus, report=replace(report, notices=(*report.notices, notice)))
+
+
+def _lacks(column: str, columns: tuple[str, ...]) -> RnnvizError:
+    return RnnvizError(
+        "The run learnt from the column “{column}”, which this source lacks. It has: "
+        "{columns}. Say which to read with --column or --label.",
+        column=column,
+        columns=", ".join(columns[:_LISTED]),
+    )
 
 
 def _used(report: Report) -> list[str]:

@@ -230,10 +230,11 @@ class Run:
         encoding: str | None = None,
         column: str | None = None,
         label: str | None = None,
+        header: str = "auto",
         best: bool = False,
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
-        options = TextOptions(encoding=encoding, column=column, label=label)
+        options = TextOptions(encoding=encoding, column=column, label=label, header=header)
         return score(self._model(best), source_of(source, text), options)
 
     @takes_text

@@ -16,6 +16,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help=SPECS["encoding"].help)
     add("--column", metavar="NAME", help="the column of the text (default: the run's)")
     add("--label", metavar="NAME", help="the column of the answers (default: the run's)")
+    add("--header", metavar="auto|yes|no", default="auto", help=SPECS["header"].help)
     options.add_json(parser)
 
 

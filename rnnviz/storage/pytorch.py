@@ -84,6 +84,7 @@ def _metadata(model: Model) -> dict[str, str]:
     if corpus.answers:
         metadata["output_tokenizer"] = json.dumps(asdict(corpus.answers.tokenizer))
         metadata["longest_answer"] = str(corpus.examples[0].answers.lengths.max())
-        columns = {"text_column": corpus.report.column, "answer_column": corpus.report.label}
+        report = corpus.report.to_save()
+        columns = {"text_column": report.column, "answer_column": report.label}
         metadata |= {key: name for key, name in columns.items() if name}
     return metadata

@@ -23,7 +23,7 @@ class Recall(NextToken):
     solved_at = 0.995
     patience = 3000  # the loss stays flat for a long time before it drops
     unused = (
-        "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
+        "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label", "header",
         "bidirectional", "attention",
     )  # fmt: skip
     prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")

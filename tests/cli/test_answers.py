@@ -56,7 +56,7 @@ def test_eval_reads_the_runs_columns_in_any_order(moods, run):
 
 
 def test_a_guessed_label_is_remembered(cli):
-    write_table("first.csv", "text", "mood", "other")
+    write_table("first.csv", "text", "mood")
     write_table("moved.csv", "text", "other", "mood")
     cli("train first.csv --task classify --steps 0 --out m.rnnviz")
     assert rnnviz.load("m.rnnviz").evaluate("moved.csv").label == "mood"

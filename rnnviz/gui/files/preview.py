@@ -128,6 +128,8 @@ class PreviewDialog(WorkingDialog):
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
         self._clear()
+        if isinstance(error, UnsettledError):
+            self._show_settings({})  # the offer of a task may have changed them
         # Start-up need not wait for chardet.
         from rnnviz.text.reading.decoding import UncertainEncoding
 
@@ -142,7 +144,6 @@ class PreviewDialog(WorkingDialog):
     def _ask(self, choice: Choice) -> None:
         """Leaves the list with nothing chosen, for a question that the file does not settle."""
         self._form.setRowVisible(choice, True)
-        choice.setPlaceholderText(tr("choose…"))
         choice.setCurrentIndex(-1)
         choice.setFocus()
 

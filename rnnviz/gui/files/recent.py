@@ -9,7 +9,17 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.preferences import Preferences
 from rnnviz.training.settings import Choices, checked
 
-_REMEMBERED = ("tokens", "vocab", "keep_case", "layout", "encoding", "column", "task", "label")
+_REMEMBERED = (
+    "tokens",
+    "vocab",
+    "keep_case",
+    "layout",
+    "encoding",
+    "column",
+    "task",
+    "label",
+    "header",
+)
 _MOST_RECENT = 10
 
 

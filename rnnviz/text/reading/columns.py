@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading.rows import Table, UnsettledError
@@ -27,7 +28,7 @@ _ANSWER_NAMES = {
     AnswerForm.TEXT: re.compile(r"target|tgt|trg|translation|output|answer|译文|翻译"),
 }
 _OTHER_NAMES = re.compile(
-    r"id|index|\w*name|title|item|value|date|time|english|french|german|spanish|chinese|"
+    r"id|index|from|\w*name|title|item|value|date|time|english|french|german|spanish|chinese|"
     r"en|fr|zh|姓名|名字|名称|序号|英文|中文"
 )
 
@@ -142,12 +143,13 @@ def only_answer(table: Table, candidates: list[int], name: str) -> int:
     if not candidates:
         raise no_answers(name)
     if len(candidates) > 1:
-        raise UnsettledError(
+        question = Message(
             "Several columns of “{name}” could hold the answers: {columns}. Choose the label "
             "column (--label).",
             name=name,
             columns=listed([table.columns[index] for index in candidates]),
-        ).about("label", table.columns)
+        )
+        raise UnsettledError(question, "label", table.columns)
     return candidates[0]
 
 
@@ -173,6 +175,8 @@ def _text_column(table: Table, free: list[int], form: AnswerForm | None) -> int:
     for index in free:
         if _is_named(table.columns[index], _TEXT_NAMES):
             amounts[index] *= 4
+        elif _is_bookkeeping(table.values(index)):
+            amounts[index] = -1
     return max(free, key=amounts.__getitem__)
 
 

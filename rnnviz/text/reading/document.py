@@ -61,11 +61,15 @@ class Document:
             self.left_out[cause] += count
 
     def take_columns(self, columns: Sequence[str], text: int, answer: int | None) -> None:
-        """Of a folder's files, the first is the one reported."""
+        """Of a folder's files, the first is reported, and any that has other columns."""
+        label = None if answer is None else columns[answer]
         if not self.columns:
             self.columns = tuple(columns)
             self.column = columns[text]
-            self.label = None if answer is None else columns[answer]
+            self.label = label
+        elif (columns[text], label) != (self.column, self.label):
+            taken = " → ".join(f"“{name}”" for name in (columns[text], label) if name)
+            self.notices.append(Message("From another file, this was read: {taken}.", taken=taken))
 
     def account(self) -> list[Message]:
         """Says what was taken and what was left out, if the source has rows."""

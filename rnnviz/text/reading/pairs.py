@@ -20,7 +20,7 @@ def records_of(
 ) -> Iterator[Record]:
     """A record for every row. Without `need_answers`, a table may have no column of them."""
     if isinstance(read, Table) and form is AnswerForm.TAGS and has_a_token_a_row(read):
-        read = token_rows(read, options, document.name)
+        read = token_rows(read, options, document.name, need_answers)
     if isinstance(read, Sentences):
         yield from read.records(options, document)
         return

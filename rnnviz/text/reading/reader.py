@@ -177,9 +177,8 @@ def _folder_text(
         document.used += part.used
         document.left_out += part.left_out
         document.header_guessed |= part.header_guessed
-        if part.columns and not document.columns:
-            document.columns = part.columns
-            document.column = part.column
+        if part.column is not None:
+            document.take_columns(part.columns, part.columns.index(part.column), None)
         encodings[part.encoding] = None
     document.encoding = ", ".join(encodings)
     if skipped:

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import Message
 
 SAMPLED_ROWS = 2000
 
@@ -44,13 +45,10 @@ class Record(NamedTuple):
 class UnsettledError(RnnvizError):
     """The file can be read in two ways, and `setting` says which. The window asks."""
 
-    setting = ""
-    columns: tuple[str, ...] = ()
-
-    def about(self, setting: str, columns: Sequence[str] = ()) -> "UnsettledError":
+    def __init__(self, question: Message, setting: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(question.text, **question.values)
         self.setting = setting
         self.columns = tuple(columns)
-        return self
 
 
 def numbered_columns(count: int) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ def separated_rows(
     taken: list[str] = []  # the lines of the row that is being read
 
     def remembered() -> Iterator[str]:
-        for line in lines_of(chunks, progress):
+        for line in lines_of(chunks, progress, use_up=True):
             taken.append(line)
             yield line
         taken.append("")  # so that a quote left open on the last line is noticed too
@@ -84,11 +84,15 @@ def separated_rows(
             yield number, cells
 
 
-def lines_of(chunks: list[str], progress: Progress = no_progress) -> Iterator[str]:
-    """Each line, with its line end."""
+def lines_of(
+    chunks: list[str], progress: Progress = no_progress, use_up: bool = False
+) -> Iterator[str]:
+    """Each line, with its line end. With `use_up`, each chunk is freed once it has been read."""
     unfinished: list[str] = []
     for index, chunk in enumerate(chunks):
         progress(index / len(chunks))
+        if use_up:
+            chunks[index] = ""
         whole, line_end, rest = chunk.replace("\0", "").rpartition("\n")
         if line_end:
             yield from io.StringIO("".join([*unfinished, whole, line_end]))
@@ -157,7 +161,7 @@ def _is_one_column(head: str, dialect: _Dialect) -> bool:
 
 def _joins_whole_rows(chunks: list[str], dialect: _Dialect) -> bool:
     """Whether quotes join lines that each have all their cells. Such quotes are strays."""
-    counts = Counter(line.count(dialect.separator) for line in lines_of(chunks) if line.strip())
-    if len(counts) > 1 or 0 in counts:
+    if re.match(r'"[^"\t\n]*"\t"', chunks[0]):  # every cell is quoted
         return False
-    return any("\n" in cell for cells in dialect.split(lines_of(chunks)) for cell in cells)
+    cells = (cell for cells in dialect.split(lines_of(chunks)) for cell in cells)
+    return any(0 < cell.count("\n") <= cell.count(dialect.separator) for cell in cells)

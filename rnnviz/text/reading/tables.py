@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from rnnviz.i18n import Message
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document, LeftOut
@@ -37,8 +38,7 @@ def text_column(table: Table, wanted: str | None, document: Document) -> Iterato
     width = len(table.columns)
     amounts = [column_amount(table.values(index)) for index in range(width)]
     chosen = choose_column(document.name, table.columns, amounts, wanted)
-    document.columns = table.columns
-    document.column = table.columns[chosen]
+    document.take_columns(table.columns, chosen, None)
     for _, cells in table.rows:
         if len(cells) > width:
             document.leave_out(LeftOut.TOO_WIDE)
@@ -62,12 +62,13 @@ def _header_row(sample: list[Cells], options: TextOptions, document: Document) -
     if options.header == "yes" or verdict is FirstRow.NAMES:
         return top
     if verdict is FirstRow.DOUBTFUL:
-        raise UnsettledError(
+        question = Message(
             "The first row of “{name}” could be the names of its columns, or data: {row}. Say "
             "whether it has a header (--header yes or --header no).",
             name=document.name,
             row=", ".join(f"“{cell[:40]}”" for cell in sample[top][:6]),
-        ).about("header")
+        )
+        raise UnsettledError(question, "header")
     if verdict is FirstRow.LIKELY_NAMES:
         document.header_guessed = True
         return top

@@ -29,12 +29,12 @@ class Sentences:
     columns: tuple[str, ...]
     sentences: Iterator[Sentence]
     word: int  # the usual column of the words
-    tag: int  # and that of the tags
+    tag: int | None  # and that of the tags
 
     def records(self, options: TextOptions, document: Document) -> Iterator[Record]:
         word, tag = given_columns(self.columns, options, document.name)
         if word is None:
-            word = self.tag if tag == self.word else self.word
+            word = self.tag if tag == self.word and self.tag is not None else self.word
         if tag is None:
             tag = self.word if word == self.tag else self.tag
         document.take_columns(self.columns, word, tag)
@@ -43,7 +43,7 @@ class Sentences:
             padded = (cells + [""] * (width - len(cells)) for cells in tokens)
             columns = [list(column) for column in zip(*padded, strict=False)][:width]
             cells = [" ".join(column) for column in columns]
-            yield Record(number, cells, columns[word], columns[tag])
+            yield Record(number, cells, columns[word], None if tag is None else columns[tag])
 
 
 def is_conllu(head: str) -> bool:
@@ -169,12 +169,12 @@ def has_a_token_a_row(table: Table) -> bool:
     def is_one_token(cell: str) -> bool:
         return len(cell.split()) <= 1 and not (len(cell) > 2 and cell.startswith("["))
 
-    indices = [i for i, name in enumerate(table.columns) if not _SENTENCE_ID.search(name)]
+    indices = [i for i in range(len(table.columns)) if not _is_sentence_id(table, i)]
     single = sum(all(is_one_token(cells[i]) for i in indices) for cells in table.sample)
-    return len(table.columns) > 1 and single > 0.9 * len(table.sample)
+    return len(table.columns) > 1 and 2 * single > len(table.sample)
 
 
-def token_rows(table: Table, options: TextOptions, name: str) -> Sentences:
+def token_rows(table: Table, options: TextOptions, name: str, need_answers: bool) -> Sentences:
     """A sentence ends at a blank row, or where the column of its id changes."""
     marker = next((i for i in range(len(table.columns)) if _is_sentence_id(table, i)), None)
     sample = table.sample
@@ -183,7 +183,7 @@ def token_rows(table: Table, options: TextOptions, name: str) -> Sentences:
     word, tags = choose_columns(
         Table(table.columns, sample, table.rows), options, AnswerForm.TAGS, name
     )
-    tag = only_answer(table, tags, name)
+    tag = only_answer(table, tags, name) if need_answers or len(tags) == 1 else None
 
     def sentences() -> Iterator[Sentence]:
         tokens: list[Cells] = []
@@ -208,11 +208,11 @@ def token_rows(table: Table, options: TextOptions, name: str) -> Sentences:
 
 def _is_sentence_id(table: Table, column: int) -> bool:
     """Whether its value holds for a run of rows, or is given only on the first of them."""
-    if len(table.columns) < 3 or not _SENTENCE_ID.search(table.columns[column]):
+    if not _SENTENCE_ID.search(table.columns[column]):
         return False
     values = table.values(column)
     changes = sum(bool(below) and below != above for above, below in pairwise(values))
-    return changes < len(values) / 2
+    return changes < len(values) / 2 and all(re.search(r"\d", value) for value in values if value)
 
 
 def tokens_in(cell: str) -> list[str]:
@@ -223,7 +223,7 @@ def tokens_in(cell: str) -> list[str]:
     inside = cell[1:-1]
     if re.fullmatch(r"[-\d\s,]*", inside):
         return inside.replace(",", " ").split()
-    if _QUOTED.sub("", inside).strip(", \n"):
+    if _QUOTED.sub("", inside).replace(",", "").strip():
         return cell.split()
     return [_unquoted(item) for item in _QUOTED.findall(inside)]
 

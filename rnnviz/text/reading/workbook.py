@@ -22,8 +22,10 @@ def workbook_rows(path: Path, document: Document, progress: Progress) -> Iterato
         with zipfile.ZipFile(path) as archive:
             document.size = sum(part.file_size for part in archive.infolist())
         check_size(document.name, document.size)
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise RnnvizError(
             "“{name}” cannot be read as an Excel workbook. It may be damaged or have a password. "

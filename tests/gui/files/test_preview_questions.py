@@ -1,0 +1,24 @@
+from PySide6.QtCore import Qt
+
+
+def answer(desk, choice, presses):
+    """The list starts with nothing chosen."""
+    assert choice.isVisible() and choice.currentIndex() == -1
+    for _ in range(presses):
+        desk.lab.qtbot.keyClick(choice, Qt.Key.Key_Down)
+    desk.lab.settle()
+
+
+def test_the_preview_asks_for_the_header_and_then_the_answers(desk, tmp_path):
+    path = tmp_path / "a.csv"
+    rows = [f"Visit {n} was fine,{'ab'[n % 2]},{'cd'[n // 4]}\n" for n in range(8)]
+    path.write_text("Visit,Mood,Again\n" + "".join(rows), encoding="utf-8")
+    dialog = desk.preview(path)
+    assert "first row" in dialog.problem.text() and not dialog.train.isEnabled()
+    answer(desk, dialog.header, 2)
+    desk.lab.qtbot.keyClick(dialog.editors["task"], Qt.Key.Key_Down)
+    desk.lab.settle()
+    assert "Mood, Again" in dialog.problem.text()
+    answer(desk, dialog.label, 3)
+    assert dialog.corpus.classes == {"c": 4, "d": 4} and dialog.train.isEnabled()
+    assert "the answer is “Again”" in dialog.notes.text() and "8 of 8" in dialog.notes.text()
