@@ -17,7 +17,8 @@ import numpy as np
 from rnnviz.analysis.mistakes import example_text
 from rnnviz.analysis.model import Model
 from rnnviz.text.corpora.builtin import BUILT_IN
-from rnnviz.training.evaluation import evaluate
+from rnnviz.tasks.measures import MEASURES
+from rnnviz.training.evaluation import evaluate, task_scores
 from rnnviz.training.recipe import start_run
 
 CASES: dict[str, tuple[str, int, dict[str, Any]]] = {
@@ -52,8 +53,10 @@ def run(name: str, folder: Path, scratch: Path) -> None:
         trainer.step()
     model = Model.of(trainer.state(), best=True)
     score = evaluate(model.stored, trainer.task.held_out(trainer.settings))
-    exact = "" if score.exact is None else f"{score.exact:.1%}"
-    baselines = ", ".join(f"{n} {v:.1%}" for n, v in trainer.task.accuracy_baselines().items())
+    scores = task_scores(model.stored, trainer.task, trainer.settings, score)
+    exact = "" if scores.exact is None else f"{scores.exact:.1%}"
+    shown = MEASURES[scores.baseline_measure].shown
+    baselines = ", ".join(f"{method} {shown(value)}" for method, value in scores.baselines.items())
     print(f"| {name} | {trainer.update:,} | {score.accuracy:.1%} | {exact} | {baselines} |")
     if name == "cmn":
         by_length = np.argsort(trainer.corpus.examples[1].texts.lengths, kind="stable")

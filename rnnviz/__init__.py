@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rnnviz.api import (
+        AnsweredFile,
         Candidate,
         Cell,
+        ClassScore,
         Curve,
         Evaluation,
         Picture,
@@ -28,8 +30,10 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "AnsweredFile",
     "Candidate",
     "Cell",
+    "ClassScore",
     "Curve",
     "Evaluation",
     "Picture",

@@ -1,6 +1,5 @@
-"""How a model does on each held-out example."""
+"""How a model does on each held-out example. review.py lists the mistakes themselves."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,26 +17,12 @@ class Results:
     rows: Ints  # among the held-out examples
     lengths: Ints
     all_right: Flags
-    worst: Floats  # the largest loss of a wrong guess
-    worst_step: Ints
-    worst_guess: Ints
-    worst_truth: Ints
     truths: Ints  # of every scored step
     guesses: Ints
 
     @property
     def accuracy(self) -> float:
         return float(np.mean(self.truths == self.guesses))
-
-    def confusion(self, classes: int) -> Ints:
-        """Counts for the first `classes` outputs: a row for each truth, a column for each guess."""
-        inside = (self.truths < classes) & (self.guesses < classes)
-        cells = self.truths[inside] * classes + self.guesses[inside]
-        return np.bincount(cells, minlength=classes**2).reshape(classes, classes)
-
-    def pair_counts(self) -> Counter[tuple[int, int]]:
-        """How often each (truth, guess) occurs. Unlike a matrix, it is small for many classes."""
-        return Counter(zip(self.truths.tolist(), self.guesses.tolist(), strict=True))
 
     def by_length(self, fewest: int = 10) -> tuple[Floats, Floats]:
         """Lengths, and the share that is wholly right. Rare lengths are pooled with the next."""
@@ -58,16 +43,9 @@ def held_out_results(model: Model, progress: Progress = no_progress) -> Results:
     pieces = []
     for marked in mark(model.stored, held_out, progress):
         truths = marked.batch.targets
-        loss_if_wrong = np.where(marked.right, 0, marked.loss)
-        worst_step = loss_if_wrong.argmax(axis=0)
-        worst = worst_step, np.arange(truths.shape[1])
         pieces.append(
             {
                 "all_right": marked.all_right,
-                "worst": loss_if_wrong[worst],
-                "worst_step": worst_step,
-                "worst_guess": marked.guesses[worst],
-                "worst_truth": truths[worst],
                 "truths": truths[marked.scored],
                 "guesses": marked.guesses[marked.scored],
             }

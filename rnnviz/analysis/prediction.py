@@ -1,7 +1,7 @@
 """A model's answer to a typed text, and the text that it writes onward from one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from rnnviz.model.heads import softmax
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.passage import Passage
+from rnnviz.tasks.task import Answer, Guess, require_tokens
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 from rnnviz.text.tokens.words import is_unspaced
@@ -64,14 +65,60 @@ class Suggestion:
 
 def predict(model: Model, prefix: str, top: int = 10) -> Prediction:
     """The token after the prefix; or its label, its last token's tag, or whole translations."""
+    _require_some(top)
+    tokens = model.split(prefix)
+    return _from_guess(model, model.task.predict(model, tokens, top), tokens, top)
+
+
+def predict_list(model: Model, prefixes: Sequence[str], top: int) -> list[Prediction]:
+    """The same for many prefixes, in batches."""
+    _require_some(top)
+    texts = []
+    for index, prefix in enumerate(prefixes):
+        try:
+            texts.append(model.split(prefix))
+            if model.task.needs_tokens:
+                require_tokens(texts[-1])
+        except RnnvizError as error:
+            raise RnnvizError(
+                "At index {index} of the list: {problem}", index=index, problem=error
+            ) from None
+    found = {
+        index: _from_guess(model, guess, texts[index], top)
+        for index, guess in _guesses(model, texts, top, no_progress)
+    }
+    return [found[index] for index in range(len(texts))]
+
+
+def best_answers(
+    model: Model, texts: Sequence[Sequence[str]], progress: Progress = no_progress
+) -> list[Answer]:
+    """One answer for each text, given as tokens. It keeps no table of texts by outputs."""
+    found = {
+        index: model.task.best_answer(guess) for index, guess in _guesses(model, texts, 1, progress)
+    }
+    return [found[index] for index in range(len(texts))]
+
+
+def _guesses(
+    model: Model, texts: Sequence[Sequence[str]], top: int, progress: Progress
+) -> Iterator[tuple[int, Guess]]:
+    for done, (index, guess) in enumerate(model.task.predict_many(model, texts, top)):
+        progress(done / len(texts))
+        if not np.isfinite(guess.z).all():
+            raise RnnvizError("The state overflows on this text, so there is no prediction.")
+        yield index, guess
+
+
+def _require_some(top: int) -> None:
     if top < 1:
         raise RnnvizError("Ask for at least one prediction, not {top}.", top=top)
-    tokens = model.split(prefix)
-    guess = model.task.predict(model, tokens, top)
+
+
+def _from_guess(model: Model, guess: Guess, tokens: Sequence[str], top: int) -> Prediction:
     found = replace(_predict(model, guess.z, tokens, top), tags=guess.tags)
     if guess.texts:
-        texts = tuple(Candidate(*text) for text in guess.texts)
-        return replace(found, predictions=texts)
+        return replace(found, predictions=tuple(Candidate(*text) for text in guess.texts))
     return found
 
 

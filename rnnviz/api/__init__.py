@@ -4,15 +4,18 @@ from rnnviz.analysis.prediction import Candidate, Prediction
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import Trace
 from rnnviz.api.making import import_model, load, load_cell, train
-from rnnviz.api.results import Curve, Evaluation, Picture, States
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States
 from rnnviz.api.run import Run
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.base import Cell
+from rnnviz.tasks.measures import ClassScore
 from rnnviz.training.period import Summary
 
 __all__ = [
+    "AnsweredFile",
     "Candidate",
     "Cell",
+    "ClassScore",
     "Curve",
     "Evaluation",
     "Picture",

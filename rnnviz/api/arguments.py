@@ -1,7 +1,7 @@
 """Refuses an argument that should be a text and is not, before any work is done."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -25,6 +25,27 @@ def takes_text(function: Callable[_P, _T]) -> Callable[_P, _T]:
         return function(*args, **kwargs)
 
     return checked
+
+
+def texts_of(values: object) -> list[str]:
+    """The items of a list, a tuple, an array or a column of a data frame."""
+    if not isinstance(values, Iterable) or isinstance(values, bytes | Mapping | Set):
+        raise RnnvizError(
+            "The argument “prefix” must be one text (a str) or a list of texts, not {kind}.",
+            kind=type(values).__name__,
+        )
+    if getattr(values, "ndim", 1) != 1:
+        raise RnnvizError("Give one column of texts, and not a whole table.")
+    texts = list(values)
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise RnnvizError(
+                "Each item of the list must be a text (a str), but the one at index {index} is "
+                "{kind}.",
+                index=index,
+                kind=type(text).__name__,
+            )
+    return texts
 
 
 def _check(name: str, value: object) -> None:

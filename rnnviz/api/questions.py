@@ -22,7 +22,7 @@ from rnnviz.streams import write_status
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText, Source
-from rnnviz.training.evaluation import evaluate, unknown_warning
+from rnnviz.training.evaluation import evaluate, task_scores, unknown_warning
 from rnnviz.training.settings import checked
 
 FileName = str | os.PathLike[str]
@@ -104,15 +104,19 @@ def score(model: Model, source: Source, options: TextOptions) -> Evaluation:
     corpus = read_held_out(model, source, options)
     report = corpus.report
     notices = announce((*report.notices, *unknown_warning(corpus.held_out_unknown)))
-    found = evaluate(model.stored, task_of(corpus).held_out(model.settings))
+    task = task_of(corpus)
+    found = evaluate(model.stored, task.held_out(model.settings))
+    # The baselines learn from the training text, which an imported model may lack.
+    has_text = model.corpus.has_text
+    scores = task_scores(model.stored, task, model.settings, found, with_baselines=has_text)
     return Evaluation(
+        **vars(scores),
         tokens=found.tokens,
         loss=found.loss,
         perplexity=found.perplexity,
         accuracy=found.accuracy,
         unknown_rate=report.unknown_rate,
         notices=notices,
-        exact=found.exact,
         column=report.column,
         label=report.label,
     )

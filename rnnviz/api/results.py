@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnnviz.model.arrays import Floats, Ints
+from rnnviz.tasks.measures import TaskScores
 from rnnviz.training.history import Curves
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(TaskScores):
     """How well a run predicts a text."""
 
     tokens: int  # how many were scored
@@ -18,9 +19,18 @@ class Evaluation:
     accuracy: float  # how often the top guess was right
     unknown_rate: float
     notices: tuple[str, ...]  # about reading the text
-    exact: float | None = None  # for a translator, the share of whole translations that are right
     column: str | None = None  # of a table: where the text was read
     label: str | None = None  # and where the answers were
+
+
+@dataclass(frozen=True)
+class AnsweredFile:
+    """What `predict_file` wrote."""
+
+    rows: int
+    answered: int  # the other rows have no text
+    column: str | None  # of a table: where the text was read
+    notices: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

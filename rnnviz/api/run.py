@@ -2,12 +2,12 @@
 
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,14 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import (
     Prediction,
     predict,
+    predict_list,
 )
 from rnnviz.analysis.properties import Property
 from rnnviz.analysis.ranking import Ranking, rank_units
 from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.analysis.traits import Has
-from rnnviz.api.arguments import takes_text
+from rnnviz.api.arguments import takes_text, texts_of
+from rnnviz.api.files import answer_file, save_mistakes
 from rnnviz.api.questions import (
     FileName,
     announce,
@@ -33,7 +35,7 @@ from rnnviz.api.questions import (
     states,
     write,
 )
-from rnnviz.api.results import Curve, Evaluation, Picture, States, curve_of
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
@@ -127,18 +129,61 @@ class Run:
         with threads_restored():
             return self._train(resume(self._state, settings), length, moments, progress)
 
-    @takes_text
-    def predict(
+    @overload
+    def predict(  # type: ignore[overload-overlap]
         self,
         prefix: str = "",
         *,
-        top: int = 10,
+        top: int | None = None,
         silence: Sequence[int] = (),
         layer: int | None = None,
         best: bool = False,
-    ) -> Prediction:
-        """The likeliest tokens after the whole prefix, with these units of `layer` held at zero."""
-        return predict(self._model(best).with_layer(layer).silencing(silence), prefix, top)
+    ) -> Prediction: ...
+
+    @overload
+    def predict(
+        self,
+        prefix: Iterable[str],
+        *,
+        top: int | None = None,
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> list[Prediction]: ...
+
+    def predict(
+        self,
+        prefix: str | Iterable[str] = "",
+        *,
+        top: int | None = None,
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> Prediction | list[Prediction]:
+        """The likeliest tokens after the whole prefix, with these units of `layer` held at zero.
+
+        A list of texts gives a list of predictions. `top` is 10, or 1 for a list to translate.
+        """
+        model = self._model(best).with_layer(layer).silencing(silence)
+        if isinstance(prefix, str):
+            return predict(model, prefix, 10 if top is None else top)
+        return predict_list(model, texts_of(prefix), model.task.top_of_many if top is None else top)
+
+    def predict_file(
+        self,
+        source: FileName,
+        out: FileName,
+        *,
+        encoding: str | None = None,
+        column: str | None = None,
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> AnsweredFile:
+        """Writes a CSV with the file's own columns and rows, and each row's answer."""
+        model = self._model(best).with_layer(layer).silencing(silence)
+        options = TextOptions(encoding=encoding, column=column)
+        return answer_file(model, source_of(source, None), options, os.fspath(out), self._outputs)
 
     @takes_text
     def influence(
@@ -230,11 +275,19 @@ class Run:
         encoding: str | None = None,
         column: str | None = None,
         label: str | None = None,
+        mistakes: FileName | None = None,
         best: bool = False,
     ) -> Evaluation:
-        """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored."""
+        """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored.
+
+        `mistakes` names a CSV file for every wrong answer.
+        """
+        model = self._model(best)
+        data = source_of(source, text)
         options = TextOptions(encoding=encoding, column=column, label=label)
-        return score(self._model(best), source_of(source, text), options)
+        if mistakes is not None:
+            save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
+        return score(model, data, options)
 
     @takes_text
     def trace(self, text: str, *, layer: int | None = None, best: bool = False) -> Trace:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.cli.scores import score_rows, show_details
 from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS
 
@@ -16,12 +17,16 @@ def declare(parser: ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help=SPECS["encoding"].help)
     add("--column", metavar="NAME", help="the column of the text (default: the run's)")
     add("--label", metavar="NAME", help="the column of the answers (default: the run's)")
+    add("--mistakes", metavar="FILE.csv", help="save every wrong answer, with its row and text")
     options.add_json(parser)
 
 
 def run(arguments: Namespace) -> None:
     result = load(arguments.run).evaluate(
-        arguments.file, best=arguments.best, **options.chosen_settings(arguments)
+        arguments.file,
+        mistakes=arguments.mistakes,
+        best=arguments.best,
+        **options.chosen_settings(arguments),
     )
     if arguments.json:
         output.show_json(output.scores(result, without="notices"))
@@ -34,7 +39,7 @@ def run(arguments: Namespace) -> None:
         (tr("Perplexity"), f"{result.perplexity:,.2f}"),
         (tr("Accuracy"), output.percent(result.accuracy)),
     ]
-    if result.exact is not None:
-        rows.append((tr("Wholly right"), output.percent(result.exact)))
+    rows += score_rows(result)
     rows.append((tr("Unknown"), f"{result.unknown_rate:.1%}"))
     output.show_table(rows)
+    show_details(result)

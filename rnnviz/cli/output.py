@@ -6,6 +6,7 @@ import math
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from rnnviz import streams
@@ -32,12 +33,13 @@ def show_json(result: Mapping[str, Any]) -> None:
     show(json.dumps(_plain(result), allow_nan=False))
 
 
-def scores(result: object, without: str = "") -> dict[str, Any]:
+def scores(result: Any, without: str = "") -> dict[str, Any]:
     """A result's fields, without those that do not apply to its task or its source."""
+    optional = {field.name for field in fields(result) if field.default is None}
     return {
         name: value
         for name, value in vars(result).items()
-        if name != without and not (value is None and name in ("exact", "column", "label"))
+        if name != without and not (value is None and name in optional)
     }
 
 
@@ -72,6 +74,8 @@ def _plain(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if is_dataclass(value):
+        return _plain(vars(value))
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     return _plain(value.tolist()) if hasattr(value, "tolist") else value

@@ -1,22 +1,31 @@
 """rnnviz predict"""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.cli.parser import UsageError
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import tr
+from rnnviz.i18n import Message, tr
+from rnnviz.storage.answers import answers_saved
+from rnnviz.storage.tables import TABLE_SUFFIXES
 from rnnviz.tasks.registry import TASKS
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.epilog = 'example: rnnviz predict book.rnnviz "the time" --top 5'
     options.add_run(parser)
-    parser.add_argument("prefix", metavar="PREFIX", help="the text so far, in quotes; may be empty")
-    parser.add_argument("--top", type=int, default=10, metavar="N", help="how many (default: 10)")
     add = parser.add_argument
+    add("prefix", metavar="PREFIX", nargs="?", help="the text so far, in quotes; may be empty")
+    add("--top", type=int, metavar="N", help="how many (default: 10)")
+    add("--file", metavar="FILE", help="answer every row of this file, in place of a PREFIX")
+    add("--out", metavar="FILE.csv", help="with --file: where to write the rows and their answers")
+    add("--column", metavar="NAME", help="with --file: the column of the text (default: the run's)")
+    add("--encoding", metavar="NAME", help="with --file: its encoding (default: detected)")
     add("--silence", type=_units, default=(), metavar="UNIT,…", help="hold these units at zero")
     options.add_layer(parser)
     add("--influence", metavar="TOKEN", help="how much each token of the prefix causes this one")
@@ -25,6 +34,50 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.file is None:
+        _answer_prefix(arguments)
+    else:
+        _answer_file(arguments)
+
+
+def _answer_file(arguments: Namespace) -> None:
+    if arguments.prefix is not None:
+        raise RnnvizError("Give either a PREFIX or --file, but not both.")
+    if arguments.out is None:
+        raise RnnvizError("--file needs --out FILE.csv, to say where the answers go.")
+    for name in ("top", "influence", "rather_than"):
+        if getattr(arguments, name) is not None:
+            raise RnnvizError("{flag} is for a PREFIX, and not for --file.", flag=options.flag(name))
+    names = ("encoding", "column", "silence", "layer", "best")
+    given = {name: getattr(arguments, name) for name in names}
+    result = load(arguments.run).predict_file(arguments.file, arguments.out, **given)
+    if arguments.json:
+        output.show_json(output.scores(result))
+    else:
+        output.show(str(answers_saved(result.answered, result.column, arguments.out)))
+
+
+def _require_prefix(arguments: Namespace) -> None:
+    prefix = arguments.prefix
+    if prefix is None:
+        problem = Message("Give a PREFIX in quotes, or --file FILE --out FILE.csv.")
+        raise UsageError(problem, "rnnviz predict")
+    suffix = Path(prefix).suffix
+    if suffix and os.path.isfile(prefix):  # noqa: PTH113 (never raises)
+        raise RnnvizError(
+            "“{name}” is a file. To answer its rows, give --file {name} --out answers.csv. To ask "
+            "about the name itself, put a space before it.",
+            name=prefix,
+        )
+    for name in ("out", "column", "encoding"):
+        if getattr(arguments, name) is not None:
+            raise RnnvizError("{flag} needs --file.", flag=options.flag(name))
+    if suffix.lower() in TABLE_SUFFIXES:
+        output.say(tr("This was read as a text. To answer the rows of a file, give --file."))
+
+
+def _answer_prefix(arguments: Namespace) -> None:
+    _require_prefix(arguments)
     if arguments.rather_than is not None and arguments.influence is None:
         raise RnnvizError("--rather-than needs --influence, to name the token to compare it with.")
     saved = load(arguments.run)

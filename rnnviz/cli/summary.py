@@ -1,6 +1,7 @@
 """The table that `rnnviz train` ends with."""
 
 from rnnviz.cli import output
+from rnnviz.cli.scores import score_rows, show_details
 from rnnviz.i18n import tr
 from rnnviz.training.evaluation import MUCH_UNKNOWN, perplexity
 from rnnviz.training.period import Summary
@@ -19,16 +20,12 @@ def show_summary(summary: Summary, trainer: Trainer) -> None:
     loss = summary.valid_loss
     rows.append((tr("Held-out loss"), f"{_nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
     rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
-    if summary.exact is not None:
-        rows.append((tr("Wholly right"), output.percent(summary.exact)))
-    for name, right in trainer.task.accuracy_baselines().items():
-        rows.append((tr("Baseline: {name}", name=tr(name)), output.percent(right)))
+    rows += score_rows(summary)
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
         share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
         rows.append((tr("Held-out unknown"), share))
-    for name, baseline in trainer.task.final_baselines().items():
-        rows.append((tr(name), _nats(baseline)))
     output.show_table([*rows, *_best_and_latest(summary, trainer)])
+    show_details(summary)
 
 
 def _best_and_latest(summary: Summary, trainer: Trainer) -> list[tuple[str, str]]:

@@ -47,6 +47,10 @@ class Outputs:
         with contextlib.suppress(OSError, ValueError):  # opening it will give the cause
             self._heads[real_path(path)] = _head(real_path(path))
 
+    def also_reads(self, source: object) -> None:
+        if _exists(source):
+            self._inputs.append(real_path(source))
+
     def trained_on(self, name: str) -> None:
         """A saved run knows its corpus only by name, so any file of that name counts as input."""
         self._corpus_names.add(name)

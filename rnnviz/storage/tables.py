@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,9 @@ import numpy as np
 
 from rnnviz.storage.atomic import atomic_write
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?%?\s*")
 
 
 @dataclass(frozen=True)
@@ -19,16 +22,24 @@ class Table:
 
     columns: tuple[str, ...]
     rows: Sequence[Sequence[object]]
+    as_written: bool = False  # the cells are a user's own, so only a formula is marked as text
 
 
 def save_csv(table: Table, path: str | Path) -> None:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_cell, table.columns))
-    writer.writerows(map(_cell, row) for row in table.rows)
+    cell = _own_cell if table.as_written else _cell
+    writer.writerow(map(cell, table.columns))
+    writer.writerows(map(cell, row) for row in table.rows)
     with atomic_write(path) as file:
         # Without the byte-order mark, Excel reads the file in the locale's encoding.
         file.write(text.getvalue().encode("utf-8-sig", errors="replace"))
+
+
+def _own_cell(value: object) -> object:
+    if isinstance(value, str) and (value.startswith("'") or _NUMBER.fullmatch(value)):
+        return value
+    return _cell(value)
 
 
 def _cell(value: object) -> object:

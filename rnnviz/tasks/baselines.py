@@ -7,9 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rnnviz.errors import RnnvizError
+from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.spans import quick_spans
+from rnnviz.tasks.spans import Spans, all_spans, quick_spans
 from rnnviz.text.corpus import Corpus
 
 DISCOUNT = 0.75
@@ -24,20 +25,30 @@ def unigram_loss(corpus: Corpus, scored: Ints | None = None) -> float:
     return float(-np.log(counts / counts.sum())[targets].mean())
 
 
-def baseline_losses(corpus: Corpus, settings: TaskSettings) -> dict[str, float]:
-    """On the held-out tokens that the learning curve scores."""
-    spans = quick_spans(corpus.valid, settings, corpus.vocabulary)
-    positions = replace(spans, ids=np.arange(len(corpus.valid)))
-    scored = np.concatenate(
+def scored_positions(spans: Spans) -> Ints:
+    """Where the tokens that are scored lie in their stream."""
+    positions = replace(spans, ids=np.arange(len(spans.ids)))
+    return np.concatenate(
         [
             batch.targets.ravel() if batch.scored is None else batch.targets[batch.scored]
             for group in positions.groups()
             for batch in group
         ]
     )
-    losses = {"uniform": math.log(len(corpus.vocabulary)), "unigram": unigram_loss(corpus, scored)}
+
+
+def baseline_losses(
+    corpus: Corpus, settings: TaskSettings, quick: bool = True
+) -> dict[str, float]:
+    """On the held-out tokens that the learning curve scores, or else on all of them."""
+    spans = quick_spans if quick else all_spans
+    scored = scored_positions(spans(corpus.valid, settings, corpus.vocabulary))
+    losses = {
+        translatable("uniform"): math.log(len(corpus.vocabulary)),
+        translatable("unigram"): unigram_loss(corpus, scored),
+    }
     if len(corpus.train) <= MAX_TRIGRAM_TOKENS:
-        losses["trigram"] = trigram_of(corpus).loss(corpus.valid, scored)
+        losses[translatable("trigram")] = trigram_of(corpus).loss(corpus.valid, scored)
     return losses
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.batch import Batch
 from rnnviz.tasks.batches import Batches
-from rnnviz.tasks.scores import ROWS_AT_ONCE, Scorer
+from rnnviz.tasks.scores import ROWS_AT_ONCE
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.examples import Examples, Indices
@@ -23,7 +23,6 @@ class HeldOutExamples:
     rows: Indices  # shortest first
     batch: MakeBatch
     unknown: int
-    scorer: Scorer | None = None
 
     @property
     def tokens(self) -> int:

@@ -5,8 +5,9 @@ The defaults here suit answers that come from a fixed set of labels.
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +21,9 @@ from rnnviz.model.output import logits
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.class_scores import LabelPair, label_scores
 from rnnviz.tasks.example_batches import HeldOutExamples, Shuffled
+from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import QUICK_TOKENS, Marked
 from rnnviz.tasks.settings import TaskSettings
@@ -29,7 +32,7 @@ from rnnviz.text import labelled
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices, Rows, stream, tokens_of
 from rnnviz.text.labelled import Cutter, Entry, Example, Split
-from rnnviz.text.limits import MAX_INSPECTED_TOKENS, require_short
+from rnnviz.text.limits import require_short
 from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.tokens.tokenizer import Tokenizer
@@ -41,7 +44,7 @@ _ROOMY_VOCABULARY = 20_000
 
 class Labelled(Task):
     answer_form: ClassVar[AnswerForm]
-    most_tokens: ClassVar[int] = MAX_INSPECTED_TOKENS - 1  # a longer text or answer is cut short
+    baseline_measure = "accuracy"
     split_by_seed = True
     by_accuracy = True
     unused: ClassVar[tuple[str, ...]] = (
@@ -166,7 +169,7 @@ class Labelled(Task):
         sentence = labelled.own_sentence(source)
         if not sentence:
             sentence = self.written(*labelled.handy_example(data.valid, self.corpus))
-        return replace(self.corpus, sentence=sentence)
+        return _with_tokens(replace(self.corpus, sentence=sentence), data.valid)
 
     @classmethod
     def _cutter(cls, texts: Tokenizer, answers: Tokenizer) -> Cutter:
@@ -177,7 +180,7 @@ class Labelled(Task):
         document, pairs = labelled.read_pairs(source, options, self.answer_form, no_progress)
         cutter = self._cutter(self.corpus.tokenizer, self.corpus.output_tokenizer)
         examples = cutter.cut(pairs, document, no_progress)
-        return labelled.with_held_out(self.corpus, examples, document)
+        return _with_tokens(labelled.with_held_out(self.corpus, examples, document), examples)
 
     def is_sound(self) -> bool:
         if self.corpus.answers is None or not self.has_sound_outputs():
@@ -247,7 +250,7 @@ class Labelled(Task):
     def held_out(self, settings: TaskSettings, quick: bool = False) -> HeldOutExamples:
         if quick:
             return self.held_out_examples()
-        return replace(self._held_out(stride=1), scorer=self.scores)
+        return self._held_out(stride=1)
 
     def held_out_examples(self) -> HeldOutExamples:
         return self._held_out(math.ceil(len(self.corpus.valid) / QUICK_TOKENS))
@@ -258,9 +261,37 @@ class Labelled(Task):
         rows = rows[np.argsort(examples.texts.lengths[rows], kind="stable")]
         return HeldOutExamples(examples, rows, self.batch, self.corpus.outputs.unknown)
 
-    def scores(self, weights: Weights, marked: Sequence[Marked]) -> dict[str, float]:
-        """Its own scores on all the held-out examples, beside the loss and the accuracy."""
-        return {}
+    def held_out_tokens(self) -> Sequence[Example]:
+        """Each text and answer. Those from a run file have <unk> for tokens that the model lacks."""
+        corpus = self.corpus
+        assert corpus.answers is not None
+        if corpus.answers.valid_tokens:
+            return corpus.answers.valid_tokens
+        valid = corpus.examples[1]
+        return [
+            (
+                tuple(corpus.vocabulary.decode(valid.texts[row])),
+                tuple(corpus.outputs.decode(valid.answers[row])),
+            )
+            for row in range(len(valid))
+        ]
+
+    def scores(self, weights: Weights, marked: Iterable[Marked], progress: Progress) -> TaskScores:
+        return self.class_scores(self._label_pairs(marked))
+
+    def class_scores(self, pairs: Iterable[LabelPair]) -> TaskScores:
+        return label_scores(pairs)
+
+    def _label_pairs(self, marked: Iterable[Marked]) -> Iterator[LabelPair]:
+        decode = self.corpus.outputs.decode
+        for one in marked:
+            columns = zip(one.batch.targets.T, one.guesses.T, one.scored.T, strict=True)
+            for truths, guesses, scored in columns:
+                yield decode(truths[scored]), decode(guesses[scored])
+
+    def right_answers(self, examples: Sequence[Example]) -> list[list[tuple[str, ...]]]:
+        """For each example, every answer that counts as right, in the parts of an `Answer`."""
+        return [[answer] for _, answer in examples]
 
     def baselines(self, settings: TaskSettings) -> dict[str, float]:
         seen, wanted = map(self._targets, self.corpus.examples)
@@ -285,6 +316,22 @@ class Labelled(Task):
     def split(self, text: str) -> list[str]:
         require_short(text)
         return tokens_of(text, self.corpus.tokenizer)
+
+    def cut_entry(self, text: Entry) -> list[str]:
+        return self._own_cutter._cut_text(text)
+
+    def cut_example(self, text: Entry, answer: Entry) -> Example | None:
+        """As training would cut it, or None if training would leave it out."""
+        tokens = self.cut_entry(text)
+        if isinstance(answer, str):
+            answer = self.cut_answer(answer, self.corpus.output_tokenizer)
+        if not (tokens and answer and all(answer) and self.fits(len(tokens), len(answer))):
+            return None
+        return tuple(self.shortened(tokens)), tuple(self.shortened(answer))
+
+    @cached_property
+    def _own_cutter(self) -> Cutter:
+        return self._cutter(self.corpus.tokenizer, self.corpus.output_tokenizer)
 
     def split_written(self, text: str) -> list[str]:
         """The tokens of a text that `written` gave."""
@@ -355,3 +402,15 @@ class Labelled(Task):
         """The answer is for the last step."""
         passage = self.passage(network, tokens, [answer] * len(tokens))
         return passage, [len(passage) - 1]
+
+
+def with_answers(task: Task) -> Labelled:
+    """The same task, if its texts come with answers."""
+    if not isinstance(task, Labelled):
+        raise RnnvizError("Mistakes are listed only for texts with labels, tags or translations.")
+    return task
+
+
+def _with_tokens(corpus: Corpus, held_out: Sequence[Example]) -> Corpus:
+    assert corpus.answers is not None
+    return replace(corpus, answers=replace(corpus.answers, valid_tokens=held_out))

@@ -9,7 +9,7 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr, translatable
 from rnnviz.progress import Progress
-from rnnviz.tasks.baselines import baseline_losses, unigram_loss
+from rnnviz.tasks.baselines import baseline_losses
 from rnnviz.tasks.batches import Batches, Sentences, Windows
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import HeldOut
@@ -25,6 +25,7 @@ class NextToken(Task):
     example_corpus = "stories"
     unused: ClassVar[tuple[str, ...]] = ("lag", "label", "bidirectional", "attention")
     lead = 1
+    needs_tokens = False
     title = translatable("next token")
     prefix_hint = translatable("Type here; Tab accepts a guess")
     unknown_name = translatable("(any unknown token)")
@@ -82,8 +83,8 @@ class NextToken(Task):
     def baselines(self, settings: TaskSettings) -> dict[str, float]:
         return baseline_losses(self.corpus, settings)
 
-    def final_baselines(self) -> dict[str, float]:
-        return {translatable("Unigram baseline"): unigram_loss(self.corpus)}
+    def final_baselines(self, settings: TaskSettings, progress: Progress) -> dict[str, float]:
+        return baseline_losses(self.corpus, settings, quick=False)
 
     # From typed text to a passage, and back
 
@@ -99,6 +100,10 @@ class NextToken(Task):
         if tokenizer.boundary in self.corpus.vocabulary:
             return tokens
         return [self.boundary if token == tokenizer.boundary else token for token in tokens]
+
+    def shortened(self, tokens: list[str]) -> list[str]:
+        """The end matters most to what comes next."""
+        return tokens[-self.most_tokens :]
 
     def passage(self, network: Network, tokens: Sequence[str], answer: Sequence[str]) -> Passage:
         """n tokens give n steps, as x_0 is the boundary."""

@@ -9,10 +9,12 @@ from rnnviz.i18n import tr, translatable
 from rnnviz.model.arrays import Floats
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.registry import CELLS
+from rnnviz.progress import Progress
+from rnnviz.tasks.baselines import scored_positions
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.spans import scored_steps
+from rnnviz.tasks.spans import all_spans, scored_steps
 from rnnviz.text.corpora.recall import RecallSequences
 
 
@@ -20,6 +22,7 @@ class Recall(NextToken):
     endless = True
     read_whole = True
     by_accuracy = True
+    baseline_measure = "accuracy"
     solved_at = 0.995
     patience = 3000  # the loss stays flat for a long time before it drops
     unused = (
@@ -31,8 +34,14 @@ class Recall(NextToken):
     def corpus_summary(self) -> str:
         return tr("fresh sequences for every batch")
 
-    def final_baselines(self) -> dict[str, float]:
-        return {}
+    def final_baselines(self, settings: TaskSettings, progress: Progress) -> dict[str, float]:
+        corpus = self.corpus
+        seen, wanted = (
+            ids[scored_positions(all_spans(ids, settings, corpus.vocabulary))]
+            for ids in (corpus.train, corpus.valid)
+        )
+        right = wanted == np.bincount(seen).argmax()
+        return {translatable("always the commonest"): float(right.mean())}
 
     @property
     def lag(self) -> int:

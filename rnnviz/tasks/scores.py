@@ -1,13 +1,12 @@
 """What passes between a task and the code that scores a network on its held-out data."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.batch import Batch
-from rnnviz.model.weights import Weights
 
 QUICK_TOKENS = 24_000  # about how many the learning curve scores
 ROWS_AT_ONCE = 2048
@@ -28,9 +27,6 @@ class Marked(NamedTuple):
         return np.asarray((self.right | ~self.scored).all(axis=0))
 
 
-Scorer = Callable[[Weights, Sequence[Marked]], dict[str, float]]
-
-
 class HeldOut(Protocol):
     """Whatever can be scored."""
 
@@ -40,10 +36,6 @@ class HeldOut(Protocol):
 
     @property
     def tokens(self) -> int: ...
-
-    @property
-    def scorer(self) -> Scorer | None:
-        """Works out the task's own scores, if it has any beside the loss and the accuracy."""
 
     def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]:
         """Within a group, each batch goes on from the state that the one before ended in."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from rnnviz.model.arrays import Flags, Ints
 from rnnviz.model.batch import Batch
-from rnnviz.tasks.scores import QUICK_TOKENS, ROWS_AT_ONCE, Scorer
+from rnnviz.tasks.scores import QUICK_TOKENS, ROWS_AT_ONCE
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.text.tokens.vocabulary import BOUNDARY_ID, Vocabulary
 
@@ -44,7 +44,6 @@ class Spans:
     lengths: Ints
     last_of: int | None  # score only each window of this length's last step; None for all steps
     unknown: int
-    scorer: Scorer | None = None
 
     @property
     def tokens(self) -> int:

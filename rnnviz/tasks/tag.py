@@ -1,7 +1,7 @@
 """A tag for each token."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +9,16 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import translatable
-from rnnviz.model.arrays import Flags
+from rnnviz.model.arrays import Flags, Floats, Ints
 from rnnviz.model.batch import Batch
+from rnnviz.model.heads import softmax
+from rnnviz.model.output import logits
+from rnnviz.model.weights import Weights
+from rnnviz.tasks.class_scores import LabelPair, marks_spans, span_scores
 from rnnviz.tasks.labelled import Labelled, Lengths
+from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.task import Guess, Network
+from rnnviz.tasks.task import Answer, Guess, Network
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices
 from rnnviz.text.labelled import Entry
@@ -75,15 +80,32 @@ class Tag(Labelled):
     def split_written(self, text: str) -> list[str]:
         return text.split()
 
-    def excerpt(self, typed: str, step: int) -> str:
-        """The word in brackets, with a few words on each side."""
-        words = self.split_answer(typed)[0].split()
-        words[step] = f"[{words[step]}]"
-        return " ".join(words[max(0, step - 3) : step + 8])
-
     def predict(self, network: Network, tokens: Sequence[str], top: int) -> Guess:
         tags = self.passage(network, tokens, ()).targets
         return replace(super().predict(network, tokens, top), tags=tags)
+
+    def _guesses(self, weights: Weights, features: Floats, lengths: Ints) -> list[Guess]:
+        T, B, F = features.shape
+        z = logits(weights, features.reshape(T * B, F))
+        probabilities = softmax(z).max(axis=1).reshape(T, B)
+        z = z.reshape(T, B, -1)
+        best = z.argmax(axis=2)
+        return [
+            Guess(
+                z[length - 1, b],
+                tags=tuple(self.corpus.outputs.decode(best[:length, b].tolist())),
+                tag_probabilities=tuple(probabilities[:length, b].tolist()),
+            )
+            for b, length in enumerate(lengths)
+        ]
+
+    def best_answer(self, guess: Guess) -> Answer:
+        return Answer(guess.tags, guess.tag_probabilities)
+
+    def class_scores(self, pairs: Iterable[LabelPair]) -> TaskScores:
+        if marks_spans(self.corpus.outputs.tokens):
+            return span_scores(pairs)
+        return replace(super().class_scores(pairs), f1=None)  # the field reports their accuracy
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         return {

@@ -1,9 +1,10 @@
 """What every task provides. The rest of rnnviz asks the task, and never tests which one it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from math import prod
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,16 +12,23 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, translatable
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.decoding import Generator, Hypothesis
-from rnnviz.model.network import Record
+from rnnviz.model.heads import softmax
+from rnnviz.model.intervention import Hold
+from rnnviz.model.network import Record, read
+from rnnviz.model.output import logits
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.example_batches import HeldOutExamples
+from rnnviz.tasks.many import side_by_side
+from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.passage import Passage
-from rnnviz.tasks.scores import HeldOut
+from rnnviz.tasks.scores import HeldOut, Marked
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import AnswerForm
+from rnnviz.text.labelled import Entry
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.sources import Source
 from rnnviz.text.tokens.vocabulary import ABSENT
 
@@ -32,6 +40,7 @@ class Network(Protocol):
     def weights(self) -> Weights: ...
     @property
     def settings(self) -> TaskSettings: ...
+    def hold(self, first_step: int | None = None) -> Hold | None: ...
     def record_of(self, passage: Passage) -> Record: ...
     def generator(self, tokens: Sequence[str]) -> Generator: ...
     def beams(self, tokens: Sequence[str], width: int) -> list[list[Hypothesis]]: ...
@@ -44,6 +53,22 @@ class Guess:
     z: Floats  # the logits at the step that answers
     tags: tuple[str, ...] = ()  # the best output for each token, if each has one
     texts: tuple[tuple[str, float], ...] = ()  # answers of several tokens, with their probabilities
+    tag_probabilities: tuple[float, ...] = ()
+
+
+class Answer(NamedTuple):
+    """The best answer to a text. A tagger's has a part for each token, and any other has one."""
+
+    parts: tuple[str, ...]
+    probabilities: tuple[float, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.parts)
+
+    @property
+    def probability(self) -> float:
+        return prod(self.probabilities)
 
 
 class Task(ABC):
@@ -60,6 +85,10 @@ class Task(ABC):
     by_accuracy: ClassVar[bool] = False  # accuracy tells more than the loss does
     solved_at: ClassVar[float] = float("inf")  # the accuracy at which training stops
     patience: ClassVar[int | None] = None  # updates to wait for a gain, if more than usual
+    baseline_measure: ClassVar[str] = "loss"  # what `final_baselines` gives, by its name in MEASURES
+    most_tokens: ClassVar[int] = MAX_INSPECTED_TOKENS - 1  # a file's longer texts are cut short
+    top_of_many: ClassVar[int] = 10  # how many answers each text of a list gets by default
+    needs_tokens: ClassVar[bool] = True  # an empty text has no answer
     temperature: ClassVar[float] = 1.0  # the default for writing one text
 
     # Words for the screen, which are translated when they are shown.
@@ -158,9 +187,13 @@ class Task(ABC):
     def baselines(self, settings: TaskSettings) -> dict[str, float]:
         """The held-out losses of simpler models, for the learning curve."""
 
-    def final_baselines(self) -> dict[str, float]:
-        """Such losses for the table at the end of training, by a name to translate."""
-        return {}
+    def scores(self, weights: Weights, marked: Iterable[Marked], progress: Progress) -> TaskScores:
+        """Its own scores on all the held-out data. `marked` costs nothing unless it is read."""
+        return TaskScores()
+
+    def final_baselines(self, settings: TaskSettings, progress: Progress) -> dict[str, float]:
+        """The `baseline_measure` of simpler methods on all that data, by a name to translate."""
+        return self.accuracy_baselines()
 
     def accuracy_baselines(self) -> dict[str, float]:
         """The held-out accuracies of simpler methods, by a name to translate."""
@@ -193,9 +226,13 @@ class Task(ABC):
         """The reverse of `parse`."""
         return self.corpus.tokenizer.join([*tokens, *answer])
 
-    def excerpt(self, typed: str, step: int) -> str:
-        """The part of a typed example to quote for a mistake at that step."""
-        return self.split_answer(typed)[0].strip()[:200]
+    def cut_entry(self, text: Entry) -> list[str]:
+        """The tokens of a text from a file, however many."""
+        return self.split(text if isinstance(text, str) else " ".join(text))
+
+    def shortened(self, tokens: list[str]) -> list[str]:
+        """The part of a long text that the network reads."""
+        return tokens[: self.most_tokens]
 
     def encode(self, tokens: Sequence[str]) -> Ints:
         ids = self.corpus.vocabulary.encode(tokens).astype(np.int64)
@@ -219,6 +256,34 @@ class Task(ABC):
     @abstractmethod
     def predict(self, network: Network, tokens: Sequence[str], top: int) -> Guess:
         """`top` is how many answers are wanted, for a task that must search for them."""
+
+    def predict_many(
+        self, network: Network, texts: Sequence[Sequence[str]], top: int
+    ) -> Iterator[tuple[int, Guess]]:
+        """As `predict`, in batches. Each guess comes with the index of its text, in any order."""
+        for rows, batch in side_by_side(self._input_ids(texts)):
+            assert batch.lengths is not None
+            with np.errstate(all="ignore"):
+                features = read(network.weights, batch, network.hold(0)).features
+                guesses = self._guesses(network.weights, features, batch.lengths)
+            yield from zip(rows, guesses, strict=True)
+
+    def _input_ids(self, texts: Sequence[Sequence[str]]) -> list[Ints]:
+        vocabulary = self.corpus.vocabulary
+        lead = [vocabulary.tokens[vocabulary.boundary]] * self.lead
+        return [self.encode([*lead, *tokens]) for tokens in texts]
+
+    def _guesses(self, weights: Weights, features: Floats, lengths: Ints) -> list[Guess]:
+        """From what the head reads in a padded batch, (T, B, F)."""
+        last = features[lengths - 1, np.arange(len(lengths))]
+        return [Guess(z) for z in logits(weights, last)]
+
+    def best_answer(self, guess: Guess) -> Answer:
+        probabilities = softmax(guess.z)
+        if self.banned_output != ABSENT:
+            probabilities[self.banned_output] = -1
+        best = int(probabilities.argmax())
+        return Answer((self.corpus.outputs.tokens[best],), (float(probabilities[best]),))
 
     @abstractmethod
     def question(

@@ -1,8 +1,8 @@
 """Scores text that the model does not train on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from math import exp, isnan, nan
+from dataclasses import dataclass, replace
+from math import exp, isfinite, isnan, nan
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from rnnviz.model.fast.output import output_of
 from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.measures import TaskScores, baseline_warning
 from rnnviz.tasks.scores import ROWS_AT_ONCE, HeldOut, Marked
+from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import SIDE_BY_SIDE
+from rnnviz.tasks.task import Task
 
 MUCH_UNKNOWN = 0.1  # of the scored tokens: from here on, a score is never shown without it
 _LOGITS_AT_ONCE = 1 << 18
@@ -24,12 +27,6 @@ class Score:
     tokens: int  # how many were scored
     loss: float  # nats a token
     accuracy: float  # how often the top guess was right, which <unk> never is
-    extra: dict[str, float] = field(default_factory=dict)  # the task's own scores, by name
-
-    @property
-    def exact(self) -> float | None:
-        """The share of whole answers that were right, if the task reports it."""
-        return self.extra.get("exact")
 
     @property
     def perplexity(self) -> float:
@@ -53,15 +50,30 @@ def evaluate(weights: Weights, held_out: HeldOut, progress: Progress = no_progre
     total = 0.0
     right = 0
     count = 0
-    kept = []
     for marked in mark(weights, held_out, progress):
         total += float(marked.loss.sum(dtype=np.float64))
         right += int(marked.right.sum())
         count += int(marked.scored.sum())
-        if held_out.scorer:
-            kept.append(marked)
-    extra = held_out.scorer(weights, kept) if held_out.scorer else {}
-    return Score(count, total / count, nan if isnan(total) else right / count, extra)
+    return Score(count, total / count, nan if isnan(total) else right / count)
+
+
+def task_scores(
+    weights: Weights,
+    task: Task,
+    settings: TaskSettings,
+    score: Score,
+    progress: Progress = no_progress,
+    with_baselines: bool = True,
+) -> TaskScores:
+    """What the task adds to `score`, on all its held-out data, and how simpler methods do there."""
+    own = TaskScores()
+    if isfinite(score.loss):
+        own = task.scores(weights, mark(weights, task.held_out(settings), progress), progress)
+    baselines = task.final_baselines(settings, progress) if with_baselines else {}
+    name = task.baseline_measure
+    network = (vars(score) | vars(own))[name]
+    warning = None if network is None else baseline_warning(name, network, baselines)
+    return replace(own, baselines=baselines, baseline_measure=name, baseline_warning=warning)
 
 
 def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) -> Iterator[Marked]:

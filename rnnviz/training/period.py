@@ -9,6 +9,8 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
+from rnnviz.tasks.measures import TaskScores
+from rnnviz.training.evaluation import task_scores
 from rnnviz.training.trainer import Trainer
 
 _REAL_GAIN = 0.002  # nats
@@ -43,7 +45,7 @@ class Length:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(TaskScores):
     steps: int  # the run's total
     tokens: int  # read in this period
     seconds: float  # from this period's first update to its last
@@ -52,7 +54,6 @@ class Summary:
     train_loss: float | None
     valid_loss: float  # over all the held-out text, with the weights that the run ends on
     valid_accuracy: float
-    exact: float | None = None  # for a translator, the share of whole translations that are right
     _: KW_ONLY
     went_back: bool  # from its latest weights to its best ones
     best_update: int
@@ -170,11 +171,12 @@ class TrainingPeriod:
             latest = trainer.final_score(progress, self._left_behind)
         if not trainer.has_best_weights:
             best = trainer.final_score(progress, trainer.best.weights)
+        scores = task_scores(trainer.weights, trainer.task, trainer.settings, final, progress)
         return Summary(
+            **vars(scores),
             **self.totals(),
             valid_loss=final.loss,
             valid_accuracy=final.accuracy,
-            exact=final.exact,
             went_back=self._left_behind is not None,
             best_update=trainer.best.update,
             best_valid_loss=best.loss,

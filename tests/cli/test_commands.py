@@ -32,7 +32,7 @@ def test_train_goes_on_in_place_and_counts_from_there(cli):
 
 def test_train_says_when_nothing_is_saved_and_gives_the_baseline(cli):
     result = cli("train text.txt --steps 0")
-    assert "was not kept" in result.err and "Unigram baseline" in result.out
+    assert "was not kept" in result.err and "Baseline: unigram" in result.out
 
 
 def test_options_override_a_preset_whose_length_is_the_default(cli, preset):

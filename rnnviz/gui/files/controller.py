@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from rnnviz.gui.engine.run import LiveRun
+from rnnviz.gui.files.answering import Answering
 from rnnviz.gui.files.autosave import Autosave
 from rnnviz.gui.files.drops import Drops
 from rnnviz.gui.files.fonts import font_warning
@@ -41,6 +42,7 @@ class Files(QObject):
         self.saving = Saving(window, window.session)
         self.saving.saved.connect(self._on_saved)
         self.autosave = Autosave(window.session, self._own_work, self)
+        self.answering = Answering(window, window.session)
         drops = Drops(window)
         drops.files_dropped.connect(self._open_dropped)
         drops.text_dropped.connect(self.paste)
@@ -59,6 +61,8 @@ class Files(QObject):
             Command(tr("&Import a model…"), self.choose_model),
             Command(tr("&Load your own cell…"), self.choose_cell),
             Submenu(tr("&Recent files"), self._recent_entries),
+            None,
+            Command(tr("Ans&wer a file…"), self.answering.choose_file),
             None,
             Command(tr("&Save"), partial(self._with_run, saving.save), (keys.Save,)),
             Command(
@@ -213,13 +217,15 @@ class Files(QObject):
 
     def _open_dropped(self, paths: list[Path]) -> None:
         self._session.notices.dismiss("open")
-        if len(paths) == 1:
-            self.open(paths[0])
-        else:
+        if len(paths) > 1:
             text = Message(
                 "Drop one file at a time. To train on several, drop the folder that holds them."
             )
             self._session.notices.tell("open", text, kind="warning")
+        elif self.answering.might_be_meant_for(paths[0]):
+            self.answering.ask(paths[0], train=partial(self.open, paths[0]))
+        else:
+            self.open(paths[0])
 
     def _recent_entries(self) -> list[MenuItem]:
         entries: list[MenuItem] = [

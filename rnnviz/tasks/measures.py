@@ -1,0 +1,85 @@
+"""The scores that tasks report. A task adds one with a line in MEASURES and a field below."""
+
+import math
+from dataclasses import dataclass, field, fields
+
+from rnnviz.i18n import in_context, tr, translatable
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    pattern: str = "{value:.1%}"
+    lower_is_better: bool = False
+
+    def shown(self, value: float) -> str:
+        return "-" if math.isnan(value) else tr(self.pattern, value=value)
+
+    def is_better(self, one: float, other: float) -> bool:
+        return one < other if self.lower_is_better else one > other
+
+
+MEASURES = {
+    "loss": Measure(translatable("Loss"), translatable("{value:.3f} nats"), lower_is_better=True),
+    "accuracy": Measure(translatable("Accuracy")),
+    "exact": Measure(translatable("Wholly right")),
+    "f1": Measure("F1"),
+    "bleu": Measure("BLEU", "{value:.1f}"),
+    "chrf": Measure("chrF", "{value:.1f}"),
+}
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    precision: float  # of the guesses of this class, the share that were right
+    recall: float  # of its true cases, the share that were found
+    f1: float
+    count: int  # its true cases
+
+    def shown(self) -> list[str]:
+        """Under `class_headings`, after the class's name."""
+        return [f"{self.precision:.1%}", f"{self.recall:.1%}", f"{self.f1:.1%}", f"{self.count:,}"]
+
+
+def class_headings() -> list[str]:
+    recall = in_context("a score", "recall")
+    return [tr("class"), tr("precision"), tr(recall), "F1", tr("cases")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskScores:
+    """What `Summary` and `Evaluation` share. A score that the task lacks is None."""
+
+    exact: float | None = None  # the share of whole translations that are right
+    f1: float | None = None  # the mean over classes, or over whole spans
+    bleu: float | None = None  # from 0 to 100
+    chrf: float | None = None  # from 0 to 100
+    by_class: dict[str, ClassScore] | None = None
+    baselines: dict[str, float] = field(default_factory=dict)  # each simpler method's score
+    baseline_measure: str = "loss"  # which score that is
+    baseline_warning: str | None = None  # a sentence, if the network loses to one of them
+
+    def own_scores(self) -> dict[str, float]:
+        """Those that the task has, by their names in MEASURES."""
+        values = {each.name: getattr(self, each.name) for each in fields(TaskScores)}
+        return {name: values[name] for name in MEASURES if values.get(name) is not None}
+
+
+def baseline_warning(name: str, own: float, baselines: dict[str, float]) -> str | None:
+    """Names the best baseline, if it beats the network's `own` score by enough to show."""
+    if not baselines:
+        return None
+    measure = MEASURES[name]
+    choose = min if measure.lower_is_better else max
+    method = choose(baselines, key=baselines.__getitem__)
+    best = baselines[method]
+    if not measure.is_better(best, own) or measure.shown(best) == measure.shown(own):
+        return None
+    return tr(
+        "The network loses to a simpler method: “{method}” scores {best}, and the network {own} "
+        "({measure}).",
+        method=tr(method),
+        best=measure.shown(best),
+        own=measure.shown(own),
+        measure=tr(measure.title),
+    )
