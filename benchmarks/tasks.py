@@ -16,8 +16,8 @@ import numpy as np
 
 from rnnviz.analysis.mistakes import example_text
 from rnnviz.analysis.model import Model
-from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.tasks.measures import MEASURES
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.training.evaluation import evaluate, task_scores
 from rnnviz.training.recipe import start_run
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from rnnviz.analysis.model import Model
@@ -93,10 +94,10 @@ def held_out_cases(model: Model, source: Source | None, progress: Progress = no_
     """With their rows and words from `source`, as far as it still holds them."""
     examples = with_answers(model.task).held_out_tokens()
     originals: dict[Example, deque[Case]] = defaultdict(deque)
-    if source is not None:
+    if path := _on_disk(source):
         wanted = set(examples)
         try:
-            in_file = file_cases(model, source, model.settings.text_options(), progress).cases
+            in_file = file_cases(model, path, model.settings.text_options(), progress).cases
         except RnnvizError:  # it has been moved or changed since training began
             in_file = []
         for case in in_file:
@@ -109,6 +110,14 @@ def held_out_cases(model: Model, source: Source | None, progress: Progress = no_
         else:
             cases.append(Case(None, model.tokenizer.join(example[0]), example))
     return Cases(cases)
+
+
+def _on_disk(source: Source | None) -> Path | None:
+    """Only a file or a folder can be read again. A pipe would wait, and a corpus might download."""
+    if not isinstance(source, str | Path):
+        return None
+    path = Path(source)
+    return path if path.is_file() or path.is_dir() else None
 
 
 def quick_sample(cases: Sequence[Case]) -> Sequence[Case]:

@@ -72,7 +72,7 @@ def answer_rows(
 def records_for(
     model: Model, source: Source, given: TextOptions, progress: Progress, labelled: bool = False
 ) -> Records:
-    """From the columns that the model learnt from, unless others are given or there is no choice."""
+    """From the columns that the model learnt from, unless others are given or must be meant."""
     report = model.corpus.report
     form = model.task.answer_form
     given = replace(given, task=model.settings.task)

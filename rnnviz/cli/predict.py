@@ -47,7 +47,9 @@ def _answer_file(arguments: Namespace) -> None:
         raise RnnvizError("--file needs --out FILE.csv, to say where the answers go.")
     for name in ("top", "influence", "rather_than"):
         if getattr(arguments, name) is not None:
-            raise RnnvizError("{flag} is for a PREFIX, and not for --file.", flag=options.flag(name))
+            raise RnnvizError(
+                "{flag} is for a PREFIX, and not for --file.", flag=options.flag(name)
+            )
     names = ("encoding", "column", "silence", "layer", "best")
     given = {name: getattr(arguments, name) for name in names}
     result = load(arguments.run).predict_file(arguments.file, arguments.out, **given)

@@ -37,9 +37,7 @@ def scored_positions(spans: Spans) -> Ints:
     )
 
 
-def baseline_losses(
-    corpus: Corpus, settings: TaskSettings, quick: bool = True
-) -> dict[str, float]:
+def baseline_losses(corpus: Corpus, settings: TaskSettings, quick: bool = True) -> dict[str, float]:
     """On the held-out tokens that the learning curve scores, or else on all of them."""
     spans = quick_spans if quick else all_spans
     scored = scored_positions(spans(corpus.valid, settings, corpus.vocabulary))

@@ -262,7 +262,7 @@ class Labelled(Task):
         return HeldOutExamples(examples, rows, self.batch, self.corpus.outputs.unknown)
 
     def held_out_tokens(self) -> Sequence[Example]:
-        """Each text and answer. Those from a run file have <unk> for tokens that the model lacks."""
+        """Each text and answer. A run file has kept only <unk> of any unknown token."""
         corpus = self.corpus
         assert corpus.answers is not None
         if corpus.answers.valid_tokens:

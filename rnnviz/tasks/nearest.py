@@ -40,7 +40,7 @@ class NearestText:
         places = self._known.searchsorted(terms).clip(max=len(self._known) - 1)
         places = places[self._known[places] == terms]  # never empty: every text has a boundary
 
-        rows = []
+        rows: list[Ints] = []
         weights = []
         room = _MOST_MATCHES
         for place in places[np.argsort(self._counts[places], kind="stable")]:  # the rarest first

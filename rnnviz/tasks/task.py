@@ -85,7 +85,9 @@ class Task(ABC):
     by_accuracy: ClassVar[bool] = False  # accuracy tells more than the loss does
     solved_at: ClassVar[float] = float("inf")  # the accuracy at which training stops
     patience: ClassVar[int | None] = None  # updates to wait for a gain, if more than usual
-    baseline_measure: ClassVar[str] = "loss"  # what `final_baselines` gives, by its name in MEASURES
+    baseline_measure: ClassVar[str] = (
+        "loss"  # what `final_baselines` gives, by its name in MEASURES
+    )
     most_tokens: ClassVar[int] = MAX_INSPECTED_TOKENS - 1  # a file's longer texts are cut short
     top_of_many: ClassVar[int] = 10  # how many answers each text of a list gets by default
     needs_tokens: ClassVar[bool] = True  # an empty text has no answer

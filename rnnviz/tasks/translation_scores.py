@@ -30,5 +30,5 @@ def chrf(translations: Sequence[str], references: References) -> float:
 
 
 def _streams(references: References) -> References:
-    """As sacrebleu takes them: every first translation, then every second one or None, and so on."""
+    """As sacrebleu takes them: the first translations, then the second ones or None, and so on."""
     return list(zip_longest(*references))

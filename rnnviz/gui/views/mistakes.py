@@ -1,67 +1,74 @@
-"""Held-out accuracy beside its baselines, the confusion matrix, and the worst mistakes."""
+"""Accuracy beside its baselines, the confusion matrix, the scores by class, and the mistakes."""
 
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from heapq import nlargest
+from pathlib import Path
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QAbstractItemView
 
-from rnnviz.analysis.mistakes import example_text, held_out_results
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.review import (
+    Cases,
+    Mistake,
+    Review,
+    file_cases,
+    held_out_cases,
+    quick_sample,
+    review,
+)
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured, draw_pixels, ink_on
-from rnnviz.gui.kit.formatting import html, percent, tip
-from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_upright
-from rnnviz.gui.kit.widgets import column, label, row
+from rnnviz.gui.kit.choosers import choose_file, choose_target
+from rnnviz.gui.kit.formatting import html, percent
+from rnnviz.gui.kit.widgets import column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.common.text_table import TextTable, take_what_is_left
-from rnnviz.i18n import tr
-from rnnviz.model.arrays import Ints
+from rnnviz.gui.views.confusion import ConfusionChart
+from rnnviz.i18n import Message, plural, tr
 from rnnviz.progress import Progress
-from rnnviz.storage.tables import Table
+from rnnviz.storage.answers import mistakes_table
+from rnnviz.storage.kinds import CSV
+from rnnviz.storage.tables import Table, save_csv
+from rnnviz.tasks.measures import class_headings
+from rnnviz.tasks.registry import task_of
+from rnnviz.text.corpus import TextOptions
+from rnnviz.text.sources import Source
 from rnnviz.text.tokens.normalise import REPLACEMENT
 
 _LISTED = 50
-_MOST_CLASSES = 20  # in the picture
+_LISTED_CLASSES = 200
 _MOST_COLUMNS = 1000  # with more classes, the table lists only the pairs that occur
+_QUOTED = 200  # characters of a text
 
 
 @dataclass(frozen=True, eq=False)
-class MistakeSummary:
-    accuracy: float
-    labels: tuple[str, ...]
-    confusion: Ints  # of the commonest classes
-    row_totals: Ints  # for each of those, with the guesses that fall outside the matrix
-    pair_counts: Counter[tuple[int, int]]  # of every (truth, guess)
-    worst: list[tuple[str, int, str, str, float]]  # the example, its step, truth, guess and loss
+class Material:
+    """What the view scores the model on. It is read once, and does not depend on the weights."""
+
+    found: Cases
+    baselines: dict[str, float]
+    file: Path | None  # None for the held-out examples
 
 
-def report_on(model: Model, progress: Progress) -> MistakeSummary:
-    found = held_out_results(model, progress)
-    labels = model.outputs.tokens
-    order = [i for i in np.argsort(-found.worst)[:_LISTED].tolist() if not found.all_right[i]]
-    worst = [
-        (
-            example_text(model, found.rows[i]),
-            int(found.worst_step[i]),
-            labels[found.worst_truth[i]],
-            labels[found.worst_guess[i]],
-            float(found.worst[i]),
-        )
-        for i in order
-    ]
-    shown = min(len(labels), _MOST_CLASSES)
-    totals = np.bincount(found.truths, minlength=shown)[:shown]
-    return MistakeSummary(
-        found.accuracy, labels, found.confusion(shown), totals, found.pair_counts(), worst
-    )
+def read_material(
+    model: Model, source: Source | None, file: Path | None, progress: Progress
+) -> Material:
+    if file is None:
+        found = held_out_cases(model, source, progress)
+        return Material(found, model.task.accuracy_baselines(), None)
+    found = file_cases(model, file, TextOptions(), progress)
+    options = TextOptions(column=found.column, label=found.label)
+    try:
+        baselines = task_of(model.task.with_held_out(file, options)).accuracy_baselines()
+    except RnnvizError:  # the file has a class that the baselines never saw
+        baselines = {}
+    return Material(found, baselines, file)
 
 
 class MistakesView(MeasuredView):
@@ -69,14 +76,30 @@ class MistakesView(MeasuredView):
     dims_when_stale = False  # it scores the run's own weights, with no what-if
 
     def build(self) -> None:
-        self.report = Measurement[MistakeSummary]()
-        self.baselines = Measurement[dict[str, float]]()
-        self.scores = RankedBars(tr("Held-out accuracy"))
-        self.matrix = Confusion()
-        self.scores.heading = tr("Held-out accuracy")
+        self.report = Measurement[Review]()
+        self.material = Measurement[Material]()
+        self.worst: list[Mistake] = []
+        self.add_switch(
+            "mistakes",
+            {
+                "list": (tr("Worst"), tr("List the most confident mistakes.")),
+                "class": (tr("By class"), tr("Show each class's precision, recall and F1.")),
+            },
+        )
+        self.file_button = self.add_control(
+            small_button(
+                "", self._change_file, tr("Score a labelled file, or the held-out examples.")
+            )
+        )
+        self.save_button = self.add_control(
+            small_button(tr("Save all…"), self._choose_target, tr("Save every mistake as CSV."))
+        )
+
+        self.matrix = ConfusionChart(self)
+        self.scores = RankedBars(tr("Accuracy"))
+        self.scores.heading = tr("Accuracy")
         self.scores.setFixedHeight(self.scores.minimumHeight() + 4)  # a heading and three bars
-        for canvas in (self.scores, self.matrix):
-            self.add_canvas(canvas, place=False)
+        self.add_canvas(self.scores, place=False)
         self.list = TextTable(tr("The worst mistakes"))
         self.list.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.list.cellClicked.connect(self._inspect)
@@ -93,123 +116,170 @@ class MistakesView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         model = frame.snapshot.model
-        hold = self.list.underMouse()
-        self.measure(self.report, frame, model, partial(report_on, model), hold=hold)
-        self.measure(self.baselines, frame, None, lambda _: model.task.accuracy_baselines())
-        found = self.matrix.report = self.report.result
-        shares = {tr("the network"): found.accuracy} if found else {}
-        shares |= {tr(name): share for name, share in (self.baselines.result or {}).items()}
-        self.scores.bars = [
-            Bar(name, share, percent(share, 1), "right" if found and not index else "dropped")
-            for index, (name, share) in enumerate(shares.items())
-        ]
-        lines = [
-            [truth, guess, f"{loss:.2f}", model.task.excerpt(text, t)]
-            for text, t, truth, guess, loss in (found.worst if found else ())
-        ]
-        self.list.fill([tr("true"), tr("guess"), tr("loss"), tr("text")], lines)
-        self.caption.setText(
-            tr("The worst mistakes, to click; � is a character that the model lacks")
-            if any(REPLACEMENT in text for *_, text in lines)
-            else tr("The worst mistakes; click one to inspect it")
-        )
-        hint = tr("Measuring…")
-        if found is not None:
-            count = found.pair_counts.total()
-            hint = tr(
-                "On {count:,} held-out answers. The diagonal is what it gets right.", count=count
-            )
-        self.set_heading(tr("Mistakes"), hint)
+        file = self._file(model)
+        run = self.session.run
+        source = model.settings.valid or (run.source if run else None)
+        read = partial(read_material, model, source, file)
+        self.measure(self.material, frame, None, read, question=file)
+
+        found = None
+        if (material := self.material.result) is not None:
+            cases = material.found.cases
+            if self.session.running:
+                cases = quick_sample(cases)
+            work = partial(review, model, cases)
+            hold = self.list.underMouse()
+            self.measure(self.report, frame, (model, len(cases)), work, material, hold)
+            found = self.report.result
+
+        self.file_button.setText(tr("On a file…") if file is None else tr("Back to held-out"))
+        self.save_button.setEnabled(found is not None)
+        self.matrix.show_counts(found.pair_counts if found else Counter())
+        self._show_bars(found, material)
+        if self.inspection.options.mistakes == "class":
+            self._list_classes(found)
+        else:
+            self._list_mistakes(found)
+        title = tr("Mistakes")
+        if found is not None and self.report.update != frame.snapshot.update:
+            then = tr("measured at update {update:,}", update=self.report.update)
+            title += f" &nbsp;<span style='font-weight:normal'>({then})</span>"
+        hint = _hint(found, material) if found and material else tr("Measuring…")
+        self.set_heading(title, hint, dated=False)
 
     def table(self, frame: Frame) -> Table:
         if (found := self.report.result) is None:
             return Table(("true",), [])
-        labels = found.labels
         counts = found.pair_counts
+        in_file = sorted({truth for truth, _ in counts})
+        labels = list(dict.fromkeys([*frame.model.outputs.tokens, *in_file]))
         if len(labels) > _MOST_COLUMNS:
-            pairs = [(labels[y], labels[guess], n) for (y, guess), n in sorted(counts.items())]
+            pairs = [(truth, guess, count) for (truth, guess), count in sorted(counts.items())]
             return Table(("true", "guess", "count"), pairs)
-        every = range(len(labels))
-        rows = [(labels[y], *(counts[y, guess] for guess in every)) for y in every]
+        rows = [(truth, *(counts[truth, guess] for guess in labels)) for truth in labels]
         return Table(("true", *labels), rows)
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(1000, 480)
 
+    def _show_bars(self, found: Review | None, material: Material | None) -> None:
+        shares = []
+        if found is not None and material is not None:
+            shares.append((tr("the network"), found.accuracy, "held_out"))
+            shares += [(tr(name), share, "muted") for name, share in material.baselines.items()]
+        self.scores.bars = [
+            Bar(name, share, percent(share, 1), colour) for name, share, colour in shares
+        ]
+
+    def _list_classes(self, found: Review | None) -> None:
+        self.worst = []
+        by_class = (found.scores.by_class if found else None) or {}
+        lines = [[name, *score.shown()] for name, score in by_class.items()]
+        self.list.fill(class_headings(), lines[:_LISTED_CLASSES])
+        caption = tr("The scores by class, the commonest first")
+        if found is not None and found.scores.f1 is not None:
+            caption = tr("The scores by class; overall F1 is {f1:.1%}", f1=found.scores.f1)
+        self.caption.setText(caption)
+
+    def _list_mistakes(self, found: Review | None) -> None:
+        mistakes = found.mistakes if found else []
+        self.worst = nlargest(_LISTED, mistakes, key=lambda mistake: mistake.probability)
+        by_word = found is not None and found.by_word
+        headings = [tr("true"), tr("guess"), tr("probability"), tr("text")]
+        lines = [
+            [one.truth, one.guess, percent(one.probability, 1), _quotation(one, by_word)]
+            for one in self.worst
+        ]
+        if any(one.case.row for one in self.worst):
+            headings.insert(0, tr("row"))
+            for line, one in zip(lines, self.worst, strict=True):
+                line.insert(0, str(one.case.row or ""))
+        self.list.fill(headings, lines)
+        caption = tr("The worst mistakes; click one to inspect it")
+        if found is not None and not mistakes:
+            caption = tr("It makes no mistakes on these.")
+        elif any(REPLACEMENT in line[-1] for line in lines):
+            caption = tr("The worst mistakes, to click; � is a character that the model lacks")
+        self.caption.setText(caption)
+
     def _inspect(self, index: int, _: int) -> None:
-        if (found := self.report.result) and index < len(found.worst):
-            try:
-                self.inspection.set_text(*found.worst[index][:2])
-            except RnnvizError as error:
-                self.session.notices.report(error)
-
-
-class Confusion(Canvas):
-    """A row for each true class, coloured by the share of it that went to each guess."""
-
-    def __init__(self) -> None:
-        super().__init__(150)
-        self.setAccessibleName(tr("Confusion matrix"))
-        self.report: MistakeSummary | None = None
-
-    def ready(self) -> bool:
-        return self.report is not None
-
-    def cell(self, truth: int, guess: int) -> QRectF:
-        assert self.report is not None
-        count = min(_MOST_CLASSES, len(self.report.labels))
-        left = theme.px(70)
-        below = theme.px(18 if count <= 4 else 48)
-        width = (self.width() - left) / count
-        height = (self.height() - theme.px(18) - below) / count
-        return QRectF(left + guess * width, theme.px(18) + truth * height, width, height)
-
-    def draw(self, painter: QPainter) -> None:
-        assert self.report is not None
-        labels = self.report.labels[:_MOST_CLASSES]
-        counts = self.report.confusion
-        count = len(labels)
-        pixels = coloured(counts / self.report.row_totals[:, None].clip(1), SEQUENTIAL)
-        grid = self.cell(0, 0).united(self.cell(count - 1, count - 1))
-        heading = tr("rows: true; columns: guess; yellow: the whole row")
-        if count < len(self.report.labels):
-            heading = tr("the {count} commonest; rows: true; columns: guess", count=count)
-        draw_label(painter, QRectF(0, 0, self.width(), theme.px(16)), heading, "muted", 11, LEFT)
-        draw_pixels(painter, grid, pixels)
-        size = int(min(11, max(7, self.cell(0, 0).height() - 1)))
-        for index, name in enumerate(labels):
-            box = self.cell(index, index)
-            draw_label(
-                painter,
-                QRectF(0, box.top(), grid.left() - 4, box.height()),
-                name,
-                "ink",
-                size,
-                RIGHT,
-            )
-            under = QRectF(
-                box.left(), grid.bottom() + 2, box.width(), self.height() - grid.bottom() - 2
-            )
-            if count <= 4:
-                draw_fitted(painter, under, name, 11)
-            else:
-                draw_upright(painter, under, name, size, RIGHT)
-        if size <= 8:  # the cells are too small for numbers
+        frame = self.inspection.frame
+        if frame is None or index >= len(self.worst):
             return
-        if count < 6:
-            size += 1
-        for truth, guess in np.argwhere(counts).tolist():
-            painter.setPen(ink_on(pixels[truth, guess]))
-            draw_fitted(painter, self.cell(truth, guess), str(counts[truth, guess]), size)
+        mistake = self.worst[index]
+        tokens, answer = mistake.case.example
+        model = frame.model
+        if not all(label in model.outputs for label in answer):
+            answer = ()
+        step = model.task.lead + (mistake.part if len(answer) > 1 else len(tokens) - 1)
+        try:
+            self.inspection.set_text(model.task.written(tokens, answer), step)
+        except RnnvizError as error:
+            self.session.notices.report(error)
 
-    def describe(self, point: QPointF) -> str:
-        assert self.report is not None
-        first = self.cell(0, 0)
-        labels = self.report.labels[:_MOST_CLASSES]
-        truth = int((point.y() - first.top()) // first.height())
-        guess = int((point.x() - first.left()) // first.width())
-        if not (0 <= truth < len(labels) and 0 <= guess < len(labels)):
-            return ""
-        text = tr("{truth}, guessed as {guess}: {count:,}")
-        count = int(self.report.confusion[truth, guess])
-        return tip(html(text, truth=labels[truth], guess=labels[guess], count=count))
+    def _file(self, model: Model) -> Path | None:
+        """A file that was chosen for another corpus does not apply."""
+        chosen = self.inspection.options.mistakes_file
+        if chosen is None or chosen[0] != model.corpus.name:
+            return None
+        return Path(chosen[1])
+
+    def _change_file(self) -> None:
+        if (frame := self.inspection.frame) is None:
+            return
+        name = frame.model.corpus.name
+
+        def use(path: Path) -> None:
+            self.inspection.set_option("mistakes_file", (name, str(path)))
+
+        if self._file(frame.model) is None:
+            choose_file(self.window(), tr("Choose a labelled file"), use)
+        else:
+            self.inspection.set_option("mistakes_file", None)
+
+    def _choose_target(self) -> None:
+        choose_target(self.window(), tr("Save the mistakes"), "mistakes", ".csv", self.save)
+
+    def save(self, path: Path) -> None:
+        """Every mistake of the weights on show, even if the view has scored only a sample."""
+        session = self.session
+        material = self.material.result
+        if material is None or session.run is None or session.shown is None:
+            return
+        session.run.outputs.also_reads(material.file)
+        writing = Writing.of_current_run(session, path, CSV)
+
+        def write(found: Review) -> None:
+            count = len(found.mistakes)
+            text = plural(
+                "Saved {count:,} mistake to {path}.", "Saved {count:,} mistakes to {path}.", count
+            )
+            saved = partial(session.notices.tell, "mistakes", Message(text, path=path))
+            writing.start(
+                lambda file: save_csv(mistakes_table(found), file), saved, session.notices.report
+            )
+
+        # The session owns the job, so that it goes on if the view is hidden or rebuilt.
+        work = partial(review, session.shown.model, material.found.cases)
+        session.loading.submit(session, work, write, key=path)
+
+
+def _hint(found: Review, material: Material) -> str:
+    count = found.pair_counts.total()
+    if material.file is None:
+        return tr("On {count:,} held-out answers. The diagonal is what it gets right.", count=count)
+    cases = material.found
+    source = material.file.name
+    if cases.column and cases.label:
+        source += f" ({cases.column} → {cases.label})"
+    text = plural("On {count:,} answer in {source}.", "On {count:,} answers in {source}.", count)
+    return html("{text}", text=" ".join([tr(text, source=source), *map(str, cases.notices)]))
+
+
+def _quotation(mistake: Mistake, by_word: bool) -> str:
+    """A wrongly tagged word is put in brackets, with a few words on each side."""
+    if not by_word:
+        return " ".join(mistake.text[:_QUOTED].split())
+    words = list(mistake.words)
+    words[mistake.part] = f"[{words[mistake.part]}]"
+    return " ".join(words[max(0, mistake.part - 3) : mistake.part + 8])

@@ -58,16 +58,13 @@ def test_typing_classifies_and_a_mistake_can_be_inspected(open_lab):
     assert box.bars.candidates[0].token == "negative" and np.nanargmax(box.tokens.influence[1]) == 3
     view = lab.show("mistakes")
     found = view.report.result
-    assert found.accuracy == np.trace(found.confusion) / 240
+    assert found.pair_counts.total() == 240
+    assert found.accuracy == pytest.approx(
+        sum(found.pair_counts[c, c] for c in lab.frame.model.outputs.tokens) / 240
+    )
     lab.click(view.list.viewport(), view.list.visualItemRect(view.list.item(0, 3)).center())
     lab.settle()
-    assert lab.frame.trace.loss.sum() == pytest.approx(found.worst[0][-1], rel=1e-4)
-
-
-def test_the_mark_of_an_unknown_character_in_a_mistake_is_explained(open_lab):
-    lab = open_lab("reviews-zh", hidden=6, tokens="char", vocab=50)
-    view = lab.show("mistakes")
-    assert "�" in view.list.item(0, 3).text() and "� is a character" in view.caption.text()
+    assert np.exp(-lab.frame.trace.loss.sum()) == pytest.approx(1 - view.worst[0].probability)
 
 
 def test_the_preview_offers_the_task_and_counts_the_classes(lab, tmp_path):
