@@ -24,7 +24,7 @@ def run():
 def test_every_method_refuses_what_is_not_a_text(run, name, argument, wrong):
     method = getattr(run, name)
     given = {key: GOOD[key] for key in inspect.signature(method).parameters if key in GOOD}
-    if method == "predict" and isinstance(wrong, list | tuple):
+    if name == "predict" and isinstance(wrong, list):
         wrong = dict.fromkeys(wrong)  # a list of texts is right for it
     with pytest.raises(rnnviz.RnnvizError, match=f"{argument}.*not {type(wrong).__name__}"):
         method(**given | {argument: wrong})

@@ -82,10 +82,12 @@ def file_cases(
             cases.append(Case(record.number, record.text, example))
     if not cases:
         raise RnnvizError("“{name}” holds no text with an answer.", name=document.name)
+    respelt = task.with_own_spelling([case.example for case in cases])
+    cases = [case._replace(example=example) for case, example in zip(cases, respelt, strict=True)]
     notices = list(document.notices)
     if skipped := len(records.rows) - len(cases):
         notices.append(
-            Message("Rows with an empty text or label, skipped: {count:,}.", count=skipped)
+            Message("Rows without a text and its answer, left out: {count:,}.", count=skipped)
         )
     return Cases(cases, notices, document.column, document.label)
 

@@ -10,22 +10,11 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.tasks.task import Answer
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.text.user_records import Records, read_records
 
 _LISTED_COLUMNS = 30
-
-
-class UnclearColumnError(RnnvizError):
-    def __init__(self, missing: str | None, columns: tuple[str, ...]) -> None:
-        problem = Message(
-            "The run learnt from the column “{column}”, which this source lacks. It has: "
-            "{columns}. Say which to read with --column or --label.",
-            column=missing,
-            columns=", ".join(columns[:_LISTED_COLUMNS]),
-        )
-        super().__init__("{problem}", problem=problem)
-        self.columns = columns
 
 
 @dataclass(frozen=True)
@@ -95,15 +84,23 @@ def records_for(
         except RnnvizError as error:
             errors.append(error)
             continue
+        by_place = options.column != given.column and str(options.column).isdigit()
+        if by_place and records.document.column != options.column and len(attempts) > 1:
+            continue  # the run's file had no header, and this one may order its columns differently
         if options.column != own.column:
-            _require_no_choice(records, own.column)
+            _require_no_choice(records, "column", own.column)
         if labelled and options.label != with_label.label:
-            _require_no_choice(records, with_label.label)
+            _require_no_choice(records, "label", with_label.label)
         return records
     raise errors[0]
 
 
-def _require_no_choice(records: Records, missing: str | None) -> None:
+def _require_no_choice(records: Records, setting: str, missing: str | None) -> None:
     used = {records.document.column, records.document.label} - {None}
     if used and len(records.columns) > len(used):
-        raise UnclearColumnError(missing, records.columns)
+        raise UnsettledError(
+            "The run learnt from the column “{column}”, which this source lacks. It has: "
+            "{columns}. Say which to read with --column or --label.",
+            column=missing,
+            columns=", ".join(records.columns[:_LISTED_COLUMNS]),
+        ).about(setting, records.columns)

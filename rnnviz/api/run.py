@@ -176,13 +176,14 @@ class Run:
         *,
         encoding: str | None = None,
         column: str | None = None,
+        header: str = "auto",
         silence: Sequence[int] = (),
         layer: int | None = None,
         best: bool = False,
     ) -> AnsweredFile:
         """Writes a CSV with the file's own columns and rows, and each row's answer."""
         model = self._model(best).with_layer(layer).silencing(silence)
-        options = TextOptions(encoding=encoding, column=column)
+        options = TextOptions(encoding=encoding, column=column, header=header)
         return answer_file(model, source_of(source, None), options, os.fspath(out), self._outputs)
 
     @takes_text
@@ -275,6 +276,7 @@ class Run:
         encoding: str | None = None,
         column: str | None = None,
         label: str | None = None,
+        header: str = "auto",
         mistakes: FileName | None = None,
         best: bool = False,
     ) -> Evaluation:
@@ -284,7 +286,7 @@ class Run:
         """
         model = self._model(best)
         data = source_of(source, text)
-        options = TextOptions(encoding=encoding, column=column, label=label)
+        options = TextOptions(encoding=encoding, column=column, label=label, header=header)
         if mistakes is not None:
             save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
         return score(model, data, options)

@@ -17,6 +17,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help=SPECS["encoding"].help)
     add("--column", metavar="NAME", help="the column of the text (default: the run's)")
     add("--label", metavar="NAME", help="the column of the answers (default: the run's)")
+    add("--header", metavar="auto|yes|no", default="auto", help=SPECS["header"].help)
     add("--mistakes", metavar="FILE.csv", help="save every wrong answer, with its row and text")
     options.add_json(parser)
 

@@ -14,6 +14,7 @@ from rnnviz.i18n import Message, tr
 from rnnviz.storage.answers import answers_saved
 from rnnviz.storage.tables import TABLE_SUFFIXES
 from rnnviz.tasks.registry import TASKS
+from rnnviz.training.settings import SPECS
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -26,6 +27,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--out", metavar="FILE.csv", help="with --file: where to write the rows and their answers")
     add("--column", metavar="NAME", help="with --file: the column of the text (default: the run's)")
     add("--encoding", metavar="NAME", help="with --file: its encoding (default: detected)")
+    add("--header", choices=("auto", "yes", "no"), default="auto", help=SPECS["header"].help)
     add("--silence", type=_units, default=(), metavar="UNIT,…", help="hold these units at zero")
     options.add_layer(parser)
     add("--influence", metavar="TOKEN", help="how much each token of the prefix causes this one")
@@ -50,7 +52,7 @@ def _answer_file(arguments: Namespace) -> None:
             raise RnnvizError(
                 "{flag} is for a PREFIX, and not for --file.", flag=options.flag(name)
             )
-    names = ("encoding", "column", "silence", "layer", "best")
+    names = ("encoding", "column", "header", "silence", "layer", "best")
     given = {name: getattr(arguments, name) for name in names}
     result = load(arguments.run).predict_file(arguments.file, arguments.out, **given)
     if arguments.json:

@@ -27,7 +27,7 @@ class Recall(NextToken):
     patience = 3000  # the loss stays flat for a long time before it drops
     unused = (
         "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
-        "bidirectional", "attention",
+        "header", "bidirectional", "attention",
     )  # fmt: skip
     prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
 

@@ -20,6 +20,7 @@ from rnnviz.storage.pytorch import MODEL_SUFFIXES
 from rnnviz.storage.run_file import is_run
 from rnnviz.storage.tables import TABLE_SUFFIXES, save_csv
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.reading.rows import UnsettledError
 
 if TYPE_CHECKING:
     from rnnviz.analysis.user_files import FileAnswers
@@ -125,16 +126,14 @@ class Answering(QObject):
         )
 
     def _fail(self, source: Path, out: Path, error: Exception) -> None:
-        from rnnviz.analysis.user_files import UnclearColumnError
-
         self._stop()
-        if not isinstance(error, UnclearColumnError):
+        if not (isinstance(error, UnsettledError) and error.setting == "column"):
             self._session.notices.report(error, _TOPIC)
             return
         dialog = QInputDialog(self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle(tr("Answer each row of a file"))
-        dialog.setLabelText(tr("The run's own column is not in this file. Which holds the text?"))
+        dialog.setLabelText(tr("Which column holds the text to answer?"))
         dialog.setComboBoxItems(error.columns)
         dialog.setOkButtonText(tr("Answer"))
         dialog.setCancelButtonText(tr("Cancel"))
