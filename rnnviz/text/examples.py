@@ -32,6 +32,8 @@ class Answers:
     tokenizer: Tokenizer
     train: Ids  # starts with END, and has one after each answer
     valid: Ids
+    # The held-out texts and answers with their unknown tokens too. A run file does not keep them.
+    valid_tokens: Sequence[tuple[tuple[str, ...], tuple[str, ...]]] = ()
 
 
 @dataclass(frozen=True, eq=False)

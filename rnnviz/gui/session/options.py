@@ -72,6 +72,8 @@ class ViewOptions:
         ("W", 0, 1), lambda v: _list_of(str, int, int)(v) and v[0] in ("W", "U")
     )
     truncation_text: str = "held-out"
+    mistakes: str = "list"  # or the scores by "class"
+    mistakes_file: tuple[str, str] | None = None  # the name of a corpus, and a file to score it on
     matrix: str = "W"
     matrix_zoom: str = "whole"
     corners: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each zoomed matrix
