@@ -80,6 +80,8 @@ class ViewOptions:
     )
     vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"
+    mistakes: str = "list"  # or the scores by "class"
+    mistakes_file: tuple[str, str] | None = None  # the name of a corpus, and a file to score it on
     matrix: str = "W"
     matrix_zoom: str = "whole"
     corners: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each zoomed matrix
