@@ -44,7 +44,8 @@ def unwrapped(chunks: Iterable[str]) -> Iterator[str]:
 
 
 def _joint(wrap: re.Match[str]) -> str:
-    left, right = wrap.string[max(0, wrap.start() - 2) : wrap.start()], wrap.string[wrap.end()]
+    left = wrap.string[max(0, wrap.start() - 2) : wrap.start()]
+    right = wrap.string[wrap.end()]
     hyphenated = left[-1] == "-" and left[0] != " "
     return "" if hyphenated or is_unspaced(left[-1]) or is_unspaced(right) else " "
 
@@ -53,7 +54,8 @@ def _is_wrapped(lines: list[str], unfinished: list[_Break]) -> bool:
     """Wrapping breaks a line only when the next word would not fit."""
     widths = sorted(map(_width, lines))
     needed = [_width(line) + 1 + _first_word(below) for line, below in unfinished]
-    usual, widest = (widths[int((len(widths) - 1) * share)] for share in (0.9, 0.98))
+    usual = widths[int((len(widths) - 1) * 0.9)]
+    widest = widths[int((len(widths) - 1) * 0.98)]  # but for a few stray lines
     if widest < _NARROWEST_WRAP or not needed:
         return False
     if sum(bool(_INNER_STOP.search(line)) for line in lines) > 0.03 * len(lines):

@@ -48,16 +48,19 @@ def read_vectors(
     wanted["</s>"].append(BOUNDARY_ID)
     rows: dict[int, list[float]] = {}
     exact: set[int] = set()
-    skipped, total = [], 0
+    skipped = []
+    total = 0
     for line, token, numbers in _rows(path, name, progress):
         total += 1
         indices = wanted.get(_folded(token), ())
         values = _finite_numbers(numbers) if numbers and indices else None
         if not numbers or (indices and not values):
             skipped.append(line)
-        for index in indices if values else ():
+        if not values:
+            continue
+        for index in indices:
             same = token == vocabulary.tokens[index]
-            if values and (index not in rows or (same and index not in exact)):
+            if index not in rows or (same and index not in exact):
                 rows[index] = values
             if same:
                 exact.add(index)
@@ -89,7 +92,8 @@ def _rows(path: Path, name: str, progress: Progress) -> Iterator[tuple[int, str,
         return
     fields = first[0][1].split()
     if len(fields) == 2 and all(field.isdigit() and len(field) < 12 for field in fields):
-        length, first = int(fields[1]), first[1:]  # word2vec's header: rows and length
+        length = int(fields[1])  # word2vec's header gives the number of rows, and their length
+        first = first[1:]
     else:
         length = Counter(len(row.split()) - 1 for _, row in first).most_common(1)[0][0]
     if not 0 < length <= MAX_VECTOR_LENGTH:

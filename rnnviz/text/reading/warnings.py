@@ -3,6 +3,7 @@
 import re
 
 from rnnviz.i18n import Message
+from rnnviz.text.reading.double_encoding import TWICE, looks_garbled
 
 _NOT_PROSE = re.compile(
     r"""</?(?!unk>|s>)[a-zA-Z!?][^<>]{0,300}> | &\#?\w{1,10}; | "[\w-]{1,40}":  # tags and keys
@@ -10,16 +11,9 @@ _NOT_PROSE = re.compile(
       | [{}\[\]\\]""",
     re.VERBOSE,
 )
-# UTF-8's bytes, read as Latin-1 or Windows-1252 and saved again: é as Ã©, and ’ as â€™.
-_TWICE_ENCODED = re.compile("[ÂÃ][\x80-\xbf]|â[\x80€][^\0-\x7f]|[Ð-ð][\x80-\x9f]")
-_MUCH_MARKUP, _MANY_REPEATS = 0.15, 0.6  # shares of the characters
+_MUCH_MARKUP = 0.15  # a share of the characters
+_MANY_REPEATS = 0.6  # likewise
 _ENOUGH_LINES = 20
-
-
-def looks_garbled(sample: str) -> bool:
-    """Whether it has the marks of UTF-8 that was read as something else."""
-    marks = len(_TWICE_ENCODED.findall(sample))
-    return marks > 1 and marks > sum(letter > "\x7f" for letter in sample) / 10
 
 
 def content_warnings(sample: str, name: str, encoding: str) -> list[Message]:
@@ -36,12 +30,13 @@ def content_warnings(sample: str, name: str, encoding: str) -> list[Message]:
                 name=name,
             )
         )
-    if encoding.startswith("utf") and looks_garbled(sample):
+    if encoding.startswith("utf") and encoding != TWICE and looks_garbled(sample):
         warnings.append(
             Message(
                 "Warning: “{name}” looks doubly encoded, as when é turns into Ã©. It is read as it "
-                "is, so mend it or export it again.",
+                "is. To mend it, choose the encoding {twice}.",
                 name=name,
+                twice=TWICE,
             )
         )
     return warnings

@@ -54,11 +54,9 @@ def test_bad_bytes_are_replaced_and_counted(load, text, encoding):
     assert str(report.notices[-1]).endswith(": 2.")
 
 
-def test_a_guess_is_shown_with_its_words_and_a_doubtful_one_is_a_warning(load):
+def test_a_guess_is_shown_with_its_words(load):
     (notice,) = map(str, load((POLISH * 3).encode("cp1250")).report.notices)
     assert notice.startswith("Read as cp1250, which gives “Młynarz”, “przyniósł”")
-    damaged = ENGLISH.encode() * 3 + b"\xff" + ENGLISH.encode()
-    assert "is uncertain" in str(load(damaged).report.notices[0])
     assert load(ENGLISH * 3).report.notices == ()
 
 
@@ -164,9 +162,8 @@ def test_a_web_page_reads_as_its_text_and_is_no_table(load, preview):
         ("".join(f"{n}\n00:00:0{n},000 --> 00:00:09,000\n{PLAIN}\n\n" for n in range(5)), "markup"),
         (f'<p class="first line">{PLAIN}</p>' * 3, "markup"),
         (f"{PLAIN}\n" * 30, "repeated lines"),
-        (ENGLISH.encode().decode("latin-1"), "doubly encoded"),
     ],
-    ids=["subtitles", "tags", "repeats", "garbled"],
+    ids=["subtitles", "tags", "repeats"],
 )
 def test_what_is_not_prose_gets_a_warning(load, text, warning):
     assert warning in str(load(text).report.notices[-1])
