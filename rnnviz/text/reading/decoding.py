@@ -31,7 +31,7 @@ def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("rnnviz.mark", _mark_bad_bytes)
 
 
-class UncertainEncoding(RnnvizError):  # noqa: N818
+class UncertainEncoding(RnnvizError):
     """The file cannot be read until the user names its encoding."""
 
 
