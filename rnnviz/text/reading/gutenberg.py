@@ -16,6 +16,7 @@ _MARKER = re.compile(
     r"|\n(?:\*\*\* ?END\sOF\sTH(?:E|IS)|End\sof(?:\sthe|\sthis)?)\sProject\sGutenberg",
     re.IGNORECASE,
 )
+_MARKER_WORDS = ("Gutenberg", "GUTENBERG", "gutenberg", "SMALL PRINT")
 _MENTION = re.compile(r"project\s+gutenberg|gutenberg\.(?:org|net)|small print!", re.IGNORECASE)
 _LAST_WORDS = re.compile(r"hear\sabout\snew\seBooks\.")  # of the licence
 _REST_OF_PARAGRAPH = re.compile(r"(?s:.{0,500}?)(?:\n[ \t]*\n|\Z)\s*|.*\s*")
@@ -64,8 +65,7 @@ def without_boilerplate(chunks: Iterator[str], notices: list[Message]) -> Iterat
 
 def _find_marker(text: str, start: int) -> re.Match[str] | None:
     # Looking for plain words first is many times as fast as the pattern.
-    lower = text[start:].lower()
-    if "gutenberg" in lower or "small print" in lower:
+    if any(text.find(word, start) >= 0 for word in _MARKER_WORDS):
         return _MARKER.search(text, start)
     return None
 
