@@ -1,10 +1,10 @@
 """rnnviz figure"""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 from pathlib import Path
 
 from rnnviz.cli import options, output
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.app.headless import SUFFIXES, Request, require_suffix, save_figure
 from rnnviz.gui.views.registry import OF_RUN_FILES
 from rnnviz.i18n import tr
@@ -30,6 +30,11 @@ def declare(parser: ArgumentParser) -> None:
     add("--size", type=int, nargs=2, metavar=("W", "H"), help="in pixels, or in points for a PDF")
     add("--notes", action="store_true", help="keep the help text, and mark the selected step")
     add("--compare", nargs="+", default=[], metavar="RUN", help="more runs, for compare or curve")
+    add("--names", nargs="+", metavar="NAME", help="what to call RUN and each compared run")
+    add("--signal", metavar="NAME", help="the values to show: s, c or a gate, such as f")
+    add("--title", metavar="TEXT", help="a title in place of the view's own")
+    for flag, axis in (("--xlim", "horizontal"), ("--ylim", "vertical")):
+        add(flag, type=float, nargs=2, metavar=("LOW", "HIGH"), help=f"the {axis} axis's limits")
 
 
 def run(arguments: Namespace) -> None:
@@ -40,22 +45,35 @@ def run(arguments: Namespace) -> None:
     state = load_run(arguments.run)
     outputs.trained_on(state.corpus.name)
     outputs.check(arguments.out, kind)
-    files = [arguments.run, *arguments.compare]
-    names = [Path(file).stem for file in files]
-    if len(set(names)) < len(names):  # only their folders tell them apart
-        names = files
+    names = _run_names([arguments.run, *arguments.compare], arguments.names)
     request = Request(
-        arguments.view,
-        arguments.text,
-        arguments.step,
-        arguments.layer,
-        arguments.unit,
-        arguments.range and tuple(arguments.range),
-        arguments.size and tuple(arguments.size),
-        arguments.notes,
-        names[0],
-        dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
-        arguments.best,
+        view=arguments.view,
+        text=arguments.text,
+        step=arguments.step,
+        layer=arguments.layer,
+        unit=arguments.unit,
+        steps=arguments.range and tuple(arguments.range),
+        size=arguments.size and tuple(arguments.size),
+        notes=arguments.notes,
+        name=names[0],
+        others=dict(zip(names[1:], map(load_run, arguments.compare), strict=True)),
+        best=arguments.best,
+        signal=arguments.signal,
+        title=arguments.title,
+        x_limits=arguments.xlim and tuple(arguments.xlim),
+        y_limits=arguments.ylim and tuple(arguments.ylim),
     )
-    outputs.write(out, kind, partial(save_figure, state, request))
+    outputs.write(out, kind, lambda path: output.say(*save_figure(state, request, path)))
     output.say(tr("Saved {name}.", name=out))
+
+
+def _run_names(files: list[str], chosen: list[str] | None) -> list[str]:
+    if chosen is None:
+        stems = [Path(file).stem for file in files]
+        return stems if len(set(stems)) == len(stems) else files  # or only their folders differ
+    if len(chosen) != len(files) or len(set(chosen)) < len(chosen) or not all(chosen):
+        raise RnnvizError(
+            "--names needs a different name for each run, in this order: {files}.",
+            files=", ".join(files),
+        )
+    return chosen

@@ -12,6 +12,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
+from rnnviz.i18n import Message
 from rnnviz.training.state import RunState
 from rnnviz.training.trainer import Trainer
 
@@ -38,6 +39,10 @@ class Request:
     name: str = ""  # the run's name
     others: Mapping[str, RunState] = field(default_factory=dict)  # runs to compare with, by name
     best: bool = False  # whether to show each run at its lowest held-out loss
+    signal: str | None = None  # such as "c" or a gate; None for the state
+    title: str | None = None
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
 
 
 def require_suffix(out: Path) -> None:
@@ -47,7 +52,8 @@ def require_suffix(out: Path) -> None:
         )
 
 
-def save_figure(state: RunState, request: Request, out: Path) -> None:
+def save_figure(state: RunState, request: Request, out: Path) -> list[Message]:
+    """Returns what the user should be told about the figure."""
     require_suffix(out)
     with _drawn(state, request) as (session, figure):
         if out.suffix.lower() == ".gif":
@@ -57,6 +63,7 @@ def save_figure(state: RunState, request: Request, out: Path) -> None:
         else:
             write = figure.capture(out.suffix.lower())
         write(out)
+        return [] if out.suffix.lower() == ".csv" else figure.notices
 
 
 def png_of(state: RunState, request: Request) -> tuple[bytes, int]:
@@ -83,7 +90,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
     from PySide6.QtCore import QCoreApplication, QEvent
 
     from rnnviz.gui.engine.run import LiveRun
-    from rnnviz.gui.files.figures import Figure
+    from rnnviz.gui.files.figures import Figure, Labelling
     from rnnviz.gui.kit import theme
     from rnnviz.gui.session.session import Session
 
@@ -102,11 +109,18 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
             run.colour = session.runs.free_colour()
             session.runs.keep(run)
         _inspect(session, request, model)
-        figure = Figure(session, request.view)
+        labelling = Labelling(request.title, request.x_limits, request.y_limits)
+        figure = Figure(session, request.view, labelling=labelling)
         afterwards.callback(figure.close_for_good)
         if request.steps and not figure.has_steps:
             raise RnnvizError("The view “{view}” has no row of steps to cut.", view=request.view)
+        if request.signal is not None and not figure.has_signal:
+            raise RnnvizError("The view “{view}” has no signal to choose.", view=request.view)
         _outcome(figure.ready, figure.failed)
+        if request.x_limits and not figure.has_x_axis:
+            raise RnnvizError("The view “{view}” has no x axis to limit.", view=request.view)
+        if request.y_limits and not figure.has_y_axis:
+            raise RnnvizError("The view “{view}” has no y axis to limit.", view=request.view)
         yield session, figure
 
 
@@ -156,6 +170,14 @@ def _inspect(session: "Session", request: Request, model: Model) -> None:
     frame = inspection.frame
     if frame is None:
         raise RnnvizError("{cause}", cause=session.notices.current)
+    if request.signal is not None:
+        if request.signal not in frame.trace.signals:
+            raise RnnvizError(
+                "This cell has no signal “{signal}”. It has these: {signals}.",
+                signal=request.signal,
+                signals=", ".join(frame.trace.signals),
+            )
+        inspection.set_option("signal", request.signal)
     if step is not None and not 0 <= step < len(frame.passage):
         raise RnnvizError(
             "The text has steps 0 to {last}, so there is no step {step}.",

@@ -32,8 +32,8 @@ class ExportDialog(WorkingDialog):
         self.views = Choice({key: tr(v.label) for key, v in FIGURES.items() if v.suits(has)})
         describe(self.views, tr("View to export"))
         self.views.choose(name)
-        self.views.currentIndexChanged.connect(self._prepare)
-        self.form = FigureForm(session.inspection)
+        self.form = FigureForm(session)
+        self.views.currentIndexChanged.connect(self._change_view)
         self.form.changed.connect(self._prepare)
         self.preview = label(style="caption")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -88,10 +88,15 @@ class ExportDialog(WorkingDialog):
         for each in self.buttons.values():
             each.setEnabled(enabled)
 
+    def _change_view(self) -> None:
+        self.form.clear_labelling()
+        self._prepare()
+
     def _prepare(self) -> None:
         self._clear()
         try:
-            self.figure = Figure(self.session, self.views.currentData(), self)
+            name = self.views.currentData()
+            self.figure = Figure(self.session, name, self, self.form.labelling())
         except Exception as error:  # shown in the dialog
             self._on_failure(error)
             return
@@ -111,6 +116,9 @@ class ExportDialog(WorkingDialog):
         picture.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(picture))
         self.form.show_figure(self.figure)
+        for notice in self.figure.notices:
+            self.problem.setText(str(notice))
+            self.problem.show()
         self._enable(self._animation is None)
 
     def _on_failure(self, error: Exception) -> None:
@@ -161,5 +169,6 @@ class ExportDialog(WorkingDialog):
 
     def _finish(self) -> None:
         self._clear()
+        self.form.restore()
         if self._resume:
             self.session.set_running(True)

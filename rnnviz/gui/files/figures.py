@@ -4,26 +4,65 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import pdf, png, svg
+from rnnviz.gui.kit import theme
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.base import View
+from rnnviz.gui.views.common.signals import SignalChoice
 from rnnviz.gui.views.common.time_axis import TimeAxis
 from rnnviz.gui.views.loading import view_class
+from rnnviz.i18n import Message
 from rnnviz.storage.atomic import write_bytes
 from rnnviz.storage.tables import Table, save_csv
 
-SMALLEST, LARGEST = 100, 8000  # the limits of a width or height, in pixels
+# The limits of a width or height, in pixels.
+SMALLEST = 100
+LARGEST = 8000
+LONGEST_TITLE = 200
 _POLL_MS = 10
 _IDLE_POLLS = 3  # one analysis may start another, and layouts take a turn of the loop
-_MOST_SQUEEZED = (
-    0.7  # the share of its natural size below which a view is scaled down, text and all
-)
+_COMFORTABLE = 0.7  # a view that has this share of its natural size is not scaled down at all
+_PIXELS_A_POINT = 4 / 3  # on a small page, so that the smallest font, of 10 pixels, has 7.5 points
+_MOST_PIXELS_A_POINT = 10 / 7  # beyond this, that font has less than 7 points
+_COLUMN = QSize(320, 227)  # 240 × 170 points: the least room that the views are designed for
+_NARROW = 480  # a page of less than this width has thin margins, and its key below its title
+_SUBSCRIPT = 15  # Qt draws it at two thirds of this, which is the smallest font
+_FOOT = 20  # the margin at the bottom, in which an animation names the update
+
+_ROWS_WITH_A_Y_AXIS = ("loss", "gradient")
+
+Limits = tuple[float, float]
+
+
+class Labelling(NamedTuple):
+    """What the user sets in place of the view's own title and axes. None leaves it as it is."""
+
+    title: str | None = None
+    x_limits: Limits | None = None
+    y_limits: Limits | None = None
+
+    def check(self) -> None:
+        if self.title is not None and len(self.title) > LONGEST_TITLE:
+            raise RnnvizError("A title can have up to {limit} characters.", limit=LONGEST_TITLE)
+        for limits in (self.x_limits, self.y_limits):
+            if limits is not None and not _are_limits(limits):
+                raise RnnvizError("An axis's limits must be two numbers, with the lower one first.")
+
+
+def _are_limits(limits: Limits) -> bool:
+    try:
+        low, high = limits
+        return math.isfinite(low) and math.isfinite(high) and low < high
+    except (TypeError, ValueError):
+        return False
 
 
 class Figure(QWidget):
@@ -32,7 +71,13 @@ class Figure(QWidget):
     ready = Signal()
     failed = Signal(object)
 
-    def __init__(self, session: Session, name: str, parent: QWidget | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        name: str,
+        parent: QWidget | None = None,
+        labelling: Labelling | None = None,
+    ) -> None:
         # The view is a child, so that its changing size hints never reach the window system.
         super().__init__(None, Qt.WindowType.Window)
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -44,13 +89,18 @@ class Figure(QWidget):
         options = session.inspection.options
         self._chosen_size = options.figure_size
         self._steps = options.figure_steps
+        labelling = labelling or Labelling()
+        labelling.check()
         self._check_choices()
         self.setParent(parent, Qt.WindowType.Window)
         self._errors: list[Exception] = []
         self.view = view_class(name)(session, figure=True)
         self.view.setParent(self)
         self.view.setObjectName("plain")
-        self.view.setContentsMargins(12, 10, 12, 20)
+        self.view.title_override = labelling.title
+        self.view.x_limits = labelling.x_limits
+        self.view.y_limits = labelling.y_limits
+        self._arrange()
         self.view.analysis_failed.connect(self._errors.append)
         self._axes = self.view.findChildren(TimeAxis)
         for axis in self._axes:
@@ -64,6 +114,35 @@ class Figure(QWidget):
     def has_steps(self) -> bool:
         """Whether a range of steps applies to it."""
         return bool(self._axes)
+
+    @property
+    def has_x_axis(self) -> bool:
+        """Whether limits apply to it, which is known once it is ready. Steps have a range."""
+        return bool(self.view.shown_charts())
+
+    @property
+    def has_y_axis(self) -> bool:
+        return self.has_x_axis or self.name in _ROWS_WITH_A_Y_AXIS
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether it shows the chosen one of the cell's signals."""
+        return bool(self.view.findChildren(SignalChoice))
+
+    @property
+    def notices(self) -> list[Message]:
+        """Says so if the view needed more room than the page has, and had to be shrunk."""
+        zoom = self.view.width() / self.page.width()
+        if zoom <= _MOST_PIXELS_A_POINT:
+            return []
+        enough = self.page * (zoom / _PIXELS_A_POINT)
+        notice = Message(
+            "This view does not fit that size, so it was shrunk, and in a PDF some text is under "
+            "7 points. A size of {width} × {height} would avoid that.",
+            width=enough.width(),
+            height=enough.height(),
+        )
+        return [notice]
 
     @property
     def page(self) -> QSize:
@@ -97,6 +176,11 @@ class Figure(QWidget):
         self._idle_polls = 0
         self._timer.start()
 
+    def leave_room_at_foot(self) -> None:
+        margins = self.view.contentsMargins()
+        margins.setBottom(_FOOT)
+        self.view.setContentsMargins(margins)
+
     def close_for_good(self) -> None:
         self._timer.stop()
         self.hide()
@@ -106,6 +190,38 @@ class Figure(QWidget):
     def _frame(self) -> Frame:
         assert self._session.inspection.frame is not None
         return self._session.inspection.frame
+
+    @property
+    def _is_narrow(self) -> bool:
+        return self._chosen_size is not None and self._chosen_size[0] < _NARROW
+
+    def _enlarge_subscripts(self) -> None:
+        style = f"style='font-size:{theme.px(_SUBSCRIPT)}px'"
+        for label in self.view.findChildren(QLabel):
+            if label.textFormat() == Qt.TextFormat.RichText:
+                text = label.text().replace("<sub>", f"<sub {style}>")
+                label.setText(text.replace("<sup>", f"<sup {style}>"))
+
+    def _arrange(self) -> None:
+        """On a page of a chosen size, headings wrap. A narrow page wastes no room on margins."""
+        self.view.setContentsMargins(12, 10, 12, _FOOT)
+        if self._chosen_size is None:
+            return
+        if self._is_narrow:
+            self.view.setContentsMargins(3, 2, 3, 2)
+        for view in (self.view, *self.view.findChildren(View)):
+            view.title.setWordWrap(True)
+            view.title_row.setStretch(0, 1)
+            if not self._is_narrow:
+                continue
+            view.title.setStyleSheet(f"font-size: {theme.px(11)}px;")
+            view.hint.setStyleSheet(f"font-size: {theme.px(10)}px;")
+            if view.title_row.indexOf(view.hint) >= 0:
+                view.title_row.removeWidget(view.hint)
+                view.hint.setAlignment(Qt.AlignmentFlag.AlignLeft)
+                view.body.insertWidget(0, view.hint)
+            for index in range(1, view.title_row.count()):
+                view.title_row.setStretch(index, 0)
 
     def _check_choices(self) -> None:
         if (
@@ -142,6 +258,8 @@ class Figure(QWidget):
                 raise self._errors[0]
             if self._idle_polls < _IDLE_POLLS:
                 return
+            if self._is_narrow:
+                self._enlarge_subscripts()
             if not self._sized and not self._laid_out():
                 return
         except Exception as error:  # shown to the user
@@ -158,10 +276,7 @@ class Figure(QWidget):
         least = view.minimumSizeHint().expandedTo(view.minimumSize())
         size = view.figure_size(self._frame).expandedTo(least)
         if self._chosen_size:
-            least = least.expandedTo(size * _MOST_SQUEEZED)
-            size = self.page * max(
-                1, least.width() / self.page.width(), least.height() / self.page.height()
-            )
+            size = self.page * self._zoom(size, least)
         if self.isVisible() and view.size() == size.expandedTo(view.minimumSize()):
             return True
         view.resize(size)
@@ -169,3 +284,24 @@ class Figure(QWidget):
         self.show()
         self._idle_polls = 0
         return False
+
+    def _zoom(self, natural: QSize, least: QSize) -> float:
+        """How many of the view's pixels go into one unit of the page."""
+
+        def to_hold(size: QSize) -> float:
+            return max(1, size.width() / self.page.width(), size.height() / self.page.height())
+
+        comfortable = natural * _COMFORTABLE
+        zoom = min(to_hold(comfortable), _PIXELS_A_POINT)
+        zoom = max(zoom, to_hold(comfortable.boundedTo(_COLUMN)))
+        layout = self.view.layout()
+        if layout is None or not layout.hasHeightForWidth():
+            return max(zoom, to_hold(least))
+        # Wrapped text takes fewer lines as the view grows wider.
+        margins = self.view.contentsMargins()
+        zoom = max(zoom, least.width() / self.page.width(), to_hold(self.view.minimumSize()))
+        while True:
+            room = (self.page * zoom).shrunkBy(margins)
+            if layout.minimumHeightForWidth(room.width()) <= room.height():
+                return zoom
+            zoom *= 1.02

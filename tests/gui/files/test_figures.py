@@ -65,6 +65,41 @@ def test_a_unit_a_prefix_and_other_runs_can_be_chosen(run, tmp_path):
     assert "other" in (tmp_path / "a.csv").read_text("utf-8")
 
 
+def test_a_column_wide_figure_is_laid_out_and_not_shrunk(run, tmp_path, capsys):
+    words(run, tmp_path, "curve", size=(240, 170))
+    root = ElementTree.parse(tmp_path / "a.svg").getroot()
+    points_a_pixel = 240 / float(root.get("viewBox").split()[2])
+    texts = root.iter("{http://www.w3.org/2000/svg}text")
+    assert min(float(text.get("font-size")) for text in texts) * points_a_pixel >= 7
+    assert "does not fit" not in capsys.readouterr().err
+    words(run, tmp_path, "rows", size=(100, 100))
+    assert "does not fit" in capsys.readouterr().err
+
+
+def test_the_signal_the_title_and_the_limits_can_be_chosen(qapp, tmp_path):
+    run = rnnviz.train(text=TEXT, steps=5, hidden=4, cell="lstm")
+    assert "Forget" in words(run, tmp_path, "states", signal="f")
+    assert "<b>Mine</b>" in words(run, tmp_path, "states", title="<b>Mine</b>")
+    for view, choices, cause in [
+        ("states", {"signal": "q"}, "no signal “q”"),
+        ("curve", {"signal": "f"}, "no signal to choose"),
+        ("curve", {"ylim": (2, 1)}, "lower one first"),
+        ("samples", {"xlim": (1, 2)}, "no x axis"),
+    ]:
+        with pytest.raises(RnnvizError, match=cause):
+            run.figure(view, **choices)
+
+
+def test_compared_runs_can_be_named(run, tmp_path):
+    saved = str(tmp_path / "a.rnnviz")
+    run.save(saved)
+    out = tmp_path / "a.csv"
+    command = ["figure", saved, "the", "--view", "compare", "--compare", saved, "--out", str(out)]
+    assert main([*command, "--names", "ours"]) != 0
+    assert main([*command, "--names", "ours", "theirs"]) == 0
+    assert "ours" in out.read_text("utf-8") and "theirs" in out.read_text("utf-8")
+
+
 @pytest.mark.parametrize(("view", "frames"), [("loss", 5), ("walk", 14)])
 def test_an_animation_goes_through_moments_or_stages(run, tmp_path, view, frames):
     run.save(tmp_path / "a.rnnviz")
@@ -84,8 +119,10 @@ def test_the_dialog_copies_and_animates_and_ends_in_the_present(desk, tmp_path):
     dialog = desk.menu("Export a view")
     lab.until(dialog.buttons["copy"].isEnabled)
     dialog.form.sized.click()
+    dialog.form.title.setText("Mine")
     dialog.form.across.setValue(640)
     lab.until(dialog.buttons["copy"].isEnabled)
+    assert dialog.figure.view.accessibleName() == "Mine"
     desk.press("Copy")
     assert QApplication.clipboard().image().width() == 640
     QApplication.clipboard().clear()
