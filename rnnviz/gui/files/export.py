@@ -105,6 +105,12 @@ class ExportDialog(WorkingDialog):
 
     def _on_ready(self) -> None:
         assert self.figure is not None
+        self.form.show_figure(self.figure)
+        for notice in self.figure.notices:
+            self.problem.setText(str(notice))
+            self.problem.show()
+        if layout := self.layout():
+            layout.activate()  # what has just appeared takes room from the preview
         view = self.figure.view
         room = self.preview.size()
         ratio = self.devicePixelRatioF()
@@ -115,10 +121,6 @@ class ExportDialog(WorkingDialog):
         )
         picture.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(picture))
-        self.form.show_figure(self.figure)
-        for notice in self.figure.notices:
-            self.problem.setText(str(notice))
-            self.problem.show()
         self._enable(self._animation is None)
 
     def _on_failure(self, error: Exception) -> None:
