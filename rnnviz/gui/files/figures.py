@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import pdf, png, svg
-from rnnviz.gui.kit import theme
+from rnnviz.gui.files.fitting import Fitting
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.signals import SignalChoice
 from rnnviz.gui.views.common.time_axis import TimeAxis
 from rnnviz.gui.views.loading import view_class
@@ -33,8 +32,6 @@ _COMFORTABLE = 0.7  # a view that has this share of its natural size is not scal
 _PIXELS_A_POINT = 4 / 3  # on a small page, so that the smallest font, of 10 pixels, has 7.5 points
 _MOST_PIXELS_A_POINT = 10 / 7  # beyond this, that font has less than 7 points
 _COLUMN = QSize(320, 227)  # 240 × 170 points: the least room that the views are designed for
-_NARROW = 480  # a page of less than this width has thin margins, and its key below its title
-_SUBSCRIPT = 15  # Qt draws it at two thirds of this, which is the smallest font
 _FOOT = 20  # the margin at the bottom, in which an animation names the update
 
 _ROWS_WITH_A_Y_AXIS = ("loss", "gradient")
@@ -100,7 +97,8 @@ class Figure(QWidget):
         self.view.title_override = labelling.title
         self.view.x_limits = labelling.x_limits
         self.view.y_limits = labelling.y_limits
-        self._arrange()
+        self.view.setContentsMargins(12, 10, 12, _FOOT)
+        self._fitting = Fitting(self.view, self._chosen_size[0]) if self._chosen_size else None
         self.view.analysis_failed.connect(self._errors.append)
         self._axes = self.view.findChildren(TimeAxis)
         for axis in self._axes:
@@ -191,38 +189,6 @@ class Figure(QWidget):
         assert self._session.inspection.frame is not None
         return self._session.inspection.frame
 
-    @property
-    def _is_narrow(self) -> bool:
-        return self._chosen_size is not None and self._chosen_size[0] < _NARROW
-
-    def _enlarge_subscripts(self) -> None:
-        style = f"style='font-size:{theme.px(_SUBSCRIPT)}px'"
-        for label in self.view.findChildren(QLabel):
-            if label.textFormat() == Qt.TextFormat.RichText:
-                text = label.text().replace("<sub>", f"<sub {style}>")
-                label.setText(text.replace("<sup>", f"<sup {style}>"))
-
-    def _arrange(self) -> None:
-        """On a page of a chosen size, headings wrap. A narrow page wastes no room on margins."""
-        self.view.setContentsMargins(12, 10, 12, _FOOT)
-        if self._chosen_size is None:
-            return
-        if self._is_narrow:
-            self.view.setContentsMargins(3, 2, 3, 2)
-        for view in (self.view, *self.view.findChildren(View)):
-            view.title.setWordWrap(True)
-            view.title_row.setStretch(0, 1)
-            if not self._is_narrow:
-                continue
-            view.title.setStyleSheet(f"font-size: {theme.px(11)}px;")
-            view.hint.setStyleSheet(f"font-size: {theme.px(10)}px;")
-            if view.title_row.indexOf(view.hint) >= 0:
-                view.title_row.removeWidget(view.hint)
-                view.hint.setAlignment(Qt.AlignmentFlag.AlignLeft)
-                view.body.insertWidget(0, view.hint)
-            for index in range(1, view.title_row.count()):
-                view.title_row.setStretch(index, 0)
-
     def _check_choices(self) -> None:
         if (
             self._chosen_size
@@ -258,10 +224,12 @@ class Figure(QWidget):
                 raise self._errors[0]
             if self._idle_polls < _IDLE_POLLS:
                 return
-            if self._is_narrow:
-                self._enlarge_subscripts()
+            if self._fitting:
+                self._fitting.fit_labels()
             if not self._sized and not self._laid_out():
                 return
+            if self._fitting:
+                self._fitting.wrap_axis_titles()
         except Exception as error:  # shown to the user
             self._timer.stop()
             self.failed.emit(error)
