@@ -224,8 +224,9 @@ class Figure(QWidget):
                 raise self._errors[0]
             if self._idle_polls < _IDLE_POLLS:
                 return
-            if self._fitting:
-                self._fitting.fit_labels()
+            if self._fitting and self._fitting.fit_labels():
+                self._idle_polls = _IDLE_POLLS - 2  # the layout takes a turn of the loop to follow
+                return
             if not self._sized and not self._laid_out():
                 return
             if self._fitting:

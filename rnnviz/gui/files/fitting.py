@@ -29,34 +29,44 @@ class Fitting:
             if self._narrow:
                 _move_hint_below_title(part)
 
-    def fit_labels(self) -> None:
-        """On a narrow page, text is smaller, but subscripts are no smaller than other text."""
+    def fit_labels(self) -> bool:
+        """Makes the text of a narrow page small, and says whether any label has changed."""
         if not self._narrow:
-            return
-        script = f"style='font-size:{theme.px(_SUBSCRIPT_FONT)}px'"
+            return False
+        changed = False
         for label in self._view.findChildren(QLabel):
             if not label.styleSheet():
                 size = _TITLE_FONT if label.objectName() == "title" else _SMALLEST_FONT
                 label.setStyleSheet(f"font-size: {theme.px(size)}px;")
-            if label.textFormat() == Qt.TextFormat.RichText:
-                text = label.text().replace("<sub>", f"<sub {script}>")
-                label.setText(text.replace("<sup>", f"<sup {script}>"))
+                changed = True
+            text = _with_legible_subscripts(label.text())
+            if label.textFormat() == Qt.TextFormat.RichText and text != label.text():
+                label.setText(text)
+                changed = True
+        return changed
 
     def wrap_axis_titles(self) -> None:
         """A title that is longer than its axis takes more lines, where it would be cut off."""
-        for plot in self._view.findChildren(pg.GraphicsView):
-            for axis in plot.items():
-                if isinstance(axis, pg.AxisItem) and axis.isVisible() and axis.labelText:
-                    self._wrap_title(axis)
-            plot.centralWidget.layout.activate()
+        for plot in self._view.findChildren(pg.PlotWidget):
+            item = plot.getPlotItem()
+            for side in ("bottom", "left", "right"):
+                axis = item.getAxis(side)
+                if not (axis.isVisible() and axis.labelText):
+                    continue
+                if self._narrow:
+                    style = axis.labelStyle | {"font-size": f"{theme.px(_SMALLEST_FONT)}px"}
+                    axis.setLabel(_with_legible_subscripts(axis.labelText), **style)
+                self._wrap_title(axis)
+                item.layout.activate()  # a thicker axis leaves the others shorter
 
     def _wrap_title(self, axis: pg.AxisItem) -> None:
         upright = axis.orientation in ("left", "right")
         length = axis.size().height() if upright else axis.size().width()
-        room = length + theme.px(14)  # it may reach a little past each end
+        room = length + theme.px(10)  # it may reach a little past each end
         title = axis.label.boundingRect()
         if axis not in self._thickness:
             if title.width() <= room:
+                axis.resizeEvent()
                 return
             centred = QTextOption(Qt.AlignmentFlag.AlignHCenter)
             axis.label.document().setDefaultTextOption(centred)
@@ -68,6 +78,11 @@ class Fitting:
         else:
             axis.setHeight(self._thickness[axis])
         axis.resizeEvent()  # centres the title
+
+
+def _with_legible_subscripts(markup: str) -> str:
+    style = f"style='font-size:{theme.px(_SUBSCRIPT_FONT)}px'"
+    return markup.replace("<sub>", f"<sub {style}>").replace("<sup>", f"<sup {style}>")
 
 
 def _move_hint_below_title(view: View) -> None:
