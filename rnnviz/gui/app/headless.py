@@ -117,10 +117,8 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
         if request.signal is not None and not figure.has_signal:
             raise RnnvizError("The view “{view}” has no signal to choose.", view=request.view)
         _outcome(figure.ready, figure.failed)
-        if request.x_limits and not figure.has_x_axis:
-            raise RnnvizError("The view “{view}” has no x axis to limit.", view=request.view)
-        if request.y_limits and not figure.has_y_axis:
-            raise RnnvizError("The view “{view}” has no y axis to limit.", view=request.view)
+        if (request.x_limits or request.y_limits) and not figure.has_axes:
+            raise RnnvizError("The view “{view}” has no axes to limit.", view=request.view)
         yield session, figure
 
 

@@ -49,8 +49,7 @@ class FigureForm(QWidget):
         self.y_limits = self._limit_fields(tr("Bottom end"), tr("Top end"))
         across = row(label(tr("x axis")), self.x_limits[0], label("–"), self.x_limits[1])
         up = row(label(tr("y axis")), self.y_limits[0], label("–"), self.y_limits[1])
-        self._x_axis = panel(across)
-        self._y_axis = panel(up)
+        self._axes = panel(row(across, up, gap=24))
         self.signal = self._signal_choice()
         self.names = [self._field(tr("Name of the run"), LONGEST_NAME) for _ in self._names_before]
         for field, (_, name) in zip(self.names, self._names_before, strict=True):
@@ -60,12 +59,12 @@ class FigureForm(QWidget):
         self.setLayout(
             column(
                 row(size, steps, self.notes, STRETCH, gap=24),
-                row(title, self.signal, self._x_axis, self._y_axis, gap=24),
+                row(title, self.signal, self._axes, gap=24),
                 self._runs,
                 gap=8,
             )
         )
-        for part in (self.signal, self._x_axis, self._y_axis, self._runs):
+        for part in (self.signal, self._axes, self._runs):
             part.hide()
         for box in (self.sized, self.notes):
             box.toggled.connect(self._apply)
@@ -96,8 +95,7 @@ class FigureForm(QWidget):
             box.setEnabled(figure.has_steps)
         self.title.setPlaceholderText(figure.view.accessibleName())
         self.signal.setVisible(figure.has_signal and self.signal.count() > 1)
-        self._x_axis.setVisible(figure.has_x_axis)
-        self._y_axis.setVisible(figure.has_y_axis)
+        self._axes.setVisible(figure.has_axes)
         self._runs.setVisible(figure.name in _VIEWS_OF_SEVERAL_RUNS and len(self.names) > 1)
 
     def _signal_choice(self) -> Choice:

@@ -34,7 +34,8 @@ _MOST_PIXELS_A_POINT = 10 / 7  # beyond this, that font has less than 7 points
 _COLUMN = QSize(320, 227)  # 240 × 170 points: the least room that the views are designed for
 _FOOT = 20  # the margin at the bottom, in which an animation names the update
 
-_ROWS_WITH_A_Y_AXIS = ("loss", "gradient")
+# These views are not charts, but paint two axes of their own.
+_WITH_OWN_AXES = ("states", "loss", "gradient", "attention", "triangle")
 
 Limits = tuple[float, float]
 
@@ -114,13 +115,9 @@ class Figure(QWidget):
         return bool(self._axes)
 
     @property
-    def has_x_axis(self) -> bool:
-        """Whether limits apply to it, which is known once it is ready. Steps have a range."""
-        return bool(self.view.shown_charts())
-
-    @property
-    def has_y_axis(self) -> bool:
-        return self.has_x_axis or self.name in _ROWS_WITH_A_Y_AXIS
+    def has_axes(self) -> bool:
+        """Whether axis limits apply to it. This is known once it is ready."""
+        return bool(self.view.shown_charts()) or self.name in _WITH_OWN_AXES
 
     @property
     def has_signal(self) -> bool:

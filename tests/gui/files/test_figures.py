@@ -84,7 +84,7 @@ def test_the_signal_the_title_and_the_limits_can_be_chosen(qapp, tmp_path):
         ("states", {"signal": "q"}, "no signal “q”"),
         ("curve", {"signal": "f"}, "no signal to choose"),
         ("curve", {"ylim": (2, 1)}, "lower one first"),
-        ("samples", {"xlim": (1, 2)}, "no x axis"),
+        ("samples", {"xlim": (1, 2)}, "no axes"),
     ]:
         with pytest.raises(RnnvizError, match=cause):
             run.figure(view, **choices)
