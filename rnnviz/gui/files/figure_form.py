@@ -1,13 +1,13 @@
 """The choices for a figure: its size, steps, signal, title and axes, and the names of its runs."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QSpinBox, QWidget
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files.figures import LARGEST, LONGEST_TITLE, SMALLEST, Figure, Labelling, Limits
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
-from rnnviz.gui.kit.widgets import STRETCH, Choice, column, describe, label, panel, row
+from rnnviz.gui.kit.widgets import STRETCH, Choice, column, describe, label, row
 from rnnviz.gui.session.kept import LONGEST_NAME, compared
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.signals import chosen_signal, signal_label
@@ -49,12 +49,12 @@ class FigureForm(QWidget):
         self.y_limits = self._limit_fields(tr("Bottom end"), tr("Top end"))
         across = row(label(tr("x axis")), self.x_limits[0], label("–"), self.x_limits[1])
         up = row(label(tr("y axis")), self.y_limits[0], label("–"), self.y_limits[1])
-        self._axes = panel(row(across, up, gap=24))
+        self._axes = _group(row(across, up, gap=24))
         self.signal = self._signal_choice()
         self.names = [self._field(tr("Name of the run"), LONGEST_NAME) for _ in self._names_before]
         for field, (_, name) in zip(self.names, self._names_before, strict=True):
             field.setPlaceholderText(name)
-        self._runs = panel(row(label(tr("Names of the runs")), *self.names))
+        self._runs = _group(row(label(tr("Names of the runs")), *self.names))
         title = row(label(tr("Title")), self.title)
         self.setLayout(
             column(
@@ -139,6 +139,13 @@ class FigureForm(QWidget):
             run.name = field.text().strip() or name
         self._inspection.set_option("signal", self.signal.currentData() or self._signal_before)
         self.changed.emit()
+
+
+def _group(layout: QLayout) -> QWidget:
+    """Controls that are shown or hidden together."""
+    group = QWidget()
+    group.setLayout(layout)
+    return group
 
 
 def _limits(fields: list[LineField]) -> Limits | None:
