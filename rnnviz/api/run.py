@@ -262,21 +262,40 @@ class Run:
         compare: "Mapping[str, Run] | None" = None,
         out: FileName | None = None,
         best: bool = False,
+        name: str = "",
+        signal: str | None = None,
+        title: str | None = None,
+        xlim: tuple[float, float] | None = None,
+        ylim: tuple[float, float] | None = None,
     ) -> Picture:
         """A view of the window, with no display, and also written to `out`.
 
         This imports Qt, and so works only on the program's main thread.
         """
-        others = {name: run._state for name, run in (compare or {}).items()}
         request = Request(
-            view, text, step, layer, unit, steps, size, notes, others=others, best=best
+            view=view,
+            text=text,
+            step=step,
+            layer=layer,
+            unit=unit,
+            steps=steps,
+            size=size,
+            notes=notes,
+            name=name,
+            others={key: run._state for key, run in (compare or {}).items()},
+            best=best,
+            signal=signal,
+            title=title,
+            x_limits=xlim,
+            y_limits=ylim,
         )
         with threads_restored():
             if out is not None:
                 path = Path(out)
                 require_suffix(path)
                 kind = FIGURE_KINDS[path.suffix.lower()]
-                self._outputs.write(path, kind, partial(save_figure, self._state, request))
+                save = partial(save_figure, self._state, request)
+                self._outputs.write(path, kind, lambda target: announce(save(target)))
             return Picture(*png_of(self._state, request))
 
     def weights(self, *, best: bool = False) -> dict[str, NDArray[np.float64]]:

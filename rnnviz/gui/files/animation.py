@@ -41,6 +41,8 @@ class Animation(QObject):
         self._rewound_before = session.rewound
         self._stage_before = session.inspection.options.walk_stage
         self._running = True
+        if not self._walking:
+            figure.leave_room_at_foot()
         figure.ready.connect(self._take)
         figure.failed.connect(self.stop)
         self._move()

@@ -33,7 +33,7 @@ _ENCODINGS = {
     "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",
     **{f"cp{page}": f"Windows-{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874)},
     "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
-    "mac_roman": "Mac Roman",
+    "mac_roman": "Mac Roman", "utf-8-twice": "utf-8-twice",
 }  # fmt: skip
 _FREQUENT = 60
 _LONGEST_TOKEN = 40

@@ -12,10 +12,11 @@ from rnnviz.progress import Progress, part_of
 from rnnviz.text import limits
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading import files
-from rnnviz.text.reading.decoding import decode
+from rnnviz.text.reading.decoding import UncertainEncoding, decode
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.gutenberg import without_boilerplate
 from rnnviz.text.reading.markup import html_text, is_web_page, markdown_text, without_escapes
+from rnnviz.text.reading.notebook import notebook_text
 from rnnviz.text.reading.records import json_strings
 from rnnviz.text.reading.tables import has_tab_columns, table_cells
 from rnnviz.text.reading.tagged import conllu_sentences
@@ -69,7 +70,9 @@ def _file_text(
     chunks = watched_chunks(text, part_of(progress, 0.05, 0.15 if structured else 1))
     del text  # so that it is freed once its last chunk is taken
     rest = part_of(progress, 0.15, 1)
-    if suffix in JSON:
+    if suffix == ".ipynb" and not options.column:
+        yield notebook_text("".join(chunks), document.name, document.notices)
+    elif suffix in JSON:
         items = json_strings(
             "".join(chunks), options.column, document, rest, options.layout == "records"
         )
@@ -80,10 +83,12 @@ def _file_text(
         yield from _item_text(items, options, document)
     elif suffix in _HTML:
         document.notices.append(Message("Read the page's text, without its tags and scripts."))
-        yield from without_boilerplate(html_text(chunks), document.notices)
+        yield from without_boilerplate(
+            html_text(chunks, notices=document.notices), document.notices
+        )
     elif suffix in _MARKDOWN and options.tokens == "word":
         document.notices.append(Message("Markdown's marks and link addresses were left out."))
-        yield from without_boilerplate(markdown_text(chunks), document.notices)
+        yield from without_boilerplate(markdown_text(chunks, document.notices), document.notices)
     else:
         yield from without_boilerplate(chunks, document.notices)
 
@@ -163,6 +168,8 @@ def text_files(
         except files.NotTextError:
             skipped.append(files.display_name(path))
             continue
+        except UncertainEncoding:
+            pass  # the whole file may settle it
         sizes[path] = path.stat().st_size
         total += sizes[path]
         limits.check_size(name, total)
