@@ -12,6 +12,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
+from rnnviz.i18n import Message
 from rnnviz.training.state import RunState
 from rnnviz.training.trainer import Trainer
 
@@ -39,6 +40,10 @@ class Request:
     others: Mapping[str, RunState] = field(default_factory=dict)  # runs to compare with, by name
     best: bool = False  # whether to show each run at its lowest held-out loss
     stages: bool = False  # whether a PDF of the step-through has a page for each stage
+    signal: str | None = None  # such as "c" or a gate; None for the state
+    title: str | None = None
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
 
 
 def require_suffix(out: Path) -> None:
@@ -48,7 +53,8 @@ def require_suffix(out: Path) -> None:
         )
 
 
-def save_figure(state: RunState, request: Request, out: Path) -> None:
+def save_figure(state: RunState, request: Request, out: Path) -> list[Message]:
+    """Returns what the user should be told about the figure."""
     require_suffix(out)
     suffix = out.suffix.lower()
     if request.stages and (request.view, suffix) != ("walk", ".pdf"):
@@ -61,6 +67,7 @@ def save_figure(state: RunState, request: Request, out: Path) -> None:
         else:
             write = figure.capture(suffix)
         write(out)
+        return [] if suffix == ".csv" else figure.notices
 
 
 def png_of(state: RunState, request: Request) -> tuple[bytes, int]:
@@ -87,7 +94,7 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
     from PySide6.QtCore import QCoreApplication, QEvent
 
     from rnnviz.gui.engine.run import LiveRun
-    from rnnviz.gui.files.figures import Figure
+    from rnnviz.gui.files.figures import Figure, Labelling
     from rnnviz.gui.kit import theme
     from rnnviz.gui.session.session import Session
 
@@ -106,11 +113,16 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
             run.colour = session.runs.free_colour()
             session.runs.keep(run)
         _inspect(session, request, model)
-        figure = Figure(session, request.view)
+        labelling = Labelling(request.title, request.x_limits, request.y_limits)
+        figure = Figure(session, request.view, labelling=labelling)
         afterwards.callback(figure.close_for_good)
         if request.steps and not figure.has_steps:
             raise RnnvizError("The view “{view}” has no row of steps to cut.", view=request.view)
+        if request.signal is not None and not figure.has_signal:
+            raise RnnvizError("The view “{view}” has no signal to choose.", view=request.view)
         _outcome(figure.ready, figure.failed)
+        if (request.x_limits or request.y_limits) and not figure.has_axes:
+            raise RnnvizError("The view “{view}” has no axes to limit.", view=request.view)
         yield session, figure
 
 
@@ -160,6 +172,14 @@ def _inspect(session: "Session", request: Request, model: Model) -> None:
     frame = inspection.frame
     if frame is None:
         raise RnnvizError("{cause}", cause=session.notices.current)
+    if request.signal is not None:
+        if request.signal not in frame.trace.signals:
+            raise RnnvizError(
+                "This cell has no signal “{signal}”. It has these: {signals}.",
+                signal=request.signal,
+                signals=", ".join(frame.trace.signals),
+            )
+        inspection.set_option("signal", request.signal)
     if step is not None and not 0 <= step < len(frame.passage):
         raise RnnvizError(
             "The text has steps 0 to {last}, so there is no step {step}.",
