@@ -98,9 +98,10 @@ def records_for(
 def _require_no_choice(records: Records, setting: str, missing: str | None) -> None:
     used = {records.document.column, records.document.label} - {None}
     if used and len(records.columns) > len(used):
-        raise UnsettledError(
+        question = Message(
             "The run learnt from the column “{column}”, which this source lacks. It has: "
             "{columns}. Say which to read with --column or --label.",
             column=missing,
             columns=", ".join(records.columns[:_LISTED_COLUMNS]),
-        ).about(setting, records.columns)
+        )
+        raise UnsettledError(question, setting, records.columns)

@@ -45,7 +45,7 @@ VIEWS = {
         translatable("The bottleneck"), "bottleneck.BottleneckView", needs=Has.DECODER
     ),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
-    "maths": ViewSpec(translatable("The maths"), "maths.MathsView"),
+    "maths": ViewSpec(translatable("The maths"), "walk.maths.MathsView"),
     "update": ViewSpec(
         translatable("What one update moves"), "update.UpdateView", needs=Has.CORPUS
     ),

@@ -4,7 +4,6 @@ from PySide6.QtCore import QPointF, Qt
 
 from rnnviz.analysis.walk.numbers import entry_sum
 from rnnviz.gui.kit.formatting import exact
-from rnnviz.gui.views.walk.factors import factor_shapes
 from rnnviz.gui.views.walk.typeset import Brackets, digits
 from rnnviz.gui.views.walk.view import WalkView
 from rnnviz.text.sources import PastedText
@@ -169,7 +168,7 @@ def test_pointing_at_a_factor_or_at_its_part_of_the_network_lights_both(open_wal
     for name, box in view.rule.factor_boxes().items():
         view.rule.pointed(box.center())
         assert view.network.lit_factor == name and view.network.grab().toImage() != unlit
-    for name, shapes in factor_shapes(view.network).items():
+    for name, shapes in view.network.factors().items():
         view.network.pointed(shapes.areas()[-1].center())
         assert view.rule.lit == name
     view.network.pointed(None)

@@ -51,7 +51,7 @@ class MapChart(ChartWidget):
         self._tooltip = tooltip
         self.map: Map | None = None
         self.places: Floats = np.zeros((0, 2))  # where the dots are now, perhaps on their way
-        self._from = self.places
+        self._from: Floats = self.places
         self._selected = -1
         self._glide = QVariantAnimation(self, duration=_GLIDE_MS, startValue=0.0, endValue=1.0)
         self._glide.valueChanged.connect(self._on_glide)

@@ -1,17 +1,14 @@
 """The parts of the walk's network that each factor of the chain rule stands for."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import draw_arrow, draw_box
+from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.network.wiring import Arrow
-
-if TYPE_CHECKING:
-    from rnnviz.gui.views.walk.network import WalkNetwork
 
 _NEAR = 7  # how close to an arrow the pointer must come
 
@@ -43,34 +40,31 @@ class Shapes:
             painter.strokePath(curve, QPen(theme.colour(colour), width))
 
 
-def factor_shapes(network: "WalkNetwork") -> dict[str, Shapes]:
-    """By the names that `chain_rule` gives the factors."""
-    rows = network.rows()
-    wiring = network.wiring(rows)
+def factor_shapes(network: UnrolledCanvas, t: int, matrix: str, loss: QRectF) -> dict[str, Shapes]:
+    """For ∂E_t/∂matrix, by the names that `chain_rule` gives the factors."""
+    wiring = network.wiring(network.rows())
     track = network.track
-    t = network.position.t
     steps = track.steps_back(t)
     on_show = network.visible_steps(steps)
     head = Shapes([wiring.to_output(t)])
     if track.read_by_head(t) not in (None, t):  # a classifier reads the reverse chain's far end
         head = Shapes(curves=[wiring.arc_to_output(steps[0], t)])
-    if network.matrix == "W":
+    if matrix == "W":
         weight = [wiring.from_previous(track, k) for k in on_show]
     else:
         weight = [wiring.from_below(track, k) for k in on_show]
     return {
-        "loss": Shapes(boxes=[network.loss_box(t, rows)]),
+        "loss": Shapes(boxes=[loss]),
         "head": head,
-        "time": _between(network),
+        "time": _between(network, t),
         "weight": Shapes(weight),
     }
 
 
-def _between(network: "WalkNetwork") -> Shapes:
+def _between(network: UnrolledCanvas, t: int) -> Shapes:
     """Every path from what V reads back to the inspected chain's states."""
     wiring = network.wiring(network.rows())
     own = network.track
-    t = network.position.t
     shapes = Shapes()
     for index in own.feeds():
         track = own.with_chain(index)

@@ -66,6 +66,10 @@ class WalkNetwork(UnrolledCanvas):
             self.lit_factor = factor
             self.update()
 
+    def factors(self) -> dict[str, Shapes]:
+        t = self.position.t
+        return factor_shapes(self, t, self.matrix, self.loss_box(t, self.rows()))
+
     def loss_box(self, t: int, rows: parts.RowLayout) -> QRectF:
         """Round the true token and the guess."""
         top = max(1, rows.guess_top - 0.6 * rows.guess_height)
@@ -74,7 +78,7 @@ class WalkNetwork(UnrolledCanvas):
     def pointed(self, point: QPointF | None) -> None:
         factor = None
         if point is not None and self.has_chain_rule:
-            shapes = factor_shapes(self)
+            shapes = self.factors()
             factor = next((name for name in shapes if shapes[name].contains(point)), None)
         self.factor_pointed.emit(factor)
         super().pointed(point)
@@ -103,7 +107,7 @@ class WalkNetwork(UnrolledCanvas):
         self._light(painter, rows)
         if self.lit_factor and self.has_chain_rule:
             colour = factor_colour(self.lit_factor, self.matrix)
-            factor_shapes(self)[self.lit_factor].light(painter, colour, 2 * _thin(rows))
+            self.factors()[self.lit_factor].light(painter, colour, 2 * _thin(rows))
 
     def pressed(self, point: QPointF) -> None:
         step = self.axis.step_at(point.x())

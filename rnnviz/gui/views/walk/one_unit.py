@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from rnnviz.gui.kit.widgets import column, describe, label
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
-from rnnviz.gui.views.maths import MathsView
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
+from rnnviz.gui.views.walk.maths import MathsView
 from rnnviz.gui.views.walk.scaling import Diagram, ScaledAxis
 from rnnviz.i18n import tr
 
