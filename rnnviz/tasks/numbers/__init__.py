@@ -1,0 +1,1 @@
+"""What the tasks forecast and regress share, and the parts of forecasting."""

@@ -1,0 +1,95 @@
+"""The forecasts that a network has to beat. They are fitted on the training rows alone."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from rnnviz.i18n import translatable
+from rnnviz.model.arrays import Ints
+from rnnviz.text.numbers.data import Numbers
+from rnnviz.text.numbers.table import NumberTable, Times, Values
+
+_LAGS = 30
+_MOST_FITTED = 100_000  # of the latest training rows
+_LONGEST_PERIOD = 400  # that is looked for without a calendar
+_DAY = 86_400
+# By the seconds from one row to the next: the rows in a day, a week or a year.
+_SEASONS = {_DAY: (5, 7, 365), 7 * _DAY: (52,), 30 * _DAY: (12,), 91 * _DAY: (4,)}
+_fitted: WeakKeyDictionary[Numbers, "SimpleForecasts"] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class SimpleForecasts:
+    period: int
+    mean: float
+    coefficients: Values  # of the last values less the mean, oldest first
+    constant: float
+
+    @classmethod
+    def of(cls, numbers: Numbers) -> "SimpleForecasts":
+        if numbers not in _fitted:
+            _fitted[numbers] = cls._fit(numbers.table[: numbers.split])
+        return _fitted[numbers]
+
+    @classmethod
+    def _fit(cls, train: NumberTable) -> "SimpleForecasts":
+        values = train.filled[-_MOST_FITTED:, 0]
+        period = _period(values, train.times)
+        # A short series cannot settle thirty coefficients, but one season's are worth having.
+        lags = min(_LAGS, max(period + 1, len(values) // 10), len(values) // 4)
+        mean = float(values.mean())
+        spread = float(values.std()) or 1.0
+        rows = sliding_window_view((values - mean) / spread, lags + 1)
+        rows = rows[~np.isnan(train.values[-_MOST_FITTED:, 0][lags:])]
+        known = np.column_stack((rows[:, :-1], np.ones(len(rows))))
+        found = np.linalg.lstsq(known, rows[:, -1], rcond=None)[0]
+        return cls(period, mean, found[:-1], float(found[-1]) * spread)
+
+    @property
+    def history(self) -> int:
+        """How many values they look back over."""
+        return max(self.period, len(self.coefficients))
+
+    @np.errstate(all="ignore")
+    def onward(self, table: NumberTable, origins: Ints, horizon: int) -> dict[str, Values]:
+        """The values after each of those rows, (origins, horizon), by a name to translate."""
+        values = table.filled[:, 0]
+        season_before = np.arange(horizon) % self.period + 1 - self.period
+        lags = len(self.coefficients)
+        linear = np.zeros((len(origins), lags + horizon))
+        latest = origins[:, None] + np.arange(1 - lags, 1)
+        linear[:, :lags] = values.take(latest, mode="clip") - self.mean
+        for h in range(horizon):
+            linear[:, lags + h] = linear[:, h : lags + h] @ self.coefficients + self.constant
+        return {
+            translatable("naive"): np.repeat(values[origins, None], horizon, axis=1),
+            translatable("seasonal"): values.take(origins[:, None] + season_before, mode="clip"),
+            translatable("linear"): linear[:, lags:] + self.mean,
+        }
+
+
+def _period(values: Values, times: Times | None) -> int:
+    """Of the likely periods, the one after which the series repeats itself best."""
+
+    def mismatch(period: int) -> float:
+        return float(np.square(values[period:] - values[:-period]).mean())
+
+    longest = len(values) // 2
+    likely = [period for period in _calendar_periods(times) if 2 <= period <= longest]
+    if not likely:
+        # The mismatch is always small at first. A period shows as a dip after that.
+        found = np.array([mismatch(p) for p in range(1, min(longest, _LONGEST_PERIOD) + 1)])
+        dips = (found[1:-1] < found[:-2]) & (found[1:-1] <= found[2:])
+        likely = (np.flatnonzero(dips) + 2).tolist()
+    return min(likely, key=mismatch, default=2)
+
+
+def _calendar_periods(times: Times | None) -> tuple[int, ...]:
+    if times is None:
+        return ()
+    seconds = float(np.median(np.diff(times) / np.timedelta64(1, "s")))
+    if 0 < seconds < 0.9 * _DAY:
+        return round(_DAY / seconds), round(7 * _DAY / seconds)
+    return next((rows for step, rows in _SEASONS.items() if abs(seconds / step - 1) < 0.1), ())

@@ -1,0 +1,1 @@
+"""Data that is numbers: its table, how it is scaled, and how it is typed."""

@@ -1,0 +1,47 @@
+"""Columns of numbers in their own units, oldest first."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+Times = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True, eq=False)
+class NumberTable:
+    names: tuple[str, ...]
+    values: Values  # (rows, columns), with NaN for a gap
+    times: Times | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice) -> "NumberTable":
+        times = None if self.times is None else self.times[rows]
+        return replace(self, values=self.values[rows], times=times)
+
+    @cached_property
+    def filled(self) -> Values:
+        """Each gap takes the latest value before it. It stays NaN if there is none."""
+        rows = np.arange(len(self))[:, None]
+        latest = np.maximum.accumulate(np.where(np.isnan(self.values), 0, rows), axis=0)
+        return np.take_along_axis(self.values, latest, axis=0)
+
+    @property
+    def gaps(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+    def followed_by(self, other: "NumberTable") -> "NumberTable":
+        times = None
+        if self.times is not None and other.times is not None:
+            times = np.concatenate((self.times, other.times))
+        return NumberTable(self.names, np.concatenate((self.values, other.values)), times)
+
+
+def iso_dates(times: Times) -> list[str]:
+    """With the time of day only if some of them have one."""
+    whole_days = (times == times.astype("datetime64[D]")).all()
+    return list(map(str, np.datetime_as_string(times, unit="D" if whole_days else "s")))
