@@ -62,7 +62,7 @@ def backward_flow(diagram: Diagram, record: Record, track: Track, step: int, los
     passage = track.passage
     with np.errstate(all="ignore"):
         features = record.all_features[here, 0]
-        readout = read_out(record.weights, features, passage.target_ids[here], passage.scored[here])
+        readout = read_out(record.weights, features, passage.y[here], passage.scored[here])
         gradients = each_loss(record, np.array([loss - record.first_output]), readout.gradient)
         arriving = _arriving(gradients, track, step)
         parts, wires = _through_the_cell(diagram, chain, k, arriving)

@@ -10,6 +10,7 @@ from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
 from rnnviz.analysis.trace import read_passage
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
@@ -86,6 +87,8 @@ def score_text(
         same = passage.inputs == first.inputs and (
             passage.scored[step] or model.architecture.is_stack
         )
+        if Has.NUMBERS in model.has:  # there are no candidates to rank
+            return TextScore(passage, reading.loss, (), None)
         if not prefix and same and np.isfinite(reading.largest_logit[step]):
             probabilities = prediction(model.weights, record.all_features[step, 0])
             guesses = top_candidates(model, probabilities, TOP)

@@ -28,6 +28,12 @@ def single_losses(model: Model, affordable: Affordable) -> tuple[Batch, int]:
     """Sequences that have one loss each, and the most steps to follow a loss back."""
     if reads_running_text(model):
         return _stretches(model, affordable)
+    if _reads_one_series(model):
+        farthest = int(np.clip(model.settings.window, *_FARTHEST))
+        batch = _series_windows(model, farthest + 1 + _WARM_UP, affordable)
+        scored = scored_in(batch).copy()
+        scored[:-1] = False
+        return replace(batch, scored=scored), min(farthest, len(scored) - 1)
     batch = _examples(model, affordable)
     scored = scored_in(batch)
     rng = np.random.default_rng(0)
@@ -40,6 +46,11 @@ def training_like_batch(model: Model, affordable: Affordable) -> Batch:
     """Windows as training cuts them, or else whole examples."""
     if reads_running_text(model):
         return _windows(model, affordable)
+    if _reads_one_series(model):
+        batch = _series_windows(model, model.settings.window + _WARM_UP, affordable)
+        cut = max(0, len(batch.inputs) - model.settings.window)
+        start = model.unroll(batch.inputs[:cut]).final_state() if cut else None
+        return Batch(batch.inputs[cut:], batch.targets[cut:], scored_in(batch)[cut:], start)
     return _examples(model, affordable)
 
 
@@ -66,6 +77,22 @@ def gradient_at_features(record: Record, batch: Batch) -> Floats:
 def _pick(among: int, count: int) -> Ints:
     """At most `count` different indices: at random, but the same ones every time."""
     return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
+
+
+def _reads_one_series(model: Model) -> bool:
+    return Has.NUMBERS in model.has and not model.task.longest
+
+
+def _series_windows(model: Model, length: int, affordable: Affordable) -> Batch:
+    """Windows that each end at a held-out target. They are shorter if the series is."""
+    assert model.corpus.numbers is not None
+    numbers = model.corpus.numbers.held_out
+    steps = numbers.steps
+    last = numbers.first_held_out + np.flatnonzero(steps.scored[numbers.first_held_out :])
+    length = min(length, int(last[len(last) // 2]) + 1)
+    last = last[last >= length - 1]
+    at = last[_pick(len(last), affordable(length))] + np.arange(1 - length, 1)[:, None]
+    return Batch(steps.x[at], steps.y[at], steps.scored[at])
 
 
 def _examples(model: Model, affordable: Affordable) -> Batch:

@@ -92,6 +92,8 @@ def _axes(model: Model, name: str) -> tuple[Axis, Axis]:
         outputs = translatable("predicted token, commonest first")
         if Has.LABELS in model.has:
             outputs = translatable("predicted label")
+        elif Has.NUMBERS in model.has:
+            outputs = translatable("output")
         features = translatable("from unit")
         if shape.attention:
             features = translatable("from unit: the state, then the context")

@@ -9,9 +9,9 @@ import numpy as np
 from rnnviz.analysis.traits import Has, traits_of
 from rnnviz.errors import RnnvizError
 from rnnviz.model.architecture import Architecture, Chain
-from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.arrays import Floats, Ints, Sequences
 from rnnviz.model.cells.base import Cell
-from rnnviz.model.decoding import Generator, Hypothesis, beam_search
+from rnnviz.model.decoding import Generator, Hypothesis, beam_search, finite_logits
 from rnnviz.model.intervention import NO_INTERVENTION, Clamp, Hold, Intervention
 from rnnviz.model.network import Record, read, unroll
 from rnnviz.model.weights import Weights
@@ -215,7 +215,7 @@ class Model:
         return self.intervention.hold(self.architecture.hidden, first_step)
 
     def unroll(
-        self, inputs: Ints, start: Floats | None = None, first_step: int | None = None
+        self, inputs: Sequences, start: Floats | None = None, first_step: int | None = None
     ) -> Record:
         return unroll(self.weights, inputs, start, self.hold(first_step))
 
@@ -223,7 +223,11 @@ class Model:
         with np.errstate(all="ignore"):
             return read(self.weights, passage.as_batch(), self.hold(0))
 
-    def read(self, input_ids: Ints, start: Floats | None = None, first: int = 0) -> Record:
+    def outputs_of(self, passage: Passage) -> Floats:
+        """z at each step. Raises RnnvizError if the state overflows."""
+        return finite_logits(self.weights, self.record_of(passage).features[:, 0])
+
+    def read(self, x: Sequences, start: Floats | None = None, first: int = 0) -> Record:
         """One stack's forward pass over one text, from its step `first` on."""
         with np.errstate(all="ignore"):
-            return self.unroll(input_ids[:, None], start, first)
+            return self.unroll(x[:, None], start, first)

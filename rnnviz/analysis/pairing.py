@@ -27,7 +27,9 @@ def read_row(model: Model, passage: Passage) -> Reading:
     row = model.row_of(model.chain)
     in_row = [chain for index, chain in enumerate(record.chains) if model.row_of(index) == row]
     states = np.concatenate([chain.s[:, 0] for chain in in_row])
-    return Reading(passage, states, outputs, model.outputs.decode(outputs.guesses))
+    return Reading(
+        passage, states, outputs, list(passage.name_guesses(outputs.guesses, model.outputs))
+    )
 
 
 def without_patch(model: Model) -> Model:

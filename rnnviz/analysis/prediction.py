@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rnnviz.text.numbers.table import Values
 from rnnviz.analysis.display import bars
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
@@ -17,6 +18,7 @@ from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.task import Answer, Guess, require_tokens
+from rnnviz.text.numbers.written import label_steps
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 from rnnviz.text.tokens.words import is_unspaced
@@ -38,14 +40,19 @@ class Prediction:
     unknown_probability: float
     probabilities: Floats  # of every output, in its order
     tags: tuple[str, ...] = ()  # a tagger's, for each token
+    values: Values | None = None  # in place of all those, for numbers: each step's outputs
 
     def __repr__(self) -> str:
+        if self.values is not None:
+            return f"<Prediction: {label_steps(self.values[-1:])[0]}>"
         best = ", ".join(f"{c.token!r} {c.probability:.1%}" for c in self.predictions[:5])
         if len(self.predictions) > 5:
             best += ", …"
         return f"<Prediction: {best}>"
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        if self.values is not None:
+            return None
         rows = [(c.token, c.probability, f"{c.probability:.1%}") for c in self.predictions]
         words = self.tokens
         if self.tags:
@@ -116,6 +123,8 @@ def _require_some(top: int) -> None:
 
 
 def _from_guess(model: Model, guess: Guess, tokens: Sequence[str], top: int) -> Prediction:
+    if guess.values is not None:
+        return Prediction(tuple(tokens), (), (), 0.0, np.zeros(0), values=guess.values)
     found = replace(_predict(model, guess.z, tokens, top), tags=guess.tags)
     if guess.texts:
         return replace(found, predictions=tuple(Candidate(*text) for text in guess.texts))

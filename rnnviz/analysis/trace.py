@@ -23,7 +23,10 @@ _DARKEST = 10  # nats
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """The tables are T×T, indexed [t, k], and never truncated."""
+    """The tables are T×T, indexed [t, k], and never truncated.
+
+    For numbers, the ids are empty and the probabilities NaN, and the last three fields are set.
+    """
 
     inputs: tuple[str, ...]
     targets: tuple[str, ...]
@@ -43,10 +46,14 @@ class Trace:
     grad_cell: Floats | None  # ‖∂E_t/∂c_k‖, where c is all that the cell keeps besides s
     flow: dict[str, Floats]  # the root mean square of U x_t, of W s_{t-1}, and of s_t for V
     attention: Floats | None = None  # α, the decoder's steps × the encoder's
+    x: Floats | None = None  # as the network reads it, (T, D)
+    y: Floats | None = None  # scaled likewise, (T, C)
+    prediction: Floats | None = None  # ô, (T, C)
 
     def __repr__(self) -> str:
         steps, units = self.state.shape
-        return f"<Trace: {steps:,} steps × {units:,} units, E = {self.loss.sum():.4g} nats>"
+        unit = " nats" if self.x is None else ""
+        return f"<Trace: {steps:,} steps × {units:,} units, E = {self.loss.sum():.4g}{unit}>"
 
     def _repr_html_(self) -> str:
         """A fixed scale, so that two traces can be compared by eye."""
@@ -57,12 +64,10 @@ class Trace:
             else (x, 0, f"t = {t}")
             for t, (x, y, scored, loss) in enumerate(steps)
         )
-        caption = tr(
-            "Darker is more surprising, up to {most} nats. E = {total:.3f} in all.",
-            most=_DARKEST,
-            total=self.loss.sum(),
-        )
-        return coloured_tokens(caption, tokens)
+        caption = tr("Darker is more surprising, up to {most} nats. E = {total:.3f} in all.")
+        if self.x is not None:
+            caption = tr("Darker is a larger loss, up to {most}. E = {total:.3f} in all.")
+        return coloured_tokens(caption.format(most=_DARKEST, total=self.loss.sum()), tokens)
 
 
 def read_passage(
@@ -72,7 +77,7 @@ def read_passage(
     record = model.record_of(passage)
     features = record.all_features[:, 0]
     with np.errstate(all="ignore"):
-        return record, read_out(model.weights, features, passage.target_ids, passage.scored, into)
+        return record, read_out(model.weights, features, passage.y, passage.scored, into)
 
 
 def at_features(record: Record, readout: Readout) -> Floats:
@@ -110,11 +115,12 @@ def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, 
     record = model.record_of(passage)
     with np.errstate(all="ignore"):
         features, guessed = _features_for_guesses(model, passage, record)
-        readout = read_out(model.weights, features, passage.target_ids, passage.scored)
+        readout = read_out(model.weights, features, passage.y, passage.scored)
         losses = np.flatnonzero(passage.scored)
         tables = gradient_tables(model, record, losses, readout.gradient[losses], progress)
         flows = _flows_by_row(model, record)
-    words = model.outputs.decode(readout.guesses)
+    words = passage.name_guesses(readout.guesses, model.outputs)
+    of_tokens = passage.numbers is None
     guesses = tuple(word if there else "" for word, there in zip(words, guessed, strict=True))
 
     def of_row(signals: Named, table: GradientTables, flow: Named) -> Trace:
@@ -127,9 +133,9 @@ def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, 
             state=signals["s"],
             signals=signals,
             loss=readout.loss,
-            target_probability=np.where(guessed, np.exp(-readout.surprise), np.nan),
+            target_probability=np.where(guessed & of_tokens, np.exp(-readout.surprise), np.nan),
             guesses=guesses,
-            guess_ids=readout.guesses,
+            guess_ids=readout.guesses if of_tokens else passage.target_ids,
             guess_probability=np.where(guessed, readout.guess_probability, np.nan),
             grad_state=table.state,
             grad_W=table.W,
@@ -137,6 +143,9 @@ def traces(model: Model, passage: Passage, progress: Progress) -> tuple[Record, 
             grad_cell=table.cell,
             flow=flow,
             attention=None if record.attention is None else record.attention.alpha[0],
+            x=None if of_tokens else passage.x,
+            y=None if of_tokens else passage.y,
+            prediction=None if of_tokens else readout.guesses,
         )
 
     return record, tuple(map(of_row, _signals_by_row(model, record), tables, flows))

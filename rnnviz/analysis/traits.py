@@ -16,10 +16,13 @@ class Has(Flag):
     FEEDBACK = auto()  # it can read its own output, and so write one token after another
     ONE_VOCABULARY = auto()  # its outputs are the tokens that it reads
     LABELS = auto()  # its outputs are a set of answers that it never reads
+    TOKENS = auto()  # it reads tokens, and gives probabilities
+    NUMBERS = auto()  # it reads and gives numbers
+    SERIES = auto()  # and what it gives is the next value of what it reads
 
 
 # Before there is a model, the window offers the pages of a language model.
-USUAL = Has.CORPUS | Has.W | Has.STACK | Has.FEEDBACK | Has.ONE_VOCABULARY
+USUAL = Has.CORPUS | Has.W | Has.STACK | Has.FEEDBACK | Has.ONE_VOCABULARY | Has.TOKENS
 
 
 def traits_of(shape: Architecture, corpus: Corpus) -> Has:
@@ -32,7 +35,10 @@ def traits_of(shape: Architecture, corpus: Corpus) -> Has:
         Has.ATTENTION: shape.attention,
         Has.FEEDBACK: one_vocabulary or shape.decoder,
         Has.ONE_VOCABULARY: one_vocabulary,
-        Has.LABELS: not (one_vocabulary or shape.decoder),
+        Has.LABELS: shape.head.chooses and not (one_vocabulary or shape.decoder),
+        Has.TOKENS: corpus.numbers is None,
+        Has.NUMBERS: corpus.numbers is not None,
+        Has.SERIES: corpus.numbers is not None and corpus.numbers.ahead,
     }
     traits = Has.NOTHING
     for trait, there in present.items():

@@ -1,5 +1,6 @@
 """The work behind those of a run's methods that take more than a call."""
 
+import math
 import os
 from collections.abc import Iterable
 from functools import partial
@@ -113,7 +114,7 @@ def score(model: Model, source: Source, options: TextOptions) -> Evaluation:
         **vars(scores),
         tokens=found.tokens,
         loss=found.loss,
-        perplexity=found.perplexity,
+        perplexity=found.perplexity if Has.TOKENS in model.has else math.nan,
         accuracy=found.accuracy,
         unknown_rate=report.unknown_rate,
         notices=notices,
@@ -128,11 +129,11 @@ def states(model: Model, text: str) -> States:
         return States(found.inputs, found.state, found.signals)
     # A stack can carry its state on, so it reads a text of any length in pieces.
     passage = model.answered(*model.task.parse(text))
-    ids = passage.input_ids
+    x = passage.x
     start = None
     pieces = []
-    for first in range(0, len(ids), _STEPS_AT_ONCE):
-        record = model.read(ids[first : first + _STEPS_AT_ONCE], start, first)
+    for first in range(0, len(x), _STEPS_AT_ONCE):
+        record = model.read(x[first : first + _STEPS_AT_ONCE], start, first)
         pieces.append({n: v[:, 0] for n, v in record.chains[model.chain].signals.items()})
         start = record.final_state()
     signals = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

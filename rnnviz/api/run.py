@@ -72,7 +72,7 @@ class Run:
         settings = self._state.settings
         return (
             f"<Run on {self._state.corpus.name!r}: {settings.cell}, H={settings.hidden}, "
-            f"C={len(self.vocabulary)}, {self.steps:,} updates>"
+            f"C={len(self.vocabulary or self.outputs)}, {self.steps:,} updates>"
         )
 
     @property
@@ -224,7 +224,7 @@ class Run:
         """
         if [between is not None, position, effect is not None].count(True) != 1:
             raise RnnvizError("Give just one of between, position and effect.")
-        model = self._model(best)
+        model = require(self._model(best), Has.TOKENS)
         if encoder:
             model = require(model, Has.DECODER).with_chain(0)
         if effect is not None:

@@ -12,6 +12,8 @@ def score_rows(scores: TaskScores) -> list[tuple[str, str]]:
         (tr(MEASURES[name].title), MEASURES[name].shown(value))
         for name, value in scores.own_scores().items()
     ]
+    if scores.held_out is not None:
+        rows.append((tr("Targets scored"), f"{scores.held_out:,}"))
     measure = MEASURES[scores.baseline_measure]
     for method, value in scores.baselines.items():
         shown = tr("{value} ({measure})", value=measure.shown(value), measure=tr(measure.title))
@@ -28,5 +30,6 @@ def show_details(scores: TaskScores) -> None:
         if len(rows) > _MOST_CLASSES:
             text = tr("These are the {count} commonest classes. --json gives them all.")
             output.show(text.format(count=_MOST_CLASSES))
-    if scores.baseline_warning:
-        output.show("\n" + scores.baseline_warning)
+    for warning in (scores.baseline_warning, scores.copy_warning):
+        if warning:
+            output.show("\n" + warning)

@@ -14,12 +14,19 @@ def show_summary(summary: Summary, trainer: Trainer) -> None:
         seconds=summary.seconds,
         rate=summary.tokens_per_second,
     )
+    of_tokens = trainer.architecture.head.chooses
+    if not of_tokens:
+        time_taken = tr("{seconds:.1f} s", seconds=summary.seconds)
     rows = [(tr("Updates"), f"{summary.steps:,}"), (tr("Time"), time_taken)]
     if summary.train_loss is not None:
-        rows.append((tr("Training loss"), _nats(summary.train_loss)))
+        rows.append((tr("Training loss"), _loss(summary.train_loss, of_tokens)))
     loss = summary.valid_loss
-    rows.append((tr("Held-out loss"), f"{_nats(loss)}, {tr('perplexity')} {perplexity(loss):,.1f}"))
-    rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
+    held_out = _loss(loss, of_tokens)
+    if of_tokens:
+        held_out += f", {tr('perplexity')} {perplexity(loss):,.1f}"
+    rows.append((tr("Held-out loss"), held_out))
+    if of_tokens:
+        rows.append((tr("Held-out accuracy"), output.percent(summary.valid_accuracy)))
     rows += score_rows(summary)
     if (unknown := trainer.corpus.held_out_unknown) >= MUCH_UNKNOWN:
         share = tr("{share:.1%} of the tokens, which flatters the loss", share=unknown)
@@ -34,10 +41,12 @@ def _best_and_latest(summary: Summary, trainer: Trainer) -> list[tuple[str, str]
         return []
 
     def scores(update: int, loss: float, accuracy: float) -> str:
+        if not trainer.architecture.head.chooses:
+            return tr("update {update:,}, held-out loss {loss:.4g}", update=update, loss=loss)
         return tr(
             "update {update:,}, {loss}, accuracy {accuracy}",
             update=update,
-            loss=_nats(loss),
+            loss=_loss(loss),
             accuracy=output.percent(accuracy),
         )
 
@@ -51,5 +60,5 @@ def _best_and_latest(summary: Summary, trainer: Trainer) -> list[tuple[str, str]
     return [(tr("Best weights"), best), (tr("Latest weights"), latest)]
 
 
-def _nats(loss: float) -> str:
-    return tr("{loss:.3f} nats", loss=loss)
+def _loss(loss: float, in_nats: bool = True) -> str:
+    return (tr("{loss:.3f} nats") if in_nats else tr("{loss:.4g} (scaled)")).format(loss=loss)

@@ -144,6 +144,6 @@ def _show(results: SweepResults) -> None:
         scores = ["-"] * 4
         if outcome.loss and outcome.accuracy:
             scores = [f"{loss:.4f}" for loss in asdict(outcome.loss).values()]
-            scores.append(f"{outcome.accuracy.mean:.1%}")
+            scores.append(output.percent(outcome.accuracy.mean))
         rows.append((options.shown(outcome.value), *scores, len(outcome.trials), outcome.diverged))
     output.show_table(rows)

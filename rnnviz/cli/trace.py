@@ -9,7 +9,7 @@ from rnnviz.i18n import Message, tr
 from rnnviz.storage.gradients import save_gradients
 from rnnviz.storage.kinds import NPZ
 
-_STEP_KEYS = ("inputs", "targets", "input_ids", "target_ids", "scored", "state", "loss")
+_STEP_KEYS = ("scored", "prediction", "state", "loss")
 _TABLE_KEYS = ("grad_state", "grad_W", "grad_U", "grad_cell", "attention")
 
 
@@ -45,11 +45,12 @@ def run(arguments: Namespace) -> None:
     text = arguments.text
     best = arguments.best
     trace = saved.trace(text, layer=arguments.layer, best=best)
+    read = ("input_ids", "target_ids") if trace.x is None else ("x", "y")
     if arguments.npz is not None:
         gradients = {}
         if not arguments.no_answers:
             gradients = saved.gradients(text, truncate=truncate, best=best)
-        steps = trace.input_ids, trace.target_ids, trace.scored
+        steps = {key: getattr(trace, key) for key in read}, trace.scored
         weights = saved.weights(best=best)
         outputs.write(arguments.npz, NPZ, lambda to: save_gradients(to, *steps, weights, gradients))
         output.say(tr("Saved {name}.", name=arguments.npz))
@@ -58,7 +59,8 @@ def run(arguments: Namespace) -> None:
     elif truncate is not None:
         output.say(tr("--truncate affects only the gradients that --npz writes."))
     if arguments.json:
-        values = {key: getattr(trace, key) for key in (*_STEP_KEYS, *_TABLE_KEYS)}
+        keys = ("inputs", "targets", *read, *_STEP_KEYS, *_TABLE_KEYS)
+        values = {key: getattr(trace, key) for key in keys}
         output.show_json({key: value for key, value in values.items() if value is not None})
     else:
         _show_steps(trace)
@@ -86,5 +88,9 @@ def _show_steps(trace: Trace) -> None:
         ]
         shown = numbers if trace.scored[t] else ["-"] * len(numbers)
         rows.append((str(t), *map(output.visible, tokens), *shown))
+    total = tr("E = {loss:.4f} nats, the sum of E_t", loss=trace.loss.sum())
+    if trace.x is not None:  # numbers have no probability, and their loss no unit
+        rows = [(*row[:4], *row[5:]) for row in rows]
+        total = tr("E = {loss:.4f}, the sum of E_t", loss=trace.loss.sum())
     output.show_table(rows)
-    output.show(tr("E = {loss:.4f} nats, the sum of E_t", loss=trace.loss.sum()))
+    output.show(total)

@@ -87,7 +87,9 @@ def _train(period: TrainingPeriod, interrupts: Interrupts, saves: TrainingSaves)
 
 def _opening_line(trainer: Trainer) -> str:
     corpus = trainer.corpus
-    settings = trainer.settings
+    network = trainer.settings.summary(trainer.architecture.size)
+    if corpus.numbers:
+        return f"{corpus.name}: {output.visible(' '.join(trainer.task.corpus_summary().split()))}; {network}"
     text = tr(
         "layout {layout}, {count:,} {kind} tokens, a vocabulary of {size:,}",
         layout=corpus.layout,
@@ -100,4 +102,4 @@ def _opening_line(trainer: Trainer) -> str:
     if corpus.example_count:
         sizes = {"examples": corpus.example_count, "outputs": len(corpus.outputs)}
         text += tr(", {examples:,} examples, {outputs:,} outputs", **sizes)
-    return f"{corpus.name}: {text}; {settings.summary(trainer.architecture.size)}"
+    return f"{corpus.name}: {text}; {network}"

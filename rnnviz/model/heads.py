@@ -5,6 +5,7 @@ For both heads the gradient at z is ô - y, so the rest of BPTT need not know wh
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from rnnviz.model.arrays import Floats, Sequences
 
 class Head(ABC):
     """Arrays have a row for each step."""
+
+    chooses: ClassVar[bool]  # whether a guess is one of the outputs, and so right or wrong
 
     @abstractmethod
     def prediction(self, z: Floats) -> Floats:
@@ -30,6 +33,8 @@ class Head(ABC):
 @dataclass(frozen=True)
 class Softmax(Head):
     """ô = softmax(z), and the cross-entropy E = -ln ô[y]. Each y is an id."""
+
+    chooses = True
 
     def prediction(self, z: Floats) -> Floats:
         return softmax(z)
@@ -58,6 +63,8 @@ class Softmax(Head):
 @dataclass(frozen=True)
 class SquaredError(Head):
     """ô = z, and E = ½‖ô - y‖². Each y is a vector of numbers."""
+
+    chooses = False
 
     def prediction(self, z: Floats) -> Floats:
         return z

@@ -6,19 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.arrays import Flags, Floats, Sequences
 from rnnviz.storage.atomic import atomic_write
 
 
 def save_gradients(
     path: str | Path,
-    input_ids: Ints,
-    target_ids: Ints,
+    steps: Mapping[str, Sequences],
     scored: Flags,
     weights: Mapping[str, Floats],
     gradients: Mapping[str, Floats],
 ) -> None:
-    arrays: dict[str, Any] = {"input_ids": input_ids, "target_ids": target_ids}
+    arrays: dict[str, Any] = dict(steps)
     if not scored.all():  # then E cannot be worked out without knowing which steps have a loss
         arrays["scored"] = scored
     arrays |= {name: array.astype(np.float64) for name, array in weights.items()}

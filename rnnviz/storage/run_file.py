@@ -13,6 +13,7 @@ from rnnviz.model.cells.fingerprint import fingerprint
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import has_signature, read_arrays, read_head, write_arrays
 from rnnviz.storage.run_reader import read_state
+from rnnviz.storage.saved_numbers import describe_numbers, number_arrays
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.examples import END
@@ -45,11 +46,9 @@ def load_run(path: str | Path) -> RunState:
 def save_run(state: RunState, path: str | Path) -> None:
     corpus = state.corpus
     curves = state.curves
-    id_type = np.min_scalar_type(len(corpus.vocabulary) - 1)
     arrays: dict[str, NDArray[Any]] = {
         "run": np.frombuffer(json.dumps(_description(state), allow_nan=False).encode(), np.uint8),
-        "corpus.train": corpus.train.astype(id_type),
-        "corpus.valid": corpus.valid.astype(id_type),
+        **(number_arrays(corpus.numbers) if corpus.numbers else _token_arrays(corpus)),
         **_checkpoint_arrays(state.checkpoint),
         # Losses and norms may be NaN or infinite, which JSON cannot hold.
         "history.updates": curves.updates,
@@ -57,9 +56,6 @@ def save_run(state: RunState, path: str | Path) -> None:
         "history.recent_losses": np.array(curves.recent_losses, np.float64),
         "history.evaluations": np.array(curves.evaluations, np.float64).reshape(-1, 3),
     }
-    if answers := corpus.answers:
-        for part, ids in (("train", answers.train), ("valid", answers.valid)):
-            arrays[f"answers.{part}"] = (ids - END).astype(np.min_scalar_type(len(corpus.outputs)))
     for index, moment in enumerate(state.moments):
         arrays |= _checkpoint_arrays(moment, f"moment.{index}.")
     if state.best is not None:
@@ -68,6 +64,18 @@ def save_run(state: RunState, path: str | Path) -> None:
     if state.vectors is not None:
         arrays["vectors"] = state.vectors
     write_arrays(arrays, path)
+
+
+def _token_arrays(corpus: Corpus) -> dict[str, NDArray[Any]]:
+    id_type = np.min_scalar_type(len(corpus.vocabulary) - 1)
+    arrays = {
+        "corpus.train": corpus.train.astype(id_type),
+        "corpus.valid": corpus.valid.astype(id_type),
+    }
+    if answers := corpus.answers:
+        for part, ids in (("train", answers.train), ("valid", answers.valid)):
+            arrays[f"answers.{part}"] = (ids - END).astype(np.min_scalar_type(len(corpus.outputs)))
+    return arrays
 
 
 def _weight_arrays(weights: Weights, name: str) -> dict[str, NDArray[Any]]:
@@ -134,9 +142,13 @@ def _words(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
 def _corpus_description(corpus: Corpus) -> dict[str, Any]:
     report = corpus.report.to_save()
     answers = corpus.answers
+    if corpus.numbers:
+        data = {"numbers": describe_numbers(corpus.numbers)}
+    else:
+        data = _words(corpus.tokenizer, corpus.vocabulary)
     return {
         "name": corpus.name,
-        **_words(corpus.tokenizer, corpus.vocabulary),
+        **data,
         "answers": answers and _words(answers.tokenizer, answers.vocabulary),
         "sentence": task_of(corpus).sentence_to_save(),
         "recall_lag": corpus.lag,

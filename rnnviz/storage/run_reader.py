@@ -13,6 +13,7 @@ from rnnviz.model.cells.fingerprint import matches
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.model.weights import Weights
 from rnnviz.storage.container import Arrays, damaged, too_new
+from rnnviz.storage.saved_numbers import read_numbers
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpora import recall
@@ -116,6 +117,10 @@ def _settings(saved: dict[str, Any]) -> Settings:
 
 
 def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
+    if "numbers" in saved:
+        numbers = read_numbers(saved["numbers"], arrays)
+        sentence = _typed(saved["sentence"], str)
+        return Corpus.of_numbers(_typed(saved["name"], str), numbers, _report(saved), sentence)
     tokenizer = Tokenizer(**saved["tokenizer"])
     vocabulary = _vocabulary(saved)
     tokens = vocabulary.tokens
@@ -124,16 +129,6 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
     if saved["recall_lag"] is not None:
         lag = recall.RecallSequences(_count(saved["recall_lag"])).lag
         _require(tokens == recall.VOCABULARY.tokens)
-    _require(0 <= saved["unknown_rate"] <= 1)
-    report = Report(
-        encoding=_typed(saved["encoding"], str),
-        tokens=_count(saved["tokens"]),
-        unknown_rate=float(saved["unknown_rate"]),
-        preview=_strings(saved["preview"]),
-        columns=_strings(saved["columns"]),
-        column=None if saved["column"] is None else _typed(saved["column"], str),
-        label=None if saved.get("label") is None else _typed(saved["label"], str),
-    )
     return Corpus(
         name=_typed(saved["name"], str),
         tokenizer=tokenizer,
@@ -141,8 +136,21 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
         train=_ids(arrays["corpus.train"], len(tokens)),
         valid=_ids(arrays["corpus.valid"], len(tokens)),
         sentence=_typed(saved["sentence"], str),
-        report=report,
+        report=_report(saved),
         lag=lag,
+    )
+
+
+def _report(saved: dict[str, Any]) -> Report:
+    _require(0 <= saved["unknown_rate"] <= 1)
+    return Report(
+        encoding=_typed(saved["encoding"], str),
+        tokens=_count(saved["tokens"]),
+        unknown_rate=float(saved["unknown_rate"]),
+        preview=_strings(saved["preview"]),
+        columns=_strings(saved["columns"]),
+        column=None if saved["column"] is None else _typed(saved["column"], str),
+        label=None if saved.get("label") is None else _typed(saved["label"], str),
     )
 
 

@@ -15,9 +15,9 @@ from rnnviz.tasks.numbers.task import NumberTask
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.task import Network
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.number_sources import read_columns
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.numbers.sources import read_columns
-from rnnviz.text.numbers.table import NumberTable, Values
+from rnnviz.text.numbers.table import NumberColumns, Values
 from rnnviz.text.numbers.written import read_steps, write_steps
 from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source
@@ -41,7 +41,7 @@ class Forecast(NumberTask):
     @classmethod
     def read_table(
         cls, source: Source, options: TextOptions, progress: Progress
-    ) -> tuple[Document, NumberTable, int]:
+    ) -> tuple[Document, NumberColumns, int]:
         document, table = read_columns(source, options, progress)
         first_value = int(np.isnan(table.values[:, 0]).argmin())  # nothing can fill a gap before it
         return document, table[first_value:], 1
@@ -51,12 +51,12 @@ class Forecast(NumberTask):
         inputs_text = options.inputs or ",".join(inputs) or None
         return replace(options, column=options.column or column, inputs=inputs_text)
 
-    def rows_to_start(self, table: NumberTable) -> int:
+    def rows_to_start(self, table: NumberColumns) -> int:
         """The baselines need a past too, or the network would have an unfair lead."""
         needed = self.simple.history if self.corpus.has_text else 1
         return max(1, min(needed, len(table) // 2))
 
-    def scored_part(self, table: NumberTable, document: Document) -> Numbers:
+    def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
         """Rows whose dates follow straight on from this series have it for their past."""
         own = self.numbers.table
         if own.times is not None and table.times is not None:
@@ -96,7 +96,7 @@ class Forecast(NumberTask):
         values = read_steps(tokens, names)
         if not len(values) or np.isnan(values[0, 0]):
             raise RnnvizError("The series must begin with a number.")
-        return self.unseen(NumberTable(names, values))
+        return self.unseen(NumberColumns(names, values))
 
     def passage(self, network: Network, tokens: Sequence[str], answer: Sequence[str]) -> Passage:
         """n values give n - 1 steps, as the first is no target and the last is not read."""

@@ -27,7 +27,7 @@ from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import QUICK_TOKENS, Marked
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.task import Guess, Network, Task, require_tokens
+from rnnviz.tasks.task import NUMBER_SETTINGS, Guess, Network, Task, require_tokens
 from rnnviz.text import labelled
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices, Rows, stream, tokens_of
@@ -49,6 +49,7 @@ class Labelled(Task):
     by_accuracy = True
     unused: ClassVar[tuple[str, ...]] = (
         "lag", "layout", "outputs", "tie", "window", "state", "restarts", "attention",
+        *NUMBER_SETTINGS,
     )  # fmt: skip
 
     # What each such task must say
@@ -281,10 +282,7 @@ class Labelled(Task):
             raise RnnvizError("V can be tied only where the outputs are the input's tokens.")
 
     def setting_notices(self, chosen: Collection[str]) -> list[Message]:
-        idle = [name for name in self.unused if name in chosen]
-        if not idle:
-            return []
-        return [Message("This task does not use: {names}.", names=", ".join(idle))]
+        return self.unused_notices(chosen)
 
     def shape(self, settings: TaskSettings) -> dict[str, Any]:
         return {"answers": len(self.corpus.outputs)}

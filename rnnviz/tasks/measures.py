@@ -26,6 +26,8 @@ MEASURES = {
     "f1": Measure("F1"),
     "bleu": Measure("BLEU", "{value:.1f}"),
     "chrf": Measure("chrF", "{value:.1f}"),
+    "rmse": Measure("RMSE", "{value:,.5g}", lower_is_better=True),
+    "mae": Measure("MAE", "{value:,.5g}", lower_is_better=True),
 }
 
 
@@ -54,10 +56,14 @@ class TaskScores:
     f1: float | None = None  # the mean over classes, or over whole spans
     bleu: float | None = None  # from 0 to 100
     chrf: float | None = None  # from 0 to 100
+    rmse: float | None = None  # the root mean squared error, in the outputs' own units
+    mae: float | None = None  # the mean absolute error
+    held_out: int | None = None  # how many targets those two are over
     by_class: dict[str, ClassScore] | None = None
     baselines: dict[str, float] = field(default_factory=dict)  # each simpler method's score
     baseline_measure: str = "loss"  # which score that is
     baseline_warning: str | None = None  # a sentence, if the network loses to one of them
+    copy_warning: str | None = None  # a sentence, if its forecast is just its input
 
     def own_scores(self) -> dict[str, float]:
         """Those that the task has, by their names in MEASURES."""

@@ -15,7 +15,7 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import HeldOut
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import all_spans, quick_spans
-from rnnviz.tasks.task import Guess, Network, Task, require_tokens
+from rnnviz.tasks.task import NUMBER_SETTINGS, Guess, Network, Task, require_tokens
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
 from rnnviz.text.sources import Source, encode_source, load_corpus
 
@@ -23,7 +23,13 @@ from rnnviz.text.sources import Source, encode_source, load_corpus
 class NextToken(Task):
     name = DEFAULT_TASK
     example_corpus = "stories"
-    unused: ClassVar[tuple[str, ...]] = ("lag", "label", "bidirectional", "attention")
+    unused: ClassVar[tuple[str, ...]] = (
+        "lag",
+        "label",
+        "bidirectional",
+        "attention",
+        *NUMBER_SETTINGS,
+    )
     lead = 1
     needs_tokens = False
     title = translatable("next token")

@@ -4,24 +4,37 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.arrays import Flags, Floats, Ints, Sequences
 from rnnviz.model.batch import Batch
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.numbers.scaling import Steps
+from rnnviz.text.numbers.written import label_steps
+from rnnviz.text.tokens.vocabulary import Vocabulary
+
+_NO_IDS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    """Tokens are as written, even those whose id is the unknown one."""
+    """Tokens are as written, even those whose id is the unknown one. Numbers have labels."""
 
     inputs: tuple[str, ...]
     targets: tuple[str, ...]
-    input_ids: Ints
-    target_ids: Ints
+    x: Sequences  # what the network reads: ids, (T,), or vectors, (T, D)
+    y: Sequences  # ids, (T,), or vectors, (T, C)
     scored: Flags  # which steps have a loss
     start: Floats | None = None  # s_{-1}, (parts, 1, H); None for zero
     source: int = 0  # how many steps an encoder reads first; they have no targets
     own: bool = False  # whether the targets are the model's own answer, as none was given
+    numbers: Steps | None = None  # how vectors were scaled, and what they were before that
+
+    @classmethod
+    def of_steps(cls, steps: Steps, start: Floats | None = None) -> "Passage":
+        steps = steps[:MAX_INSPECTED_TOKENS]
+        inputs = label_steps(steps.read)
+        targets = label_steps(steps.wanted)
+        return cls(inputs, targets, steps.x, steps.y, steps.scored, start, numbers=steps)
 
     @classmethod
     def of(cls, batch: Batch, corpus: Corpus) -> "Passage":
@@ -51,6 +64,27 @@ class Passage:
         return len(self.inputs)
 
     @property
+    def input_ids(self) -> Ints:
+        """Empty for numbers."""
+        return self.x if self.numbers is None else _NO_IDS
+
+    @property
+    def target_ids(self) -> Ints:
+        return self.y if self.numbers is None else _NO_IDS
+
+    def arrays(self) -> dict[str, Sequences]:
+        """x and y, by the names that files give them."""
+        if self.numbers is None:
+            return {"input_ids": self.x, "target_ids": self.y}
+        return {"x": self.x, "y": self.y}
+
+    def name_guesses(self, guesses: Sequences, outputs: Vocabulary) -> tuple[str, ...]:
+        """The head's guess at each step, written as the targets are."""
+        if self.numbers is None:
+            return tuple(outputs.decode(guesses))
+        return label_steps(self.numbers.in_own_units(guesses))
+
+    @property
     def names(self) -> tuple[str, ...]:
         """A token for each step: its target, or its input where it has no loss."""
         steps = zip(self.inputs, self.targets, self.scored, strict=True)
@@ -62,8 +96,8 @@ class Passage:
 
     def as_batch(self, copies: int = 1) -> Batch:
         """With that many copies side by side."""
-        x = np.repeat(self.input_ids[:, None], copies, axis=1)
-        y = np.repeat(self.target_ids[:, None], copies, axis=1)
+        x = np.repeat(self.x[:, None], copies, axis=1)
+        y = np.repeat(self.y[:, None], copies, axis=1)
         scored = np.repeat(self.scored[:, None], copies, axis=1)
         if n := self.source:
             return Batch(x[:n], y[n:], scored[n:], decoder_inputs=x[n:])
@@ -75,7 +109,8 @@ class Passage:
             self,
             inputs=self.inputs[:steps],
             targets=self.targets[:steps],
-            input_ids=self.input_ids[:steps],
-            target_ids=self.target_ids[:steps],
+            x=self.x[:steps],
+            y=self.y[:steps],
+            numbers=None if self.numbers is None else self.numbers[:steps],
             scored=np.r_[self.scored[: steps - 1], True],
         )

@@ -15,6 +15,7 @@ from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import all_spans, scored_steps
+from rnnviz.tasks.task import NUMBER_SETTINGS
 from rnnviz.text.corpora.recall import RecallSequences
 
 
@@ -27,7 +28,7 @@ class Recall(NextToken):
     patience = 3000  # the loss stays flat for a long time before it drops
     unused = (
         "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
-        "header", "bidirectional", "attention",
+        "header", "bidirectional", "attention", *NUMBER_SETTINGS,
     )  # fmt: skip
     prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
 

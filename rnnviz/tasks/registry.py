@@ -4,17 +4,20 @@ from pathlib import Path
 
 from rnnviz.progress import Progress
 from rnnviz.tasks.classify import Classify
+from rnnviz.tasks.forecast import Forecast
 from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.recall import Recall
+from rnnviz.tasks.regress import Generated, Regress
 from rnnviz.tasks.tag import Tag
 from rnnviz.tasks.task import Task
 from rnnviz.tasks.translate import Translate
 from rnnviz.text.corpora import recall
+from rnnviz.text.corpora.signals import PROBLEMS
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.user_records import likely_form
 
-BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate)
+BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate, Forecast, Regress)
 TASKS: dict[str, type[Task]] = {}
 TASK_TITLES: dict[str, str] = {}  # the choices of the `task` setting
 
@@ -37,6 +40,8 @@ def task_of(corpus: Corpus) -> Task:
     """Recall has no name of its own: it is the next token, on sequences that are made afresh."""
     if corpus.lag is not None:
         return Recall(corpus)
+    if corpus.numbers and corpus.numbers.generator:
+        return Generated(corpus)
     return TASKS[corpus.task](corpus)
 
 
@@ -44,7 +49,7 @@ def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
     """Whether a source, read for the task of that name or for its own, has this corpus's task."""
     name = name or str(source_defaults(source).get("task", DEFAULT_TASK))
     wanted = Recall if source == recall.NAME else TASKS[name]
-    return type(task_of(corpus)) is wanted
+    return type(task_of(corpus)) is (Generated if source in PROBLEMS else wanted)
 
 
 def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:

@@ -21,10 +21,10 @@ from rnnviz.text.corpora.signals import PROBLEMS, Problem
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.number_sources import read_labelled_columns
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.scaling import Scale
-from rnnviz.text.numbers.sources import read_labelled_columns
-from rnnviz.text.numbers.table import NumberTable, Values
+from rnnviz.text.numbers.table import NumberColumns, Values
 from rnnviz.text.numbers.written import read_steps, split_steps, write_steps
 from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source, corpus_name
@@ -57,7 +57,7 @@ class Regress(NumberTask):
     @classmethod
     def read_table(
         cls, source: Source, options: TextOptions, progress: Progress
-    ) -> tuple[Document, NumberTable, int]:
+    ) -> tuple[Document, NumberColumns, int]:
         return read_labelled_columns(source, options, progress)
 
     def own_columns(self, options: TextOptions) -> TextOptions:
@@ -99,7 +99,7 @@ class Regress(NumberTask):
         if answer:
             y[:] = np.nan
             y[-len(answer) :] = read_steps(answer, numbers.output_names)
-        return self.unseen(NumberTable(numbers.table.names, np.hstack((y, x))))
+        return self.unseen(NumberColumns(numbers.table.names, np.hstack((y, x))))
 
     def unstated_targets(self, x: Values) -> Values:
         return np.full((len(x), self.numbers.outputs), np.nan)
@@ -142,7 +142,9 @@ class Generated(Regress):
         length = problem.length
         table = problem.examples(np.random.default_rng(0), length, 2 * _EXAMPLES)
         split = length * _EXAMPLES
-        scale = Scale.fitted("none" if options.scaling == "auto" else options.scaling, table[:split])
+        scale = Scale.fitted(
+            "none" if options.scaling == "auto" else options.scaling, table[:split]
+        )
         return Numbers(cls.name, table, split, scale, len(problem.outputs), False, name, length)
 
     def with_data(self, source: Source, options: TextOptions, progress: Progress) -> Corpus:

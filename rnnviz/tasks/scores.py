@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.arrays import Flags, Floats, Sequences
 from rnnviz.model.batch import Batch
 
 QUICK_TOKENS = 24_000  # about how many the learning curve scores
@@ -18,7 +18,7 @@ class Marked(NamedTuple):
     batch: Batch
     scored: Flags
     loss: Floats
-    guesses: Ints
+    guesses: Sequences
     right: Flags
 
     @property

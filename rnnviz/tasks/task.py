@@ -3,14 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import prod
+from functools import cached_property
+from math import log, prod
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from rnnviz.text.numbers.table import Values
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, translatable
 from rnnviz.model.arrays import Floats, Ints
+from rnnviz.model.batch import Batch
 from rnnviz.model.decoding import Generator, Hypothesis
 from rnnviz.model.heads import softmax
 from rnnviz.model.intervention import Hold
@@ -32,6 +35,8 @@ from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.sources import Source
 from rnnviz.text.tokens.vocabulary import ABSENT
 
+NUMBER_SETTINGS = ("inputs", "time", "missing", "decimal", "scaling")  # which no text has a use for
+
 
 class Network(Protocol):
     """What a task may ask of a model. `Model`, in analysis/model.py, provides it."""
@@ -42,6 +47,7 @@ class Network(Protocol):
     def settings(self) -> TaskSettings: ...
     def hold(self, first_step: int | None = None) -> Hold | None: ...
     def record_of(self, passage: Passage) -> Record: ...
+    def outputs_of(self, passage: Passage) -> Floats: ...
     def generator(self, tokens: Sequence[str]) -> Generator: ...
     def beams(self, tokens: Sequence[str], width: int) -> list[list[Hypothesis]]: ...
 
@@ -54,6 +60,7 @@ class Guess:
     tags: tuple[str, ...] = ()  # the best output for each token, if each has one
     texts: tuple[tuple[str, float], ...] = ()  # answers of several tokens, with their probabilities
     tag_probabilities: tuple[float, ...] = ()
+    values: Values | None = None  # if the outputs are numbers: each step's, in their own units
 
 
 class Answer(NamedTuple):
@@ -84,6 +91,7 @@ class Task(ABC):
     read_whole: ClassVar[bool] = False  # an example makes no sense unless all of it is shown
     by_accuracy: ClassVar[bool] = False  # accuracy tells more than the loss does
     solved_at: ClassVar[float] = float("inf")  # the accuracy at which training stops
+    solved_loss: ClassVar[float] = -1.0  # or the loss
     patience: ClassVar[int | None] = None  # updates to wait for a gain, if more than usual
     baseline_measure: ClassVar[str] = (
         "loss"  # what `final_baselines` gives, by its name in MEASURES
@@ -152,6 +160,12 @@ class Task(ABC):
         """What to tell a user who chose these settings."""
         return []
 
+    def unused_notices(self, chosen: Collection[str]) -> list[Message]:
+        idle = [name for name in self.unused if name in chosen]
+        if not idle:
+            return []
+        return [Message("This task does not use: {names}.", names=", ".join(idle))]
+
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         """Its own defaults, for whatever the user did not choose."""
         return {}
@@ -174,6 +188,19 @@ class Task(ABC):
     @abstractmethod
     def held_out(self, settings: TaskSettings, quick: bool = False) -> HeldOut:
         """All the held-out data, or an even sample that is quick to score."""
+
+    def stopping_data(self) -> HeldOut | None:
+        """What picks the best weights and ends training, if the held-out data must not."""
+        return None
+
+    def real_gain(self, loss: float) -> float:
+        """The least fall from that loss that is worth training on for."""
+        return 0.002  # nats
+
+    @cached_property
+    def blind_loss(self) -> float:
+        """That of a guess which ignores the data."""
+        return log(len(self.corpus.outputs))
 
     def held_out_examples(self) -> HeldOutExamples | None:
         """The quick sample, if the data is a set of separate examples."""
@@ -219,6 +246,10 @@ class Task(ABC):
     @abstractmethod
     def passage(self, network: Network, tokens: Sequence[str], answer: Sequence[str]) -> Passage:
         """The steps in which the network reads a text and is scored on it."""
+
+    def passage_of(self, batch: Batch) -> Passage:
+        """The first sequence of a training batch."""
+        return Passage.of(batch, self.corpus)
 
     @abstractmethod
     def text_of(self, passage: Passage) -> str:

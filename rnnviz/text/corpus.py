@@ -11,6 +11,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.examples import END, Answers, Examples, Rows
 from rnnviz.text.limits import MIN_VOCABULARY
+from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, Ids, Vocabulary
 
@@ -33,6 +34,11 @@ class TextOptions:
     label: str | None = None  # the column of the answers
     seed: int = 0  # which shuffles examples before some are held out
     header: str = "auto"  # whether a table's first row names its columns: auto, yes or no
+    inputs: str | None = None  # further columns of numbers, parted by commas
+    time: str | None = None  # the column of dates
+    missing: str | None = None  # numbers that stand for a gap
+    decimal: str = "auto"
+    scaling: str = "auto"
 
     def __post_init__(self) -> None:
         if self.vocab < MIN_VOCABULARY:
@@ -77,7 +83,10 @@ class Report:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """`train` and `valid` are read-only, and each starts with a boundary as its first input."""
+    """`train` and `valid` are read-only, and each starts with a boundary as its first input.
+
+    A corpus of `numbers` has no tokens, so those and its vocabulary are empty.
+    """
 
     name: str
     tokenizer: Tokenizer
@@ -88,6 +97,16 @@ class Corpus:
     report: Report
     lag: int | None = None  # for the recall task alone
     answers: Answers | None = None
+    numbers: Numbers | None = None
+
+    @classmethod
+    def of_numbers(
+        cls, name: str, numbers: Numbers, report: Report, sentence: str = ""
+    ) -> "Corpus":
+        no_ids = np.zeros(0, np.int32)
+        no_words = Vocabulary((), ABSENT, ABSENT)
+        steps = Tokenizer("whitespace")
+        return cls(name, steps, no_words, no_ids, no_ids, sentence, report, numbers=numbers)
 
     @classmethod
     def without_text(cls, name: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> "Corpus":
@@ -106,9 +125,11 @@ class Corpus:
                 "with a text (--text)."
             )
 
-    @property
+    @cached_property
     def outputs(self) -> Vocabulary:
-        """What a model chooses among."""
+        """What a model chooses among, or the names of the numbers that it gives."""
+        if self.numbers:
+            return Vocabulary(self.numbers.output_names, ABSENT, ABSENT)
         return self.answers.vocabulary if self.answers else self.vocabulary
 
     @property
@@ -118,7 +139,8 @@ class Corpus:
     @property
     def task(self) -> str:
         """The name of the task that it was read for."""
-        return self.answers.task if self.answers else DEFAULT_TASK
+        posed = self.numbers or self.answers
+        return posed.task if posed else DEFAULT_TASK
 
     @property
     def example_count(self) -> int:

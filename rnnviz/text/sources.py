@@ -183,8 +183,10 @@ def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
         pairs = BUILT_IN[name].pairs
         if pairs:
             text = "\n".join(first for first, _ in pairs())
-        else:
+        elif make or name == recall.NAME:
             text = make() if make else _recall_text(options.lag)
+        else:
+            raise RnnvizError("The corpus “{name}” has no text for that task.", name=name)
         return Document(name, _watched(PastedText(text), progress))
 
     # The built-in corpus that opens at launch should not wait for the file readers.

@@ -3,7 +3,7 @@
 import math
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
+from rnnviz.i18n import Message, translatable
 from rnnviz.model.weights import Weights
 
 _KEEP_EVERY = 16
@@ -28,12 +28,15 @@ class DivergedError(RnnvizError):
 
 
 class DivergenceGuard:
-    def __init__(self, weights: Weights, update: int) -> None:
+    def __init__(self, weights: Weights, update: int, blind_loss: float) -> None:
         self.good = Weights.zeros(weights.architecture, weights.dense.dtype)
         self.good.assign(weights)
         self.good_update = update
         self.keep_next = False
-        self._uniform_loss = math.log(weights.architecture.outputs)
+        self._chooses = weights.architecture.head.chooses
+        # A squared error differs far more from batch to batch than a cross-entropy does.
+        self._usual_limit = blind_loss * (1.1 if self._chooses else 2)
+        self._limit = blind_loss * (3 if self._chooses else 100)
         self._strikes = 0
 
     @property
@@ -46,19 +49,20 @@ class DivergenceGuard:
             self._strikes = 0
             return Message("the loss or its gradient overflowed")
         # A tanh network can diverge and stay finite.
-        if loss > 3 * self._uniform_loss:
+        if loss > self._limit:
             self._strikes += 1
         elif self._strikes:
             self._strikes -= 1
         if self._strikes >= _PATIENCE:
             self._strikes = 0
-            return Message(
-                "the loss stayed above 3 ln C = {limit:.1f} and reached {loss:.3g}",
-                limit=3 * self._uniform_loss,
-                loss=loss,
-            )
+            text = translatable("the loss stayed above {limit:.3g} and reached {loss:.3g}")
+            if self._chooses:
+                text = translatable(
+                    "the loss stayed above 3 ln C = {limit:.1f} and reached {loss:.3g}"
+                )
+            return Message(text, limit=self._limit, loss=loss)
         due = self.keep_next or update >= self.good_update + _KEEP_EVERY
-        if due and loss < 1.1 * self._uniform_loss:
+        if due and loss < self._usual_limit:
             self.good.assign(weights)
             self.good_update = update
             self.keep_next = False

@@ -26,7 +26,7 @@ _LOGITS_AT_ONCE = 1 << 18
 class Score:
     tokens: int  # how many were scored
     loss: float  # nats a token
-    accuracy: float  # how often the top guess was right, which <unk> never is
+    accuracy: float  # how often the top guess was right, which <unk> never is; NaN for numbers
 
     @property
     def perplexity(self) -> float:
@@ -54,7 +54,8 @@ def evaluate(weights: Weights, held_out: HeldOut, progress: Progress = no_progre
         total += float(marked.loss.sum(dtype=np.float64))
         right += int(marked.right.sum())
         count += int(marked.scored.sum())
-    return Score(count, total / count, nan if isnan(total) else right / count)
+    has_accuracy = weights.architecture.head.chooses and not isnan(total)
+    return Score(count, total / count, right / count if has_accuracy else nan)
 
 
 def task_scores(
@@ -88,9 +89,10 @@ def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) 
         state = None
         for batch in group:
             y = batch.targets
-            scored = np.ones(y.shape, bool) if batch.scored is None else batch.scored
-            loss = np.zeros(y.shape, scratch.dtype)
-            guesses = np.zeros(y.shape, int)
+            scored = np.ones(y.shape[:2], bool) if batch.scored is None else batch.scored
+            loss = np.zeros(scored.shape, scratch.dtype)
+            y_rows = y.reshape(scored.size, *y.shape[2:])
+            guesses = np.zeros(y_rows.shape, np.result_type(y, int))
             with np.errstate(all="ignore"):
                 passed = forward(weights, replace(batch, start=state), scratch)
                 state = passed.final_state()
@@ -98,9 +100,12 @@ def mark(weights: Weights, held_out: HeldOut, progress: Progress = no_progress) 
                 for first in range(0, len(rows), rows_at_once):
                     part = rows[first : first + rows_at_once]
                     progress(min(1.0, read / held_out.tokens))
-                    output = output_of(weights, passed.features[part], y.ravel()[part], scratch)
+                    output = output_of(weights, passed.features[part], y_rows[part], scratch)
                     loss.flat[part] = output.losses
-                    guesses.flat[part] = output.guesses()
-            read += batch.inputs.size
-            right = scored & (guesses == y) & (guesses != held_out.unknown)
+                    guesses[part] = output.guesses()
+            read += batch.inputs.shape[0] * batch.inputs.shape[1]
+            guesses = guesses.reshape(y.shape)
+            right = np.zeros_like(scored)
+            if weights.architecture.head.chooses:
+                right = scored & (guesses == y) & (guesses != held_out.unknown)
             yield Marked(batch, scored, loss, guesses, right)

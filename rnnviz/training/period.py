@@ -13,7 +13,6 @@ from rnnviz.tasks.measures import TaskScores
 from rnnviz.training.evaluation import task_scores
 from rnnviz.training.trainer import Trainer
 
-_REAL_GAIN = 0.002  # nats
 _PATIENCE_EVALUATIONS = 10
 
 
@@ -128,10 +127,12 @@ class TrainingPeriod:
         latest = trainer.history.evaluations[-1]
         if latest.update != trainer.update or trainer.update == self._first_update:
             return False
-        if latest.loss < self._loss_to_beat - _REAL_GAIN:
-            self._loss_to_beat = latest.loss
+        assert trainer.best is not None
+        best = trainer.best.loss
+        if best < self._loss_to_beat - trainer.task.real_gain(best):
+            self._loss_to_beat = best
             self._gained_at = latest.update
-        if latest.accuracy >= trainer.task.solved_at:
+        if latest.accuracy >= trainer.task.solved_at or best <= trainer.task.solved_loss:
             return True
         patience = trainer.task.patience or _PATIENCE_EVALUATIONS * trainer.evaluation_interval
         return trainer.overfitting or trainer.update - self._gained_at >= patience

@@ -27,7 +27,8 @@ class Settings:
     task: str = _setting(
         DEFAULT_TASK, "text", translatable("Task"),
         translatable("What the network learns: the next token, a label for each text, a tag for "
-                     "each token, or a translation."),
+                     "each token, a translation, the next value of a series, or numbers from "
+                     "other numbers."),
         str, options=TASK_TITLES)
     tokens: str = _setting(
         "word", "text", translatable("Tokens"),
@@ -70,6 +71,33 @@ class Settings:
         translatable("The column or field of the label, the tags or the translation. Found if "
                      "not given."),
         str, optional=True, advanced=True)
+    inputs: str | None = _setting(
+        None, "text", translatable("Input columns"),
+        translatable("Further columns of numbers to read, parted by commas."),
+        str, optional=True, advanced=True)
+    time: str | None = _setting(
+        None, "text", translatable("Date column"),
+        translatable("The column of dates, or “none”. Found if not given. To settle their order, "
+                     "give dmy, mdy or ymd, alone or as in Date:dmy."),
+        str, optional=True, advanced=True)
+    missing: str | None = _setting(
+        None, "text", translatable("Gap value"),
+        translatable("A number that stands for a gap in a series, such as -200, or “none”."),
+        str, optional=True, advanced=True)
+    decimal: str = _setting(
+        "auto", "text", translatable("Decimal mark"),
+        translatable("Whether the numbers in a table are written as 1.5 or as 1,5."),
+        str, advanced=True,
+        options={"auto": translatable("detect"), "point": translatable("point"),
+                 "comma": translatable("comma")})
+    scaling: str = _setting(
+        "auto", "text", translatable("Scaling"),
+        translatable("How numbers reach the network. A forecast reads changes, each divided by "
+                     "their recent size. Levels are the values themselves, less their mean and "
+                     "over their spread; they fail once a series leaves its training range."),
+        str,
+        options={"auto": translatable("automatic"), "changes": translatable("changes"),
+                 "levels": translatable("levels"), "none": translatable("unscaled")})
     header: str = _setting(
         "auto", "text", translatable("Header"),
         translatable("Whether the first row of a table holds the names of its columns."),

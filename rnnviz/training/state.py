@@ -32,7 +32,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Best:
-    """The weights with the lowest held-out loss so far."""
+    """The weights with the lowest loss so far, on the held-out data or the task's stopping data."""
 
     update: int
     loss: float

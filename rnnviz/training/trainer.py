@@ -1,6 +1,7 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
 import math
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -44,7 +45,7 @@ def architecture_of(
     corpus: Corpus, settings: Settings, vectors: Floats | None, cell: Cell
 ) -> Architecture:
     learned = settings.hidden if settings.tie else settings.embedding or 0
-    return Architecture(
+    usual = Architecture(
         cell,
         len(corpus.vocabulary),
         settings.hidden,
@@ -53,8 +54,8 @@ def architecture_of(
         settings.layers,
         settings.tie,
         bidirectional=settings.bidirectional,
-        **task_of(corpus).shape(settings),
     )
+    return replace(usual, **task_of(corpus).shape(settings))
 
 
 def plan(
@@ -116,7 +117,7 @@ class Trainer:
         self.best = resume.best if resume else None
         if resume:
             self._restore(resume.checkpoint)
-        self._guard = DivergenceGuard(self.weights, self.update)
+        self._guard = DivergenceGuard(self.weights, self.update, self.task.blind_loss)
         if self.best is None:
             self.evaluate_now(progress)
 
@@ -188,8 +189,11 @@ class Trainer:
         """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
         score = self._quick_score(progress)
         self.history.add_evaluation(score)
-        if self.best is None or score.loss < self.best.loss or math.isnan(self.best.loss):
-            self.best = Best(self.update, score.loss, self.weights.frozen_copy())
+        loss = score.loss
+        if self._stopping_data is not None and self.corpus.has_text:
+            loss = evaluate(self.weights, self._stopping_data, progress).loss
+        if self.best is None or loss < self.best.loss or math.isnan(self.best.loss):
+            self.best = Best(self.update, loss, self.weights.frozen_copy())
 
     def evaluate_last(self, progress: Progress = no_progress) -> None:
         """Scores the latest weights if that has not been done, as they may be the best."""
@@ -249,6 +253,8 @@ class Trainer:
         latest = self.history.evaluations[-_OVERFIT_EVALUATIONS:]
         if self.best is None or self.task.endless or len(latest) < _OVERFIT_EVALUATIONS:
             return False
+        if self._stopping_data is not None:  # the held-out loss must decide nothing
+            return False
         above = all(
             e.update > self.best.update and e.loss > self.best.loss + _OVERFIT_MARGIN
             for e in latest
@@ -297,7 +303,9 @@ class Trainer:
         self.batches = batches
         self._carried = self.architecture.zero_state(batches.size, settings.dtype)
         self._quick_held_out = self.task.held_out(settings, quick=True)
-        updates = _TRAINED_PER_EVALUATED * self._quick_held_out.tokens / batches.tokens_per_update
+        self._stopping_data = self.task.stopping_data()
+        scored = self._stopping_data or self._quick_held_out
+        updates = _TRAINED_PER_EVALUATED * scored.tokens / batches.tokens_per_update
         self.evaluation_interval = 10 * math.ceil(updates / 10)
         # The curve falls fastest at first.
         self._early_evaluations = {self.evaluation_interval // part for part in (2, 5)}

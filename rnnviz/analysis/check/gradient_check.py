@@ -95,7 +95,7 @@ class _Probe:
         self._batch = passage.as_batch()
         self._hold = model.hold(0)
         self.rows = np.arange(len(model.stored.table))
-        if model.architecture.is_stack and not model.architecture.tied:
+        if len(self.rows) and model.architecture.is_stack and not model.architecture.tied:
             self.rows, ids = np.unique(passage.input_ids, return_inverse=True)
             self._batch = replace(self._batch, inputs=ids[:, None])
         self.weights = self.compact(model.weights)
@@ -116,7 +116,7 @@ class _Probe:
     def _read_out(self, record: Record) -> Readout:
         scored = self.passage.scored
         features = record.all_features[scored, 0]
-        return read_out(self.weights, features, self.passage.target_ids[scored])
+        return read_out(self.weights, features, self.passage.y[scored])
 
     def slope(self, name: str, rows: Ints, direction: Floats, nudge: float) -> float:
         matrix = self.weights.named[name]

@@ -99,7 +99,8 @@ class Blocks:
         self.notation = Notation(walk.track, step)
         self.dE = f"∂{sub('E', walk.t)}"
         self.shape = walk.model.architecture
-        self.target = int(walk.passage.target_ids[step])
+        # The output that y picks out, if y is a token.
+        self.target = int(walk.passage.y[step]) if self.shape.head.chooses else None
 
         H = self.shape.hidden
         gates = self.shape.cell.blocks
@@ -124,7 +125,8 @@ class Blocks:
     def outputs(self) -> ShownIndices:
         likeliest = np.argsort(-self.walk.logits(self.k))[:MOST_SHOWN].tolist()
         tokens = self.walk.model.outputs.tokens
-        return axis(self.shape.outputs, [self.target, *likeliest], tokens.__getitem__)
+        chosen = [] if self.target is None else [self.target, *likeliest]
+        return axis(self.shape.outputs, chosen, tokens.__getitem__)
 
     @cached_property
     def inputs(self) -> ShownIndices:

@@ -66,13 +66,19 @@ class _Stages(CellStages, DecoderStages):
         parts: Equation = [self.matrix("V"), "·", self._features()]
         if self.walk.weights.b_o is not None:
             parts += ["+", column(sub("b", "o"), self.walk.weights.b_o, self.outputs)]
+        if self.target is None:
+            return [[*parts, "=", self._prediction()]]
         z = column(sub("z", self.k), self.walk.logits(self.k), self.outputs)
         return [[*parts, "=", z, "softmax", self._prediction()]]
 
     def loss(self) -> list[Equation]:
         k = self.k
-        picked = scalar(f"{sub('ô', k)}[{sub('y', k)}]", self.walk.prediction(k)[self.target])
         loss = scalar(sub("E", k), self.walk.readout.loss[k])
+        if self.target is None:
+            error = self.walk.prediction(k) - self.walk.passage.y[k]
+            apart = column(f"{sub('ô', k)} − {sub('y', k)}", error, self.outputs)
+            return [[self._prediction(), "−", self._label(), "=", apart, "½‖·‖²", loss]]
+        picked = scalar(f"{sub('ô', k)}[{sub('y', k)}]", self.walk.prediction(k)[self.target])
         return [[transposed(self._label()), "·", self._prediction(), "=", picked, "−ln", loss]]
 
     def error(self) -> list[Equation]:
@@ -119,6 +125,8 @@ class _Stages(CellStages, DecoderStages):
         return column(sub("ô", self.k), self.walk.prediction(self.k), self.outputs, self.target)
 
     def _label(self) -> Block:
+        if self.target is None:
+            return column(sub("y", self.k), self.walk.passage.y[self.k], self.outputs)
         one_hot = (np.arange(self.outputs.size) == self.target).astype(np.float64)
         return column(sub("y", self.k), one_hot, self.outputs, self.target)
 

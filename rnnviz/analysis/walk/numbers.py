@@ -117,7 +117,7 @@ class Walk:
 
     def error(self) -> Floats:
         """ô_t - y_t."""
-        target = self.passage.target_ids[self.t : self.t + 1]
+        target = self.passage.y[self.t : self.t + 1]
         _, error = self.model.architecture.head.loss_and_error(self.logits(self.t)[None], target)
         return np.asarray(error[0])
 
@@ -248,7 +248,7 @@ class Walk:
             moved[:, 0, entry.row] = nudge * factor
             offsets[self.model.chain] = combine(self.model.cell, moved, np.zeros_like(moved), None)
         record = read(weights, self.passage.as_batch(), self.model.hold(0), offsets)
-        target = self.passage.target_ids[self.t : self.t + 1]
+        target = self.passage.y[self.t : self.t + 1]
         return float(read_out(weights, record.features[self._output], target).loss[0])
 
 

@@ -153,6 +153,4 @@ def _save(frame: Frame, answers: bool, path: Path) -> None:
     model = frame.model
     passage = frame.passage
     gradients = text_gradient(model, passage).named if answers else {}
-    save_gradients(
-        path, passage.input_ids, passage.target_ids, passage.scored, model.weights.named, gradients
-    )
+    save_gradients(path, passage.arrays(), passage.scored, model.weights.named, gradients)

@@ -129,6 +129,8 @@ def _step_to_select(frame: Frame) -> int:
     last = len(passage) - 1
     if frame.model.architecture.bidirectional and passage.scored.all():
         return last // 2  # from where the gradient goes both ways
+    if passage.numbers is not None:
+        return int(np.flatnonzero(passage.scored).max(initial=0))
     if passage.targets[last].isalnum() or passage.scored.sum() == 1:
         return last
     return max(0, last - 1)  # the last token is punctuation
@@ -404,7 +406,7 @@ class Inspection(QObject):
         if shown.batch is None:
             return None
         if self._held is None or not self._playback.running or time.monotonic() > self._held[1]:
-            self._held = Passage.of(shown.batch, shown.corpus), time.monotonic() + _HOLD
+            self._held = shown.model.task.passage_of(shown.batch), time.monotonic() + _HOLD
         return self._held[0]
 
     def _show(self, frame: Frame) -> None:

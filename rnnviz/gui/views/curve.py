@@ -4,9 +4,10 @@ import math
 from functools import lru_cache
 from typing import Any
 
+from rnnviz.analysis.traits import Has
 from rnnviz.analysis.comparison import comparable
 from rnnviz.gui.engine.run import Snapshot
-from rnnviz.gui.kit.formatting import number, percent
+from rnnviz.gui.kit.formatting import fixed, number, percent
 from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.chart import (
@@ -29,6 +30,8 @@ _BASELINES: dict[str, tuple[str, str, Stroke]] = {
     "uniform": (translatable("uniform"), "muted", "dotted"),
     "unigram": (translatable("unigram"), "muted", "dashed"),
     "trigram": (translatable("trigram"), "held_out", "dashed"),
+    "naive": (translatable("naive"), "muted", "dotted"),
+    "linear": (translatable("linear"), "held_out", "dashed"),
 }
 _MOST_NAMED = 2  # kept runs in the key
 
@@ -38,13 +41,13 @@ class CurveView(HistoryView):
         super().build()
         self._scores_text = lru_cache(4096)(_scores_text)  # for this view's language
         baselines = tr(
-            "Held-out loss of simpler models: a uniform guess, word frequencies alone, and a "
-            "Kneser-Ney trigram, which sees the last two tokens."
+            "Held-out loss of simpler models. For a text they are a uniform guess, word "
+            "frequencies alone, and a Kneser-Ney trigram, which sees the last two tokens."
         )
         self.add_switch("baselines", {True: (tr("Baselines"), baselines)})
-        self.add_control(
-            small_button(tr("Rescale"), self._fit, tr("Fit the scale to the later half."))
-        )
+        fit = tr("Fit the scale to the later half.")
+        self._rescale = small_button(tr("Rescale"), self._fit, fit)
+        self.add_control(self._rescale)
         self.baselines: dict[str, float] = {}
         self._range: tuple[float, float] | None = None
         self._fitted = False
@@ -71,7 +74,7 @@ class CurveView(HistoryView):
         series.append(self._held_out(tr("held-out"), live, own, dots="last"))
         for name, loss in baselines.items():
             text, colour, stroke = _BASELINES.get(name, (name, "muted", "dashed"))
-            series.append(Mark(f"{tr(text)} {loss:.2f}", y=loss, colour=colour, stroke=stroke))
+            series.append(Mark(f"{tr(text)} {number(loss, 2) if loss < 0.1 else fixed(loss)}", y=loss, colour=colour, stroke=stroke))
         named = len(kept) <= _MOST_NAMED
         for run in kept:
             colour = runs.colour_of(run)
@@ -81,12 +84,18 @@ class CurveView(HistoryView):
 
         snapshots = [live, *(run.snapshot for run in kept)]
         held_out = [point.loss for one in snapshots for point in one.curves.evaluations]
-        limits = self._widen(live, [*held_out, *y.tolist(), *baselines.values()])
+        losses = [*held_out, *y.tolist(), *baselines.values()]
+        of_tokens = Has.TOKENS in live.model.has
+        if of_tokens:
+            y_axis = Axis(tr("loss"), tr("nats"), limits=self._widen(live, losses))
+        else:  # a squared error may fall by many powers of ten
+            y_axis = Axis(tr("loss"), log=True, held="curve")
+        self._rescale.setVisible(of_tokens)
         chart = Chart(
             self.x_axis(max(one.update for one in snapshots)),
-            Axis(tr("loss"), tr("nats"), limits=limits),
+            y_axis,
             series + self.marks(live.curves),
-            right=SecondAxis(tr("perplexity"), perplexity, math.log),
+            right=SecondAxis(tr("perplexity"), perplexity, math.log) if of_tokens else None,
         )
         self.chart.show_chart(chart)
         key = key_of(chart)
@@ -106,6 +115,8 @@ class CurveView(HistoryView):
         ]
         rows += [(int(update), loss, None, None, None) for update, loss in training.items()]
         rows.sort(key=lambda row: row[0])
+        if Has.NUMBERS in frame.model.has:
+            return Table(("update", "train_loss", "valid_loss"), [row[:3] for row in rows])
         columns = ("update", "train_loss", "valid_loss", "valid_perplexity", "valid_accuracy")
         return Table(columns, rows)
 
@@ -152,7 +163,7 @@ class CurveView(HistoryView):
         points = snapshot.curves.evaluations
         updates = [point.update for point in points]
         losses = [point.loss for point in points]
-        notes = list(map(self._scores_text, points))
+        notes = list(map(self._scores_text, points)) if Has.TOKENS in snapshot.model.has else []
         return Line(name, updates, losses, colour, notes=notes, **style)
 
 

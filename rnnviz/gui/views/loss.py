@@ -1,18 +1,17 @@
 """The loss at each step, against a uniform guess."""
 
-import math
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, fixed, html, tip
+from rnnviz.gui.kit.formatting import fixed, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.common.linear_scale import LinearScale
-from rnnviz.gui.views.common.network_parts import describe_step
+from rnnviz.gui.views.common.network_parts import describe_step, with_loss_unit
 from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
@@ -32,11 +31,17 @@ class LossView(RowView):
             "surprise in nats; dashed: a blind guess, ln {count:,}",
             count=len(frame.model.outputs),
         )
+        if Has.NUMBERS in frame.model.has:
+            hint = tr("½‖ô − y‖², in scaled units; dashed: the mean for an output of zero")
         self.set_heading(tr("Loss per step &nbsp;E<sub>t</sub>"), hint)
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
         steps = (t for t in range(len(trace.loss)) if trace.scored[t])
+        if Has.NUMBERS in frame.model.has:
+            return Table(
+                ("t", "target", "loss"), [(t, trace.targets[t], trace.loss[t]) for t in steps]
+            )
         rows = [(t, trace.targets[t], trace.target_probability[t], trace.loss[t]) for t in steps]
         return Table(("t", "target", "probability", "loss"), rows)
 
@@ -61,7 +66,8 @@ class Total(FrameCanvas):
         draw_fitted(painter, box, fixed(self._total(), 1), align=LEFT)
 
     def describe(self, point: QPointF) -> str:
-        return tip(tr("The sum over this text: {value} nats", value=exact(self._total())))
+        total = with_loss_unit(self.frame.model, self._total())
+        return tip(tr("The sum over this text: {value}", value=total))
 
     def _total(self) -> float:
         return float(self.frame.trace.loss.sum())
@@ -77,7 +83,7 @@ class LossCanvas(StepCanvas):
 
     @property
     def uniform(self) -> float:
-        return math.log(len(self.frame.model.outputs))
+        return self.frame.model.task.blind_loss
 
     def layer_key(self) -> tuple[object, ...]:
         self.inspection.ceilings["loss"].include(self.frame.trace.loss, least=self.uniform)
@@ -128,7 +134,7 @@ class LossCanvas(StepCanvas):
     def describe(self, point: QPointF) -> str:
         if (t := self.axis.step_at(point.x())) is None:
             return ""
-        loss = html(tr("E<sub>{t}</sub> = {v} nats"), t=t, v=exact(self.frame.trace.loss[t]))
+        loss = f"E<sub>{t}</sub> = {with_loss_unit(self.frame.model, self.frame.trace.loss[t])}"
         return tip(loss if self.frame.passage.scored[t] else "", *describe_step(self.frame, t))
 
     def _scale(self) -> LinearScale:

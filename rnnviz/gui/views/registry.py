@@ -21,7 +21,9 @@ VIEWS = {
     "states": ViewSpec(translatable("Hidden states"), "states.StatesView"),
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
-    "prediction": ViewSpec(translatable("Prediction"), "prediction.view.PredictionView"),
+    "prediction": ViewSpec(
+        translatable("Prediction"), "prediction.view.PredictionView", needs=Has.TOKENS
+    ),
     "curve": ViewSpec(
         translatable("Learning curve"), "curve.CurveView", of_sentence=False, needs=Has.CORPUS
     ),
@@ -62,23 +64,32 @@ VIEWS = {
         translatable("Gradient norms"), "norms.NormsView", of_sentence=False, needs=Has.CORPUS
     ),
     "map": ViewSpec(
-        translatable("Map of states"), "meaning.state_map.StateMapView", needs=Has.CORPUS
+        translatable("Map of states"),
+        "meaning.state_map.StateMapView",
+        needs=Has.CORPUS | Has.TOKENS,
     ),
     "words": ViewSpec(
-        translatable("Map of words"), "meaning.word_map.WordMapView", of_sentence=False
+        translatable("Map of words"),
+        "meaning.word_map.WordMapView",
+        of_sentence=False,
+        needs=Has.TOKENS,
     ),
-    "units": ViewSpec(translatable("Units"), "meaning.units.UnitsView", needs=Has.CORPUS),
+    "units": ViewSpec(
+        translatable("Units"), "meaning.units.UnitsView", needs=Has.CORPUS | Has.TOKENS
+    ),
     "finder": ViewSpec(
         translatable("Find the unit"),
         "meaning.finder.FinderView",
         of_sentence=False,
-        needs=Has.CORPUS,
+        needs=Has.CORPUS | Has.TOKENS,
     ),
     "alike": ViewSpec(
-        translatable("Passages like this"), "meaning.alike.AlikeView", needs=Has.CORPUS
+        translatable("Passages like this"), "meaning.alike.AlikeView", needs=Has.CORPUS | Has.TOKENS
     ),
-    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView"),
-    "silence": ViewSpec(translatable("Silence a unit"), "meaning.silence.SilenceView"),
+    "pair": ViewSpec(translatable("Two sentences"), "meaning.pair.PairView", needs=Has.TOKENS),
+    "silence": ViewSpec(
+        translatable("Silence a unit"), "meaning.silence.SilenceView", needs=Has.TOKENS
+    ),
     "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", needs=Has.CORPUS),
     "sweep": ViewSpec(
         translatable("Sweep"), "sweep.view.SweepView", of_sentence=False, needs=Has.CORPUS

@@ -15,6 +15,10 @@ _NEW_LINE = "↵"  # a one-line field cannot show the real thing
 
 
 def goal_of(model: Model) -> str:
+    if Has.SERIES in model.has:
+        return tr("This network is learning to forecast the next value from those before it.")
+    if Has.NUMBERS in model.has:
+        return tr("This network is learning to give the right numbers for those that it reads.")
     if Has.DECODER in model.has:
         return tr("This network is learning to read a text and write its translation.")
     if Has.LABELS in model.has and model.architecture.one_verdict:

@@ -29,10 +29,9 @@ class Scene(NamedTuple):
         return all(VIEWS[name].suits(has) for name in self.trimmed(has).views)
 
     def trimmed(self, has: Has) -> "Scene":
-        """The scene without the learning curve at its side, if the model has no such curve."""
-        if VIEWS["curve"].suits(has):
-            return self
-        return self._replace(right=tuple(name for name in self.right if name != "curve"))
+        """The scene without those of the usual side panels that the model has no use for."""
+        idle = [name for name in _BESIDE if not VIEWS[name].suits(has)]
+        return self._replace(right=tuple(name for name in self.right if name not in idle))
 
 
 class Page:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit import theme
@@ -118,18 +119,19 @@ class Figures(Canvas):
             return {tr("imported without a text to train on"): ""}
         training = shown.curves.train_loss
         held_out = shown.curves.held_out_at(shown.update)
+        decimals = 2 if Has.TOKENS in shown.model.has else 4  # a squared error can be tiny
         values = {
             tr("update"): f"{shown.update:,}",
             tr("epoch"): f"{shown.epochs:,.1f}",
-            tr("training loss"): "–" if training is None else fixed(training),
-            tr("held-out loss"): fixed(held_out.loss) if held_out else "–",
+            tr("training loss"): "–" if training is None else fixed(training, decimals),
+            tr("held-out loss"): fixed(held_out.loss, decimals) if held_out else "–",
             tr("perplexity"): fixed(perplexity(held_out.loss), 1) if held_out else "–",
             tr("tokens/s"): f"{shown.tokens_per_second:,.0f}" if shown.tokens_per_second else "–",
         }
         if shown.model.task.endless:
             del values[tr("epoch")]
         scores = shown.model.task.headline_scores(held_out.accuracy) if held_out else {}
-        if scores:
+        if scores or Has.TOKENS not in shown.model.has:
             del values[tr("perplexity")]
         for name, share in scores.items():
             values[tr(name)] = percent(share, 1)
@@ -162,6 +164,8 @@ class Figures(Canvas):
         training = shown.curves.train_loss
         held_out = shown.curves.held_out_at(shown.update)
         lines = [tr("Losses are in nats a token; perplexity is e to the held-out loss.")]
+        if Has.NUMBERS in shown.model.has:
+            lines = [tr("A loss is half the squared error of one step, in scaled units.")]
         if training is not None:
             text = tr("Training loss, over the last 20 updates and with dropout: {loss}")
             lines.append(html(text, loss=exact(training)))

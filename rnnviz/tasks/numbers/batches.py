@@ -112,7 +112,9 @@ class Stretches:
         losses_before = np.r_[0, np.cumsum(self.scored)]
         kept = np.flatnonzero(losses_before[self.ends] > losses_before[self.firsts])
         kept = kept[:: -(-int((self.ends - self.starts)[kept].sum()) // budget)]
-        return replace(self, starts=self.starts[kept], firsts=self.firsts[kept], ends=self.ends[kept])
+        return replace(
+            self, starts=self.starts[kept], firsts=self.firsts[kept], ends=self.ends[kept]
+        )
 
     @property
     def tokens(self) -> int:
@@ -132,4 +134,6 @@ class Stretches:
     def groups(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[list[Batch]]:
         steps = self.steps
         for group in self.places(rows_at_once):
-            yield [Batch(steps.x[at], steps.y[at], counts & self.scored[at]) for at, counts in group]
+            yield [
+                Batch(steps.x[at], steps.y[at], counts & self.scored[at]) for at, counts in group
+            ]

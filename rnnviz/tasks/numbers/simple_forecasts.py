@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Ints
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.numbers.table import NumberTable, Times, Values
+from rnnviz.text.numbers.table import NumberColumns, Times, Values
 
 _LAGS = 30
 _MOST_FITTED = 100_000  # of the latest training rows
@@ -34,7 +34,7 @@ class SimpleForecasts:
         return _fitted[numbers]
 
     @classmethod
-    def _fit(cls, train: NumberTable) -> "SimpleForecasts":
+    def _fit(cls, train: NumberColumns) -> "SimpleForecasts":
         values = train.filled[-_MOST_FITTED:, 0]
         period = _period(values, train.times)
         # A short series cannot settle thirty coefficients, but one season's are worth having.
@@ -45,7 +45,7 @@ class SimpleForecasts:
         rows = rows[~np.isnan(train.values[-_MOST_FITTED:, 0][lags:])]
         known = np.column_stack((rows[:, :-1], np.ones(len(rows))))
         found = np.linalg.lstsq(known, rows[:, -1], rcond=None)[0]
-        return cls(period, mean, found[:-1], float(found[-1]) * spread)
+        return cls(period, mean, np.asarray(found[:-1], np.float64), float(found[-1]) * spread)
 
     @property
     def history(self) -> int:
@@ -53,7 +53,7 @@ class SimpleForecasts:
         return max(self.period, len(self.coefficients))
 
     @np.errstate(all="ignore")
-    def onward(self, table: NumberTable, origins: Ints, horizon: int) -> dict[str, Values]:
+    def onward(self, table: NumberColumns, origins: Ints, horizon: int) -> dict[str, Values]:
         """The values after each of those rows, (origins, horizon), by a name to translate."""
         values = table.filled[:, 0]
         season_before = np.arange(horizon) % self.period + 1 - self.period

@@ -1,8 +1,9 @@
 """What the tasks share whose inputs and outputs are numbers."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,7 +27,7 @@ from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.limits import require_short
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.scaling import Scale
-from rnnviz.text.numbers.table import NumberTable, Values, iso_dates
+from rnnviz.text.numbers.table import NumberColumns, Values, iso_dates
 from rnnviz.text.numbers.written import split_steps
 from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source, report_on
@@ -58,7 +59,7 @@ class NumberTask(Task):
     @abstractmethod
     def read_table(
         cls, source: Source, options: TextOptions, progress: Progress
-    ) -> tuple[Document, NumberTable, int]:
+    ) -> tuple[Document, NumberColumns, int]:
         """The report so far, the columns with the outputs first, and how many outputs there are."""
 
     @abstractmethod
@@ -96,7 +97,7 @@ class NumberTask(Task):
     def _corpus(
         cls,
         document: Document,
-        table: NumberTable,
+        table: NumberColumns,
         outputs: int,
         options: TextOptions,
         scale: Scale | None = None,
@@ -132,12 +133,13 @@ class NumberTask(Task):
         """The first held-out steps, or else the last ones."""
         numbers = self.numbers
         scored = np.flatnonzero(numbers.steps.scored)
-        first = scored[min(scored.searchsorted(numbers.first_held_out), len(scored) - SHOWN_STEPS)]
+        trained = int(scored.searchsorted(numbers.first_held_out))
+        first = scored[min(trained, len(scored) - SHOWN_STEPS)]
         return self.text_of(Passage.of_steps(numbers.steps[first : first + SHOWN_STEPS]))
 
     def read_alike(
         self, source: Source, options: TextOptions, progress: Progress = no_progress
-    ) -> tuple[Document, NumberTable]:
+    ) -> tuple[Document, NumberColumns]:
         """Another source, with the columns that this corpus has."""
         document, table, outputs = self.read_table(source, self.own_columns(options), progress)
         names = self.numbers.table.names
@@ -160,7 +162,7 @@ class NumberTask(Task):
         report = report_on(document, len(other.table), 0.0, ())
         return replace(self.corpus, numbers=replace(self.numbers, other=other), report=report)
 
-    def scored_part(self, table: NumberTable, document: Document) -> Numbers:
+    def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
         """Of another source. Rows that the network was trained on are read, but never scored."""
         own = self.numbers
         trained = rows_in_common(own.table[: own.split], table) if self.corpus.has_text else 0
@@ -172,15 +174,17 @@ class NumberTask(Task):
             )
         if trained:
             document.notices.append(
-                Message("Rows that were trained on, and so are not scored: {count:,}.", count=trained)
+                Message(
+                    "Rows that were trained on, and so are not scored: {count:,}.", count=trained
+                )
             )
         return self.unseen(table, max(trained, self.rows_to_start(table)))
 
-    def rows_to_start(self, table: NumberTable) -> int:
+    def rows_to_start(self, table: NumberColumns) -> int:
         """How many rows of another source are needed before the first that can be scored."""
         return 0
 
-    def unseen(self, table: NumberTable, split: int = 0) -> Numbers:
+    def unseen(self, table: NumberColumns, split: int = 0) -> Numbers:
         """Other rows, to be scaled as this corpus's are."""
         return replace(self.numbers, table=table, split=split, generator="", length=0, other=None)
 
@@ -189,7 +193,7 @@ class NumberTask(Task):
         if numbers is None or numbers.ahead != self.ahead or not numbers.input_names:
             return False
         held_out = numbers.held_out
-        in_range = 0 < numbers.first_held_out and 0 <= held_out.first_held_out
+        in_range = numbers.first_held_out > 0 and held_out.first_held_out >= 0
         scored = held_out.steps.scored[held_out.first_held_out :]
         return bool(in_range and scored.any() and self._trained().any())
 
@@ -298,10 +302,15 @@ class NumberTask(Task):
         """The network's, at those steps, in their own units."""
         numbers = self.numbers.held_out
         first = numbers.first_held_out
-        found = read_stretch(weights.in_float64(), numbers, first, len(numbers.table), progress=progress)
+        found = read_stretch(
+            weights.in_float64(), numbers, first, len(numbers.table), progress=progress
+        )
         return found.outputs[self.held_out_steps() - first]
 
-    @property
+    def real_gain(self, loss: float) -> float:
+        return max(0.005 * loss, 1e-5)
+
+    @cached_property
     def blind_loss(self) -> float:
         """That of an output which is always zero."""
         steps = self.numbers.steps[: min(self.numbers.first_held_out, QUICK_TOKENS)]
@@ -351,10 +360,14 @@ class NumberTask(Task):
     # Predictions
 
     def predict(self, network: Network, tokens: Sequence[str], top: int) -> Guess:
-        passage = Passage.of_steps(self.typed(tokens).steps)
-        z = network.outputs_of(passage)
-        assert passage.numbers is not None
-        return Guess(z[-1], values=passage.numbers.in_own_units(z))
+        steps = self.typed(tokens).steps
+        z = network.outputs_of(Passage.of_steps(steps))
+        return Guess(z[-1], values=steps.in_own_units(z))
+
+    def predict_many(
+        self, network: Network, texts: Sequence[Sequence[str]], top: int
+    ) -> Iterator[tuple[int, Guess]]:
+        return enumerate(self.predict(network, tokens, top) for tokens in texts)
 
     def question(
         self, network: Network, tokens: Sequence[str], answer: str
@@ -362,7 +375,7 @@ class NumberTask(Task):
         raise RnnvizError("This network gives numbers, so no answer has a probability.")
 
 
-def rows_in_common(trained: NumberTable, table: NumberTable) -> int:
+def rows_in_common(trained: NumberColumns, table: NumberColumns) -> int:
     """How many of a table's first rows to pass over, so that none of `trained` is left."""
     # A match of a few rows could be chance, in a series that repeats itself or stays flat.
     size = min(64, len(trained), len(table))

@@ -113,4 +113,28 @@ BUILT_IN: dict[str, BuiltIn] = {
         {"task": "translate", "tokens": "char"},
         dates,
     ),
+    "waves": BuiltIn(
+        translatable("Waves, to forecast"),
+        translatable("A generated series of numbers: two sine waves and a little noise."),
+        None,
+        defaults={"task": "forecast"},
+    ),
+    "mackey-glass": BuiltIn(
+        translatable("Chaos, to forecast"),
+        translatable("The Mackey-Glass series, in which a small error grows with every step."),
+        None,
+        defaults={"task": "forecast"},
+    ),
+    "flip-flop": BuiltIn(
+        translatable("Flip-flop"),
+        translatable("Three inputs get pulses of 1 or −1. Each output must hold its last pulse."),
+        None,
+        defaults={"task": "regress"},
+    ),
+    "adding": BuiltIn(
+        translatable("Adding problem"),
+        translatable("Two numbers in a stream are marked. At its end, give their sum."),
+        None,
+        defaults={"task": "regress"},
+    ),
 }

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnviz.text.numbers.table import NumberTable, Values
+from rnnviz.text.numbers.table import NumberColumns, Values
 
 _ROWS = 3000
 _PULSE_CHANCE = 0.2
 
 
-def waves() -> NumberTable:
+def waves() -> NumberColumns:
     """Two sine waves whose periods share no rhythm, and a little noise."""
     turns = 2 * np.pi * np.arange(_ROWS)
     noise = np.random.default_rng(0).normal(0, 0.02, _ROWS)
     values = np.sin(turns / 24) + 0.5 * np.sin(turns / 7.3) + noise
-    return NumberTable(("value",), values.round(3)[:, None])
+    return NumberColumns(("value",), values.round(3)[:, None])
 
 
-def mackey_glass() -> NumberTable:
+def mackey_glass() -> NumberColumns:
     """dv/dt = 0.2 v(t - 17) / (1 + v(t - 17)¹⁰) - 0.1 v(t), sampled at every third t."""
     per_unit = 10  # Euler steps
     delay = 17 * per_unit
@@ -30,7 +30,7 @@ def mackey_glass() -> NumberTable:
         # Only + × ÷, which round alike on every computer. Chaos would magnify any difference.
         fifth = earlier * earlier * earlier * earlier * earlier
         v.append(v[-1] + (0.2 * earlier / (1 + fifth * fifth) - 0.1 * v[-1]) / per_unit)
-    return NumberTable(("value",), np.array(v[::stride][-_ROWS:]).round(4)[:, None])
+    return NumberColumns(("value",), np.array(v[::stride][-_ROWS:]).round(4)[:, None])
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Problem:
     answer: Callable[[Values], Values]
     length: int  # the usual T
 
-    def examples(self, rng: "np.random.Generator", length: int, count: int) -> NumberTable:
+    def examples(self, rng: "np.random.Generator", length: int, count: int) -> NumberColumns:
         """One after another."""
         x = self.draw(rng, length, count)
         rows = np.concatenate((self.answer(x), x), axis=2).swapaxes(0, 1)
-        return NumberTable(self.outputs + self.inputs, rows.reshape(length * count, -1))
+        return NumberColumns(self.outputs + self.inputs, rows.reshape(length * count, -1))
 
 
 def _pulses(rng: "np.random.Generator", T: int, B: int) -> Values:

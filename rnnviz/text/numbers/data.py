@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rnnviz.text.numbers.scaling import Scale, Steps
-from rnnviz.text.numbers.table import NumberTable, Values
+from rnnviz.text.numbers.table import NumberColumns, Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,7 +12,7 @@ class Numbers:
     """The table's first columns are the outputs."""
 
     task: str
-    table: NumberTable
+    table: NumberColumns
     split: int  # the first row that is held out
     scale: Scale
     outputs: int  # how many columns

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.text.numbers.table import NumberTable, Values
+from rnnviz.text.numbers.table import NumberColumns, Values
 
+METHODS = ("changes", "levels", "none")
 MEMORY = 20  # steps, of the running mean of the changes' size
 _LEAST_SIZE = 1e-6  # of the usual change, so that a flat stretch is not divided by zero
 
@@ -39,13 +40,13 @@ class Steps:
 class Scale:
     """All that is fitted before training, for each column. It sees the training rows alone."""
 
-    method: str  # changes, levels or none
+    method: str
     mean: Values
     spread: Values  # the standard deviation
     usual_change: Values  # the mean size of a change from one row to the next
 
     @classmethod
-    def fitted(cls, method: str, train: NumberTable) -> "Scale":
+    def fitted(cls, method: str, train: NumberColumns) -> "Scale":
         columns = [column[~np.isnan(column)] for column in train.values.T]
         mean = np.array([column.mean() for column in columns])
         spread = np.array([column.std() or 1.0 for column in columns])
@@ -54,7 +55,7 @@ class Scale:
             return cls(method, np.zeros_like(mean), np.ones_like(mean), change)
         return cls(method, mean, spread, change)
 
-    def same_row(self, table: NumberTable, outputs: int) -> Steps:
+    def same_row(self, table: NumberColumns, outputs: int) -> Steps:
         """The first columns are the targets, and the others are read."""
         wanted = table.values[:, :outputs]
         scaled = self.levels(table.filled)
@@ -62,7 +63,7 @@ class Scale:
         unit = np.broadcast_to(self.spread[:outputs], wanted.shape)
         return _steps(scaled[:, outputs:], offset, unit, table.values[:, outputs:], wanted)
 
-    def next_row(self, table: NumberTable, sizes: Values) -> Steps:
+    def next_row(self, table: NumberColumns, sizes: Values) -> Steps:
         """Step t reads row t, and its target is the first column of row t + 1."""
         now = table.filled
         before = np.vstack((now[:1], now[:-1]))
@@ -83,7 +84,7 @@ class Scale:
     def levels(self, values: Values) -> Values:
         return np.asarray(np.nan_to_num((values - self.mean) / self.spread))
 
-    def sizes(self, table: NumberTable) -> Values:
+    def sizes(self, table: NumberColumns) -> Values:
         """m at each row: the running mean of the size of the changes so far. A gap leaves it."""
         changes = np.abs(table.values[1:] - table.filled[:-1])
         rates = np.where(np.isnan(changes), 0, rate_at(np.arange(1, len(table)))[:, None])

@@ -11,7 +11,7 @@ Times = NDArray[np.datetime64]
 
 
 @dataclass(frozen=True, eq=False)
-class NumberTable:
+class NumberColumns:
     names: tuple[str, ...]
     values: Values  # (rows, columns), with NaN for a gap
     times: Times | None = None
@@ -19,7 +19,7 @@ class NumberTable:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "NumberTable":
+    def __getitem__(self, rows: slice) -> "NumberColumns":
         times = None if self.times is None else self.times[rows]
         return replace(self, values=self.values[rows], times=times)
 
@@ -34,11 +34,11 @@ class NumberTable:
     def gaps(self) -> int:
         return int(np.isnan(self.values).sum())
 
-    def followed_by(self, other: "NumberTable") -> "NumberTable":
+    def followed_by(self, other: "NumberColumns") -> "NumberColumns":
         times = None
         if self.times is not None and other.times is not None:
             times = np.concatenate((self.times, other.times))
-        return NumberTable(self.names, np.concatenate((self.values, other.values)), times)
+        return NumberColumns(self.names, np.concatenate((self.values, other.values)), times)
 
 
 def iso_dates(times: Times) -> list[str]:

@@ -179,7 +179,7 @@ def state_pixels(inspection: Inspection, states: Floats) -> Pixels:
 def guessed_right(frame: Frame) -> Flags:
     """Where a guess matches a known answer. <unk> never does, and nor does the model's own."""
     passage = frame.passage
-    if passage.own:
+    if passage.own or passage.numbers is not None:
         return np.zeros(len(passage), bool)
     guesses = frame.trace.guess_ids
     known = passage.scored & (guesses != frame.model.outputs.unknown)
@@ -195,12 +195,14 @@ def draw_input(painter: QPainter, box: QRectF, frame: Frame, t: int, size: int =
         draw_box(painter, box, "card", "line", box.height() / 3)
     else:
         draw_box(painter, box, "forward_soft", radius=box.height() / 3)
-    draw_token(painter, box, passage.inputs[t], passage.input_ids[t] == words.unknown, size)
+    unknown = passage.numbers is None and passage.x[t] == words.unknown
+    draw_token(painter, box, passage.inputs[t], unknown, size)
 
 
 def draw_target(painter: QPainter, box: QRectF, frame: Frame, t: int, size: int = 12) -> None:
-    unknown = frame.passage.target_ids[t] == frame.model.outputs.unknown
-    draw_token(painter, box, frame.passage.targets[t], unknown, size)
+    passage = frame.passage
+    unknown = passage.numbers is None and passage.y[t] == frame.model.outputs.unknown
+    draw_token(painter, box, passage.targets[t], unknown, size)
 
 
 def draw_state_frame(painter: QPainter, box: QRectF) -> None:
@@ -251,6 +253,9 @@ def draw_guesses(
     for t, left in lefts.items():
         green = right[t] and not ticked
         place = (left, top, width, height)
+        if frame.passage.numbers is not None:
+            canvas.stamp(painter, place, _draw_numbers, trace.guesses[t], word_size)
+            continue
         canvas.stamp(painter, place, _draw_guess, trace.guesses[t], green, word_size)
         share = percent(shares[t])
         colour = "muted"
@@ -265,6 +270,20 @@ def _draw_guess(painter: QPainter, box: QRectF, token: str, right: bool, size: i
     fill, border = ("right_soft", "right") if right else ("card", "line")
     draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), fill, border, box.height() / 5)
     draw_label(painter, box.adjusted(1, 2, -1, -box.height() / 2), shown(token), "ink", size)
+
+
+def _draw_numbers(painter: QPainter, box: QRectF, label: str, size: int) -> None:
+    """A long vector goes on to a second line."""
+    draw_box(painter, box.adjusted(0.5, 0.5, -0.5, -0.5), "card", "line", box.height() / 5)
+    numbers = label.split(",")
+    per_line = (
+        math.ceil(len(numbers) / 2) if text_width(label, size) > box.width() else len(numbers)
+    )
+    lines = [",".join(numbers[i : i + per_line]) for i in range(0, len(numbers), per_line)]
+    height = (box.height() - 2) / len(lines)
+    for index, line in enumerate(lines):
+        place = QRectF(box.left() + 1, box.top() + 1 + index * height, box.width() - 2, height)
+        draw_label(painter, place, line, "ink", size)
 
 
 def _draw_share(painter: QPainter, box: QRectF, text: str, colour: str, size: int) -> None:
@@ -306,6 +325,8 @@ def describe_matrix(frame: Frame, name: str, track: Track) -> str:
     }
     if Has.LABELS in frame.model.has:
         roles["V"] = tr("V turns the state into a score for every label.")
+    elif Has.NUMBERS in frame.model.has:
+        roles["V"] = tr("V turns the state into the output numbers.")
     shared = tr("{rows:,} × {columns:,} weights, shared by every step.", rows=rows, columns=columns)
     return tip(roles[name], shared)
 
@@ -318,8 +339,45 @@ def describe_flow(frame: Frame, name: str, track: Track, t: int) -> str:
     return tip(html(text, vector=vectors[name], size=exact(size)))
 
 
+def loss_unit(model: Model) -> str:
+    """A squared error of scaled numbers has none."""
+    return tr("nats") if Has.TOKENS in model.has else ""
+
+
+def with_loss_unit(model: Model, loss: float) -> str:
+    return f"{exact(loss)} {loss_unit(model)}".rstrip()
+
+
+def vector_text(values: Floats) -> str:
+    return exact(values[0]) if len(values) == 1 else f"({', '.join(map(exact, values))})"
+
+
+def _describe_numbers(frame: Frame, t: int) -> list[str]:
+    """What the network works with, and beside it the data's own units if they differ."""
+    steps = frame.passage.numbers
+    outputs = frame.trace.prediction
+    assert steps is not None and outputs is not None
+    parts = [("x", steps.x[t], steps.read[t])]
+    if steps.scored[t]:
+        parts += [
+            ("y", steps.y[t], steps.wanted[t]),
+            ("ô", outputs[t], steps[t].in_own_units(outputs[t])),
+        ]
+    lines = []
+    for symbol, scaled, own in parts:
+        line = f"{symbol}<sub>{t}</sub> = {vector_text(scaled)}"
+        if np.isnan(own).any():
+            line += " " + tr("(a gap, filled from the past)")
+        elif not np.array_equal(scaled, own):
+            line += " " + tr("(scaled; it stands for {value})", value=vector_text(own))
+        lines.append(line)
+    return lines if steps.scored[t] else [*lines, tr("This step has no target.")]
+
+
 def describe_step(frame: Frame, t: int) -> list[str]:
     trace = frame.trace
+    if frame.passage.numbers is not None:
+        return _describe_numbers(frame, t)
 
     def token(text: str, words: Vocabulary) -> str:
         if text in words:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit.formatting import percent
 from rnnviz.gui.kit.widgets import row
@@ -44,11 +45,13 @@ class Overlays(QWidget):
         for run in runs:
             x, loss, accuracy = np.array(run.snapshot.curves.evaluations).T
             notes = [f"{tr('accuracy')} {percent(share, 1)}" for share in accuracy.tolist()]
-            losses.append(self._line(run, x, loss, notes))
+            losses.append(self._line(run, x, loss, notes if np.isfinite(accuracy).any() else None))
             if run.snapshot.model.task.by_accuracy:
                 accuracies.append(self._line(run, x, 100 * accuracy))
         limits = _loss_limits(runs, losses)
         y = Axis(tr("held-out loss"), tr("nats"), limits=limits, column="valid_loss")
+        if Has.NUMBERS in runs[0].snapshot.model.has:
+            y = Axis(tr("held-out loss"), log=True, column="valid_loss")
         self.loss.show_chart(Chart(updates, y, losses))
 
         self.accuracy.setVisible(bool(accuracies))
@@ -80,7 +83,7 @@ class Overlays(QWidget):
 
 def _loss_limits(runs: list[LiveRun], lines: list[Line]) -> tuple[float, float]:
     """In half nats. A diverging loss may leave by the top, or it would flatten the rest."""
-    uniform = max(math.log(len(run.snapshot.corpus.outputs)) for run in runs)
+    uniform = max(run.snapshot.model.task.blind_loss for run in runs)
     losses = np.concatenate([line.ys for line in lines])
     finite = losses[np.isfinite(losses)]
     low = finite.min(initial=uniform - 0.5)

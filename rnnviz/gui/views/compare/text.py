@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from rnnviz.analysis.traits import Has
 from rnnviz.analysis.comparison import TOP, TextScore
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import LiveRun
@@ -52,16 +53,20 @@ class TextBands(Canvas):
         line = theme.px(_LINE)
         (bars, guesses) = self._boxes(0)
         heading = tr("loss at each step (nats); E is their sum")
+        of_tokens = Has.TOKENS in next(iter(self.scores)).snapshot.model.has
+        if not of_tokens:
+            heading = tr("loss at each step; E is their sum")
         draw_fitted(painter, QRectF(0, 0, bars.width(), line), heading, 11, LEFT)
         heading = tr("guesses at the selected step")
         if self.prefix:
             tail = " ".join(self.prefix.split())
             heading = tr("after “{prefix}”", prefix=tail if len(tail) < 20 else "…" + tail[-17:])
-        draw_fitted(painter, QRectF(guesses.left(), 0, guesses.width(), line), heading, 11, LEFT)
+        if of_tokens:
+            draw_fitted(painter, QRectF(guesses.left(), 0, guesses.width(), line), heading, 11, LEFT)
         ceiling = self._session.inspection.ceilings["compare"]
         for run, score in self.scores.items():
             if isinstance(score, TextScore):
-                ceiling.include(score.loss, math.ceil(math.log(len(run.snapshot.model.outputs))))
+                ceiling.include(score.loss, math.ceil(run.snapshot.model.task.blind_loss))
         for index, (run, score) in enumerate(self.scores.items()):
             bars, guesses = self._boxes(index)
             colour = QColor(self._session.runs.colour_of(run))
@@ -87,6 +92,8 @@ class TextBands(Canvas):
         score, t = found
         token = html("t = {t}: {token}", t=t, token=shown(score.passage.targets[t]))
         loss = html(tr("E<sub>{t}</sub> = {v} nats"), t=t, v=exact(score.loss[t]))
+        if score.passage.numbers is not None:
+            loss = f"E<sub>{t}</sub> = {exact(score.loss[t])}"
         return tip(token, loss if score.passage.scored[t] else "")
 
     def pressed(self, point: QPointF) -> None:

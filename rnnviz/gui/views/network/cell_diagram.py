@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPathStroker, QPen, QTextDocument, QTransform
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import as_squares, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import fixed, shown
@@ -262,7 +263,8 @@ class CellCanvas(Canvas):
             draw_rich(painter, symbol, "x" if part.kind == "x" else "ô")
         if part.kind == "x":
             token = notation.track.passage.inputs[notation.t]
-            known = token in notation.track.vocabulary(self.cell.frame.model)
+            model = self.cell.frame.model
+            known = Has.NUMBERS in model.has or token in notation.track.vocabulary(model)
             ink(painter, "ink", geometry.style.font)
             draw_elided(painter, room, shown(token) if known else "<unk>")
 

@@ -70,9 +70,10 @@ class NetworkView(RowView):
         self._turn_page()
         self.unrolled.setMinimumHeight(least_height(frame.model))
         self.memory.setEnabled(form == "unrolled")
-        self.memory.setVisible(form != "inside")
+        self.memory.setVisible(form != "inside" and Has.TOKENS in frame.model.has)
         self.inside.refresh(frame)
         shading = form == "unrolled" and self.inspection.options.memory
+        shading = shading and Has.TOKENS in frame.model.has
         self.kind.setVisible(shading and Has.STACK in frame.model.has)
         if form == "folded":
             hint = tr("one loop, used again at every step")
@@ -81,7 +82,7 @@ class NetworkView(RowView):
             self.set_heading(tr("The network, folded"), hint)
         elif form == "inside":
             self.set_heading(*self.inside.heading(frame))
-        elif self.inspection.options.memory:
+        elif shading:
             swapping = self.unrolled.swapping
             hint = (
                 tr("gold raises “{y}”, red lowers it") if swapping else tr("gold: steep for “{y}”")
@@ -95,7 +96,7 @@ class NetworkView(RowView):
                 hint = tr("gold arcs: attention; orange: the gradient")
             elif frame.model.architecture.one_verdict:
                 hint = tr("above each word: the verdict so far")
-            elif frame.passage.own or Has.LABELS in frame.model.has:
+            elif frame.passage.own or frame.model.has & (Has.LABELS | Has.NUMBERS):
                 hint = tr("orange: the gradient")
             self.set_heading(tr("Unrolled network"), hint)
 

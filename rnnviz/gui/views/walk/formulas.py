@@ -61,7 +61,7 @@ def _forward(notation: Notation) -> dict[str, str]:
         "cell": _AND.join(map(notation.equation, cell.state[::-1])),
         "scores": f"{e} = h {notation.query}{_AND}{alpha} = softmax({e})",
         "context": f"{sub(CONTEXT, k)} = {sub('Σ', 'k')} {alpha}[k] {sub('h', 'k')}",
-        "output": f"{guess} = softmax(V {notation.features}{notation.plus_bias('o')})",
+        "output": f"{guess} = softmax({z})" if chooses else f"{guess} = {z}",
         "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
     }
 

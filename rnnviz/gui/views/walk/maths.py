@@ -13,11 +13,13 @@ from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name, decoder_reads
 from rnnviz.gui.views.walk.worked_lines import WorkedLine, WorkedLines
 from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import constants, equations_of
 from rnnviz.model.cells.packing import input_names
 from rnnviz.storage.tables import Table
 
+_MOST_NUMBERS = 3  # of a vector
 _LONGEST_TOKEN = 24
 
 
@@ -144,13 +146,25 @@ def _output_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
         return [WorkedLine(numbers=tr("This step has no output."))]
     guess = sub("ô", t)
     E = sub("E", t)
-    token = frame.model.outputs.tokens[trace.target_ids[t]]
-    target = html("{token}", token=shown(token)[:_LONGEST_TOKEN])
     k, size = _first_gradient(frame, notation)
     gradient = f"‖∂{E}/∂{sub('s', k)}‖"
     arrivals = Notation(notation.track, k).arrivals(t)
     if arrivals.keys() == {"head"}:
         gradient += f" = ‖{arrivals['head']}‖"
+    last = WorkedLine(gradient, f"= <b>{number(size)}</b>")
+    if trace.prediction is not None:
+        output = _in_brackets(trace.prediction[t])
+        y = _in_brackets(frame.passage.y[t])
+        return [
+            WorkedLine(f"{guess} = V {notation.features}{notation.plus_bias('o')}"),
+            WorkedLine(
+                f"{E} = ½‖{guess} − {sub('y', t)}‖²",
+                f"= ½‖{output} − {y}‖² = <b>{number(trace.loss[t])}</b>",
+            ),
+            last,
+        ]
+    token = frame.model.outputs.tokens[trace.target_ids[t]]
+    target = html("{token}", token=shown(token)[:_LONGEST_TOKEN])
     return [
         WorkedLine(f"{guess} = softmax(V {notation.features}{notation.plus_bias('o')})"),
         WorkedLine(
@@ -158,8 +172,13 @@ def _output_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
             f"= −ln {guess}[{target}] = −ln {number(trace.target_probability[t])}"
             f" = <b>{number(trace.loss[t])}</b>",
         ),
-        WorkedLine(gradient, f"= <b>{number(size)}</b>"),
+        last,
     ]
+
+
+def _in_brackets(values: Floats) -> str:
+    more = ", …" if len(values) > _MOST_NUMBERS else ""
+    return f"({', '.join(map(number, values[:_MOST_NUMBERS]))}{more})"
 
 
 def _first_gradient(frame: Frame, notation: Notation) -> tuple[int, float]:
@@ -196,16 +215,19 @@ def _output_numbers(frame: Frame, notation: Notation) -> list[tuple[str, float]]
     if trace.attention is not None:
         alpha = trace.attention[notation.track.own_step(t)]
         numbers += [(f"α({t},{k})", weight) for k, weight in enumerate(alpha.tolist())]
-    y = trace.target_ids[t]
-    with np.errstate(all="ignore"):
-        logit = weights.V[y] @ frame.record.all_features[t, 0]
-        if weights.b_o is not None:
-            logit += weights.b_o[y]
+    if trace.prediction is None:
+        y = trace.target_ids[t]
+        with np.errstate(all="ignore"):
+            logit = weights.V[y] @ frame.record.all_features[t, 0]
+            if weights.b_o is not None:
+                logit += weights.b_o[y]
+        numbers += [(f"z_{t}[y_{t}]", logit), (f"ô_{t}[y_{t}]", trace.target_probability[t])]
+    else:
+        for symbol, values in (("ô", trace.prediction[t]), ("y", frame.passage.y[t])):
+            numbers += [(f"{symbol}_{t}[{i}]", value) for i, value in enumerate(values)]
     k, size = _first_gradient(frame, notation)
     return [
         *numbers,
-        (f"z_{t}[y_{t}]", logit),
-        (f"ô_{t}[y_{t}]", trace.target_probability[t]),
         (f"E_{t}", trace.loss[t]),
         (f"‖∂E_{t}/∂s_{k}‖", size),
     ]

@@ -22,9 +22,13 @@ def explanation(frame: Frame, route: Route, stage: Stage) -> str:
     passage = frame.passage
     t = route.t
     k = route.column(stage) if stage.kind == "top" else stage.step
-    read = route.track.at(k).vocabulary(model)
+    x, y = passage.inputs[k], passage.targets[k]
+    if Has.TOKENS in model.has:  # as the network sees them, which may be as <unk>
+        x = route.track.at(k).vocabulary(model).tokens[passage.x[k]]
+        y = model.outputs.tokens[passage.y[k]]
     text = (
         _about_the_moment(frame, route, stage)
+        or _about_numbers(frame, route, stage.kind)
         or _about_the_wiring(frame, route, stage)
         or _about_the_cell(frame, stage.kind)
         or _about_the_answer(frame, stage.kind)
@@ -39,8 +43,8 @@ def explanation(frame: Frame, route: Route, stage: Stage) -> str:
         t=t,
         k=k,
         before=str(route.track.previous(k)).replace("-", "−"),
-        x=shown(read.tokens[passage.input_ids[k]])[:_LONGEST_TOKEN],
-        y=shown(model.outputs.tokens[passage.target_ids[k]])[:_LONGEST_TOKEN],
+        x=shown(x)[:_LONGEST_TOKEN],
+        y=shown(y)[:_LONGEST_TOKEN],
         uniform=number(math.log(model.architecture.outputs)),
         stop=t - frame.reach,
     )
@@ -299,6 +303,26 @@ def _about_the_cell(frame: Frame, kind: str) -> str | None:
         "back": tr(
             "The only way back in time is through the cell's own step. What that step keeps of "
             "the state decides how long the gradient lasts."
+        ),
+    }.get(kind)
+
+
+def _about_numbers(frame: Frame, route: Route, kind: str) -> str | None:
+    if Has.NUMBERS not in frame.model.has or (kind == "input" and route.track.chain.below):
+        return None
+    return {
+        "input": tr(
+            "The input “{x}” reaches the network as the vector x, after any scaling. U x adds "
+            "up U's columns, each times its own entry of x."
+        ),
+        "output": tr("V turns the state into the output numbers ô. No softmax follows."),
+        "loss": tr(
+            "The target is “{y}”, which is y after any scaling. The loss is half the squared "
+            "distance from ô to y."
+        ),
+        "error": tr(
+            "E<sub>{t}</sub> = ½‖ô − y‖², so its slope is the prediction minus the truth, just "
+            "as it is with softmax."
         ),
     }.get(kind)
 

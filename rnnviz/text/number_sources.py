@@ -4,14 +4,14 @@ from rnnviz.errors import RnnvizError
 from rnnviz.progress import Progress
 from rnnviz.text.corpora.signals import SERIES
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.numbers.table import NumberTable
+from rnnviz.text.numbers.table import NumberColumns
 from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source, corpus_name
 
 
 def read_columns(
     source: Source, options: TextOptions, progress: Progress
-) -> tuple[Document, NumberTable]:
+) -> tuple[Document, NumberColumns]:
     """The series, and then any further inputs."""
     if (name := corpus_name(source)) in SERIES:
         return Document(name), SERIES[name]()
@@ -20,6 +20,6 @@ def read_columns(
 
 def read_labelled_columns(
     source: Source, options: TextOptions, progress: Progress
-) -> tuple[Document, NumberTable, int]:
+) -> tuple[Document, NumberColumns, int]:
     """The outputs and then the inputs, and how many outputs there are."""
     raise RnnvizError("The corpus “{name}” has no answers for that task.", name=corpus_name(source))
