@@ -43,8 +43,12 @@ def with_subscripts(text: str) -> str:
     return _SUBSCRIPT.sub(lambda m: f"<sub>{m[1] or m[2]}</sub>", markup.escape(tied))
 
 
+def with_bold(escaped: str) -> str:
+    return _BOLD.sub(r"<b>\1</b>", escaped)
+
+
 def paragraphs(escaped: str) -> str:
-    parts = _BOLD.sub(r"<b>\1</b>", escaped).strip().split("\n\n")
+    parts = with_bold(escaped).strip().split("\n\n")
     return "".join(f"<p style='margin:5px 0'>{part}</p>" for part in parts)
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 from rnnviz.locator import resource
 
 
-def lesson_files() -> dict[str, Path]:
-    """The files by name, in order. resources/lessons/1-unfold.toml is the lesson "unfold"."""
-    paths = sorted(resource("lessons").glob("*.toml"), key=lambda p: int(p.name.split("-")[0]))
-    return {path.stem.partition("-")[2]: path for path in paths}
-
-
 def lesson_names() -> list[str]:
-    return list(lesson_files())
+    """In the order of the course."""
+    return resource("lessons", "order.txt").read_text(encoding="utf-8").split()
+
+
+def lesson_files() -> dict[str, Path]:
+    return {name: resource("lessons", f"{name}.toml") for name in lesson_names()}

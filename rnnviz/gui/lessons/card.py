@@ -6,8 +6,8 @@ from functools import partial
 
 import shiboken6
 from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QTextDocumentFragment
-from PySide6.QtWidgets import QFrame, QRadioButton, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QRegion, QResizeEvent, QTextDocumentFragment
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QRadioButton, QWidget
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
@@ -23,6 +23,7 @@ from rnnviz.gui.kit.widgets import (
     scrolling,
     small_button,
 )
+from rnnviz.gui.lessons.illustrations import Illustrations
 from rnnviz.i18n import tr
 
 _RING_WIDTH = 2  # pixels
@@ -45,11 +46,14 @@ class AnswerInput(QWidget):
         self.setLayout(column(self._number, self._list))
         self._shown: object = None
 
-    def offer(self, step: int, choices: list[str]) -> None:
-        """The choices are rich text. If there are none, it asks for a number."""
-        if self._shown == (step, choices):
+    def offer(self, turn: object, choices: list[str]) -> None:
+        """The choices are rich text. If there are none, it asks for a number.
+
+        It is emptied when `turn` changes.
+        """
+        if self._shown == (turn, choices):
             return
-        self._shown = (step, choices)
+        self._shown = (turn, choices)
         self.choices = []
         rows = []
         self.field.clear()
@@ -81,6 +85,8 @@ class AnswerInput(QWidget):
 
 
 class Card(QFrame):
+    outdated = Signal()  # its formulas or pictures should be drawn again
+
     def __init__(
         self,
         back: Callable[[], object],
@@ -99,6 +105,13 @@ class Card(QFrame):
         self.answers = AnswerInput()
         self.action = label(style="action", wrap=True, rich=True)
         self.verdict = label(style="verdict", wrap=True, rich=True)
+        self.prompt = label(style="question", wrap=True, rich=True)
+        self.own_words = QPlainTextEdit(tabChangesFocus=True)
+        self.own_words.setPlaceholderText(tr("In your own words"))
+        self.own_words.setFixedHeight(theme.px(72))
+        describe(self.own_words, tr("In your own words"))
+        self.illustrations = Illustrations(self)
+        self.illustrations.typesetter.arrived.connect(self.outdated)
         self.leave = small_button(
             tr("Leave"), leave, tr("Leave the lesson, and go back to your own run.")
         )
@@ -107,7 +120,7 @@ class Card(QFrame):
         self.next = button(tr("Next"), onward)
         self.next.setObjectName("primary")
         parts = self.title, self.text, self.question, self.answers, self.action, self.verdict
-        self.page = panel(column(*parts, STRETCH, gap=6))
+        self.page = panel(column(*parts, self.prompt, self.own_words, STRETCH, gap=6))
         self.area = scrolling(self.page)
         top = row(self.place, self.leave)
         top.setStretch(0, 1)
@@ -115,12 +128,17 @@ class Card(QFrame):
             column(top, self.area, row(self.back, self.do, self.next, gap=4), gap=6, margin=9)
         )
 
-    def show_words(self, text: str, question: str, action: str, verdict: str) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.illustrations.width = max(100, self.width() - theme.px(50))  # less a scroll bar
+        self.outdated.emit()
+
+    def show_words(self, text: str, question: str, action: str, verdict: str, prompt: str) -> None:
         parts = {
             self.text: text,
             self.question: question,
             self.action: action,
             self.verdict: verdict,
+            self.prompt: prompt,
         }
         appearing = [
             part for part in (self.action, self.verdict) if parts[part] and part.isHidden()
@@ -128,6 +146,7 @@ class Card(QFrame):
         for part, words in parts.items():
             part.setText(words)
             part.setVisible(bool(words))
+        self.own_words.setVisible(bool(prompt))
         if appearing and (verdict or question):
             QTimer.singleShot(50, self, lambda: self.area.ensureWidgetVisible(appearing[-1], 0, 0))
 

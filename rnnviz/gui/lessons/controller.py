@@ -16,7 +16,8 @@ from rnnviz.gui.kit.choosers import choose_file
 from rnnviz.gui.kit.commands import Command, MenuItem
 from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.lessons.built_in import lesson_files
-from rnnviz.gui.lessons.lesson import Lesson, read_lesson, read_title
+from rnnviz.gui.lessons.lesson import Lesson
+from rnnviz.gui.lessons.lesson_file import read_lesson, read_title
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.gui.session.playback import WATCHING_SPEED
 from rnnviz.gui.workspace.shell import Shell
@@ -77,7 +78,7 @@ class Lessons(QObject):
         lesson = read_lesson(path)
         requests = _permission_requests(lesson)
         if not requests:
-            self._play(lesson, path)
+            self.play(lesson, path)
             return
         box = QMessageBox(self._window)
         box.setWindowTitle(tr("Lesson"))
@@ -86,10 +87,10 @@ class Lessons(QObject):
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         allow = box.addButton(tr("&Allow"), QMessageBox.ButtonRole.AcceptRole)
         box.setDefaultButton(box.addButton(tr("Cancel"), QMessageBox.ButtonRole.RejectRole))
-        allow.clicked.connect(lambda: self._play(lesson, path))
+        allow.clicked.connect(lambda: self.play(lesson, path))
         box.open()
 
-    def _play(self, lesson: Lesson, path: Path) -> None:
+    def play(self, lesson: Lesson, path: Path) -> None:
         from rnnviz.gui.lessons.player import Player
 
         session = self._session

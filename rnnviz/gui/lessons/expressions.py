@@ -13,7 +13,7 @@ from typing import Any
 from simpleeval import InvalidExpression, SimpleEval
 
 from rnnviz.errors import RnnvizError
-from rnnviz.gui.kit.formatting import number, paragraphs, shown, with_subscripts
+from rnnviz.gui.kit.formatting import number, shown, with_subscripts
 
 Facts = Mapping[str, Any]
 _ALLOWED = (
@@ -69,14 +69,14 @@ def names_in(text: str) -> set[str]:
     return {name for name, _ in fields}
 
 
-def as_html(text: str, facts: Facts) -> str:
-    """Fills in the facts, and formats **bold** and subscripts such as s_t, E_12 or s_(t−1)."""
+def filled(text: str, facts: Facts) -> str:
+    """Rich text with the facts filled in, and subscripts such as s_t, E_12 or s_(t−1)."""
     parts = []
     for literal, name, form, _ in Formatter().parse(text):
         parts.append(with_subscripts(literal))
         if name is not None:
             parts.append(html.escape(_fact_text(facts.get(name), form or "")).replace("*", "&#42;"))
-    return paragraphs("".join(parts))
+    return "".join(parts)
 
 
 def _fact_text(value: Any, form: str) -> str:

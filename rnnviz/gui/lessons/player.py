@@ -1,27 +1,22 @@
-"""Plays one lesson: stages each step, watches for its action, and fills in its numbers."""
+"""Plays one lesson: watches for each step's action, and fills in the card."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui.engine.worker import Stop
-from rnnviz.gui.kit.formatting import number
+from rnnviz.gui.lessons.attempt import Attempt
 from rnnviz.gui.lessons.card import Card, Ring
-from rnnviz.gui.lessons.expressions import as_html
+from rnnviz.gui.lessons.director import Director
 from rnnviz.gui.lessons.facts import Scene, gather
-from rnnviz.gui.lessons.lesson import Lesson, Setup, Step, Verdict
-from rnnviz.gui.lessons.staging import Staging
+from rnnviz.gui.lessons.lesson import Lesson, Step, Verdict
+from rnnviz.gui.lessons.pointing import Covers, bring_out, scroll_to
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.registry import VIEWS
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
-from rnnviz.training.divergence import DivergedError
-from rnnviz.training.period import Length
-from rnnviz.training.settings import SPECS
 
 
 class Player(QObject):
@@ -40,24 +35,23 @@ class Player(QObject):
         self.reached = 0  # the furthest step so far; earlier ones can only be read again
         self.facts: list[dict[str, Any]] = [{} for _ in lesson.steps]
         self.done = [False] * len(lesson.steps)
-        self.answers: dict[int, float] = {}
+        self.attempts = {i: Attempt(step.ask) for i, step in enumerate(lesson.steps) if step.ask}
+        self.own_words: dict[int, str] = {}
+        self.director = Director(window, lesson, self)
+        self.director.ready.connect(self._on_ready)
+        self.director.stuck.connect(lambda: self.stuck.emit(self.index + 1))
         self._judged_live = False  # whether the furthest step was completed while not rewound
-        self._staging: Staging | None = None
-        self._halt = ""  # why training last stopped by itself
         self._closed = False
         self._ready = False  # whether the furthest step has been set up
         self._tried = False  # whether "Do it for me" was pressed
         self._tried_in_vain = False  # whether it was, and the step is still not complete
-        self._watchdog = QTimer(self, interval=250)
-        self._watchdog.timeout.connect(self._check_staging)
         self._throttle = self._session.throttle(self, 200, self._observe)
         self._session.inspection.changed.connect(self._request)
         self._session.inspection.prefix_changed.connect(self._request)
-        self._session.controls_changed.connect(self._on_controls)
-        self._session.halted.connect(self._on_halt)
-        self._session.run_changed.connect(self._on_new_run)
+        self._session.controls_changed.connect(self._request)
+        self._session.halted.connect(self._request)
         self.attach()
-        self._stage(self.step.setup)
+        self.director.begin(0)
 
     @property
     def step(self) -> Step:
@@ -73,8 +67,7 @@ class Player(QObject):
     @property
     def asking(self) -> bool:
         """Whether the step's question is still open. “Do it for me” skips it."""
-        passed = self.index < self.reached or self._tried
-        return self.step.ask is not None and self.index not in self.answers and not passed
+        return self.index in self.attempts and self.attempts[self.index].open
 
     def attach(self) -> None:
         """Puts the card into the window's current workspace."""
@@ -82,19 +75,21 @@ class Player(QObject):
         self.card = Card(partial(self._turn, -1), self._do, partial(self._turn, 1), self.left.emit)
         self._ring = Ring(workspace)
         self.card.answers.given.connect(self._answer)
+        self._covers = Covers(workspace)
+        self.card.own_words.textChanged.connect(self._note_own_words)
         workspace.set_lesson(self.card)
         workspace.arranged.connect(self._request)
-        self._show_panels()
+        workspace.arranged.connect(self._cover)
+        self.card.outdated.connect(self._show)
+        self.director.show_panels(self.step)
         self._show()
         QTimer.singleShot(0, self, self._point)
 
     def close(self) -> None:
-        if self._staging is not None:
-            self._staging.abandoned = True
+        self.director.close()
         self._session.analyses.cancel(self)
-        self._watchdog.stop()
-        self._staging = None
         self._closed = True
+        self._covers.hide_only(())
         for part in (self.card, self._ring):
             part.hide()
             part.deleteLater()
@@ -102,116 +97,61 @@ class Player(QObject):
         self.deleteLater()
 
     def _turn(self, by: int) -> None:
+        if by > 0 and self.index == self.reached:
+            self._give_up_question()
         if self.index + by == len(self.lesson.steps):
             self.finished.emit()
             return
+        self._session.analyses.cancel(self)
+        self.director.leave(self.index)
         self.index += by
         # Disabling Next while it has the focus would move the focus to some other control.
-        if self.card.next.hasFocus():
+        if self.card.next.hasFocus() or self.card.back.hasFocus():
             self.card.setFocus()
         self.card.area.verticalScrollBar().setValue(0)
-        self._show_panels()
         if self.index > self.reached:
             self.reached = self.index
             self._ready = False
             self._tried = False
             self._tried_in_vain = False
             self._judged_live = False
-            if "prediction" not in (self.step.point, *self.step.show):
-                # What an earlier step had typed would stand in for this step's sentence.
-                self._session.inspection.set_option("prefix", "")
-            self._stage(self.step.setup)
+            self.director.begin(self.index)
         else:
-            self._point()
-            self._request()
+            self.director.revisit(self.index)
         self._show()
-
-    def _show_panels(self) -> None:
-        if self.step.show:
-            self._window.workspace.show_only(self.step.show)
-        else:
-            self._window.workspace.end_show_only()
 
     def _answer(self, answer: float) -> None:
-        self.answers[self.index] = answer
-        self._show()
-        self._point(take_focus=True)
+        if self.asking:
+            self.attempts[self.index].answers.append(answer)
+            self._show()
+            self._point(take_focus=True)
 
-    def _question(self) -> str:
-        """The question, then the user's answer, and the right one once the step is done."""
-        ask = self.step.ask
-        facts = self.facts[self.index]
-        answer = self.answers.get(self.index)
-        if ask is None:
-            return ""
-        choices = [as_html(str(choice.text), facts) for choice in ask.choices]
-        self.card.answers.offer(self.index, choices)
-        lines = [str(ask.text)]
-        if answer is not None:
-            said = str(ask.choices[int(answer)].text) if choices else f"{answer:g}"
-            lines.append(tr("You said: {answer}", answer=said))
-        if self.done[self.index] and not self.asking:
-            truth = ask.number.value(facts) if ask.number else None
-            right = [str(choice.text) for choice in ask.choices if choice.when.holds(facts)]
-            if truth is not None:
-                right.append(number(truth) if isinstance(truth, float) else str(truth))
-            found = tr("The run says: {answer}", answer=right[0] if right else tr("none of these"))
-            if answer is not None:
-                mark = tr("✓ Right.") if ask.is_right(answer, facts) else tr("✗ Not so.")
-                found = f"{mark} {found}"
-            lines.append(f"**{found}**")
-        return as_html("\n\n".join(lines), facts)
+    def _give_up_question(self) -> None:
+        if self.index in self.attempts:
+            self.attempts[self.index].given_up = True
+
+    def _note_own_words(self) -> None:
+        self.own_words[self.index] = self.card.own_words.toPlainText()
 
     def _do(self) -> None:
-        self._tried = True
-        self._stage(self.step.do)
-
-    def _stage(self, setup: Setup) -> None:
-        def staged() -> None:
-            self._staging = None
-            self._watchdog.stop()
-            self._point(take_focus=not self._ready)
-            self._ready = True
-            self._show()
-            self._request()
-
-        if self._staging is not None:
-            self._staging.abandoned = True
-        self._session.analyses.cancel(self)
-        self._staging = Staging(self._window, setup, str(self.lesson.title), staged)
-        self._watchdog.start()
-        self._staging.start()
-
-    def _check_staging(self) -> None:
-        """If the session is idle and the step is still not set up, then setting it up failed."""
-        if self._staging and self._session.idle and not QApplication.activeModalWidget():
-            self.stuck.emit(self.reached + 1)
-
-    def _request(self) -> None:
-        self._throttle.request()
-
-    def _on_controls(self) -> None:
-        if self._session.running:
-            self._halt = ""
-        self._request()
-
-    def _on_new_run(self) -> None:
-        self._halt = ""
-        run = self._session.run
-        updates = self.lesson.steps[self.reached].setup.get("updates")
-        if self._closed or self._staging or not (updates and run and run.disposable):
+        if self.director.busy:
             return
-        if run.snapshot.update == 0:  # after Reset or a new model, training still ends on time
-            self._session.ask(partial(run.end_after, Length(steps=updates)))
+        self._tried = True
+        if self.asking:
+            self._give_up_question()
+        self._session.analyses.cancel(self)
+        if not (self.lesson.restores and self.done[self.index]):
+            self.director.do(self.step)
+        self._show()
 
-    def _on_halt(self, why: Stop | Exception) -> None:
-        if isinstance(why, DivergedError):
-            self._halt = "diverged"
-        elif why is Stop.OVERFITTING:
-            self._halt = "overfitting"
-        else:
-            self._halt = ""
+    def _on_ready(self) -> None:
+        self._point(take_focus=not self._ready)
+        self._ready = True
+        self._show()
         self._request()
+
+    def _request(self, *_: object) -> None:
+        self._throttle.request()
 
     def _observe(self) -> None:
         session = self._session
@@ -219,7 +159,7 @@ class Player(QObject):
         index = self.index
         frame = inspection.frame
         shown = session.shown
-        if self._closed or self._staging or index != self.reached or frame is None or shown is None:
+        if self._closed or self.director.busy or index != self.reached or not (frame and shown):
             return
         if not session.running and (frame.snapshot.model is not shown.model or inspection.awaited):
             return  # a newer frame is coming, and this is called again when it arrives
@@ -231,7 +171,7 @@ class Player(QObject):
             inspection.selected,
             replace(inspection.options),
             self._window.workspace.current_name,
-            "" if rewound else self._halt,
+            "" if rewound else self.director.halt,
             rewound,
             session.running,
             session.runs.kept[-1].snapshot if session.runs.kept else None,
@@ -239,10 +179,12 @@ class Player(QObject):
         step = self.step
         was_done = self.done[index]
         tried = self._tried
+        # The moment at which a running model is seen depends on the computer's speed.
+        too_soon = self.lesson.restores and step.trains and scene.running
 
         def work(progress: Progress) -> tuple[dict[str, Any], bool]:
             facts = gather(scene, step.names)
-            done = step.until.holds(facts)
+            done = not too_soon and step.until.holds(facts)
             if done:
                 facts |= gather(scene, step.verdict_names - facts.keys())
             return facts, done
@@ -252,6 +194,9 @@ class Player(QObject):
             if done or not self.done[index]:  # a completed step stays complete
                 self.facts[index] = facts
                 self.done[index] = done
+            if done and not was_done:
+                self.director.note_outcome(index)
+            self._settle_question(index, facts, done)
             if index == self.reached:
                 self._judged_live |= done and not rewound
                 self._tried_in_vain = tried and not done and not scene.running
@@ -262,11 +207,25 @@ class Player(QObject):
 
         session.analyses.submit(self, work, store)
 
+    def _settle_question(self, index: int, facts: dict[str, Any], done: bool) -> None:
+        """Fixes what the answer is marked against. A mark, once given, stays."""
+        attempt = self.attempts.get(index)
+        if attempt is None or not (done or attempt.question.at_once):
+            return
+        if attempt.facts is None or not (attempt.answers or self.lesson.restores):
+            attempt.facts = facts
+
+    def _cover(self) -> None:
+        attempt = self.attempts.get(self.index)
+        hiding = attempt and attempt.hides and not self._closed
+        self._covers.hide_only(self.step.hide if hiding else ())
+
     def _show(self) -> None:
         card = self.card
         step = self.step
         facts = self.facts[self.index]
         verdict = self.verdict
+        pictures = card.illustrations
         count = len(self.lesson.steps)
         done = self.done[self.index]
         place = tr(
@@ -277,45 +236,49 @@ class Player(QObject):
         )
         card.place.setText(place)
         card.title.setText(str(step.title))
-        action = str(step.action)
-        if action:
-            action = as_html(f"✓ {action}" if done else action, facts)
+        question = ""
+        if attempt := self.attempts.get(self.index):
+            question = attempt.as_html(facts, pictures)
+            known = attempt.facts or facts
+            choices = [choice.text.as_html(known, pictures) for choice in attempt.question.choices]
+            card.answers.offer((self.index, len(attempt.answers)), choices)
+        acts = str(step.action) and not self.asking
+        explains = str(step.explain) and done and not self.asking
         card.show_words(
-            as_html(str(step.text), facts),
-            self._question(),
-            "" if self.asking else action,
-            as_html(str(verdict.text), facts) if verdict else "",
+            step.text.as_html(facts, pictures),
+            question,
+            step.action.as_html(facts, pictures, "✓ " if done else "") if acts else "",
+            verdict.text.as_html(facts, pictures) if verdict else "",
+            step.explain.as_html(facts, pictures) if explains else "",
         )
+        if card.own_words.toPlainText() != self.own_words.get(self.index, ""):
+            card.own_words.setPlainText(self.own_words.get(self.index, ""))
         card.answers.setVisible(self.asking)
+        self._cover()
+        self._enable_buttons()
+
+    def _enable_buttons(self) -> None:
+        card = self.card
+        step = self.step
+        done = self.done[self.index]
         had_focus = card.do.hasFocus()
-        card.back.setEnabled(self.index > 0)
+        free = not (self.lesson.restores and self.director.busy)
+        card.back.setEnabled(self.index > 0 and free)
         furthest = self.index == self.reached
         # Next waits for the action only if "Do it for me" can help, so that nobody gets stuck.
         may_go_on = done or self._tried_in_vain or not step.do
-        card.next.setEnabled(not furthest or (self._ready and may_go_on))
-        card.next.setText(tr("Finish") if self.index + 1 == count else tr("Next"))
+        card.next.setEnabled(free and (not furthest or (self._ready and may_go_on)))
+        card.next.setText(tr("Finish") if self.index + 1 == len(self.done) else tr("Next"))
         if done and had_focus:
             card.next.setFocus()
         can_help = self.asking or (bool(step.do) and not done)
         card.do.setEnabled(furthest and self._ready and can_help)
 
     def _point(self, take_focus: bool = False) -> None:
-        workspace = self._window.workspace
-        name = self.step.point
-        target: QWidget | None = None
-        if name in SPECS:
-            workspace.show_settings()
-            target = workspace.settings.editor(name)
-        elif name in VIEWS:
-            target = workspace.show_view(name)
-        elif name == "sentence":
-            workspace.show_sentence_field()
-            target = workspace.sentence.field
-        elif name == "train":
-            target = workspace.toolbar.train
+        target = bring_out(self._window.workspace, self.step.point)
         self._ring.point_at(target)
         if target is not None:
-            QTimer.singleShot(50, target, partial(_scroll_to, target))
+            QTimer.singleShot(50, target, partial(scroll_to, target))
         if take_focus:
             self._focus(target)
 
@@ -332,11 +295,3 @@ class Player(QObject):
             target.setFocus()
             if target is sentence:
                 sentence.end(False)
-
-
-def _scroll_to(target: QWidget) -> None:
-    outer = target.parentWidget()
-    while outer is not None:
-        if isinstance(outer, QScrollArea):
-            outer.ensureWidgetVisible(target, 0, 20)
-        outer = outer.parentWidget()

@@ -9,9 +9,9 @@ from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT
-from rnnviz.gui.lessons.lesson import Setup
+from rnnviz.gui.lessons.lesson import NEW_RUN, Setup
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.session.runs import Built, build_run
+from rnnviz.gui.session.runs import Built, build_run, open_run
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.model.intervention import NO_INTERVENTION, Clamp
 from rnnviz.progress import Progress
@@ -29,27 +29,32 @@ class Staging:
         self._title = title
         self._done = done
         self.abandoned = False
+        self.ends_at: int | None = None  # the update at which training is to stop
 
     def start(self) -> None:
         session = self._session
         setup = self._setup
         old = session.run
         live = session.live
-        if setup.keys() & {"source", "text"}:
+        if setup.keys() & NEW_RUN:
             # Text that the user opened during the lesson is not the lesson's to drop.
             theirs = old and old.has_unsaved_work and old not in session.runs.set_aside
             kept = old if setup.get("keep") or theirs else None
             session.runs.load(self._build, False, partial(self._after_loading, kept))
         elif "branch" in setup and live is not None and session.shown is not None:
             moment = [m for m in live.checkpoints if m.update <= session.shown.update][-1]
-            session.runs.branch(moment, setup["branch"], self._set_text)
+            session.runs.branch(moment, setup["branch"], self._set_text, "running" not in setup)
         else:
             self._change(list(setup.get("settings", {}).items()))
 
     def _build(self, progress: Progress) -> Built:
         setup = self._setup
-        source = setup.get("source") or PastedText(setup["text"], self._title)
-        run, _ = build_run(source, setup.get("settings", {}), progress)
+        if "run" in setup:
+            run, _ = open_run(setup["run"], progress, setup.get("settings"))
+            run.path = None  # so that a student's Save does not replace the lesson's file
+        else:
+            source = setup.get("source") or PastedText(setup.get("text", ""), self._title)
+            run, _ = build_run(source, setup.get("settings", {}), progress)
         run.disposable = True
         run.name = setup.get("name", run.name)
         run.sentence = setup.get("sentence", run.sentence)
@@ -99,7 +104,8 @@ class Staging:
         elif "rewind" in setup:
             session.rewind(setup["rewind"])
         session.inspection.fit_scales()  # an explosion in one step must not flatten the next
-        if "updates" in setup:
+        if "updates" in setup and session.shown is not None:
+            self.ends_at = session.shown.update + setup["updates"]
             session.ask(partial(session.run.end_after, Length(steps=setup["updates"])))
         if "speed" in setup:
             session.set_speed(setup["speed"] or FLAT_OUT)

@@ -182,6 +182,11 @@ class Inspection(QObject):
         playback.halted.connect(self._on_halt)
 
     @property
+    def sentence(self) -> str:
+        """The inspected text, unless that was typed into the prediction box."""
+        return self._sentence if self.options.prefix else self.text
+
+    @property
     def asked(self) -> str:
         """The text that the prediction is for. If it is empty, that is for the selected step."""
         return "" if self.step_chosen else self.options.prefix

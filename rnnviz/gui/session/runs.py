@@ -257,7 +257,9 @@ class Runs(QObject):
         why = Message("Changing “{label}” needs a new model.", label=Message(SPECS[name].label))
         self.replace(why, build, self._playback.running, then)
 
-    def branch(self, moment: Checkpoint, changes: Choices, then: Then = nothing) -> None:
+    def branch(
+        self, moment: Checkpoint, changes: Choices, then: Then = nothing, running: bool = True
+    ) -> None:
         """Goes on from a stored moment with other settings, and keeps the current run."""
         if (old := self._playback.run) is None:
             return
@@ -274,7 +276,7 @@ class Runs(QObject):
             self.keep(old)
             then()
 
-        self.load(build, then=keep_old)
+        self.load(build, running, keep_old)
 
     def require_room(self) -> None:
         if len(self.kept) >= MOST_KEPT:

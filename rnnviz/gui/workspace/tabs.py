@@ -169,6 +169,11 @@ class TabRow(QFrame):
         for signal in (self.bar.currentChanged, self.bar.tabBarClicked):
             signal.connect(self.choose_tab)
 
+    def forget(self) -> None:
+        """Each tab opens on its first page again, and each page on its first scene."""
+        self._last_page = [pages[0] for pages in TABS.values()]
+        self._last_scene.clear()
+
     def choose_tab(self, index: int) -> None:
         if index >= 0:
             pages = [self._last_page[index], *list(TABS.values())[index], PAGES[0]]

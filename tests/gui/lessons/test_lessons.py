@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QApplication
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.built_in import lesson_files, lesson_names
-from rnnviz.gui.lessons.expressions import Condition, as_html, names_in
+from rnnviz.gui.lessons.expressions import Condition
 from rnnviz.gui.lessons.facts import NAMES
-from rnnviz.gui.lessons.lesson import read_lesson
+from rnnviz.gui.lessons.lesson_file import read_lesson
+from rnnviz.gui.lessons.words import Words
 from rnnviz.i18n import LANGUAGES
 from rnnviz.text.corpora.catalogue import is_cached
 from rnnviz.training.settings import SPECS
@@ -79,14 +80,17 @@ def test_what_each_lesson_claims_really_happens_and_every_step_fits_a_small_scre
 
 @pytest.mark.parametrize("path", lesson_files().values(), ids=lesson_names())
 def test_every_lesson_is_in_every_language_with_the_same_numbers(path):
-    lesson = read_lesson(path)
-    texts = [lesson.title]
-    assert any(step.ask for step in lesson.steps)
-    for step in lesson.steps:
-        texts += [step.title, step.text, step.action, *(v.text for v in step.verdicts)]
-    for words in texts:
-        assert words.by_language.keys() == LANGUAGES.keys()
-        assert names_in(words.by_language["en"]) == names_in(words.by_language["zh"])
+    shown = {}
+    for language in LANGUAGES:
+        lesson = read_lesson(path, language)
+        assert any(step.ask for step in lesson.steps)
+        texts = [words for step in lesson.steps for words in (step.title, *step.texts)]
+        # A lesson with a corpus for each language is read in just one of them.
+        written = [w.by_language.get(language, w.by_language["en"]) for w in texts if str(w)]
+        shown[language] = [Words({"en": text}, lesson.restores).names for text in written]
+        if language == "zh":
+            assert [text for text in written if text.isascii() and " the " in text] == []
+    assert shown["en"] == shown["zh"]
 
 
 def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
@@ -169,7 +173,7 @@ def test_reset_keeps_the_steps_length_and_no_step_is_a_dead_end(lab, tmp_path):
         ("updates = 5", "updates = 'x'", "“updates” cannot be 'x'"),
         ('source = "book.txt", ', "", "needs a source"),
         ("[[step]]", "[[step", "line 3"),
-        ("[[step]]", "format = 3\n[[step]]", "newer format"),
+        ("[[step]]", "format = 4\n[[step]]", "newer format"),
     ],
 )
 def test_a_slip_in_a_lesson_file_is_named(tmp_path, old, new, words):
@@ -183,7 +187,8 @@ def test_a_slip_in_a_lesson_file_is_named(tmp_path, old, new, words):
 def test_conditions_and_text():
     assert Condition("not a and 1 < b * 2 - 1 <= 3").holds({"a": False, "b": 2})
     assert not Condition("a > 1").holds({"a": None})
-    text = as_html("**E_12** of <s>: {held_out:.1f} {target}", {"held_out": -2, "target": "<i>_1"})
+    words = Words({"en": "**E_12** of <s>: {held_out:.1f} {target}"})
+    text = words.as_html({"held_out": -2, "target": "<i>_1"}, None)
     assert "<b>E<sub>12</sub></b> of &lt;s&gt;: −2.0 &lt;i&gt;_1" in text
 
 
