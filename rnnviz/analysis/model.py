@@ -20,7 +20,7 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.registry import task_of
 from rnnviz.tasks.task import Task, require_tokens
 from rnnviz.text.corpus import Corpus
-from rnnviz.text.limits import require_short
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS, require_short
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import Vocabulary
 from rnnviz.training.settings import Settings
@@ -83,6 +83,17 @@ class Model:
     @property
     def row_count(self) -> int:
         return self.architecture.layers * self.architecture.directions
+
+    @property
+    def reach(self) -> int:
+        """The most steps that a gradient goes back in training, where t − k tells that."""
+        settings = self.settings
+        limit = settings.window - 1
+        if "window" in self.task.unused:
+            limit = MAX_INSPECTED_TOKENS
+        if settings.truncate is None or not self.architecture.is_stack:
+            return limit
+        return min(limit, settings.truncate)
 
     def row_of(self, index: int) -> int:
         """Where a chain is drawn, from the bottom. A decoder goes on along its encoder's row."""

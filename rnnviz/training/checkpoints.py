@@ -1,6 +1,7 @@
 """Checkpoints kept along a run, for rewinding and branching."""
 
 import math
+from collections.abc import Sequence
 from typing import Protocol
 
 from rnnviz.training.state import Checkpoint
@@ -43,9 +44,15 @@ class Checkpoints:
         checkpoint = trainer.checkpoint()
         kept = [*(m for m in self.kept if m.update < checkpoint.update), checkpoint]
         room = min(_MOST, max(_FEWEST, self.budget // checkpoint.nbytes))
-        while len(kept) > room:
-            del kept[_least_missed(kept)]
-        self.kept = tuple(kept)
+        self.kept = thinned(kept, room)
+
+
+def thinned(moments: Sequence[Checkpoint], room: int) -> tuple[Checkpoint, ...]:
+    """At most `room` of them, which must be two or more."""
+    kept = list(moments)
+    while len(kept) > room:
+        del kept[_least_missed(kept)]
+    return tuple(kept)
 
 
 def _least_missed(kept: list[Checkpoint]) -> int:

@@ -15,7 +15,7 @@ from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.model.arrays import Floats
 
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
-DIVERGING = "CET-D1"  # from blue through white to red
+DIVERGING = "diverging"  # from blue to red, as the theme has it
 SEQUENTIAL = "viridis"  # from dark to bright
 _SMOOTH_SIDE = 560  # pixels
 _CONTOURS = 12
@@ -32,8 +32,8 @@ def _table(name: str) -> Pixels:
 
 def coloured(shares: Floats, name: str) -> Pixels:
     """`shares` run from 0 to 1."""
-    if name == DIVERGING and theme.colours is theme.DARK:
-        name = "CET-D4"  # through a dark middle, so that zero does not glare
+    if name == DIVERGING:
+        name = theme.colours.diverging
     clipped = np.fmin(np.fmax(shares, 0), 1)  # unlike np.clip, this turns NaN into 0
     pixels: Pixels = _table(name).take((clipped * 254 + 0.5).astype(int))
     return pixels

@@ -19,6 +19,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.errors import RnnvizError
+from rnnviz.colours import Colours
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_box
 
@@ -138,7 +139,7 @@ def formula(latex: str, inline: bool = False) -> Formula:
 
 
 @lru_cache(_MOST_KEPT)
-def _renderer(setting: Formula, colour: str, colours: theme.Colours) -> QSvgRenderer:
+def _renderer(setting: Formula, colour: str, colours: Colours) -> QSvgRenderer:
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=setting.view_box)
     for index, each in enumerate(setting.parts):
         fill = getattr(colours, each.colour or colour)

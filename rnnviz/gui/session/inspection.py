@@ -30,7 +30,6 @@ from rnnviz.model.intervention import Clamp
 from rnnviz.model.network import Record
 from rnnviz.progress import Progress
 from rnnviz.tasks.passage import Passage
-from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.training.divergence import DivergedError
 
 MOST_CANDIDATES = 24
@@ -91,14 +90,7 @@ class Frame:
 
     @cached_property
     def reach(self) -> int:
-        """The most steps that a gradient goes back in training, where t − k tells that."""
-        settings = self.model.settings
-        limit = settings.window - 1
-        if "window" in self.model.task.unused:
-            limit = MAX_INSPECTED_TOKENS
-        if settings.truncate is None or not self.model.architecture.is_stack:
-            return limit
-        return min(limit, settings.truncate)
+        return self.model.reach
 
     def gradients(self, term: str, row: int | None = None) -> Floats:
         """The t × k table for "s", "c", "W" or "U". If the cell has no such term, it is for "s"."""

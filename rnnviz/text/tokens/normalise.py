@@ -12,7 +12,7 @@ CHUNK = 1 << 15  # characters handled in one call, so that no call holds the GIL
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,24}m")
-_TYPOGRAPHY = {
+TYPOGRAPHY = {
     **dict.fromkeys("‘’‚‛ʼ", "'"),
     **dict.fromkeys("“”„‟", '"'),
     **dict.fromkeys("\u2010\u2011", "-"),
@@ -23,7 +23,7 @@ _TYPOGRAPHY = {
     "\u2029": "\n\n",
     "…": "...",
 }
-_TYPOGRAPHIC = re.compile(f"[{re.escape(''.join(_TYPOGRAPHY))}]")
+_TYPOGRAPHIC = re.compile(f"[{re.escape(''.join(TYPOGRAPHY))}]")
 _BUT_CHINESE_QUOTES = re.compile(f"(?![“”‘’]){_TYPOGRAPHIC.pattern}|(?<=[a-zA-Z])’(?=[a-zA-Z])")
 
 
@@ -38,7 +38,7 @@ def canonical(text: str) -> str:
 def plain_typography(text: str, curly: bool = False) -> str:
     """Ordinary spaces, nothing invisible inside a word, and unless `curly`, straight quotes."""
     pattern = _BUT_CHINESE_QUOTES if curly else _TYPOGRAPHIC
-    return pattern.sub(lambda match: _TYPOGRAPHY[match[0]], _COLOUR_CODE.sub("", text))
+    return pattern.sub(lambda match: TYPOGRAPHY[match[0]], _COLOUR_CODE.sub("", text))
 
 
 def _slices(text: str) -> Iterator[str]:

@@ -6,8 +6,8 @@ from rnnviz.text.tokens.vocabulary import BOUNDARY
 from rnnviz.text.tokens.words import CLOSERS, TERMINATORS, is_unspaced
 
 QUOTES = ('"', "'")
-_LEANS_LEFT = frozenset(TERMINATORS + CLOSERS + ",;:%،؛-—/")
-_LEANS_RIGHT = frozenset("([{«‹“‘¿¡$£#-—/")
+LEANS_LEFT = frozenset(TERMINATORS + CLOSERS + ",;:%،؛-—/")
+LEANS_RIGHT = frozenset("([{«‹“‘¿¡$£#-—/")
 
 
 def gaps(tokens: Iterable[str]) -> Iterator[str]:
@@ -24,7 +24,7 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
         tight = (
             glued
             or (token in QUOTES and not opens)
-            or token[:1] in _LEANS_LEFT
+            or token[:1] in LEANS_LEFT
             or is_unspaced(token[:1])
             or is_unspaced(previous[-1:])
             or (previous in ('"', "”", "’", "...") and is_unspaced(before_previous[-1:]))
@@ -35,7 +35,7 @@ def gaps(tokens: Iterable[str]) -> Iterator[str]:
         else:
             open_quotes.discard(token)
         initial = token == "." and len(previous) == 1 and previous.islower()  # h.g.wells
-        glued = opens or initial or token[-1:] in _LEANS_RIGHT
+        glued = opens or initial or token[-1:] in LEANS_RIGHT
         before_previous = previous
         previous = token
         new_sentence = False

@@ -11,8 +11,8 @@ from rnnviz.text.tokens.vocabulary import BOUNDARY, UNKNOWN
 
 TERMINATORS = ".!?。！？｡؟۔।॥։።"
 CLOSERS = ")]}»›”’）】》〉」』〕"
-_WIDE_TERMINATORS = "。！？｡"  # these end a sentence with no space after them
-_ABBREVIATION = r"(?i:mrs?|ms|dr|prof|st|jr|sr|vs|mt|messrs|capt|cf|e\.g|i\.e|u\.s|[ap]\.m|ph\.d)"
+WIDE_TERMINATORS = "。！？｡"  # these end a sentence with no space after them
+ABBREVIATION = r"(?i:mrs?|ms|dr|prof|st|jr|sr|vs|mt|messrs|capt|cf|e\.g|i\.e|u\.s|[ap]\.m|ph\.d)"
 _HAN = r"\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HIRAGANA = r"\u3041-\u309f"
 _KATAKANA = r"\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
@@ -23,7 +23,7 @@ _BREAK = re.compile(
                              | (?<!\n) [{TERMINATORS}]* ['"_*{re.escape(CLOSERS)}]* )""",
     re.VERBOSE,
 )
-_SHORTENED = re.compile(rf"(?:(?<![^\W_])(?<!\w')(?:{_ABBREVIATION}|[A-HJ-Z]))\Z")
+_SHORTENED = re.compile(rf"(?:(?<![^\W_])(?<!\w')(?:{ABBREVIATION}|[A-HJ-Z]))\Z")
 _NEXT_CHARACTER = re.compile(r"\s*(\S?)")
 
 
@@ -73,7 +73,7 @@ class WordCutter:
             marks = match[0]
             if marks[0] == "\n":
                 self._quoted = False
-            elif marks[0] in _WIDE_TERMINATORS:
+            elif marks[0] in WIDE_TERMINATORS:
                 if self._quoted and marks[-1] == '"':
                     end -= 1  # this quote opens the next sentence
             elif not _ends_sentence(text, match.start(), end):
@@ -98,7 +98,7 @@ def _token(ascii_only: bool) -> re.Pattern[str]:
         [ ]? (
           [^\W_]++(?=[ \n])                     # most words, quickly
         | {UNKNOWN} | {BOUNDARY}
-        | {_ABBREVIATION}\.(?!\.)
+        | {ABBREVIATION}\.(?!\.)
         | [^\W_]++ (?: (?: {mark} | \u200d | ['_](?=[^\W_]) | (?<=\d)[.,](?=\d) ) [^\W_]*+ )*+
         | \.{{2,}} | -{{2,}} | —+ | _+
         | [\U0001f1e6-\U0001f1ff]{{2}}          # a flag
