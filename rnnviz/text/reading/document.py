@@ -30,6 +30,10 @@ class LeftOut(Enum):
     UNEVEN = translatable("not one tag for each token")
     IN_TRAINING = translatable("held out, but also in the training data")
     OTHER_PART = translatable("in another part of the folder")
+    NO_NUMBERS = translatable("a note, or no numbers")
+    NO_DATE = translatable("no date")
+    REPEATED = translatable("a repeat of an earlier row")
+    SAME_TIME = translatable("the time of an earlier row, with other numbers")
 
 
 @dataclass
