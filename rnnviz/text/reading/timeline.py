@@ -75,7 +75,7 @@ class Timeline:
 
     def _later(self, times: np.ndarray, steps: Integers) -> np.ndarray:
         if self.unit == "second":
-            return times + steps * self.step
+            return np.asarray(times + steps * self.step)
         days = times.astype("datetime64[D]")
         if self.unit == "weekday":
             return np.asarray(np.busday_offset(days, steps, roll="backward") + (times - days))
