@@ -18,8 +18,8 @@ from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
-from rnnviz.errors import RnnvizError
 from rnnviz.colours import Colours
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import CENTRE, LEFT, RIGHT, draw_box
 
