@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rnnviz.text.numbers.table import Values
 from rnnviz.analysis.display import bars
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
@@ -18,6 +17,7 @@ from rnnviz.model.network import Record
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.task import Answer, Guess, require_tokens
+from rnnviz.text.numbers.table import Values
 from rnnviz.text.numbers.written import label_steps
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import Corpus, Report, TextOptions
@@ -16,6 +17,8 @@ _LISTED = 30
 def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
     """The run's corpus with `source` as its held-out part, and the report about that source."""
     given = replace(given, lag=model.settings.lag, layout=model.settings.layout)
+    if Has.NUMBERS in model.has:  # such a task knows its own columns
+        return model.task.with_held_out(source, given)
     own_column, own_label = _own_columns(model)
     wanted = replace(
         given,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnviz.api.arguments import takes_text
-from rnnviz.api.questions import FileName, announce, source_of
+from rnnviz.api.questions import Data, FileName, announce, source_of, with_array_choices
 from rnnviz.api.run import Run
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.own import checked_cell, read_cell
@@ -21,7 +21,7 @@ from rnnviz.training.period import Length
 
 @takes_text
 def train(
-    source: FileName | None = None,
+    source: Data | None = None,
     *,
     text: str | None = None,
     steps: int | None = None,
@@ -32,16 +32,18 @@ def train(
     progress: bool | None = None,
     **settings: Any,
 ) -> Run:
-    """Trains on a file, a folder, a corpus by name, a saved run, or `text` itself.
+    """Trains on a file, a folder, a corpus by name, a saved run, an array, or `text` itself.
 
     It ends at the first of `steps` (updates), `epochs` and `seconds`. With none of them it runs
     the preset's length, or until held-out loss no longer improves.
     """
     choices, length = with_preset(preset, settings, Length(steps, epochs, seconds))
     run = object.__new__(Run)
-    run._outputs = Outputs.of_training(source_of(source, text), choices)
+    data = source_of(source, text)
+    choices = with_array_choices(data, choices)
+    run._outputs = Outputs.of_training(data, choices)
     with threads_restored():
-        run._train(open_source(source_of(source, text), choices), length, moments, progress)
+        run._train(open_source(data, choices), length, moments, progress)
     return run
 
 

@@ -5,8 +5,10 @@ import os
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.influence import Outcome, silencing_effects
@@ -20,27 +22,55 @@ from rnnviz.api.results import Evaluation, States
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.streams import write_status
-from rnnviz.tasks.registry import task_of
+from rnnviz.tasks.registry import task_for_numbers, task_of
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training.evaluation import evaluate, task_scores, unknown_warning
-from rnnviz.training.settings import checked
+from rnnviz.training.settings import Choices, checked
 
 FileName = str | os.PathLike[str]
+Data = FileName | ArrayLike  # a name, or numbers
+ARRAY = "array"  # the name of a corpus that was given as numbers
 _STEPS_AT_ONCE = 1000
 
 
-def source_of(source: FileName | None, text: str | None) -> Source:
+def source_of(source: Data | None, text: str | None) -> Source:
     if source is None and text is not None:
         return PastedText(text)
     if source is None or text is not None:
         raise RnnvizError("Give either a source, such as a file's name, or text=, but not both.")
-    if not isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike):
+        return source if isinstance(source, str) else Path(source)
+    return PastedText(_as_table(source), ARRAY)
+
+
+def _as_table(numbers: Any) -> str:
+    """An array or a data frame as CSV, so that it is read and checked just as a file is."""
+    if hasattr(numbers, "to_csv"):
+        return str(numbers.to_csv(na_rep="nan"))
+    try:
+        values = np.asarray(numbers)
+    except ValueError:  # its rows differ in length
+        values = np.zeros(())
+    if values.dtype.kind not in "fiub" or values.ndim not in (1, 2) or not values.size:
         raise RnnvizError(
-            "The source must be the name of one file, folder or corpus, and not a {kind}.",
-            kind=type(source).__name__,
+            "The source must be the name of one file, folder or corpus, or an array of numbers "
+            "with a row for each step, and not this {kind}.",
+            kind=type(numbers).__name__,
         )
-    return source if isinstance(source, str) else Path(source)
+    rows = np.ma.filled(np.ma.asarray(numbers, np.float64), np.nan).reshape(len(values), -1)
+    names = ["value"] if rows.shape[1] == 1 else [f"c{i}" for i in range(rows.shape[1])]
+    return "\n".join([",".join(names), *(",".join(map(repr, row)) for row in rows.tolist()), ""])
+
+
+def with_array_choices(source: Source, choices: Choices) -> Choices:
+    """An array holds numbers whatever they look like, and one column of them is the series."""
+    if not (isinstance(source, PastedText) and source.name == ARRAY):
+        return choices
+    implied: dict[str, Any] = {"task": task_for_numbers(choices), "decimal": "point"}
+    if source.text.startswith("value\n"):
+        implied["column"] = "value"
+    return implied | dict(choices)
 
 
 def announce(notices: Iterable[Message]) -> tuple[str, ...]:

@@ -1,9 +1,11 @@
 """The results that only the Python API gives."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from rnnviz.analysis.forecasting import BAND
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.tasks.measures import TaskScores
 from rnnviz.training.history import Curves
@@ -31,6 +33,27 @@ class AnsweredFile:
     answered: int  # the other rows have no text
     column: str | None  # of a table: where the text was read
     notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outlook:
+    """A series' future. Arrays have an entry for each step ahead, or NaN where none is known."""
+
+    values: Floats
+    times: list[str] | None  # as ISO dates, if the series has them
+    lower: Floats  # the edges of the band
+    upper: Floats
+    band: float = BAND  # the share of real values that it is meant to hold
+    band_held: float = math.nan  # the share that it did hold, on rows that it was not made from
+    band_tested: int = 0  # the number of forecasts behind that share
+    baselines: dict[str, Floats] = field(default_factory=dict)  # the simpler methods' forecasts
+    rmse: dict[str, Floats] = field(default_factory=dict)  # held-out, of each method by horizon
+    warnings: tuple[str, ...] = ()  # if the network does not beat them, or only copies its input
+    notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        first = ", ".join(f"{value:.5g}" for value in self.values[:5])
+        return f"<Outlook: {first}{', …' if len(self.values) > 5 else ''}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,7 @@ import os
 import signal
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, overload
@@ -25,7 +25,9 @@ from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.analysis.traits import Has
 from rnnviz.api.arguments import takes_text, texts_of
 from rnnviz.api.files import answer_file, save_mistakes
+from rnnviz.api.forecasts import answer_numbers, forecast, outlook_table
 from rnnviz.api.questions import (
+    Data,
     FileName,
     announce,
     rank_by_effect,
@@ -35,17 +37,18 @@ from rnnviz.api.questions import (
     states,
     write,
 )
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States, curve_of
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Outlook, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.exports import export_model
-from rnnviz.storage.kinds import FIGURE_KINDS, RUN
+from rnnviz.storage.kinds import CSV, FIGURE_KINDS, RUN
 from rnnviz.storage.opening import Opened, resume
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import save_run
+from rnnviz.storage.tables import save_csv
 from rnnviz.text.corpus import TextOptions
 from rnnviz.training.blas import threads_restored
 from rnnviz.training.interrupts import Interrupts
@@ -177,6 +180,10 @@ class Run:
         encoding: str | None = None,
         column: str | None = None,
         header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
         silence: Sequence[int] = (),
         layer: int | None = None,
         best: bool = False,
@@ -184,7 +191,46 @@ class Run:
         """Writes a CSV with the file's own columns and rows, and each row's answer."""
         model = self._model(best).with_layer(layer).silencing(silence)
         options = TextOptions(encoding=encoding, column=column, header=header)
-        return answer_file(model, source_of(source, None), options, os.fspath(out), self._outputs)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
+        answer = answer_numbers if Has.NUMBERS in model.has else answer_file
+        return answer(model, source_of(source, None), options, os.fspath(out), self._outputs)
+
+    @takes_text
+    def forecast(
+        self,
+        horizon: int = 1,
+        source: Data | None = None,
+        *,
+        prefix: str | None = None,
+        out: FileName | None = None,
+        encoding: str | None = None,
+        column: str | None = None,
+        header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> Outlook:
+        """The next values of the run's series, or of a file, an array or a typed prefix.
+
+        `out` names a CSV file for them.
+        """
+        if source is not None and prefix is not None:
+            raise RnnvizError("Give either a PREFIX or --file, but not both.")
+        model = self._model(best).with_layer(layer).silencing(silence)
+        data = None if source is None else source_of(source, None)
+        options = TextOptions(encoding=encoding, column=column, header=header)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
+        self._outputs.also_reads(data)
+        if out is not None:
+            self._outputs.check(os.fspath(out), CSV)
+        outlook = forecast(model, horizon, data, prefix, options)
+        if out is not None:
+            self._outputs.write(os.fspath(out), CSV, partial(save_csv, outlook_table(outlook)))
+        return outlook
 
     @takes_text
     def influence(
@@ -270,13 +316,17 @@ class Run:
     @takes_text
     def evaluate(
         self,
-        source: FileName | None = None,
+        source: Data | None = None,
         *,
         text: str | None = None,
         encoding: str | None = None,
         column: str | None = None,
         label: str | None = None,
         header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
         mistakes: FileName | None = None,
         best: bool = False,
     ) -> Evaluation:
@@ -287,6 +337,7 @@ class Run:
         model = self._model(best)
         data = source_of(source, text)
         options = TextOptions(encoding=encoding, column=column, label=label, header=header)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
         if mistakes is not None:
             save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
         return score(model, data, options)
@@ -378,6 +429,19 @@ class Run:
 
     def _model(self, best: bool) -> Model:
         return Model.of(self._state, best)
+
+    def _for_numbers(
+        self,
+        options: TextOptions,
+        inputs: str | None,
+        time: str | None,
+        missing: float | str | None,
+        decimal: str,
+    ) -> TextOptions:
+        """What stood for a gap in the run's own data does so in other data too."""
+        gaps = self._state.settings.missing if missing is None else checked("missing", missing)
+        mark = checked("decimal", decimal)
+        return replace(options, inputs=inputs, time=time, missing=gaps, decimal=mark)
 
     def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
         self._summary = None

@@ -1,6 +1,7 @@
 """rnnviz corpus"""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from rnnviz.bars import reading_bar
 from rnnviz.cli import options, output
@@ -11,6 +12,7 @@ from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.recipe import read_corpus
+from rnnviz.training.settings import SPECS
 
 _TOKENS_SHOWN = 60
 
@@ -48,6 +50,9 @@ def run(arguments: Namespace) -> None:
         )
         return
     rows = [(tr("Source"), corpus.name), (tr("Encoding"), report.encoding)]
+    if corpus.numbers:
+        output.show_table([*rows, *_number_rows(task_of(corpus).corpus_details())])
+        return
     if report.column is not None:
         columns = ", ".join(map(output.visible, report.columns))
         rows.append(
@@ -74,6 +79,21 @@ def run(arguments: Namespace) -> None:
         counts = (f"{output.visible(name)} {count:,}" for name, count in corpus.classes.items())
         rows.append((tr("Classes"), ", ".join(counts)))
     output.show_table(rows)
+
+
+def _number_rows(details: dict[str, Any]) -> list[tuple[str, str]]:
+    rows = [
+        (tr("Task"), tr(SPECS["task"].options[details["task"]])),
+        (tr("Inputs"), ", ".join(map(output.visible, details["inputs"]))),
+        (tr("Outputs"), ", ".join(map(output.visible, details["outputs"]))),
+        (tr("Rows"), f"{details['rows']:,}"),
+        (tr("Gaps"), f"{details['missing']:,}"),
+        (tr("Held out"), f"{details['held_out']:,}"),
+        (tr("Scaling"), tr(SPECS["scaling"].options[details["scaling"]])),
+    ]
+    if details["first"]:
+        rows.append((tr("Dates"), f"{details['first']} – {details['last']}"))
+    return rows
 
 
 def _read(arguments: Namespace) -> Corpus:

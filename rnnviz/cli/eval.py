@@ -20,6 +20,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--header", metavar="auto|yes|no", default="auto", help=SPECS["header"].help)
     add("--mistakes", metavar="FILE.csv", help="save every wrong answer, with its row and text")
     options.add_json(parser)
+    options.add_number_reading(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -34,6 +35,11 @@ def run(arguments: Namespace) -> None:
         return
     columns = (("column", result.column), ("label", result.label))
     rows = [(tr(SPECS[name].label), output.visible(read)) for name, read in columns if read]
+    if result.held_out is not None:  # its outputs are numbers
+        loss = (tr("Loss"), tr("{loss:.4g} (scaled)", loss=result.loss))
+        output.show_table([*rows, loss, *score_rows(result)])
+        show_details(result)
+        return
     rows += [
         (tr("Tokens scored"), f"{result.tokens:,}"),
         (tr("Loss"), tr("{loss:.4f} nats", loss=result.loss)),

@@ -106,6 +106,15 @@ def add_text(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", help="the text to read, in quotes")
 
 
+def add_number_reading(parser: argparse.ArgumentParser) -> None:
+    """How a further file of numbers is read."""
+    section = parser.add_argument_group("options for a file of numbers")
+    for name in ("inputs", "time", "missing", "decimal"):
+        section.add_argument(
+            flag(name), default=getattr(Settings, name), **_details(name, SPECS[name])
+        )
+
+
 def add_layer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--layer", type=int, metavar="N", help="from 0 (default: the top one)")
 

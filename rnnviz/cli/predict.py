@@ -2,15 +2,18 @@
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
+from rnnviz.cli.forecast import READING_OPTIONS, show_forecast
 from rnnviz.cli.parser import UsageError
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, tr
+from rnnviz.model.arrays import Floats
 from rnnviz.storage.answers import answers_saved
 from rnnviz.storage.tables import TABLE_SUFFIXES
 from rnnviz.tasks.registry import TASKS
@@ -24,7 +27,8 @@ def declare(parser: ArgumentParser) -> None:
     add("prefix", metavar="PREFIX", nargs="?", help="the text so far, in quotes; may be empty")
     add("--top", type=int, metavar="N", help="how many (default: 10)")
     add("--file", metavar="FILE", help="answer every row of this file, in place of a PREFIX")
-    add("--out", metavar="FILE.csv", help="with --file: where to write the rows and their answers")
+    add("--horizon", type=int, metavar="N", help="forecast a series for this many steps")
+    add("--out", metavar="FILE.csv", help="with --file or --horizon: where to write the result")
     add("--column", metavar="NAME", help="with --file: the column of the text (default: the run's)")
     add("--encoding", metavar="NAME", help="with --file: its encoding (default: detected)")
     add("--header", choices=("auto", "yes", "no"), default="auto", help=SPECS["header"].help)
@@ -33,13 +37,25 @@ def declare(parser: ArgumentParser) -> None:
     add("--influence", metavar="TOKEN", help="how much each token of the prefix causes this one")
     add("--rather-than", metavar="TOKEN", help="with --influence: why that token and not this one")
     options.add_json(parser)
+    options.add_number_reading(parser)
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.file is None:
+    if arguments.horizon is not None:
+        _refuse_options_of_a_prefix(arguments, "--horizon")
+        show_forecast(load(arguments.run), arguments)
+    elif arguments.file is None:
         _answer_prefix(arguments)
     else:
         _answer_file(arguments)
+
+
+def _refuse_options_of_a_prefix(arguments: Namespace, other: str) -> None:
+    for name in ("top", "influence", "rather_than"):
+        if getattr(arguments, name) is not None:
+            raise RnnvizError(
+                "{flag} is for a PREFIX, and not for {other}.", flag=options.flag(name), other=other
+            )
 
 
 def _answer_file(arguments: Namespace) -> None:
@@ -47,12 +63,8 @@ def _answer_file(arguments: Namespace) -> None:
         raise RnnvizError("Give either a PREFIX or --file, but not both.")
     if arguments.out is None:
         raise RnnvizError("--file needs --out FILE.csv, to say where the answers go.")
-    for name in ("top", "influence", "rather_than"):
-        if getattr(arguments, name) is not None:
-            raise RnnvizError(
-                "{flag} is for a PREFIX, and not for --file.", flag=options.flag(name)
-            )
-    names = ("encoding", "column", "header", "silence", "layer", "best")
+    _refuse_options_of_a_prefix(arguments, "--file")
+    names = (*READING_OPTIONS, "silence", "layer", "best")
     given = {name: getattr(arguments, name) for name in names}
     result = load(arguments.run).predict_file(arguments.file, arguments.out, **given)
     if arguments.json:
@@ -64,7 +76,9 @@ def _answer_file(arguments: Namespace) -> None:
 def _require_prefix(arguments: Namespace) -> None:
     prefix = arguments.prefix
     if prefix is None:
-        problem = Message("Give a PREFIX in quotes, or --file FILE --out FILE.csv.")
+        problem = Message(
+            "Give a PREFIX in quotes, or --file FILE --out FILE.csv, or for a series --horizon N."
+        )
         raise UsageError(problem, "rnnviz predict")
     suffix = Path(prefix).suffix
     if suffix and os.path.isfile(prefix):  # noqa: PTH113 (never raises)
@@ -88,6 +102,9 @@ def _answer_prefix(arguments: Namespace) -> None:
     prefix = arguments.prefix
     given = {name: getattr(arguments, name) for name in ("silence", "layer", "best")}
     result = saved.predict(prefix, top=arguments.top, **given)
+    if result.values is not None and arguments.influence is None:
+        _show_numbers(result.values[-1], saved.outputs, arguments.json)
+        return
     found: dict[str, Any] = {
         "tokens": result.tokens,
         "unknown": result.unknown,
@@ -122,6 +139,14 @@ def _answer_prefix(arguments: Namespace) -> None:
         output.show("\n" + _influence_heading(arguments.influence, arguments.rather_than))
         pairs = zip(result.tokens, found["influence"], strict=True)
         output.show_table((output.visible(token), f"{nats:+.3f}") for token, nats in pairs)
+
+
+def _show_numbers(values: Floats, names: Sequence[str], as_json: bool) -> None:
+    if as_json:
+        output.show_json({"outputs": names, "values": values})
+    else:
+        pairs = zip(names, values, strict=True)
+        output.show_table((output.visible(name), f"{value:.7g}") for name, value in pairs)
 
 
 def _influence_heading(token: str, rival: str | None) -> str:

@@ -89,7 +89,8 @@ def _opening_line(trainer: Trainer) -> str:
     corpus = trainer.corpus
     network = trainer.settings.summary(trainer.architecture.size)
     if corpus.numbers:
-        return f"{corpus.name}: {output.visible(' '.join(trainer.task.corpus_summary().split()))}; {network}"
+        data = " ".join(trainer.task.corpus_summary().split())  # with plain spaces
+        return f"{corpus.name}: {output.visible(data)}; {network}"
     text = tr(
         "layout {layout}, {count:,} {kind} tokens, a vocabulary of {size:,}",
         layout=corpus.layout,

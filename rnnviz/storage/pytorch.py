@@ -13,6 +13,7 @@ from rnnviz.model.architecture import Chain
 from rnnviz.model.cells.base import Named
 from rnnviz.model.weights import Weights
 from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.saved_numbers import describe_numbers
 from rnnviz.text.tokens.vocabulary import ABSENT
 
 TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
@@ -68,14 +69,14 @@ def _state_dict(weights: Weights) -> Named:
 
 def _metadata(model: Model) -> dict[str, str]:
     """All that an import needs besides the arrays."""
-    metadata = {
-        "format": "pt",
-        "cell": model.cell.name,
+    metadata = {"format": "pt", "cell": model.cell.name, "task": model.settings.task}
+    if numbers := model.corpus.numbers:
+        return metadata | {"numbers": json.dumps(describe_numbers(numbers))}
+    metadata |= {
         "vocabulary": json.dumps(model.vocabulary.tokens),
         "tokens": model.tokenizer.kind,
         "tokenizer": json.dumps(asdict(model.tokenizer)),
         "boundary": model.boundary,
-        "task": model.settings.task,
         "outputs": json.dumps(model.outputs.tokens),
     }
     if model.vocabulary.end != ABSENT:

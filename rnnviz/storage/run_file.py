@@ -164,5 +164,7 @@ def _corpus_description(corpus: Corpus) -> dict[str, Any]:
 
 def _preview(corpus: Corpus) -> list[str]:
     """Without the tokens outside the vocabulary, which are often people's names."""
+    if corpus.numbers:
+        return list(corpus.report.preview)
     known = {corpus.tokenizer.boundary, *corpus.vocabulary.tokens}
     return [token if token in known else UNKNOWN for token in corpus.report.preview]

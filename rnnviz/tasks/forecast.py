@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import tr, translatable
+from rnnviz.i18n import Message, tr, translatable
 from rnnviz.progress import Progress
 from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.numbers.reading import root_mean_square
@@ -42,8 +42,12 @@ class Forecast(NumberTask):
     def read_table(
         cls, source: Source, options: TextOptions, progress: Progress
     ) -> tuple[Document, NumberColumns, int]:
-        document, table = read_columns(source, options, progress)
+        document, table, _ = read_columns(source, replace(options, label=None), progress)
         first_value = int(np.isnan(table.values[:, 0]).argmin())  # nothing can fill a gap before it
+        if first_value:
+            document.notices.append(
+                Message("Gaps before the first value, left out: {count:,}.", count=first_value)
+            )
         return document, table[first_value:], 1
 
     def own_columns(self, options: TextOptions) -> TextOptions:

@@ -11,6 +11,7 @@ class Measure:
     title: str
     pattern: str = "{value:.1%}"
     lower_is_better: bool = False
+    tie: float = 0.0  # a lead of less than this share is too small to count
 
     def shown(self, value: float) -> str:
         return "-" if math.isnan(value) else tr(self.pattern, value=value)
@@ -26,7 +27,7 @@ MEASURES = {
     "f1": Measure("F1"),
     "bleu": Measure("BLEU", "{value:.1f}"),
     "chrf": Measure("chrF", "{value:.1f}"),
-    "rmse": Measure("RMSE", "{value:,.5g}", lower_is_better=True),
+    "rmse": Measure("RMSE", "{value:,.5g}", lower_is_better=True, tie=0.01),
     "mae": Measure("MAE", "{value:,.5g}", lower_is_better=True),
 }
 
@@ -72,18 +73,26 @@ class TaskScores:
 
 
 def baseline_warning(name: str, own: float, baselines: dict[str, float]) -> str | None:
-    """Names the best baseline, if it beats the network's `own` score by enough to show."""
+    """Names the best baseline, if it beats the network's `own` score or ties with it."""
     if not baselines:
         return None
     measure = MEASURES[name]
     choose = min if measure.lower_is_better else max
     method = choose(baselines, key=baselines.__getitem__)
     best = baselines[method]
-    if not measure.is_better(best, own) or measure.shown(best) == measure.shown(own):
+    if measure.is_better(best, own) and measure.shown(best) != measure.shown(own):
+        text = tr(
+            "The network loses to a simpler method: “{method}” scores {best}, and the network "
+            "{own} ({measure})."
+        )
+    elif measure.tie and abs(best - own) <= measure.tie * abs(best):
+        text = tr(
+            "The network does not clearly beat a simpler method: “{method}” scores {best}, and "
+            "the network {own} ({measure})."
+        )
+    else:
         return None
-    return tr(
-        "The network loses to a simpler method: “{method}” scores {best}, and the network {own} "
-        "({measure}).",
+    return text.format(
         method=tr(method),
         best=measure.shown(best),
         own=measure.shown(own),

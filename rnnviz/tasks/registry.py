@@ -1,6 +1,8 @@
 """Every task, by the name that settings and run files use."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from rnnviz.progress import Progress
 from rnnviz.tasks.classify import Classify
@@ -14,6 +16,7 @@ from rnnviz.tasks.translate import Translate
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpora.signals import PROBLEMS
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
+from rnnviz.text.number_sources import holds_numbers
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.user_records import likely_form
 
@@ -50,6 +53,20 @@ def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
     name = name or str(source_defaults(source).get("task", DEFAULT_TASK))
     wanted = Recall if source == recall.NAME else TASKS[name]
     return type(task_of(corpus)) is (Generated if source in PROBLEMS else wanted)
+
+
+def task_for_numbers(choices: Mapping[str, object]) -> str:
+    return Regress.name if choices.get("label") else Forecast.name
+
+
+def with_task_found(source: Source, choices: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A table of numbers is read as numbers, unless a task or a way to cut text was chosen."""
+    if choices.keys() & {"task", "tokens", "vocab", "keep_case", "layout"}:
+        return choices
+    asks_for_numbers = any(choices.get(name) for name in ("inputs", "time", "missing"))
+    if asks_for_numbers or holds_numbers(source, choices.get("encoding")):
+        return {**choices, "task": task_for_numbers(choices)}
+    return choices
 
 
 def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:

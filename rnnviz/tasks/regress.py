@@ -9,7 +9,7 @@ import numpy as np
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr, translatable
 from rnnviz.model.cells.registry import CELLS
-from rnnviz.progress import Progress
+from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.numbers.batches import FreshExamples
 from rnnviz.tasks.numbers.task import SHOWN_STEPS, NumberTask
@@ -21,7 +21,7 @@ from rnnviz.text.corpora.signals import PROBLEMS, Problem
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
-from rnnviz.text.number_sources import read_labelled_columns
+from rnnviz.text.number_sources import read_columns
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.scaling import Scale
 from rnnviz.text.numbers.table import NumberColumns, Values
@@ -58,7 +58,24 @@ class Regress(NumberTask):
     def read_table(
         cls, source: Source, options: TextOptions, progress: Progress
     ) -> tuple[Document, NumberColumns, int]:
-        return read_labelled_columns(source, options, progress)
+        if not options.label:
+            raise RnnvizError("Name the columns that the network is to give (--label).")
+        document, table, outputs = read_columns(source, options, progress)
+        if outputs == len(table.names):
+            raise RnnvizError("Name the columns that the network is to read (--inputs).")
+        return document, table, outputs
+
+    def read_inputs(self, source: Source, options: TextOptions) -> tuple[Document, NumberColumns]:
+        numbers = self.numbers
+        # The reader takes any list of columns as the targets, so the inputs go in their place.
+        wanted = self.own_columns(options).inputs
+        only_those = replace(options, label=wanted, inputs=wanted)
+        document, read, count = read_columns(source, only_those, no_progress)
+        if count != len(numbers.input_names):
+            names = ", ".join(numbers.input_names)
+            raise RnnvizError("The run needs one column for each of: {names}.", names=names)
+        values = np.hstack((np.full((len(read), numbers.outputs), np.nan), read.values))
+        return document, NumberColumns(numbers.table.names, values, read.times)
 
     def own_columns(self, options: TextOptions) -> TextOptions:
         label = options.label or ",".join(self.numbers.output_names)

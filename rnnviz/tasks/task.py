@@ -9,7 +9,6 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from rnnviz.text.numbers.table import Values
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message, translatable
 from rnnviz.model.arrays import Floats, Ints
@@ -32,6 +31,7 @@ from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import AnswerForm
 from rnnviz.text.labelled import Entry
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.numbers.table import Values
 from rnnviz.text.sources import Source
 from rnnviz.text.tokens.vocabulary import ABSENT
 

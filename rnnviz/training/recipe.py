@@ -12,7 +12,7 @@ from rnnviz.locator import resource
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches, Windows
-from rnnviz.tasks.registry import TASKS, task_of
+from rnnviz.tasks.registry import TASKS, task_of, with_task_found
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.tokens.words import can_cut_chinese
@@ -66,7 +66,8 @@ def find_preset(name: str) -> Preset:
 
 
 def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
-    options = text_settings(source, choices).text_options()
+    text_settings(source, choices)  # a bad choice is refused before any file is opened
+    options = text_settings(source, with_task_found(source, choices)).text_options()
     unchosen = SPECS.keys() - choices.keys()
     return TASKS[options.task].read(source, options, progress, unchosen)
 

@@ -79,6 +79,9 @@ class PreviewDialog(WorkingDialog):
             "column": self.column,
             "label": self.label,
         }
+        # A table of numbers may leave these open. They show only once they have been asked about.
+        self._questions = {name: Choice() for name in ("time", "missing", "decimal")}
+        lists |= self._questions
         self.editors: dict[str, QWidget] = dict(lists)
         self.offer = button("", self._take_offer)
         self._offered = ""
@@ -100,7 +103,7 @@ class PreviewDialog(WorkingDialog):
             widget.setFixedWidth(theme.px(160))
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
         self._form.setRowVisible(self.encoding, not pasted)
-        for choice in (self.header, self.column, self.label):
+        for choice in (self.header, self.column, self.label, *self._questions.values()):
             self._form.setRowVisible(choice, False)
         self._arrange()
         self._read()
@@ -138,8 +141,9 @@ class PreviewDialog(WorkingDialog):
         elif isinstance(error, UnsettledError) and error.setting == "header":
             self._ask(self.header)
         elif isinstance(error, UnsettledError):
-            self._list_columns(self.label, error.columns, None)
-            self._ask(self.label)
+            asked = {"column": self.column, **self._questions}.get(error.setting, self.label)
+            self._list_columns(asked, error.columns, None)
+            self._ask(asked)
 
     def _ask(self, choice: Choice) -> None:
         """Leaves the list with nothing chosen, for a question that the file does not settle."""
@@ -197,7 +201,12 @@ class PreviewDialog(WorkingDialog):
         def read(progress: Progress) -> tuple[Corpus, str | None]:
             corpus = recipe.read_corpus(source, choices, progress)
             reads_labels = "label" not in task_of(corpus).unused
-            if reads_labels or not isinstance(source, Path) or corpus.report.tokens > _MOST_TOKENS:
+            if (
+                reads_labels
+                or corpus.numbers
+                or not isinstance(source, Path)
+                or corpus.report.tokens > _MOST_TOKENS
+            ):
                 return corpus, None
             return corpus, likely_task(source, settings.text_options(), lambda _: progress(1))
 
@@ -233,11 +242,14 @@ class PreviewDialog(WorkingDialog):
                 unknown=percent(report.unknown_rate, 1),
             )
         )
+        if corpus.numbers:
+            self.summary.setText(task_of(corpus).corpus_summary())
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
         self._show_settings(report.picked)
         has_layout = "layout" not in task_of(corpus).unused
-        self._form.setRowVisible(self._settings["layout"], has_layout)
+        for name, editor in self._settings.items():
+            self._form.setRowVisible(editor, name not in task_of(corpus).unused)
         unknown = unknown_warning(corpus.held_out_unknown)
         notes: list[object] = [font_warning(corpus), *report.notices, *unknown]
         if has_layout:

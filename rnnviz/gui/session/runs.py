@@ -122,7 +122,8 @@ class Runs(QObject):
         self, source: Source, text: Choices | None = None, corpus: Corpus | None = None
     ) -> None:
         """A new run on another corpus. `text` are the choices for reading it."""
-        choices = self.choices_for(source, (text or {}).get("task")) | dict(text or {})
+        task = corpus.task if corpus else (text or {}).get("task")
+        choices = self.choices_for(source, task) | dict(text or {})
         if corpus and task_of(corpus).split_by_seed and choices.get("seed"):
             corpus = None  # it was read for a preview, and another seed holds out other examples
         why = Message("Another corpus needs a new model.")

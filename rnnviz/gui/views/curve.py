@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from rnnviz.analysis.traits import Has
 from rnnviz.analysis.comparison import comparable
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit.formatting import fixed, number, percent
 from rnnviz.gui.kit.widgets import small_button
@@ -74,7 +74,14 @@ class CurveView(HistoryView):
         series.append(self._held_out(tr("held-out"), live, own, dots="last"))
         for name, loss in baselines.items():
             text, colour, stroke = _BASELINES.get(name, (name, "muted", "dashed"))
-            series.append(Mark(f"{tr(text)} {number(loss, 2) if loss < 0.1 else fixed(loss)}", y=loss, colour=colour, stroke=stroke))
+            series.append(
+                Mark(
+                    f"{tr(text)} {number(loss, 2) if loss < 0.1 else fixed(loss)}",
+                    y=loss,
+                    colour=colour,
+                    stroke=stroke,
+                )
+            )
         named = len(kept) <= _MOST_NAMED
         for run in kept:
             colour = runs.colour_of(run)

@@ -13,15 +13,19 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress
 from rnnviz.storage.foreign.files import Found
 from rnnviz.storage.foreign.vocabularies import output_tokens
+from rnnviz.storage.saved_numbers import read_numbers
+from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.tasks.registry import task_of
-from rnnviz.text.corpus import Corpus, TextOptions
+from rnnviz.text.corpus import Corpus, Report, TextOptions
 from rnnviz.text.examples import END, Answers, stream
-from rnnviz.text.limits import MAX_INSPECTED_TOKENS
+from rnnviz.text.limits import MAX_INSPECTED_TOKENS, MAX_LAG
+from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source
 from rnnviz.text.tokens.vocabulary import ABSENT, UNKNOWN
 
 _SAMPLES = 8
 _COMMONEST = 8
+_WAVE_ROWS = 32
 
 
 def with_answers(corpus: Corpus, found: Found, has_decoder: bool) -> Corpus:
@@ -43,6 +47,23 @@ def with_answers(corpus: Corpus, found: Found, has_decoder: bool) -> Corpus:
     answer = stream([np.zeros(length, np.int32)], END)
     answers = Answers(found.metadata["task"], outputs, tokenizer, answer, answer)
     return replace(corpus, train=text, valid=text, answers=answers)
+
+
+def without_rows(found: Found) -> Corpus:
+    """An export's columns and their scales. A corpus is never empty, so it holds a plain wave."""
+    try:
+        saved = found.described("numbers", dict)
+        rows = 2 * max(_WAVE_ROWS, min(saved["length"], MAX_LAG))
+        wave = np.sin(np.arange(rows) / 2)[:, None] * saved["usual_change"] + saved["mean"]
+        saved |= {"split": rows // 2, "other_split": None, "length": saved["length"] and rows // 2}
+        numbers = read_numbers(saved, {"numbers.values": wave.round(4)})
+        corpus = Corpus.of_numbers(found.name, numbers, Report("utf-8", 0, 0.0, ()))
+        if numbers.task == found.metadata["task"] and task_of(corpus).is_sound():
+            corpus = with_numbers(task_of(corpus)).corpus_of(numbers, Document(found.name))
+            return replace(corpus, report=replace(corpus.report, tokens=0))
+    except (ValueError, TypeError, KeyError):
+        pass
+    raise RnnvizError("“{name}” does not say rightly which numbers it reads.", name=found.name)
 
 
 def with_text(

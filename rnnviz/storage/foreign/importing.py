@@ -11,7 +11,7 @@ from rnnviz.model.architecture import in_layer
 from rnnviz.model.cells.base import Cell
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.storage.foreign.corpora import example_text, with_answers, with_text
+from rnnviz.storage.foreign.corpora import example_text, with_answers, with_text, without_rows
 from rnnviz.storage.foreign.files import is_module, read_model
 from rnnviz.storage.foreign.layouts import (
     Parts,
@@ -51,12 +51,16 @@ def open_model(
         cell = checked("cell", cell)
     # Only an export says what its task is. Any other model predicts the next token.
     task = found.metadata.get("task", "")
-    if has_answers(task):
+    of_numbers = "numbers" in found.metadata
+    if of_numbers or has_answers(task):
         its_cell, parts = exported_parts(found, cell)
     else:
         task = Settings.task
         its_cell, parts = recognise(found, cell)
-    corpus = Corpus.without_text(found.name, *input_tokens(found, vocabulary, tokens, boundary))
+    if of_numbers:
+        corpus = without_rows(found)
+    else:
+        corpus = Corpus.without_text(found.name, *input_tokens(found, vocabulary, tokens, boundary))
     if has_answers(task):
         corpus = with_answers(corpus, found, has_decoder="W_decoder" in parts)
     settings = _settings(task, its_cell, parts, corpus)
@@ -70,10 +74,10 @@ def open_model(
         from rnnviz.storage.foreign.live import check_forward_pass  # it imports PyTorch
 
         check_forward_pass(model, Model(weights, corpus, settings))
-    if source is None:
-        corpus = replace(corpus, sentence=example_text(Model(weights, corpus, settings)))
-    else:
+    if source is not None:
         corpus = with_text(corpus, found, source, settings.text_options(), progress)
+    elif not corpus.sentence:
+        corpus = replace(corpus, sentence=example_text(Model(weights, corpus, settings)))
     chosen = settings.differences(Settings()) | _FOR_FURTHER_TRAINING
     settings = settings_for(corpus, settings, chosen)
     trainer = Trainer(corpus, settings, start=weights, progress=progress)
@@ -93,7 +97,7 @@ def _settings(task: str, cell: Cell, parts: Parts, corpus: Corpus) -> Settings:
     size = len(corpus.vocabulary)
     vectors = parts.get("vectors")
     tied = False
-    if corpus.answers is None:
+    if corpus.outputs is corpus.vocabulary:
         _require_a_row_for_each_token(parts, size)
         # With no embedding, an input that is as long as the state can only be a row of V.
         tied = np.array_equal(vectors.values, V) if vectors else D == H != size

@@ -10,13 +10,12 @@ from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Ints
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.table import NumberColumns, Times, Values
+from rnnviz.text.reading.timeline import Timeline
 
 _LAGS = 30
 _MOST_FITTED = 100_000  # of the latest training rows
 _LONGEST_PERIOD = 400  # that is looked for without a calendar
-_DAY = 86_400
-# By the seconds from one row to the next: the rows in a day, a week or a year.
-_SEASONS = {_DAY: (5, 7, 365), 7 * _DAY: (52,), 30 * _DAY: (12,), 91 * _DAY: (4,)}
+_NEARLY = 1.25
 _fitted: WeakKeyDictionary[Numbers, "SimpleForecasts"] = WeakKeyDictionary()
 
 
@@ -71,25 +70,20 @@ class SimpleForecasts:
 
 
 def _period(values: Values, times: Times | None) -> int:
-    """Of the likely periods, the one after which the series repeats itself best."""
+    """Of the likely periods, the shortest after which the series repeats itself about best."""
 
     def mismatch(period: int) -> float:
         return float(np.square(values[period:] - values[:-period]).mean())
 
     longest = len(values) // 2
-    likely = [period for period in _calendar_periods(times) if 2 <= period <= longest]
+    seasons = () if times is None else Timeline.of(times).periods
+    likely = [period for period in seasons if period <= longest]
     if not likely:
         # The mismatch is always small at first. A period shows as a dip after that.
         found = np.array([mismatch(p) for p in range(1, min(longest, _LONGEST_PERIOD) + 1)])
         dips = (found[1:-1] < found[:-2]) & (found[1:-1] <= found[2:])
         likely = (np.flatnonzero(dips) + 2).tolist()
-    return min(likely, key=mismatch, default=2)
-
-
-def _calendar_periods(times: Times | None) -> tuple[int, ...]:
-    if times is None:
-        return ()
-    seconds = float(np.median(np.diff(times) / np.timedelta64(1, "s")))
-    if 0 < seconds < 0.9 * _DAY:
-        return round(_DAY / seconds), round(7 * _DAY / seconds)
-    return next((rows for step, rows in _SEASONS.items() if abs(seconds / step - 1) < 0.1), ())
+    mismatches = {period: mismatch(period) for period in likely}
+    # Every multiple of a period fits about as well as the period itself.
+    good_enough = _NEARLY * min(mismatches.values(), default=0)
+    return next((period for period, found in mismatches.items() if found <= good_enough), 2)

@@ -23,13 +23,15 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import QUICK_TOKENS, HeldOut, Marked
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.task import Guess, Network, Task
-from rnnviz.text.corpus import Corpus, TextOptions
+from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, TextOptions
 from rnnviz.text.limits import require_short
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.scaling import Scale
-from rnnviz.text.numbers.table import NumberColumns, Values, iso_dates
-from rnnviz.text.numbers.written import split_steps
+from rnnviz.text.numbers.table import NumberColumns, Values
+from rnnviz.text.numbers.written import label_steps, split_steps
 from rnnviz.text.reading.document import Document
+from rnnviz.text.reading.rows import UnsettledError
+from rnnviz.text.reading.timeline import Timeline
 from rnnviz.text.sources import Source, report_on
 
 SHOWN_STEPS = 16  # in the text that the views open on
@@ -124,8 +126,9 @@ class NumberTask(Task):
 
     @classmethod
     def corpus_of(cls, numbers: Numbers, document: Document) -> Corpus:
-        report = report_on(document, len(numbers.table), 0.0, ())
-        report = replace(report, picked={"scaling": numbers.scale.method})
+        preview = label_steps(numbers.table.values[:PREVIEW_TOKENS])
+        report = report_on(document, len(numbers.table), 0.0, preview)
+        report = replace(report, picked={"task": cls.name, "scaling": numbers.scale.method})
         corpus = Corpus.of_numbers(document.name, numbers, report)
         return replace(corpus, sentence=cls(corpus).opening_text())
 
@@ -141,8 +144,17 @@ class NumberTask(Task):
         self, source: Source, options: TextOptions, progress: Progress = no_progress
     ) -> tuple[Document, NumberColumns]:
         """Another source, with the columns that this corpus has."""
-        document, table, outputs = self.read_table(source, self.own_columns(options), progress)
         names = self.numbers.table.names
+        try:
+            document, table, outputs = self.read_table(source, self.own_columns(options), progress)
+        except RnnvizError as error:
+            if len(names) > 1 or options.column or isinstance(error, UnsettledError):
+                raise
+            # A source with only one series may call it anything. The report names it.
+            try:
+                document, table, outputs = self.read_table(source, options, progress)
+            except RnnvizError:
+                raise error from None
         if (len(table.names), outputs) != (len(names), self.numbers.outputs):
             raise RnnvizError(
                 "The run needs one column for each of {wanted}, but “{name}” gave {found}.",
@@ -151,6 +163,10 @@ class NumberTask(Task):
                 found=", ".join(table.names),
             )
         return document, table
+
+    def read_inputs(self, source: Source, options: TextOptions) -> tuple[Document, NumberColumns]:
+        """The same, for a source that need not have the targets."""
+        return self.read_alike(source, options)
 
     def with_held_out(self, source: Source, options: TextOptions) -> Corpus:
         document, table = self.read_alike(source, options)
@@ -215,7 +231,9 @@ class NumberTask(Task):
     def corpus_details(self) -> dict[str, Any]:
         numbers = self.numbers
         table = numbers.table
-        first, last = (None, None) if table.times is None else iso_dates(table.times[[0, -1]])
+        first = last = None
+        if table.times is not None:
+            first, last = Timeline.of(table.times).iso(table.times[[0, -1]])
         return {
             "task": self.name,
             "rows": len(table),
@@ -373,6 +391,13 @@ class NumberTask(Task):
         self, network: Network, tokens: Sequence[str], answer: str
     ) -> tuple[Passage, Sequence[int]]:
         raise RnnvizError("This network gives numbers, so no answer has a probability.")
+
+
+def with_numbers(task: Task) -> NumberTask:
+    """The same task, if its data is numbers."""
+    if not isinstance(task, NumberTask):
+        raise RnnvizError("This network reads tokens, and not numbers.")
+    return task
 
 
 def rows_in_common(trained: NumberColumns, table: NumberColumns) -> int:

@@ -51,8 +51,11 @@ class Problem:
 
 
 def _pulses(rng: "np.random.Generator", T: int, B: int) -> Values:
+    """The first step sets every bit. Otherwise “not set yet” would be a third value to hold."""
     signs = rng.choice([-1.0, 1.0], (T, B, 3))
-    return np.where(rng.random((T, B, 3)) < _PULSE_CHANCE, signs, 0.0)
+    pulsed = rng.random((T, B, 3)) < _PULSE_CHANCE
+    pulsed[0] = True
+    return np.where(pulsed, signs, 0.0)
 
 
 def _last_pulses(x: Values) -> Values:

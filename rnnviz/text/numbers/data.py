@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from rnnviz.text.numbers.scaling import Scale, Steps
 from rnnviz.text.numbers.table import NumberColumns, Values
 
@@ -33,6 +35,13 @@ class Numbers:
     def held_out(self) -> "Numbers":
         """Those whose rows from `split` on are scored."""
         return self.other or self
+
+    @property
+    def whole(self) -> "Numbers":
+        """With the rows of the other source too, if they go straight on from these."""
+        other = self.held_out
+        known = other.table.values[: other.split]
+        return other if np.array_equal(known, self.table.values, equal_nan=True) else self
 
     @property
     def first_held_out(self) -> int:

@@ -39,9 +39,3 @@ class NumberColumns:
         if self.times is not None and other.times is not None:
             times = np.concatenate((self.times, other.times))
         return NumberColumns(self.names, np.concatenate((self.values, other.values)), times)
-
-
-def iso_dates(times: Times) -> list[str]:
-    """With the time of day only if some of them have one."""
-    whole_days = (times == times.astype("datetime64[D]")).all()
-    return list(map(str, np.datetime_as_string(times, unit="D" if whole_days else "s")))

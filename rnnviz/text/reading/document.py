@@ -53,6 +53,7 @@ class Document:
     used: int = 0  # rows
     left_out: Counter[LeftOut] = field(default_factory=Counter)
     header_guessed: bool = False
+    accounted_for: bool = False  # whether the notices already say what `account` would
     in_held_out_part: bool = False  # whether the rows now come from a folder's dev or test part
 
     @property
@@ -77,7 +78,7 @@ class Document:
 
     def account(self) -> list[Message]:
         """Says what was taken and what was left out, if the source has rows."""
-        if not self.format:
+        if not self.format or self.accounted_for:
             return []
         values = {"name": self.name, "format": Message(self.format), "column": self.column}
         if self.label is None:

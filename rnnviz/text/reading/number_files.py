@@ -25,14 +25,20 @@ _FEW_CODES = 3  # a column with no more values than this is a label, or a stream
 
 
 def open_table(
-    path: Path, options: TextOptions, decimal: str, document: Document, progress: Progress
+    path: Path,
+    options: TextOptions,
+    decimal: str,
+    document: Document,
+    progress: Progress,
+    text: str | None = None,
 ) -> tuple[Table, str]:
     """The table, and the separator that its rows have, if it is known."""
     suffix = reader.suffix_of(path)
     if suffix in reader.WORKBOOKS:
         document.format = "Excel"
         return _table(workbook_rows(path, document, progress), options, document), ""
-    text = reader.decoded(path, options, document, part_of(progress, 0, 0.1))
+    if text is None:
+        text = reader.decoded(path, options, document, part_of(progress, 0, 0.1))
     reader.require_no_web_page(text[: files.BLOCK], suffix, document.name)
     if suffix in reader.JSON:
         document.format = "JSON"
@@ -42,7 +48,7 @@ def open_table(
     return _table(rows, options, document), separator
 
 
-def is_series(path: Path, encoding: str | None = None) -> bool:
+def is_series(path: Path, encoding: str | None = None, text: str | None = None) -> bool:
     """Whether a file is a table of numbers, with no column of text to learn from."""
     suffix = reader.suffix_of(path)
     document = Document(files.display_name(path))
@@ -52,7 +58,11 @@ def is_series(path: Path, encoding: str | None = None) -> bool:
         elif suffix in reader.JSON:
             return False
         else:
-            head, _, _ = decode(files.read_head(path), document.name, encoding)
+            head = (
+                text[: files.BLOCK]
+                if text is not None
+                else decode(files.read_head(path), document.name, encoding)[0]
+            )
             head = "\n".join(head.splitlines()[:-1][:_HEAD_ROWS])
             rows, _ = _rows(head, suffix, "auto", document.name, no_progress)
         table = _table(islice(rows, _HEAD_ROWS), TextOptions(), document)

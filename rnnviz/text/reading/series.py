@@ -76,11 +76,13 @@ def read_series(
     header: str = "auto",
     decimal: str = "auto",
     encoding: str | None = None,
+    text: str | None = None,
     progress: Progress = no_progress,
 ) -> NumberTable:
+    """If `text` is given, that is read, and the path is only its name."""
     document = Document(files.display_name(path))
     options = TextOptions(header=header, encoding=encoding)
-    table, separator = open_table(path, options, decimal, document, part_of(progress, 0, 0.6))
+    table, separator = open_table(path, options, decimal, document, part_of(progress, 0, 0.6), text)
     chosen = choose_series_columns(table, document.name, column, label, inputs, time)
     document.take_columns(table.columns, chosen.targets[0], None)
     lines, cells = _cells(table, chosen.numbers + chosen.time + chosen.counters, document.name)

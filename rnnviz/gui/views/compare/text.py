@@ -5,8 +5,8 @@ import math
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from rnnviz.analysis.traits import Has
 from rnnviz.analysis.comparison import TOP, TextScore
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit import theme
@@ -62,7 +62,9 @@ class TextBands(Canvas):
             tail = " ".join(self.prefix.split())
             heading = tr("after “{prefix}”", prefix=tail if len(tail) < 20 else "…" + tail[-17:])
         if of_tokens:
-            draw_fitted(painter, QRectF(guesses.left(), 0, guesses.width(), line), heading, 11, LEFT)
+            draw_fitted(
+                painter, QRectF(guesses.left(), 0, guesses.width(), line), heading, 11, LEFT
+            )
         ceiling = self._session.inspection.ceilings["compare"]
         for run, score in self.scores.items():
             if isinstance(score, TextScore):

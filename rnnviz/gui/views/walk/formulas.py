@@ -54,6 +54,9 @@ def _forward(notation: Notation) -> dict[str, str]:
         symbols = ", ".join(notation.symbol(symbol) for symbol, _ in activated)
         state = f"{symbols} = {functions.pop()}({total})"
     source = f"{x} = {notation.below}" if notation.track.chain.below else x
+    z = f"V {notation.features}{notation.plus_bias('o')}"
+    chooses = notation.track.shape.head.chooses
+    loss = f"−ln {guess}[{y}]" if chooses else f"½‖{guess} − {y}‖²"
     return {
         "handover": f"{sub('s', 'start')} = {' + '.join(notation.last_states().values())}",
         "input": f"{source} → U {x}",
@@ -62,7 +65,7 @@ def _forward(notation: Notation) -> dict[str, str]:
         "scores": f"{e} = h {notation.query}{_AND}{alpha} = softmax({e})",
         "context": f"{sub(CONTEXT, k)} = {sub('Σ', 'k')} {alpha}[k] {sub('h', 'k')}",
         "output": f"{guess} = softmax({z})" if chooses else f"{guess} = {z}",
-        "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
+        "loss": f"{sub('E', k)} = {loss}",
     }
 
 
