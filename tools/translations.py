@@ -21,7 +21,7 @@ from rnnviz.locator import resource
 from rnnviz.text.corpora.catalogue import CATALOGUE
 from rnnviz.training.recipe import presets
 
-MARKERS = {"tr", "translatable", "Message", "RnnvizError"}
+MARKERS = {"tr", "translatable", "Message", "RnnvizError", "UncertainEncoding"}
 CODES = [code for code in LANGUAGES if code != "en"]
 Key = tuple[str | None, str | tuple[str, str]]  # the context, and the text or its two forms
 

@@ -18,7 +18,8 @@ from rnnviz.tasks.labelled import with_answers
 from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.scores import QUICK_TOKENS
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.labelled import Entry, Example
+from rnnviz.text.labelled import Entry, Example, check_held_out_labels
+from rnnviz.text.reading.document import LeftOut
 from rnnviz.text.sources import Source
 
 
@@ -75,17 +76,21 @@ def file_cases(
     task = with_answers(model.task)
     records = records_for(model, source, given, part_of(progress, 0, 0.3), labelled=True)
     document = records.document
+    rows = records.held_out or records.rows
+    document.leave_out(LeftOut.OTHER_PART, len(records.rows) - len(rows))
     cases = []
-    for index, record in enumerate(records.rows):
-        progress(0.3 + 0.7 * index / len(records.rows))
+    for index, record in enumerate(rows):
+        progress(0.3 + 0.7 * index / len(rows))
         if record.answer is not None and (example := task.cut_example(record.text, record.answer)):
             cases.append(Case(record.number, record.text, example))
     if not cases:
         raise RnnvizError("“{name}” holds no text with an answer.", name=document.name)
     respelt = task.with_own_spelling([case.example for case in cases])
     cases = [case._replace(example=example) for case, example in zip(cases, respelt, strict=True)]
-    notices = list(document.notices)
-    if skipped := len(records.rows) - len(cases):
+    if Has.LABELS in model.has:
+        check_held_out_labels(respelt, model.outputs.tokens, document)
+    notices = [*document.omissions(), *document.notices]
+    if skipped := len(rows) - len(cases):
         notices.append(
             Message("Rows without a text and its answer, left out: {count:,}.", count=skipped)
         )

@@ -1,20 +1,18 @@
 """Reads a user's file for a trained model, and answers each of its rows."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.own_columns import OwnColumns
 from rnnviz.analysis.prediction import best_answers
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import Progress, no_progress, part_of
 from rnnviz.tasks.task import Answer
 from rnnviz.text.corpus import TextOptions
-from rnnviz.text.reading.rows import UnsettledError
-from rnnviz.text.sources import PastedText, Source
+from rnnviz.text.reading.prefixed import FIRST_WORD
+from rnnviz.text.sources import Source
 from rnnviz.text.user_records import Records, read_records
-
-_LISTED_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,12 @@ def answer_rows(
     records = records_for(model, source, given, part_of(progress, 0, 0.1))
     texts = {}
     too_long = 0
+    too_wide = 0
     for index, record in enumerate(records.rows):
         progress(0.1 + 0.2 * index / len(records.rows))
-        if tokens := task.cut_entry(record.text):
+        if len(record.cells) > len(records.columns):  # its text may be in any of its cells
+            too_wide += 1
+        elif tokens := task.cut_entry(record.text):
             texts[index] = task.shortened(tokens)
             if len(tokens) > task.most_tokens:
                 too_long += 1
@@ -46,8 +47,16 @@ def answer_rows(
     found = best_answers(model, list(texts.values()), part_of(progress, 0.3, 1))
     by_row = dict(zip(texts, found, strict=True))
 
-    notices = list(records.document.notices)
-    if empty := len(records.rows) - len(texts):
+    notices = [*records.document.omissions(), *records.document.notices]
+    if too_wide:
+        notices.append(
+            Message(
+                "Rows with more cells than the header, left unanswered: {count:,}. Put quotes "
+                "round a text that has the separator in it.",
+                count=too_wide,
+            )
+        )
+    if empty := len(records.rows) - len(texts) - too_wide:
         notices.append(Message("Rows with no text, left unanswered: {count:,}.", count=empty))
     if too_long:
         notices.append(
@@ -62,46 +71,19 @@ def records_for(
     model: Model, source: Source, given: TextOptions, progress: Progress, labelled: bool = False
 ) -> Records:
     """From the columns that the model learnt from, unless others are given or must be meant."""
-    report = model.corpus.report
-    form = model.task.answer_form
-    given = replace(given, task=model.settings.task)
-    own = replace(given, column=given.column or report.column)
-    with_label = replace(own, label=given.label or report.label)
-    # The file may lack the run's column of answers, or name its columns differently.
-    if labelled:
-        attempts = [(with_label, form), (own, form), (given, form)]
-    elif own.column:
-        attempts = [(own, form), (own, None), (given, form)]
-    else:
-        attempts = [(given, form)]
-    if not isinstance(source, PastedText) and Path(source).is_fifo():  # it can be read only once
-        attempts = attempts[:1]
+    own = OwnColumns.of(model)
+    if not labelled:
+        own = replace(own, label=None)
 
-    errors = []
-    for options, answer_form in dict.fromkeys(attempts):
-        try:
-            records = read_records(source, options, answer_form, progress)
-        except RnnvizError as error:
-            errors.append(error)
-            continue
-        by_place = options.column != given.column and str(options.column).isdigit()
-        if by_place and records.document.column != options.column and len(attempts) > 1:
-            continue  # the run's file had no header, and this one may order its columns differently
-        if options.column != own.column:
-            _require_no_choice(records, "column", own.column)
-        if labelled and options.label != with_label.label:
-            _require_no_choice(records, "label", with_label.label)
+    def read(options: TextOptions) -> Records:
+        records = read_records(source, options, model.task.answer_form, progress, labelled)
+        if not labelled and records.document.format == FIRST_WORD:
+            first_words = {str(record.answer) for record in records.rows}
+            if not first_words <= set(model.outputs.tokens):  # so they are part of the texts
+                return read_records(source, options, None, progress)
         return records
-    raise errors[0]
 
-
-def _require_no_choice(records: Records, setting: str, missing: str | None) -> None:
-    used = {records.document.column, records.document.label} - {None}
-    if used and len(records.columns) > len(used):
-        question = Message(
-            "The run learnt from the column “{column}”, which this source lacks. It has: "
-            "{columns}. Say which to read with --column or --label.",
-            column=missing,
-            columns=", ".join(records.columns[:_LISTED_COLUMNS]),
-        )
-        raise UnsettledError(question, setting, records.columns)
+    given = replace(given, task=model.settings.task)
+    records, notices = own.read(source, given, read, lambda records: records.document)
+    records.document.notices += notices
+    return records

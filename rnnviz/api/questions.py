@@ -10,11 +10,11 @@ import numpy as np
 from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.own_columns import read_held_out
 from rnnviz.analysis.prediction import continued, generate, search, text_of
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import trace
 from rnnviz.analysis.traits import Has
-from rnnviz.api.held_out import read_held_out
 from rnnviz.api.results import Evaluation, States
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message

@@ -174,7 +174,7 @@ class Labelled(Task):
         if options.valid or held_out:
             valid = cls._respelt(cutter.cut(held_out, other, waiting), labels)
             if cls.answer_form is not AnswerForm.TEXT:
-                labelled.check_held_out_labels(valid, train, other)
+                labelled.check_held_out_labels(valid, labelled.labels_of(train), other)
             valid = labelled.without_leaks(valid, train, other)
             other.notices.append(labelled.held_out_notice(len(valid), other.name))
         if not valid:

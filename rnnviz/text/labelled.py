@@ -4,7 +4,7 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -159,11 +159,10 @@ def took_other_columns(held_out: Document, trained: Document) -> bool:
     return named and wanted != (held_out.column, held_out.label)
 
 
-def check_held_out_labels(valid: list[Example], train: list[Example], document: Document) -> None:
+def check_held_out_labels(valid: list[Example], known: Collection[str], document: Document) -> None:
     """Refuses labels that are mostly not those of the training data, and points out a few."""
-    known = labels_of(train)
     counts = Counter(label for _, answer in valid for label in answer)
-    foreign = sorted(counts.keys() - known)
+    foreign = sorted(counts.keys() - set(known))
     values = {"name": document.name, "labels": ", ".join(foreign[:_LISTED_CLASSES])}
     if 2 * sum(counts[label] for label in foreign) >= counts.total():
         raise RnnvizError(

@@ -20,20 +20,26 @@ __all__ = ["Record", "Records", "likely_form", "open_records", "read_records"]
 class Records:
     columns: tuple[str, ...]
     rows: list[Record]
+    held_out: list[Record]  # those of the rows that are in a folder's dev or test part
     document: Document
 
 
 def read_records(
-    source: Source, options: TextOptions, form: AnswerForm | None, progress: Progress = no_progress
+    source: Source,
+    options: TextOptions,
+    form: AnswerForm | None,
+    progress: Progress = no_progress,
+    need_answers: bool = False,
 ) -> Records:
     """An answer is None if its cell is empty, or if the file does not settle its column."""
-    document, records = open_records(source, options, form, progress, need_answers=False)
-    rows = list(records)
-    columns = document.columns or ("text", "label")
-    for row in rows:
-        if len(row.cells) > len(columns):  # keep what it holds, in the last column
-            row.cells[len(columns) - 1 :] = [",".join(row.cells[len(columns) - 1 :])]
-    return Records(columns, rows, document)
+    document, records = open_records(source, options, form, progress, need_answers)
+    rows = []
+    held_out = []
+    for record in records:
+        rows.append(record)
+        if document.in_held_out_part:
+            held_out.append(record)
+    return Records(document.columns or ("text", "label"), rows, held_out, document)
 
 
 def open_records(
@@ -56,14 +62,16 @@ def open_records(
     if isinstance(source, PastedText):
         document = Document(source.name)
         suffix = ".jsonl" if source.text.lstrip().startswith(("{", "[")) else ""
-        read = formats.read_text(source.text, suffix, options, form, document, progress)
+        read = formats.read_text(
+            source.text, suffix, options, form, document, progress, need_answers
+        )
     else:
         path, fetched = locate(source, progress)
         progress = part_of(progress, fetched, 1)
         document = Document(name or files.display_name(path))
         if path.is_dir():
             return document, Folder(path, options, form, document, need_answers).records(progress)
-        read = formats.read_file(path, options, form, document, progress)
+        read = formats.read_file(path, options, form, document, progress, need_answers)
     return document, records_of(read, options, form, document, need_answers)
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.dialogs.reading import ask_how_to_read
 from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.engine.jobs import Job
 from rnnviz.gui.kit.choosers import choose_file, choose_target
@@ -74,7 +75,7 @@ class Answering(QObject):
     def choose_file(self) -> None:
         choose_file(self._window, tr("Answer each row of a file"), self._choose_target)
 
-    def answer(self, source: Path, out: Path, column: str | None = None) -> None:
+    def answer(self, source: Path, out: Path, options: TextOptions) -> None:
         """With the weights that the views show now."""
         from rnnviz.analysis.user_files import answer_rows
 
@@ -88,16 +89,18 @@ class Answering(QObject):
         except RnnvizError as error:
             session.notices.report(error, _TOPIC)
             return
-        work = partial(answer_rows, session.shown.model, source, TextOptions(column=column))
+        work = partial(answer_rows, session.shown.model, source, options)
         save = partial(self._save, Writing(session, out, CSV, outputs), out)
         self._stop()
-        self._job = session.loading.submit(self, work, save, partial(self._fail, source, out))
+        self._job = session.loading.submit(
+            self, work, save, partial(self._fail, source, out, options)
+        )
         self._timer.start()
         self._show_progress()
 
     def _choose_target(self, source: Path) -> None:
         stem = f"{source.stem}-answers"
-        answer = partial(self.answer, source)
+        answer = partial(self.answer, source, options=TextOptions())
         choose_target(self._window, tr("Save the answers"), stem, ".csv", answer)
 
     def _show_progress(self) -> None:
@@ -125,17 +128,10 @@ class Answering(QObject):
             partial(notices.report, topic=_TOPIC),
         )
 
-    def _fail(self, source: Path, out: Path, error: Exception) -> None:
+    def _fail(self, source: Path, out: Path, options: TextOptions, error: Exception) -> None:
         self._stop()
-        if not (isinstance(error, UnsettledError) and error.setting == "column"):
+        if isinstance(error, UnsettledError):
+            again = partial(self.answer, source, out)
+            ask_how_to_read(self._window, source.name, error, options, again)
+        else:
             self._session.notices.report(error, _TOPIC)
-            return
-        dialog = QInputDialog(self._window)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle(tr("Answer each row of a file"))
-        dialog.setLabelText(tr("Which column holds the text to answer?"))
-        dialog.setComboBoxItems(error.columns)
-        dialog.setOkButtonText(tr("Answer"))
-        dialog.setCancelButtonText(tr("Cancel"))
-        dialog.textValueSelected.connect(partial(self.answer, source, out))
-        dialog.open()

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
 
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.dialogs.reading import encodings
 from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files.fonts import font_warning
 from rnnviz.gui.files.paste_box import PasteBox
@@ -28,14 +29,6 @@ from rnnviz.training import recipe
 from rnnviz.training.evaluation import unknown_warning
 from rnnviz.training.settings import SPECS, Settings
 
-_ENCODINGS = {
-    "utf-8": "UTF-8", "utf-16": "UTF-16", "utf-16-be": "UTF-16 BE", "gb18030": "GBK, GB18030",
-    "cp950": "Big5", "big5hkscs": "Big5-HKSCS",
-    "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",
-    **{f"cp{page}": f"Windows-{page}" for page in (1252, 1250, 1251, *range(1253, 1259), 874)},
-    "iso8859-2": "ISO 8859-2", "iso8859-15": "ISO 8859-15", "koi8_r": "KOI8-R",
-    "mac_roman": "Mac Roman", "utf-8-twice": "utf-8-twice",
-}  # fmt: skip
 _TABLES = ("a table", "Excel")  # the formats that may have a header
 _FREQUENT = 60
 _LONGEST_TOKEN = 40
@@ -68,26 +61,26 @@ class PreviewDialog(WorkingDialog):
         self._typing.timeout.connect(self._read)
         self.finished.connect(self._typing.stop)
 
-        self.encoding = Choice({None: tr("detect")} | _ENCODINGS)
+        self.encoding = Choice({None: tr("detect")} | encodings())
         self.column = Choice()
         self.label = Choice()
         self.header = Choice({value: tr(name) for value, name in SPECS["header"].options.items()})
         self.header.choose(choices.get("header", "auto"))
-        lists = {
+        self._lists = {
             "encoding": self.encoding,
             "header": self.header,
             "column": self.column,
             "label": self.label,
         }
-        self.editors: dict[str, QWidget] = dict(lists)
+        self.editors: dict[str, QWidget] = dict(self._lists)
         self.offer = button("", self._take_offer)
         self._offered = ""
         self.offer.setAutoDefault(False)
         self.offer.hide()
-        for name, choice in lists.items():
+        for name, choice in self._lists.items():
             choice.activated.connect(partial(self._choose_from, name, choice))
         encoding = choices.get("encoding")
-        if encoding and encoding not in _ENCODINGS:
+        if encoding and encoding not in encodings():
             self.encoding.addItem(encoding, encoding)
         self.encoding.choose(encoding)
         names = ("task", "tokens", "vocab", "keep_case", "layout")
@@ -128,18 +121,13 @@ class PreviewDialog(WorkingDialog):
     def refuse(self, error: Exception) -> None:
         super().refuse(error)
         self._clear()
-        if isinstance(error, UnsettledError):
-            self._show_settings({})  # the offer of a task may have changed them
-        # Start-up need not wait for chardet.
-        from rnnviz.text.reading.decoding import UncertainEncoding
-
-        if isinstance(error, UncertainEncoding):
-            self._ask(self.encoding)
-        elif isinstance(error, UnsettledError) and error.setting == "header":
-            self._ask(self.header)
-        elif isinstance(error, UnsettledError):
-            self._list_columns(self.label, error.columns, None)
-            self._ask(self.label)
+        if not isinstance(error, UnsettledError):
+            return
+        self._show_settings({})  # the offer of a task may have changed them
+        choice = self._lists[error.setting]
+        if error.columns:
+            self._list_columns(choice, error.columns, None)
+        self._ask(choice)
 
     def _ask(self, choice: Choice) -> None:
         """Leaves the list with nothing chosen, for a question that the file does not settle."""
@@ -245,7 +233,7 @@ class PreviewDialog(WorkingDialog):
             notes.append(tr("Lines: {layout}.", layout=layout))
         self.notes.setText("\n".join(str(note) for note in notes if note))
         if self.choices.get("encoding") is None:
-            found = _ENCODINGS.get(report.encoding, report.encoding)
+            found = encodings().get(report.encoding, report.encoding)
             self.encoding.setItemText(0, tr("{encoding} (found)", encoding=found))
         self.encoding.choose(self.choices.get("encoding"))
         self.header.choose(self.choices.get("header", "auto"))

@@ -10,6 +10,7 @@ from rnnviz.analysis.properties import Property
 from rnnviz.i18n import Message
 from rnnviz.model.architecture import Chain
 from rnnviz.model.intervention import Clamp, Intervention
+from rnnviz.text.corpus import TextOptions
 
 _T = TypeVar("_T")
 WHAT_IFS = {"w_scale": 1.0, "clamps": (), "patch": None}  # each with its value for "none"
@@ -81,7 +82,8 @@ class ViewOptions:
     vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"
     mistakes: str = "list"  # or the scores by "class"
-    mistakes_file: tuple[str, str] | None = None  # the name of a corpus, and a file to score it on
+    # The name of a corpus, a file to score it on, and how to read that file.
+    mistakes_file: tuple[str, str, TextOptions] | None = None
     matrix: str = "W"
     matrix_zoom: str = "whole"
     corners: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each zoomed matrix

@@ -1,13 +1,13 @@
 """Accuracy beside its baselines, the confusion matrix, the scores by class, and the mistakes."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.review import (
@@ -19,13 +19,16 @@ from rnnviz.analysis.review import (
     quick_sample,
     review,
 )
+from rnnviz.analysis.user_files import records_for
 from rnnviz.errors import RnnvizError
+from rnnviz.gui.dialogs.reading import ask_how_to_read
 from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file, choose_target
 from rnnviz.gui.kit.formatting import html, percent
 from rnnviz.gui.kit.widgets import column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.common.text_table import TextTable, take_what_is_left
@@ -38,6 +41,7 @@ from rnnviz.storage.tables import Table, save_csv
 from rnnviz.tasks.measures import class_headings
 from rnnviz.tasks.registry import task_of
 from rnnviz.text.corpus import TextOptions
+from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.sources import Source
 from rnnviz.text.tokens.normalise import REPLACEMENT
 
@@ -57,13 +61,13 @@ class Material:
 
 
 def read_material(
-    model: Model, source: Source | None, file: Path | None, progress: Progress
+    model: Model, source: Source | None, file: Path | None, options: TextOptions, progress: Progress
 ) -> Material:
     if file is None:
         found = held_out_cases(model, source, progress)
         return Material(found, model.task.accuracy_baselines(), None)
-    found = file_cases(model, file, TextOptions(), progress)
-    options = TextOptions(column=found.column, label=found.label)
+    found = file_cases(model, file, options, progress)
+    options = replace(options, column=found.column, label=found.label)
     try:
         baselines = task_of(model.task.with_held_out(file, options)).accuracy_baselines()
     except RnnvizError:  # the file has a class that the baselines never saw
@@ -116,11 +120,11 @@ class MistakesView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         model = frame.snapshot.model
-        file = self._file(model)
+        file, options = self._file(model)
         run = self.session.run
         source = model.settings.valid or (run.source if run else None)
-        read = partial(read_material, model, source, file)
-        self.measure(self.material, frame, None, read, question=file)
+        read = partial(read_material, model, source, file, options)
+        self.measure(self.material, frame, None, read, question=(file, options))
 
         found = None
         if (material := self.material.result) is not None:
@@ -217,22 +221,19 @@ class MistakesView(MeasuredView):
         except RnnvizError as error:
             self.session.notices.report(error)
 
-    def _file(self, model: Model) -> Path | None:
+    def _file(self, model: Model) -> tuple[Path | None, TextOptions]:
         """A file that was chosen for another corpus does not apply."""
-        chosen = self.inspection.options.mistakes_file
-        if chosen is None or chosen[0] != model.corpus.name:
-            return None
-        return Path(chosen[1])
+        name, path, options = self.inspection.options.mistakes_file or (None, "", None)
+        if options is None or name != model.corpus.name:
+            return None, TextOptions()
+        return Path(path), options
 
     def _change_file(self) -> None:
         if (frame := self.inspection.frame) is None:
             return
-        name = frame.model.corpus.name
-
-        def use(path: Path) -> None:
-            self.inspection.set_option("mistakes_file", (name, str(path)))
-
-        if self._file(frame.model) is None:
+        file, options = self._file(frame.model)
+        if file is None:
+            use = partial(_open_file, self.window(), self.session, frame.model, options=options)
             choose_file(self.window(), tr("Choose a labelled file"), use)
         else:
             self.inspection.set_option("mistakes_file", None)
@@ -262,6 +263,25 @@ class MistakesView(MeasuredView):
         # The session owns the job, so that it goes on if the view is hidden or rebuilt.
         work = partial(review, session.shown.model, material.found.cases)
         session.loading.submit(session, work, write, key=path)
+
+
+def _open_file(
+    window: QWidget, session: Session, model: Model, path: Path, options: TextOptions
+) -> None:
+    """Asks about whatever the file leaves unsettled, and then has the view score it."""
+
+    def show(_: object) -> None:
+        session.inspection.set_option("mistakes_file", (model.corpus.name, str(path), options))
+
+    def fail(error: Exception) -> None:
+        if isinstance(error, UnsettledError):
+            again = partial(_open_file, window, session, model, path)
+            ask_how_to_read(window, path.name, error, options, again)
+        else:
+            session.notices.report(error)
+
+    read = partial(records_for, model, path, options, labelled=True)
+    session.loading.submit(session, read, show, fail, key="mistakes_file")
 
 
 def _hint(found: Review, material: Material) -> str:

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.own_columns import OwnColumns
 from rnnviz.analysis.prediction import continued, generate
 from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message
 from rnnviz.progress import Progress
 from rnnviz.storage.foreign.files import Found
 from rnnviz.storage.foreign.vocabularies import output_tokens
@@ -50,27 +50,9 @@ def with_text(
 ) -> Corpus:
     """Reads the source in the model's own tokens, and from the columns that it learnt from."""
     task = task_of(corpus)
-    column = found.metadata.get("text_column")
-    label = found.metadata.get("answer_column")
-    try:
-        return task.with_data(source, replace(options, column=column, label=label), progress)
-    except RnnvizError as error:
-        if not (column or label):
-            raise
-        # The source may call its columns something else, or have none.
-        corpus = task.with_data(source, options, progress)
-        report = corpus.report
-        if not report.columns:
-            return corpus
-        absent = [name for name in (column, label) if name and name not in report.columns]
-        if not absent:  # the columns are there, so the fault is in what they hold
-            raise error
-    notice = Message(
-        "This source has no column “{column}”, so these were read: {columns}.",
-        column=absent[0],
-        columns=f"{report.column} → {report.label}",
-    )
-    return replace(corpus, report=replace(report, notices=(*report.notices, notice)))
+    names = found.metadata
+    own = OwnColumns(names.get("text_column"), names.get("answer_column"), may_ask=False)
+    return own.read_corpus(source, options, lambda one: task.with_data(source, one, progress))
 
 
 def example_text(model: Model) -> str:

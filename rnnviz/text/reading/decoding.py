@@ -11,6 +11,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.reading.double_encoding import TWICE, looks_garbled, mended
 from rnnviz.text.reading.files import not_text
+from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.tokens.normalise import CHUNK, canonical
 
 _BAD_BYTE = "\udc80"  # a surrogate, so never part of the text; `canonical` makes it U+FFFD
@@ -31,8 +32,11 @@ def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("rnnviz.mark", _mark_bad_bytes)
 
 
-class UncertainEncoding(RnnvizError):
+class UncertainEncoding(UnsettledError):
     """The file cannot be read until the user names its encoding."""
+
+    def __init__(self, text: str, **values: object) -> None:
+        super().__init__(Message(text, **values), "encoding")
 
 
 class Decoded(NamedTuple):

@@ -85,7 +85,12 @@ class Document:
                 **values,
             )
         counts = {"name": self.name, "used": self.used, "rows": self.rows}
-        lines = [taken, Message("Rows of “{name}” used: {used:,} of {rows:,}.", **counts)]
+        used = Message("Rows of “{name}” used: {used:,} of {rows:,}.", **counts)
+        return [taken, used, *self.omissions()]
+
+    def omissions(self) -> list[Message]:
+        """The rows that were left out, and a first row that was taken for the header on a guess."""
+        lines = []
         for cause, count in self.left_out.items():
             line = Message(
                 "Rows of “{name}” left out: {count:,} ({cause}).",

@@ -94,7 +94,9 @@ class Folder:
         else:
             for index, path in enumerate(found):
                 own = part_of(progress, index / len(found), (index + 1) / len(found))
-                yield formats.read_file(path, self.options, self.form, self.document, own)
+                yield formats.read_file(
+                    path, self.options, self.form, self.document, own, self.need_answers
+                )
 
     def _text(self, path: Path) -> str:
         part = Document(files.display_name(path), notices=self.document.notices)

@@ -26,13 +26,14 @@ def read_file(
     form: AnswerForm | None,
     document: Document,
     progress: Progress,
+    need_answers: bool,
 ) -> Table | Sentences:
     suffix = reader.suffix_of(path)
     if suffix in reader.WORKBOOKS:
         document.format = "Excel"
         return table_of(workbook_rows(path, document, progress), options, document)
     text = reader.decoded(path, options, document, part_of(progress, 0, 0.1))
-    return read_text(text, suffix, options, form, document, part_of(progress, 0.1, 1))
+    return read_text(text, suffix, options, form, document, part_of(progress, 0.1, 1), need_answers)
 
 
 def read_text(
@@ -42,6 +43,7 @@ def read_text(
     form: AnswerForm | None,
     document: Document,
     progress: Progress,
+    need_answers: bool,
 ) -> Table | Sentences:
     chunks = list(watched_chunks(text, part_of(progress, 0, 0.1)))
     progress = part_of(progress, 0.1, 1)
@@ -60,7 +62,9 @@ def read_text(
         if tagged.is_word_tag(head):
             document.format = translatable("word/TAG")
             return tagged.word_tag_sentences(lines)
-        if tagged.has_a_token_a_line(head) and not _has_sentence_ids(head):
+        # Texts to answer may have equal numbers of words by chance.
+        may_be_tokens = need_answers or tagged.has_blocks(head)
+        if may_be_tokens and tagged.has_a_token_a_line(head) and not _has_sentence_ids(head):
             document.format = translatable("a token on each line")
             return tagged.token_lines(lines, head, options)
     tabbed = 2 * head.count("\t") > head.count("\n")
@@ -70,7 +74,7 @@ def read_text(
             return prefixed.fasttext_table(lines)
         plain = suffix not in reader.TABLES and not tabbed and not _has_separators(head)
         if plain and (options.label == "1" or prefixed.starts_with_labels(head)):
-            document.format = translatable("label, space, text")
+            document.format = prefixed.FIRST_WORD
             return prefixed.first_word_table(lines)
     if suffix in reader.TABLES or tabbed or _has_separators(head):
         document.format = translatable("a table")

@@ -19,7 +19,11 @@ def records_of(
     need_answers: bool,
 ) -> Iterator[Record]:
     """A record for every row. Without `need_answers`, a table may have no column of them."""
-    if isinstance(read, Table) and form is AnswerForm.TAGS and has_a_token_a_row(read):
+    if (
+        isinstance(read, Table)
+        and form is AnswerForm.TAGS
+        and has_a_token_a_row(read, need_answers)
+    ):
         read = token_rows(read, options, document.name, need_answers)
     if isinstance(read, Sentences):
         yield from read.records(options, document)
@@ -35,9 +39,15 @@ def records_of(
         given: Entry | None = None
         if answer is not None and len(cells) == len(read.columns):
             given = cells[answer].strip() or None
-        if form is AnswerForm.TAGS and (answer is not None or cells[text].startswith("[")):
+        if form is AnswerForm.TAGS:
+            tokens = tokens_in(cells[text])
             tags = tokens_in(given) if isinstance(given, str) else None
-            yield Record(number, cells, tokens_in(cells[text]), tags)
+            is_cut = (
+                need_answers or cells[text].startswith("[") or 1 < len(tokens) == len(tags or ())
+            )
+            yield Record(
+                number, cells, tokens if is_cut else without_escapes(cells[text], " "), tags
+            )
         else:
             if isinstance(given, str):
                 given = _as_text(given)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from rnnviz.i18n import translatable
 from rnnviz.text.reading.rows import Row, Table
 
+FIRST_WORD = translatable("label, space, text")
 _MARK = "__label__"
 _MARKED = re.compile(rf"(?<!\S){_MARK}(\S+?)(?:\s?,)?(?:\s+|$)")
 _LABEL = re.compile(

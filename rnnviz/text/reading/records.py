@@ -114,7 +114,9 @@ def _fields(value: object, field: str) -> Iterator[tuple[str, str]]:
             yield from _fields(item, f"{field}.{key}")
     elif isinstance(value, str):
         yield field[1:], canonical(value)
-    elif value is not None and value != []:
+    elif value is None or value == []:
+        yield field[1:], ""
+    else:
         yield field[1:], canonical(json.dumps(value, ensure_ascii=False))
 
 

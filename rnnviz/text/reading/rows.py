@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from rnnviz.errors import RnnvizError
@@ -22,11 +22,13 @@ class Table:
     columns: tuple[str, ...]
     sample: list[Cells]  # the first rows, to choose columns by
     rows: Iterator[Row]
+    has_gaps: bool = False  # whether there are blank rows among the first
 
     @classmethod
     def of(cls, columns: Sequence[str], rows: Iterator[Row]) -> "Table":
         first = list(islice(rows, SAMPLED_ROWS))
-        return cls(tuple(columns), [cells for _, cells in first], chain(first, rows))
+        has_gaps = any(below > above + 1 for (above, _), (below, _) in pairwise(first))
+        return cls(tuple(columns), [cells for _, cells in first], chain(first, rows), has_gaps)
 
     def values(self, column: int) -> list[str]:
         """The sample's cells in one column."""

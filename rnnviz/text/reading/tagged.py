@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from statistics import median_low
+from statistics import median_high, median_low
 
 from rnnviz.errors import RnnvizError
 from rnnviz.text.corpus import TextOptions
@@ -19,6 +19,7 @@ _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "de
 _OPTIONAL_FIELDS = ("feats", "deps", "misc")  # where _ says that a word has none
 _SENTENCE_ID = re.compile(r"(?i)sent|句|^(id|doc.*|1)$")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_UNSPACED_PHRASE = re.compile("[\u3040-\u9fff]{5}")
 _WORD_TAG = re.compile(r".+/[^/\d]\S*")
 
 Sentence = tuple[int, list[Cells]]  # its first line or row, and the cells of each token
@@ -87,6 +88,12 @@ def has_a_token_a_line(head: str) -> bool:
         return median_low(max(len(cell.split()) for cell in cells) for cells in tabbed) == 1
     widths = Counter(len(line.split()) for line in lines)
     return any(width > 1 and count > 0.7 * len(lines) for width, count in widths.items())
+
+
+def has_blocks(head: str) -> bool:
+    """Whether blank lines part it into groups, most of which have several lines."""
+    sizes = [len(block) for _, block in _blocks(head.split("\n"))]
+    return len(sizes) > 1 and median_high(sizes) > 1
 
 
 def token_lines(lines: Iterable[str], head: str, options: TextOptions) -> Sentences:
@@ -165,13 +172,17 @@ def word_tag_sentences(lines: Iterable[str]) -> Sentences:
     return Sentences(("word", "tag"), sentences, 0, 1)
 
 
-def has_a_token_a_row(table: Table) -> bool:
+def has_a_token_a_row(table: Table, need_answers: bool) -> bool:
+    """Texts to answer may be single words, so they are joined only if sentences are marked."""
+
     def is_one_token(cell: str) -> bool:
-        return len(cell.split()) <= 1 and not (len(cell) > 2 and cell.startswith("["))
+        is_list = len(cell) > 2 and cell.startswith("[")
+        return len(cell.split()) <= 1 and not is_list and not _UNSPACED_PHRASE.search(cell)
 
     indices = [i for i in range(len(table.columns)) if not _is_sentence_id(table, i)]
     single = sum(all(is_one_token(cells[i]) for i in indices) for cells in table.sample)
-    return len(table.columns) > 1 and 2 * single > len(table.sample)
+    marked = table.has_gaps or len(indices) < len(table.columns)
+    return len(table.columns) > 1 and single > 0.8 * len(table.sample) and (marked or need_answers)
 
 
 def token_rows(table: Table, options: TextOptions, name: str, need_answers: bool) -> Sentences:

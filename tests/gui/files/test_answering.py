@@ -1,5 +1,7 @@
 import csv
 
+from PySide6.QtWidgets import QInputDialog
+
 from tests.gui.files.test_opening import drop
 
 
@@ -33,3 +35,32 @@ def test_a_dropped_file_is_answered_and_its_mistakes_are_saved(open_desk, tmp_pa
     drop(lab, lab.workspace.toolbar, source)
     desk.press("Train on it…")
     assert desk.dialog.source == source
+
+
+def test_the_window_asks_what_a_file_leaves_unsettled(open_desk, tmp_path):
+    desk = open_desk("reviews")
+    lab = desk.lab
+
+    def choose(answer):
+        lab.until(lambda: isinstance(desk.dialog, QInputDialog))
+        desk.dialog.setTextValue(answer)
+        desk.press("Read it")
+
+    source = tmp_path / "new.csv"
+    source.write_text("good soup,positive\nbad film,negative\n")
+    desk.menu("Answer a file")
+    desk.pick(source)
+    desk.pick(tmp_path / "answers.csv")
+    choose("Data, like the other rows")
+    lab.until(lambda: "Answered 2 rows" in lab.notice)
+
+    lines = [f"it was good {i},{i % 2},{('positive', 'negative')[i % 2]}" for i in range(8)]
+    source.write_text("\n".join(["text,first,second", *lines]))
+    view = lab.show("mistakes")
+    for column, said in {"first": "do not match", "second": "On 8 answers"}.items():
+        lab.inspection.set_option("mistakes_file", None)
+        lab.settle()
+        lab.click(view.file_button)
+        desk.pick(source)
+        choose(column)
+        lab.until(lambda said=said: said in view.hint.text())
