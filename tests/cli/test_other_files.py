@@ -47,7 +47,7 @@ def test_a_folders_mistakes_are_those_of_the_part_that_is_scored(moods):
 
 def test_titles_and_ragged_rows_are_counted(moods):
     lines = ["Survey", "id,review,note", "1,w1 w2,a", "2,w1,w2,b", "3,w3,c", "4,w4,d"]
-    Path("new.csv").write_text("\n".join(lines))
+    Path("new.csv").write_text("\n".join(lines), encoding="utf-8")
     notices = "".join(moods.predict_file("new.csv", "o.csv").notices)
     assert "1 (above the header)" in notices and "the header, left unanswered: 1" in notices
     assert read("o.csv")[2] == ["2", "w1", "w2", "b", "", ""]
@@ -62,7 +62,7 @@ def test_titles_and_ragged_rows_are_counted(moods):
     ],
 )
 def test_each_line_of_a_short_file_is_answered_whole(cli, task, name, lines):
-    Path(name).write_text("\n".join(lines))
+    Path(name).write_text("\n".join(lines), encoding="utf-8")
     trained(task).predict_file(name, "o.csv")
     assert [row[0] for row in read("o.csv")[1:]] == lines
 

@@ -15,7 +15,7 @@ from rnnviz.text.reading.rows import UnsettledError
 def encodings() -> dict[str, str]:
     """Those that the window offers, by Python's name."""
     return {
-        "utf-8": "UTF-8", "utf-8-twice": tr("UTF-8, mend Ã©"),
+        "utf-8": "UTF-8", "utf-8-twice": tr("UTF-8 twice (Ã©)"),
         "utf-16": "UTF-16", "utf-16-be": "UTF-16 BE", "gb18030": "GBK, GB18030",
         "cp950": "Big5", "big5hkscs": "Big5-HKSCS",
         "cp932": "Shift-JIS", "euc_jp": "EUC-JP", "cp949": "EUC-KR",

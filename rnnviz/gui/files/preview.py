@@ -132,7 +132,8 @@ class PreviewDialog(WorkingDialog):
     def _ask(self, choice: Choice) -> None:
         """Leaves the list with nothing chosen, for a question that the file does not settle."""
         self._form.setRowVisible(choice, True)
-        choice.setCurrentIndex(-1)
+        if not choice.hasFocus():  # or the arrow keys could never get past “detect”
+            choice.setCurrentIndex(-1)
         choice.setFocus()
 
     def _list_columns(self, choice: Choice, names: tuple[str, ...], chosen: str | None) -> None:
