@@ -9,6 +9,7 @@ from PySide6.QtCore import QBuffer, QPointF, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QImageReader, QPainter
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.colours import Colours
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.typesetting import Formula, Typesetter
@@ -44,7 +45,7 @@ def _problem(text: str) -> str:
 
 
 @lru_cache(256)
-def _formula_tag(setting: Formula, size: float, ratio: float, colours: theme.Colours) -> str:
+def _formula_tag(setting: Formula, size: float, ratio: float, colours: Colours) -> str:
     # Qt puts an image's middle a quarter of an x above the baseline, so it is padded to match.
     middle = QFontMetricsF(theme.font(13)).xHeight() / 4
     ascent = setting.ascent(size)
