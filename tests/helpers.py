@@ -11,7 +11,9 @@ from rnnviz.model.weights import Weights
 from rnnviz.text.sources import PastedText
 from rnnviz.training.recipe import start_run
 
-CELLS = tuple(cell.name for cell in registry.BUILT_IN_CELLS)
+EVERY_CELL = tuple(cell.name for cell in registry.BUILT_IN_CELLS)
+CELLS = tuple(cell.name for cell in registry.BUILT_IN_CELLS if cell.has_W)
+CELLS_WITHOUT_W = tuple(name for name in EVERY_CELL if name not in CELLS)
 TEXT = (
     "The cat sat on the mat. The dog ran to the park, and the cat ran home. "
     "A bird sang in the tree. The dog sat under the tree and slept. "

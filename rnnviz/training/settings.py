@@ -84,8 +84,8 @@ class Settings:
 
     cell: str = _setting(
         "tanh", "model", translatable("Cell"),
-        translatable("How the next state is computed: a plain RNN with tanh or ReLU, or a cell "
-                     "with gates."),
+        translatable("How the next state is computed: a plain RNN with tanh or ReLU, a cell with "
+                     "gates, or a linear recurrence, which has no W."),
         str, options=CELL_LABELS)
     hidden: int = _setting(
         64, "model", translatable("Hidden units"),
@@ -266,6 +266,13 @@ class Settings:
                 "The cell “{cell}” has no W. A gain, and orthogonal or identity initialisation, "
                 "act only on W, so leave the gain at 1 and choose uniform initialisation.",
                 cell=self.cell,
+            )
+        if CELLS[self.cell].in_pairs and self.hidden % 2:
+            raise RnnvizError(
+                "The units of the cell “{cell}” come in pairs, so it cannot have {hidden}. Choose "
+                "an even number of hidden units.",
+                cell=self.cell,
+                hidden=self.hidden,
             )
         if self.vectors is not None and (self.embedding or self.tie):
             raise RnnvizError(

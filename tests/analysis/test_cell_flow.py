@@ -12,8 +12,8 @@ from rnnviz.model.cells.diagram import diagram_of
 from rnnviz.model.cells.packing import input_names, split_state
 from rnnviz.model.intervention import Clamp, Intervention
 from tests.analysis.walk.test_every_network import TEXTS, WIRINGS
-from tests.helpers import CELLS, small_model, small_trainer
-from tests.model.own_cells import MIXING_CELLS, OWN_CELLS, load
+from tests.helpers import EVERY_CELL, small_model, small_trainer
+from tests.model.own_cells import OWN_CELLS, load
 
 
 def close(found, expected):
@@ -41,7 +41,7 @@ def check_every_step(model, passage):
     assert all(gradient.delta.any() for gradient in walked)
 
 
-@pytest.mark.parametrize("cell", [*CELLS, *OWN_CELLS, *MIXING_CELLS])
+@pytest.mark.parametrize("cell", [*EVERY_CELL, *OWN_CELLS])
 def test_the_wires_carry_what_the_walk_back_finds(cell):
     model = small_model(3, cell=load(cell), layers=2)
     check_every_step(model, model.passage("the cat sat on the"))

@@ -67,23 +67,6 @@ class Centred(rnnviz.Cell):
         return {"a": da - da.mean(axis=1, keepdims=True)}
 
 
-class MinGru(rnnviz.Cell):
-    """It has no W."""
-
-    blocks = ("z", "n")
-    has_W = False
-    equations = ("z = sigmoid(a_z)", "s = (1 - z) * s_before + z * a_n")
-
-    def step(self, a, before):
-        z = sigmoid(a.z)
-        return {"s": (1 - z) * before.s + z * a.n, "z": z}
-
-    def step_back(self, now, before, ds, dc):
-        z = now.z
-        da_z = ds * (now.a.n - before.s) * z * (1 - z)
-        return {"a_z": da_z, "a_n": ds * z, "s_before": ds * (1 - z)}
-
-
 class Decay(rnnviz.Cell):
     """It learns how much each unit keeps."""
 
@@ -129,101 +112,11 @@ class Table(rnnviz.Cell):
         }
 
 
-class Turning(rnnviz.Cell):
-    """Each pair of units is a complex number, which every step shrinks and turns."""
-
-    state = ("s", "h")
-    has_W = False
-    equations = (
-        "size = exp(-exp(join(nu, nu)))",
-        "angle = exp(join(theta, theta))",
-        "turned = cos(angle) * h_before + sin(angle) * join(-second(h_before), first(h_before))",
-        "h = size * turned + sqrt(1 - size**2) * a",
-        "s = tanh(h)",
-    )
-
-    def parameters(self, H, rng):
-        return {"nu": rng.uniform(-3, -1, H // 2), "theta": rng.uniform(-2, 0, H // 2)}
-
-    def step(self, a, before):
-        size = np.exp(-np.exp(np.tile(self.nu, 2))) * np.ones_like(a)
-        angle = np.exp(np.tile(self.theta, 2)) * np.ones_like(a)
-        turned = np.cos(angle) * before.h + np.sin(angle) * _times_i(before.h)
-        h = size * turned + np.sqrt(1 - size**2) * a
-        return {"s": np.tanh(h), "h": h, "size": size, "angle": angle, "turned": turned}
-
-    def step_back(self, now, before, ds, dh):
-        dh = dh + ds * (1 - now.s**2)
-        gain = np.sqrt(1 - now.size**2)
-        dturned = dh * now.size
-        dsize = dh * (now.turned - now.size / gain * now.a)
-        return {
-            "a": dh * gain,
-            "h_before": np.cos(now.angle) * dturned - np.sin(now.angle) * _times_i(dturned),
-            "h": dh,
-            "nu": sum(np.hsplit(dsize * now.size * np.log(now.size), 2)),
-            "theta": sum(np.hsplit(dturned * _times_i(now.turned) * now.angle, 2)),
-        }
-
-
-def _times_i(h):
-    real, imaginary = np.hsplit(h, 2)
-    return np.hstack((-imaginary, real))
-
-
-class Correcting(rnnviz.Cell):
-    """It corrects what its matrix gives for the previous key."""
-
-    blocks = ("q", "k", "v", "beta")
-    state = ("s", "S", "k")
-    has_W = False
-    equations = (
-        "q = unit(a_q)",
-        "k = unit(a_k)",
-        "beta = sigmoid(a_beta)",
-        "S = S_before + outer(beta * (a_v - S_before @ k_before), k_before)",
-        "s = S @ q",
-    )
-
-    def state_shapes(self, H):
-        return {"S": (H, H)}
-
-    def step(self, a, before):
-        q = a.q / _length(a.q)
-        beta = sigmoid(a.beta)
-        error = a.v - np.einsum("bij,bj->bi", before.S, before.k)
-        S = before.S + np.einsum("bi,bj->bij", beta * error, before.k)
-        s = np.einsum("bij,bj->bi", S, q)
-        return {"s": s, "S": S, "k": a.k / _length(a.k), "q": q, "beta": beta, "error": error}
-
-    def step_back(self, now, before, ds, dS, dk):
-        dS = dS + np.einsum("bi,bj->bij", ds, now.q)
-        dq = np.einsum("bij,bi->bj", now.S, ds)
-        dwritten = np.einsum("bij,bj->bi", dS, before.k)
-        derror = dwritten * now.beta
-        as_address = np.einsum("bij,bi->bj", dS, now.beta * now.error)
-        return {
-            "a_q": (dq - now.q * np.sum(now.q * dq, 1, keepdims=True)) / _length(now.a.q),
-            "a_k": (dk - now.k * np.sum(now.k * dk, 1, keepdims=True)) / _length(now.a.k),
-            "a_v": derror,
-            "a_beta": dwritten * now.error * now.beta * (1 - now.beta),
-            "S_before": dS - np.einsum("bi,bj->bij", derror, before.k),
-            "k_before": as_address - np.einsum("bij,bi->bj", before.S, derror),
-            "S": dS,
-        }
-
-
-def _length(x):
-    return np.sqrt(np.sum(x**2, 1, keepdims=True) + 1e-12)
-
-
 LEAKY = python_blocks("own-cell.md", "leaky")[0]
 CLASSES = {
-    kind.__name__.lower(): kind
-    for kind in (Sigmoid, Minimal, Momentum, Centred, MinGru, Decay, Table)
+    kind.__name__.lower(): kind for kind in (Sigmoid, Minimal, Momentum, Centred, Decay, Table)
 }
 OWN_CELLS = ("leaky", *CLASSES)
-MIXING_CELLS = {"turning": Turning, "correcting": Correcting}  # their equations mix the units
 
 
 def load(name):
@@ -231,5 +124,5 @@ def load(name):
     if name == "leaky":
         exec(compile(LEAKY, "leaky.py", "exec"), names := {})
         return rnnviz.load_cell(names["Leaky"])
-    kind = (CLASSES | MIXING_CELLS).get(name)
+    kind = CLASSES.get(name)
     return name if kind is None else rnnviz.load_cell(kind)

@@ -19,12 +19,30 @@ LENGTHS = np.array([5, 2, 4])
 SHAPES = [{}, {"layers": 2, "bias": False}, {"layers": 2, "bidirectional": True}]
 
 
-def mingru(p, x):
+def mingru(p, x, sign=1):
     s, states = torch.zeros(H), []
     for a in x @ p("U").T + p("b_s"):
         z = a[:H].sigmoid()
-        s = (1 - z) * s + z * a[H:]
+        s = (1 - sign * z) * s + z * a[H:]
         states.append(s)
+    return torch.stack(states)
+
+
+def lru(p, x):
+    factor = torch.complex(-p("nu").exp(), p("theta").exp()).exp()
+    h, states = 0, []
+    for a in x @ p("U").T + p("b_s"):
+        h = factor * h + (1 - factor.abs() ** 2).sqrt() * torch.complex(*a.chunk(2))
+        states.append(torch.cat((h.real, h.imag)).tanh())
+    return torch.stack(states)
+
+
+def delta(p, x):
+    S, last_key, states = torch.zeros(H, H).double(), torch.zeros(H).double(), []
+    for q, k, v, beta in (x @ p("U").T + p("b_s")).reshape(-1, 4, H):
+        S = S + torch.outer(beta.sigmoid() * (v - S @ last_key), last_key)
+        last_key = k / (k @ k + 1e-12).sqrt()
+        states.append(S @ q / (q @ q + 1e-12).sqrt())
     return torch.stack(states)
 
 
@@ -61,7 +79,14 @@ def built_in(cell):
     return run
 
 
-ORACLES = {"mingru": mingru, "decay": decay, "table": table} | {c: built_in(c) for c in CELLS}
+ORACLES = {cell: built_in(cell) for cell in CELLS} | {
+    "mingru": mingru,
+    "mingru-signed": lambda p, x: mingru(p, x, sign=2),
+    "lru": lru,
+    "delta": delta,
+    "decay": decay,
+    "table": table,
+}
 
 
 def oracle(cell, weights, batch):
@@ -104,7 +129,7 @@ def test_both_forms_give_autograds_loss_and_gradient(cell, shape):
     tuned = loss_and_gradient(weights, batch, mean=False)
 
     assert [readout.loss.sum(), tuned.loss] == pytest.approx([loss, loss], rel=1e-12)
-    assert any(name.startswith("W") for name in expected) == (cell not in ("mingru", "table"))
+    assert any(name.startswith("W") for name in expected) == (cell in (*CELLS, "decay"))
     for found in (plain, tuned.gradient.whole()):
         for name, values in expected.items():
             np.testing.assert_allclose(found.named[name], values, atol=1e-10, err_msg=name)

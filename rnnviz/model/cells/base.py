@@ -24,6 +24,7 @@ class Cell(ABC):
     blocks: ClassVar[tuple[str, ...]] = ()  # if `a` has several, their symbols from the top
     state: ClassVar[tuple[str, ...]] = ("s",)  # s, and then any more that it keeps, such as c
     has_W: ClassVar[bool] = True  # if not, a = U x_t + b_s alone
+    in_pairs: ClassVar[bool] = False  # whether its units pair up, so that H must be even
     # Whether the last block's W s_{t-1} + b_n comes apart, as `a.recalled`, for a gate to scale.
     apart: ClassVar[bool] = False
     signals: ClassVar[Mapping[str, tuple[str, float, float]]] = {}  # symbol → label, low, high

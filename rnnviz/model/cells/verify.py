@@ -48,6 +48,7 @@ def _check_attributes(cell: Cell) -> None:
         and cell.state[:1] == ("s",)
         and _are_symbols(cell.state),
         "has_W": isinstance(cell.has_W, bool),
+        "in_pairs": isinstance(cell.in_pairs, bool),
         "apart": cell.apart is False or (cell.apart is True and bool(blocks) and cell.has_W),
         "keep_gate": cell.keep_gate in ("", *blocks),
         "signals": isinstance(cell.signals, dict) and all(map(is_signal, cell.signals.values())),

@@ -8,11 +8,11 @@ from rnnviz.gui.views.network.cell_geometry import ROOMY, Geometry, is_boxed
 from rnnviz.gui.views.network.cell_layout import layout_of
 from rnnviz.model.cells import registry
 from rnnviz.model.cells.diagram import diagram_of
-from tests.helpers import CELLS
-from tests.model.own_cells import MIXING_CELLS, OWN_CELLS, load
+from tests.helpers import EVERY_CELL
+from tests.model.own_cells import OWN_CELLS, load
 
 
-@pytest.mark.parametrize("cell", [*CELLS, *OWN_CELLS, *MIXING_CELLS])
+@pytest.mark.parametrize("cell", [*EVERY_CELL, *OWN_CELLS])
 def test_no_part_touches_another_and_no_wire_runs_through_one(qapp, cell):
     diagram = diagram_of(registry.CELLS[load(cell)], with_V=True)
     geometry = Geometry(layout_of(diagram), ROOMY, lambda part: 20)

@@ -14,7 +14,7 @@ from rnnviz.model.cells.fingerprint import fingerprint, matches
 from rnnviz.model.cells.vanilla import Relu, Tanh
 from rnnviz.model.cells.verify import verify
 from tests.docs_examples import python_blocks
-from tests.helpers import CELLS, TEXT, small_model
+from tests.helpers import EVERY_CELL, TEXT, small_model
 from tests.model.own_cells import CLASSES, LEAKY, OWN_CELLS, load
 
 
@@ -31,7 +31,7 @@ def file(tmp_path, monkeypatch):
     return save
 
 
-@pytest.mark.parametrize("cell", registry.BUILT_IN_CELLS, ids=CELLS)
+@pytest.mark.parametrize("cell", registry.BUILT_IN_CELLS, ids=EVERY_CELL)
 def test_a_built_in_cell_agrees_with_its_description(cell):
     assert verify(cell) is None and cell.equations and cell.signals
 
@@ -68,7 +68,7 @@ def test_an_own_cell_learns_and_its_whole_gradient_is_right(cell):
 def test_a_mistake_is_named_and_nothing_is_loaded(file, old, new, cause):
     with pytest.raises(rnnviz.RnnvizError, match=cause):
         rnnviz.load_cell(file(old, new))
-    assert tuple(registry.CELLS) == CELLS
+    assert tuple(registry.CELLS) == EVERY_CELL
 
 
 def test_a_run_names_its_cell_and_never_loads_it(file, capsys):
@@ -106,7 +106,7 @@ def test_the_short_fingerprint_of_an_earlier_release_still_matches():
         ("decay", {"step_back": lambda self, now, b, ds, dc: {"a": ds}}, "an array “nu”"),
         ("table", {"state_shapes": lambda self, H: {"S": (2, H)}}, "`state_shapes` cannot be"),
         ("table", {"state_shapes": lambda self, H: {"S": (H, 2)}}, "line .*ValueError"),
-        ("mingru", {"apart": True}, "`apart` cannot be"),
+        ("table", {"apart": True}, "`apart` cannot be"),
     ],
 )
 def test_a_wrong_declaration_is_named(base, changes, cause):
@@ -156,4 +156,4 @@ def test_no_cell_is_named_in_a_condition_outside_the_model():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Compare | ast.match_case):
                 named = {n.value for n in ast.walk(node) if isinstance(n, ast.Constant)}
-                assert not named & set(CELLS), (path, node.lineno)
+                assert not named & set(EVERY_CELL), (path, node.lineno)

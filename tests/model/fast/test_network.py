@@ -10,7 +10,7 @@ from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.network import read
 from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
-from tests.helpers import CELLS, random_weights
+from tests.helpers import CELLS, EVERY_CELL, random_weights
 from tests.model.own_cells import OWN_CELLS, load
 from tests.model.test_gradients import random_batch
 
@@ -33,7 +33,7 @@ def assert_equal_to_plain(weights, truncate, outputs):
         np.testing.assert_allclose(values, gradient.named[name], atol=1e-11, err_msg=name)
 
 
-@pytest.mark.parametrize("cell", [*CELLS, *OWN_CELLS])
+@pytest.mark.parametrize("cell", [*EVERY_CELL, *OWN_CELLS])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_the_tuned_form_equals_the_plain_one(cell, shape):
     weights = random_weights(load(cell), **shape)

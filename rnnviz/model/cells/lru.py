@@ -1,0 +1,83 @@
+"""The linear recurrent unit (Orvieto et al. 2023): complex numbers that shrink and turn.
+
+The first half of h holds their real parts, and the second half their imaginary parts. Each step
+multiplies one by its own λ, whose size is exp(−e^nu) and whose angle is e^theta.
+"""
+
+import math
+
+import numpy as np
+
+from rnnviz.i18n import translatable
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.base import Cell, Named, Values
+
+
+class Lru(Cell):
+    state = ("s", "h")
+    has_W = False
+    in_pairs = True
+    nu: Floats
+    theta: Floats
+
+    def parameters(self, H: int, rng: np.random.Generator) -> Named:
+        size = np.sqrt(rng.uniform(0.9**2, 0.9999**2, H // 2))
+        angle = np.pi / 10 * (1 - rng.random(H // 2))
+        return {"nu": np.log(-np.log(size)), "theta": np.log(angle)}
+
+    def step(self, a: Floats, before: Values) -> Named:
+        decay = np.exp(_for_both_halves(self.nu, a))
+        size = np.exp(-decay)
+        angle = np.exp(_for_both_halves(self.theta, a))
+        turned = np.cos(angle) * before.h + np.sin(angle) * _times_i(before.h)
+        h = size * turned + share_let_in(decay) * a
+        return {"s": np.tanh(h), "h": h, "size": size, "angle": angle, "turned": turned}
+
+    def step_back(self, now: Values, before: Values, ds: Floats, dh: Floats) -> Named:
+        dh = dh + ds * (1 - now.s**2)
+        decay = np.exp(_for_both_halves(self.nu, dh))
+        let_in = share_let_in(decay)
+        dturned = dh * now.size
+        dsize = dh * (now.turned - now.size / let_in * now.a)
+        dangle = dturned * _times_i(now.turned)
+        return {
+            "a": dh * let_in,
+            "h": dh,
+            # The gradient shrinks as h did, and turns the other way.
+            "h_before": np.cos(now.angle) * dturned - np.sin(now.angle) * _times_i(dturned),
+            "nu": _sum_of_halves(-dsize * now.size * decay),
+            "theta": _sum_of_halves(dangle * now.angle),
+        }
+
+    name = "lru"
+    label = "LRU"
+    equations = (
+        "size = exp(-exp(join(nu, nu)))",
+        "angle = exp(join(theta, theta))",
+        "turned = cos(angle) * h_before + sin(angle) * join(-second(h_before), first(h_before))",
+        "h = size * turned + sqrt(1 - size**2) * a",
+        "s = tanh(h)",
+    )
+    signals = {
+        "s": (translatable("Hidden state"), -1, 1),
+        "h": (translatable("Linear state"), -math.inf, math.inf),
+    }
+
+
+def share_let_in(decay: Floats) -> Floats:
+    """√(1 − size²), in a form that stays above zero when the size rounds to 1."""
+    return np.sqrt(-np.expm1(-2 * decay))
+
+
+def _times_i(h: Floats) -> Floats:
+    real, imaginary = np.split(h, 2, axis=-1)
+    return np.concatenate((-imaginary, real), axis=-1)
+
+
+def _for_both_halves(parameter: Floats, like: Floats) -> Floats:
+    return np.broadcast_to(np.tile(parameter, 2), like.shape)
+
+
+def _sum_of_halves(gradient: Floats) -> Floats:
+    real, imaginary = np.split(gradient, 2, axis=-1)
+    return real + imaginary
