@@ -129,7 +129,7 @@ def _python_names(name, value):
             yield f"python {name}({parameter.name}{'=' * optional}) {place if positional else ''}"
     elif inspect.isclass(value):
         fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-        yield from (f"python {name}.{field.name} {place}" for place, field in enumerate(fields))
+        yield from (f"python {name}.{field.name}" for field in fields)
         for member, item in vars(value).items():
             if not member.startswith("_"):
                 yield from _python_names(f"{name}.{member}", item)

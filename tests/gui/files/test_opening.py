@@ -133,8 +133,9 @@ def test_a_file_dropped_on_a_text_field_opens_and_is_never_moved(desk, book):
 
 def test_dropped_text_is_previewed_unless_a_field_takes_it(desk, book):
     lab = desk.lab
-    drop(lab, lab.workspace.sentence.field, text="zebra")
-    assert desk.dialog is None and "zebra" in lab.workspace.sentence.field.text()
+    field = lab.workspace.prediction.field
+    drop(lab, field, text="zebra")
+    assert desk.dialog is None and "zebra" in field.text()
     drop(lab, lab.workspace.toolbar, book, book)
     assert "one file at a time" in lab.notice
     drop(lab, lab.workspace.toolbar, text=TEXT)

@@ -22,7 +22,7 @@ from tests.helpers import small_trainer
 def test_while_training_every_number_is_of_the_frames_update(lab, speed):
     space, checks = lab.workspace, []
     lab.session.set_speed(speed)
-    lab.window.show_view("maths")
+    maths = lab.window.show_view("maths")
     lab.inspection.select(0)
 
     def compare():
@@ -30,7 +30,7 @@ def test_while_training_every_number_is_of_the_frames_update(lab, speed):
         checks.append(
             (
                 number(frame.trace.loss[lab.inspection.selected])
-                in space.views["maths"].text.text(),
+                in maths.text.text(),
                 space.toolbar.figures.values()["update"] == f"{frame.snapshot.update:,}",
                 speed == FLAT_OUT  # where the prediction box leaves frames out
                 or space.prediction.bars.candidates[0].probability

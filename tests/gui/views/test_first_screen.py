@@ -102,7 +102,7 @@ def test_every_view_moves_with_the_weights(open_lab, cell):
         assert picture(view) != before[name], name
         assert view.table(lab.frame).rows
     assert f"{lab.frame.trace.state[lab.inspection.selected, 0]:.2f}".replace("-", "−") in plain(
-        lab.workspace.views["maths"].text.text()
+        lab.show("maths").text.text()
     )
 
 
