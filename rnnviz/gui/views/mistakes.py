@@ -92,7 +92,9 @@ class MistakesView(MeasuredView):
         )
         self.file_button = self.add_control(
             small_button(
-                "", self._change_file, tr("Score a labelled file, or the held-out examples.")
+                tr("On a file…"),
+                self._change_file,
+                tr("Score a labelled file, or the held-out examples."),
             )
         )
         self.save_button = self.add_control(

@@ -22,7 +22,7 @@ _GROUPS = {
     "model": translatable("Model"),
     "training": translatable("Training"),
 }
-_ALWAYS_SHOWN = ("task", "cell", "hidden", "lr")
+_ALWAYS_SHOWN = ("task", "cell", "hidden", "bidirectional", "attention", "lr")
 _OWN = "\0own"
 
 

@@ -156,7 +156,7 @@ def test_every_control_has_an_accessible_name_and_takes_the_keyboard(lab):
                 or control.objectName().startswith("qt_")
                 or owner.inherits("QTableView")
             ):
-                assert control.accessibleName(), control
+                assert control.accessibleName(), (owner, control.objectName())
                 assert control.focusPolicy() & Qt.FocusPolicy.TabFocus, control.accessibleName()
 
 

@@ -135,7 +135,7 @@ def test_dropped_text_is_previewed_unless_a_field_takes_it(desk, book):
     lab = desk.lab
     field = lab.workspace.prediction.field
     drop(lab, field, text="zebra")
-    assert desk.dialog is None and "zebra" in field.text()
+    assert desk.dialog is None and "zebra" in field.toPlainText()
     drop(lab, lab.workspace.toolbar, book, book)
     assert "one file at a time" in lab.notice
     drop(lab, lab.workspace.toolbar, text=TEXT)

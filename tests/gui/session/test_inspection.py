@@ -22,15 +22,15 @@ from tests.helpers import small_trainer
 def test_while_training_every_number_is_of_the_frames_update(lab, speed):
     space, checks = lab.workspace, []
     lab.session.set_speed(speed)
-    maths = lab.window.show_view("maths")
+    space.show_only(["maths", "prediction"])
+    maths = space.views["maths"]
     lab.inspection.select(0)
 
     def compare():
         frame = lab.frame
         checks.append(
             (
-                number(frame.trace.loss[lab.inspection.selected])
-                in maths.text.text(),
+                number(frame.trace.loss[lab.inspection.selected]) in maths.text.text(),
                 space.toolbar.figures.values()["update"] == f"{frame.snapshot.update:,}",
                 speed == FLAT_OUT  # where the prediction box leaves frames out
                 or space.prediction.bars.candidates[0].probability

@@ -74,7 +74,7 @@ def test_the_preview_offers_the_task_and_counts_the_classes(lab, tmp_path):
     dialog = lab.window.findChild(PreviewDialog)
     lab.until(dialog.offer.isVisible)
     lab.click(dialog.offer)
-    lab.until(lambda: "a 30, b 10" in dialog.notes.text())
+    lab.until(lambda: "a (30), b (10)" in dialog.notes.text())
     lab.click(dialog.train)
     lab.until(lambda: lab.frame.model.settings.task == "classify")
 
