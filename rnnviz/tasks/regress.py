@@ -200,8 +200,9 @@ class Generated(Regress):
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         suited = super().suited_settings(chosen) | {"window": self.numbers.length}
-        waits = not self.numbers.steps.scored[0]
-        if waits and CELLS[chosen.cell].keep_gate and chosen.bias:
+        if self.numbers.steps.scored[0]:  # with a target at every step, it learns quickly
+            return suited | {"input_range": 2.0, "decay_steps": 1500}
+        if CELLS[chosen.cell].keep_gate and chosen.bias:
             suited["init"] = "chrono"
         return suited
 
