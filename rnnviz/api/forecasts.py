@@ -94,7 +94,7 @@ def outlook_table(outlook: Outlook) -> Table:
     columns: dict[str, list[object]] = {"step": list(range(1, len(outlook.values) + 1))}
     if outlook.times is not None:
         columns["time"] = list(outlook.times)
-    numbers = {"forecast": outlook.values, "lower": outlook.lower, "upper": outlook.upper}
+    numbers = {"value": outlook.values, "lower": outlook.lower, "upper": outlook.upper}
     columns |= {name: _cells(values) for name, values in (numbers | outlook.baselines).items()}
     return Table(tuple(columns), list(zip(*columns.values(), strict=True)))
 

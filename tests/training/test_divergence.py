@@ -38,7 +38,7 @@ def test_overflow_in_the_very_last_update_is_caught():
 
 def test_passing_spikes_are_not_divergence():
     weights = random_weights("tanh")
-    watch = DivergenceGuard(weights, 0)
+    watch = DivergenceGuard(weights, 0, np.log(weights.architecture.outputs))
     losses = ([50.0] * 5 + [1.0] * 5) * 10
     assert not any(watch.trouble(weights, at, loss, 1.0) for at, loss in enumerate(losses))
     assert watch.trouble(weights, 100, 1.0, math.inf)

@@ -15,7 +15,7 @@ from rnnviz.text.reading.timeline import Timeline
 _LAGS = 30
 _MOST_FITTED = 100_000  # of the latest training rows
 _LONGEST_PERIOD = 400  # that is looked for without a calendar
-_NEARLY = 1.25
+_NEARLY = 1.5
 _fitted: WeakKeyDictionary[Numbers, "SimpleForecasts"] = WeakKeyDictionary()
 
 
@@ -70,7 +70,7 @@ class SimpleForecasts:
 
 
 def _period(values: Values, times: Times | None) -> int:
-    """Of the likely periods, the shortest after which the series repeats itself about best."""
+    """Of the likely periods, the one after which the series repeats itself best."""
 
     def mismatch(period: int) -> float:
         return float(np.square(values[period:] - values[:-period]).mean())
@@ -83,7 +83,7 @@ def _period(values: Values, times: Times | None) -> int:
         found = np.array([mismatch(p) for p in range(1, min(longest, _LONGEST_PERIOD) + 1)])
         dips = (found[1:-1] < found[:-2]) & (found[1:-1] <= found[2:])
         likely = (np.flatnonzero(dips) + 2).tolist()
-    mismatches = {period: mismatch(period) for period in likely}
+    best = min(likely, key=mismatch, default=2)
     # Every multiple of a period fits about as well as the period itself.
-    good_enough = _NEARLY * min(mismatches.values(), default=0)
-    return next((period for period, found in mismatches.items() if found <= good_enough), 2)
+    shorter = (p for p in likely if best % p == 0 and mismatch(p) <= _NEARLY * mismatch(best))
+    return next(shorter, best)
