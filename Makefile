@@ -1,9 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # The slow tests lie together, so a worker that runs out of tests takes some from another.
-PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
+PYTEST := $(BIN)/pytest -q -rfEs -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-core lint torch system pictures translations
+# The checks of the exported page's scripts need Node.js 18 or later.
+NODE_TOOLS := tools/javascript/node_modules
+HAS_NODE = $(shell command -v npm >/dev/null && node -p 'parseInt(process.versions.node) >= 18')
+
+.PHONY: run test test-core lint lint-page torch system pictures translations
 
 # Options go in ARGS: make run ARGS="book.txt --cell lstm"
 run: system .venv/app
@@ -21,6 +25,12 @@ lint: system .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(if $(filter true,$(HAS_NODE)),$(MAKE) --no-print-directory lint-page,echo "Skipped the checks of resources/page: they need Node.js 18 or later, with npm.")
+
+lint-page: $(NODE_TOOLS)
+	$(NODE_TOOLS)/.bin/eslint --config tools/javascript/eslint.config.mjs resources/page
+	$(NODE_TOOLS)/.bin/tsc --project tools/javascript
+	$(NODE_TOOLS)/.bin/prettier --print-width 100 --check resources/page
 
 # With PyTorch installed, the tests check the maths and the export against it too.
 torch: system .venv/torch
@@ -49,3 +59,7 @@ $(BIN)/pip: | system
 .venv/torch: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e '.[torch]'
 	@touch $@ .venv/app
+
+$(NODE_TOOLS): tools/javascript/package.json
+	cd tools/javascript && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	@touch $@

@@ -4,7 +4,7 @@ from rnnviz.analysis.prediction import Candidate, Prediction
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import Trace
 from rnnviz.api.making import import_model, load, load_cell, train
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Page, Picture, States
 from rnnviz.api.run import Run
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.base import Cell
@@ -18,6 +18,7 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Page",
     "Picture",
     "Prediction",
     "Ranking",

@@ -1,6 +1,7 @@
 """The results that only the Python API gives."""
 
 from dataclasses import dataclass
+from html import escape
 
 import numpy as np
 
@@ -82,3 +83,20 @@ class Picture:
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.png, {"width": self.width}
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """A web page in which the model runs, which a notebook shows."""
+
+    html: str
+
+    def __repr__(self) -> str:
+        return f"<Page, {len(self.html.encode()) / 1e6:.1f} MB>"
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, from which its scripts cannot reach the notebook."""
+        return (
+            '<iframe title="rnnviz" sandbox="allow-scripts" '
+            f'style="width: 100%; height: 1060px; border: 0" srcdoc="{escape(self.html)}"></iframe>'
+        )

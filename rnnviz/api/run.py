@@ -35,13 +35,13 @@ from rnnviz.api.questions import (
     states,
     write,
 )
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States, curve_of
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Page, Picture, States, curve_of
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.storage.exports import export_model
+from rnnviz.storage.exports import Export, export_model
 from rnnviz.storage.kinds import FIGURE_KINDS, RUN
 from rnnviz.storage.opening import Opened, resume
 from rnnviz.storage.outputs import Outputs
@@ -373,8 +373,13 @@ class Run:
         self._outputs.write(os.fspath(path), RUN, partial(save_run, self._state))
 
     def export(self, path: FileName, *, best: bool = False) -> None:
-        """Writes a PyTorch state dict to a .safetensors file."""
-        export_model(self._model(best), os.fspath(path), self._outputs)
+        """Writes a web page to an .html file, or a PyTorch state dict to a .safetensors file."""
+        export_model(Export.of(self._state, best), os.fspath(path), self._outputs)
+
+    @takes_text
+    def page(self, prefix: str | None = None, *, best: bool = False) -> Page:
+        """The page that `export` writes, for a notebook to show. It starts with `prefix`."""
+        return Page(Export.of(self._state, best).page(prefix))
 
     def _model(self, best: bool) -> Model:
         return Model.of(self._state, best)

@@ -17,7 +17,7 @@ COMMANDS = {
     "units": "Rank the units by what they keep track of, or by what silencing them does.",
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
     "figure": "Save a view as PNG, SVG, PDF or an animated GIF, or its numbers as CSV.",
-    "export": "Save a model as a PyTorch state dict.",
+    "export": "Save a model as a web page, or as a PyTorch state dict.",
     "import": "Make a run from an export, or from a model that was trained elsewhere.",
     "sweep": "Train with several values of one setting, and compare them.",
 }

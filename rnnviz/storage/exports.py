@@ -1,23 +1,57 @@
 """The formats that a model is exported in. The suffix of the file's name picks one."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
-from rnnviz.storage.kinds import SAFETENSORS, Kind
+from rnnviz.storage.atomic import atomic_write
+from rnnviz.storage.kinds import PAGE, SAFETENSORS, Kind
 from rnnviz.storage.outputs import Outputs
+from rnnviz.storage.page.contents import contents_of
+from rnnviz.storage.page.document import document
 from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.training.state import Checkpoint, RunState
+
+
+@dataclass(frozen=True)
+class Export:
+    """A model at one update, and any moments of its training for a format that can hold them."""
+
+    model: Model
+    update: int
+    moments: tuple[Checkpoint, ...] = ()
+
+    @classmethod
+    def of(cls, state: RunState, best: bool = False) -> "Export":
+        update = state.best.update if best and state.best else state.checkpoint.update
+        return cls(Model.of(state, best), update, state.moments)
+
+    def page(self, prefix: str | None = None) -> str:
+        """A whole web page. `prefix` is the text that it starts with, unless its address has one."""
+        return document(contents_of(self.model, self.update, self.moments, prefix))
+
+    def save_page(self, path: Path) -> None:
+        page = self.page()
+        with atomic_write(path) as file:
+            file.write(page.encode())
+
+    def save_state_dict(self, path: Path) -> None:
+        export_state_dict(self.model, path)
 
 
 class Format(NamedTuple):
     kind: Kind
-    save: Callable[[Model, Path], None]
+    save: Callable[[Export, Path], None]
 
 
-FORMATS = {".safetensors": Format(SAFETENSORS, export_state_dict)}
+FORMATS = {
+    ".safetensors": Format(SAFETENSORS, Export.save_state_dict),
+    ".html": Format(PAGE, Export.save_page),
+}
 
 
 def format_of(path: str | Path) -> Format:
@@ -30,6 +64,6 @@ def format_of(path: str | Path) -> Format:
     )
 
 
-def export_model(model: Model, path: str | Path, outputs: Outputs) -> None:
+def export_model(export: Export, path: str | Path, outputs: Outputs) -> None:
     kind, save = format_of(path)
-    outputs.write(path, kind, partial(save, model))
+    outputs.write(path, kind, partial(save, export))

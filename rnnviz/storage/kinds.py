@@ -27,6 +27,10 @@ def _is_svg(head: bytes) -> bool:
     return head.startswith((b"<?xml", b"<svg")) and b"<svg" in head
 
 
+def _is_our_page(head: bytes) -> bool:
+    return head.startswith(b"<!doctype html>") and b'name="generator" content="rnnviz"' in head
+
+
 def _is_our_csv(head: bytes) -> bool:
     """Ours have a byte-order mark, which tells them from most tables of training data."""
     return head.startswith(codecs.BOM_UTF8) and b"," in head.partition(b"\n")[0]
@@ -36,6 +40,7 @@ RUN = Kind(Message("an rnnviz run"), has_signature)
 SAFETENSORS = Kind(Message("a safetensors model"), _is_safetensors)
 NPZ = Kind(Message("a NumPy .npz file"), _is_npz)
 CSV = Kind(Message("a table that rnnviz wrote"), _is_our_csv, is_text=True)
+PAGE = Kind(Message("a web page that rnnviz wrote"), _is_our_page, is_text=True)
 FIGURE_KINDS = {
     ".png": Kind(Message("a PNG picture"), lambda head: head.startswith(b"\x89PNG")),
     ".svg": Kind(Message("an SVG drawing"), _is_svg, is_text=True),

@@ -73,7 +73,11 @@ class Files(QObject):
             Command(tr("Save with its &moments…"), partial(self._with_run, saving.save_handout)),
             None,
             Command(tr("&Export a view…"), self.export_view, ("Ctrl+Shift+E", "Ctrl+E")),
-            Command(tr("Export for Py&Torch…"), partial(self._with_run, saving.export_for_pytorch)),
+            Command(tr("Export a we&b page…"), partial(self._export, ".html")),
+            Command(
+                tr("Export a web pa&ge with its moments…"), partial(self._export, ".html", True)
+            ),
+            Command(tr("Export for Py&Torch…"), partial(self._export, ".safetensors")),
         ]
 
     def open_actions(self) -> dict[str, Callable[[], object]]:
@@ -190,6 +194,9 @@ class Files(QObject):
         runs = [*session.runs.set_aside, session.run, *session.runs.kept]
         own = [run for run in dict.fromkeys(runs) if run is not None and not run.disposable]
         return [*own, *session.sweeps.jobs]
+
+    def _export(self, suffix: str, moments: bool = False) -> None:
+        self._with_run(partial(self.saving.export_model, suffix=suffix, moments=moments))
 
     def _with_run(self, action: Callable[[LiveRun], object]) -> None:
         if self._session.run is not None:

@@ -15,7 +15,7 @@ from rnnviz.gui.session.runs import Then, nothing
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.i18n import Message, tr
-from rnnviz.storage.exports import format_of
+from rnnviz.storage.exports import Export, format_of
 from rnnviz.storage.kinds import RUN
 from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.training.state import RunState
@@ -77,10 +77,11 @@ class Saving(QObject):
         self._say(Message("Saving {path}…", path=path), briefly=False)
         self._session.writer.write_run(run, write, done, failed)
 
-    def export_for_pytorch(self, run: LiveRun) -> None:
-        """Exports the weights that the views show now."""
+    def export_model(self, run: LiveRun, suffix: str, moments: bool = False) -> None:
+        """Exports the weights that the views show now, in the format that `suffix` picks."""
         shown = self._session.shown
         assert shown is not None
+        exported = Export(shown.model, shown.update, shown.checkpoints if moments else ())
 
         def export(path: Path) -> None:
             text = Message(
@@ -95,11 +96,11 @@ class Saving(QObject):
                 failed(error)
                 return
             writing = Writing(self._session, path, kind, run.outputs)
-            writing.start(partial(save, shown.model), partial(self._say, text), failed)
+            writing.start(partial(save, exported), partial(self._say, text), failed)
 
         def choose() -> None:
-            title = tr("Export for PyTorch")
-            choose_target(self._window, title, stem_for(run), ".safetensors", export)
+            title = tr("Export “{name}”", name=run.name)
+            choose_target(self._window, title, stem_for(run), suffix, export)
 
         choose()
 

@@ -213,6 +213,16 @@ def test_in_a_lesson_the_users_own_run_is_the_one_kept(desk):
     assert not lab.window.close() and "training run on “pasted text”" in desk.dialog.text()
 
 
+def test_a_web_page_has_the_moments_only_if_they_are_asked_for(desk, tmp_path):
+    desk.lab.train(6)
+    for label, has_moments in (("a web page…", False), ("a web page with", True)):
+        desk.menu(label)
+        desk.pick(tmp_path / f"{has_moments}")
+        desk.lab.settle()
+        page = (tmp_path / f"{has_moments}.html").read_text(encoding="utf-8")
+        assert '{"update":6,' in page and ('{"update":0,' in page) == has_moments
+
+
 def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
     desk.lab.train(2)
     desk.menu("PyTorch")

@@ -1,0 +1,337 @@
+// The page itself: it reads the controls, runs the network, and shows the result.
+"use strict";
+
+const CANDIDATES = 10;
+const SHOWN_TOKENS = 24; // the last ones of a long text
+
+/** @type {Contents} */
+const contents = JSON.parse(element("contents").textContent ?? "");
+const { vocabulary, moments } = contents;
+const tokenizer = new Tokenizer(contents.tokenizer, vocabulary);
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const prefix = /** @type {HTMLTextAreaElement} */ (element("prefix"));
+const slider = /** @type {HTMLInputElement} */ (element("moment"));
+const temperature = /** @type {HTMLInputElement} */ (element("temperature"));
+const rows = element("rows");
+
+/** What the reader has chosen. */
+const chosen = {
+  language: contents.language,
+  layer: contents.network.layers.length - 1,
+  logarithmic: false,
+  step: Infinity, // the last that has a loss
+  typing: false, // whether the last word may be unfinished
+};
+let moment = moments[moments.length - 1];
+let network = new Network(contents.network, moment.weights);
+/** @type {Scene} */
+let scene;
+/** @type {Axis} */
+let axis;
+
+/** @param {string} id */
+function element(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {string} tag @param {string} text */
+function made(tag, text = "") {
+  return Object.assign(document.createElement(tag), { textContent: text });
+}
+
+/** A text in the reader's language, with its fields filled in.
+ * @param {string} name @param {Record<string, string | number>} values */
+function word(name, values = {}) {
+  const text = contents.words[chosen.language][name];
+  return text.replace(/{(\w+)}/g, (field, key) => values[key]?.toLocaleString("en") ?? field);
+}
+
+/** The tokens that the network reads, any half-typed word after them, and what is wrong. */
+function typed() {
+  const tokens = tokenizer.split(prefix.value);
+  let partial = "";
+  const last = tokens.at(-1) ?? "";
+  if (chosen.typing && /\S$/.test(prefix.value) && !tokenizer.ids.has(last)) {
+    if (completions(last).length) partial = tokens.pop() ?? "";
+  }
+  let problem = "";
+  if (tokens.length > contents.mostTokens) {
+    tokens.length = contents.mostTokens;
+    problem = word("tooLong", { limit: contents.mostTokens });
+  }
+  const unreadable = tokens.findIndex((token) => tokenizer.idOf(token) < 0);
+  if (unreadable >= 0) problem = word("unreadable", { token: shown(tokens.splice(unreadable)[0]) });
+  return { tokens, partial, problem };
+}
+
+/** The ids of the tokens that begin so. @param {string} start */
+function completions(start) {
+  const { tokens, unknown, boundary } = vocabulary;
+  return [...tokens.keys()].filter(
+    (id) => tokens[id].startsWith(start) && id !== unknown && !(start && id === boundary),
+  );
+}
+
+/** Runs the network on the typed text, and shows everything. */
+function refresh() {
+  const { tokens, partial, problem } = typed();
+  const targets = tokens.map((token) => tokenizer.idOf(token));
+  const steps = network.read([vocabulary.boundary, ...targets]);
+  const last = targets.length - 1;
+  const losses = steps.map((step, t) => {
+    const scored = contents.lastOnly ? t === last : t <= last;
+    return scored ? -step.logProbabilities[targets[t]] : null;
+  });
+  const selected = Math.max(0, Math.min(chosen.step, last));
+  scene = {
+    steps,
+    inputs: [vocabulary.tokens[vocabulary.boundary], ...tokens],
+    targets,
+    losses,
+    selected,
+    norms: losses[selected] === null ? [] : network.gradientNorms(selected, targets[selected]),
+    firstKept: selected - moment.reach,
+    layer: chosen.layer,
+    logarithmic: chosen.logarithmic,
+    largest: contents.network.cell.largest ?? largestState(steps),
+    colourMap: contents.colourMaps[dark.matches ? "dark" : "light"],
+    contents,
+    word,
+  };
+  const overflows = Number.isNaN(steps[last + 1].logProbabilities[0]);
+  element("problem").textContent = overflows ? word("overflows") : problem;
+  element("continue").toggleAttribute("disabled", overflows || problem !== "");
+  showTokens(tokens);
+  showCandidates(partial, overflows || problem ? 0 : CANDIDATES);
+  describeRows();
+  layOut();
+}
+
+/** Rounded up, so that the colours do not change at every key. @param {Step[]} steps */
+function largestState(steps) {
+  let largest = 1;
+  for (const value of steps.flatMap((step) => step.states.flatMap(({ s }) => [...s.data]))) {
+    while (Math.abs(value) > largest && Number.isFinite(value)) largest *= 2;
+  }
+  return largest;
+}
+
+/** @param {string[]} tokens */
+function showTokens(tokens) {
+  const chips = tokens.slice(-SHOWN_TOKENS).map((token) => {
+    const chip = made("span", shown(token));
+    if (tokenizer.idOf(token) === vocabulary.unknown) {
+      chip.className = "unknown";
+      chip.title = word("unknownToken");
+    }
+    return chip;
+  });
+  element("tokens").replaceChildren(tokens.length > SHOWN_TOKENS ? "…" : "", ...chips);
+}
+
+/** @param {string} partial - a half-typed word that they must begin with @param {number} most */
+function showCandidates(partial, most) {
+  const chances = scene.steps[scene.steps.length - 1].logProbabilities.map(Math.exp);
+  const best = completions(partial)
+    .sort((a, b) => chances[b] - chances[a])
+    .slice(0, most);
+  const buttons = best.map((id) => {
+    const token = vocabulary.tokens[id];
+    const bar = made("i");
+    bar.style.width = `${100 * chances[id]}%`;
+    const button = made("button");
+    button.append(made("span", shown(token)), bar, made("span", percent(chances[id], 1)));
+    button.title = shown(token);
+    button.dataset.token = token;
+    button.dataset.probability = String(chances[id]);
+    button.addEventListener("click", () => {
+      const kept = partial ? prefix.value.slice(0, -partial.length) : prefix.value;
+      setText(appended(tokenizer, kept, [token]));
+      element("candidates").querySelector("button")?.focus({ preventScroll: true });
+    });
+    return button;
+  });
+  element("candidates").replaceChildren(...buttons);
+  element("question").textContent = word(partial ? "beginning" : "question", { partial });
+  const outside = most && vocabulary.unknown >= 0 && percent(chances[vocabulary.unknown], 1);
+  element("unknown").textContent = outside ? word("outside", { chance: outside }) : "";
+}
+
+/** The numbers and sentences that stand beside the rows. */
+function describeRows() {
+  const { selected: t, losses, largest } = scene;
+  const rest = Object.keys(contents.network.cell.state).slice(1).join(", ");
+  const total = losses.map(Number).reduce((sum, loss) => sum + loss);
+  element("low").textContent = figures(-largest, 3);
+  element("high").textContent = `+${figures(largest, 3)}`;
+  element("total").textContent = word("total", { total: total.toFixed(1) });
+  element("selected").textContent = String(t);
+  element("aboutGradient").textContent = [
+    word("aboutGradient"),
+    rest && word("pale", { parts: rest }),
+    scene.firstKept > 0 && word("grey"),
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const loss = losses[t];
+  element("readout").textContent =
+    loss === null
+      ? ""
+      : word("readout", {
+          t,
+          input: shown(scene.inputs[t]),
+          target: shown(vocabulary.tokens[scene.targets[t]]),
+          chance: percent(Math.exp(-loss), 1),
+          loss: figures(loss, 3),
+        });
+}
+
+/** Fits the columns to the page, and scrolls the selected one into sight. */
+function layOut() {
+  const width = rows.clientWidth;
+  const count = scene.steps.length;
+  const narrowest = contents.tokenizer.kind === "char" ? 38 : 54;
+  const column = Math.max(narrowest, Math.min(76, Math.floor((width - GUTTER) / count)));
+  element("sight").style.width = `${width}px`;
+  element("span").style.width = `${Math.max(width, GUTTER + count * column)}px`;
+  const least = GUTTER + (scene.selected + 2) * column - width;
+  rows.scrollLeft = Math.max(least, Math.min(rows.scrollLeft, (scene.selected - 1) * column));
+  axis = { count, column, width, scroll: rows.scrollLeft };
+  paint();
+}
+
+function paint() {
+  const colours = contents.colours[dark.matches ? "dark" : "light"];
+  for (const [name, { height, draw }] of Object.entries(ROWS)) {
+    const canvas = /** @type {HTMLCanvasElement} */ (element(name));
+    draw(new Painter(canvas, height(scene), axis, colours), scene);
+  }
+}
+
+/** Shows all that changes with the language, the theme or a switch, and then the rest. */
+function dress() {
+  document.documentElement.lang = chosen.language;
+  document.title = word("title");
+  for (const each of document.querySelectorAll("[data-word]")) {
+    each.textContent = word(each.getAttribute("data-word") ?? "");
+  }
+  rows.setAttribute("aria-label", word("rows"));
+  element("language").textContent = contents.words[nextLanguage()].language;
+  element("heat").textContent = word("temperature", { value: temperature.value });
+  element("update").textContent = word("update", { update: moment.update });
+  slider.setAttribute("aria-valuetext", word("update", { update: moment.update }));
+  for (const [index, button] of [...element("layers").children].entries()) {
+    button.textContent = `${word("layer")} ${index}`;
+    button.setAttribute("aria-pressed", String(index === chosen.layer));
+  }
+  for (const [index, button] of [...element("axes").children].entries()) {
+    button.textContent = word(index ? "log" : "linear");
+    button.setAttribute("aria-pressed", String(index === Number(chosen.logarithmic)));
+  }
+  refresh();
+  const stops = scene.colourMap.map((colour) => `rgb(${colour})`);
+  element("key").style.background = `linear-gradient(to right, ${stops})`;
+}
+
+function nextLanguage() {
+  const all = Object.keys(contents.words);
+  return all[(all.indexOf(chosen.language) + 1) % all.length];
+}
+
+/** @param {string} text */
+function setText(text, typing = false) {
+  if (prefix.value !== text) {
+    prefix.value = text;
+    prefix.scrollTop = prefix.scrollHeight;
+  }
+  chosen.typing = typing;
+  chosen.step = Infinity;
+  refresh();
+  const address = new URL(location.href);
+  address.hash = `#${encodeURIComponent(canonical(text))}`;
+  try {
+    history.replaceState(null, "", address);
+  } catch {
+    // A browser may refuse, in a notebook's frame or if it is asked too often.
+  }
+}
+
+/** What follows the # in the address, or null if there is no #. */
+function textInAddress() {
+  if (!location.href.includes("#")) return null;
+  // This way of decoding lets a stray % stand for itself.
+  const encoded = location.hash.slice(1).replace(/[+&]/g, encodeURIComponent);
+  return new URLSearchParams(`text=${encoded}`).get("text");
+}
+
+/** @param {number} step */
+function select(step) {
+  chosen.step = step;
+  refresh();
+}
+
+/** @param {string} id @param {number} count @param {(index: number) => void} choose */
+function addSwitch(id, count, choose) {
+  for (let index = 0; count > 1 && index < count; index++) {
+    const button = element(id).appendChild(made("button"));
+    button.addEventListener("click", () => {
+      choose(index);
+      dress();
+    });
+  }
+}
+
+function connectRows() {
+  addSwitch("layers", contents.network.layers.length, (index) => (chosen.layer = index));
+  addSwitch("axes", 2, (index) => (chosen.logarithmic = index === 1));
+  for (const name in ROWS) {
+    element(name).addEventListener("click", ({ offsetX }) => {
+      if (offsetX >= GUTTER) select(Math.floor((offsetX - GUTTER + axis.scroll) / axis.column));
+    });
+  }
+  rows.addEventListener("keydown", (event) => {
+    const t = scene.selected;
+    const step = { ArrowLeft: t - 1, ArrowRight: t + 1, Home: 0, End: Infinity }[event.key];
+    if (step === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    select(step);
+  });
+  rows.addEventListener("scroll", () => {
+    if (axis.scroll === rows.scrollLeft) return;
+    axis.scroll = rows.scrollLeft;
+    paint();
+  });
+  // A scroll bar can change the width too, with no event on the window.
+  new ResizeObserver(() => {
+    if (rows.clientWidth !== axis.width) requestAnimationFrame(layOut);
+  }).observe(rows);
+}
+
+function connectControls() {
+  prefix.addEventListener("input", () => setText(prefix.value, true));
+  addEventListener("hashchange", () => setText(textInAddress() ?? ""));
+  element("continue").addEventListener("click", () => {
+    chosen.typing = false;
+    const room = contents.mostTokens - tokenizer.split(prefix.value).length;
+    setText(continued(network, tokenizer, prefix.value, temperature.valueAsNumber, room));
+  });
+  element("training").hidden = moments.length < 2;
+  slider.max = String(moments.length - 1);
+  slider.value = slider.max;
+  slider.addEventListener("input", () => {
+    moment = moments[slider.valueAsNumber];
+    network = new Network(contents.network, moment.weights);
+    dress();
+  });
+  element("language").addEventListener("click", () => {
+    chosen.language = nextLanguage();
+    dress();
+  });
+  temperature.addEventListener("input", dress);
+  dark.addEventListener("change", dress);
+}
+
+connectRows();
+connectControls();
+prefix.value = textInAddress() ?? contents.prefix ?? opening(network, tokenizer);
+dress();
