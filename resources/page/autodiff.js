@@ -85,6 +85,7 @@ function rearranged(tape, x, rows, columns, source) {
 
 /** @param {Value[]} tape @param {Value} x @param {number} start @param {number} length */
 function slice(tape, x, start, length) {
+  if (length === x.columns) return x;
   return rearranged(tape, x, x.rows, length, (row, column) => x.at(row, start + column));
 }
 
@@ -117,6 +118,7 @@ function times(tape, matrix, x) {
     const atVector = x.gradient;
     const atMatrix = matrix.gradient;
     for (let i = 0; i < rows; i++) {
+      if (g[i] === 0) continue;
       for (let j = 0; atVector && j < columns; j++) atVector[j] += g[i] * M[i * columns + j];
       for (let j = 0; atMatrix && j < columns; j++) atMatrix[i * columns + j] += g[i] * vector[j];
     }

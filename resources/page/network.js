@@ -9,7 +9,7 @@
  * @property {Named[]} states - for each layer, s and whatever else the cell keeps
  * @property {Float64Array} logProbabilities - of each token coming next
  * @property {number} guess - the id of the likeliest
- * @property {Value[]} tape - all that the step computed, in order
+ * @property {Value[]} tape - all that its layers computed, in order
  */
 
 /** @typedef {object} Norms - of one loss's gradient in one layer, at each step k
@@ -59,11 +59,16 @@ class Network {
       x = state.s;
       return state;
     });
-    const z = biased(tape, times(tape, this.output.V, x), this.output.b_o);
+    const z = this.logits([], x);
     const guess = z.data.reduce((best, value, id) => (value > z.data[best] ? id : best), 0);
     const sum = z.data.reduce((total, value) => total + Math.exp(value - z.data[guess]), 0);
     const logSum = z.data[guess] + Math.log(sum);
     return { input, states, logProbabilities: z.data.map((value) => value - logSum), guess, tape };
+  }
+
+  /** z = V s + b_o. @param {Value[]} tape @param {Value} s */
+  logits(tape, s) {
+    return biased(tape, times(tape, this.output.V, s), this.output.b_o);
   }
 
   /** @param {Value[]} tape @param {Named} weights @param {Value} x @param {Named} before */
@@ -121,11 +126,11 @@ class Network {
     const steps = this.steps.slice(0, t + 1);
     const tape = steps.flatMap((step) => step.tape);
     for (const value of tape) value.gradient?.fill(0);
-    // The tape ends with z, where the gradient is ô − y.
+    // At z the gradient is ô − y.
     const error = steps[t].logProbabilities.map((log, id) => Math.exp(log) - Number(id === target));
-    tape[tape.length - 1].gradient?.set(error);
+    this.logits(tape, steps[t].states[this.layers.length - 1].s).gradient?.set(error);
     for (const value of tape.reverse()) {
-      if (value.gradient?.some((g) => g !== 0)) value.back(value.gradient);
+      if (value.gradient) value.back(value.gradient);
     }
     const rest = Object.keys(this.zeros).slice(1);
     return this.layers.map((_, layer) => {

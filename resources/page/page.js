@@ -19,7 +19,7 @@ const chosen = {
   language: contents.language,
   layer: contents.network.layers.length - 1,
   logarithmic: false,
-  step: Infinity, // the last that has a loss
+  step: /** @type {number | null} */ (null), // by default, the last that has a loss
   typing: false, // whether the last word may be unfinished
 };
 let moment = moments[moments.length - 1];
@@ -78,11 +78,9 @@ function refresh() {
   const targets = tokens.map((token) => tokenizer.idOf(token));
   const steps = network.read([vocabulary.boundary, ...targets]);
   const last = targets.length - 1;
-  const losses = steps.map((step, t) => {
-    const scored = contents.lastOnly ? t === last : t <= last;
-    return scored ? -step.logProbabilities[targets[t]] : null;
-  });
-  const selected = Math.max(0, Math.min(chosen.step, last));
+  const scored = scoredSteps(tokens);
+  const losses = steps.map((step, t) => (scored[t] ? -step.logProbabilities[targets[t]] : null));
+  const selected = Math.max(0, Math.min(chosen.step ?? scored.lastIndexOf(true), last));
   scene = {
     steps,
     inputs: [vocabulary.tokens[vocabulary.boundary], ...tokens],
@@ -105,6 +103,15 @@ function refresh() {
   showCandidates(partial, overflows || problem ? 0 : CANDIDATES);
   describeRows();
   layOut();
+}
+
+/** Whether each token's step has a loss, as it has in the run's task. @param {string[]} tokens */
+function scoredSteps(tokens) {
+  const { lastOnly, questionMark } = contents;
+  const mark = tokens.indexOf(questionMark);
+  const answers = tokens.map((_, t) => mark >= 0 && t > mark && (t - mark) % 2 === 0);
+  if (answers.includes(true)) return answers;
+  return tokens.map((_, t) => !(lastOnly || questionMark) || t === tokens.length - 1);
 }
 
 /** Rounded up, so that the colours do not change at every key. @param {Step[]} steps */
@@ -221,7 +228,7 @@ function dress() {
   element("update").textContent = word("update", { update: moment.update });
   slider.setAttribute("aria-valuetext", word("update", { update: moment.update }));
   for (const [index, button] of [...element("layers").children].entries()) {
-    button.textContent = `${word("layer")} ${index}`;
+    button.textContent = word("layer", { layer: index });
     button.setAttribute("aria-pressed", String(index === chosen.layer));
   }
   for (const [index, button] of [...element("axes").children].entries()) {
@@ -244,8 +251,9 @@ function setText(text, typing = false) {
     prefix.value = text;
     prefix.scrollTop = prefix.scrollHeight;
   }
+  element("ownText").hidden = true;
   chosen.typing = typing;
-  chosen.step = Infinity;
+  chosen.step = null;
   refresh();
   const address = new URL(location.href);
   address.hash = `#${encodeURIComponent(canonical(text))}`;
@@ -333,5 +341,7 @@ function connectControls() {
 
 connectRows();
 connectControls();
-prefix.value = textInAddress() ?? contents.prefix ?? opening(network, tokenizer);
+const given = textInAddress() ?? contents.prefix;
+prefix.value = given ?? opening(network, tokenizer);
+element("ownText").hidden = given !== null || !prefix.value;
 dress();

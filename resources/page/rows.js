@@ -15,7 +15,7 @@
  * @property {number} largest - the size of an entry of s that gets the strongest colour
  * @property {number[][]} colourMap
  * @property {Contents} contents
- * @property {(name: string) => string} word
+ * @property {(name: string, values?: Record<string, number>) => string} word
  */
 
 const LAYER_HEIGHT = 66;
@@ -44,7 +44,7 @@ function drawNetwork(painter, scene) {
   painter.label(scene.word("next"), 11, "y");
   painter.label(scene.word("guess"), 40, "ô");
   for (let layer = 0; layer < layers; layer++) {
-    if (layers > 1) painter.label(`${scene.word("layer")} ${layer}`, middle(layer));
+    if (layers > 1) painter.label(scene.word("layer", { layer }), middle(layer));
     else painter.label(scene.word("state"), middle(layer), "s");
   }
   painter.label(scene.word("input"), inputTop + 12, "x");
@@ -106,8 +106,8 @@ function drawWire(painter, matrix, x, from, to) {
 function drawStates(painter, scene) {
   const { column } = painter.axis;
   const height = painter.height - TOKEN_LINE;
-  painter.label(`${scene.word("unit")} 0`, 7);
-  painter.label(`${scene.word("unit")} ${scene.contents.network.hidden - 1}`, height - 6);
+  painter.label(scene.word("unit", { unit: 0 }), 7);
+  painter.label(scene.word("unit", { unit: scene.contents.network.hidden - 1 }), height - 6);
   painter.columns((t, x) => {
     const units = pictureOf(scene.steps[t].states[scene.layer].s.data, 1, scene);
     painter.picture(units, x, 0, column - 1, height);

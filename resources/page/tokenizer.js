@@ -160,7 +160,10 @@ function pattern(strings, ...parts) {
 
 /** Not every browser has (?i:…) yet. @param {string} source */
 function inEitherCase(source) {
-  return source.replace(/\[([a-z]+)\]|[a-z]/g, (letter, letters = letter) => `[${letters}${letters.toUpperCase()}]`);
+  return source.replace(
+    /\[([a-z]+)\]|[a-z]/g,
+    (letter, letters = letter) => `[${letters}${letters.toUpperCase()}]`,
+  );
 }
 
 /** For use between square brackets. @param {string} characters */

@@ -58,6 +58,7 @@ interface Contents {
   vocabulary: VocabularyDescription;
   moments: Moment[];
   lastOnly: boolean; // whether only the last step has a loss
+  questionMark: string; // if there is one, only every second token after it has a loss
   mostTokens: number;
   prefix: string | null; // if null, the model writes one
   language: string;

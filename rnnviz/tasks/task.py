@@ -82,6 +82,7 @@ class Task(ABC):
     lead: ClassVar[int] = 0  # how many boundary tokens are read before a text: 0 or 1
     endless: ClassVar[bool] = False  # examples are made afresh, so there are no epochs
     read_whole: ClassVar[bool] = False  # an example makes no sense unless all of it is shown
+    question_mark: ClassVar[str] = ""  # if any, only every second token after it is scored
     by_accuracy: ClassVar[bool] = False  # accuracy tells more than the loss does
     solved_at: ClassVar[float] = float("inf")  # the accuracy at which training stops
     patience: ClassVar[int | None] = None  # updates to wait for a gain, if more than usual

@@ -50,6 +50,7 @@ def contents_of(
         "vocabulary": asdict(model.vocabulary),
         "moments": _moments(model, update, moments),
         "lastOnly": model.settings.outputs == "last",
+        "questionMark": model.task.question_mark,
         "mostTokens": min(MAX_INSPECTED_TOKENS, _MOST_STATE // state_size),
         "prefix": prefix,
         "language": "zh" if _is_chinese(model) else language(),

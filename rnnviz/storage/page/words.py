@@ -10,6 +10,7 @@ _WORDS = {
     "noscript": translatable("This page runs a small network in your browser, with JavaScript."),
     "update": translatable("Updates of training: {update}"),
     "type": translatable("Type the start of a text"),
+    "ownText": translatable("The network wrote this text itself. Try one of your own."),
     "question": translatable("What comes next?"),
     "beginning": translatable("Words that begin with “{partial}”"),
     "outside": translatable("Any token outside the vocabulary: {chance}"),
@@ -47,7 +48,7 @@ _WORDS = {
         "This is how much the chosen loss depends on the state at each step k. If it shrinks to "
         "nothing on the left, the gradient vanishes, and those steps learn little from that loss."
     ),
-    "pale": translatable("The paler marks are for the rest of the cell's memory: {parts}."),
+    "pale": translatable("The fainter marks are for the rest of the cell's memory: {parts}."),
     "grey": translatable("Training did not follow the gradient as far back as the grey marks."),
     "noLoss": translatable("This step has no loss."),
     "readout": translatable(
@@ -61,8 +62,8 @@ _WORDS = {
     "state": translatable("state"),
     "input": translatable("input"),
     "step": translatable("step"),
-    "layer": translatable("layer"),
-    "unit": translatable("unit"),
+    "layer": translatable("layer {layer}"),
+    "unit": translatable("unit {unit}"),
     "footer": translatable(
         "Made with rnnviz. The network runs in this page, and nothing that you type is sent "
         "anywhere. The colour scale is Peter Kovesi's (CC BY 4.0)."

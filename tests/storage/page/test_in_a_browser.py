@@ -22,7 +22,7 @@ from rnnviz.storage.page.contents import contents_of
 from rnnviz.storage.page.network import _nested
 from rnnviz.text.tokens.tokenizer import KINDS, Tokenizer
 from tests.browser import BROWSER, DRIVER, start_browser
-from tests.helpers import CELLS, TEXT, small_model, small_trainer
+from tests.helpers import EVERY_CELL, TEXT, small_model, small_trainer
 from tests.model import own_cells
 
 pytestmark = pytest.mark.skipif(
@@ -92,9 +92,9 @@ WIRINGS = (
 
 def test_every_cell_and_wiring_agrees_with_python(browser, show):
     show(Export(small_model(0), 0).page())
-    own = ("leaky", "minimal", "decay", "turning", "correcting")
+    own = ("leaky", "minimal", "decay")
     rng = np.random.default_rng(0)
-    for cell, wiring in product((*CELLS, *map(own_cells.load, own)), WIRINGS):
+    for cell, wiring in product((*EVERY_CELL, *map(own_cells.load, own)), WIRINGS):
         trainer = small_trainer(0, cell=cell, hidden=6, **wiring)
         for array in (trainer.weights.table, trainer.weights.dense):
             array += rng.normal(0, 0.3, array.shape)
@@ -148,9 +148,9 @@ def test_every_operation_and_its_derivative_agree_with_python(browser, show):
 
 
 PIECES = (
-    *"The cat SAT don't rock’n’roll 'tis boys' Mr. DR e.g. p.M. J. I 3.14 1,000 x_y __ ½ ٣".split(),
-    *'. . , ! ? ... … -- — \' " " “ ” ‘ ) » * 。 ！ ， 」 । <s> <S> <unk> </script> ↲'.split(),
-    *"İ ΟΔΟΣ ß e\u0301 q\u0323\u0307 क्षि 한 \u1112\u1161 𝒜 ひらがなー カタカナ 猫x 𠀀x".split(),
+    *["The", "cat", "SAT", "don't", "rock’n’roll", "'tis", "boys'", "Mr.", "DR", "e.g.", "p.M.", "J.", "I", "3.14", "1,000", "x_y", "__", "½", "٣"],
+    *['.', '.', ',', '!', '?', '...', '…', '--', '—', "'", '"', '"', '“', '”', '‘', ')', '»', '*', '。', '！', '，', '」', '।', '<s>', '<S>', '<unk>', '</script>', '↲'],
+    *["İ", "ΟΔΟΣ", "ß", "é", "q̣̇", "क्षि", "한", "하", "𝒜", "ひらがなー", "カタカナ", "猫x", "𠀀x"],
     *("👩🏽‍🔬", "🇫🇷🇩", "❤️", "\u200d", "\u200c", "\u00ad", "\ufeff", "\ud800", "\x1b[31m", "\0"),
     *(" ",) * 14,
     *("\n", "\n", "\n\n", "\r\n", "\r", "\t", "\xa0", "\u3000", "\x85", "\u2029", "\x1c", "\u2003"),
