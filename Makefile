@@ -35,7 +35,7 @@ lint-page: $(NODE_TOOLS)
 # With PyTorch installed, the tests check the maths and the export against it too.
 torch: system .venv/torch
 
-pictures: system .venv/app
+pictures: system .venv/dev
 	xvfb-run -a -s "-screen 0 1600x1000x24" $(BIN)/python docs/make_pictures.py
 
 translations: system .venv/dev

@@ -21,7 +21,9 @@ box.value = arguments[0];
 const start = performance.now();
 box.dispatchEvent(new Event("input"));
 document.body.getBoundingClientRect();
-for (const row of document.querySelectorAll("canvas")) row.getContext("2d").getImageData(0, 0, 1, 1);
+for (const row of document.querySelectorAll("canvas")) {
+  row.getContext("2d").getImageData(0, 0, 1, 1);
+}
 const taken = performance.now() - start;
 requestAnimationFrame(() => arguments[1](taken));
 """

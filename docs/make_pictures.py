@@ -124,8 +124,23 @@ def main() -> None:
     session.close()
 
 
+def web_page(folder: Path) -> None:
+    """This one needs Chromium."""
+    import rnnviz
+    from tests.browser import start_browser
+
+    path = folder / "page.html"
+    rnnviz.train("stories", steps=700, moments=True).export(path)
+    with start_browser() as browser:
+        browser.get(
+            f"{path.as_uri()}#The little girl went down to the river, and there she saw the"
+        )
+        browser.find_element("css selector", "body").screenshot(str(PICTURES / "page.png"))
+
+
 if __name__ == "__main__":
     PICTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
         os.environ["RNNVIZ_HOME"] = home
+        web_page(Path(home))
         main()

@@ -31,7 +31,7 @@ class Export:
         return cls(Model.of(state, best), update, state.moments)
 
     def page(self, prefix: str | None = None) -> str:
-        """A whole web page. `prefix` is the text that it starts with, unless its address has one."""
+        """A whole web page. It starts with `prefix`, unless its address has a text."""
         return document(contents_of(self.model, self.update, self.moments, prefix))
 
     def save_page(self, path: Path) -> None:

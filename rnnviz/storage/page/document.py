@@ -10,8 +10,8 @@ from typing import Any
 from rnnviz.locator import resource
 from rnnviz.storage.page.contents import THEMES, named_colours
 
-# They share one scope, and each uses those before it.
-SCRIPTS = ("autodiff", "network", "tokenizer", "writing", "painter", "rows", "page")
+# They share one scope, and the last one starts the page.
+SCRIPTS = ("autodiff", "network", "tokenizer", "writing", "painter", "rows", "prediction", "page")
 
 
 def document(contents: dict[str, Any]) -> str:

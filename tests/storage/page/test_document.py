@@ -75,10 +75,10 @@ def test_another_task_is_refused():
 
 @pytest.mark.parametrize(
     ("equations", "missing"),
-    [((), "s"), (("s = (1 - z) * s_before + z * a_n",), "z"), (("s = s",), "s")],
+    [((), "s"), (("s = sigmoid(nu) * s_before + h",), "h"), (("s = s",), "s")],
 )
 def test_a_cell_with_too_few_equations_is_refused(equations, missing):
-    cell = rnnviz.load_cell(type("Partly", (own_cells.MinGru,), {"equations": equations}))
+    cell = rnnviz.load_cell(type("Partly", (own_cells.Decay,), {"equations": equations}))
     with pytest.raises(rnnviz.RnnvizError, match=f"“partly” do not say how to work out {missing}"):
         rnnviz.train(text=TEXT, cell=cell, **TINY).page()
 

@@ -147,14 +147,13 @@ def test_every_operation_and_its_derivative_agree_with_python(browser, show):
             np.testing.assert_allclose(ours, python.ravel(), 1e-9, err_msg=term.operation)
 
 
-PIECES = (
-    *["The", "cat", "SAT", "don't", "rock’n’roll", "'tis", "boys'", "Mr.", "DR", "e.g.", "p.M.", "J.", "I", "3.14", "1,000", "x_y", "__", "½", "٣"],
-    *['.', '.', ',', '!', '?', '...', '…', '--', '—', "'", '"', '"', '“', '”', '‘', ')', '»', '*', '。', '！', '，', '」', '।', '<s>', '<S>', '<unk>', '</script>', '↲'],
-    *["İ", "ΟΔΟΣ", "ß", "é", "q̣̇", "क्षि", "한", "하", "𝒜", "ひらがなー", "カタカナ", "猫x", "𠀀x"],
-    *("👩🏽‍🔬", "🇫🇷🇩", "❤️", "\u200d", "\u200c", "\u00ad", "\ufeff", "\ud800", "\x1b[31m", "\0"),
-    *(" ",) * 14,
-    *("\n", "\n", "\n\n", "\r\n", "\r", "\t", "\xa0", "\u3000", "\x85", "\u2029", "\x1c", "\u2003"),
-)
+AWKWARD = """
+The cat SAT don't rock’n’roll 'tis boys' Mr. DR e.g. p.M. J. I 3.14 1,000 x_y __ ½ ٣
+. . , ! ? ... … -- — ' " " “ ” ‘ ) » * 。 ！ ， 」 । <s> <S> <unk> </script> ↲
+İ ΟΔΟΣ ß e\u0301 q\u0323\u0307 क्षि 한 \u1112\u1161 𝒜 ひらがなー カタカナ 猫x 𠀀x
+👩🏽\u200d🔬 🇫🇷🇩 ❤\ufe0f \u200d \u200c \u00ad \ufeff \ud800 \x1b[31m \0
+"""
+PIECES = (*AWKWARD.split(), *" " * 14, *"\n\n\r\t\xa0\u3000\x85\u2029\x1c\u2003", "\n\n", "\r\n")
 SPLIT = """(rules, vocabulary, texts) => {
     const cutter = new Tokenizer(rules, vocabulary);
     return texts.map((text) => cutter.split(text));
