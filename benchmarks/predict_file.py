@@ -38,7 +38,7 @@ def trained(task: str) -> rnnviz.Run:
     return rnnviz.train(text="\n".join(lines), task=task, cell="gru", steps=100, progress=False)
 
 
-def measure(task: str, looped: int, folder: Path) -> None:
+def measure(task: str, looped: int, folder: Path) -> str:
     run = trained(task)
     texts = texts_of("dates" if task == "translate" else "reviews")
     source = folder / f"{task}.csv"
@@ -54,17 +54,16 @@ def measure(task: str, looped: int, folder: Path) -> None:
         for text in texts[:looped]:
             run.predict(text, top=1)
         in_a_loop = (time.process_time() - began) * ROWS / looped
-    print(f"| {task} | {in_a_loop:.1f} s | {in_batches:.2f} s | {in_a_loop / in_batches:.1f} |")
+    return f"| {task} | {in_a_loop:.1f} s | {in_batches:.2f} s | {in_a_loop / in_batches:.1f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--looped", type=int, default=ROWS, metavar="N")
     looped = min(parser.parse_args().looped, ROWS)
-    print("| Task | Loop | File | Times as fast |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for task in TASKS:
-            measure(task, looped, Path(folder))
+        lines = [measure(task, looped, Path(folder)) for task in TASKS]
+    print("| Task | Loop | File | Times as fast |", "|---|---|---|---|", *lines, sep="\n")
 
 
 if __name__ == "__main__":

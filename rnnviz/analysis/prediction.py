@@ -104,7 +104,8 @@ def _guesses(
     model: Model, texts: Sequence[Sequence[str]], top: int, progress: Progress
 ) -> Iterator[tuple[int, Guess]]:
     for done, (index, guess) in enumerate(model.task.predict_many(model, texts, top)):
-        progress(done / len(texts))
+        if done % 16 == 0:
+            progress(done / len(texts))
         if not np.isfinite(guess.z).all():
             raise RnnvizError("The state overflows on this text, so there is no prediction.")
         yield index, guess

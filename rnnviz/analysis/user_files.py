@@ -35,7 +35,8 @@ def answer_rows(
     too_long = 0
     too_wide = 0
     for index, record in enumerate(records.rows):
-        progress(0.1 + 0.2 * index / len(records.rows))
+        if index % 64 == 0:
+            progress(0.1 + 0.2 * index / len(records.rows))
         if len(record.cells) > len(records.columns):  # its text may be in any of its cells
             too_wide += 1
         elif tokens := task.cut_entry(record.text):

@@ -14,7 +14,7 @@ from rnnviz.model.output import logits
 from rnnviz.model.weights import Weights
 
 _TOKENS_AT_ONCE = 2048
-_TEXTS_AT_ONCE = 128
+_TEXTS_AT_ONCE = 48  # more are slower, as their record outgrows the processor's cache
 
 
 class Translation(NamedTuple):

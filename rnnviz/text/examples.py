@@ -81,4 +81,5 @@ def stream(rows: Sequence[Ids], separator: int) -> Ids:
 def tokens_of(text: str, tokenizer: Tokenizer) -> list[str]:
     """One example is one text, however many sentences or lines it has."""
     tokens = tokenizer.split(" ".join(text.replace(ARROW, "->").split()))
-    return [token for token in tokens if token != tokenizer.boundary]
+    boundary = tokenizer.boundary
+    return [token for token in tokens if token != boundary]

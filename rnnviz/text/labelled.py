@@ -6,6 +6,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -252,7 +253,8 @@ def hold_out(
 
 
 def commonest_tokens(texts: Iterable[Sequence[str]], tokenizer: Tokenizer, size: int) -> Vocabulary:
-    counts = Counter(token for text in texts for token in text if token != UNKNOWN)
+    counts = Counter(chain.from_iterable(texts))
+    del counts[UNKNOWN]
     commonest = (token for token, _ in counts.most_common(size - 2))
     return Vocabulary((UNKNOWN, tokenizer.boundary, *commonest))
 

@@ -191,3 +191,10 @@ def test_typed_text_is_cut_as_the_file_was_after_saving(write, tmp_path, words, 
     text = "".join(lines("{0} T{i}", zip([*words.split(), str(n)])) + "\n" for n in range(9))
     rnnviz.train(write({"a.txt": text}), task="tag", steps=1, hidden=4).save(tmp_path / "a.rnnviz")
     assert task_of(load_run(tmp_path / "a.rnnviz").corpus).split(typed) == words.lower().split()
+
+
+def test_a_first_record_that_lacks_a_field_does_not_turn_a_translation_round(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text('{"en": "one"}\n{"de": "zwei", "en": "two", "note": null}\n', encoding="utf-8")
+    records = read_records(path, TextOptions(), AnswerForm.TEXT)
+    assert records.columns == ("de", "en", "note") and records.document.column == "de"

@@ -82,7 +82,8 @@ def json_table(text: str, name: str, progress: Progress) -> Table:
     """A row for each record, and a column for each field of the first ones, by its dotted name."""
     records = _records(text, name, progress)
     first = list(islice(records, SAMPLED_ROWS))
-    columns = list(dict.fromkeys(field for record in first for field in record))
+    fullest = max(first, key=len, default={})  # one that lacks a field must not set their order
+    columns = list(dict.fromkeys(chain(fullest, *first)))
     rows = ([record.get(field, "") for field in columns] for record in chain(first, records))
     return Table.of(columns or ["text"], enumerate((cells or [""] for cells in rows), 1))
 

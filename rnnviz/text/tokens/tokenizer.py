@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
 from rnnviz.errors import RnnvizError
 from rnnviz.text.tokens.normalise import (
@@ -49,12 +49,11 @@ class Tokenizer:
 
     def split(self, text: str) -> list[str]:
         """The tokens, with boundaries between sentences or lines but none added at the ends."""
-        tokens = [token for chunk in self.stream(canonical_chunks([text])) for token in chunk]
+        tokens = list(chain.from_iterable(self.stream(canonical_chunks([text]))))
         if self.kind == "char":
             return tokens
-        tokens = [
-            token for token, run in groupby(tokens) for _ in ([token] if token == BOUNDARY else run)
-        ]
+        pairs = pairwise(["", *tokens])
+        tokens = [token for before, token in pairs if token != BOUNDARY or before != BOUNDARY]
         typed = self.plain(text).strip()
         if tokens[:1] == [BOUNDARY] and not typed.startswith(BOUNDARY):
             del tokens[0]

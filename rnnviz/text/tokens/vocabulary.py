@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,8 +40,7 @@ class Vocabulary:
         return token in self._ids
 
     def encode(self, tokens: Iterable[str]) -> Ids:
-        ids = self._ids
-        return np.array([ids.get(token, self.unknown) for token in tokens], dtype=np.int32)
+        return np.fromiter(map(self._ids.get, tokens, repeat(self.unknown)), np.int32)
 
     def decode(self, ids: Iterable[int | np.integer]) -> list[str]:
         return [self.tokens[index] for index in ids]
