@@ -21,7 +21,7 @@ Affordable = Callable[[int], int]  # how many sequences of that many steps there
 
 def reads_running_text(model: Model) -> bool:
     """Whether its targets are its own next inputs, so that its data can be cut anywhere."""
-    return Has.ONE_VOCABULARY in model.has
+    return Has.ONE_VOCABULARY in model.has and model.task.held_out_examples() is None
 
 
 def single_losses(model: Model, affordable: Affordable) -> tuple[Batch, int]:

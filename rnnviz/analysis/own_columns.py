@@ -8,10 +8,12 @@ from typing import Protocol, TypeVar
 from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.reading.columns import choose_column, listed
 from rnnviz.text.reading.rows import UnsettledError
-from rnnviz.text.sources import PastedText, Source
+from rnnviz.text.sources import PastedText, Source, corpus_name
+from rnnviz.training.settings import checked
 
 _T = TypeVar("_T")
 
@@ -106,6 +108,16 @@ class OwnColumns:
             columns=" → ".join(used if wanted.label else used[:1]),
         )
         return [notice]
+
+
+def items_to_score(model: Model, source: Source, chosen: int | None) -> int:
+    """How long the examples of a generated source may be: by default, as in training."""
+    if chosen is None:
+        return model.settings.items
+    built_in = BUILT_IN.get(corpus_name(source))
+    if not (built_in and built_in.drill):
+        raise RnnvizError("Items can be chosen only for the corpora parity and pairs.")
+    return int(checked("items", chosen))
 
 
 def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:

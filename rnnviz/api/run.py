@@ -4,7 +4,7 @@ import os
 import signal
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, overload
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.own_columns import items_to_score
 from rnnviz.analysis.prediction import (
     Prediction,
     predict,
@@ -277,16 +278,19 @@ class Run:
         column: str | None = None,
         label: str | None = None,
         header: str = "auto",
+        items: int | None = None,
         mistakes: FileName | None = None,
         best: bool = False,
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored.
 
-        `mistakes` names a CSV file for every wrong answer.
+        `mistakes` names a CSV file for every wrong answer. `items` is the most bits in an example
+        of "parity", or pairs in one of "pairs".
         """
         model = self._model(best)
         data = source_of(source, text)
         options = TextOptions(encoding=encoding, column=column, label=label, header=header)
+        options = replace(options, items=items_to_score(model, data, items))
         if mistakes is not None:
             save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
         return score(model, data, options)

@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from rnnviz.model.architecture import Architecture
 from rnnviz.model.arrays import Floats
-from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.base import Cell, has_memory_gate
 from rnnviz.model.weights import Weights
 
 _USUAL_STATE = 0.3  # about how large an entry of s is, which the layer above reads
@@ -37,7 +37,7 @@ def initial_weights(
         if own.W is not None:
             _fill_W(own.W, init, rng)
             own.W[:] *= gain
-        if own.b_s is not None and cell.keep_gate:
+        if own.b_s is not None and has_memory_gate(cell):
             _set_gate_biases(cell, own.b_s, init, forget_bias, horizon, rng)
         for name, values in cell.parameters(architecture.hidden, rng).items():
             own.own[name][...] = values
@@ -88,11 +88,12 @@ def _set_gate_biases(
     cell: Cell, b_s: Floats, init: str, forget_bias: float, horizon: int, rng: np.random.Generator
 ) -> None:
     biases = dict(zip(cell.blocks, np.split(b_s, len(cell.blocks)), strict=True))
-    keep = biases[cell.keep_gate]
     if init == "chrono":
         # A gate at σ(ln n) forgets over about n steps, so spread n up to the horizon.
-        keep[:] = np.log(rng.uniform(1, max(horizon - 1, 2), len(keep)))
+        keep = np.log(rng.uniform(1, max(horizon - 1, 2), len(b_s) // len(cell.blocks)))
+        if cell.keep_gate:
+            biases[cell.keep_gate][:] = keep
         if cell.write_gate:
             biases[cell.write_gate][:] = -keep
-    elif cell.write_gate:
-        keep[:] = forget_bias
+    elif cell.keep_gate and cell.write_gate:
+        biases[cell.keep_gate][:] = forget_bias

@@ -140,6 +140,7 @@ def _corpus_description(corpus: Corpus) -> dict[str, Any]:
         "answers": answers and _words(answers.tokenizer, answers.vocabulary),
         "sentence": task_of(corpus).sentence_to_save(),
         "recall_lag": corpus.lag,
+        "generator": corpus.generator,
         "encoding": report.encoding,
         "tokens": report.tokens,
         "unknown_rate": report.unknown_rate,

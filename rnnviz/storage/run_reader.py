@@ -143,6 +143,7 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
         sentence=_typed(saved["sentence"], str),
         report=report,
         lag=lag,
+        generator=_typed(saved.get("generator", ""), str),
     )
 
 

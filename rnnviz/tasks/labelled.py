@@ -48,7 +48,7 @@ class Labelled(Task):
     split_by_seed = True
     by_accuracy = True
     unused: ClassVar[tuple[str, ...]] = (
-        "lag", "layout", "outputs", "tie", "window", "state", "restarts", "attention",
+        "lag", "items", "layout", "outputs", "tie", "window", "state", "restarts", "attention",
     )  # fmt: skip
 
     # What each such task must say
@@ -311,6 +311,19 @@ class Labelled(Task):
         rows = np.arange(0, len(examples), stride)
         rows = rows[np.argsort(examples.texts.lengths[rows], kind="stable")]
         return HeldOutExamples(examples, rows, self.batch, self.corpus.outputs.unknown)
+
+    def examples_of(self, pairs: Sequence[tuple[str, str]]) -> Examples:
+        """Texts and answers as `written` gives them, in this corpus's ids."""
+        corpus = self.corpus
+        texts = [corpus.vocabulary.encode(self.split_written(text)) for text, _ in pairs]
+        answers = [
+            corpus.outputs.encode(self.cut_answer(answer, corpus.output_tokenizer))
+            for _, answer in pairs
+        ]
+        boundary = corpus.vocabulary.boundary
+        return Examples(
+            Rows.of(stream(texts, boundary), boundary), Rows.of(stream(answers, END), END)
+        )
 
     def held_out_tokens(self) -> Sequence[Example]:
         """Each text and answer. A run file has kept only <unk> of any unknown token."""

@@ -23,7 +23,7 @@ from rnnviz.text.sources import Source, encode_source, load_corpus
 class NextToken(Task):
     name = DEFAULT_TASK
     example_corpus = "stories"
-    unused: ClassVar[tuple[str, ...]] = ("lag", "label", "bidirectional", "attention")
+    unused: ClassVar[tuple[str, ...]] = ("lag", "items", "label", "bidirectional", "attention")
     lead = 1
     needs_tokens = False
     title = translatable("next token")

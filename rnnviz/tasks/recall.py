@@ -1,6 +1,6 @@
 """See a symbol, wait through distractors, and say it again."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,31 +8,57 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr, translatable
 from rnnviz.model.arrays import Floats
 from rnnviz.model.batch import Batch
+from rnnviz.model.cells.base import has_memory_gate
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.tasks.baselines import scored_positions
 from rnnviz.tasks.batches import Batches
+from rnnviz.tasks.lengths import LengthTrial
 from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.settings import TaskSettings
-from rnnviz.tasks.spans import all_spans, scored_steps
-from rnnviz.text.corpora.recall import RecallSequences
+from rnnviz.tasks.spans import Spans, all_spans, scored_steps
+from rnnviz.text.corpora.recall import SYMBOLS, RecallSequences
+from rnnviz.text.limits import MAX_LAG
 
 
-class Recall(NextToken):
+class GeneratedText(NextToken):
+    """Short sequences, each read whole, which are made afresh for every batch."""
+
     endless = True
     read_whole = True
     by_accuracy = True
     baseline_measure = "accuracy"
     solved_at = 0.995
     patience = 3000  # the loss stays flat for a long time before it drops
-    unused = (
+    unused: ClassVar[tuple[str, ...]] = (
         "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
         "header", "bidirectional", "attention",
     )  # fmt: skip
-    prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
 
     def corpus_summary(self) -> str:
         return tr("fresh sequences for every batch")
+
+    def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
+        return {
+            "tokens": "whitespace",
+            "state": "reset",
+            "window": self.longest,
+            "hidden": 32,
+            "batch": 32,
+            "dropout": 0.0,
+            "clip": 1.0,
+            # The defaults that speed up learning a text would let distractors erase the memory.
+            "input_range": 0.3,
+            "forget_bias": 1.0,
+            "early_boost": 1.0,
+            "input_boost": 1.0,
+            "bias_boost": 1.0,
+        }
+
+
+class Recall(GeneratedText):
+    unused = (*GeneratedText.unused, "items")
+    prefix_hint = translatable("A letter, digits, then ?, such as: C 4 0 7 ?")
 
     def final_baselines(self, settings: TaskSettings, progress: Progress) -> dict[str, float]:
         corpus = self.corpus
@@ -63,25 +89,27 @@ class Recall(NextToken):
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         cell = CELLS[chosen.cell]
-        gated = cell.keep_gate and chosen.bias
-        return {
-            "tokens": "whitespace",
+        gated = has_memory_gate(cell) and chosen.bias
+        return super().suited_settings(chosen) | {
             "outputs": "last",
-            "state": "reset",
-            "window": self.lag + 2,
-            "hidden": 32,
-            "batch": 32,
-            "dropout": 0.0,
-            "clip": 1.0,
-            # The defaults that speed up learning a text would let distractors erase the memory.
-            "input_range": 0.3,
-            "forget_bias": 1.0,
-            "early_boost": 1.0,
-            "input_boost": 1.0,
-            "bias_boost": 1.0,
-            "lr": cell.recall_rate if gated else 0.005,
+            "lr": cell.recall_rate if gated or not cell.has_W else 0.005,
             "init": "chrono" if gated else "uniform",
         }
+
+    def length_trial(self, settings: TaskSettings) -> LengthTrial:
+        def examples(lag: int, count: int) -> Spans:
+            rows = RecallSequences(lag).sequences(np.random.default_rng(lag), count)
+            starts = np.arange(count) * (lag + 3)
+            return Spans(rows.ravel(), starts, np.full(count, lag + 2), lag + 2, self.banned_output)
+
+        return LengthTrial(
+            translatable("lag"),
+            range(self.lag, self.lag + 1),
+            range(1, MAX_LAG + 1),
+            translatable("symbols that are right"),
+            1 / len(SYMBOLS),
+            examples,
+        )
 
 
 class FreshSequences(Batches):

@@ -1,22 +1,29 @@
 """Every task, by the name that settings and run files use."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from rnnviz.progress import Progress
 from rnnviz.tasks.classify import Classify
 from rnnviz.tasks.next_token import NextToken
+from rnnviz.tasks.pairs import Pairs
+from rnnviz.tasks.parity import Parity
 from rnnviz.tasks.recall import Recall
+from rnnviz.tasks.reverse import Reverse
 from rnnviz.tasks.tag import Tag
 from rnnviz.tasks.task import Task
 from rnnviz.tasks.translate import Translate
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
-from rnnviz.text.sources import Source, source_defaults
+from rnnviz.text.sources import Source, corpus_name, source_defaults
 from rnnviz.text.user_records import likely_form
 
 BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate)
 TASKS: dict[str, type[Task]] = {}
 TASK_TITLES: dict[str, str] = {}  # the choices of the `task` setting
+# The built-in corpora that can make more examples. Each has its own form of a task.
+_GENERATORS: dict[str, type[Task]] = {"pairs": Pairs, "parity": Parity, "reverse": Reverse}
 
 
 def register(task: type[Task]) -> None:
@@ -33,17 +40,31 @@ def has_answers(name: str) -> bool:
     return name in TASKS and TASKS[name].answer_form is not None
 
 
+def read_for_task(
+    source: Source, options: TextOptions, progress: Progress, unchosen: Collection[str]
+) -> Corpus:
+    name = corpus_name(source)
+    kind = _kind_of(options.task, name)
+    corpus = kind.read(source, options, progress, unchosen)
+    return corpus if kind is TASKS[options.task] else replace(corpus, generator=name)
+
+
+def _kind_of(task: str, generator: str) -> type[Task]:
+    own = _GENERATORS.get(generator)
+    return own if own and own.name == task else TASKS[task]
+
+
 def task_of(corpus: Corpus) -> Task:
     """Recall has no name of its own: it is the next token, on sequences that are made afresh."""
     if corpus.lag is not None:
         return Recall(corpus)
-    return TASKS[corpus.task](corpus)
+    return _kind_of(corpus.task, corpus.generator)(corpus)
 
 
 def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
     """Whether a source, read for the task of that name or for its own, has this corpus's task."""
     name = name or str(source_defaults(source).get("task", DEFAULT_TASK))
-    wanted = Recall if source == recall.NAME else TASKS[name]
+    wanted = Recall if source == recall.NAME else _kind_of(name, corpus_name(source))
     return type(task_of(corpus)) is wanted
 
 

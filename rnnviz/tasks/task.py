@@ -20,6 +20,7 @@ from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.example_batches import HeldOutExamples
+from rnnviz.tasks.lengths import LengthTrial
 from rnnviz.tasks.many import side_by_side
 from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.passage import Passage
@@ -177,6 +178,10 @@ class Task(ABC):
 
     def held_out_examples(self) -> HeldOutExamples | None:
         """The quick sample, if the data is a set of separate examples."""
+        return None
+
+    def length_trial(self, settings: TaskSettings) -> LengthTrial | None:
+        """Fresh examples of any length, if the corpus is one that can make them."""
         return None
 
     def headline_scores(self, accuracy: float) -> dict[str, float]:

@@ -28,6 +28,7 @@ class TextOptions:
     column: str | None = None  # of a table, or the field of JSON records
     valid: str | None = None  # a source to hold out, in place of the last tenth
     lag: int = 10
+    items: int = 20
     layout: str = "auto"
     task: str = DEFAULT_TASK
     label: str | None = None  # the column of the answers
@@ -88,6 +89,7 @@ class Corpus:
     report: Report
     lag: int | None = None  # for the recall task alone
     answers: Answers | None = None
+    generator: str = ""  # the built-in corpus that it is, if that can make more examples
 
     @classmethod
     def without_text(cls, name: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> "Corpus":

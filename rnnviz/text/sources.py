@@ -180,9 +180,8 @@ def _open(source: Source, options: TextOptions, progress: Progress) -> Document:
     name = corpus_name(source)
     if name in BUILT_IN:
         make = BUILT_IN[name].text
-        pairs = BUILT_IN[name].pairs
-        if pairs:
-            text = "\n".join(first for first, _ in pairs())
+        if pairs := BUILT_IN[name].examples(options.items):
+            text = "\n".join(first for first, _ in pairs)
         else:
             text = make() if make else _recall_text(options.lag)
         return Document(name, _watched(PastedText(text), progress))

@@ -76,10 +76,10 @@ def open_records(
 
 
 def _built_in(name: str, options: TextOptions) -> Iterator[Record]:
-    pairs = BUILT_IN[name].pairs
-    if pairs is None or BUILT_IN[name].defaults["task"] != options.task:
+    pairs = BUILT_IN[name].examples(options.items)
+    if not pairs or BUILT_IN[name].defaults.get("task") != options.task:
         raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
-    return (Record(number, list(pair), *pair) for number, pair in enumerate(pairs(), 1))
+    return (Record(number, list(pair), *pair) for number, pair in enumerate(pairs, 1))
 
 
 def likely_form(path: Path, options: TextOptions, progress: Progress) -> AnswerForm | None:

@@ -12,7 +12,7 @@ from rnnviz.locator import resource
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches, Windows
-from rnnviz.tasks.registry import TASKS, task_of
+from rnnviz.tasks.registry import read_for_task, task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.sources import Source, source_defaults
 from rnnviz.text.tokens.words import can_cut_chinese
@@ -68,7 +68,7 @@ def find_preset(name: str) -> Preset:
 def read_corpus(source: Source, choices: Choices, progress: Progress = no_progress) -> Corpus:
     options = text_settings(source, choices).text_options()
     unchosen = SPECS.keys() - choices.keys()
-    return TASKS[options.task].read(source, options, progress, unchosen)
+    return read_for_task(source, options, progress, unchosen)
 
 
 def text_settings(source: Source, choices: Choices) -> Settings:

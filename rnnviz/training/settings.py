@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import plural, tr, translatable
+from rnnviz.model.cells.base import has_memory_gate
 from rnnviz.model.cells.registry import CELL_LABELS, CELLS
 from rnnviz.tasks.registry import TASK_TITLES, TASKS
 from rnnviz.text.corpus import DEFAULT_TASK, TextOptions
@@ -45,6 +46,10 @@ class Settings:
         10, "text", translatable("Lag"),
         translatable("For the recall task: how many steps after the symbol the question comes."),
         low=1, high=10_000)
+    items: int = _setting(
+        20, "text", translatable("Items"),
+        translatable("The most bits in an example of parity, or pairs in one of pairs."),
+        low=1, high=1000)
     keep_case: bool = _setting(
         False, "text", translatable("Keep case"),
         translatable("Treat The and the as different words."), bool, advanced=True)
@@ -124,8 +129,7 @@ class Settings:
     init: str = _setting(
         "uniform", "model", translatable("Initialisation"),
         translatable("How W starts: small and random, a rotation, or the identity. Chrono starts "
-                     "like uniform, and sets the gates of an LSTM or GRU to remember for up to a "
-                     "window."),
+                     "like uniform, and sets a cell's gates to remember for up to a window."),
         str, advanced=True,
         options={"uniform": translatable("uniform"), "orthogonal": translatable("orthogonal"),
                  "identity": translatable("identity"), "chrono": translatable("chrono")})
@@ -255,10 +259,10 @@ class Settings:
     def __post_init__(self) -> None:
         for name in SPECS:
             object.__setattr__(self, name, checked(name, getattr(self, name)))
-        if self.init == "chrono" and not (CELLS[self.cell].keep_gate and self.bias):
+        if self.init == "chrono" and not (has_memory_gate(CELLS[self.cell]) and self.bias):
             raise RnnvizError(
-                "Chrono initialisation sets the gates' biases, so it needs an LSTM or a GRU "
-                "with biases."
+                "Chrono initialisation sets the gates' biases, so it needs a cell with gates, "
+                "such as an LSTM or a GRU, and biases."
             )
         acts_on_W = self.gain != 1 or self.init in ("orthogonal", "identity")
         if acts_on_W and not CELLS[self.cell].has_W:

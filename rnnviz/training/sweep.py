@@ -9,6 +9,7 @@ from typing import Any
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.base import has_memory_gate
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.registry import task_of
@@ -240,12 +241,12 @@ def _why_ignored(name: str, corpus: Corpus, settings: Settings) -> Message | Non
         return Message("Only Adam uses that setting.")
     if name in ("forget_bias", "bias_boost") and not settings.bias:
         return Message("This model has no biases.")
-    if name == "forget_bias" and not CELLS[settings.cell].write_gate:
+    cell = CELLS[settings.cell]
+    if name == "forget_bias" and not (cell.keep_gate and cell.write_gate):
         return Message("This cell has no forget gate.")
     if name == "forget_bias" and settings.init == "chrono":
         return Message("Chrono initialisation sets that bias itself.")
-    cell = CELLS[settings.cell]
-    if not cell.has_W and (name == "gain" or (name == "init" and not cell.keep_gate)):
+    if not cell.has_W and (name == "gain" or (name == "init" and not has_memory_gate(cell))):
         return Message("This cell has no W.")
     if name == "threads":
         return Message("That setting changes only the speed.")

@@ -29,7 +29,7 @@ SOURCES = (
     "dates",
 )
 SETTINGS = {
-    "cell": ("tanh", "relu", "lstm", "gru"),
+    "cell": ("tanh", "relu", "lstm", "gru", "mingru", "mingru-signed", "lru", "delta"),
     "hidden": (2, 3, 16, 64, 0),
     "lr": (0.001, 0.02, 50, "x"),
     "truncate": (None, 0, 4),

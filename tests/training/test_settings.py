@@ -32,7 +32,7 @@ def test_text_is_parsed(name, text, value):
         ({"seed": 10**400}, "Seed"),
         ({"lr": "nan"}, "Learning rate"),
         ({"dropout": 1}, "from 0 to 0.95"),
-        ({"cell": "transformer"}, "tanh, relu, lstm, gru"),
+        ({"cell": "transformer"}, "tanh, relu, lstm, gru, mingru"),
         ({"bias": "perhaps"}, "true or false"),
         ({"init": "chrono"}, "LSTM or a GRU"),
         ({"init": "chrono", "cell": "gru", "bias": False}, "with biases"),

@@ -17,7 +17,7 @@ Named = dict[str, Floats]
 class Cell(ABC):
     """The network works out a = U x_t + W s_{t-1} + b_s, and the cell does the rest.
 
-    docs/own-cell.md describes the methods, and the attributes as far as `keep_gate`.
+    docs/own-cell.md describes the methods, and the attributes as far as `write_gate`.
     """
 
     name: ClassVar[str] = ""  # in settings and run files
@@ -30,10 +30,10 @@ class Cell(ABC):
     signals: ClassVar[Mapping[str, tuple[str, float, float]]] = {}  # symbol → label, low, high
     equations: ClassVar[tuple[str, ...]] = ()  # `step` again, for the views to print and draw
     keep_gate: ClassVar[str] = ""  # the block, and signal, that decides how much is remembered
+    write_gate: ClassVar[str] = ""  # the block that lets new input in, if it is another
 
     label: ClassVar[str] = ""
     file: ClassVar[str] = ""  # the name of the user's file, if it came from one
-    write_gate: ClassVar[str] = ""  # the block that lets new input in, if it is another
     flat_means: ClassVar[str] = ""  # what a slope near zero is called: "saturated" or "dead"
     notes: ClassVar[Mapping[str, str]] = {}  # the step-through's words, by stage
     in_pytorch: ClassVar[bool] = False  # whether one of its modules computes the same
@@ -69,3 +69,8 @@ def sigmoid(a: Floats) -> Floats:
 
 def signal_range(cell: Cell, symbol: str) -> tuple[float, float]:
     return cell.signals[symbol][1:] if symbol in cell.signals else (-math.inf, math.inf)
+
+
+def has_memory_gate(cell: Cell) -> bool:
+    """Whether some gate's bias sets how long it remembers, as chrono initialisation needs."""
+    return bool(cell.keep_gate or cell.write_gate)

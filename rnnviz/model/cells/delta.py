@@ -16,6 +16,7 @@ class Delta(Cell):
     blocks = ("q", "k", "v", "beta")
     state = ("s", "S", "k")
     has_W = False
+    write_gate = "beta"
 
     def state_shapes(self, H: int) -> dict[str, tuple[int, int]]:
         return {"S": (H, H)}

@@ -10,6 +10,7 @@ from rnnviz.model.cells.base import Cell, Named, Values, sigmoid
 class MinGru(Cell):
     blocks = ("z", "n")
     has_W = False
+    write_gate = "z"
 
     def step(self, a: Values, before: Values) -> Named:
         z = sigmoid(a.z)

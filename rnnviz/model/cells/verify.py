@@ -51,6 +51,7 @@ def _check_attributes(cell: Cell) -> None:
         "in_pairs": isinstance(cell.in_pairs, bool),
         "apart": cell.apart is False or (cell.apart is True and bool(blocks) and cell.has_W),
         "keep_gate": cell.keep_gate in ("", *blocks),
+        "write_gate": cell.write_gate in ("", *blocks),
         "signals": isinstance(cell.signals, dict) and all(map(is_signal, cell.signals.values())),
         "equations": isinstance(cell.equations, tuple | list)
         and all(isinstance(line, str) for line in cell.equations),

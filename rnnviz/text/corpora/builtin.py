@@ -8,7 +8,8 @@ from rnnviz.i18n import language, translatable
 from rnnviz.locator import resource
 from rnnviz.text.corpora import recall
 from rnnviz.text.corpora.agreement import agreement_text
-from rnnviz.text.corpora.translations import dates, reversals
+from rnnviz.text.corpora.drills import PAIRS, PARITY, Drill, reversals
+from rnnviz.text.corpora.translations import dates
 
 
 def default_source(name: str = "stories") -> str:
@@ -24,6 +25,13 @@ class BuiltIn:
     sentence: str = ""
     defaults: Mapping[str, object] = field(default_factory=dict)
     pairs: Callable[[], list[tuple[str, str]]] | None = None  # each text and its answer
+    drill: Drill | None = None  # makes them instead, as long as the setting `items` says
+
+    def examples(self, items: int) -> list[tuple[str, str]]:
+        """Its texts with their answers, if it is not one running text."""
+        if self.drill:
+            return self.drill.table(items)
+        return self.pairs() if self.pairs else []
 
 
 def _shipped(name: str) -> Callable[[], str]:
@@ -80,6 +88,22 @@ BUILT_IN: dict[str, BuiltIn] = {
         translatable("Remember one of eight symbols through a run of random distractors."),
         None,
         defaults={"tokens": "whitespace"},
+    ),
+    "pairs": BuiltIn(
+        translatable("Pairs, to look up"),
+        translatable("Read keys with their values, and then give the value of each key."),
+        None,
+        "c Q m B t F ? m B t F c Q",
+        {"tokens": "whitespace", "keep_case": True, "layout": "lines", "items": 8},
+        drill=PAIRS,
+    ),
+    "parity": BuiltIn(
+        translatable("Parity, to tag"),
+        translatable("Say after each bit whether the ones so far are odd or even in number."),
+        None,
+        "1 0 1 1 0 0 1 0 → odd odd even odd odd odd even even",
+        {"task": "tag", "tokens": "whitespace"},
+        drill=PARITY,
     ),
     "reviews": BuiltIn(
         translatable("Reviews, to classify"),

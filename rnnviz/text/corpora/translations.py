@@ -1,23 +1,13 @@
-"""Two generated tables of pairs, small enough to learn in a minute."""
+"""A generated table of dates to translate, small enough to learn in a minute."""
 
 import datetime
 import random
-import string
 
 _MONTHS = "January February March April May June July August September October November December"
 _FORMS = (
     *("{d} {month} {y}", "{month} {d}, {y}", "{d} {mon} {y}", "{mon} {d} {y}"),
     *("{d:02}.{m:02}.{y}", "{m}/{d}/{y}"),
 )
-
-
-def reversals(count: int = 30_000) -> list[tuple[str, str]]:
-    """3 to 20 letters, and the same backward."""
-    rng = random.Random(0)
-    texts = (
-        "".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 20))) for _ in range(count)
-    )
-    return [(text, text[::-1]) for text in texts]
 
 
 def dates(count: int = 15_000) -> list[tuple[str, str]]:
