@@ -63,8 +63,8 @@ def test_pairs_scores_only_the_values_after_the_question_mark():
 
 def test_a_typed_text_of_pairs_is_scored_as_training_scores_it():
     model = Model.of(started("pairs").state())
-    assert model.passage("c Q m B ? m B c Q").scored_targets == ["B", "Q"]
-    assert model.passage("c Q m").scored_targets == ["m"]
+    assert model.passage("c Q m B ? m B c Q").scored_targets == ("B", "Q")
+    assert model.passage("c Q m").scored_targets == ("m",)
 
 
 def test_recall_and_reverse_can_be_tried_at_other_lengths():

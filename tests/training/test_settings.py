@@ -35,7 +35,7 @@ def test_text_is_parsed(name, text, value):
         ({"cell": "transformer"}, "tanh, relu, lstm, gru, mingru"),
         ({"bias": "perhaps"}, "true or false"),
         ({"init": "chrono"}, "LSTM or a GRU"),
-        ({"init": "chrono", "cell": "gru", "bias": False}, "with biases"),
+        ({"init": "chrono", "cell": "gru", "bias": False}, "and biases"),
         ({"lr": 10, "weight_decay": 0.1}, "wipe"),
         ({"hiden": 3}, "no setting called hiden"),
     ],
