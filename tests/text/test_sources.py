@@ -83,7 +83,9 @@ def test_progress_rises_and_cancels(tmp_path, name):
         load_corpus(path, TextOptions(), cancel)
 
 
-@pytest.mark.parametrize("name", [name for name, entry in BUILT_IN.items() if not (entry.pairs or entry.drill)])
+@pytest.mark.parametrize(
+    "name", [name for name, entry in BUILT_IN.items() if not (entry.pairs or entry.drill)]
+)
 def test_a_built_in_corpus_contains_its_sentence(name):
     corpus = load_corpus(name, TextOptions(**source_defaults(name)))
     ids = corpus.vocabulary.encode(corpus.tokenizer.split(corpus.sentence))
