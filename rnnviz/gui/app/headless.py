@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.app import display
-from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
+from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES, OF_SEVERAL_RUNS
 from rnnviz.i18n import Message
 from rnnviz.training.state import RunState
 from rnnviz.training.trainer import Trainer
@@ -121,8 +121,6 @@ def _drawn(state: RunState, request: Request) -> Iterator[tuple["Session", "Figu
         if request.signal is not None and not figure.has_signal:
             raise RnnvizError("The view “{view}” has no signal to choose.", view=request.view)
         _outcome(figure.ready, figure.failed)
-        if (request.x_limits or request.y_limits) and not figure.has_axes:
-            raise RnnvizError("The view “{view}” has no axes to limit.", view=request.view)
         yield session, figure
 
 
@@ -143,6 +141,12 @@ def _checked_model(state: RunState, request: Request) -> Model:
             "The view “{view}” does not apply to this model. These do: {views}.",
             view=request.view,
             views=", ".join(offered),
+        )
+    if request.others and request.view not in OF_SEVERAL_RUNS:
+        raise RnnvizError(
+            "The view “{view}” shows only one run. These can compare runs: {views}.",
+            view=request.view,
+            views=", ".join(OF_SEVERAL_RUNS),
         )
     if request.unit is not None and not 0 <= request.unit < model.settings.hidden:
         raise RnnvizError(

@@ -112,8 +112,8 @@ class ExportDialog(WorkingDialog):
     def _on_ready(self) -> None:
         assert self.figure is not None
         self.form.show_figure(self.figure)
-        for notice in self.figure.notices:
-            self.problem.setText(str(notice))
+        if notices := self.figure.notices:
+            self.problem.setText("\n".join(map(str, notices)))
             self.problem.show()
         if layout := self.layout():
             layout.activate()  # what has just appeared takes room from the preview

@@ -11,10 +11,10 @@ from rnnviz.gui.kit.widgets import STRETCH, Choice, column, describe, label, row
 from rnnviz.gui.session.kept import LONGEST_NAME, compared
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.signals import chosen_signal, signal_label
+from rnnviz.gui.views.registry import OF_SEVERAL_RUNS
 from rnnviz.i18n import tr
 
 _LONGEST_NUMBER = 24
-_VIEWS_OF_SEVERAL_RUNS = ("compare", "curve")
 
 
 class FigureForm(QWidget):
@@ -49,7 +49,7 @@ class FigureForm(QWidget):
         self.y_limits = self._limit_fields(tr("Bottom end"), tr("Top end"))
         across = row(label(tr("x axis")), self.x_limits[0], label("–"), self.x_limits[1])
         up = row(label(tr("y axis")), self.y_limits[0], label("–"), self.y_limits[1])
-        self._axes = _group(row(across, up, gap=24))
+        self._axes = {"x": _group(across), "y": _group(up)}
         self.signal = self._signal_choice()
         self.names = [self._field(tr("Name of the run"), LONGEST_NAME) for _ in self._names_before]
         for field, (_, name) in zip(self.names, self._names_before, strict=True):
@@ -59,12 +59,12 @@ class FigureForm(QWidget):
         self.setLayout(
             column(
                 row(size, steps, self.notes, STRETCH, gap=24),
-                row(title, self.signal, self._axes, gap=24),
+                row(title, self.signal, *self._axes.values(), gap=24),
                 self._runs,
                 gap=8,
             )
         )
-        for part in (self.signal, self._axes, self._runs):
+        for part in (self.signal, *self._axes.values(), self._runs):
             part.hide()
         for box in (self.sized, self.notes):
             box.toggled.connect(self._apply)
@@ -95,8 +95,9 @@ class FigureForm(QWidget):
             box.setEnabled(figure.has_steps)
         self.title.setPlaceholderText(figure.view.accessibleName())
         self.signal.setVisible(figure.has_signal and self.signal.count() > 1)
-        self._axes.setVisible(figure.has_axes)
-        self._runs.setVisible(figure.name in _VIEWS_OF_SEVERAL_RUNS and len(self.names) > 1)
+        for name, group in self._axes.items():
+            group.setVisible(name in figure.axes)
+        self._runs.setVisible(figure.name in OF_SEVERAL_RUNS and len(self.names) > 1)
 
     def _signal_choice(self) -> Choice:
         choice = Choice()

@@ -15,8 +15,10 @@ from rnnviz.gui.files import pdf, png, svg
 from rnnviz.gui.files.fitting import Fitting
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.base import FULL_PAGE
+from rnnviz.gui.views.common.chart import Axis
 from rnnviz.gui.views.common.signals import SignalChoice
-from rnnviz.gui.views.common.time_axis import TimeAxis
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
 from rnnviz.gui.views.loading import view_class
 from rnnviz.i18n import Message
 from rnnviz.storage.atomic import write_bytes
@@ -33,9 +35,6 @@ _PIXELS_A_POINT = 4 / 3  # on a small page, so that the smallest font, of 10 pix
 _MOST_PIXELS_A_POINT = 10 / 7  # beyond this, that font has less than 7 points
 _COLUMN = QSize(320, 227)  # 240 × 170 points: the least room that the views are designed for
 _FOOT = 20  # the margin at the bottom, in which an animation names the update
-
-# These views are not charts, but paint two axes of their own.
-_WITH_OWN_AXES = ("states", "loss", "gradient", "attention", "triangle")
 
 Limits = tuple[float, float]
 
@@ -61,6 +60,21 @@ def _are_limits(limits: Limits) -> bool:
         return math.isfinite(low) and math.isfinite(high) and low < high
     except (TypeError, ValueError):
         return False
+
+
+def _check_against(axis: Axis, limits: Limits) -> None:
+    low, high = limits
+    first, last = axis.limits
+    if axis.log and low <= 0:
+        raise RnnvizError("This axis is logarithmic, so its limits must be above 0.")
+    if first is None or last is None:
+        return
+    if max(first, math.ceil(low)) > min(last, math.floor(high)):
+        raise RnnvizError(
+            "This axis counts from {first} to {last}, and has nothing between those limits.",
+            first=first,
+            last=last,
+        )
 
 
 class Figure(QWidget):
@@ -89,6 +103,7 @@ class Figure(QWidget):
         self._steps = options.figure_steps
         labelling = labelling or Labelling()
         labelling.check()
+        self._labelling = labelling
         self._check_choices()
         self.setParent(parent, Qt.WindowType.Window)
         self._errors: list[Exception] = []
@@ -99,7 +114,7 @@ class Figure(QWidget):
         self.view.x_limits = labelling.x_limits
         self.view.y_limits = labelling.y_limits
         self.view.setContentsMargins(12, 10, 12, _FOOT)
-        self._fitting = Fitting(self.view, self._chosen_size[0]) if self._chosen_size else None
+        self._fitting = Fitting(self.view) if self._chosen_size else None
         self.view.analysis_failed.connect(self._errors.append)
         self._axes = self.view.findChildren(TimeAxis)
         for axis in self._axes:
@@ -115,9 +130,9 @@ class Figure(QWidget):
         return bool(self._axes)
 
     @property
-    def has_axes(self) -> bool:
-        """Whether axis limits apply to it. This is known once it is ready."""
-        return bool(self.view.shown_charts()) or self.name in _WITH_OWN_AXES
+    def axes(self) -> str:
+        """Which of "x" and "y" can be given limits. This is known once it is ready."""
+        return "xy" if self.view.shown_charts() else "".join(self.view.own_axes(self._frame))
 
     @property
     def has_signal(self) -> bool:
@@ -126,7 +141,34 @@ class Figure(QWidget):
 
     @property
     def notices(self) -> list[Message]:
-        """Says so if the view needed more room than the page has, and had to be shrunk."""
+        """What was left out or shrunk, because the view needs more room than the page has."""
+        return [*self._parts_left_out(), *self._steps_left_out(), *self._shrinking()]
+
+    def _parts_left_out(self) -> list[Message]:
+        if not self.view.left_out:
+            return []
+        notice = Message(
+            "To keep its text legible, this figure shows only the main part of the view. A size "
+            "of {width} × {height} or more has all the parts.",
+            width=FULL_PAGE.width(),
+            height=FULL_PAGE.height(),
+        )
+        return [notice]
+
+    def _steps_left_out(self) -> list[Message]:
+        rows = (canvas for canvas in self.view.findChildren(StepCanvas) if canvas.isVisible())
+        axis = next((canvas.axis for canvas in rows), None)
+        if axis is None or axis.span or len(axis.visible) == axis.count:
+            return []
+        notice = Message(
+            "Only steps {first} to {last} fit in this figure. You can choose other steps, or a "
+            "wider size.",
+            first=axis.visible[0],
+            last=axis.visible[-1],
+        )
+        return [notice]
+
+    def _shrinking(self) -> list[Message]:
         zoom = self.view.width() / self.page.width()
         if zoom <= _MOST_PIXELS_A_POINT:
             return []
@@ -204,6 +246,20 @@ class Figure(QWidget):
                 end=self._steps[1],
             )
 
+    def _check_limits(self) -> None:
+        own = self.view.own_axes(self._frame)
+        for name, limits in (("x", self._labelling.x_limits), ("y", self._labelling.y_limits)):
+            if limits is None:
+                continue
+            if name not in self.axes:
+                raise RnnvizError(
+                    "The view “{view}” has no {axis} axis to limit.", view=self.name, axis=name
+                )
+            if name in own:
+                _check_against(own[name], limits)
+        if self._steps and self._labelling.x_limits and self.has_steps and own:
+            raise RnnvizError("Choose either a range of steps or limits for the x axis, not both.")
+
     def _table(self) -> Table:
         table = self.view.table(self._frame)
         steps = [table.columns.index(name) for name in ("k", "t") if name in table.columns]
@@ -226,6 +282,7 @@ class Figure(QWidget):
                 return
             if not self._sized and not self._laid_out():
                 return
+            self._check_limits()
             if self._fitting:
                 self._fitting.wrap_axis_titles()
         except Exception as error:  # shown to the user

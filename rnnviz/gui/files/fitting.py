@@ -6,32 +6,31 @@ from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QLabel
 
 from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.painting import with_legible_subscripts
 from rnnviz.gui.views.common.base import View
 
-_NARROW = 480  # a page of less than this width has thin margins and small headings
 _TITLE_FONT = 11
 _SMALLEST_FONT = 10
-_SUBSCRIPT_FONT = 15  # Qt draws a subscript at two thirds of this, which is the smallest font
 
 
 class Fitting:
     """Make it before the view is shown, and call its methods each time the view is drawn."""
 
-    def __init__(self, view: View, page_width: int) -> None:
+    def __init__(self, view: View) -> None:
         self._view = view
-        self._narrow = page_width < _NARROW
+        self._small = view.narrow or view.short
         self._thickness: dict[pg.AxisItem, float] = {}  # of each axis whose title is wrapped
-        if self._narrow:
+        if self._small:
             view.setContentsMargins(3, 2, 3, 2)
         for part in (view, *view.findChildren(View)):
             part.title.setWordWrap(True)
             part.title_row.setStretch(0, 1)
-            if self._narrow:
+            if self._small:
                 _move_hint_below_title(part)
 
     def fit_labels(self) -> bool:
-        """Makes the text of a narrow page small, and says whether any label has changed."""
-        if not self._narrow:
+        """Makes the text of a small page small, and says whether any label has changed."""
+        if not self._small:
             return False
         changed = False
         for label in self._view.findChildren(QLabel):
@@ -39,7 +38,7 @@ class Fitting:
                 size = _TITLE_FONT if label.objectName() == "title" else _SMALLEST_FONT
                 label.setStyleSheet(f"font-size: {theme.px(size)}px;")
                 changed = True
-            text = _with_legible_subscripts(label.text())
+            text = with_legible_subscripts(label.text())
             if label.textFormat() == Qt.TextFormat.RichText and text != label.text():
                 label.setText(text)
                 changed = True
@@ -53,9 +52,9 @@ class Fitting:
                 axis = item.getAxis(side)
                 if not (axis.isVisible() and axis.labelText):
                     continue
-                if self._narrow:
+                if self._small:
                     style = axis.labelStyle | {"font-size": f"{theme.px(_SMALLEST_FONT)}px"}
-                    axis.setLabel(_with_legible_subscripts(axis.labelText), **style)
+                    axis.setLabel(with_legible_subscripts(axis.labelText), **style)
                 self._wrap_title(axis)
                 item.layout.activate()  # a thicker axis leaves the others shorter
 
@@ -78,11 +77,6 @@ class Fitting:
         else:
             axis.setHeight(self._thickness[axis])
         axis.resizeEvent()  # centres the title
-
-
-def _with_legible_subscripts(markup: str) -> str:
-    style = f"style='font-size:{theme.px(_SUBSCRIPT_FONT)}px'"
-    return markup.replace("<sub>", f"<sub {style}>").replace("<sup>", f"<sup {style}>")
 
 
 def _move_hint_below_title(view: View) -> None:

@@ -13,6 +13,16 @@ LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextF
 RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip)
 NO_PEN = Qt.PenStyle.NoPen
 _SMALLEST_FONT = 10
+_SUBSCRIPT_FONT = 15  # Qt draws a subscript at two thirds of this, which is the smallest font
+
+
+class SmallPagePainter(QPainter):
+    """With this painter, `draw_rich` draws no subscript smaller than the smallest font."""
+
+
+def with_legible_subscripts(markup: str) -> str:
+    style = f"style='font-size:{theme.px(_SUBSCRIPT_FONT)}px'"
+    return markup.replace("<sub>", f"<sub {style}>").replace("<sup>", f"<sup {style}>")
 
 
 def ink(painter: QPainter, colour: str = "ink", size: int = 12, bold: bool = False) -> None:
@@ -64,6 +74,8 @@ def unbroken(markup: str) -> str:
 
 def draw_rich(painter: QPainter, box: QRectF, markup: str, align: int = CENTRE) -> None:
     """One line of our own markup, such as s<sub>t</sub>. Never users' text unescaped."""
+    if isinstance(painter, SmallPagePainter):
+        markup = with_legible_subscripts(markup)
     text = _laid_out(unbroken(markup), painter.font(), painter.pen().color().rgb())
     spare = box.width() - text.size().width()
     x = box.left()
@@ -95,6 +107,12 @@ def draw_label(
     """Like `draw_fitted`, but it sets its own colour, as `Canvas.stamp` requires."""
     painter.setPen(theme.colour(colour))
     draw_fitted(painter, box, text, size, align)
+
+
+def draw_if_it_fits(painter: QPainter, box: QRectF, text: str, colour: str, size: int) -> None:
+    """For a number, which would mislead if it were cut short."""
+    if text_width(text, _SMALLEST_FONT) <= int(box.width()):
+        draw_label(painter, box, text, colour, size)
 
 
 def draw_box(

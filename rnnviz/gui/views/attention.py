@@ -14,7 +14,7 @@ from rnnviz.gui.kit.tints import draw_tint_key, tinted
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
-from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.chart import Axis, Limits, counting_axis
 from rnnviz.gui.views.common.time_axis import within
 from rnnviz.i18n import tr
 from rnnviz.storage.tables import Table
@@ -34,6 +34,11 @@ class AttentionView(View):
         )
         self.canvas.limits = self.x_limits, self.y_limits
         self.set_heading(f"{tr('Attention')} &nbsp;α(t,k)", hint)
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        steps = range(len(frame.passage))
+        source = frame.passage.source
+        return {"x": counting_axis(steps[:source]), "y": counting_axis(steps[source:])}
 
     def table(self, frame: Frame) -> Table:
         passage = frame.passage

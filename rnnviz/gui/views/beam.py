@@ -38,6 +38,8 @@ class BeamView(MeasuredView):
         self.start = label(wrap=True)
         self.body.addWidget(self.start)
         self.add_canvas(self.tree)
+        if self.short:
+            self.tree.setMinimumHeight(theme.px(110))
         self.body.addWidget(self.tree.scroll_bar)
         self.best = label(wrap=True, rich=True)
         self.body.addWidget(self.best)
@@ -142,19 +144,29 @@ class Tree(Canvas):
         self.tokens = model.outputs.tokens
         names = (shown(self.tokens[one.ids[-1]]) for beam in beams[1:] for one in beam)
         widest = max((text_width(name) for name in names), default=0)
-        self.column = min(max(widest + theme.px(22), theme.px(62)), theme.px(110))
+        least = theme.px(54 if self.small else 62)
+        self.column = min(max(widest + theme.px(22), least), theme.px(110))
         over = int(self.column * (len(beams) - 0.7)) - self.width()
         self.scroll_bar.setRange(0, max(0, over))
         self.scroll_bar.setPageStep(self.width())
         self.scroll_bar.setVisible(over > 0 and not self.figure)
 
+    def steps_on_show(self) -> int:
+        """A figure cannot scroll, so it shows the steps that fit whole."""
+        steps = len(self.beams) - 1
+        return min(steps, int(self.width() / self.column - 0.06)) if self.figure else steps
+
+    def _foot(self) -> int:
+        """Room to say that steps are left out."""
+        return theme.px(14) if self.steps_on_show() < len(self.beams) - 1 else 0
+
     def boxes(self) -> dict[Hypothesis, QRectF]:
         """A text that has ended stays where it ended."""
         column = max(self.column, min(theme.px(120), self.width() / (len(self.beams) - 0.7)))
-        line = min(theme.px(84), self.height() / max([1, *map(len, self.beams)]))
+        line = min(theme.px(84), (self.height() - self._foot()) / max([1, *map(len, self.beams)]))
         height = min(theme.px(36), line - 3)
         boxes: dict[Hypothesis, QRectF] = {}
-        for step, beam in enumerate(self.beams):
+        for step, beam in enumerate(self.beams[: self.steps_on_show() + 1]):
             for rank, one in enumerate(beam):
                 left = (step - 0.7) * column - self.scroll_bar.value()
                 top = (rank + 0.5) * line - height / 2
@@ -163,6 +175,15 @@ class Tree(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         boxes = self.boxes()
+        if foot := self._foot():
+            text = tr(
+                "The first {count} of {total} steps",
+                count=self.steps_on_show(),
+                total=len(self.beams) - 1,
+            )
+            draw_label(
+                painter, QRectF(0, self.height() - foot, self.width(), foot), text, "muted", 10
+            )
         lasting: set[Hypothesis] = set()
         winning: set[Hypothesis] = set()
         for rank, last in enumerate(self.beams[-1] if self.beams else ()):

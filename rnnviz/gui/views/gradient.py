@@ -12,6 +12,7 @@ from rnnviz.gui.kit.painting import LEFT, NO_PEN, draw_label, draw_rule
 from rnnviz.gui.kit.scales import round_up
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
+from rnnviz.gui.views.common.chart import Axis
 from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back
 from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis
@@ -107,6 +108,9 @@ class GradientView(RowView):
             hint = tr("k = 0 is zero because s<sub>−1</sub> = 0")
         self.fit.setVisible(self.canvas.logarithmic)
         self.set_heading(title, hint)
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        return super().own_axes(frame) | {"y": Axis("", log=self.canvas.logarithmic)}
 
     def table(self, frame: Frame) -> Table:
         t = self.inspection.selected

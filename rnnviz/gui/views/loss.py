@@ -11,6 +11,7 @@ from rnnviz.gui.kit.formatting import exact, fixed, html, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
+from rnnviz.gui.views.common.chart import Axis
 from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis
@@ -33,6 +34,9 @@ class LossView(RowView):
             count=len(frame.model.outputs),
         )
         self.set_heading(tr("Loss per step &nbsp;E<sub>t</sub>"), hint)
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        return super().own_axes(frame) | {"y": Axis("")}
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
@@ -108,6 +112,7 @@ class LossCanvas(StepCanvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, column < 6)
         first_left = self.axis.left(0)
         labelled = column >= theme.px(26)
+        only_bar = sum(scored) == 1 and not scored[0]
         colour = theme.colour("forward")
         for t in self.axis.visible:
             if not scored[t]:
@@ -115,7 +120,7 @@ class LossCanvas(StepCanvas):
             left = first_left + t * column
             y = scale.bottom - heights[t]
             painter.fillRect(QRectF(left + column * 0.18, y, column * 0.64, heights[t]), colour)
-            if not labelled and not scored[0]:  # the only bar, with room beside it
+            if not labelled and only_bar:  # there is room beside it
                 beside = (left - theme.px(44), y - line / 2, theme.px(40), line)
                 self.stamp(painter, beside, draw_label, fixed(losses[t]), "ink", 11, RIGHT)
             elif labelled:

@@ -113,6 +113,9 @@ class MistakesView(MeasuredView):
         both.setStretch(0, 2)
         both.setStretch(1, 3)
         self.body.addLayout(both, 1)
+        if self.narrow:
+            self.leave_out(self.scores, self.caption, self.list)
+            both.setStretch(1, 0)
 
     def refresh(self, frame: Frame) -> None:
         model = frame.snapshot.model

@@ -86,4 +86,5 @@ VIEWS = {
 }
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
+OF_SEVERAL_RUNS = ("compare", "curve")
 ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")

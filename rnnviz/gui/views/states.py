@@ -13,6 +13,7 @@ from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, draw_arrow, draw_outline
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.views.common.chart import Axis, counting_axis
 from rnnviz.gui.views.common.network_parts import chain_name, state_top_value
 from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal, signal_label
 from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis, gutters, within
@@ -72,6 +73,9 @@ class StatesView(RowView):
 
     def needs_every_frame(self) -> bool:
         return self.inspection.options.sort and self.inspection.unit_order is None
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        return super().own_axes(frame) | {"y": counting_axis(range(frame.model.settings.hidden))}
 
     def table(self, frame: Frame) -> Table:
         signal = chosen_signal(self.inspection)

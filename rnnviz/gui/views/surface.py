@@ -62,6 +62,10 @@ class SurfaceView(MeasuredView):
         halves.addWidget(self.plane, 3)
         halves.addWidget(self.line, 2)
         self.body.addLayout(halves, 1)
+        if self.narrow:
+            self.leave_out(self.line)
+        if self.short and not self.notes:
+            self.leave_out(self.hint)
         self._drawn: Surface | None = None
         self._settled = QTimer(self, interval=200, singleShot=True)
         self._settled.timeout.connect(self._measure_visible_box)

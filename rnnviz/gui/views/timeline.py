@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from rnnviz.gui.kit.widgets import column, row
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.chart import Axis, counting_axis
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar, gutters
-from rnnviz.gui.views.gradient import GradientView
+from rnnviz.gui.views.gradient import GradientCanvas, GradientView
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.network.view import NetworkView
 from rnnviz.gui.views.states import StatesView
@@ -41,8 +42,11 @@ class Timeline(QWidget):
         """A network with several rows of states gets more of it."""
         shown = self._session.shown
         extra_rows = shown.model.row_count - 1 if shown else 0
-        for index, share in enumerate((35 + 14 * min(extra_rows, 3), 23, 18, 24)):
-            self._layout.setStretch(index, share)
+        self.set_shares(35 + 14 * min(extra_rows, 3), 23, 18, 24)
+
+    def set_shares(self, *shares: int) -> None:
+        for view, share in zip(self.views.values(), shares, strict=True):
+            self._layout.setStretchFactor(view, share)
 
     def show_rows(self, names: Sequence[str]) -> None:
         """Without the network above it, a row names its own columns."""
@@ -66,6 +70,9 @@ class RowsView(StepView):
         self.hint.hide()
         for view in self.rows.views.values():
             view.analysis_failed.connect(self.analysis_failed)
+        if self.short:
+            self.leave_out(self.rows.views["network"])
+            self.rows.set_shares(0, 2, 2, 5)
 
     def time_axis(self) -> TimeAxis:
         return self.rows.axis
@@ -76,9 +83,15 @@ class RowsView(StepView):
         if self.title_override is not None:
             self.set_heading("", "")  # which puts the override in its place
             self.title.show()
-        self.setAccessibleName(self.rows.views["network"].accessibleName())
+        self.setAccessibleName(
+            self.rows.views["states" if self.short else "network"].accessibleName()
+        )
         for canvas in self.findChildren(StepCanvas):
-            canvas.stacked = True
+            # Without the network, the last row names the columns.
+            canvas.stacked = not (self.short and isinstance(canvas, GradientCanvas))
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        return {"x": counting_axis(range(len(frame.passage)))}
 
     def table(self, frame: Frame) -> Table:
         network = self.rows.views["network"].table(frame)

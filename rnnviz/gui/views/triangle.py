@@ -25,7 +25,7 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
-from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.chart import Axis, Limits, counting_axis
 from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back
 from rnnviz.gui.views.common.time_axis import within
 from rnnviz.i18n import tr
@@ -58,6 +58,11 @@ class TriangleView(View):
             )
         self.canvas.limits = self.x_limits, self.y_limits
         self.set_heading(tr("Each loss's gradient"), f"{symbol}. {hint}")
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        steps = range(len(frame.passage))
+        first_loss = int(frame.passage.scored.argmax())
+        return {"x": counting_axis(steps), "y": counting_axis(steps[first_loss:])}
 
     def table(self, frame: Frame) -> Table:
         term = terms.chosen_term(self.inspection)

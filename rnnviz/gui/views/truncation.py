@@ -45,6 +45,8 @@ class TruncationView(MeasuredView):
         self.errors = ChartWidget(self)
         self.angles = ChartWidget(self)
         self.body.addLayout(row(self.errors, self.angles), 1)
+        if self.narrow:
+            self.leave_out(self.angles)
 
     def refresh(self, frame: Frame) -> None:
         model = frame.model

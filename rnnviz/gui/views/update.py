@@ -13,8 +13,8 @@ from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, tip
-from rnnviz.gui.kit.painting import draw_label, draw_rule, text_width
-from rnnviz.gui.kit.widgets import row
+from rnnviz.gui.kit.painting import draw_if_it_fits, draw_rule
+from rnnviz.gui.kit.widgets import panel, row
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.chart import (
     Axis,
@@ -78,10 +78,14 @@ class UpdateView(MeasuredView):
         self.losses = LossChanges(self.inspection, axis)
         self.matrices: dict[str, ChartWidget] = {}
         self.add_canvas(self.losses)
-        self.body.addWidget(TimeScrollBar(axis))
+        if not self.figure:
+            self.body.addWidget(TimeScrollBar(axis))
         self._pictures = row(gap=0)
-        self.body.addLayout(self._pictures, 2)
-        if self.figure:
+        pictures = panel(self._pictures)
+        self.body.addWidget(pictures, 2)
+        if self.narrow or self.short:
+            self.leave_out(pictures)
+        if self.figure and not self.narrow:
             axis.show_all()
 
     def refresh(self, frame: Frame) -> None:
@@ -161,9 +165,8 @@ class LossChanges(StepCanvas):
             if not self.frame.passage.scored[t]:
                 continue
             for index, losses in enumerate((before, after)):
-                draw_label(
-                    painter, self.cell(t, index * line, line), fixed(losses[t], 3), "ink", 11
-                )
+                box = self.cell(t, index * line, line)
+                draw_if_it_fits(painter, box, fixed(losses[t], 3), "ink", 11)
             height = change[t] / (np.abs(change).max() or 1) * reach
             bar = self.cell(t, middle - height, height, self.axis.column * 0.18).normalized()
             painter.fillRect(bar, theme.colour("forward"))
@@ -172,8 +175,7 @@ class LossChanges(StepCanvas):
             text = number(change[t], digits)
             if height > 0:
                 text = f"+{text}"
-            if text_width(text, 10) <= box.width():  # else the tooltip has it
-                draw_label(painter, box, text, "muted", 10)
+            draw_if_it_fits(painter, box, text, "muted", 10)
 
     def describe(self, point: QPointF) -> str:
         t = self.axis.step_at(point.x())

@@ -13,7 +13,7 @@ from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
-from rnnviz.gui.views.common.chart import Chart, Limits, rich, table_of
+from rnnviz.gui.views.common.chart import Axis, Chart, Limits, rich, table_of
 from rnnviz.gui.views.common.stale_overlay import StaleOverlay
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.registry import ViewSpec
@@ -23,6 +23,8 @@ from rnnviz.storage.tables import Table
 
 _T = TypeVar("_T")
 _W = TypeVar("_W", bound=QWidget)
+
+FULL_PAGE = QSize(480, 380)  # on a smaller one, a figure leaves out what is secondary
 
 
 class _InlineHint(QLabel):
@@ -52,6 +54,10 @@ class View(QWidget):
         self.session = session
         self.inspection = session.inspection
         self.figure = figure
+        page = self.inspection.options.figure_size if figure else None
+        self.narrow = page is not None and page[0] < FULL_PAGE.width()
+        self.short = page is not None and page[1] < FULL_PAGE.height()
+        self.left_out: list[QWidget] = []  # to fit a narrow or a short page
         self.spec: ViewSpec | None = None  # once it has a place in the window
         # A figure may set these three before the view is shown.
         self.title_override: str | None = None  # plain text
@@ -104,7 +110,8 @@ class View(QWidget):
 
     def table(self, frame: Frame) -> Table:
         """The numbers that are drawn, for CSV."""
-        return table_of(self.shown_charts())
+        charts = self.charts.items()
+        return table_of([c for w, c in charts if w.isVisibleTo(self) or w in self.left_out])
 
     def figure_size(self, frame: Frame) -> QSize:
         charts = self.shown_charts()
@@ -115,9 +122,17 @@ class View(QWidget):
     def shown_charts(self) -> list[Chart]:
         return [chart for widget, chart in self.charts.items() if widget.isVisibleTo(self)]
 
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        """The axes "x" and "y", if the view paints them itself and obeys a figure's limits.
+
+        An axis that counts steps or units has the first and the last as its limits.
+        """
+        return {}
+
     def add_canvas(self, canvas: Canvas, place: bool = True) -> None:
         """Repaints the canvas after each refresh. With `place`, also adds it to the body."""
         canvas.figure = self.figure
+        canvas.small = self.narrow or self.short
         self._canvases.append(canvas)
         if place:
             self.body.addWidget(canvas, 1)
@@ -125,12 +140,22 @@ class View(QWidget):
     def add_control(self, control: _W) -> _W:
         """Adds it to the title row. Figures leave it out."""
         if self.figure:
-            holder = QWidget(self)
-            control.setParent(holder)
-            holder.hide()
+            self._put_away(control)
         else:
             self.controls.addWidget(control)
         return control
+
+    def leave_out(self, *parts: QWidget) -> None:
+        """Takes secondary parts out of a small figure. The CSV keeps their numbers."""
+        for part in parts:
+            self._put_away(part)
+            self.left_out.append(part)
+
+    def _put_away(self, widget: QWidget) -> None:
+        """Inside a hidden parent, it stays hidden whatever `refresh` does with it."""
+        holder = QWidget(self)
+        widget.setParent(holder)
+        holder.hide()
 
     def add_switch(self, option: str, choices: Mapping[Any, tuple[str, str]]) -> Switch:
         return self.add_control(Switch(self.inspection, option, choices))

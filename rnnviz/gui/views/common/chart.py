@@ -52,6 +52,11 @@ class Axis:
     column: str = ""  # its heading in a table, which is the same in every language
 
 
+def counting_axis(numbers: range) -> Axis:
+    """An axis that has those steps or units and no others."""
+    return Axis("", whole=True, limits=(numbers[0], numbers[-1]))
+
+
 class SecondAxis(NamedTuple):
     """The y axis read in another unit, on the right. It has round ticks of its own."""
 

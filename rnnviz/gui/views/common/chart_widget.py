@@ -87,7 +87,7 @@ class ChartWidget(QWidget):
         if view.x_limits or view.y_limits:
             x = self._limited(chart.x, view.x_limits)
             y = self._limited(chart.y, view.y_limits)
-            chart = replace(chart, x=x, y=y)
+            chart = replace(chart, x=x, y=y, same_scale=False)  # or one would widen the other
         self.chart = chart
         view.charts[self] = chart
         if not self.moved_by_hand:

@@ -27,7 +27,7 @@ from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
-from rnnviz.gui.views.common.chart import Limits
+from rnnviz.gui.views.common.chart import Axis, Limits, counting_axis
 from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.i18n import tr
 
@@ -141,6 +141,9 @@ class TimeAxis(QObject):
         """Only those between the limits, for a figure."""
         self.span = within(range(self.count), limits)
         self.scroll_to(0)
+
+    def start_at(self, step: int) -> None:
+        self.scroll_to(step * self.column)
 
     def reset_zoom(self) -> None:
         self._zoomed = None
@@ -331,7 +334,8 @@ class StepCanvas(FrameCanvas):
         self.inspection.hover(None if point is None else self.axis.step_at(point.x()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.axis.set_width(self.width())
+        if not self.figure or self.isVisibleTo(self.window()):  # or else it was left out
+            self.axis.set_width(self.width())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turned = event.angleDelta().x() or event.angleDelta().y()
@@ -372,6 +376,9 @@ class RowView(StepView):
     """One of the four rows. While only the weights move, it repaints and skips `refresh`."""
 
     _subject: tuple[object, ...] = ()  # all that `refresh` last depended on
+
+    def own_axes(self, frame: Frame) -> dict[str, Axis]:
+        return {"x": counting_axis(range(len(frame.passage)))}
 
     def needs_every_frame(self) -> bool:
         """Whether `refresh` has something to do for new weights."""

@@ -90,8 +90,9 @@ class RunRow(QWidget):
 
 
 class RunList(QWidget):
-    def __init__(self, session: Session, figure: bool) -> None:
+    def __init__(self, session: Session, figure: bool, brief: bool = False) -> None:
         super().__init__()
+        self._brief = brief  # names alone, however few the runs
         self._session = session
         self._figure = figure
         self.rows: list[RunRow] = []
@@ -113,7 +114,7 @@ class RunList(QWidget):
             line.hide()
             self._grid.removeWidget(line)
             line.deleteLater()
-        columns = 1 if len(runs) <= _ONE_COLUMN_UP_TO else 2
+        columns = 1 if len(runs) <= _ONE_COLUMN_UP_TO and not self._brief else 2
         self.rows = [RunRow(self._session, run, self._figure, columns > 1) for run in runs]
         for index, line in enumerate(self.rows):
             self._grid.addWidget(line, *divmod(index, columns))

@@ -68,7 +68,7 @@ class CompareView(View):
         self.controls.addSpacing(10)
         pages = {name: (tr(text), tr(hint)) for name, (text, hint) in _PAGES.items()}
         self.switch = self.add_switch("compare", pages)
-        self.runs = RunList(self.session, self.figure)
+        self.runs = RunList(self.session, self.figure, brief=self.narrow)
         self.advice = label("", "caption", True)
         self.problem = label("", "problem", True)
         self.overlays = Overlays(self)

@@ -41,7 +41,7 @@ class AlikeView(MeasuredView):
         self.measure(self.found, frame, model, work, (frame.passage, span))
         tokens = frame.passage.inputs[steps.start : steps.stop]
         strip = Strip(tokens, np.full(len(steps), np.nan), steps)
-        heading = self.sentence.accessibleName()
+        heading = tr("The chosen span") if self.figure else self.sentence.accessibleName()
         self.sentence.show_text(model, (frame.passage, steps), heading, [strip], 1)
         self.sentence.marked = span
         strips = []
@@ -54,7 +54,8 @@ class AlikeView(MeasuredView):
                 values = np.full(len(likeness), np.nan)
                 values[row + 1 - len(span) : row + 1] = likeness[row]
                 strips.append(context_of(scan, row, values, f"{likeness[row]:.3f}"))
-        self.passages.show_text(model, scan, self.passages.accessibleName(), strips, 2)
+        heading = tr("Most alike first") if self.figure else self.passages.accessibleName()
+        self.passages.show_text(model, scan, heading, strips, 2)
         hint = tr("The number is the mean cosine between the two spans' states: 1 is the same.")
         self.set_heading(tr("Passages like this"), sentences(hint, what_it_has_read(model), note))
 

@@ -46,7 +46,6 @@ class FinderView(MeasuredView):
         self.wanted = self.add_control(PropertyChoice(self.inspection))
         self.ranking = RankedBars(tr("Best units"))
         self._first = 0  # the rank of the first unit that is shown on the text
-        self.ranking.setFixedWidth(theme.px(270))
         self.ranking.chosen.connect(self._choose)
         self.texts = [TokenText(tr("Held-out text")) for _ in range(3)]
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
@@ -61,6 +60,10 @@ class FinderView(MeasuredView):
         self.body.addLayout(row(self.ranking, column(*self.texts), self.scroll_bar, gap=10), 1)
         if self.figure:
             self.scroll_bar.hide()
+        if self.narrow:
+            self.leave_out(*self.texts)
+        else:
+            self.ranking.setFixedWidth(theme.px(270))
 
     def refresh(self, frame: Frame) -> None:
         model = frame.model
@@ -79,6 +82,8 @@ class FinderView(MeasuredView):
         self.ranking.heading = (
             tr("AUC: 0.5 is chance, and 1 is perfect") if wanted.yes_or_no else tr("correlation")
         )
+        if self.narrow:  # without the texts, nothing else says what was looked for
+            self.ranking.heading = f"{self.wanted.kind.currentText()} · {self.ranking.heading}"
         hint = tr("Measuring…") if found is None else self._hint(frame, found)
         self.set_heading(tr("Find the unit"), hint)
 
@@ -95,11 +100,8 @@ class FinderView(MeasuredView):
     def _hint(self, frame: Frame, found: Findings) -> str:
         shape = frame.model.architecture
         parts = [tr("Scored on {count:,} held-out tokens.", count=found.scored)]
-        if self.inspection.options.looked_for.yes_or_no:
-            parts.append(_key(tr("no"), tr("yes")))
-            parts.append(tr("Underlined: where the property holds."))
-        else:
-            parts.append(_key(tr("early in the line"), tr("late in the line")))
+        if not self.narrow:
+            parts += self._key_of_texts()
         if found.scan.text.of_answers:
             parts.append(tr("The decoder reads the true answers."))
         elif shape.bidirectional:
@@ -108,6 +110,11 @@ class FinderView(MeasuredView):
             parts.append(tr("The read-out leaves out the part of the state that is a matrix."))
         parts.append(tr("A unit that tells it need not cause anything: silencing is the test."))
         return sentences(*parts)
+
+    def _key_of_texts(self) -> list[str]:
+        if self.inspection.options.looked_for.yes_or_no:
+            return [_key(tr("no"), tr("yes")), tr("Underlined: where the property holds.")]
+        return [_key(tr("early in the line"), tr("late in the line"))]
 
     def _show_plain_text(self, frame: Frame) -> None:
         """For the user to mark spans on."""

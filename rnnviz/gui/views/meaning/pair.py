@@ -17,7 +17,7 @@ from rnnviz.analysis.variant import with_one_token_changed
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import Pixels, draw_pixels, ink_on
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, percent, shown, tip
-from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_label, draw_rule
+from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_if_it_fits, draw_label, draw_rule
 from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.network_parts import state_pixels
@@ -54,7 +54,13 @@ class PairView(StepView):
         key = ColourKey(self.inspection, "s")
         self.add_canvas(key, place=False)
         self.controls.addWidget(key)
-        self.body.addWidget(TimeScrollBar(self.time_axis()))
+        if not self.figure:
+            self.body.addWidget(TimeScrollBar(self.time_axis()))
+        if self.narrow:
+            self.time_axis().reset_zoom()
+        if self.short:
+            self.canvas.with_outputs = False
+            self.canvas.setMinimumHeight(theme.px(150))
         self.pin = self.add_control(
             small_button(
                 tr("Pin this sentence"), self._pin, tr("Then edit a word of the sentence.")
@@ -89,6 +95,8 @@ class PairView(StepView):
 
         def done(readings: tuple[Reading, Reading]) -> None:
             self.canvas.readings = readings
+            if self.narrow:
+                self._scroll_to_first_difference(*readings)
             self._show_heading(frame, pinned)
 
         self.analyse((frame, pinned), work, done, quick=True)
@@ -98,6 +106,11 @@ class PairView(StepView):
     def hideEvent(self, event: QHideEvent) -> None:
         self._forget_example()
         super().hideEvent(event)
+
+    def _scroll_to_first_difference(self, pinned: Reading, sentence: Reading) -> None:
+        apart = distances(sentence, pinned)
+        first = min((t for t in apart if apart[t] > 0), default=0)
+        self.time_axis().start_at(first - 1)
 
     def _forget_example(self) -> None:
         self._example = None
@@ -160,6 +173,7 @@ class PairCanvas(StepCanvas):
         super().__init__(inspection, axis, 280)
         self.setAccessibleName(tr("Two sentences"))
         self.readings: tuple[Reading, Reading] | None = None  # the pinned text's first
+        self.with_outputs = True  # each step's guess and loss
 
     def draw_layer(self, painter: QPainter) -> None:
         self.draw_columns(painter)
@@ -205,14 +219,15 @@ class PairCanvas(StepCanvas):
         one = self.readings[index]
         line = theme.px(18)
         states_top = top + line + 3
-        states_height = height - 3 * line - 6
+        states_height = height - (3 if self.with_outputs else 1) * line - 6
         guess_top = states_top + states_height + 2
         labels = {
             top + line / 2: f"<b>{name}</b>",
             states_top + states_height / 2: tr("state s<sub>t</sub>"),
-            guess_top + line / 2: tr("guess ô<sub>t</sub>"),
-            guess_top + 1.5 * line: tr("loss E<sub>t</sub>"),
         }
+        if self.with_outputs:
+            labels[guess_top + line / 2] = tr("guess ô<sub>t</sub>")
+            labels[guess_top + 1.5 * line] = tr("loss E<sub>t</sub>")
         painter.setClipping(False)
         for y, text in labels.items():
             self.draw_gutter_label(painter, y, text)
@@ -234,13 +249,13 @@ class PairCanvas(StepCanvas):
             if step < len(one.states):
                 box = self.cell(t, states_top, states_height, 1.5)
                 _draw_state(painter, box, one.states[step], pixels[step])
-            if one.passage.scored[step]:
+            if self.with_outputs and one.passage.scored[step]:
                 guess = shown(one.guesses[step])
                 if self.axis.column > theme.px(84):
                     guess += f" {percent(one.outputs.guess_probability[step])}"
                 draw_label(painter, self.cell(t, guess_top, line, 1), guess, "ink", 11)
                 loss = fixed(one.outputs.loss[step])
-                draw_label(painter, self.cell(t, guess_top + line, line, 1), loss, "muted", 11)
+                draw_if_it_fits(painter, self.cell(t, guess_top + line, line, 1), loss, "muted", 11)
 
     def _draw_distances(self, painter: QPainter, top: float) -> None:
         assert self.readings is not None
@@ -260,4 +275,4 @@ class PairCanvas(StepCanvas):
             bar = self.cell(t, plot.bottom() - 1 - height, height, self.axis.column * 0.18)
             painter.fillRect(bar, theme.colour("forward"))
             above = QRectF(self.cell(t, bar.top() - line, line))
-            draw_label(painter, above, number(apart[t], 2), "muted", 10)
+            draw_if_it_fits(painter, above, number(apart[t], 2), "muted", 10)

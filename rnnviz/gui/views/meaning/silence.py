@@ -90,9 +90,13 @@ class SilenceView(MeasuredView):
             self.bars.bars = self._bars(model, real)
         held = {clamp[:2] for clamp in self.inspection.options.clamps}
         self.bars.lit = {i for i, unit in enumerate(self.ranked) if unit[:2] in held}
-        self.bars.heading = tr(
-            "how far the probability of “{token}” falls when one unit is silenced",
-            token=shown(token)[:20],
+        name = shown(token)[:20]
+        self.bars.heading = (
+            tr("the fall in the probability of “{token}”", token=name)
+            if self.narrow
+            else tr(
+                "how far the probability of “{token}” falls when one unit is silenced", token=name
+            )
         )
         self.unit.blockSignals(True)
         self.unit.setMaximum(model.settings.hidden - 1)

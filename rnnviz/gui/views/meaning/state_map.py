@@ -47,6 +47,8 @@ class StateMapView(MeasuredView):
         }
         self.colour_by = self.add_switch("colour_by", choices)
         self.chart = MapChart(self, self._describe)
+        if self.short and not self.notes:
+            self.leave_out(self.hint)
         self.chart.chosen.connect(self._select)
         self.add_control(small_button(tr("Rescale"), self.chart.rescale, tr("Show every point.")))
         self.body.addWidget(self.chart, 1)

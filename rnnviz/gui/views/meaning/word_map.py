@@ -24,7 +24,7 @@ _LISTED = 30
 _MARKED = 8
 
 
-def _hint(found: WordMap) -> str:
+def _hint(found: WordMap, with_neighbours: bool) -> str:
     count = len(found.ids)
     if found.text.of_answers:
         which = tr("The {count:,} commonest tokens of the answers.", count=count)
@@ -37,7 +37,7 @@ def _hint(found: WordMap) -> str:
         "which uses all of it.",
         share=percent(float(found.projection.shares.sum())),
     )
-    return sentences(which, caution)
+    return sentences(which, caution) if with_neighbours else which
 
 
 class WordMapView(MeasuredView):
@@ -66,6 +66,8 @@ class WordMapView(MeasuredView):
         self.body.addLayout(row(self.chart, column(self.search, self.neighbours)), 1)
         if self.figure:
             self.search.hide()
+        if self.narrow:
+            self.leave_out(self.neighbours)
         self.chart.chosen.connect(lambda index: self.search.setText(self._tokens[index]))
         self.neighbours.chosen.connect(lambda i: self.search.setText(self._near[i][0]))
         self._near: list[tuple[str, float]] = []
@@ -90,7 +92,7 @@ class WordMapView(MeasuredView):
             self._tokens = []
         else:
             self._draw(frame, found)
-            hint = _hint(found)
+            hint = _hint(found, with_neighbours=not self.narrow)
         self.set_heading(tr("Map of words"), hint)
 
     def table(self, frame: Frame) -> Table:

@@ -124,7 +124,7 @@ class Sheet(Canvas):
 
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
         if self.symbols:
-            yield [Symbols(self.symbols, size, self.width() - theme.px(50))]
+            yield [Symbols(self.symbols, size, self.width() - theme.px(4 if self.small else 50))]
         for equation in self.equations:
             pieces: list[Piece] = []
             named: set[ShownIndices | None] = {None}  # rows are named once in an equation
@@ -153,6 +153,9 @@ class Sheet(Canvas):
                 lines.append([])
                 widths.append(0)
             for piece in group:
+                if self.small and lines[-1] and widths[-1] + piece.width > self.width() - 2:
+                    lines.append([])
+                    widths.append(0)
                 lines[-1].append((piece, widths[-1]))
                 widths[-1] += piece.width
         placed = []

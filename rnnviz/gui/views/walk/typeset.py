@@ -32,6 +32,7 @@ _OPERATORS = ("·", "+", "−", "⊙", "/", "=")
 _WIDEST_LABEL = 64
 _WIDEST_HEAD = 44
 _FORMULA = 1.2  # the formulas' font has small letters, so it is set this much larger
+_LEAST_FORMULA = 14  # its subscripts then have the size of the smallest text
 
 
 class Piece(Protocol):
@@ -150,7 +151,7 @@ class Brackets:
         self.more_rows = block.rows is not None and len(self.rows) < block.rows.size
         self.more_columns = block.columns is not None and len(self.columns) < block.columns.size
         self.name = formula(coloured(block.name))
-        self.name_size = self.name.size(theme.px(size) * _FORMULA)
+        self.name_size = self.name.size(max(theme.px(size) * _FORMULA, theme.px(_LEAST_FORMULA)))
         self.factor = f" (×{decade(power)})" if power else ""
         self.name_width = self.name_size.width() + text_width(self.factor, self.small)
         self.note = ""

@@ -73,10 +73,11 @@ class WalkView(View):
             self.add_canvas(canvas, place=False)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title_row.setStretch(0, 1000)
-        self.title.setFixedHeight(theme.px(20))
+        if not self.figure:
+            self.title.setFixedHeight(theme.px(20))
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.hint.setMinimumHeight(theme.px(30))  # two lines, so that nothing jumps
-        legend = row(self.picker, self.caption, STRETCH, label(tr("state s"), "hint"), key)
+        legend = panel(row(self.picker, self.caption, STRETCH, label(tr("state s"), "hint"), key))
         self._layout = column(self.diagram, legend, self.rule, self.sheet, self.player, gap=2)
         for index, stretch in enumerate((9, 0, 3, 9)):
             self._layout.setStretch(index, stretch)
@@ -87,6 +88,8 @@ class WalkView(View):
         if self.figure:
             self.player.hide()
             self.diagram.scroll_bar.setFixedHeight(0)
+        if self.short:
+            self.leave_out(self.diagram, legend, self.rule)
 
         for pointer in (self.network, self.rule):
             pointer.factor_pointed.connect(self.network.light)
