@@ -16,9 +16,9 @@ from rnnviz.gui.files.fitting import Fitting
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import FULL_PAGE
-from rnnviz.gui.views.common.chart import Axis
+from rnnviz.gui.views.common.chart import Axis, counting_axis
 from rnnviz.gui.views.common.signals import SignalChoice
-from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
+from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis, readable_width
 from rnnviz.gui.views.loading import view_class
 from rnnviz.i18n import Message
 from rnnviz.storage.atomic import write_bytes
@@ -156,9 +156,16 @@ class Figure(QWidget):
         return [notice]
 
     def _steps_left_out(self) -> list[Message]:
-        rows = (canvas for canvas in self.view.findChildren(StepCanvas) if canvas.isVisible())
-        axis = next((canvas.axis for canvas in rows), None)
-        if axis is None or axis.span or len(axis.visible) == axis.count:
+        row = next((one for one in self.view.findChildren(StepCanvas) if one.isVisible()), None)
+        if row is None:
+            return []
+        axis = row.axis
+        if row.has_text_in_columns and axis.column < readable_width(self._frame):
+            notice = Message(
+                "The columns are too narrow for their text. Choose fewer steps, or a wider size."
+            )
+            return [notice]
+        if axis.span or len(axis.visible) == axis.count:
             return []
         notice = Message(
             "Only steps {first} to {last} fit in this figure. You can choose other steps, or a "
@@ -257,6 +264,9 @@ class Figure(QWidget):
                 )
             if name in own:
                 _check_against(own[name], limits)
+            for chart in self.view.shown_charts():
+                if categories := getattr(chart, name).labels:
+                    _check_against(counting_axis(range(len(categories))), limits)
         if self._steps and self._labelling.x_limits and self.has_steps and own:
             raise RnnvizError("Choose either a range of steps or limits for the x axis, not both.")
 

@@ -156,7 +156,10 @@ def draw_colour_key(
             point = QPointF(x + way * bar.height(), bar.center().y())
             painter.drawPolygon([QPointF(x, bar.top()), point, QPointF(x, bar.bottom())])
     ink(painter, "muted", 10)
-    for value in round_ticks(low, high, max(2, int(bar.width()) // theme.px(48))):
+    ticks = round_ticks(low, high, max(2, int(bar.width()) // theme.px(48)))
+    if len(ticks) == 3 and sum(text_width(tick_text(v), 10) for v in ticks) + 8 > bar.width():
+        ticks = ticks[::2]  # the middle label would touch the others
+    for value in ticks:
         x = bar.left() + bar.width() * (value - low) / (high - low)
         painter.drawLine(QPointF(x, bar.bottom()), QPointF(x, bar.bottom() + 2))
         painter.drawText(QRectF(x, bar.bottom() + 2, 0, theme.px(13)), CENTRE, tick_text(value))

@@ -132,6 +132,7 @@ class GradientCanvas(StepCanvas):
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
         super().__init__(inspection, axis, 58)
         self.setAccessibleName(tr("Gradient per step"))
+        self.brief = False  # whether there is room only to name the series, not for sentences
         self._top = 0.0  # of the linear axis
         self._fitted_to: tuple[object, ...] = ()
         self._series: list[Series] = []  # those of the frame that is being painted
@@ -198,6 +199,8 @@ class GradientCanvas(StepCanvas):
 
     def sentences(self) -> list[str]:
         """How each series falls or grows, in words."""
+        if self.brief:
+            return [one.name for one in self._series] if len(self._series) > 1 else []
         if len(self._series) == 1:
             (only,) = self._series
             return [tr("Going back, it {falls}.", falls=describe_fall(only.values, only.steps))]
@@ -215,7 +218,7 @@ class GradientCanvas(StepCanvas):
     def _sentence_box(self, index: int) -> QRectF:
         """Two sentences stand side by side, or one above the other if the view is narrow."""
         line = theme.px(14)
-        if self.width() < theme.px(_NARROW):
+        if self.width() < theme.px(_NARROW) and not self.brief:
             return QRectF(2, index * line, self.width() - 4, line)
         width = self.plot().width() / len(self._series)
         return QRectF(self.plot().left() + 2 + index * width, 0, width - 4, line)
@@ -287,6 +290,8 @@ class GradientCanvas(StepCanvas):
 
     def _scale(self) -> LinearScale:
         top = self._sentence_box(len(self._series) - 1).bottom() + theme.px(5)
+        if self.brief and len(self._series) == 1:
+            top = theme.px(8)
         return LinearScale(*self.y_range(), top=top, bottom=self.plot().bottom() - 3)
 
 

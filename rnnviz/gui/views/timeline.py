@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import column, row
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
@@ -71,8 +72,17 @@ class RowsView(StepView):
         for view in self.rows.views.values():
             view.analysis_failed.connect(self.analysis_failed)
         if self.short:
-            self.leave_out(self.rows.views["network"])
-            self.rows.set_shares(0, 2, 2, 5)
+            self._shorten()
+
+    def _shorten(self) -> None:
+        """The network is left out, and the last row names the columns in its place."""
+        self.leave_out(self.rows.views["network"])
+        self.rows.set_shares(0, 2, 2, 4)
+        for name, height in (("states", 26), ("loss", 38), ("gradient", 78)):
+            for canvas in self.rows.views[name].findChildren(StepCanvas):
+                canvas.setMinimumHeight(theme.px(height))
+        for gradient in self.findChildren(GradientCanvas):
+            gradient.brief = True
 
     def time_axis(self) -> TimeAxis:
         return self.rows.axis
@@ -87,7 +97,6 @@ class RowsView(StepView):
             self.rows.views["states" if self.short else "network"].accessibleName()
         )
         for canvas in self.findChildren(StepCanvas):
-            # Without the network, the last row names the columns.
             canvas.stacked = not (self.short and isinstance(canvas, GradientCanvas))
 
     def own_axes(self, frame: Frame) -> dict[str, Axis]:

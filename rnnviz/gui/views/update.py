@@ -131,6 +131,8 @@ class UpdateView(MeasuredView):
 
 
 class LossChanges(StepCanvas):
+    has_text_in_columns = True
+
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
         super().__init__(inspection, axis, 130)
         self.setAccessibleName(tr("Each loss, before and after"))

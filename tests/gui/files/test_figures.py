@@ -65,15 +65,34 @@ def test_a_unit_a_prefix_and_other_runs_can_be_chosen(run, tmp_path):
     assert "other" in (tmp_path / "a.csv").read_text("utf-8")
 
 
-def test_a_column_wide_figure_is_laid_out_and_not_shrunk(run, tmp_path, capsys):
-    words(run, tmp_path, "curve", size=(240, 170))
+@pytest.mark.parametrize(
+    "view", ["rows", "network", "curve", "walk", "maths", "update", "beam", "pair", "weights"]
+)
+def test_a_column_wide_figure_has_whole_text_of_seven_points(run, tmp_path, capsys, view):
+    assert "…" not in words(run, tmp_path, view, size=(240, 170))
     root = ElementTree.parse(tmp_path / "a.svg").getroot()
     points_a_pixel = 240 / float(root.get("viewBox").split()[2])
     texts = root.iter("{http://www.w3.org/2000/svg}text")
     assert min(float(text.get("font-size")) for text in texts) * points_a_pixel >= 7
     assert "does not fit" not in capsys.readouterr().err
-    words(run, tmp_path, "rows", size=(100, 100))
+
+
+def test_a_small_figure_says_what_it_lacks_and_keeps_its_numbers(run, tmp_path, capsys):
+    run.figure("rows", SENTENCE, size=(100, 100), out=tmp_path / "a.svg")
     assert "does not fit" in capsys.readouterr().err
+    run.figure("pair", f"{SENTENCE} {SENTENCE}", size=(240, 170), out=tmp_path / "b.svg")
+    assert "Only steps" in capsys.readouterr().err
+    assert "Angle" not in words(run, tmp_path, "truncation", size=(240, 170))
+    assert "only the main part" in capsys.readouterr().err
+    run.figure("truncation", size=(240, 170), out=tmp_path / "a.csv")
+    assert "angle_degrees" in (tmp_path / "a.csv").read_text("utf-8")
+
+
+def test_the_axes_end_at_the_limits(run, tmp_path):
+    shown = words(run, tmp_path, "loss", xlim=(1, 2), ylim=(100, 200)).split()
+    assert {"cat", "sat", "100", "200"} <= {*shown} and not {"the", "mat", "0"} & {*shown}
+    shown = words(run, tmp_path, "norms", xlim=(700, 800), ylim=(100, 1000)).split()
+    assert {"700", "800", "100"} <= {*shown} and not {"0", "1"} & {*shown}
 
 
 def test_the_signal_the_title_and_the_limits_can_be_chosen(qapp, tmp_path):
@@ -84,7 +103,13 @@ def test_the_signal_the_title_and_the_limits_can_be_chosen(qapp, tmp_path):
         ("states", {"signal": "q"}, "no signal “q”"),
         ("curve", {"signal": "f"}, "no signal to choose"),
         ("curve", {"ylim": (2, 1)}, "lower one first"),
-        ("samples", {"xlim": (1, 2)}, "no axes"),
+        ("samples", {"xlim": (1, 2)}, "no x axis"),
+        ("rows", {"ylim": (1, 2)}, "no y axis"),
+        ("loss", {"xlim": (50, 60)}, "nothing between"),
+        ("states", {"ylim": (4, 9)}, "from 0 to 3"),
+        ("loss", {"xlim": (0, 1), "steps": (0, 1)}, "not both"),
+        ("norms", {"ylim": (0, 1)}, "logarithmic"),
+        ("loss", {"compare": {"other": run}}, "only one run"),
     ]:
         with pytest.raises(RnnvizError, match=cause):
             run.figure(view, **choices)

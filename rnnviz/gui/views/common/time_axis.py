@@ -202,6 +202,7 @@ class StepCanvas(FrameCanvas):
 
     numbered = False  # whether the steps' numbers run along the bottom
     step_name = "t"
+    has_text_in_columns = False  # which narrow columns cut short or leave out
 
     def __init__(self, inspection: Inspection, axis: TimeAxis, least_height: int) -> None:
         super().__init__(inspection, least_height)

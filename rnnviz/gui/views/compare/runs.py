@@ -114,8 +114,9 @@ class RunList(QWidget):
             line.hide()
             self._grid.removeWidget(line)
             line.deleteLater()
-        columns = 1 if len(runs) <= _ONE_COLUMN_UP_TO and not self._brief else 2
-        self.rows = [RunRow(self._session, run, self._figure, columns > 1) for run in runs]
+        columns = 1 if len(runs) <= _ONE_COLUMN_UP_TO else 2
+        brief = self._brief or columns > 1
+        self.rows = [RunRow(self._session, run, self._figure, brief) for run in runs]
         for index, line in enumerate(self.rows):
             self._grid.addWidget(line, *divmod(index, columns))
         self._grid.setColumnStretch(0, 1)

@@ -168,6 +168,7 @@ def _draw_state(painter: QPainter, box: QRectF, state: Floats, pixels: Pixels) -
 
 class PairCanvas(StepCanvas):
     numbered = True
+    has_text_in_columns = True
 
     def __init__(self, inspection: Inspection, axis: TimeAxis) -> None:
         super().__init__(inspection, axis, 280)

@@ -55,6 +55,7 @@ class Sheet(Canvas):
         self.accounts: list[Account] = []
         self.accent = "forward"
         self._placed: Placed | None = None
+        self._with_symbols = True
         self._edition = 0
 
     def write(
@@ -72,6 +73,10 @@ class Sheet(Canvas):
     @property
     def placed(self) -> Placed:
         if self._placed is None:
+            # On a small page, the symbols give way if even the fewest numbers would not fit.
+            self._with_symbols = True
+            if self.small and not self._arranged(_SIZES[-1], _LIMITS[-1])[1]:
+                self._with_symbols = False
             fitting = (limit for limit in _LIMITS if self._arranged(_SIZES[-1], limit)[1])
             limit = next(fitting, _LIMITS[-1])
             for size in _SIZES:
@@ -123,7 +128,7 @@ class Sheet(Canvas):
         return None
 
     def _groups(self, size: int, limit: int) -> Iterator[list[Piece]]:
-        if self.symbols:
+        if self.symbols and self._with_symbols:
             yield [Symbols(self.symbols, size, self.width() - theme.px(4 if self.small else 50))]
         for equation in self.equations:
             pieces: list[Piece] = []

@@ -6,15 +6,17 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.painting import LEFT, draw_rich, ink
+from rnnviz.gui.kit.painting import LEFT, draw_rich, ink, with_legible_subscripts
 from rnnviz.gui.kit.typesetting import Formula, Typesetter
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.walk.typeset import coloured, rich_width
+from rnnviz.i18n import tr
 
 _FORMULA = 17
 _TEXT = 13
 _MOST_ENLARGED = 1.4
 _MOST_SHRUNK = 10 / _TEXT
+_SMALL_PAGE_SHRUNK = 0.94  # which takes subscripts from 7.5 points to 7
 
 
 class WorkedLine(NamedTuple):
@@ -57,10 +59,12 @@ class WorkedLines(Canvas):
         return self.tip
 
     def draw(self, painter: QPainter) -> None:
-        if not (rows := self._rows()):
+        if not (rows := self._rows(self.lines)):
             return
+        if self.small:
+            rows = self._rows_that_fit()
         # In coarse steps, so that a changing digit does not move everything.
-        step = theme.px(60)
+        step = 1 if self.small else theme.px(60)
         width = (max(row.width for row in rows) // step + 1) * step
         height = sum(row.above + row.below for row in rows)
         scale = min(_MOST_ENLARGED, self.width() / width, self.height() / height)
@@ -79,15 +83,29 @@ class WorkedLines(Canvas):
             y += row.below
 
     def _make_room(self) -> None:
-        height = sum(row.above + row.below for row in self._rows())
-        self.setMinimumHeight(round(height * _MOST_SHRUNK))
+        height = sum(row.above + row.below for row in self._rows(self.lines))
+        self.setMinimumHeight(0 if self.small else round(height * _MOST_SHRUNK))
 
-    def _rows(self) -> list[_Row]:
+    def _rows_that_fit(self) -> list[_Row]:
+        """A small page leaves lines out and says so, as smaller subscripts could not be read."""
+        width = self.width() / _SMALL_PAGE_SHRUNK
+        height = self.height() / _SMALL_PAGE_SHRUNK
+        lines = [line for line in self.lines if all(r.width <= width for r in self._rows([line]))]
+        while True:
+            rows = self._rows(lines)
+            if len(lines) < len(self.lines):
+                note = tr("{count} of {total} lines fit", count=len(lines), total=len(self.lines))
+                rows += self._rows([WorkedLine(numbers=f"<i>{note}</i>")])
+            if not lines or sum(row.above + row.below for row in rows) <= height:
+                return rows
+            lines.pop()
+
+    def _rows(self, lines: list[WorkedLine]) -> list[_Row]:
         """Numbers that do not fit beside their equation go under it."""
         size = theme.px(_FORMULA)
         rows = []
-        for symbols, numbers in self.lines:
-            width = rich_width(numbers, _TEXT)
+        for symbols, numbers in lines:
+            width = rich_width(with_legible_subscripts(numbers) if self.small else numbers, _TEXT)
             formula = self.typesetter.get(self._formulas[symbols]) if symbols else None
             if symbols and formula is None:  # it is still being typeset
                 continue

@@ -130,6 +130,7 @@ class MatrixCanvas(Canvas):
                         QRectF(box.left(), y - 1, box.width(), 2), theme.colour("muted")
                     )
         self._label_rows(painter, self.panel(0), pair.rows, down)
+        self._name_columns(painter, tr(pair.columns.title))
 
     def entry_at(self, point: QPointF) -> tuple[int, int] | None:
         """Of several that share the cell, the one that it shows."""
@@ -232,8 +233,9 @@ class MatrixCanvas(Canvas):
         title = theme.px(_TITLE)
         draw_upright(painter, QRectF(0, box.top(), title, box.height()), tr(axis.title))
         room = box.height() / theme.px(12)
-        if len(axis.gates) > 1 and not _all_named(part, room):
-            height = _share(axis.block, part) * box.height()
+        height = _share(axis.block, part) * box.height()
+        names_fit = all(text_width(self._block_name(gate), 10) <= height for gate in axis.gates)
+        if len(axis.gates) > 1 and not _all_named(part, room) and (names_fit or not self.small):
             for index, gate in enumerate(axis.gates):
                 place = QRectF(title + 4, box.top() + index * height, title, height)
                 draw_upright(painter, place, self._block_name(gate), 10)
@@ -241,11 +243,20 @@ class MatrixCanvas(Canvas):
             place = QRectF(title, box.top() + share * box.height() - 6, box.left() - title - 4, 12)
             draw_fitted(painter, place, text, 10, RIGHT)
 
+    def _name_columns(self, painter: QPainter, title: str) -> None:
+        """Under each picture, or once under both if they are too narrow for it."""
+        boxes = [self.panel(0), self.panel(1)]
+        if text_width(title, 10) > boxes[0].width():
+            boxes = [boxes[0].united(boxes[1])]
+        top = self.height() - _BAR - theme.px(_TITLE)
+        ink(painter, "muted")
+        for box in boxes:
+            draw_fitted(painter, QRectF(box.x(), top, box.width(), theme.px(16)), title, 11)
+
     def _label_columns(self, painter: QPainter, box: QRectF, axis: Axis, part: range) -> None:
         ink(painter, "muted")
         top = box.bottom() + 3
         bottom = self.height() - _BAR - theme.px(_TITLE)
-        draw_fitted(painter, QRectF(box.x(), bottom, box.width(), theme.px(16)), tr(axis.title), 11)
         upright = bool(axis.tokens) and _all_named(part, box.width() / theme.px(12))
         least = 12 if upright else 4 + 6.5 * len(str(part[-1]))
         for share, text in _labels(axis, part, box.width() / theme.px(least)):
