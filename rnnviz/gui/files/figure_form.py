@@ -56,10 +56,12 @@ class FigureForm(QWidget):
             field.setPlaceholderText(name)
         self._runs = _group(row(label(tr("Names of the runs")), *self.names))
         title = row(label(tr("Title")), self.title)
+        naming = row(title, self.signal, *self._axes.values(), gap=24)
+        naming.setStretch(0, 1)
         self.setLayout(
             column(
                 row(size, steps, self.notes, STRETCH, gap=24),
-                row(title, self.signal, *self._axes.values(), gap=24),
+                naming,
                 self._runs,
                 gap=8,
             )

@@ -222,8 +222,11 @@ class Figure(QWidget):
 
     def leave_room_at_foot(self) -> None:
         margins = self.view.contentsMargins()
-        margins.setBottom(_FOOT)
-        self.view.setContentsMargins(margins)
+        foot = round(_FOOT * self.view.width() / self.page.width())
+        if margins.bottom() < foot:
+            margins.setBottom(foot)
+            self.view.setContentsMargins(margins)
+            self._sized = False  # the view may need more room now
 
     def close_for_good(self) -> None:
         self._timer.stop()

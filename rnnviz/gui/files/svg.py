@@ -18,6 +18,9 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_PICTURES = 0x2400  # where Unicode's pictures of control characters start
 _POINT = re.compile(r"([-+.\de]+),([-+.\de]+)")
 
+# Formulas are drawn with a pen that has no brush, which Qt writes as black. No theme uses black.
+_UNSEEN_PEN = "#000000"
+
 
 class SvgFragment(NamedTuple):
     markup: bytes  # as Qt wrote it
@@ -86,6 +89,8 @@ def _place(root: Element, part: SvgFragment, name: str) -> None:
 def _tidy(element: Element, prefix: str) -> None:
     """Makes ids unique, and drops the group that Qt writes for every pen that goes unused."""
     element.tag = element.tag.rpartition("}")[2]
+    if element.get("stroke") == _UNSEEN_PEN:
+        element.set("stroke", "none")
     for name, value in element.items():
         if name == "id":
             element.set(name, f"{prefix}-{value}")

@@ -88,6 +88,13 @@ def test_a_small_figure_says_what_it_lacks_and_keeps_its_numbers(run, tmp_path, 
     assert "angle_degrees" in (tmp_path / "a.csv").read_text("utf-8")
 
 
+def test_a_formula_is_drawn_as_shapes_with_no_outline(run, tmp_path):
+    words(run, tmp_path, "maths")
+    groups = ElementTree.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}g")
+    strokes = {g.get("stroke") for g in groups if g.get("fill") == theme.colours.W}
+    assert strokes == {"none"}
+
+
 def test_the_axes_end_at_the_limits(run, tmp_path):
     shown = words(run, tmp_path, "loss", xlim=(1, 2), ylim=(100, 200)).split()
     assert {"cat", "sat", "100", "200"} <= {*shown} and not {"the", "mat", "0"} & {*shown}
