@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         ClassScore,
         Curve,
         Evaluation,
+        Marked,
         Picture,
         Prediction,
         Ranking,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
         import_model,
         load,
         load_cell,
+        mark,
         train,
     )
 
@@ -36,6 +38,7 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Marked",
     "Picture",
     "Prediction",
     "Ranking",
@@ -48,6 +51,7 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]
 

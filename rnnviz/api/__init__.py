@@ -4,10 +4,12 @@ from rnnviz.analysis.prediction import Candidate, Prediction
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import Trace
 from rnnviz.api.making import import_model, load, load_cell, train
+from rnnviz.api.marking import mark
 from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States
 from rnnviz.api.run import Run
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.base import Cell
+from rnnviz.storage.marking import Marked
 from rnnviz.tasks.measures import ClassScore
 from rnnviz.training.period import Summary
 
@@ -18,6 +20,7 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Marked",
     "Picture",
     "Prediction",
     "Ranking",
@@ -30,5 +33,6 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]

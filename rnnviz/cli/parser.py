@@ -16,6 +16,7 @@ COMMANDS = {
     "trace": "Give the states, losses and gradients for one text.",
     "units": "Rank the units by what they keep track of, or by what silencing them does.",
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
+    "mark": "Turn a folder of lesson answers, or of gradient homework, into one table.",
     "figure": "Save a view as PNG, SVG, PDF or an animated GIF, or its numbers as CSV.",
     "export": "Save a model as a PyTorch state dict.",
     "import": "Make a run from an export, or from a model that was trained elsewhere.",

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence
 
 from rnnviz.gui.app import help_dialogs
 from rnnviz.gui.kit.commands import Command, MenuItem, Submenu
+from rnnviz.gui.session.playback import SPEEDS
 from rnnviz.gui.views.common.time_axis import ZOOM_STEP
 from rnnviz.gui.workspace.explanations import Glossary
 from rnnviz.gui.workspace.shell import Shell
@@ -46,10 +47,16 @@ def _run_menu(window: Shell) -> list[MenuItem]:
             here = bisect_left(updates, session.shown.update)
             session.rewind(updates[max(0, min(here + by, len(updates) - 1))])
 
+    def change_speed(by: int) -> None:
+        index = bisect_left(SPEEDS, session.speed) + by
+        session.set_speed(SPEEDS[max(0, min(index, len(SPEEDS) - 1))])
+
     return [
         Command(tr("&Train or pause"), lambda: session.set_running(not session.running), ("F5",)),
         Command(tr("&One update"), session.update_once, ("F6",)),
         Command(tr("&Reset"), session.runs.reset, ("Ctrl+R",)),
+        Command(tr("&Slower"), partial(change_speed, -1), ("F3",)),
+        Command(tr("&Faster"), partial(change_speed, 1), ("F4",)),
         Command(tr("Use the &best weights"), session.use_best_weights),
         None,
         Command(tr("&Earlier moment"), partial(rewind, -1), ("Ctrl+[",)),

@@ -35,6 +35,7 @@ class MainWindow(Shell):
         self._build(self.preferences.get("layout", dict[str, Any]()))
         self._restore_geometry()
         self.rebuild_wanted.connect(self._rebuild_soon)
+        self.lessons.menu_changed.connect(self._build_menus)
         session.run_changed.connect(self.show_title)
         session.runs.kept_changed.connect(self.show_title)
         session.controls_changed.connect(self._mention_rewind)
@@ -98,6 +99,12 @@ class MainWindow(Shell):
         self.setCentralWidget(self.workspace)
         with contextlib.suppress(TypeError, AttributeError, OverflowError):  # a damaged preference
             self.workspace.arrange(arrangement)
+        self._build_menus()
+        self.show_title()
+        self.lessons.on_built()
+        self.workspace.views[self.workspace.shown.views[0]].focus_content()
+
+    def _build_menus(self) -> None:
         bar = QMenuBar()
         table = menus.menu_table(self, self.files.commands(), self.lessons.commands())
         for title, entries in table.items():
@@ -105,9 +112,6 @@ class MainWindow(Shell):
         if self.presenting:  # hiding it would turn its shortcuts off
             bar.setFixedHeight(0)
         self.setMenuBar(bar)
-        self.show_title()
-        self.lessons.on_built()
-        self.workspace.views[self.workspace.shown.views[0]].focus_content()
 
     def _restore_geometry(self) -> None:
         saved = self.preferences.get("geometry", "").encode("ascii", "ignore")

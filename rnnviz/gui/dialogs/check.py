@@ -33,13 +33,7 @@ _LONGEST_QUOTE = 80
 
 def open_check_dialog(parent: QWidget, session: Session) -> None:
     """Pauses the run first, as a user's own gradient is right for only one set of weights."""
-
-    def show() -> None:
-        if (frame := session.inspection.frame) is not None:
-            CheckDialog(parent, session, frame).open()
-
-    session.set_running(False)
-    session.ask(lambda: None, lambda _: session.inspection.after_tracing(parent, show))
+    session.when_paused(parent, lambda frame: CheckDialog(parent, session, frame).open())
 
 
 class CheckDialog(WorkingDialog):

@@ -30,10 +30,13 @@ def choose_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
     dialog.open()
 
 
-def choose_target(parent: QWidget, title: str, stem: str, suffix: str, chosen: Chosen) -> None:
+def choose_target(
+    parent: QWidget, title: str, stem: str, suffix: str, chosen: Chosen, replaces: bool = True
+) -> None:
     """Asks for a file to write. The dialog asks again before it replaces one."""
     dialog = _dialog(parent, title, chosen)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setNameFilter(f"*{suffix}")
     dialog.setDefaultSuffix(suffix)
     safe_stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", stem)[:80]

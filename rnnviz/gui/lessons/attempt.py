@@ -8,6 +8,7 @@ from rnnviz.gui.lessons.expressions import Facts
 from rnnviz.gui.lessons.lesson import Question
 from rnnviz.gui.lessons.words import Illustrator, Words
 from rnnviz.i18n import tr
+from rnnviz.storage.lesson_answers import RIGHT, Response
 
 
 @dataclass
@@ -56,6 +57,25 @@ class Attempt:
             parts.append(paragraphs(f"**{html.escape(tr('✗ Not so. Try once more.'))}**"))
             parts.append(self._hint().as_html(facts, illustrator))
         return "".join(parts)
+
+    @property
+    def mark(self) -> str:
+        """One of storage.lesson_answers.MARKS."""
+        if not self.answers:
+            return "unanswered"
+        if self.facts is None:
+            return "unmarked"  # the step was never completed
+        return RIGHT[len(self.answers) - 1] if self.right else "wrong"
+
+    def response(self, step: int, live: Facts) -> Response:
+        facts = self.facts or live
+        return Response(
+            step,
+            self.question.text.as_text(facts),
+            tuple(self.said(answer).as_text(facts) for answer in self.answers),
+            "" if self.facts is None else self._truth(facts).as_text(facts),
+            self.mark,
+        )
 
     def _hint(self) -> Words:
         question = self.question

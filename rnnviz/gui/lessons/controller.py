@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QToolButton
 
 from rnnviz.errors import RnnvizError
@@ -18,10 +18,12 @@ from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.lessons.built_in import lesson_files
 from rnnviz.gui.lessons.lesson import Lesson
 from rnnviz.gui.lessons.lesson_file import read_lesson, read_title
+from rnnviz.gui.lessons.teaching import Teaching
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.gui.session.playback import WATCHING_SPEED
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
+from rnnviz.storage.lesson_answers import Sheet
 from rnnviz.text.corpora import catalogue
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ class _SetAside:
 
 
 class Lessons(QObject):
+    menu_changed = Signal()
+
     def __init__(self, window: Shell) -> None:
         super().__init__(window)
         self._window = window
@@ -48,17 +52,27 @@ class Lessons(QObject):
         self.invitation: QToolButton | None = None
         self._aside: _SetAside | None = None
         self._playing: Path | None = None
+        self._finished: tuple[str, Sheet] | None = None  # the last lesson's title and answers
+        self.teaching = Teaching(window, self._start_or_report)
 
     def commands(self) -> list[MenuItem]:
+        finished = self._window.preferences.get("lessons_finished", list[str]())
+        course = []
+        for number, (name, path) in enumerate(lesson_files().items(), 1):
+            tick = "\t✓" if name in finished else ""
+            text = f"&{number}  {read_title(path)}{tick}"
+            course.append(Command(text, partial(self._start_or_report, path)))
+        score = [Command(tr("My last &score…"), self.show_score)] if self._finished else []
         return [
-            *(
-                Command(f"&{number}  {read_title(path)}", partial(self._start_or_report, path))
-                for number, path in enumerate(lesson_files().values(), 1)
-            ),
+            *course,
             None,
             Command(tr("&Open a lesson file…"), self._choose_file),
             Command(tr("&Next step"), self._next_step, ("F8",)),
+            Command(tr("&Back a step"), self._step_back, ("F7",)),
             Command(tr("&Leave the lesson"), self.leave),
+            *score,
+            None,
+            *self.teaching.commands(),
         ]
 
     def start_named(self, name: str) -> None:
@@ -154,9 +168,16 @@ class Lessons(QObject):
         self._session.notices.tell("lesson", stopped, *cause, kind="error" if cause else "info")
 
     def finish(self) -> None:
-        paths = list(lesson_files().values())
         played = self._playing
+        assert self.player is not None and played is not None
+        title = str(self.player.lesson.title)
+        responses = self.player.responses()
         self.leave()
+        paths = list(lesson_files().values())
+        if played in paths:
+            finished = self._window.preferences.get("lessons_finished", list[str]())
+            if played.stem not in finished:
+                self._window.preferences.set(lessons_finished=[*finished, played.stem])
         if played in paths[:-1]:
             following = paths[paths.index(played) + 1]
             offer = (
@@ -165,6 +186,17 @@ class Lessons(QObject):
             )
             done = Message("Lesson finished. This is your own run again.")
             self._session.notices.tell("lesson", done, offers=(offer,))
+        if responses:
+            self._finished = title, Sheet(played.stem, "", responses)
+            if not self._window.presenting:
+                self.show_score()
+        self.menu_changed.emit()
+
+    def show_score(self) -> None:
+        from rnnviz.gui.lessons.score_dialog import ScoreDialog
+
+        if self._finished is not None:
+            ScoreDialog(self._window, *self._finished).open()
 
     def on_built(self) -> None:
         """Called when the window has a new workspace and menu bar."""
@@ -192,8 +224,11 @@ class Lessons(QObject):
 
     def _next_step(self) -> None:
         if self.player is not None:
-            card = self.player.card
-            (card.next if card.next.isEnabled() else card.do).click()
+            self.player.go_on()
+
+    def _step_back(self) -> None:
+        if self.player is not None:
+            self.player.card.back.click()
 
     def _choose_file(self) -> None:
         choose_file(

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,36 +11,18 @@ from typing import Any
 from rnnviz import i18n
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.lessons.expressions import Condition
-from rnnviz.gui.lessons.lesson import NEW_RUN, Lesson, Question, Setup, Step, Verdict
+from rnnviz.gui.lessons.lesson import NEW_RUN, Lesson, Question, Step, Verdict
+from rnnviz.gui.lessons.setups import check_names, check_table, read_setup, real_paths, sources_of
 from rnnviz.gui.lessons.words import Words
-from rnnviz.gui.session.options import LESSON_OPTIONS
 from rnnviz.gui.views.registry import VIEWS
 from rnnviz.text.corpora import catalogue
 from rnnviz.text.sources import corpus_name
-from rnnviz.training.settings import SPECS, checked
+from rnnviz.training.settings import SPECS
 
 FORMAT = 3
 _LARGEST_FILE = 4 << 20
 CONTROLS = ("train", "sentence")  # what a step can point at, besides views and settings
 _PARTS = ("counters", "settings", "sentence", "status", "hints")  # and those it can hide
-_SETUP_TYPES: dict[str, type | tuple[type, ...]] = {
-    "source": str,
-    "text": str,
-    "run": str,
-    "settings": dict,
-    "name": str,
-    "keep": bool,
-    "branch": dict,
-    "rewind": (int, str),
-    "silence": int,
-    "updates": int,
-    "running": bool,
-    "speed": int,
-    "sentence": str,
-    "select": (int, str),
-    "view": str,
-    "options": dict,
-}
 _STEP_TYPES: dict[str, type | tuple[type, ...]] = {
     "title": (str, dict),
     "text": (str, dict),
@@ -64,7 +46,6 @@ _QUESTION_TYPES: dict[str, type | tuple[type, ...]] = {
     "hint": (str, dict),
     "at_once": bool,
 }
-_WORDS_FOR_NUMBERS = {"select": "hardest", "rewind": "previous"}
 _TEXT_KEYS = ("title", "text", "action", "hint", "explain")
 
 
@@ -80,15 +61,22 @@ class _File:
 @cache
 def read_title(path: Path) -> Words:
     """The title of a built-in lesson. Those files never change, and need no checks."""
-    return Words(tomllib.loads(path.read_text(encoding="utf-8"))["title"])
+    return Words(_translations(tomllib.loads(path.read_text(encoding="utf-8"))["title"]))
 
 
 def read_lesson(path: Path, language: str | None = None) -> Lesson:
     """By default, in the window's language. Its other languages are checked too."""
-    data = read_tables(path)
+    return checked_lesson(read_text(path), path, language)
+
+
+def checked_lesson(text: str, path: Path, language: str | None = None) -> Lesson:
+    try:
+        data = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(path, error) from error
     if not _varies(data):
-        return lesson_from(data, path)
-    versions = {each: lesson_from(_in_language(data, each), path) for each in i18n.LANGUAGES}
+        return _lesson(data, path)
+    versions = {each: _lesson(_in_language(data, each), path) for each in i18n.LANGUAGES}
     return versions[language or i18n.language()]
 
 
@@ -119,10 +107,10 @@ def _in_language(value: Any, language: str) -> Any:
     return value
 
 
-def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
+def _lesson(data: dict[str, Any], path: Path) -> Lesson:
     where = ""
     try:
-        _check_table(data, {"format": int, "title": (str, dict), "step": list})
+        check_table(data, {"format": int, "title": (str, dict), "step": list})
         file = _File(path.parent, data.get("format", 1))
         if not 1 <= file.format <= FORMAT:
             raise RnnvizError("It is in a newer format. Upgrade rnnviz to open it.")
@@ -141,37 +129,16 @@ def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
             "Lesson {name}{where}: {cause}", name=path.name, where=where, cause=error
         ) from error
     setups = [setup for step in steps for setup in (step.setup, step.do)]
-    sources = dict.fromkeys(source for setup in setups for source in _sources(setup))
+    sources = dict.fromkeys(source for setup in setups for source in sources_of(setup))
     folder = Path(os.path.realpath(path.parent))
-    reads = dict.fromkeys(real for source in sources for real in _real_paths(source, folder))
+    reads = dict.fromkeys(real for source in sources for real in real_paths(source, folder))
     outside = tuple(real for real in reads if not real.is_relative_to(folder))
     public = filter(catalogue.find, map(corpus_name, sources))
     downloads = tuple(name for name in public if not catalogue.is_cached(name))
     return Lesson(title, tuple(steps), file.format >= 3, outside, downloads)
 
 
-def _sources(setup: Setup) -> list[str | Path]:
-    """The files and corpora that a setup names."""
-    chosen = [*setup.get("settings", {}).items(), *setup.get("branch", {}).items()]
-    names = [setup.get("source"), setup.get("run")]
-    names += [value for key, value in chosen if SPECS[key].path]
-    return [name for name in names if name]
-
-
-def _real_paths(source: str | Path, folder: Path) -> Iterator[Path]:
-    """The paths that a source would read, with links followed. A corpus's name gives none."""
-    expanded = os.path.expanduser(source)  # noqa: PTH111 (never raises)
-    if not os.path.lexists(expanded):
-        return
-    real = Path(os.path.realpath(expanded))
-    yield real
-    if real.is_relative_to(folder):
-        for path in real.rglob("*"):
-            if path.is_symlink():
-                yield Path(os.path.realpath(path))
-
-
-def read_tables(path: Path) -> dict[str, Any]:
+def read_text(path: Path) -> str:
     from rnnviz.text.reading.decoding import decode  # start-up does not need chardet
 
     try:
@@ -182,20 +149,22 @@ def read_tables(path: Path) -> dict[str, Any]:
                 "{name} is too large for a lesson: the limit is 4 MB.", name=path.name
             )
         text = decode(content, path.name).text
-        return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    except (OSError, ValueError, RecursionError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise RnnvizError(
-            "Cannot read the lesson {name}: {cause}", name=path.name, cause=cause
-        ) from error
+        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: Exception) -> RnnvizError:
+    cause = error.strerror if isinstance(error, OSError) else error
+    return RnnvizError("Cannot read the lesson {name}: {cause}", name=path.name, cause=cause)
 
 
 def _step(table: Any, file: _File) -> Step:
     from rnnviz.gui.lessons.facts import NAMES
 
-    _check_table(table, _STEP_TYPES)
-    setup = _setup(table.get("setup", {}), file.folder)
-    do = _setup(table.get("do", {}), file.folder)
+    check_table(table, _STEP_TYPES)
+    setup = read_setup(table.get("setup", {}), file.folder)
+    do = read_setup(table.get("do", {}), file.folder)
     if file.format >= 3:
         _settle_training(setup, do)
     step = Step(
@@ -213,10 +182,10 @@ def _step(table: Any, file: _File) -> Step:
         hide=tuple(map(str, table.get("hide", ()))),
         explain=file.words(table, "explain"),
     )
-    _check_names(step.show, (*VIEWS, "settings"))
-    _check_names(step.hide, (*VIEWS, *_PARTS))
-    _check_names(step.names | step.verdict_names, NAMES)
-    _check_names({step.point} - {None}, (*VIEWS, *CONTROLS, *SPECS))
+    check_names(step.show, (*VIEWS, "settings"))
+    check_names(step.hide, (*VIEWS, *_PARTS))
+    check_names(step.names | step.verdict_names, NAMES)
+    check_names({step.point} - {None}, (*VIEWS, *CONTROLS, *SPECS))
     if file.format >= 3:
         _check_format_3(step, file.folder)
     return step
@@ -251,13 +220,13 @@ def _check_format_3(step: Step, folder: Path) -> None:
 
 
 def _verdict(table: Any, file: _File) -> Verdict:
-    _check_table(table, {"when": str, "text": (str, dict), "hint": (str, dict)})
+    check_table(table, {"when": str, "text": (str, dict), "hint": (str, dict)})
     when = Condition(table.get("when", "True"))
     return Verdict(when, file.words(table, "text"), file.words(table, "hint"))
 
 
 def _question(table: dict[str, Any], file: _File, has_action: bool) -> Question:
-    _check_table(table, _QUESTION_TYPES)
+    check_table(table, _QUESTION_TYPES)
     choices = tuple(_verdict(each, file) for each in table.get("choices", ()))
     if bool(choices) == ("number" in table):
         raise RnnvizError("“ask” needs either choices or a number.")
@@ -272,53 +241,7 @@ def _question(table: dict[str, Any], file: _File, has_action: bool) -> Question:
     )
 
 
-def _setup(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    _check_table(table, _SETUP_TYPES)
-    _check_names({table.get("view")} - {None}, VIEWS)
-    _check_names(table.get("options", {}), LESSON_OPTIONS)
-    setup = dict(table)
-    for name, value in table.get("options", {}).items():
-        if not LESSON_OPTIONS[name](value):
-            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value))
-    for name in table.keys() & {"updates", "speed", "rewind", "select", "silence"}:
-        is_number = isinstance(table[name], int) and table[name] >= 0
-        if not is_number and table[name] != _WORDS_FOR_NUMBERS.get(name):
-            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=table[name])
-    for name in table.keys() & {"settings", "branch"}:
-        setup[name] = {key: checked(key, value) for key, value in table[name].items()}
-        for key, value in setup[name].items():
-            if SPECS[key].path and value:
-                setup[name][key] = str(folder / value)
-    if "source" in table and "\0" not in table["source"] and (folder / table["source"]).exists():
-        setup["source"] = folder / table["source"]  # a file that is handed out with the lesson
-    if "run" in table:
-        setup["run"] = folder / table["run"].replace("\0", "")
-    return setup
-
-
 def _translations(value: Any) -> Mapping[str, str]:
     texts: dict[str, str] = {"en": value} if isinstance(value, str) else value
-    _check_table(texts, dict.fromkeys(i18n.LANGUAGES, str))
+    check_table(texts, dict.fromkeys(i18n.LANGUAGES, str))
     return texts
-
-
-def _check_table(table: Any, types: Mapping[str, type | tuple[type, ...]]) -> None:
-    if not isinstance(table, dict):
-        raise RnnvizError("{value} should be a table.", value=repr(table)[:80])
-    _check_names(table, types)
-    for name, value in table.items():
-        if not isinstance(value, types[name]):
-            raise RnnvizError("“{name}” cannot be {value}.", name=name, value=repr(value)[:80])
-
-
-def _check_names(used: Any, known: Any) -> None:
-    from difflib import get_close_matches
-
-    unknown = set(used) - set(known)
-    if unknown:
-        name = min(unknown)
-        raise RnnvizError(
-            "“{name}” is not known here. The nearest names are: {nearest}.",
-            name=name,
-            nearest=", ".join(get_close_matches(name, list(known), n=4, cutoff=0)),
-        )

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.lessons.attempt import Attempt
@@ -17,6 +18,9 @@ from rnnviz.gui.views.common.base import View
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
+from rnnviz.storage.lesson_answers import Response
+
+_LONGEST_WORDS = 10_000  # characters, which keeps the file of answers small
 
 
 class Player(QObject):
@@ -69,6 +73,21 @@ class Player(QObject):
         """Whether the step's question is still open. “Do it for me” skips it."""
         return self.index in self.attempts and self.attempts[self.index].open
 
+    def responses(self) -> tuple[Response, ...]:
+        """What the student has said, in each step that asks anything."""
+        found = []
+        for index, (step, facts) in enumerate(zip(self.lesson.steps, self.facts, strict=True)):
+            attempt = self.attempts.get(index)
+            response = attempt.response(index + 1, facts) if attempt else Response(index + 1)
+            words = self.own_words.get(index, "").strip()[:_LONGEST_WORDS]
+            if attempt or str(step.explain):
+                found.append(replace(response, prompt=step.explain.as_text(facts), own_words=words))
+        return tuple(found)
+
+    def go_on(self) -> None:
+        """Goes to the next step if it can, and otherwise does the action."""
+        (self.card.next if self.card.next.isEnabled() else self.card.do).click()
+
     def attach(self) -> None:
         """Puts the card into the window's current workspace."""
         workspace = self._window.workspace
@@ -80,6 +99,9 @@ class Player(QObject):
         workspace.set_lesson(self.card)
         workspace.arranged.connect(self._request)
         workspace.arranged.connect(self._cover)
+        if workspace.presenting:  # the keys that a presenter's remote control sends
+            QShortcut(QKeySequence("PgDown"), self.card, self.go_on)
+            QShortcut(QKeySequence("PgUp"), self.card, self.card.back.click)
         self.card.outdated.connect(self._show)
         self.director.show_panels(self.step)
         self._show()

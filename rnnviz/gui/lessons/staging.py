@@ -11,6 +11,7 @@ from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.lesson import NEW_RUN, Setup
 from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.options import LESSON_OPTIONS, ViewOptions
 from rnnviz.gui.session.runs import Built, build_run, open_run
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.model.intervention import NO_INTERVENTION, Clamp
@@ -29,6 +30,7 @@ class Staging:
         self._title = title
         self._done = done
         self.abandoned = False
+        self._to_keep: list[LiveRun] = []
         self.ends_at: int | None = None  # the update at which training is to stop
 
     def start(self) -> None:
@@ -36,6 +38,11 @@ class Staging:
         setup = self._setup
         old = session.run
         live = session.live
+        if setup.get("clear"):
+            usual = ViewOptions()
+            for name in LESSON_OPTIONS:
+                session.inspection.set_option(name, getattr(usual, name))
+            session.runs.replace_kept([run for run in session.runs.kept if not run.disposable])
         if setup.keys() & NEW_RUN:
             # Text that the user opened during the lesson is not the lesson's to drop.
             theirs = old and old.has_unsaved_work and old not in session.runs.set_aside
@@ -48,7 +55,10 @@ class Staging:
             self._change(list(setup.get("settings", {}).items()))
 
     def _build(self, progress: Progress) -> Built:
-        setup = self._setup
+        self._to_keep = [self._run_of(each, progress) for each in self._setup.get("kept", ())]
+        return self._run_of(self._setup, progress), ()
+
+    def _run_of(self, setup: Setup, progress: Progress) -> LiveRun:
         if "run" in setup:
             run, _ = open_run(setup["run"], progress, setup.get("settings"))
             run.path = None  # so that a student's Save does not replace the lesson's file
@@ -58,11 +68,11 @@ class Staging:
         run.disposable = True
         run.name = setup.get("name", run.name)
         run.sentence = setup.get("sentence", run.sentence)
-        return run, ()
+        return run
 
     def _after_loading(self, kept: LiveRun | None) -> None:
-        if kept is not None:
-            self._session.runs.keep(kept)
+        for run in filter(None, (kept, *self._to_keep)):
+            self._session.runs.keep(run)
         self._set_text()
 
     def _change(self, changes: list[tuple[str, object]]) -> None:
@@ -98,6 +108,8 @@ class Staging:
         if "view" in setup:
             self._window.show_view(setup["view"])
         for name, value in setup.get("options", {}).items():
+            if name == "clamps":
+                value = [Clamp(*each) for each in value]
             session.inspection.set_option(name, tuple(value) if isinstance(value, list) else value)
         if setup.get("rewind") == "previous":
             session.rewind_once()

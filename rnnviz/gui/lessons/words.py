@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from PySide6.QtGui import QTextDocumentFragment
+
 from rnnviz import i18n
 from rnnviz.gui.kit.formatting import paragraphs, with_bold
 from rnnviz.gui.lessons.expressions import Facts, filled, names_in
@@ -34,6 +36,14 @@ class Illustrator(Protocol):
 
     def formula(self, latex: str, inline: bool) -> str: ...
     def picture(self, path: Path) -> str: ...
+
+
+class _Spelling:
+    def formula(self, latex: str, inline: bool) -> str:
+        return html.escape(f"${latex}$")
+
+    def picture(self, path: Path) -> str:
+        return html.escape(path.name)
 
 
 @dataclass(frozen=True)
@@ -70,6 +80,10 @@ class Words:
         else:
             rich = paragraphs(filled(str(self), facts))
         return rich.replace(_PARAGRAPH, _PARAGRAPH + html.escape(lead), 1)
+
+    def as_text(self, facts: Facts) -> str:
+        """With no markup, and with each formula as its LaTeX."""
+        return QTextDocumentFragment.fromHtml(self.as_html(facts, _Spelling())).toPlainText()
 
     def _all(self, *kinds: str) -> list[str]:
         pieces = (piece for text in self.by_language.values() for piece in _pieces(text))

@@ -29,6 +29,11 @@ def _list_of(*kinds: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and tuple(map(type, value)) == kinds
 
 
+def _are_clamps(value: Any) -> bool:
+    is_clamp = _list_of(int, int, float)
+    return isinstance(value, list) and all(is_clamp(c) and min(c[:2]) >= 0 for c in value)
+
+
 def _one_of(*choices: str) -> Callable[[Any], bool]:
     return lambda value: value in choices
 
@@ -43,25 +48,27 @@ class ViewOptions:
     inside: str = _for_lessons("forward", _one_of("forward", "backward"))
     # How far before the selected step the cell is opened, for the backward pass.
     steps_back: int = _for_lessons(0, lambda v: type(v) is int and v >= 0)
-    clamps: tuple[Clamp, ...] = ()
+    clamps: tuple[Clamp, ...] = _for_lessons((), _are_clamps)
     chains: tuple[Chain, ...] = ()  # of the run on show, to name the clamped units by
     pinned: str = _for_lessons("")  # the sentence to compare with
     patch: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)  # at this step
     memory: bool = _for_lessons(False)  # shade the inputs by their influence
     influence: str = _for_lessons("swap", _one_of("swap", "gradient"))
     signal: str = _for_lessons("s")
-    magnify: bool = False
+    magnify: bool = _for_lessons(False)
     sort: bool = False
     term: str = _for_lessons("s", _one_of("s", "c", "W", "U"))
     gradient_axis: str = _for_lessons("linear", _one_of("linear", "log"))
     baselines: bool = _for_lessons(False)
     prefix: str = _for_lessons("")
-    rather_than: str = ""  # the answer that the highlighted guess is explained against
+    rather_than: str = _for_lessons(
+        ""
+    )  # the answer that the highlighted guess is explained against
     trigram: bool = _for_lessons(False)
-    temperature: float = 0.7
+    temperature: float = _for_lessons(0.7, lambda v: type(v) is float and 0 <= v <= 2)
     sample_length: int = 50
     sample_seed: int = 0
-    whole_samples: bool = False
+    whole_samples: bool = _for_lessons(False)
     beam: int = _for_lessons(3, lambda v: type(v) is int and 1 <= v <= 8)
     colour_by: str = _for_lessons("token", _one_of("token", "prediction", "position", "property"))
     words_of: str = _for_lessons("V", _one_of("U", "V"))
@@ -81,13 +88,13 @@ class ViewOptions:
     )
     vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"
-    mistakes: str = "list"  # or the scores by "class"
+    mistakes: str = _for_lessons("list", _one_of("list", "class"))
     # The name of a corpus, a file to score it on, and how to read that file.
     mistakes_file: tuple[str, str, TextOptions] | None = None
-    matrix: str = "W"
+    matrix: str = _for_lessons("W")
     matrix_zoom: str = "whole"
     corners: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each zoomed matrix
-    compare: str = "curves"
+    compare: str = _for_lessons("curves", _one_of("curves", "text"))
     sweep: dict[str, str] = field(default_factory=dict)  # the form, as typed
     advanced: bool = False
     figure_size: tuple[int, int] | None = None  # None suits the view

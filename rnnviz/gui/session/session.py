@@ -1,9 +1,12 @@
 """The controller: the one object that controls call and views listen to."""
 
+from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QObject
+
 from rnnviz.gui.session.halts import explain_halt
-from rnnviz.gui.session.inspection import Inspection
+from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.session.playback import Playback
 from rnnviz.gui.session.runs import Runs
 from rnnviz.gui.session.sweeps import Sweeps
@@ -20,3 +23,13 @@ class Session(Playback):
         self.runs = Runs(self)
         self.sweeps = Sweeps(self, self.inspection)
         self.halted.connect(partial(explain_halt, self, self.runs))
+
+    def when_paused(self, owner: QObject, then: Callable[[Frame], object]) -> None:
+        """Pauses, and calls `then` once the views show the weights that training stopped at."""
+
+        def traced() -> None:
+            if self.inspection.frame is not None:
+                then(self.inspection.frame)
+
+        self.set_running(False)
+        self.ask(lambda: None, lambda _: self.inspection.after_tracing(owner, traced))

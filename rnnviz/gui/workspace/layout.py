@@ -174,6 +174,8 @@ class Workspace(QWidget):
         right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
         self.scene = home_of(views[0])
+        if page := next((scene for scene in SCENES.values() if scene.views == views), None):
+            centre, right = page.centre, page.right
         self._sentence_wanted = False
         self._wanted = Scene(centre, right, "settings" in panels)
         self.filled = views[0] if self.presenting else ""

@@ -63,7 +63,7 @@ class Toolbar(QFrame):
         layout.insertSpacing(3, 10)
         layout.setContentsMargins(10, 3, 10, 4)
         self.setLayout(layout)
-        for control in usual if presenting else (self.views, self.leave):
+        for control in (self.more,) if presenting else (self.views, self.leave):
             control.hide()
         session.controls_changed.connect(self._sync)
         self._sync()

@@ -95,6 +95,7 @@ class PredictionView(View):
         self.field.submitted.connect(lambda: self.inspection.view_requested.emit("network"))
         self.inspection.prefix_changed.connect(self._on_prefix)
         self.temperature.valueChanged.connect(self._set_temperature)
+        self.inspection.option_changed.connect(self._follow_temperature)
         session.run_changed.connect(self._on_new_run)
         session.inspection.option_changed.connect(self._on_option)
         self._set_temperature()
@@ -331,6 +332,9 @@ class PredictionView(View):
         if not self._accept_when_ready and self.bars.candidates:
             index = min(self.bars.highlighted, len(self.bars.candidates) - 1)
             self.accept(self.bars.candidates[index].token)
+
+    def _follow_temperature(self) -> None:
+        self.temperature.setValue(round(10 * self._options.temperature))
 
     def _set_temperature(self) -> None:
         self.inspection.set_option("temperature", self.temperature.value() / 10)
