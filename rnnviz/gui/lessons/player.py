@@ -309,6 +309,8 @@ class Player(QObject):
         sentence = self._window.workspace.sentence.field
         if self.asking and not self.card.answers.choices:
             self.card.answers.field.setFocus()
+        elif self.card.own_words.isVisible():
+            self.card.own_words.setFocus()
         elif self.asking or target is None:
             self.card.setFocus()
         elif isinstance(target, View):

@@ -94,7 +94,7 @@ class ViewOptions:
     matrix: str = _for_lessons("W")
     matrix_zoom: str = "whole"
     corners: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of each zoomed matrix
-    compare: str = _for_lessons("curves", _one_of("curves", "text"))
+    compare: str = _for_lessons("curves", _one_of("curves", "text", "settings"))
     sweep: dict[str, str] = field(default_factory=dict)  # the form, as typed
     advanced: bool = False
     figure_size: tuple[int, int] | None = None  # None suits the view

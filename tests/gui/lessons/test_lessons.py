@@ -32,11 +32,12 @@ do.running = true
 def play_step(lab, player):
     """Waits until the step is set up, has it done, and waits for the outcome."""
     index = player.index
-    lab.until(lambda: player.facts[index])
-    assert not player.done[index], "the step asks for something that is already so"
+    lab.until(lambda: not player.director.busy)
     lab.settle()
     assert faults(lab.window) == [], str(player.step.title)
-    assert not player.card.next.isEnabled()
+    if player.step.do:
+        assert not player.done[index], "the step asks for something that is already so"
+        assert not player.card.next.isEnabled()
     if player.step.setup.get("updates") or not player.step.pause:
         lab.session.set_speed(FLAT_OUT)
     else:
@@ -68,7 +69,8 @@ def test_what_each_lesson_claims_really_happens_and_every_step_fits_a_small_scre
             assert faults(lab.window) == [], (str(step.title), look)
             lab.until(lambda s=step: player._ring.isVisible() == (s.point is not None), 2)
         # A step's first verdict is its claim; any others cover a user who went another way.
-        assert player.verdict is step.verdicts[0], (str(step.title), player.facts[player.index])
+        expected = next(iter(step.verdicts), None)
+        assert player.verdict is expected, (str(step.title), player.facts[player.index])
         assert "–" not in player.card.verdict.text() + player.card.text.text()
         lab.click(player.card.next)
     lab.settle()
