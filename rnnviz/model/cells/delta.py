@@ -37,8 +37,8 @@ class Delta(Cell):
         dwritten = _times(dS, before.k)
         derror = dwritten * now.beta
         return {
-            "a_q": _back_through_unit(dq, now.a.q),
-            "a_k": _back_through_unit(dk, now.a.k),
+            "a_q": back_through_unit(dq, now.a.q),
+            "a_k": back_through_unit(dk, now.a.k),
             "a_v": derror,
             "a_beta": dwritten * now.error * now.beta * (1 - now.beta),
             "S": dS,
@@ -70,7 +70,7 @@ def length(x: Floats) -> Floats:
     return np.asarray(np.sqrt(np.vecdot(x, x)[..., None] + 1e-12))
 
 
-def _back_through_unit(gradient: Floats, x: Floats) -> Floats:
+def back_through_unit(gradient: Floats, x: Floats) -> Floats:
     """From the gradient at x / length(x) to that at x. Stretching x changes nothing."""
     unit = x / length(x)
     along: Floats = np.vecdot(unit, gradient)[..., None]

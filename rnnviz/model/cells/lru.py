@@ -26,28 +26,37 @@ class Lru(Cell):
         return {"nu": np.log(-np.log(size)), "theta": np.log(angle)}
 
     def step(self, a: Floats, before: Values) -> Named:
-        decay = np.exp(_for_both_halves(self.nu, a))
+        decay, angle = self._decay_and_angle()
         size = np.exp(-decay)
-        angle = np.exp(_for_both_halves(self.theta, a))
-        turned = np.cos(angle) * before.h + np.sin(angle) * _times_i(before.h)
+        turned = _turn(before.h, angle)
         h = size * turned + share_let_in(decay) * a
-        return {"s": np.tanh(h), "h": h, "size": size, "angle": angle, "turned": turned}
+        rows = np.ones_like(h)  # a signal has a row for each sequence
+        return {
+            "s": np.tanh(h),
+            "h": h,
+            "turned": turned,
+            "size": rows * size,
+            "angle": rows * angle,
+        }
 
     def step_back(self, now: Values, before: Values, ds: Floats, dh: Floats) -> Named:
-        dh = dh + ds * (1 - now.s**2)
-        decay = np.exp(_for_both_halves(self.nu, dh))
+        decay, angle = self._decay_and_angle()
         let_in = share_let_in(decay)
+        dh = dh + ds * (1 - now.s**2)
         dturned = dh * now.size
         dsize = dh * (now.turned - now.size / let_in * now.a)
         dangle = dturned * _times_i(now.turned)
         return {
             "a": dh * let_in,
             "h": dh,
-            # The gradient shrinks as h did, and turns the other way.
-            "h_before": np.cos(now.angle) * dturned - np.sin(now.angle) * _times_i(dturned),
+            "h_before": _turn(dturned, -angle),  # it shrinks as h did, and turns the other way
             "nu": _sum_of_halves(-dsize * now.size * decay),
-            "theta": _sum_of_halves(dangle * now.angle),
+            "theta": _sum_of_halves(dangle * angle),
         }
+
+    def _decay_and_angle(self) -> tuple[Floats, Floats]:
+        """Each twice over: for the real parts, and for the imaginary ones."""
+        return np.exp(np.tile(self.nu, 2)), np.exp(np.tile(self.theta, 2))
 
     name = "lru"
     label = "LRU"
@@ -74,8 +83,8 @@ def _times_i(h: Floats) -> Floats:
     return np.concatenate((-imaginary, real), axis=-1)
 
 
-def _for_both_halves(parameter: Floats, like: Floats) -> Floats:
-    return np.broadcast_to(np.tile(parameter, 2), like.shape)
+def _turn(h: Floats, angle: Floats) -> Floats:
+    return np.cos(angle) * h + np.sin(angle) * _times_i(h)
 
 
 def _sum_of_halves(gradient: Floats) -> Floats:

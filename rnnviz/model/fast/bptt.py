@@ -5,7 +5,7 @@ import numpy as np
 from rnnviz.model.arrays import Floats
 from rnnviz.model.attention import attend_back
 from rnnviz.model.cells.packing import for_U
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import StepKernel, WindowKernel
 from rnnviz.model.fast.network import Forward, by_sequence, by_step
 from rnnviz.model.fast.scratch import flush_tiny
 
@@ -20,7 +20,8 @@ def summed_deltas(forward: Forward, at_features: Floats, truncate: int | None) -
     """For each chain, Σ δ(t,k) over the losses t that are at most `truncate` steps after k."""
     kernels = [one.kernel for one in forward.passes]
     for kernel in kernels:
-        kernel.prepare_backward()
+        if isinstance(kernel, StepKernel):
+            kernel.prepare_backward()
     deltas = [kernel.scratch("deltas", kernel.rows, kernel.width) for kernel in kernels]
     arrived = _from_the_head(forward, at_features)
     farthest = kernels[0].steps if forward.shape.is_stack else sum(k.steps for k in kernels)
@@ -28,13 +29,16 @@ def summed_deltas(forward: Forward, at_features: Floats, truncate: int | None) -
         _truncated(forward, arrived, deltas, truncate)
         return deltas
     for index in reversed(range(len(kernels))):
-        at_start = _sweep(kernels[index], arrived[index], deltas[index])
+        if isinstance(kernel := kernels[index], WindowKernel):
+            kernel.backward(arrived[index][0], deltas[index])
+        else:
+            at_start = _sweep(forward.passes[index].stepwise, arrived[index], deltas[index])
+            _hand_to_encoder(forward, index, at_start, arrived)
         _hand_down(forward, index, deltas[index], arrived)
-        _hand_to_encoder(forward, index, at_start, arrived)
     return deltas
 
 
-def _sweep(kernel: Kernel, arrived: Floats, deltas: Floats) -> Floats:
+def _sweep(kernel: StepKernel, arrived: Floats, deltas: Floats) -> Floats:
     """Fills in `deltas`, and returns the gradient at the start state."""
     B = kernel.batch
     grad, earlier = kernel.scratch("travelling", 2, kernel.depth, B, kernel.hidden)
@@ -62,7 +66,7 @@ def _truncated(forward: Forward, arrived: Arrived, sums: list[Floats], truncate:
     for distance in range(truncate + 1):
         onward: Arrived = {}
         for index in reversed(range(len(sums))):
-            kernel = forward.passes[index].kernel
+            kernel = forward.passes[index].stepwise
             if index not in arrived:
                 continue
             grad = _whole_state(kernel, arrived[index])
@@ -120,7 +124,8 @@ def _hand_down(forward: Forward, index: int, delta: Floats, arrived: Arrived) ->
 
 def _hand_to_encoder(forward: Forward, index: int, at_start: Floats, arrived: Arrived) -> None:
     for source in forward.shape.chains[index].starts_from:
-        _every_row(forward.passes[source].kernel, arrived, source)[:, forward.last_rows] += at_start
+        at_encoder = _every_row(forward.passes[source].stepwise, arrived, source)
+        at_encoder[:, forward.last_rows] += at_start
 
 
 def _add_at_s(arrived: Arrived, index: int, at_s: Floats) -> None:
@@ -130,7 +135,7 @@ def _add_at_s(arrived: Arrived, index: int, at_s: Floats) -> None:
         arrived[index] = at_s[None]
 
 
-def _whole_state(kernel: Kernel, arrived: Floats) -> Floats:
+def _whole_state(kernel: StepKernel, arrived: Floats) -> Floats:
     """With zeros for the parts after s, if it has none."""
     if len(arrived) == kernel.depth:
         return arrived
@@ -139,7 +144,7 @@ def _whole_state(kernel: Kernel, arrived: Floats) -> Floats:
     return whole
 
 
-def _every_row(kernel: Kernel, arrived: Arrived, index: int) -> Floats:
+def _every_row(kernel: StepKernel, arrived: Arrived, index: int) -> Floats:
     """That chain's entry as a whole (P, N, H), to add to."""
     if index in arrived:
         arrived[index] = _whole_state(kernel, arrived[index])

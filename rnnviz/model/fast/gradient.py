@@ -58,7 +58,7 @@ def loss_and_gradient(
     """The mean or the sum of the scored E_t, and its gradient, which lives in `scratch`."""
     shape = weights.architecture
     scratch = scratch or Scratch(weights.dense.dtype)
-    read = forward(weights, batch, scratch, dropout)
+    read = forward(weights, batch, scratch, dropout, truncated=truncate is not None)
 
     features = read.features
     y = batch.targets.reshape(len(features), *batch.targets.shape[2:])
@@ -95,7 +95,7 @@ def _chain_gradient(one: Pass, delta: Floats, into: ChainWeights) -> _TokenSums 
     kernel, read, _ = one
     weights = kernel.weights
     if into.W is not None:
-        product(for_W(kernel.cell, delta).T, kernel.before[0], into.W, kernel.scratch)
+        product(for_W(kernel.cell, delta).T, one.stepwise.before[0], into.W, kernel.scratch)
     for name, values in into.own.items():
         values[...] = kernel.own_gradient[name]
 

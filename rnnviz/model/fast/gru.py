@@ -4,11 +4,11 @@ import numpy as np
 
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.packing import for_W
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import StepKernel
 from rnnviz.model.fast.products import product_for
 
 
-class GruKernel(Kernel):
+class GruKernel(StepKernel):
     def forward(self, Ux: Floats) -> None:
         T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves both gates.

@@ -16,11 +16,11 @@ class Kernel(ABC):
     """One chain's forward pass over T steps of B sequences, kept for the backward pass.
 
     Arrays have one row for each step and sequence, N = T·B in all, step by step.
-    `state` is (P, B + N, H) and begins with the start state, so for any slice of rows
-    `before[:, rows]` is the state that those steps read and `after[:, rows]` what they wrote.
     """
 
-    own_gradient: Named  # of the cell's own parameters, if it has any: `step_back` adds to it
+    s: Floats  # (N, H)
+    final_state: Floats  # (P, B, H)
+    own_gradient: Named  # of the cell's own parameters, if it has any, after the backward pass
 
     def __init__(
         self, cell: Cell, weights: ChainWeights, Ux: Floats, start: Floats, scratch: Scratch
@@ -33,13 +33,43 @@ class Kernel(ABC):
         self.width = (block_count(cell) + int(cell.apart)) * self.hidden  # of δ
         self.rows = len(Ux)
         self.steps = self.rows // self.batch
-        self.state = scratch("state", self.depth, self.batch + self.rows, self.hidden)
+        self.run(Ux, start)
+
+    @abstractmethod
+    def run(self, Ux: Floats, start: Floats) -> None:
+        """Sets `s` and `final_state`."""
+
+    def by_step(self, rows: Floats) -> Floats:
+        """(…, N, H) seen as (…, T, B, H)."""
+        return rows.reshape(*rows.shape[:-2], -1, self.batch, rows.shape[-1])
+
+    def stretches(self) -> list[slice]:
+        """The steps, in runs short enough that several passes find them in the cache."""
+        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
+        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
+
+    def by_block(self, stacked: Floats) -> Floats:
+        """(n, blocks·H) seen as (blocks, n, H)."""
+        return stacked.reshape(len(stacked), -1, self.hidden).transpose(1, 0, 2)
+
+
+class StepKernel(Kernel):
+    """It keeps the whole state of every step, and goes back one step at a time.
+
+    `state` is (P, B + N, H) and begins with the start state, so for any slice of rows
+    `before[:, rows]` is the state that those steps read and `after[:, rows]` what they wrote.
+    """
+
+    def run(self, Ux: Floats, start: Floats) -> None:
+        self.state = self.scratch("state", self.depth, self.batch + self.rows, self.hidden)
         self.state[:, : self.batch] = start
         self.before = self.state[:, : self.rows]
         self.after = self.state[:, self.batch :]
-        if weights.W is not None:
-            self.W = weights.W
-            self.times_W = product_for(self.batch, self.W, scratch)
+        self.s = self.after[0]
+        self.final_state = self.state[:, self.rows :]
+        if self.weights.W is not None:
+            self.W = self.weights.W
+            self.times_W = product_for(self.batch, self.W, self.scratch)
         self.forward(Ux)
 
     @abstractmethod
@@ -58,15 +88,13 @@ class Kernel(ABC):
         previous states to `earlier`. It may overwrite `grad`.
         """
 
-    def by_step(self, rows: Floats) -> Floats:
-        """(…, N, H) seen as (…, T, B, H)."""
-        return rows.reshape(*rows.shape[:-2], -1, self.batch, rows.shape[-1])
 
-    def stretches(self) -> list[slice]:
-        """The steps, in runs short enough that several passes find them in the cache."""
-        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
-        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
+class WindowKernel(Kernel):
+    """For a cell without W. It takes all the steps together, and keeps only their s.
 
-    def by_block(self, stacked: Floats) -> Floats:
-        """(n, blocks·H) seen as (blocks, n, H)."""
-        return stacked.reshape(len(stacked), -1, self.hidden).transpose(1, 0, 2)
+    Truncation and a decoder both need the whole state at any step, so they cannot use it.
+    """
+
+    @abstractmethod
+    def backward(self, at_s: Floats, deltas: Floats) -> None:
+        """From the gradient that reaches each s from above, (N, H), fills in every step's δ."""

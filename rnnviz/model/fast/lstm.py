@@ -3,11 +3,11 @@
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import StepKernel
 from rnnviz.model.fast.products import product_for
 
 
-class LstmKernel(Kernel):
+class LstmKernel(StepKernel):
     def forward(self, Ux: Floats) -> None:
         T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves all four gates.

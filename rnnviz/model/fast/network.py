@@ -14,13 +14,20 @@ from rnnviz.model.arrays import Floats, Ints, Sequences
 from rnnviz.model.attention import Attention, attend
 from rnnviz.model.batch import Batch
 from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.delta import Delta
 from rnnviz.model.cells.gru import Gru
+from rnnviz.model.cells.lru import Lru
 from rnnviz.model.cells.lstm import Lstm
+from rnnviz.model.cells.mingru import MinGru
+from rnnviz.model.cells.mingru_signed import SignedMinGru
 from rnnviz.model.cells.vanilla import Relu, Tanh
+from rnnviz.model.fast.delta import DeltaKernel
 from rnnviz.model.fast.dropout import Dropout
 from rnnviz.model.fast.gru import GruKernel
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import Kernel, StepKernel
+from rnnviz.model.fast.lru import LruKernel
 from rnnviz.model.fast.lstm import LstmKernel
+from rnnviz.model.fast.mingru import MinGruKernel, SignedMinGruKernel
 from rnnviz.model.fast.plain import PlainKernel
 from rnnviz.model.fast.products import product
 from rnnviz.model.fast.scratch import Scratch
@@ -32,6 +39,10 @@ KERNELS: dict[type[Cell], type[Kernel]] = {
     Relu: ReluKernel,
     Lstm: LstmKernel,
     Gru: GruKernel,
+    MinGru: MinGruKernel,
+    SignedMinGru: SignedMinGruKernel,
+    Lru: LruKernel,
+    Delta: DeltaKernel,
 }
 Order = Ints | slice  # turns rows from the text's order into a chain's own, and back again
 _AS_WRITTEN = slice(None)
@@ -56,7 +67,13 @@ class Pass(NamedTuple):
     @property
     def s(self) -> Floats:
         """In the text's order."""
-        return self.kernel.after[0, self.order]
+        return self.kernel.s[self.order]
+
+    @property
+    def stepwise(self) -> StepKernel:
+        """Its kernel, for a purpose that `forward` knew would need every step's whole state."""
+        assert isinstance(self.kernel, StepKernel)
+        return self.kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +89,23 @@ class Forward:
         kernels = [one.kernel for one in self.passes]
         if not self.shape.is_stack:
             return self.shape.zero_state(kernels[0].batch, self.features.dtype)
-        return np.concatenate([kernel.state[:, kernel.rows :] for kernel in kernels])
+        return np.concatenate([kernel.final_state for kernel in kernels])
 
 
 def forward(
-    weights: Weights, batch: Batch, scratch: Scratch, dropout: Dropout | None = None
+    weights: Weights,
+    batch: Batch,
+    scratch: Scratch,
+    dropout: Dropout | None = None,
+    truncated: bool = False,
 ) -> Forward:
-    """In the precision of the weights."""
+    """In the precision of the weights. `truncated` says whether the backward pass will be."""
     shape = weights.architecture
     T, B = batch.inputs.shape[:2]
     P = shape.state_depth
     kernel_class = KERNELS.get(type(shape.cell), PlainKernel)
+    if (truncated or shape.decoder) and not issubclass(kernel_class, StepKernel):
+        kernel_class = PlainKernel
     start = shape.zero_state(B, scratch.dtype) if batch.start is None else batch.start
     lengths = last_rows = None
     if not shape.is_stack:
@@ -100,7 +123,7 @@ def forward(
         elif chain.role == "decoder":
             assert batch.decoder_inputs is not None
             inputs = batch.decoder_inputs
-            state = np.sum([passes[i].kernel.after[:, last_rows] for i in chain.starts_from], 0)
+            state = np.sum([passes[i].stepwise.after[:, last_rows] for i in chain.starts_from], 0)
         work = scratch.of_chain(index)
         if chain.below:
             below = _side_by_side([passes[i].s for i in chain.below])
@@ -112,7 +135,7 @@ def forward(
 
     # For one verdict, the head reads each direction after the same number of tokens.
     top = [passes[index] for index in shape.head_chains]
-    parts = [one.kernel.after[0] if shape.one_verdict else one.s for one in top]
+    parts = [one.kernel.s if shape.one_verdict else one.s for one in top]
     attention = None
     if shape.attention:
         assert lengths is not None

@@ -13,10 +13,10 @@ from rnnviz.model.cells.packing import (
     split_state,
     with_parameters,
 )
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import StepKernel
 
 
-class PlainKernel(Kernel):
+class PlainKernel(StepKernel):
     def forward(self, Ux: Floats) -> None:
         cell = self.cell = with_parameters(self.cell, self.weights.own)
         if cell.has_W:

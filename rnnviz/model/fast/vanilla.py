@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.fast.kernel import Kernel
+from rnnviz.model.fast.kernel import StepKernel
 
 
-class VanillaKernel(Kernel):
+class VanillaKernel(StepKernel):
     slope: Floats  # f'_k, (N, H)
 
     @staticmethod
