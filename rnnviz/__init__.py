@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         ClassScore,
         Curve,
         Evaluation,
+        Marked,
         Page,
         Picture,
         Prediction,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         import_model,
         load,
         load_cell,
+        mark,
         train,
     )
 
@@ -37,6 +39,7 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Marked",
     "Page",
     "Picture",
     "Prediction",
@@ -50,6 +53,7 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]
 

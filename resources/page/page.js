@@ -71,7 +71,7 @@ function refresh() {
   element("problem").textContent = overflows ? word("overflows") : problem;
   element("continue").toggleAttribute("disabled", overflows || problem !== "");
   showTokens(tokens);
-  showCandidates(partial, overflows || problem ? 0 : CANDIDATES);
+  showCandidates(partial, !overflows && !problem);
   describeRows();
   layOut();
 }

@@ -44,12 +44,13 @@ function showTokens(tokens) {
   element("tokens").replaceChildren(tokens.length > SHOWN_TOKENS ? "…" : "", ...chips);
 }
 
-/** @param {string} partial - a half-typed word that they must begin with @param {number} most */
-function showCandidates(partial, most) {
+/** @param {string} partial - a half-typed word that they must begin with
+ * @param {boolean} read - whether the network could read the whole text */
+function showCandidates(partial, read) {
   const chances = scene.steps[scene.steps.length - 1].logProbabilities.map(Math.exp);
   const best = completions(partial)
     .sort((a, b) => chances[b] - chances[a])
-    .slice(0, most);
+    .slice(0, read ? CANDIDATES : 0);
   const fullBar = [0.25, 0.5].find((chance) => chance >= chances[best[0]]) ?? 1;
   const buttons = best.map((id) => {
     const token = vocabulary.tokens[id];
@@ -69,6 +70,6 @@ function showCandidates(partial, most) {
   });
   element("candidates").replaceChildren(...buttons);
   element("question").textContent = word(partial ? "beginning" : "question", { partial });
-  const outside = most && vocabulary.unknown >= 0 && percent(chances[vocabulary.unknown], 1);
+  const outside = read && vocabulary.unknown >= 0 && percent(chances[vocabulary.unknown], 1);
   element("unknown").textContent = outside ? word("outside", { chance: outside }) : "";
 }

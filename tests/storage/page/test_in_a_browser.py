@@ -199,6 +199,16 @@ def test_what_it_writes_is_well_spaced_and_splits_into_the_same_tokens(browser, 
             assert found[0] == text
 
 
+def test_the_steps_that_have_a_loss_are_those_of_the_task(browser, show):
+    texts = {"recall": ["C 4 0 ? C"], "pairs": ["c Q m B ? m B c Q", "c Q ? c Q m", "c Q ? c"]}
+    for corpus in texts:
+        run = rnnviz.train(corpus, hidden=4, steps=0)
+        show(run.page().html)
+        for text in texts[corpus]:
+            losses = ask(browser, "(text) => (setText(text), scene.losses.map(Number))", text)
+            assert losses == pytest.approx([*run.trace(text).loss, 0])
+
+
 def test_a_reader_types_chooses_continues_and_rewinds(browser, show):
     trainer = small_trainer(0, layers=2)
     untrained = trainer.checkpoint()
@@ -259,6 +269,10 @@ def test_it_says_why_it_cannot_read_a_text(browser, show):
     model = small_model(0)
     show(Export(model, 0).page(), "the " * 1300)
     assert "only the first 1,200 tokens" in find(browser, "#problem").text
+    exploding = small_trainer(0, cell="relu")
+    exploding.weights.dense[:] = 1e30
+    show(Export(Model.of(exploding.state()), 0).page(), "the " * 20)
+    assert "overflows" in find(browser, "#problem").text
     corpus = replace(model.corpus, vocabulary=replace(model.vocabulary, unknown=-1))
     show(Export(replace(model, corpus=corpus), 0).page(), "the zebra ran")
     assert "cannot read “zebra”" in find(browser, "#problem").text and not candidates(browser)
