@@ -70,9 +70,12 @@ class Director(QObject):
 
     def revisit(self, index: int) -> None:
         self.busy |= self._lesson.restores
-        self.show_panels(self._lesson.steps[index])
+        step = self._lesson.steps[index]
+        self.show_panels(step)
         if self._lesson.restores:
-            view = self._lesson.steps[index].setup.get("view")
+            view = step.setup.get("view")
+            if index in self._outcomes:  # the verdict is about the view that the action opened
+                view = step.do.get("view", view)
             self._go(self._departures[index], [{"view": view}] if view else [])
         elif not self.busy:
             self.ready.emit()

@@ -89,6 +89,8 @@ def test_what_a_student_does_on_the_side_changes_no_result(lab):
     lab.workspace.tabs.choose_tab(list(TABS).index("Experiments"))
     lab.settle()
     assert player.verdict is player.step.verdicts[0]
+    press(lab, card.back, card.next)
+    assert lab.workspace.current_name == "compare"
 
 
 def test_a_guess_is_marked_after_the_action_and_the_verdict_waits_for_the_second_try(lab):
