@@ -16,7 +16,7 @@ from rnnviz.model.arrays import Floats
 
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
 DIVERGING = "CET-D1"  # from blue through white to red
-SEQUENTIAL = "viridis"  # from dark to bright
+SEQUENTIAL = "forward"  # from faint to full, in the blue of what the network computes
 _SMOOTH_SIDE = 560  # pixels
 _CONTOURS = 12
 
@@ -30,12 +30,22 @@ def _table(name: str) -> Pixels:
     return table
 
 
+@cache
+def _ramp(faint: str, full: str) -> Pixels:
+    ends = (QColor(code).getRgb() for code in (faint, full))
+    red, green, blue, alpha = np.linspace(*ends, 255).round().astype(np.uint32).T
+    table: Pixels = alpha << 24 | red << 16 | green << 8 | blue
+    return table
+
+
 def coloured(shares: Floats, name: str) -> Pixels:
     """`shares` run from 0 to 1."""
     if name == DIVERGING and theme.colours is theme.DARK:
         name = "CET-D4"  # through a dark middle, so that zero does not glare
+    colours = theme.colours
+    table = _ramp(colours.forward_soft, colours.forward) if name == SEQUENTIAL else _table(name)
     clipped = np.fmin(np.fmax(shares, 0), 1)  # unlike np.clip, this turns NaN into 0
-    pixels: Pixels = _table(name).take((clipped * 254 + 0.5).astype(int))
+    pixels: Pixels = table.take((clipped * 254 + 0.5).astype(int))
     return pixels
 
 
@@ -59,8 +69,9 @@ def smooth_surface(values: Floats, low: float, high: float, name: str) -> Pixels
     # Flat ground has no contour, and nor has a height that the surface only touches.
     on_contour[(slope < 1e-4) | (nearest <= low) | (nearest >= high)] = 0
     channels = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
-    lighter = (255 - channels) * (0.3 * on_contour[..., None])
-    lined: Pixels = (channels + lighter.astype(np.uint8)).view(np.uint32)[..., 0]
+    line = np.array([theme.colour("ink").rgba()], np.uint32).view(np.uint8).astype(float)
+    blended = channels + (line - channels) * (0.3 * on_contour[..., None])
+    lined: Pixels = blended.astype(np.uint8).view(np.uint32)[..., 0]
     return lined
 
 

@@ -84,6 +84,11 @@ def fixed(value: float, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−") if abs(value) < 1e4 else number(value, 2)
 
 
+def loss_text(value: float, places: int = 2) -> str:
+    """With two more places once it is small, as it would otherwise read as zero."""
+    return fixed(value, places + 2 if 0 < value < 10 ** (1 - places) else places)
+
+
 def decade(exponent: int) -> str:
     return f"{10.0**exponent:g}" if -3 <= exponent <= 3 else f"10{str(exponent).translate(_RAISED)}"
 

@@ -38,7 +38,7 @@ class Colours:
     U: str  # teal
     W: str  # purple
     V: str  # pink
-    matters: str  # gold: how much a token matters, by attention or by influence
+    matters: str  # gold: how much a token or a unit matters to a prediction
     held_out: str  # a score on held-out data
     right: str  # green: a guess that matches a known answer, or a check that passed
     right_soft: str

@@ -23,6 +23,7 @@ from rnnviz.storage.tables import Table
 Beams = list[list[Hypothesis]]
 _STEPS = 8  # after a prefix
 _OPENING_STEP = 2
+_LARGEST_SCALE = 1.6
 _QUOTED = 80  # characters of the text that it starts from
 
 
@@ -40,6 +41,7 @@ class BeamView(MeasuredView):
         self.add_canvas(self.tree)
         self.body.addWidget(self.tree.scroll_bar)
         self.best = label(wrap=True, rich=True)
+        self.best.setFont(theme.font(13 if self.figure else 15))
         self.body.addWidget(self.best)
         self.inspection.prefix_changed.connect(self.request_refresh)
         self._step_before: int | None = None  # if opening this view moved the selection
@@ -148,21 +150,36 @@ class Tree(Canvas):
         self.scroll_bar.setPageStep(self.width())
         self.scroll_bar.setVisible(over > 0 and not self.figure)
 
+    @property
+    def lines(self) -> int:
+        return max([1, *map(len, self.beams)])
+
+    @property
+    def scale(self) -> float:
+        """More room enlarges the boxes and their text together."""
+        across = self.width() / (self.column * max(len(self.beams) - 0.7, 1))
+        down = self.height() / (self.lines * theme.px(50))
+        return max(1, min(across, down, _LARGEST_SCALE))
+
     def boxes(self) -> dict[Hypothesis, QRectF]:
         """A text that has ended stays where it ended."""
-        column = max(self.column, min(theme.px(120), self.width() / (len(self.beams) - 0.7)))
-        line = min(theme.px(84), self.height() / max([1, *map(len, self.beams)]))
-        height = min(theme.px(36), line - 3)
+        scale = self.scale
+        widest = theme.px(120) * scale
+        column = max(self.column, min(widest, self.width() / (len(self.beams) - 0.7)))
+        line = min(theme.px(84) * scale, self.height() / self.lines)
+        height = min(theme.px(36) * scale, line - 3)
+        margin = (self.height() - self.lines * line) / 2
         boxes: dict[Hypothesis, QRectF] = {}
         for step, beam in enumerate(self.beams):
             for rank, one in enumerate(beam):
                 left = (step - 0.7) * column - self.scroll_bar.value()
-                top = (rank + 0.5) * line - height / 2
+                top = margin + (rank + 0.5) * line - height / 2
                 boxes.setdefault(one, QRectF(left, top, 0.76 * column, height))
         return boxes
 
     def draw(self, painter: QPainter) -> None:
         boxes = self.boxes()
+        scale = self.scale
         lasting: set[Hypothesis] = set()
         winning: set[Hypothesis] = set()
         for rank, last in enumerate(self.beams[-1] if self.beams else ()):
@@ -179,16 +196,16 @@ class Tree(Canvas):
             elif one in lasting:
                 colour = "muted"
             before = boxes[one.parent]
-            painter.setPen(QPen(theme.colour(colour), 2.4 if one in winning else 1.2))
+            painter.setPen(QPen(theme.colour(colour), scale * (2.4 if one in winning else 1.2)))
             painter.drawLine(
                 QPointF(before.right(), before.center().y()), QPointF(box.left(), box.center().y())
             )
             draw_box(painter, box, "forward_soft" if one in winning else "card", colour)
             half = box.height() / 2
-            draw_label(
-                painter, box.adjusted(1, 1, -1, -half), shown(self.tokens[one.ids[-1]]), "ink", 12
-            )
-            draw_label(painter, box.adjusted(1, half, -1, -1), _chance(one), "muted", 10)
+            token = shown(self.tokens[one.ids[-1]])
+            draw_label(painter, box.adjusted(1, 1, -1, -half), token, "ink", round(12 * scale))
+            lower = box.adjusted(1, half, -1, -1)
+            draw_label(painter, lower, _chance(one), "muted", round(9.6 * scale))
 
     def describe(self, point: QPointF) -> str:
         for one, box in self.boxes().items():

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, fixed, html, tip
+from rnnviz.gui.kit.formatting import exact, fixed, html, loss_text, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
@@ -58,7 +58,7 @@ class Total(FrameCanvas):
     def draw(self, painter: QPainter) -> None:
         ink(painter)
         box = QRectF(theme.px(68), 0, theme.px(38), self.height())
-        draw_fitted(painter, box, fixed(self._total(), 1), align=LEFT)
+        draw_fitted(painter, box, loss_text(self._total(), 1), align=LEFT)
 
     def describe(self, point: QPointF) -> str:
         return tip(tr("The sum over this text: {value} nats", value=exact(self._total())))

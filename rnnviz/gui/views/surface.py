@@ -29,8 +29,6 @@ from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
 _CLIFF_GRID = 160
-_WHITE = "#ffffff"  # these two stand out on the colour map, in any theme
-_RED = "#ff5a4d"
 _LARGEST_LOSS = 1e6  # that the colours and the axis follow
 
 
@@ -163,7 +161,7 @@ def _plane_chart(found: Surface, is_cliff: bool) -> Chart:
     ]
     for name, path in reversed(found.paths.items()):
         x, y, losses = path.T
-        series.append(Line("", x, y, _RED if name == "unclipped" else _WHITE))
+        series.append(Line("", x, y, "wrong" if name == "unclipped" else "ink"))
         notes = [f"E = {exact(loss)}" for loss in losses[1:]]
         series.append(replace(_step_dots(name, x[1:], y[1:], losses[-1]), notes=notes))
     start = next(iter(found.paths.values()))[0]
@@ -203,7 +201,7 @@ def _step_dots(kind: str, x: ArrayLike, y: ArrayLike, final_loss: float) -> Dots
         "unclipped": tr(in_context("step", "unclipped")),
     }
     name = f"{names[kind]} (E = {number(final_loss)})"
-    colour = _RED if kind == "unclipped" else "card"
+    colour = "wrong" if kind == "unclipped" else "card"
     return Dots(name, x, y, colour, size=9, outline="ink")
 
 

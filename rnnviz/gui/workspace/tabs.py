@@ -78,7 +78,10 @@ TABS = {
     translatable("Gradients"): (
         Page(translatable("Every loss"), Scene(("network", "gradient"), ("triangle",))),
         Page(translatable("Why it vanishes"), Scene(("vanishing",))),
-        Page(translatable("The bottleneck"), Scene(("bottleneck",), settings=True)),
+        Page(
+            translatable("The bottleneck"),
+            Scene(("bottleneck",), settings=True, about=("attention",)),
+        ),
         Page(
             translatable("In training"),
             {

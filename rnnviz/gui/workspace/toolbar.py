@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, fixed, html, percent, tip
+from rnnviz.gui.kit.formatting import exact, fixed, html, loss_text, percent, tip
 from rnnviz.gui.kit.painting import LEFT, ink, text_width
 from rnnviz.gui.kit.widgets import Choice, button, describe, label, row, slider, small_button
 from rnnviz.gui.session.playback import SPEEDS
@@ -121,8 +121,8 @@ class Figures(Canvas):
         values = {
             tr("update"): f"{shown.update:,}",
             tr("epoch"): f"{shown.epochs:,.1f}",
-            tr("training loss"): "–" if training is None else fixed(training),
-            tr("held-out loss"): fixed(held_out.loss) if held_out else "–",
+            tr("training loss"): "–" if training is None else loss_text(training),
+            tr("held-out loss"): loss_text(held_out.loss) if held_out else "–",
             tr("perplexity"): fixed(perplexity(held_out.loss), 1) if held_out else "–",
             tr("tokens/s"): f"{shown.tokens_per_second:,.0f}" if shown.tokens_per_second else "–",
         }

@@ -21,6 +21,7 @@ from rnnviz.text.tokens.records import LINE_BREAK
 
 LINE = 21
 _WIDEST_TOKEN = 130
+_LEAD = 56  # the room for the number before a context
 
 
 class Strip(NamedTuple):
@@ -100,11 +101,13 @@ class TokenText(Canvas):
         if self._tiles is None:
             self._tiles = []
             row_count = self.height() // theme.px(LINE) - 1
-            for row, strip in enumerate(self.strips[:row_count], 1):
+            strips = self.strips[:row_count]
+            middle = self._middle(strips)
+            for row, strip in enumerate(strips, 1):
                 if strip.anchor is None:
                     self._tiles += self._wrapped(strip)
                 else:
-                    self._tiles += self._row(strip, row)
+                    self._tiles += self._row(strip, row, middle)
         return self._tiles
 
     def layer_key(self) -> Hashable:
@@ -203,19 +206,29 @@ class TokenText(Canvas):
             yield Tile(QRectF(x, y, width, line - 2), strip, at)
             x += width + gap
 
-    def _row(self, strip: Strip, row: int) -> Iterator[Tile]:
+    def _middle(self, strips: Sequence[Strip]) -> float:
+        """Where the anchors line up. Short contexts stay beside their numbers."""
+        # Most of the room goes to the side that the chain has read.
+        farthest = self.width() * (0.35 if self._backward else 0.75)
+        needed = 0.0
+        for strip in strips:
+            before = sum(map(self._width, strip.tokens[: strip.anchor or 0]))
+            needed = max(needed, theme.px(_LEAD) + before)
+            if needed >= farthest:
+                return farthest
+        return needed
+
+    def _row(self, strip: Strip, row: int, middle: float) -> Iterator[Tile]:
         """The anchor, then the tokens after it and those before it, as far as they fit."""
         line = theme.px(LINE)
         anchor = strip.anchor or 0
-        # Most of the room goes to the side that the chain has read.
-        room_after = self.width() * (0.65 if self._backward else 0.25)
-        middle = round(self.width() - max(room_after, self._width(strip.tokens[anchor]) + 2))
+        middle = round(min(middle, self.width() - self._width(strip.tokens[anchor]) - 2))
         for way, steps in {1: range(anchor, len(strip.tokens)), -1: range(anchor)[::-1]}.items():
             x = float(middle)
             for at in steps:
                 width = self._width(strip.tokens[at])
                 left = x if way == 1 else x - width
-                if at != anchor and not theme.px(56) <= left <= self.width() - width:
+                if at != anchor and not theme.px(_LEAD) <= left <= self.width() - width:
                     break
                 yield Tile(QRectF(left, row * line, width - 1, line - 2), strip, at)
                 x += way * width

@@ -179,10 +179,10 @@ class _Labels(pg.GraphicsObject):  # type: ignore[misc]
             large = index < self.large
             size = 12 if large else 11
             left = x[index] + theme.px(5)
-            base = y[index] - theme.px(3)
+            base = max(y[index] - theme.px(3), room.top() + 2 * cell)
             column = int(left // cell)
             line = int(base // cell)
-            if (column, line) in taken or base < room.top() + 2 * cell:
+            if (column, line) in taken:
                 continue
             width = text_width(text, size, bold=large)
             across = range(column, int((left + width) // cell) + 1)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox
 from rnnviz.analysis.influence import Outcome, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import html, number, shown
+from rnnviz.gui.kit.formatting import html, percent, shown
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
@@ -117,9 +117,10 @@ class SilenceView(MeasuredView):
     def _bars(self, model: Model, real: float) -> list[Bar]:
         """Each is as long as the fall. The probabilities that are left would all look alike."""
         largest_fall = max(real - self.ranked[0][2], 1e-300)
+        places = min(max(1, -1 - math.floor(math.log10(largest_fall))), 6)  # enough to show it
         bars = []
         for chain, unit, left in self.ranked[:_DRAWN]:
-            text = f"{number(100 * real, 3)}% → {number(100 * left, 3)}%"
+            text = f"{percent(real, places)} → {percent(left, places)}"
             bars.append(
                 Bar(unit_name(model, chain, unit), (real - left) / largest_fall, text, "matters")
             )

@@ -185,7 +185,7 @@ def _by_position(positions: Floats) -> list[Group]:
     """Equal ranges of positions. The last range has no end."""
     width = max(1, math.ceil(np.quantile(positions, 0.95) / _SHADES))
     ranges = np.minimum(positions // width, _SHADES - 1)
-    pixels = coloured(np.linspace(0, 1, _SHADES), SEQUENTIAL).tolist()
+    pixels = coloured(np.linspace(0.15, 1, _SHADES), SEQUENTIAL).tolist()
     groups = []
     for index, pixel in enumerate(pixels):
         first = index * width

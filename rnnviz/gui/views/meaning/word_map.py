@@ -10,7 +10,7 @@ from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
-from rnnviz.gui.kit.formatting import html, percent, shown, tip
+from rnnviz.gui.kit.formatting import fixed, html, percent, shown, tip
 from rnnviz.gui.kit.widgets import column, describe, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
@@ -124,7 +124,7 @@ class WordMapView(MeasuredView):
             self.neighbours.heading = tr("nearest to “{token}”, by cosine", token=name)
             marked = [chosen, *(token for token, _ in near[:_MARKED])]
         self._near = [(vocabulary.tokens[token], cosine) for token, cosine in near]
-        self.neighbours.bars = [Bar(shown(t), cosine, f"{cosine:.2f}") for t, cosine in self._near]
+        self.neighbours.bars = [Bar(shown(t), cosine, fixed(cosine)) for t, cosine in self._near]
         ids = np.r_[np.array(marked, int), found.ids]
         same = vocabulary.decode(marked[:1]) == self._tokens[:1]
         self._tokens = vocabulary.decode(ids)

@@ -292,6 +292,8 @@ class CellCanvas(Canvas):
     def _wire_colour(self, line: Line, number: float | None) -> QColor:
         source = line.stretch.wires[0].source
         if self.cell.loss is not None:
+            if source.kind == "V":  # it has no number, but is where the gradient comes in
+                number = self.cell.carried(tuple(self.cell.layout.diagram.into(source)), 0)
             flows = bool(number) and not self.cell.is_truncated
             return theme.colour("gradient" if flows else "dropped")
         if source.kind in _MATRICES:

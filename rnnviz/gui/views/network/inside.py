@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
 from rnnviz.analysis.track import Track
+from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Frame
@@ -35,6 +36,7 @@ class Inside:
             ),
         }
         self.passes = view.add_switch("inside", passes)
+        self.steps_back.setFixedHeight(theme.px(20))  # any taller, and it would move the rows
         self.steps_back.hide()
         self.passes.hide()
 

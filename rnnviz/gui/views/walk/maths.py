@@ -82,7 +82,7 @@ def _input_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
 
 
 def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLine]:
-    """The equations of the state. A cell of several blocks has too many to show its gates' too."""
+    """The equations of the gates and the state."""
     cell = notation.cell
     numbers = constants(cell)
 
@@ -103,11 +103,9 @@ def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLin
             continue
         term = equations_of(cell).get(symbol)
         result = f"= <b>{fixed(values[symbol])}</b>"
-        if term is None or not term.unit_by_unit:
-            lines.append(WorkedLine(notation.equation(symbol), result))
-        elif symbol in cell.state or not cell.blocks:
-            worked = f"= {term.text(in_numbers, times='·')} {result}"
-            lines.append(WorkedLine(notation.equation(symbol), worked))
+        if term is not None and term.unit_by_unit:
+            result = f"= {term.text(in_numbers, times='·')} {result}"
+        lines.append(WorkedLine(notation.equation(symbol), result))
     return lines
 
 
