@@ -15,7 +15,7 @@ from rnnviz.gui.kit.scales import round_ticks
 from rnnviz.model.arrays import Floats
 
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
-DIVERGING = "CET-D1"  # from blue through white to red
+DIVERGING = "diverging"  # from blue to red, as the theme has it
 SEQUENTIAL = "forward"  # from faint to full, in the blue of what the network computes
 _SMOOTH_SIDE = 560  # pixels
 _CONTOURS = 12
@@ -40,10 +40,11 @@ def _ramp(faint: str, full: str) -> Pixels:
 
 def coloured(shares: Floats, name: str) -> Pixels:
     """`shares` run from 0 to 1."""
-    if name == DIVERGING and theme.colours is theme.DARK:
-        name = "CET-D4"  # through a dark middle, so that zero does not glare
     colours = theme.colours
-    table = _ramp(colours.forward_soft, colours.forward) if name == SEQUENTIAL else _table(name)
+    if name == DIVERGING:
+        table = _table(colours.diverging)
+    else:
+        table = _ramp(colours.forward_soft, colours.forward)
     clipped = np.fmin(np.fmax(shares, 0), 1)  # unlike np.clip, this turns NaN into 0
     pixels: Pixels = table.take((clipped * 254 + 0.5).astype(int))
     return pixels

@@ -27,7 +27,7 @@ from rnnviz.gui.views.network.opened_cell import OpenedCell, by_unit
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import Part, sub
 
-_SMALLEST_FONT = 10
+_SMALLEST_FONT = 9.6
 _LARGEST_SCALE = 2.4
 _MOST_HEIGHT = 255  # that it asks for in a small window
 _WINDOW_SHARE = 0.32

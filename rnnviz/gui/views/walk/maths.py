@@ -1,5 +1,7 @@
 """The equations of the selected step, with its numbers in them."""
 
+import re
+
 import numpy as np
 from PySide6.QtCore import QSize
 
@@ -19,6 +21,7 @@ from rnnviz.model.cells.packing import input_names
 from rnnviz.storage.tables import Table
 
 _LONGEST_TOKEN = 24
+_DOUBLE_BRACKETS = re.compile(r"\((\([^()]*\))\)")  # as in σ((−1))
 
 
 class MathsView(View):
@@ -104,7 +107,8 @@ def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLin
         term = equations_of(cell).get(symbol)
         result = f"= <b>{fixed(values[symbol])}</b>"
         if term is not None and term.unit_by_unit:
-            result = f"= {term.text(in_numbers, times='·')} {result}"
+            worked = _DOUBLE_BRACKETS.sub(r"\1", term.text(in_numbers, times="·"))
+            result = f"= {worked} {result}"
         lines.append(WorkedLine(notation.equation(symbol), result))
     return lines
 
