@@ -44,7 +44,7 @@ def draw_fitted(
     painter: QPainter, box: QRectF, text: str, size: int = 12, align: int = CENTRE
 ) -> None:
     """Plain text in the pen's colour, shrunk and if need be cut short to fit the box."""
-    text, size = _fitted(text, int(box.width()), size, theme.px(100))
+    text, size = _fitted(text, math.ceil(box.width()), size, theme.px(100))
     painter.setFont(theme.font(size))
     painter.drawText(box, align, text)
 

@@ -21,7 +21,8 @@ from rnnviz.gui.views.common.chart import (
 from rnnviz.gui.views.common.chart_axes import places
 from rnnviz.i18n import tr
 
-_STROKES = {"solid": "━", "dashed": "<b>-&nbsp;-</b>", "dotted": "<b>···</b>"}
+# The dashes are hyphens at which no line can break.
+_STROKES = {"solid": "━", "dashed": "<b>&#8209;&nbsp;&#8209;</b>", "dotted": "<b>···</b>"}
 _SHAPES = {"round": "●", "square": "■", "cross": "✕"}
 _BETWEEN_HANZI = re.compile("(?<=[\u4e00-\u9fff])(?=[\u4e00-\u9fff])")
 _NEAR = 6  # pixels
