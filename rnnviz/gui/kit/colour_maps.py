@@ -32,8 +32,8 @@ def _table(name: str) -> Pixels:
 
 @cache
 def _ramp(faint: str, full: str) -> Pixels:
-    ends = (QColor(code).getRgb() for code in (faint, full))
-    red, green, blue, alpha = np.linspace(*ends, 255).round().astype(np.uint32).T
+    start, end = (np.array(QColor(code).getRgb(), float) for code in (faint, full))
+    red, green, blue, alpha = np.linspace(start, end, 255).round().astype(np.uint32).T
     table: Pixels = alpha << 24 | red << 16 | green << 8 | blue
     return table
 

@@ -103,6 +103,13 @@ def test_a_reverse_chain_is_walked_from_the_right_and_its_terms_lie_to_the_right
     assert "W s3" in text_of(lab.show("maths").text)
 
 
+def test_one_unit_works_out_every_gate(open_lab):
+    maths = open_lab(cell="gru").show("maths")
+    gates = [line for line in maths.text.lines if "σ" in line.symbols]
+    assert len(gates) == 2
+    assert all(line.numbers.startswith("= σ(") and "((" not in line.numbers for line in gates)
+
+
 def test_inside_opens_the_encoder_at_its_steps_and_the_decoder_at_its_own(open_wiring):
     lab = open_wiring("translator")
     lab.inspection.set_option("network", "inside")
