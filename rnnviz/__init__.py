@@ -14,6 +14,8 @@ if TYPE_CHECKING:
         ClassScore,
         Curve,
         Evaluation,
+        Marked,
+        Page,
         Picture,
         Prediction,
         Ranking,
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
         import_model,
         load,
         load_cell,
+        mark,
         train,
     )
 
@@ -36,6 +39,8 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Marked",
+    "Page",
     "Picture",
     "Prediction",
     "Ranking",
@@ -48,6 +53,7 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]
 
