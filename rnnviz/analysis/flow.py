@@ -57,7 +57,10 @@ class SlopeHistogram:
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """Each array is indexed by distance, and is a mean over the losses that reach that far."""
+    """Each array is indexed by distance, and is a mean over the losses that reach that far.
+
+    The means are adjusted for how large those losses' gradients were when they left V.
+    """
 
     by_distance: Floats  # the norm at the whole state: for an LSTM, s and c joined into one vector
     state: Floats  # ‖∂E_t/∂s_k‖
@@ -89,7 +92,7 @@ def gradient_flow(model: Model, progress: Progress = no_progress) -> Flow:
         progress(0.8)
 
         distance = _distances(model, record, last_losses(batch))
-        steps = _Steps(distance, farthest)
+        steps = _Steps(distance, farthest, norms(at_features).sum(axis=0))
         chain = record.chains[model.chain]
         gradient = gradients[model.chain]
         whole = steps.mean_of_state(gradient.state)
@@ -172,7 +175,8 @@ def _distances(model: Model, record: Record, losses: Ints) -> Ints:
 class _Steps:
     """The steps of one chain that are measured, for taking means by distance."""
 
-    def __init__(self, distance: Ints, farthest: int) -> None:
+    def __init__(self, distance: Ints, farthest: int, from_V: Floats) -> None:
+        """`from_V` is the norm of each loss's gradient as it leaves V."""
         reaches = distance.max(axis=0)
         # A mean of one or two long sentences would be mostly chance.
         farthest = min(farthest, int(np.sort(reaches)[-max(1, len(reaches) // 12)]))
@@ -180,20 +184,24 @@ class _Steps:
         self.distance = distance[self.k, self.b]
         self.goes_further = self.distance < reaches[self.b]
         self.counts = np.bincount(self.distance)
+        # The few losses that reach far may have begun small, which would look like vanishing.
+        began = self.total(from_V[self.b]) / self.counts
+        adjustment = began[0] / began
+        self._weights = np.where(np.isfinite(adjustment), adjustment, 1) / self.counts
 
     def total(self, sizes: Floats) -> Floats:
         return np.bincount(self.distance, sizes).astype(np.float64)
 
     def mean(self, vectors: Floats) -> Floats:
         """The mean norm at each distance. `vectors` is (T, B, n)."""
-        return self.total(norms(vectors[self.k, self.b])) / self.counts
+        return self.total(norms(vectors[self.k, self.b])) * self._weights
 
     def state_norms(self, state: Floats) -> Floats:
         """With its parts joined into one vector. `state` is (P, T, B, H)."""
         return np.asarray(np.hypot.reduce(norms(state[:, self.k, self.b])))
 
     def mean_of_state(self, state: Floats) -> Floats:
-        return self.total(self.state_norms(state)) / self.counts
+        return self.total(self.state_norms(state)) * self._weights
 
 
 def _step_factor(record: Record, gradients: Gradients, index: int, steps: _Steps) -> Floats:

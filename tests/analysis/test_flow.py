@@ -51,7 +51,9 @@ def test_sentences_of_different_lengths_match_the_plain_equations(cell, vector_s
     flow = gradient_flow(model)
     assert flow.counts.tolist() == [8, 6, 4, 2, 1]
     for d in range(5):
-        s, c = np.array([chain[d] for chain in chains if d < len(chain)]).T
+        reaching = [chain for chain in chains if d < len(chain)]
+        began = [np.mean([chain[0][0] for chain in some]) for some in (chains, reaching)]
+        s, c = np.array([chain[d] for chain in reaching]).T * began[0] / began[1]
         assert flow.state[d] == pytest.approx(s.mean(), rel=1e-9)
         assert flow.by_distance[d] == pytest.approx(np.hypot(s, c).mean(), rel=1e-9)
         if cell == "lstm":
