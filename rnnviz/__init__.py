@@ -14,7 +14,9 @@ if TYPE_CHECKING:
         ClassScore,
         Curve,
         Evaluation,
+        Marked,
         Outlook,
+        Page,
         Picture,
         Prediction,
         Ranking,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
         import_model,
         load,
         load_cell,
+        mark,
         train,
     )
 
@@ -37,7 +40,9 @@ __all__ = [
     "ClassScore",
     "Curve",
     "Evaluation",
+    "Marked",
     "Outlook",
+    "Page",
     "Picture",
     "Prediction",
     "Ranking",
@@ -50,6 +55,7 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]
 

@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
+from rnnviz.text.corpora.builtin import BUILT_IN
+from rnnviz.text.corpora.signals import PROBLEMS
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.reading.columns import choose_column, listed
 from rnnviz.text.reading.rows import UnsettledError
-from rnnviz.text.sources import PastedText, Source
+from rnnviz.text.sources import PastedText, Source, corpus_name
+from rnnviz.training.settings import checked
 
 _T = TypeVar("_T")
 
@@ -108,9 +112,23 @@ class OwnColumns:
         return [notice]
 
 
+def items_to_score(model: Model, source: Source, chosen: int | None) -> int:
+    """How long the examples of a generated source may be: by default, as in training."""
+    if chosen is None:
+        return model.settings.items
+    built_in = BUILT_IN.get(corpus_name(source))
+    if not (built_in and built_in.drill) and corpus_name(source) not in PROBLEMS:
+        raise RnnvizError(
+            "Items can be chosen only for the corpora parity, pairs, adding and flip-flop."
+        )
+    return int(checked("items", chosen))
+
+
 def read_held_out(model: Model, source: Source, given: TextOptions) -> Corpus:
     """The model's corpus with `source` as its held-out part, and the report about that source."""
     given = replace(given, lag=model.settings.lag, layout=model.settings.layout)
+    if Has.NUMBERS in model.has:  # such a task knows its own columns
+        return model.task.with_held_out(source, given)
     return OwnColumns.of(model).read_corpus(
         source, given, lambda options: model.task.with_held_out(source, options)
     )

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.own_columns import items_to_score
 from rnnviz.analysis.prediction import (
     Prediction,
     predict,
@@ -37,13 +38,22 @@ from rnnviz.api.questions import (
     states,
     write,
 )
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Outlook, Picture, States, curve_of
+from rnnviz.api.results import (
+    AnsweredFile,
+    Curve,
+    Evaluation,
+    Outlook,
+    Page,
+    Picture,
+    States,
+    curve_of,
+)
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
-from rnnviz.storage.exports import export_model
+from rnnviz.storage.exports import Export, export_model
 from rnnviz.storage.kinds import CSV, FIGURE_KINDS, RUN
 from rnnviz.storage.opening import Opened, resume
 from rnnviz.storage.outputs import Outputs
@@ -327,17 +337,20 @@ class Run:
         time: str | None = None,
         missing: float | str | None = None,
         decimal: str = "auto",
+        items: int | None = None,
         mistakes: FileName | None = None,
         best: bool = False,
     ) -> Evaluation:
         """Scores a file, a folder, a corpus by name or `text`, as held-out text is scored.
 
-        `mistakes` names a CSV file for every wrong answer.
+        `mistakes` names a CSV file for every wrong answer. `items` is the most bits in an example
+        of "parity", or pairs in one of "pairs".
         """
         model = self._model(best)
         data = source_of(source, text)
         options = TextOptions(encoding=encoding, column=column, label=label, header=header)
         options = self._for_numbers(options, inputs, time, missing, decimal)
+        options = replace(options, items=items_to_score(model, data, items))
         if mistakes is not None:
             save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
         return score(model, data, options)
@@ -424,8 +437,13 @@ class Run:
         self._outputs.write(os.fspath(path), RUN, partial(save_run, self._state))
 
     def export(self, path: FileName, *, best: bool = False) -> None:
-        """Writes a PyTorch state dict to a .safetensors file."""
-        export_model(self._model(best), os.fspath(path), self._outputs)
+        """Writes a web page to an .html file, or a PyTorch state dict to a .safetensors file."""
+        export_model(Export.of(self._state, best), os.fspath(path), self._outputs)
+
+    @takes_text
+    def page(self, prefix: str | None = None, *, best: bool = False) -> Page:
+        """The page that `export` writes, for a notebook to show. It starts with `prefix`."""
+        return Page(Export.of(self._state, best).page(prefix))
 
     def _model(self, best: bool) -> Model:
         return Model.of(self._state, best)

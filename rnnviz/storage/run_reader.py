@@ -138,6 +138,7 @@ def _corpus(arrays: Arrays, saved: dict[str, Any]) -> Corpus:
         sentence=_typed(saved["sentence"], str),
         report=_report(saved),
         lag=lag,
+        generator=_typed(saved.get("generator", ""), str),
     )
 
 

@@ -24,12 +24,8 @@ class NextToken(Task):
     name = DEFAULT_TASK
     example_corpus = "stories"
     unused: ClassVar[tuple[str, ...]] = (
-        "lag",
-        "label",
-        "bidirectional",
-        "attention",
-        *NUMBER_SETTINGS,
-    )
+        "lag", "items", "label", "bidirectional", "attention", *NUMBER_SETTINGS,
+    )  # fmt: skip
     lead = 1
     needs_tokens = False
     title = translatable("next token")

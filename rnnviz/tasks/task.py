@@ -22,6 +22,7 @@ from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.example_batches import HeldOutExamples
+from rnnviz.tasks.lengths import LengthTrial
 from rnnviz.tasks.many import side_by_side
 from rnnviz.tasks.measures import TaskScores
 from rnnviz.tasks.passage import Passage
@@ -89,6 +90,7 @@ class Task(ABC):
     lead: ClassVar[int] = 0  # how many boundary tokens are read before a text: 0 or 1
     endless: ClassVar[bool] = False  # examples are made afresh, so there are no epochs
     read_whole: ClassVar[bool] = False  # an example makes no sense unless all of it is shown
+    question_mark: ClassVar[str] = ""  # if any, only every second token after it is scored
     by_accuracy: ClassVar[bool] = False  # accuracy tells more than the loss does
     solved_at: ClassVar[float] = float("inf")  # the accuracy at which training stops
     solved_loss: ClassVar[float] = -1.0  # or the loss
@@ -204,6 +206,10 @@ class Task(ABC):
 
     def held_out_examples(self) -> HeldOutExamples | None:
         """The quick sample, if the data is a set of separate examples."""
+        return None
+
+    def length_trial(self, settings: TaskSettings) -> LengthTrial | None:
+        """Fresh examples of any length, if the corpus is one that can make them."""
         return None
 
     def headline_scores(self, accuracy: float) -> dict[str, float]:

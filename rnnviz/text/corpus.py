@@ -29,6 +29,7 @@ class TextOptions:
     column: str | None = None  # of a table, or the field of JSON records
     valid: str | None = None  # a source to hold out, in place of the last tenth
     lag: int = 10
+    items: int = 20
     layout: str = "auto"
     task: str = DEFAULT_TASK
     label: str | None = None  # the column of the answers
@@ -97,6 +98,7 @@ class Corpus:
     report: Report
     lag: int | None = None  # for the recall task alone
     answers: Answers | None = None
+    generator: str = ""  # the built-in corpus that it is, if that can make more examples
     numbers: Numbers | None = None
 
     @classmethod
@@ -106,7 +108,17 @@ class Corpus:
         no_ids = np.zeros(0, np.int32)
         no_words = Vocabulary((), ABSENT, ABSENT)
         steps = Tokenizer("whitespace")
-        return cls(name, steps, no_words, no_ids, no_ids, sentence, report, numbers=numbers)
+        return cls(
+            name,
+            steps,
+            no_words,
+            no_ids,
+            no_ids,
+            sentence,
+            report,
+            generator=numbers.generator,
+            numbers=numbers,
+        )
 
     @classmethod
     def without_text(cls, name: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> "Corpus":

@@ -11,7 +11,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.storage.run_file import load_run
 from rnnviz.text.corpora.signals import PROBLEMS
 from rnnviz.training.recipe import start_run
-from tests.helpers import CELLS
+from tests.helpers import EVERY_CELL
 
 SMALL = {"hidden": 4, "batch": 4, "window": 10, "steps": 12}
 RNG = np.random.default_rng(0)
@@ -59,7 +59,7 @@ def test_an_export_comes_back_with_its_scales(kind, tmp_path):
     assert with_data.train(steps=0).rmse == run.summary.rmse
 
 
-@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("cell", EVERY_CELL)
 @pytest.mark.parametrize("kind", ["forecast", "flip-flop"])
 def test_the_gradient_check_passes(kind, cell):
     model = Model.of(trained(kind, cell=cell, layers=2, steps=2)._state)
@@ -146,6 +146,9 @@ def test_the_built_in_problems_have_the_right_answers():
         assert (y == held).all()
     run = trained("adding")
     assert run.trace(KINDS["adding"][2]).targets == ("?", "?", "0.75")
+    longer = run.evaluate("adding", items=50)
+    assert (longer.held_out, run.evaluate("adding").rmse) == (256, run.summary.rmse)
+    assert longer.rmse != run.summary.rmse
     assert run.summary.baselines["mean"] ** 2 == pytest.approx(1 / 6, rel=0.2)
 
 

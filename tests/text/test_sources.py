@@ -84,7 +84,8 @@ def test_progress_rises_and_cancels(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, entry in BUILT_IN.items() if "task" not in entry.defaults]
+    "name",
+    [name for name, entry in BUILT_IN.items() if not ("task" in entry.defaults or entry.drill)],
 )
 def test_a_built_in_corpus_contains_its_sentence(name):
     corpus = load_corpus(name, TextOptions(**source_defaults(name)))

@@ -53,9 +53,10 @@ def without_rows(found: Found) -> Corpus:
     """An export's columns and their scales. A corpus is never empty, so it holds a plain wave."""
     try:
         saved = found.described("numbers", dict)
-        rows = 2 * max(_WAVE_ROWS, min(saved["length"], MAX_LAG))
+        length = min(saved["length"], MAX_LAG) or _WAVE_ROWS
+        rows = 2 * length * -(-_WAVE_ROWS // length)
         wave = np.sin(np.arange(rows) / 2)[:, None] * saved["usual_change"] + saved["mean"]
-        saved |= {"split": rows // 2, "other_split": None, "length": saved["length"] and rows // 2}
+        saved |= {"split": rows // 2, "other_split": None}
         numbers = read_numbers(saved, {"numbers.values": wave.round(4)})
         corpus = Corpus.of_numbers(found.name, numbers, Report("utf-8", 0, 0.0, ()))
         if numbers.task == found.metadata["task"] and task_of(corpus).is_sound():

@@ -74,6 +74,8 @@ def open_model(
         from rnnviz.storage.foreign.live import check_forward_pass  # it imports PyTorch
 
         check_forward_pass(model, Model(weights, corpus, settings))
+    if corpus.numbers:
+        settings = replace(settings, items=corpus.numbers.length or settings.items)
     if source is not None:
         corpus = with_text(corpus, found, source, settings.text_options(), progress)
     elif not corpus.sentence:

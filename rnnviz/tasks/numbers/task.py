@@ -45,8 +45,8 @@ class NumberTask(Task):
     usual_scaling: ClassVar[str]
     baseline_measure = "rmse"
     unused: ClassVar[tuple[str, ...]] = (
-        "tokens", "vocab", "lag", "keep_case", "layout", "outputs", "bidirectional", "attention",
-        "embedding", "tie", "vectors", "tune_vectors", "input_boost",
+        "tokens", "vocab", "lag", "items", "keep_case", "layout", "outputs", "bidirectional",
+        "attention", "embedding", "tie", "vectors", "tune_vectors", "input_boost",
     )  # fmt: skip
     target_name = translatable("target y<sub>t</sub>")
 

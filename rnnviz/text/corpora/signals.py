@@ -41,7 +41,6 @@ class Problem:
     inputs: tuple[str, ...]
     draw: Callable[["np.random.Generator", int, int], Values]  # the inputs, given T and B
     answer: Callable[[Values], Values]
-    length: int  # the usual T
 
     def examples(self, rng: "np.random.Generator", length: int, count: int) -> NumberColumns:
         """One after another."""
@@ -82,7 +81,7 @@ def _marked_sum(x: Values) -> Values:
 SERIES = {"waves": waves, "mackey-glass": mackey_glass}
 PROBLEMS = {
     "flip-flop": Problem(
-        ("bit 1", "bit 2", "bit 3"), ("pulse 1", "pulse 2", "pulse 3"), _pulses, _last_pulses, 40
+        ("bit 1", "bit 2", "bit 3"), ("pulse 1", "pulse 2", "pulse 3"), _pulses, _last_pulses
     ),
-    "adding": Problem(("sum",), ("number", "mark"), _marked_numbers, _marked_sum, 20),
+    "adding": Problem(("sum",), ("number", "mark"), _marked_numbers, _marked_sum),
 }

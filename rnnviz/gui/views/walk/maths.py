@@ -1,5 +1,7 @@
 """The equations of the selected step, with its numbers in them."""
 
+import re
+
 import numpy as np
 from PySide6.QtCore import QSize
 
@@ -21,6 +23,7 @@ from rnnviz.storage.tables import Table
 
 _MOST_NUMBERS = 3  # of a vector
 _LONGEST_TOKEN = 24
+_DOUBLE_BRACKETS = re.compile(r"\((\([^()]*\))\)")  # as in σ((−1))
 
 
 class MathsView(View):
@@ -84,7 +87,7 @@ def _input_lines(frame: Frame, notation: Notation) -> list[WorkedLine]:
 
 
 def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLine]:
-    """The equations of the state. A cell of several blocks has too many to show its gates' too."""
+    """The equations of the gates and the state."""
     cell = notation.cell
     numbers = constants(cell)
 
@@ -105,11 +108,10 @@ def _state_lines(notation: Notation, values: dict[str, float]) -> list[WorkedLin
             continue
         term = equations_of(cell).get(symbol)
         result = f"= <b>{fixed(values[symbol])}</b>"
-        if term is None or not term.unit_by_unit:
-            lines.append(WorkedLine(notation.equation(symbol), result))
-        elif symbol in cell.state or not cell.blocks:
-            worked = f"= {term.text(in_numbers, times='·')} {result}"
-            lines.append(WorkedLine(notation.equation(symbol), worked))
+        if term is not None and term.unit_by_unit:
+            worked = _DOUBLE_BRACKETS.sub(r"\1", term.text(in_numbers, times="·"))
+            result = f"= {worked} {result}"
+        lines.append(WorkedLine(notation.equation(symbol), result))
     return lines
 
 
