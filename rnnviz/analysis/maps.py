@@ -22,7 +22,9 @@ class Projection:
     mean: Floats
     axes: Floats  # (2, H)
     shares: Floats  # of the variance, along each axis
-    ranks: tuple[int, int] | None  # which principal axis each is; None if they are the units
+    ranks: (
+        tuple[int, int] | None
+    )  # which principal axis each is; None for the units, or a turned view
 
     def __call__(self, vectors: Floats) -> Floats:
         return np.nan_to_num((vectors - self.mean) @ self.axes.T, posinf=0, neginf=0)

@@ -1,5 +1,6 @@
 """The Python API. docs/python.md describes it."""
 
+from rnnviz.analysis.dynamics.points import Dynamics, Point
 from rnnviz.analysis.prediction import Candidate, Prediction
 from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import Trace
@@ -17,8 +18,10 @@ __all__ = [
     "Cell",
     "ClassScore",
     "Curve",
+    "Dynamics",
     "Evaluation",
     "Picture",
+    "Point",
     "Prediction",
     "Ranking",
     "RnnvizError",

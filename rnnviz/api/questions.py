@@ -61,6 +61,17 @@ def require(model: Model, need: Has) -> Model:
     return model
 
 
+def with_part(model: Model, part: str | None) -> Model:
+    """Inspects another direction of the same layer, or its decoder."""
+    layer = model.chains[model.chain].layer
+    parts = {str(c.role): index for index, c in enumerate(model.chains) if c.layer == layer}
+    if part is not None and part not in parts:
+        raise RnnvizError(
+            "This network has no part “{part}”. It has: {parts}.", part=part, parts=", ".join(parts)
+        )
+    return model if part is None else model.with_chain(parts[part])
+
+
 def rank_by_effect(model: Model, prefix: str, token: str) -> Ranking:
     question = Outcome.about(model, model.split(prefix), token)
     real, silenced = silencing_effects(model, question)

@@ -12,6 +12,8 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.analysis.dynamics.points import Dynamics, find_points
+from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import (
@@ -33,6 +35,7 @@ from rnnviz.api.questions import (
     score,
     source_of,
     states,
+    with_part,
     write,
 )
 from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States, curve_of
@@ -231,6 +234,22 @@ class Run:
             return rank_by_effect(model, *effect)
         wanted = Property("between", tuple(between)) if between else Property("position")
         return rank_units(require(model, Has.CORPUS), wanted).ranking
+
+    @takes_text
+    def dynamics(
+        self,
+        hold: str | None = None,
+        *,
+        layer: int | None = None,
+        part: str | None = None,
+        best: bool = False,
+    ) -> Dynamics:
+        """The fixed and slow points of the state up to `layer`, while one token is held still.
+
+        `part` is "forward", "reverse" or "decoder", for a network that has more than one of them.
+        """
+        model = with_part(self._model(best).with_layer(layer), part)
+        return find_points(System.of(model, hold))
 
     @takes_text
     def generate(

@@ -15,6 +15,7 @@ COMMANDS = {
     "eval": "Score a run on a text.",
     "trace": "Give the states, losses and gradients for one text.",
     "units": "Rank the units by what they keep track of, or by what silencing them does.",
+    "dynamics": "Find the fixed and slow points of the state, with their eigenvalues.",
     "check": "Check BPTT against finite differences, or your own gradient against BPTT.",
     "figure": "Save a view as PNG, SVG, PDF or an animated GIF, or its numbers as CSV.",
     "export": "Save a model as a PyTorch state dict.",

@@ -10,6 +10,8 @@ import numpy as np
 
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, verb_accuracy
+from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
+from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence
 from rnnviz.analysis.maps import state_map
@@ -112,6 +114,16 @@ class Scene:
         state: Floats = model.record_of(pinned).all_features[step, 0]
         return state
 
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        return find_points(System.of(self.frame.model, self.options.hold))
+
+    @property
+    def point(self) -> Point:
+        if (point := chosen_point(self.dynamics, self.options.point)) is None:
+            raise LookupError("no point was found")
+        return point
+
     def descent(self, clip: float | None) -> Floats:
         return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
@@ -184,6 +196,15 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
     "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),
+    # Fixed points, and the one that is selected
+    "stable_points": lambda s: len(s.dynamics.of_kind("stable")),
+    "saddles": lambda s: len(s.dynamics.of_kind("saddle")),
+    "slow_points": lambda s: len(s.dynamics.slow),
+    "point_kind": lambda s: s.point.kind,
+    "point_radius": lambda s: s.point.radius,
+    "point_unstable": lambda s: s.point.unstable,
+    "point_memory": lambda s: max(s.point.memory[s.point.unstable :]),
+    "let_go": lambda s: s.options.let_go is not None,
     # One update on the inspected text, and the cliff
     "norm": lambda s: s.update.norm,
     "clip_factor": lambda s: s.update.scale,

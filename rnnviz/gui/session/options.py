@@ -66,6 +66,10 @@ class ViewOptions:
     words_of: str = _for_lessons("V", _one_of("U", "V"))
     word: str = _for_lessons("")
     looked_for: Property = field(default_factory=lambda: Property("position"))
+    hold: str = _for_lessons("")  # the token that is held still; by default the commonest
+    # The selected fixed point: the first of a kind, or the one nearest to a state.
+    point: str | tuple[float, ...] = _for_lessons("stable", _one_of("stable", "saddle", "slow"))
+    let_go: tuple[float, ...] | None = None  # a whole state, to watch it settle
     corpus_place: int = 0
     span: tuple[int, int] | None = None  # of the sentence's steps, to find passages like
     surface: str = _for_lessons("run", _one_of("run", "cliff"))

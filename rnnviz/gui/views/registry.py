@@ -64,6 +64,7 @@ VIEWS = {
     "map": ViewSpec(
         translatable("Map of states"), "meaning.state_map.StateMapView", needs=Has.CORPUS
     ),
+    "dynamics": ViewSpec(translatable("Dynamics"), "meaning.dynamics.DynamicsView"),
     "words": ViewSpec(
         translatable("Map of words"), "meaning.word_map.WordMapView", of_sentence=False
     ),

@@ -96,6 +96,7 @@ TABS = {
             translatable("Maps"),
             {translatable("States"): Scene(("map",)), translatable("Words"): Scene(("words",))},
         ),
+        Page(translatable("Dynamics"), Scene(("dynamics",))),
         Page(
             translatable("Units"),
             {

@@ -125,17 +125,22 @@ class MapChart(ChartWidget):
         if 0 <= self._selected < len(large):
             x, y = large[[self._selected]].T
             series.append(Dots("", x, y, "selected", size=15, outline="card"))
-        across, up = (self._axis(shown.projection, side) for side in (0, 1))
+        view = type(self._view).__name__
+        across, up = (map_axis(shown.projection, side, view) for side in (0, 1))
         self.show_chart(Chart(across, up, series, note=shown.note))
         self._words.show_words(self.places, shown.labels, shown.large)
 
-    def _axis(self, projection: Projection, side: int) -> Axis:
+
+def map_axis(projection: Projection, side: int, view: str) -> Axis:
+    if projection.ranks:
+        name = tr("principal axis {rank}", rank=projection.ranks[side])
+    elif projection.axes.shape[1] <= 2:
         name = tr("unit {unit}", unit=side)
-        if projection.ranks:
-            name = tr("principal axis {rank}", rank=projection.ranks[side])
-        share = percent(projection.shares[side])
-        title = tr("{name}: {share} of the variance", name=name, share=share)
-        return Axis(title, held=f"{type(self._view).__name__}, axis {side}")
+    else:
+        name = tr("turned axis {rank}", rank=side + 1)
+    share = percent(projection.shares[side])
+    title = tr("{name}: {share} of the variance", name=name, share=share)
+    return Axis(title, held=f"{view}, axis {side}")
 
 
 class _Labels(pg.GraphicsObject):  # type: ignore[misc]

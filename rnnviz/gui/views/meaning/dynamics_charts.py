@@ -1,0 +1,125 @@
+"""The charts of the Dynamics page: the portrait, and one point's eigenvalues and memories."""
+
+import numpy as np
+
+from rnnviz.analysis.dynamics.points import Kind, Point
+from rnnviz.analysis.dynamics.portrait import Portrait
+from rnnviz.analysis.dynamics.words import kind_name
+from rnnviz.gui.kit import theme
+from rnnviz.gui.kit.formatting import shown
+from rnnviz.gui.views.common.chart import Axis, Chart, Dots, Line, Series
+from rnnviz.gui.views.meaning.map_chart import map_axis
+from rnnviz.i18n import tr
+from rnnviz.model.arrays import Floats
+
+_MARKERS: dict[Kind, dict[str, object]] = {  # from the back to the front
+    "slow": {"colour": "card", "outline": "ink", "size": 9},
+    "source": {"colour": "muted", "shape": "square", "size": 10},
+    "neutral": {"colour": "muted", "size": 10},
+    "saddle": {"colour": "ink", "shape": "cross", "size": 11},
+    "stable": {"colour": "ink", "outline": "card", "size": 15},
+}
+_BREAK = np.full((1, 2), np.nan)  # between two pieces of one line
+_LEAST_MEMORY = 0.1  # steps
+
+
+def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None) -> Chart:
+    """`path` holds the places that the state has passed since it was let go."""
+    series = _visited(found)
+    if found.flow is not None:
+        series.append(Line(tr("direction of a step"), *_arrows(*found.flow).T, "muted", width=1))
+    if found.bridges:
+        pieces = [part for line in found.bridges for part in (found.places(line), _BREAK)]
+        name = tr("the ways down from a saddle")
+        series.append(Line(name, *np.vstack(pieces).T, "muted", column="bridge"))
+    if selected is not None:
+        x, y = found.places(selected.state[None]).T
+        series.append(Dots("", x, y, "selected_soft", size=27, outline="selected"))
+    for kind, marker in _MARKERS.items():
+        if points := found.dynamics.of_kind(kind):
+            x, y = found.places(np.array([point.state for point in points])).T
+            name = f"{kind_name(kind)} × {len(points)}"
+            series.append(Dots(name, x, y, column=kind, valued=False, **marker))  # type: ignore[arg-type]
+    if path is not None:
+        series.append(Line(tr("the state, let go"), *path.T, dots="all", column="path"))
+        series.append(Dots("", *path[-1:].T, size=11, outline="card"))
+    across, up = (map_axis(found.projection, side, "dynamics") for side in (0, 1))
+    return Chart(across, up, series, same_scale=True)
+
+
+def eigenvalue_chart(point: Point) -> Chart:
+    angles = np.linspace(0, 2 * np.pi, 121)
+    values = point.eigenvalues
+    series: list[Series] = [Line("", np.cos(angles), np.sin(angles), "muted", width=1.2)]
+    series += _modes(point, values.real, values.imag, "eigenvalue")
+    reach = max(1.1, np.ceil(point.radius * 5.25) / 5)
+    across = Axis(tr("real part"), limits=(-reach, reach), column="x")
+    up = Axis(tr("imaginary part"), limits=(-reach, reach), column="y")
+    return Chart(across, up, series, title=_title(point), same_scale=True)
+
+
+def memory_chart(point: Point) -> Chart:
+    steps = np.abs(point.memory)
+    ranks = np.arange(1, len(steps) + 1)
+    series = _modes(point, ranks, steps, "steps", in_key=False)
+    top = 10 ** np.ceil(np.log10(1.2 * steps[np.isfinite(steps)].max(initial=50)))
+    note = tr("The steps in which a small push fades to 37%, or grows 2.7 times.")
+    if endless := int(np.isinf(steps).sum()):
+        note += " " + tr("Modes that never fade are not drawn: {count:,}.", count=endless)
+    across = Axis(tr("mode, from the largest |λ| down"), limits=(0, len(steps) + 1), whole=True)
+    up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top))
+    return Chart(across, up, series, title=tr("How long each mode remembers"), note=note)
+
+
+def _title(point: Point) -> str:
+    return tr(
+        "Eigenvalues at this {kind}: the largest |λ| is {radius:.4g}",
+        kind=kind_name(point.kind),
+        radius=point.radius,
+    )
+
+
+def _modes(point: Point, x: Floats, y: Floats, column: str, in_key: bool = True) -> list[Series]:
+    first = point.unstable
+    series: list[Series] = []
+    if first < len(x):
+        name = tr("inside the unit circle: fades")
+        if np.isinf(point.memory).any():
+            name = tr("inside the unit circle or on it")
+        series.append(Dots(name, x[first:], y[first:], in_key=in_key, column=f"stable_{column}"))
+    if first:
+        growing = Dots(tr("outside it: grows"), x[:first], y[:first], "ink", shape="cross", size=11)
+        growing.in_key = in_key
+        growing.column = f"unstable_{column}"
+        series.append(growing)
+    return series
+
+
+def _visited(found: Portrait) -> list[Series]:
+    """For a model with two labels, they show which one it favours."""
+    odds = found.log_odds
+    if odds is None:
+        name = tr("visited states")
+        return [Dots(name, *found.dots.T, "line", size=4, valued=False, column="visited")]
+    labels = found.system.model.outputs.tokens
+    colours = theme.colours.series[1], theme.colours.series[5]
+    series: list[Series] = []
+    for label, colour, members in zip(labels, colours, (odds <= 0, odds > 0), strict=True):
+        name = tr("leans to “{label}”", label=shown(label))
+        series.append(Dots(name, *found.dots[members].T, colour, size=4, valued=False))
+    name = tr("the line that the verdict moves along")
+    line = found.verdict_line(odds)
+    return [*series, Line(name, *line.T, "muted", stroke="dashed", column="verdict")]
+
+
+def _arrows(starts: Floats, steps: Floats) -> Floats:
+    """One broken line. The arrows are shortened to fit the grid, and the slow ones the least."""
+    speeds = np.linalg.norm(steps, axis=1, keepdims=True) + 1e-300
+    room = 0.85 * np.ptp(starts, axis=0).min() / (np.sqrt(len(starts)) - 1)
+    shafts = steps / speeds * room * np.sqrt(speeds / speeds.max())
+    tips = starts + shafts
+    sideways = 0.18 * shafts[:, ::-1] * (1, -1)
+    necks = tips - 0.35 * shafts
+    breaks = np.full_like(tips, np.nan)
+    corners = (starts, tips, breaks, necks + sideways, tips, necks - sideways, breaks)
+    return np.stack(corners, axis=1).reshape(-1, 2)
