@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnviz.analysis.dynamics.search import FIXED, minimise, q_of
+from rnnviz.analysis.dynamics.search import FIXED, Search, minimise, q_of
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.dynamics.visits import visited_states
 from rnnviz.model.arrays import Floats
@@ -17,9 +17,12 @@ Kind = Literal["stable", "neutral", "saddle", "source", "slow"]
 
 SAME = 1e-3  # points that are nearer than this are one
 _ON_THE_CIRCLE = 1e-9  # how near to 1 an |λ| must be to count as 1
-_SLOW_STEP = 0.02  # as a share of the spread of the visited states, like the next two
-_SLOW_APART = 0.1
+_CONVERGED = 1e-24  # at a true fixed point, Newton's method takes q this low
+_SLOW_STEP = 0.1  # as a share of the spread of the visited states, like the next three
+_SLOW_APART = 0.2
 _NOISE = 0.3
+_FAR = 0.6
+_LEAST_STEPS_AWAY = 4
 _MOST_STARTS = 256
 _LEAST_STARTS = 4
 _WORK = 400_000  # starts × size², which holds a search to a few seconds
@@ -85,30 +88,54 @@ def find_points(
     with np.errstate(all="ignore"):
         if visited is None:
             visited = visited_states(system, part_of(progress, 0, 0.05))
-        spread = spread_of(visited)
-        slow_q = 0.5 * (_SLOW_STEP * spread) ** 2
+        slow_q = 0.5 * (_SLOW_STEP * spread_of(visited)) ** 2
         count = int(np.clip(_WORK // system.size**2, _LEAST_STARTS, _MOST_STARTS))
-        starts = _starts(system, visited, count, spread)
+        starts = _starts(system, visited, count, progress)
         search = minimise(system, starts, slow_q, part_of(progress, 0.05, 0.7))
-        fixed = _described(system, _apart(search.ends[search.q < FIXED], SAME), progress)
+        fixed = _fixed_points(system, search, visited, [], progress)
 
         # Between two stable points there is often a saddle, which the data may never come near.
         stable = [point.state for point in fixed if point.kind == "stable"]
         pairs = sorted(combinations(stable, 2), key=lambda pair: np.linalg.norm(pair[0] - pair[1]))
-        middles = np.reshape([(a + b) / 2 for a, b in pairs[: count // 2]], (-1, system.size))
-        if len(middles):
-            between = minimise(system, middles, slow_q, part_of(progress, 0.7, 0.9))
-            new = _apart(between.ends[between.q < FIXED], SAME, fixed)
-            fixed += _described(system, new, progress)
-
-        minima = search.ends[np.argsort(search.q)][np.sort(search.q) < slow_q]
-        candidates = np.concatenate((minima, search.first_slow))
-        near_the_data = np.linalg.norm(candidates - visited.mean(axis=0), axis=1) < 5 * spread
-        candidates = _apart(candidates[near_the_data], _SLOW_APART * spread, fixed)
-        slow = [point for point in _described(system, candidates, progress) if point.q >= FIXED]
+        middles = [(a + b) / 2 for a, b in pairs[: count // 2]]
+        if middles:
+            between = minimise(system, np.array(middles), slow_q, part_of(progress, 0.7, 0.9))
+            fixed += _fixed_points(system, between, visited, fixed, progress)
+        slow = _slow_points(system, search, visited, fixed, progress)
     fixed.sort(key=lambda point: (point.unstable, -point.radius))
-    slow.sort(key=lambda point: point.q)
     return Dynamics(system.hold, tuple(fixed), tuple(slow), len(starts) + len(middles))
+
+
+def _fixed_points(
+    system: System, search: Search, visited: Floats, known: list[Point], progress: Progress
+) -> list[Point]:
+    """Far from the data a gate can shut, so that q only tends to 0. Such states are left out."""
+    ends = search.ends[np.argsort(search.q)][np.sort(search.q) < FIXED]
+    ends = ends[_distances(ends, [point.state for point in known]) > SAME]
+    points = _described(system, _apart(ends, SAME), progress)
+    far = _FAR * spread_of(visited)
+    return [
+        point
+        for point in points
+        if point.q < _CONVERGED or _distances(point.state[None], visited)[0] < far
+    ]
+
+
+def _slow_points(
+    system: System, search: Search, visited: Floats, fixed: list[Point], progress: Progress
+) -> list[Point]:
+    """A sample of the slow states that lie among the visited ones, the slowest first."""
+    spread = spread_of(visited)
+    states = np.concatenate((search.ends, search.first_slow))
+    states = states[_distances(states, visited) < _FAR * spread]
+    q = q_of(system, states)
+    step = np.sqrt(2 * q)
+    # Any state right beside a fixed point takes short steps, which says nothing new.
+    to_a_point = _distances(states, [point.state for point in fixed])
+    on_its_own = to_a_point > np.maximum(_LEAST_STEPS_AWAY * step, _SLOW_APART * spread)
+    slow = (q >= FIXED) & (step < _SLOW_STEP * spread) & on_its_own
+    states = _apart(states[slow][np.argsort(q[slow])], _SLOW_APART * spread)
+    return _described(system, states, progress)
 
 
 def spread_of(states: Floats) -> float:
@@ -116,24 +143,31 @@ def spread_of(states: Floats) -> float:
     return float(np.sqrt(states.var(axis=0).sum())) or 1.0
 
 
-def _starts(system: System, visited: Floats, count: int, spread: float) -> Floats:
-    """Visited states: half of them with noise, and a quarter after they have had time to settle."""
+def _starts(system: System, visited: Floats, count: int, progress: Progress) -> Floats:
+    """Visited states: after time to settle, with noise, or as they are. And a few from anywhere."""
     rng = np.random.default_rng(0)
-    settled = visited[:_MOST_STARTS]
+    spread = spread_of(visited)
+    settled = visited[: 2 * count]
     for _ in range(_SETTLING_STEPS):
+        progress(0.05)
         settled = system.step(settled)
     settled = _apart(settled[np.isfinite(settled).all(axis=1)], _SLOW_APART * spread)[: count // 4]
-    starts = visited[rng.integers(len(visited), size=count - len(settled))]
-    noisy = starts[: count // 2]
+    anywhere = rng.uniform(-1, 1, (count // 8, system.size))
+    starts = visited[rng.integers(len(visited), size=count - len(settled) - len(anywhere))]
+    noisy = starts[: count // 3]
     noisy += rng.normal(size=noisy.shape) * _NOISE * spread / np.sqrt(system.size)
-    return np.concatenate((settled, starts))
+    return np.concatenate((settled, starts, anywhere))
 
 
-def _apart(states: Floats, distance: float, known: list[Point] | None = None) -> Floats:
-    """Leaves out each state that is near a known point, or near an earlier state that was kept."""
+def _distances(states: Floats, others: Floats | list[Floats]) -> Floats:
+    """From each state to the nearest of the others."""
+    rows = np.reshape(others, (-1, states.shape[1]))
+    return np.array([np.linalg.norm(rows - state, axis=1).min(initial=np.inf) for state in states])
+
+
+def _apart(states: Floats, distance: float) -> Floats:
+    """Leaves out each state that is near an earlier one that was kept."""
     free = np.ones(len(states), bool)
-    for point in known or ():
-        free &= np.linalg.norm(states - point.state, axis=1) > distance
     for index, state in enumerate(states):
         if free[index]:
             free[index + 1 :] &= np.linalg.norm(states[index + 1 :] - state, axis=1) > distance

@@ -64,7 +64,9 @@ VIEWS = {
     "map": ViewSpec(
         translatable("Map of states"), "meaning.state_map.StateMapView", needs=Has.CORPUS
     ),
-    "dynamics": ViewSpec(translatable("Dynamics"), "meaning.dynamics.DynamicsView"),
+    "dynamics": ViewSpec(
+        translatable("Dynamics"), "meaning.dynamics.DynamicsView", of_sentence=False
+    ),
     "words": ViewSpec(
         translatable("Map of words"), "meaning.word_map.WordMapView", of_sentence=False
     ),

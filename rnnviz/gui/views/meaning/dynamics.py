@@ -20,7 +20,7 @@ from rnnviz.gui.views.common.chart import Axis, Chart, rich
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.meaning.dynamics_charts import eigenvalue_chart, memory_chart, portrait_chart
-from rnnviz.gui.views.meaning.parts import sentences
+from rnnviz.gui.views.meaning.parts import ChainChoice, sentences
 from rnnviz.i18n import tr
 
 _NEAR = 12  # pixels
@@ -34,6 +34,7 @@ class DynamicsView(MeasuredView):
     def build(self) -> None:
         self.found = Measurement[Portrait](rest=2)
         self.path: Path | None = None
+        self.chain = self.add_control(ChainChoice(self.inspection))
         self.hold = LineField()
         self.hold.setFixedWidth(theme.px(110))
         self.hold.setStyleSheet(f"font-size: {theme.px(12)}px; padding: 0 5px")
@@ -71,6 +72,7 @@ class DynamicsView(MeasuredView):
         old = self.found.result
         work = partial(portrait, model, hold, old.dots if old else None)
         self.measure(self.found, frame, model, work, question=hold)
+        self.chain.show_chains(model)
         self._hold_row.setVisible(bool(model.architecture.vocab))
         if hold != self._hold:
             self._hold = hold

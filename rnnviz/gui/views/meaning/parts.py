@@ -1,5 +1,8 @@
 """What several of these views share: a choice of property, names, and a way into the corpus."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -60,18 +63,39 @@ class PropertyChoice(QWidget):
             self.tokens.setVisible(wanted.kind in ("between", "after"))
 
 
-class RoleChoice(Choice):
-    """Chooses between the directions and the decoder, on a page that has no choice of layer."""
+class ChainChoice(Choice):
+    """Chooses the layer, direction or decoder, on a page that has no sentence with that choice."""
 
     def __init__(self, inspection: Inspection) -> None:
         super().__init__()
         self._inspection = inspection
-        self._names: dict[Role, str] = {}
+        self._names: Mapping[Any, str] = {}
         self.setStyleSheet(f"font-size: {theme.px(12)}px; padding: 0 5px;")
         self.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         describe(self, tr("Part of the network"))
         self.activated.connect(self._choose)
         self.hide()
+
+    def show_chains(self, model: Model) -> None:
+        names = {index: chain_name(model, index) for index in range(len(model.chains))}
+        self._offer(names, model.chain)
+
+    def _offer(self, names: Mapping[Any, str], current: object) -> None:
+        if names != self._names:
+            self._names = names
+            self.clear()
+            for value, name in names.items():
+                self.addItem(name, value)
+            self.setVisible(len(names) > 1)
+        if self._inspection.awaited is None:
+            self.choose(current)
+
+    def _choose(self) -> None:
+        self._inspection.set_option("layer", self.currentData())
+
+
+class RoleChoice(ChainChoice):
+    """Chooses between the directions and the decoder, and takes the top layer of each."""
 
     def sync(self, model: Model, directions: bool) -> None:
         """Without `directions`, an encoder's two directions are one choice."""
@@ -83,15 +107,8 @@ class RoleChoice(Choice):
                 names = {role: f"{tr('encoder')}, {name}" for role, name in names.items()}
         if shape.decoder:
             names["decoder"] = tr("decoder")
-        if names != self._names:
-            self._names = names
-            self.clear()
-            for role, name in names.items():
-                self.addItem(name, role)
-            self.setVisible(len(names) > 1)
-        if self._inspection.awaited is None:
-            role = model.chains[model.chain].role
-            self.choose(role if role in names else "forward")
+        role = model.chains[model.chain].role
+        self._offer(names, role if role in names else "forward")
 
     def _choose(self) -> None:
         if (frame := self._inspection.frame) is not None:
