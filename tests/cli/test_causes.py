@@ -31,6 +31,22 @@ def test_units_and_predict_agree_about_silencing(ask):
     assert ranking["probe"] > 0.9
 
 
+def test_dynamics_gives_the_points_that_the_api_gives(ask, tmp_path, capsys):
+    run = rnnviz.train(text=TEXT, steps=10, hidden=3, layers=2)
+    found = ask(run, "dynamics", "--hold", "cat", "--layer", "0")
+    point = run.dynamics("cat", layer=0).points[0]
+    assert found["hold"] == "cat"
+    assert found["points"][0]["state"] == pytest.approx(point.state)
+    assert found["points"][0]["unstable"] == point.unstable
+    assert found["points"][0]["q"] < 1e-12
+    command = ["dynamics", str(tmp_path / "a.rnnviz")]
+    assert main(command) == 0
+    assert "held at “the”" in capsys.readouterr().out
+    for flag, value in (("--hold", "zebra"), ("--part", "decoder")):
+        assert main([*command, flag, value]) == 1
+        assert f"“{value}”" in capsys.readouterr().err
+
+
 def test_rather_than_needs_influence_and_agrees_with_the_api(ask, tmp_path, capsys):
     run = rnnviz.train(text=TEXT, steps=10, hidden=8)
     found = ask(run, "predict", "a bird", "--influence", "sang", "--rather-than", "sat")

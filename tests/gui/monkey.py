@@ -82,7 +82,7 @@ class Monkey:
             self.corpus: 2, self.setting: 6, self.view: 8, self.fill: 2, self.look: 1,
             self.reset: 1, self.rewind: 4, self.branch: 2, self.type_prefix: 6, self.sentence: 3,
             self.save: 2, self.load: 1, self.resize: 2, self.click: 8, self.switch: 6,
-            self.train: 10, self.lesson: 1, self.what_if: 1,
+            self.train: 10, self.lesson: 1, self.what_if: 1, self.dynamics: 1,
         }  # fmt: skip
         for done in range(1, actions + 1):
             self.rng.choices(list(weighted), list(weighted.values()))[0]()
@@ -182,6 +182,12 @@ class Monkey:
         QTest.mouseMove(canvas, point)
         QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=point)
         QTest.keyClick(canvas, self.rng.choice(KEYS))
+
+    def dynamics(self):
+        view = self.window.show_view("dynamics")
+        self.session.inspection.set_option("hold", self.rng.choice(("", "", "the", "zebra")))
+        view.map.pressed.emit(self.rng.uniform(-1, 1), self.rng.uniform(-1, 1))
+        view.select_next()
 
     def switch(self):
         buttons = self.window.workspace.findChildren(QToolButton)

@@ -25,7 +25,7 @@ _FAR = 0.6
 _LEAST_STEPS_AWAY = 4
 _MOST_STARTS = 256
 _LEAST_STARTS = 4
-_WORK = 400_000  # starts × size², which holds a search to a few seconds
+_WORK = 800_000  # starts × size², which holds a search to a few seconds
 _SETTLING_STEPS = 200
 
 
@@ -128,6 +128,8 @@ def _slow_points(
     spread = spread_of(visited)
     states = np.concatenate((search.ends, search.first_slow))
     states = states[_distances(states, visited) < _FAR * spread]
+    if not len(states):
+        return []
     q = q_of(system, states)
     step = np.sqrt(2 * q)
     # Any state right beside a fixed point takes short steps, which says nothing new.

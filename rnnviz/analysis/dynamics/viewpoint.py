@@ -47,7 +47,7 @@ def _clearance(corners: Floats, edges: Floats, axes: Floats) -> float:
     offsets = (corners @ axes.T)[:, None] - starts
     shares = (offsets * along).sum(axis=2) / (np.square(along).sum(axis=1) + 1e-300)
     distances = np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * along, axis=2)
-    is_an_end = (corners[:, None, None, 0] == edges[..., 0]).any(axis=2)
+    is_an_end = (corners[:, None, None] == edges).all(axis=3).any(axis=2)
     return float(distances[~is_an_end].min(initial=np.inf))
 
 

@@ -1,6 +1,7 @@
 """Reads cells as numbers, with a decimal point or a decimal comma, and finds stand-ins for gaps."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GAP = re.compile(r"(?i)|[-–—?.*/]+|#?n/?a|<na>|nan|null|none|nil|missing|#.+[!?]|无|缺失|缺测")
-_ORNAMENTS = str.maketrans("−–", "--", "$€£¥￥₹%'’ \u00a0\u202f\u2009")
+_ORNAMENTS = str.maketrans("−–", "--", "$€£¥￥₹%'’ ")
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _SPELLINGS = {
     "point": re.compile(rf"[-+]?(?:[1-9]\d{{0,2}}(?:,\d\d\d?)*,\d{{3}}|\d*)(?:\.\d*)?{_EXPONENT}"),
@@ -24,7 +25,7 @@ def is_gap(cell: str) -> bool:
 
 def number(cell: str, decimal: str) -> float | None:
     """`decimal` is “point” or “comma”. The other mark can only part thousands."""
-    cell = cell.translate(_ORNAMENTS).strip()
+    cell = unicodedata.normalize("NFKC", cell).translate(_ORNAMENTS).strip()
     if cell.startswith("(") and cell.endswith(")"):  # as accountants write a loss
         cell = "-" + cell[1:-1]
     if not _SPELLINGS[decimal].fullmatch(cell):

@@ -25,6 +25,8 @@ _DATE_NAME = re.compile(r"(?i)(.*[_ ])?(date|datetime|timestamp|datum|ds)([_ ].*
 _TIME_NAME = re.compile(r"(?i)(t|time|epoch|unix|period|week|step|index|id|no|时间|序号)(\W.*)?")
 _CLOCK = re.compile(r"(?i)\d\d?(:\d\d(:\d\d(\.\d+)?)?|\.\d\d\.\d\d)( ?[ap]m)?")
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?|9\d{8}(\d{3})?")
+_EXCEL_DAY = re.compile(r"[1-5]\d{4}(\.\d+)?")  # counted from the end of 1899
+_EXCEL_1970 = 25_569
 _MOST = 0.6
 
 
@@ -74,6 +76,9 @@ def read_times(
         values, _ = numbers.parse_column(columns[0], "point")
         if np.nanmedian(np.abs(np.diff(values))) > 1 or _is_named_time(names[0]):
             return np.where(values > 1e11, values / 1000, values).astype("datetime64[s]")
+    if len(columns) == 1 and _mostly(_EXCEL_DAY, columns[0][:100]):
+        days, _ = numbers.parse_column(columns[0], "point")
+        return np.rint((days - _EXCEL_1970) * 86_400).astype("datetime64[s]")
     cells = _joined(names, columns)
     found = dates.readings(cells, [order] if order else dates.ORDERS)
     if not found:
@@ -134,6 +139,8 @@ def _holds_dates(table: Table, index: int) -> bool:
         return bool(cells) and not _mostly(_CLOCK, cells)
     if not numbers.are_numbers(cells) or _mostly(re.compile(r"\d+\.\d\d?\.\d+"), cells):
         return sum(map(dates.looks_like_date, cells)) > _MOST * len(cells)
+    if _mostly(_EXCEL_DAY, cells) and _DATE_NAME.fullmatch(name):
+        return True
     if _mostly(_UNIX_TIME, cells) and _is_named_time(name):
         return True
     if not _mostly(re.compile(r"(1[6-9]|2[01])\d\d(\d\d){1,5}"), cells):

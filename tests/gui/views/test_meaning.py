@@ -12,6 +12,7 @@ from tests.helpers import same_weights, small_trainer
 
 NEW = (
     "map",
+    "dynamics",
     "words",
     "units",
     "finder",

@@ -9,7 +9,7 @@ from rnnviz.text.sources import PastedText
 from tests.helpers import TAGGED
 from tests.model import own_cells
 
-PAGES = ("map", "words", "units", "finder", "alike", "pair", "silence")
+PAGES = ("map", "dynamics", "words", "units", "finder", "alike", "pair", "silence")
 
 
 @pytest.mark.parametrize(

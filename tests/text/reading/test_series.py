@@ -66,6 +66,13 @@ def test_dates_are_read_in_each_spelling_and_direction(saved, header, pattern, t
     assert table.timeline.times.tolist() == times
 
 
+def test_dates_that_are_counts_of_days_or_seconds(saved):
+    for first, step in ((36504, 1), (944784000, 86400)):
+        counts = range(first, first + 40 * step, step)
+        table = read_series(saved(["Date,v", *rows(counts, "{},{}")]))
+        assert table.timeline.times.tolist() == DAYS
+
+
 def test_no_row_disappears_uncounted(saved):
     body = rows()
     body[3] = body[3].split(",")[0] + ",NA"
@@ -82,7 +89,7 @@ def test_no_row_disappears_uncounted(saved):
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        (["1.5", "2", "", "-3e1", "4"], [1.5, 2, np.nan, -30, 4]),
+        (["1.5", "2", "", "-3e1", "４．５"], [1.5, 2, np.nan, -30, 4.5]),
         (["Sales", '"1,234.5"', "$987", "(12)"], [1234.5, 987, -12]),
         (["n;v", "1;1.234,5", "2;2,5", "3;−7"], [1234.5, 2.5, -7]),
         (["n,v", '1,"1,234"', "2,987", "3,5", "Total,2226"], [1234, 987, 5]),

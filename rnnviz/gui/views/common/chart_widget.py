@@ -143,6 +143,7 @@ class ChartWidget(QWidget):
             middle = sum(across) / 2
             half = max(across[1] - middle, (up[1] - up[0]) / 2 * room / height)
             across = (middle - half, middle + half)
+            up = (sum(up) / 2 - half * height / room, sum(up) / 2 + half * height / room)
         if not self.moved_by_hand:
             margin = 0.02 if dotted else 0  # so that no dot is cut in half
             plot.item.vb.setAspectLocked(chart.same_scale)

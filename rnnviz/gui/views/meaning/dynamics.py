@@ -170,7 +170,7 @@ class DynamicsView(MeasuredView):
             return invitation if self.notes else ""
         steps = len(self.path.states) - 1
         if self.path.end is None:
-            return tr("By step {steps:,}, the state has reached none of the points.", steps=steps)
+            return tr("By step {steps:,}, the state has reached no stable point.", steps=steps)
         kind = kind_name(self.path.end.kind)
         return tr("The state reaches a {kind} at step {steps:,}.", kind=kind, steps=steps)
 

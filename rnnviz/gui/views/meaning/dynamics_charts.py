@@ -27,11 +27,12 @@ def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None)
     """`path` holds the places that the state has passed since it was let go."""
     series = _visited(found)
     if found.flow is not None:
-        series.append(Line(tr("direction of a step"), *_arrows(*found.flow).T, "muted", width=1))
+        x, y = _arrows(*found.flow).T
+        series.append(Line(tr("direction of a step"), x, y, "muted", width=1, column="arrow"))
     if found.bridges:
         pieces = [part for line in found.bridges for part in (found.places(line), _BREAK)]
-        name = tr("the ways down from a saddle")
-        series.append(Line(name, *np.vstack(pieces).T, "muted", column="bridge"))
+        x, y = np.vstack(pieces).T
+        series.append(Line(tr("the ways down from a saddle"), x, y, "muted", column="bridge"))
     if selected is not None:
         x, y = found.places(selected.state[None]).T
         series.append(Dots("", x, y, "selected_soft", size=27, outline="selected"))
@@ -55,12 +56,15 @@ def eigenvalue_chart(point: Point) -> Chart:
     reach = max(1.1, np.ceil(point.radius * 5.25) / 5)
     across = Axis(tr("real part"), limits=(-reach, reach), column="x")
     up = Axis(tr("imaginary part"), limits=(-reach, reach), column="y")
-    return Chart(across, up, series, title=_title(point), same_scale=True)
+    note = ""
+    if point.kind == "slow":
+        note = tr("The state still moves by {step:.2g} in a step here.", step=np.sqrt(2 * point.q))
+    return Chart(across, up, series, title=_title(point), note=note, same_scale=True)
 
 
 def memory_chart(point: Point) -> Chart:
     steps = np.abs(point.memory)
-    ranks = np.arange(1, len(steps) + 1)
+    ranks = np.arange(1.0, len(steps) + 1)
     series = _modes(point, ranks, steps, "steps", in_key=False)
     top = 10 ** np.ceil(np.log10(1.2 * steps[np.isfinite(steps)].max(initial=50)))
     note = tr("The steps in which a small push fades to 37%, or grows 2.7 times.")
@@ -97,19 +101,19 @@ def _modes(point: Point, x: Floats, y: Floats, column: str, in_key: bool = True)
 
 def _visited(found: Portrait) -> list[Series]:
     """For a model with two labels, they show which one it favours."""
+    x, y = found.dots.T
     odds = found.log_odds
     if odds is None:
-        name = tr("visited states")
-        return [Dots(name, *found.dots.T, "line", size=4, valued=False, column="visited")]
+        return [Dots(tr("visited states"), x, y, "line", size=4, valued=False, column="visited")]
     labels = found.system.model.outputs.tokens
     colours = theme.colours.series[1], theme.colours.series[5]
     series: list[Series] = []
     for label, colour, members in zip(labels, colours, (odds <= 0, odds > 0), strict=True):
         name = tr("leans to “{label}”", label=shown(label))
-        series.append(Dots(name, *found.dots[members].T, colour, size=4, valued=False))
+        series.append(Dots(name, x[members], y[members], colour, size=4, valued=False))
     name = tr("the line that the verdict moves along")
-    line = found.verdict_line(odds)
-    return [*series, Line(name, *line.T, "muted", stroke="dashed", column="verdict")]
+    x, y = found.verdict_line(odds).T
+    return [*series, Line(name, x, y, "muted", stroke="dashed", column="verdict")]
 
 
 def _arrows(starts: Floats, steps: Floats) -> Floats:

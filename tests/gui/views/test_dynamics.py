@@ -1,0 +1,35 @@
+import numpy as np
+from PySide6.QtCore import QPointF
+
+
+def click_at(lab, view, place):
+    plot = view.map.plot
+    point = plot.widget.mapFromScene(plot.item.vb.mapViewToScene(QPointF(*place)))
+    lab.click(plot.widget.viewport(), point)
+    lab.settle()
+
+
+def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
+    lab = open_lab(hidden=2)
+    view = lab.show("dynamics")
+    untrained = view.point.state
+    lab.train(20)
+    assert not np.allclose(view.point.state, untrained)
+
+    click_at(lab, view, view.point.state)
+    assert lab.inspection.options.point == tuple(view.point.state)
+    drawn = view.eigenvalues.chart.series[1]
+    np.testing.assert_array_equal(drawn.xs + 1j * drawn.ys, view.point.eigenvalues)
+
+    start = -0.7 * np.sign(view.point.state)
+    click_at(lab, view, start)
+    np.testing.assert_allclose(view.path.states[0], start, atol=0.02)
+    assert "reaches a stable point" in view.hint.text()
+
+    lab.type(view.hold, "zebra", enter=True)
+    lab.settle()
+    assert "not one token" in view.hint.text()
+    assert view.point is None
+    lab.type(view.hold, "cat", enter=True)
+    lab.settle()
+    assert view.found.result.dynamics.hold == "cat"
