@@ -22,6 +22,7 @@ _SLOW_STEP = 0.1  # as a share of the spread of the visited states, like the nex
 _SLOW_APART = 0.2
 _NOISE = 0.3
 _FAR = 0.6
+_LONGEST_SLOW_STEP = 0.5  # or an LSTM's c that counts for ever would make its own steps look short
 _LEAST_STEPS_AWAY = 4
 _MOST_STARTS = 256
 _LEAST_STARTS = 4
@@ -88,7 +89,7 @@ def find_points(
     with np.errstate(all="ignore"):
         if visited is None:
             visited = visited_states(system, part_of(progress, 0, 0.05))
-        slow_q = 0.5 * (_SLOW_STEP * spread_of(visited)) ** 2
+        slow_q = _slow_q(visited)
         count = int(np.clip(_WORK // system.size**2, _LEAST_STARTS, _MOST_STARTS))
         starts = _starts(system, visited, count, progress)
         search = minimise(system, starts, slow_q, part_of(progress, 0.05, 0.7))
@@ -135,9 +136,13 @@ def _slow_points(
     # Any state right beside a fixed point takes short steps, which says nothing new.
     to_a_point = _distances(states, [point.state for point in fixed])
     on_its_own = to_a_point > np.maximum(_LEAST_STEPS_AWAY * step, _SLOW_APART * spread)
-    slow = (q >= FIXED) & (step < _SLOW_STEP * spread) & on_its_own
+    slow = (q >= FIXED) & (q < _slow_q(visited)) & on_its_own
     states = _apart(states[slow][np.argsort(q[slow])], _SLOW_APART * spread)
     return _described(system, states, progress)
+
+
+def _slow_q(visited: Floats) -> float:
+    return 0.5 * min(_SLOW_STEP * spread_of(visited), _LONGEST_SLOW_STEP) ** 2
 
 
 def spread_of(states: Floats) -> float:
