@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.text.tokens.normalise import canonical_chunks
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import Ids, Vocabulary
 
@@ -80,6 +81,6 @@ def stream(rows: Sequence[Ids], separator: int) -> Ids:
 
 def tokens_of(text: str, tokenizer: Tokenizer) -> list[str]:
     """One example is one text, however many sentences or lines it has."""
-    tokens = tokenizer.split(" ".join(text.replace(ARROW, "->").split()))
+    chunks = canonical_chunks([" ".join(text.replace(ARROW, "->").split())])
     boundary = tokenizer.boundary
-    return [token for token in tokens if token != boundary]
+    return [token for part in tokenizer.stream(chunks) for token in part if token != boundary]

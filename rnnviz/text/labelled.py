@@ -6,7 +6,6 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
@@ -253,7 +252,9 @@ def hold_out(
 
 
 def commonest_tokens(texts: Iterable[Sequence[str]], tokenizer: Tokenizer, size: int) -> Vocabulary:
-    counts = Counter(chain.from_iterable(texts))
+    counts: Counter[str] = Counter()
+    for text in texts:  # one call for them all would hold the GIL, and stall the window
+        counts.update(text)
     del counts[UNKNOWN]
     commonest = (token for token, _ in counts.most_common(size - 2))
     return Vocabulary((UNKNOWN, tokenizer.boundary, *commonest))
