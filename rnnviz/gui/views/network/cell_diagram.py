@@ -27,7 +27,7 @@ from rnnviz.gui.views.network.opened_cell import OpenedCell, by_unit
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import Part, sub
 
-_SMALLEST_FONT = 10
+_SMALLEST_FONT = 9.6
 _LARGEST_SCALE = 2.4
 _MOST_HEIGHT = 255  # that it asks for in a small window
 _WINDOW_SHARE = 0.32
@@ -292,6 +292,8 @@ class CellCanvas(Canvas):
     def _wire_colour(self, line: Line, number: float | None) -> QColor:
         source = line.stretch.wires[0].source
         if self.cell.loss is not None:
+            if source.kind == "V":  # it has no number, but is where the gradient comes in
+                number = self.cell.carried(tuple(self.cell.layout.diagram.into(source)), 0)
             flows = bool(number) and not self.cell.is_truncated
             return theme.colour("gradient" if flows else "dropped")
         if source.kind in _MATRICES:
