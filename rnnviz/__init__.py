@@ -15,6 +15,8 @@ if TYPE_CHECKING:
         Curve,
         Dynamics,
         Evaluation,
+        Marked,
+        Page,
         Picture,
         Point,
         Prediction,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         import_model,
         load,
         load_cell,
+        mark,
         train,
     )
 
@@ -39,6 +42,8 @@ __all__ = [
     "Curve",
     "Dynamics",
     "Evaluation",
+    "Marked",
+    "Page",
     "Picture",
     "Point",
     "Prediction",
@@ -52,6 +57,7 @@ __all__ = [
     "import_model",
     "load",
     "load_cell",
+    "mark",
     "train",
 ]
 

@@ -29,6 +29,7 @@ from rnnviz.text.tokens.vocabulary import Ids
 
 class Pairs(GeneratedText):
     unused = (*GeneratedText.unused, "lag", "outputs", "window", "state", "restarts")
+    question_mark = QUESTION
     prefix_hint = translatable("Pairs, then ? and a key, such as: c Q m B ? m")
 
     # The data

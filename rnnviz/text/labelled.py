@@ -252,7 +252,10 @@ def hold_out(
 
 
 def commonest_tokens(texts: Iterable[Sequence[str]], tokenizer: Tokenizer, size: int) -> Vocabulary:
-    counts = Counter(token for text in texts for token in text if token != UNKNOWN)
+    counts: Counter[str] = Counter()
+    for text in texts:  # one call for them all would hold the GIL, and stall the window
+        counts.update(text)
+    del counts[UNKNOWN]
     commonest = (token for token, _ in counts.most_common(size - 2))
     return Vocabulary((UNKNOWN, tokenizer.boundary, *commonest))
 

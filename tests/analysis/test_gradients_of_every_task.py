@@ -91,15 +91,18 @@ class Oracle:
                 h = sum(torch.stack(way) for way in ways)
                 h = h.detach() if cut_attention else h
                 features.append((h @ features[0]).softmax(0) @ h)
-        return -(self.p["V"] @ torch.cat(features) + self.p["b_o"]).log_softmax(0)[y]
+        self.features = torch.cat(features)
+        return -(self.p["V"] @ self.features + self.p["b_o"]).log_softmax(0)[y]
 
 
 def mean_norms(oracle, batch, end, cut_attention=False):
     task = oracle.settings.task
     sizes = defaultdict(list)
+    began = defaultdict(list)
     for t, b in zip(*np.nonzero(batch.scored), strict=True):
         states = oracle.states(batch, b)
         loss = oracle.loss(states, t, batch.targets[t, b], cut_attention)
+        (from_V,) = torch.autograd.grad(loss, oracle.features, retain_graph=True)
         grads = torch.autograd.grad(loss, states[end], materialize_grads=True)
         if task == "tag" or "decoder" in end:
             way_back = grads[t:] if "reverse" in end else grads[t::-1]
@@ -107,7 +110,8 @@ def mean_norms(oracle, batch, end, cut_attention=False):
             way_back = grads if "reverse" in end else grads[::-1]
         for distance, grad in enumerate(way_back):
             sizes[distance].append(grad.norm().item())
-    return [np.mean(values) for values in sizes.values()]
+            began[distance].append(from_V.norm().item())
+    return [np.mean(sizes[d]) * np.mean(began[0]) / np.mean(began[d]) for d in sizes]
 
 
 @pytest.mark.parametrize("cell", ["tanh", "mingru"])

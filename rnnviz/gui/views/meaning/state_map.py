@@ -47,6 +47,8 @@ class StateMapView(MeasuredView):
         }
         self.colour_by = self.add_switch("colour_by", choices)
         self.chart = MapChart(self, self._describe)
+        if self.short and not self.notes:
+            self.leave_out(self.hint)
         self.chart.chosen.connect(self._select)
         self.add_control(small_button(tr("Rescale"), self.chart.rescale, tr("Show every point.")))
         self.body.addWidget(self.chart, 1)
@@ -185,7 +187,7 @@ def _by_position(positions: Floats) -> list[Group]:
     """Equal ranges of positions. The last range has no end."""
     width = max(1, math.ceil(np.quantile(positions, 0.95) / _SHADES))
     ranges = np.minimum(positions // width, _SHADES - 1)
-    pixels = coloured(np.linspace(0, 1, _SHADES), SEQUENTIAL).tolist()
+    pixels = coloured(np.linspace(0.15, 1, _SHADES), SEQUENTIAL).tolist()
     groups = []
     for index, pixel in enumerate(pixels):
         first = index * width
