@@ -68,6 +68,9 @@ VIEWS = {
         "meaning.state_map.StateMapView",
         needs=Has.CORPUS | Has.TOKENS,
     ),
+    "dynamics": ViewSpec(
+        translatable("Dynamics"), "meaning.dynamics.DynamicsView", of_sentence=False
+    ),
     "words": ViewSpec(
         translatable("Map of words"),
         "meaning.word_map.WordMapView",
