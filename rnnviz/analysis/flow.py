@@ -23,8 +23,9 @@ from rnnviz.model.bptt import (
     step_back,
     walk_back,
 )
+from rnnviz.model.cells.base import Cell
 from rnnviz.model.cells.packing import call_step_back, input_names
-from rnnviz.model.cells.slopes import paths
+from rnnviz.model.cells.slopes import paths, s_is_only_output
 from rnnviz.model.chain import ChainRecord
 from rnnviz.model.network import Record, read
 from rnnviz.model.weights import Weights
@@ -50,8 +51,9 @@ class SlopeHistogram:
     """
 
     shares: Floats  # of all units at all steps, in BINS equal bins
+    bottom: float  # where the first bin begins: 0, unless a unit can flip its state's sign
     top: float  # where the last bin ends: 1, unless the slopes go beyond that
-    mean: float
+    mean: float  # of their sizes
     always_shut: float  # the share of units that never leave the lowest bin
 
 
@@ -95,7 +97,8 @@ def gradient_flow(model: Model, progress: Progress = no_progress) -> Flow:
         steps = _Steps(distance, farthest, norms(at_features).sum(axis=0))
         chain = record.chains[model.chain]
         gradient = gradients[model.chain]
-        whole = steps.mean_of_state(gradient.state)
+        carried = _carried(model.cell)
+        whole = steps.mean_of_state(gradient.state[carried])
 
         activation_factor = w_factor = None
         step_factor: Floats
@@ -125,8 +128,16 @@ def gradient_flow(model: Model, progress: Progress = no_progress) -> Flow:
             activation_factor=activation_factor,
             w_factor=w_factor,
             slopes=_histogram(chain, *np.nonzero(distance >= 0)),
-            by_layer=np.array([steps.mean_of_state(layer.state) for layer in layers]),
+            by_layer=np.array([steps.mean_of_state(layer.state[carried]) for layer in layers]),
         )
+
+
+def followed_losses(model: Model) -> tuple[Record, Ints, int]:
+    """The same sample: its record, the distance of each of its steps, and the last distance."""
+    batch, farthest = single_losses(model, partial(_affordable, model.architecture))
+    record = read(model.weights, batch, model.hold())
+    distance = _distances(model, record, last_losses(batch))
+    return record, distance, _last_distance(distance, farthest)
 
 
 def flow_over_training(
@@ -155,6 +166,11 @@ def walk_without_attention(record: Record, at_features: Floats) -> Gradients:
     return walk_back(record, gradients)
 
 
+def _carried(cell: Cell) -> slice:
+    """An s that no step reads would add to distance 0 alone, and so look like a sudden fall."""
+    return slice(int(s_is_only_output(cell)), None)
+
+
 def _affordable(shape: Architecture, steps: int) -> int:
     width = max(shape.stacked, shape.state_depth * shape.hidden // 2)
     rows = min(_MOST_PRODUCTS / shape.step_cost, _MOST_VALUES / width)
@@ -172,14 +188,19 @@ def _distances(model: Model, record: Record, losses: Ints) -> Ints:
     return np.asarray(entry - k)
 
 
+def _last_distance(distance: Ints, farthest: int) -> int:
+    """A mean of one or two long sentences would be mostly chance."""
+    reaches = distance.max(axis=0)
+    return min(farthest, int(np.sort(reaches)[-max(1, len(reaches) // 12)]))
+
+
 class _Steps:
     """The steps of one chain that are measured, for taking means by distance."""
 
     def __init__(self, distance: Ints, farthest: int, from_V: Floats) -> None:
         """`from_V` is the norm of each loss's gradient as it leaves V."""
         reaches = distance.max(axis=0)
-        # A mean of one or two long sentences would be mostly chance.
-        farthest = min(farthest, int(np.sort(reaches)[-max(1, len(reaches) // 12)]))
+        farthest = _last_distance(distance, farthest)
         self.k, self.b = np.nonzero((distance >= 0) & (distance <= farthest))
         self.distance = distance[self.k, self.b]
         self.goes_further = self.distance < reaches[self.b]
@@ -212,8 +233,10 @@ def _step_factor(record: Record, gradients: Gradients, index: int, steps: _Steps
     handed = one_step_earlier(record, gradients)[index]
     # This adds the paths within a state, such as from an LSTM's s to its c.
     step_back(record.chains[index], handed, steps.k, steps.b)
-    after = steps.total(steps.state_norms(handed.state))
-    before = steps.total(np.where(steps.goes_further, steps.state_norms(gradients[index].state), 0))
+    carried = _carried(record.chains[index].cell)
+    after = steps.total(steps.state_norms(handed.state[carried]))
+    given = steps.state_norms(gradients[index].state[carried])
+    before = steps.total(np.where(steps.goes_further, given, 0))
     return np.append(after[1:] / before[:-1], np.nan)
 
 
@@ -231,8 +254,10 @@ def _histogram(chain: ChainRecord, t: Ints, b: Ints) -> SlopeHistogram | None:
     else:
         at_state[-1] = 1
         slopes = call_step_back(cell, *chain.at(t, b), at_state)
-        values = np.abs(slopes.get(f"{cell.state[-1]}_before", np.zeros_like(at_state[0])))
-    top = float(np.ceil(values[np.isfinite(values)].max(initial=1)))
-    counts, _ = np.histogram(values, BINS, (0, top))
-    always_shut = (values < top / BINS).all(axis=0).mean()
-    return SlopeHistogram(counts / values.size, top, float(values.mean()), float(always_shut))
+        values = slopes.get(f"{cell.state[-1]}_before", np.zeros_like(at_state[0]))
+    sizes = np.abs(values)
+    top = float(np.ceil(sizes[np.isfinite(sizes)].max(initial=1)))
+    bottom = -top if (values < 0).any() else 0.0
+    counts, _ = np.histogram(values, BINS, (bottom, top))
+    always_shut = float((sizes < top / BINS).all(axis=0).mean())
+    return SlopeHistogram(counts / values.size, bottom, top, float(sizes.mean()), always_shut)

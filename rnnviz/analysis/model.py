@@ -51,7 +51,8 @@ class Model:
 
     @cached_property
     def has(self) -> Has:
-        return traits_of(self.architecture, self.corpus)
+        trial = self.corpus.has_text and self.task.length_trial(self.settings)
+        return traits_of(self.architecture, self.corpus, bool(trial))
 
     @property
     def architecture(self) -> Architecture:

@@ -3,6 +3,7 @@
 from enum import Flag, auto
 
 from rnnviz.model.architecture import Architecture
+from rnnviz.model.cells.linear import linear_part, table_form
 from rnnviz.text.corpus import Corpus
 
 
@@ -19,13 +20,16 @@ class Has(Flag):
     TOKENS = auto()  # it reads tokens, and gives probabilities
     NUMBERS = auto()  # it reads and gives numbers
     SERIES = auto()  # and what it gives is the next value of what it reads
+    LINEAR = auto()  # its memory is linear in the old one, so a scan can find it
+    TABLE = auto()  # and is a matrix that is written under keys and read with queries
+    LENGTHS = auto()  # its task can make examples of any length
 
 
 # Before there is a model, the window offers the pages of a language model.
 USUAL = Has.CORPUS | Has.W | Has.STACK | Has.FEEDBACK | Has.ONE_VOCABULARY | Has.TOKENS
 
 
-def traits_of(shape: Architecture, corpus: Corpus) -> Has:
+def traits_of(shape: Architecture, corpus: Corpus, makes_examples: bool) -> Has:
     one_vocabulary = not shape.answers
     present = {
         Has.CORPUS: corpus.has_text,
@@ -39,6 +43,9 @@ def traits_of(shape: Architecture, corpus: Corpus) -> Has:
         Has.TOKENS: corpus.numbers is None,
         Has.NUMBERS: corpus.numbers is not None,
         Has.SERIES: corpus.numbers is not None and corpus.numbers.ahead,
+        Has.LINEAR: linear_part(shape.cell) is not None,
+        Has.TABLE: table_form(shape.cell) is not None,
+        Has.LENGTHS: makes_examples,
     }
     traits = Has.NOTHING
     for trait, there in present.items():

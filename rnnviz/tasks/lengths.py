@@ -23,6 +23,8 @@ class LengthTrial:
     chance: float  # the score of a guess that remembers nothing
     examples: Callable[[int, int], HeldOut]  # given a length and a count; the same every time
     measure: str = "accuracy"  # the field of a `Score` to read: "accuracy", or for numbers "loss"
+    # By length, the score of knowing which values are left, but not which key each belongs to.
+    without_keys: Callable[[int], float] | None = None
 
 
 class FreshBatches(Batches):

@@ -127,6 +127,7 @@ class Pairs(GeneratedText):
             translatable("values that are right"),
             1 / PAIRS.most,
             lambda pairs, count: self._held_out(self._drawn(Random(pairs), pairs, pairs, count)),
+            without_keys=lambda pairs: sum(1 / left for left in range(1, pairs + 1)) / pairs,
         )
 
     # From typed text to a passage

@@ -17,6 +17,7 @@ from rnnviz.model.arrays import Floats
 Pixels = NDArray[np.uint32]  # premultiplied ARGB
 DIVERGING = "diverging"  # from blue to red, as the theme has it
 SEQUENTIAL = "forward"  # from faint to full, in the blue of what the network computes
+GOLD = "matters"  # from nothing to full, for how much something matters
 _SMOOTH_SIDE = 560  # pixels
 _CONTOURS = 12
 
@@ -43,6 +44,8 @@ def coloured(shares: Floats, name: str) -> Pixels:
     colours = theme.colours
     if name == DIVERGING:
         table = _table(colours.diverging)
+    elif name == GOLD:
+        table = _ramp(colours.page, colours.matters)
     else:
         table = _ramp(colours.forward_soft, colours.forward)
     clipped = np.fmin(np.fmax(shares, 0), 1)  # unlike np.clip, this turns NaN into 0

@@ -14,9 +14,15 @@ from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence
+from rnnviz.analysis.keeping import fixed_factors
+from rnnviz.analysis.lengths import score_at, state_size, trial_of
+from rnnviz.analysis.linear_steps import LinearSteps
+from rnnviz.analysis.lookup import sources
 from rnnviz.analysis.maps import state_map
 from rnnviz.analysis.mistakes import Results, held_out_results
+from rnnviz.analysis.model import Model
 from rnnviz.analysis.pairing import matching_step, without_patch
+from rnnviz.analysis.parallel_scan import ParallelScan, parallel_scan, piece_of
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
 from rnnviz.analysis.truncation import truncation_cost
@@ -27,11 +33,14 @@ from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.slopes import paths
 from rnnviz.model.output import logits
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import HeldOutPoint
 from rnnviz.training.settings import SPECS
+
+_LENGTHS = (5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
 
 
 @dataclass(frozen=True)
@@ -88,11 +97,44 @@ class Scene:
     def results(self) -> Results:
         return held_out_results(self.frame.model)
 
-    @cached_property
-    def kept_results(self) -> Results:
+    @property
+    def kept_model(self) -> Model:
         if self.kept is None:
             raise LookupError("no run is kept")
-        return held_out_results(self.kept.model)
+        return self.kept.model
+
+    @cached_property
+    def kept_results(self) -> Results:
+        return held_out_results(self.kept_model)
+
+    @cached_property
+    def scan(self) -> ParallelScan:
+        chain = self.frame.chain
+        return parallel_scan(chain, piece_of(chain, self.frame.own_step(self.t)), unit=0)
+
+    @cached_property
+    def source(self) -> tuple[int, float]:
+        """The step that wrote the largest share of the selected step's answer, and that share."""
+        t = self.frame.own_step(self.t)
+        shares = sources(self.frame.chain, range(t, t + 1)).shares[0]
+        return self.frame.chain_steps[int(np.nanargmax(shares))], float(np.nanmax(shares))
+
+    @property
+    def first_share(self) -> float:
+        sizes = self.frame.gradients(self.frame.carried_term)[self.t]
+        return float(sizes[0] / sizes[self.t])
+
+    @property
+    def factors(self) -> Floats:
+        """Each unit's A at each step of the inspected text, where that is one number."""
+        steps = np.arange(len(self.frame.chain_steps))
+        linear = LinearSteps(self.frame.chain)
+        if not paths(self.frame.model.cell).unit_by_unit:
+            raise LookupError("its units act on each other")
+        return linear.times_A(np.ones((len(steps), *linear.shape)), steps, 0 * steps)
+
+    def score_at(self, length: int, kept: bool) -> float:
+        return score_at(self.kept_model if kept else self.frame.model, length)
 
     @property
     def attention(self) -> Floats:
@@ -185,6 +227,22 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "kept_exact": lambda s: s.kept_results.all_right.mean(),
     "attended_step": lambda s: s.attention.argmax(),
     "attended_share": lambda s: s.attention.max(),
+    # Kinds of memory
+    **{f"score_at_{n}": partial(Scene.score_at, length=n, kept=False) for n in _LENGTHS},
+    **{f"kept_score_at_{n}": partial(Scene.score_at, length=n, kept=True) for n in _LENGTHS},
+    "chance": lambda s: trial_of(s.frame.model).chance,
+    "state_size": lambda s: state_size(s.frame.model),
+    "kept_state_size": lambda s: state_size(s.kept_model),
+    "first_share": lambda s: s.first_share,
+    "lowest_factor": lambda s: s.factors.min(),
+    "highest_factor": lambda s: s.factors.max(),
+    "largest_lambda": lambda s: np.abs(fixed_factors(s.frame.chain))[0],
+    "scan_steps": lambda s: len(s.scan.steps),
+    "scan_rounds": lambda s: s.scan.rounds,
+    "scan_difference": lambda s: s.scan.difference,
+    "source_step": lambda s: s.source[0],
+    "source_token": lambda s: s.frame.passage.inputs[s.source[0]],
+    "source_share": lambda s: s.source[1],
     # Causes
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
@@ -234,6 +292,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     # The window
     "view": lambda s: s.view,
     "form": lambda s: s.options.network,
+    "vanishing_chart": lambda s: s.options.vanishing_chart,
+    "scan_round": lambda s: s.options.scan_round,
     "w_scale": lambda s: s.options.w_scale,
     "memory": lambda s: s.options.memory,
     "colour_by": lambda s: s.options.colour_by,

@@ -25,6 +25,7 @@ from rnnviz.gui.session.options import WHAT_IFS, ViewOptions
 from rnnviz.gui.session.playback import Playback
 from rnnviz.i18n import Message
 from rnnviz.model.arrays import Flags, Floats, Ints
+from rnnviz.model.cells.slopes import s_is_only_output
 from rnnviz.model.chain import ChainRecord
 from rnnviz.model.intervention import Clamp
 from rnnviz.model.network import Record
@@ -72,6 +73,16 @@ class Frame:
     def chain_steps(self) -> range:
         """The columns of the time axis in which the inspected chain takes its steps."""
         return range(len(self.passage))[self.record.columns(self.model.chain)]
+
+    def own_step(self, t: int) -> int:
+        """The inspected chain's own number for column t, or for the nearest that it takes."""
+        steps = self.chain_steps
+        return min(max(t - steps.start, 0), len(steps) - 1)
+
+    @property
+    def carried_term(self) -> str:
+        """The term, "s" or "c", whose gradient goes from step to step."""
+        return "c" if s_is_only_output(self.model.cell) else "s"
 
     def chain_at(self, t: int) -> int | None:
         """The chain of the inspected row that takes step t. A reverse row has no decoder."""

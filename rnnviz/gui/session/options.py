@@ -87,8 +87,11 @@ class ViewOptions:
     walk_entry: tuple[str, int, int] = _for_lessons(
         ("W", 0, 1), lambda v: _list_of(str, int, int)(v) and v[0] in ("W", "U")
     )
+    # The round of the scan whose box is worked out. None is the one that finishes the step.
+    scan_round: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
     vanishing_chart: str = _for_lessons(
-        "distance", _one_of("distance", "factors", "slopes", "eigenvalues", "depth", "training")
+        "distance",
+        _one_of("distance", "factors", "product", "slopes", "eigenvalues", "depth", "training"),
     )
     vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"

@@ -30,7 +30,7 @@ def drawn_terms(inspection: Inspection) -> str:
     frame = inspection.frame
     if frame is None or frame.model.architecture.bidirectional:
         return term
-    return "sc" if term in "sc" and "c" in terms.offered_terms(frame) else term
+    return "sc" if term in "sc" and {"s", "c"} <= {*terms.offered_terms(frame)} else term
 
 
 class Series(NamedTuple):

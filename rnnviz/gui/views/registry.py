@@ -48,6 +48,8 @@ VIEWS = {
     ),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
     "maths": ViewSpec(translatable("The maths"), "walk.maths.MathsView"),
+    "scan": ViewSpec(translatable("In parallel"), "linear.scan.ScanView", needs=Has.LINEAR),
+    "table": ViewSpec(translatable("Memory as a table"), "linear.table.TableView", needs=Has.TABLE),
     "update": ViewSpec(
         translatable("What one update moves"), "update.UpdateView", needs=Has.CORPUS
     ),
@@ -94,11 +96,17 @@ VIEWS = {
         translatable("Silence a unit"), "meaning.silence.SilenceView", needs=Has.TOKENS
     ),
     "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", needs=Has.CORPUS),
+    "lengths": ViewSpec(
+        translatable("Beyond its training length"),
+        "lengths.LengthsView",
+        of_sentence=False,
+        needs=Has.LENGTHS,
+    ),
     "sweep": ViewSpec(
         translatable("Sweep"), "sweep.view.SweepView", of_sentence=False, needs=Has.CORPUS
     ),
 }
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
-OF_SEVERAL_RUNS = ("compare", "curve")
+OF_SEVERAL_RUNS = ("compare", "curve", "lengths")
 ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")

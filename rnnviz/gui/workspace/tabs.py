@@ -61,6 +61,8 @@ TABS = {
     ),
     translatable("Step through"): (
         Page(translatable("Term by term"), Scene(("walk",))),
+        Page(translatable("In parallel"), Scene(("scan",))),
+        Page(translatable("Memory as a table"), Scene(("table",))),
         Page(
             translatable("The weights"),
             {
@@ -117,6 +119,7 @@ TABS = {
     ),
     translatable("Experiments"): (
         Page(translatable("Compare runs"), Scene(("compare",), settings=True)),
+        Page(translatable("Beyond its training length"), Scene(("lengths",), settings=True)),
         Page(translatable("Sweep"), Scene(("sweep",), settings=True)),
     ),
 }

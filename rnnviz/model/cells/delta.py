@@ -63,6 +63,20 @@ class Delta(Cell):
         "k": (translatable("Key"), -1, 1),
         "beta": (translatable("Write gate"), 0, 1),
     }
+    notes = {
+        "state": translatable(
+            "U stacks four blocks, for the query q, the key k, the value v and the write gate "
+            "beta. All four come from the input alone."
+        ),
+        "cell": translatable(
+            "The step asks S what it holds under the previous step's key, and moves that toward "
+            "the new value. Then it looks up the query, and the answer is s."
+        ),
+        "back": translatable(
+            "No step reads s, so the gradient goes back along S and the key. A step weakens only "
+            "the part that lies along the key that it wrote under."
+        ),
+    }
 
 
 def length(x: Floats) -> Floats:

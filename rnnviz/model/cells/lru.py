@@ -71,6 +71,20 @@ class Lru(Cell):
         "s": (translatable("Hidden state"), -1, 1),
         "h": (translatable("Linear state"), -math.inf, math.inf),
     }
+    notes = {
+        "cell": translatable(
+            "Each pair of units in h is a complex number. The step multiplies it by its own λ, "
+            "which turns it and shrinks it, and adds the input. s = tanh(h) is only the output."
+        ),
+        "term_own": translatable(
+            "nu sets the size of each λ, and theta its angle. They serve at every step, so each "
+            "step adds a term to their gradient."
+        ),
+        "back": translatable(
+            "No step reads s, so the gradient goes back along h alone. Each step turns it back "
+            "and shrinks it by |λ|, whatever the input was."
+        ),
+    }
 
 
 def share_let_in(decay: Floats) -> Floats:

@@ -33,3 +33,17 @@ class MinGru(Cell):
         "s": (translatable("Hidden state"), -math.inf, math.inf),
         "z": (translatable("Update gate"), 0, 1),
     }
+    notes = {
+        "state": translatable(
+            "U stacks two blocks, for the gate z and the candidate. There is no W, so both come "
+            "from the input alone, and every step could work them out at once."
+        ),
+        "cell": translatable(
+            "z blends the old state with the candidate. The old state is only scaled and added "
+            "to, which is why a scan can find all the states in parallel."
+        ),
+        "back": translatable(
+            "The only way back is the factor 1 − z. It lies between 0 and 1, so the gradient "
+            "cannot explode, and it lasts while z is near 0."
+        ),
+    }

@@ -33,3 +33,17 @@ class SignedMinGru(Cell):
         "s": (translatable("Hidden state"), -math.inf, math.inf),
         "z": (translatable("Update gate"), 0, 1),
     }
+    notes = {
+        "state": translatable(
+            "U stacks two blocks, for the gate z and the candidate. There is no W, so both come "
+            "from the input alone, and every step could work them out at once."
+        ),
+        "cell": translatable(
+            "The old state is scaled by 1 − 2z. With z near 0 a unit keeps its value, and with z "
+            "near 1 it flips its sign."
+        ),
+        "back": translatable(
+            "The only way back is the factor 1 − 2z. It lies between −1 and 1, so the gradient "
+            "cannot explode, and it lasts while z is near 0 or near 1."
+        ),
+    }

@@ -45,6 +45,17 @@ def slopes(cell: Cell, now: Values, before: Values, of: str) -> Named:
     return {name: values - through_c.get(name, 0) for name, values in of_s.items()}
 
 
+def carried_parts(cell: Cell) -> tuple[str, ...]:
+    """The parts of the state that the next step reads. Without W, s may be only an output."""
+    read = (*paths(cell).direct, "s_before") if cell.has_W else paths(cell).direct
+    return tuple(part for part in cell.state if f"{part}_before" in read)
+
+
+def s_is_only_output(cell: Cell) -> bool:
+    """Whether the memory, and so the gradient's way back, lies wholly in the other parts."""
+    return len(cell.state) > 1 and "s" not in carried_parts(cell)
+
+
 def paths(cell: Cell) -> Paths:
     return _paths(type(cell))
 

@@ -145,6 +145,7 @@ class Heatmap:
     _: KW_ONLY
     limits: tuple[float, float] | None = None  # of the colours
     signed: bool = False  # from blue through 0 to red
+    gold: bool = False  # the values say how much something matters
     smooth: bool = False  # the values are samples of a surface, which is drawn with contours
     column: str = ""
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.colour_maps import DIVERGING, SEQUENTIAL, coloured, smooth_surface
+from rnnviz.gui.kit.colour_maps import DIVERGING, GOLD, SEQUENTIAL, coloured, smooth_surface
 from rnnviz.gui.views.common.chart import Axis, Band, Bars, Chart, Dots, Heatmap, Line, Mark, Series
 from rnnviz.gui.views.common.chart_axes import Span, cell_size, places
 from rnnviz.gui.views.common.chart_words import colour_code
@@ -36,6 +36,8 @@ def _pen(code: str, width: float, stroke: str) -> QPen:
 
 
 def colour_map(heatmap: Heatmap) -> str:
+    if heatmap.gold:
+        return GOLD
     return DIVERGING if heatmap.signed else SEQUENTIAL
 
 

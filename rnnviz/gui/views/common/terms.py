@@ -34,14 +34,17 @@ def axis_choices() -> dict[str, tuple[str, str]]:
 
 def offered_terms(frame: Frame) -> list[str]:
     """Those that the cell has. "c" stands for all of its state but s."""
-    return [term for term, table in COLUMNS.items() if getattr(frame.trace, table) is not None]
+    found = [term for term, table in COLUMNS.items() if getattr(frame.trace, table) is not None]
+    return found[
+        found.index(frame.carried_term) :
+    ]  # no gradient goes back along an s that is never read
 
 
 def chosen_term(inspection: Inspection) -> str:
     term: str = inspection.options.term
-    if inspection.frame is None or term not in offered_terms(inspection.frame):
+    if (frame := inspection.frame) is None:
         return "s"
-    return term
+    return term if term in offered_terms(frame) else frame.carried_term
 
 
 def rest_of_state(cell: Cell) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from rnnviz.analysis.trace import Trace
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import NO_PEN, draw_arrow
 from rnnviz.gui.session.inspection import Inspection
@@ -88,12 +87,12 @@ def _pen(shade: str, width: float) -> QPen:
     return QPen(QColor(shade), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
 
 
-def arrow_strengths(traces: list[Trace], t: int) -> Floats:
+def arrow_strengths(gradients: list[Floats]) -> Floats:
     """The gradient of E_t at each state, as a share of the largest.
 
     It is rounded to a few values, so that the arrows' pictures can be cached.
     """
-    sizes = np.fmin([trace.grad_state[t] for trace in traces], 1e300)
+    sizes = np.fmin(gradients, 1e300)
     return np.asarray(np.round(sizes / (sizes.max() or 1) * 24) / 24)
 
 

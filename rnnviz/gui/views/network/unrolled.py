@@ -19,6 +19,7 @@ from rnnviz.gui.kit.painting import (
 )
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import network_parts as parts
+from rnnviz.gui.views.common.terms import rest_of_state
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
 from rnnviz.gui.views.network import arrows
 from rnnviz.gui.views.network.wiring import Wiring
@@ -155,7 +156,9 @@ class UnrolledCanvas(StepCanvas):
         if not frame.passage.scored[t]:
             return
         shown_rows = self.shown_rows(rows)
-        strengths = arrows.arrow_strengths([frame.traces[row] for row in shown_rows], t)
+        strengths = arrows.arrow_strengths(
+            [frame.gradients(frame.carried_term, row)[t] for row in shown_rows]
+        )
         by_row = dict(zip(shown_rows, strengths.tolist(), strict=True))
         for track in parts.tracks_of(frame):
             if (row := frame.model.row_of(track.index)) in shown_rows:
@@ -302,10 +305,11 @@ class UnrolledCanvas(StepCanvas):
         for track in reversed(parts.tracks_of(frame)):
             if frame.passage.scored[t] and k in track.steps_back(t):
                 row = frame.model.row_of(track.index)
-                state = f"s<sub>{k}</sub>"
+                part = "s" if frame.carried_term == "s" else rest_of_state(frame.model.cell)
+                state = f"{part}<sub>{k}</sub>"
                 if len(frame.traces) > 1:
                     state += f"<sup>({parts.row_name(frame.model, row)})</sup>"
-                value = exact(frame.traces[row].grad_state[t, k])
+                value = exact(frame.gradients(frame.carried_term, row)[t, k])
                 lines.append(f"‖∂E<sub>{t}</sub>/∂{state}‖ = {value}")
         if k < len(influence := self._current_influence()):
             if self.swapping:

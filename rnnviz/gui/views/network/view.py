@@ -9,6 +9,7 @@ from rnnviz.gui.kit.formatting import html, shown
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.network_parts import least_height
+from rnnviz.gui.views.common.terms import COLUMNS
 from rnnviz.gui.views.common.time_axis import RowView
 from rnnviz.gui.views.network.folded import FoldedCanvas
 from rnnviz.gui.views.network.inside import Inside
@@ -110,7 +111,10 @@ class NetworkView(RowView):
             trace.targets, trace.target_probability, trace.guesses, trace.guess_probability,
             strict=True,
         )  # fmt: skip
-        gradients = [layer.grad_state[self.inspection.selected] for layer in frame.traces]
+        gradients = [
+            frame.gradients(frame.carried_term, row)[self.inspection.selected]
+            for row in range(len(frame.traces))
+        ]
         rows = [
             (
                 t,
@@ -120,7 +124,7 @@ class NetworkView(RowView):
             )
             for t, output in enumerate(outputs)
         ]
-        name = f"grad_state_of_E{self.inspection.selected}"
+        name = f"{COLUMNS[frame.carried_term]}_of_E{self.inspection.selected}"
         return Table((*columns, *(in_layer(name, n) for n in range(len(gradients)))), rows)
 
     def _find_influence(self, frame: Frame, t: int) -> None:

@@ -1,6 +1,7 @@
 """The charts of "Why it vanishes"."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from rnnviz.gui.views.vanishing import words
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.slopes import s_is_only_output
 
 _LOG_ABOVE = 10  # a factor, beyond which a linear scale could not show where 1 is
 
@@ -36,20 +38,25 @@ def distance_chart(
 ) -> Chart:
     """`real` is given beside a what-if. Training cuts off what lies beyond `reach`."""
     series: list[Series] = []
+    term = "s"
+    carried = flow.state
+    if flow.cell is not None and s_is_only_output(model.cell):
+        term = "c"
+        carried = flow.cell
     if not log:
         distances = np.arange(len(flow.state))
-        series.append(Band("", distances, flow.state, "gradient", low=0 * distances))
+        series.append(Band("", distances, carried, "gradient", low=0 * distances))
     if real is not None:
         name = tr("real network") if model.w_scale == 1 else tr("real W")
-        if real.cell is not None:
+        if real.cell is not None and term == "s":
             name = tr("{name} (s and {rest} joined)", name=name, rest=rest_of_state(model.cell))
         series.append(_by_distance(name, real.by_distance, "dropped"))
-    at_state = Markup(symbol(model.cell, "s", "t", "k"))
-    series.append(replace(_by_distance(at_state, flow.state, "gradient"), dots="all"))
-    if flow.cell is not None:
+    at_state = Markup(symbol(model.cell, term, "t", "k"))
+    series.append(replace(_by_distance(at_state, carried, "gradient"), dots="all"))
+    if flow.cell is not None and term == "s":
         at_cell = Markup(symbol(model.cell, "c", "t", "k"))
         series.append(_by_distance(at_cell, flow.cell, theme.colours.series[0]))
-    if flow.without_attention is not None:
+    if flow.without_attention is not None and term == "s":
         alone = _by_distance(tr("at s, by the chain alone"), flow.without_attention, "gradient")
         series.append(replace(alone, stroke="dashed"))
     if reach is not None and reach < len(flow.counts) - 1:
@@ -58,7 +65,7 @@ def distance_chart(
     note = ""
     if not np.isfinite(flow.by_distance).all():
         note = tr("Where the line is missing, the numbers overflow.")
-    elif log and not flow.state.all():
+    elif log and not carried.all():
         note = tr("Where the line is missing, it is 0.")
     size = _size_axis("flow", real is not None, log)
     return Chart(_distance_axis(model), size, series, note=note)
@@ -125,8 +132,10 @@ def slope_chart(slopes: SlopeHistogram, cell: Cell) -> Chart:
     elif not cell.has_W:
         part = rich(cell.state[-1])
         title = tr("The share of its state that a unit keeps")
-        quantity = Markup(f"|∂{part}<sub>k</sub>/∂{part}<sub>k−1</sub>|")
+        quantity = Markup(f"∂{part}<sub>k</sub>/∂{part}<sub>k−1</sub>")
         note = tr("{mean} on average; the gradient lasts in the units that keep most", mean=mean)
+        if slopes.bottom:
+            note = tr("Its size is {mean} on average. Below 0, the state changes sign.", mean=mean)
     elif not cell.flat_means:
         title = tr("The cell's slope")
         quantity = "|∂s/∂a|"
@@ -139,22 +148,27 @@ def slope_chart(slopes: SlopeHistogram, cell: Cell) -> Chart:
         title = tr("Saturated: {share}", share=lowest)
         quantity = tr("activation's slope")
         note = tr("slope under 0.1; {always} of units are always saturated", always=always)
-    width = slopes.top / BINS
+    edges = np.linspace(slopes.bottom, slopes.top, BINS + 1)
+    width = edges[1] - edges[0]
     bars = Bars(
         tr("share of all units at all steps"),
-        (np.arange(BINS) + 0.5) * width,
+        edges[:-1] + width / 2,
         100 * slopes.shares,
         width=0.88 * width,
         in_key=False,
-        notes=[f"{i * width:.3g} – {(i + 1) * width:.3g}" for i in range(BINS)],
+        notes=[f"{low:z.3g} – {high:z.3g}" for low, high in pairwise(edges.round(9))],
     )
-    x = Axis(quantity, limits=(0, slopes.top))
+    x = Axis(quantity, limits=(slopes.bottom, slopes.top))
     return Chart(x, Axis(tr("share of values"), "%", held="slopes"), [bars], title=title, note=note)
 
 
+def unit_circle() -> Line:
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 360))
+    return Line("", circle.real, circle.imag, "muted", width=1.2)
+
+
 def eigenvalue_chart(spectra: tuple[Spectrum, ...], cell: Cell) -> Chart:
-    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 120))
-    series: list[Series] = [Line("", circle.real, circle.imag, "muted", width=1.2)]
+    series: list[Series] = [unit_circle()]
     colours = ("W",) if len(spectra) == 1 else theme.colours.series
     for index, block in enumerate(spectra):
         name = f"W<sub>{rich(block.block)}</sub>" if block.block else "W"

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from rnnviz.analysis.flow import Flow, flow_over_training, gradient_flow
+from rnnviz.analysis.keeping import fixed_factors, kept_shares
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.spectrum import Spectrum, spectrum
 from rnnviz.analysis.traits import Has
@@ -18,10 +19,15 @@ from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.common.terms import training_limit
-from rnnviz.gui.views.vanishing import charts, words
+from rnnviz.gui.views.vanishing import charts, linear_charts, words
+from rnnviz.gui.views.vanishing.linear_charts import Factors
 from rnnviz.i18n import tr, translatable
+from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.linear import has_fixed_factor
 from rnnviz.model.cells.slopes import paths
+from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
+from rnnviz.tasks.passage import Passage
 
 _NOTCHES = 20  # of the slider, for each 1 of the factor
 _LARGEST_FACTOR = 4
@@ -32,13 +38,17 @@ _CHARTS = {  # each with its button's label and explanation
         translatable("Each step"),
         translatable("Each step back multiplies the gradient by this factor."),
     ),
+    "product": (
+        translatable("What is kept"),
+        translatable("The product of the steps' factors, for each unit"),
+    ),
     "slopes": (
         translatable("Slopes and gates"),
         translatable("How much of the gradient each unit lets through."),
     ),
     "eigenvalues": (
         translatable("Eigenvalues"),
-        translatable("Eigenvalues of W, and the unit circle"),
+        translatable("The eigenvalues of what multiplies the state, and the unit circle"),
     ),
     "depth": (translatable("By layer"), translatable("Gradient against depth")),
     "training": (
@@ -46,7 +56,7 @@ _CHARTS = {  # each with its button's label and explanation
         translatable("The gradient at four distances, as training goes on."),
     ),
 }
-_OF_SIZES = ("distance", "depth", "training")  # the charts that offer both scales
+_OF_SIZES = ("distance", "product", "depth", "training")  # the charts that offer both scales
 
 
 class VanishingView(MeasuredView):
@@ -55,6 +65,8 @@ class VanishingView(MeasuredView):
         self.what_if = Measurement[Flow | None]()
         self.history = Measurement[dict[int, Flow]](rest=0)  # new moments grow ever rarer
         self.spectra = Measurement[tuple[Spectrum, ...]]()
+        self.kept = Measurement[Floats]()
+        self.factors = Measurement[list[Factors]]()  # now, and at the first stored moment
         self._factor = 1.0
 
         self.factor_label = self.add_control(label(style="caption"))
@@ -79,10 +91,11 @@ class VanishingView(MeasuredView):
         self.fall = label(wrap=True)
         self.fall.setFont(theme.font(11) if self.figure else theme.font(13, bold=True))
         self.chart = ChartWidget(self)
+        self.close_up = ChartWidget(self)
         self.body.setSpacing(4)
         self.body.addWidget(buttons)
         self.body.addWidget(self.fall)
-        self.body.addWidget(self.chart, 1)
+        self.body.addLayout(row(self.chart, self.close_up), 1)
         buttons.setVisible(not self.figure)
 
     @property
@@ -114,6 +127,12 @@ class VanishingView(MeasuredView):
         # A figure measures everything, as its table has the numbers of all the charts.
         if chosen == "eigenvalues" or self.figure:
             self.measure(self.spectra, frame, real, partial(spectrum, real.stored, model.chain))
+            if has_fixed_factor(model.cell):
+                first = Model(moments[0].weights, real.corpus, moments[0].settings)
+                work = partial(_factors, [in_layer, first.with_chain(model.chain)], frame.passage)
+                self.measure(self.factors, frame, real, work)
+        if "product" in offered and (chosen == "product" or self.figure):
+            self.measure(self.kept, frame, (real, model.intervention), partial(kept_shares, model))
         if chosen == "training" or self.figure:
             history = partial(flow_over_training, moments, real.corpus, chain=model.chain)
             self.measure(self.history, frame, moments[-1].weights, history)
@@ -130,6 +149,12 @@ class VanishingView(MeasuredView):
         if chosen == "eigenvalues" and not self.notes:
             chart = replace(chart, note="")  # it only explains, and would crowd a small figure
         self.chart.show_chart(chart)
+        factors = (
+            self.factors.result if chosen == "eigenvalues" and Has.W not in model.has else None
+        )
+        self.close_up.setVisible(factors is not None and not self.narrow)
+        if factors is not None:
+            self.close_up.show_chart(linear_charts.close_up(chart, *factors))
         self.fall.setText(words.fall(model, flow) if flow and chosen == "distance" else "")
         self.fall.setVisible(bool(self.fall.text()))
         hint = words.hint(model, flow) if flow else ""
@@ -174,6 +199,8 @@ class VanishingView(MeasuredView):
             for name, listed in numbers.items():
                 name = f"{name}_{block.block}".rstrip("_")
                 rows += [(name, update, factor, i, value) for i, value in enumerate(listed)]
+        for name, values in self._linear_causes().items():
+            rows += [(name, update, factor, i, value) for i, value in enumerate(values.tolist())]
         if Has.W not in frame.model.has:
             rows = [(name, then, index, value) for name, then, _, index, value in rows]
             return Table(("quantity", "update", "index", "value"), rows)
@@ -190,6 +217,14 @@ class VanishingView(MeasuredView):
             return charts.factor_chart(model, flow)
         if name == "slopes":
             return charts.slope_chart(flow.slopes, model.cell) if flow.slopes else None
+        if name == "product":
+            kept = self.kept.result
+            return None if kept is None else linear_charts.product_chart(model, kept, log)
+        if name == "eigenvalues" and Has.W not in model.has:
+            if self.factors.result is None:
+                return None
+            now, first = self.factors.result
+            return linear_charts.circle_chart(now, first, frame.snapshot.checkpoints[0].update)
         if name == "eigenvalues":
             spectra = self._scaled_spectra(frame)
             return charts.eigenvalue_chart(spectra, model.cell) if spectra else None
@@ -201,6 +236,15 @@ class VanishingView(MeasuredView):
         real = None if flow is self.real.result else self.real.result
         reach = training_limit(frame) if words.truncation_cuts_by_distance(model) else None
         return charts.distance_chart(model, flow, real, reach, log)
+
+    def _linear_causes(self) -> dict[str, Floats]:
+        found = {}
+        if (kept := self.kept.result) is not None:
+            found = {f"kept_by_unit_{unit}": shares for unit, shares in enumerate(kept.T)}
+        if self.factors.result is not None:
+            now = self.factors.result[0]
+            found |= {"eigenvalue_real": now.real, "eigenvalue_imaginary": now.imag}
+        return found
 
     def _flows(self, frame: Frame) -> dict[int, Flow]:
         """At the stored updates, and at present."""
@@ -225,12 +269,18 @@ class VanishingView(MeasuredView):
             self.slider.blockSignals(False)
 
 
+def _factors(models: list[Model], passage: Passage, progress: Progress) -> list[Factors]:
+    return [fixed_factors(model.record_of(passage).chains[model.chain]) for model in models]
+
+
 def _offered(model: Model) -> set[str]:
     """The charts that apply to this network."""
     names = {"distance", "factors", "training"}
     if model.cell.keep_gate or paths(model.cell).unit_by_unit:
         names.add("slopes")
-    if Has.W in model.has:
+    if Has.LINEAR in model.has:
+        names.add("product")
+    if Has.W in model.has or has_fixed_factor(model.cell):
         names.add("eigenvalues")
     if model.architecture.layers > 1:
         names.add("depth")

@@ -8,6 +8,7 @@ from rnnviz.gui.kit.formatting import percent, tick_text
 from rnnviz.gui.views.common.terms import rest_of_state
 from rnnviz.i18n import plural, tr
 from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.slopes import s_is_only_output
 
 _NEAR = 10  # steps
 _NOTABLE = 2  # a factor
@@ -68,7 +69,10 @@ def fall(model: Model, flow: Flow) -> str:
         sentences.append(_change(steps, float(sizes[steps]) / float(sizes[0])))
         if not 0 < sizes[steps] < math.inf:
             break
-    if flow.cell is not None:
+    if s_is_only_output(model.cell):
+        only = tr("It goes back along {rest}, as no step reads s.", rest=rest_of_state(model.cell))
+        sentences.append(only)
+    elif flow.cell is not None:
         sentences.append(tr("This counts s and {rest} together.", rest=rest_of_state(model.cell)))
     return " ".join(sentences)
 

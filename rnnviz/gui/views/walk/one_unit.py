@@ -1,10 +1,11 @@
 """The step-through's other half: one unit's equations at the selected step."""
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
-from rnnviz.gui.kit.widgets import column, describe, label
+from rnnviz.gui.kit.widgets import column, label
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.common.unit_box import UnitBox
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.walk.maths import MathsView
 from rnnviz.gui.views.walk.scaling import Diagram, ScaledAxis
@@ -16,15 +17,12 @@ class OneUnit(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._inspection = inspection = session.inspection
+        inspection = session.inspection
         axis = ScaledAxis(inspection, self)
         self.network = UnrolledCanvas(inspection, axis)
         self._diagram = Diagram(axis, self.network)
         self.maths = MathsView(session)
-        self.unit = QSpinBox()
-        self.unit.setKeyboardTracking(False)
-        self.unit.valueChanged.connect(inspection.select_unit)
-        describe(self.unit, tr("Unit"))
+        self.unit = UnitBox(inspection)
         self.maths.add_control(label(tr("Unit"), "hint"))
         self.maths.add_control(self.unit)
         layout = column(self._diagram, self.maths)
@@ -34,8 +32,4 @@ class OneUnit(QWidget):
 
     def refresh(self, frame: Frame) -> None:
         self._diagram.fit()
-        self.unit.blockSignals(True)
-        self.unit.setMaximum(frame.model.architecture.hidden - 1)
-        if self.unit.value() != self._inspection.unit:
-            self.unit.setValue(self._inspection.unit)
-        self.unit.blockSignals(False)
+        self.unit.refresh(frame)

@@ -1,0 +1,1 @@
+"""Pictures of cells whose memory is linear."""
