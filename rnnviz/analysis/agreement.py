@@ -1,4 +1,4 @@
-"""Whether a model has learnt the long dependency in the `agreement` corpus."""
+"""Whether a model has learnt the long dependency in `agreement` or its Chinese twin."""
 
 import numpy as np
 
@@ -7,19 +7,23 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import STRETCH, scan
 from rnnviz.model.arrays import Floats
 from rnnviz.model.output import logits, prediction
-from rnnviz.text.corpora.agreement import AGREEMENT_VERBS
+from rnnviz.text.corpora.agreement import ENGLISH, LANGUAGE_OF
 
 _SAMPLE = 5000  # held-out tokens
 
 
 def has_verbs(model: Model) -> bool:
-    return model.corpus.name == "agreement" and model.tokenizer.kind == "word"
+    return model.corpus.name in LANGUAGE_OF and model.tokenizer.kind != "char"
+
+
+def _forms(model: Model) -> tuple[tuple[str, str], ...]:
+    return LANGUAGE_OF.get(model.corpus.name, ENGLISH).agreeing
 
 
 def plural_share(model: Model, s: Floats) -> float:
     """Of the probability that this state gives to verbs, the share that goes to plural ones."""
     probabilities = prediction(model.weights, s)
-    singular_forms, plural_forms = zip(*AGREEMENT_VERBS, strict=True)
+    singular_forms, plural_forms = zip(*_forms(model), strict=True)
     singular = probabilities[model.vocabulary.encode(singular_forms)].sum()
     plural = probabilities[model.vocabulary.encode(plural_forms)].sum()
     return float(plural / (singular + plural))
@@ -28,7 +32,7 @@ def plural_share(model: Model, s: Floats) -> float:
 def verb_accuracy(model: Model) -> float:
     """How often the held-out verb's right form scores above its other one. Chance is a half."""
     other_form = np.full(len(model.vocabulary), -1)
-    for pair in AGREEMENT_VERBS:
+    for pair in _forms(model):
         if all(form in model.vocabulary for form in pair):
             other_form[model.vocabulary.encode(pair)] = model.vocabulary.encode(pair[::-1])
     ids = model.corpus.valid[:_SAMPLE]

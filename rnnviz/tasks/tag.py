@@ -30,7 +30,7 @@ _CLITIC = re.compile(r"(?i)(.+?)(n't|'s|'re|'ve|'ll|'d|'m)")
 
 class Tag(Labelled):
     name = "tag"
-    example_corpus = "parts-of-speech"
+    example_corpus = "grammar"
     answer_form = AnswerForm.TAGS
     title = translatable("tag")
     offer = translatable("These words have tags: learn to tag them")

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import rnnviz
-from rnnviz.analysis.agreement import AGREEMENT_VERBS
 from rnnviz.analysis.influence import Outcome, influence, influence_on, silencing_effects
 from rnnviz.analysis.model import Model
 from rnnviz.model.intervention import Clamp, Intervention, Patch
+from rnnviz.text.corpora.agreement import AGREEMENT_VERBS
 from rnnviz.training.recipe import start_run
 from tests.helpers import CELLS, small_model
 from tests.model import reference

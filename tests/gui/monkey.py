@@ -25,6 +25,7 @@ SOURCES = (
     "recall",
     "reviews",
     "reviews-zh",
+    "grammar",
     "reverse",
     "dates",
 )

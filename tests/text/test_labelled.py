@@ -113,6 +113,19 @@ def test_the_reviews_are_many_varied_and_balanced(name, marks):
     assert all(sum(mark in text for text in texts) > 200 for mark in marks)
 
 
+@pytest.mark.parametrize("name", ["grammar", "grammar-zh"])
+def test_some_tags_of_the_grammar_cannot_be_told_from_the_words_so_far(name):
+    tags_after = {}
+    for text, answer in BUILT_IN[name].pairs():
+        words = text.split()
+        for t, (_, tag) in enumerate(zip(words, answer.split(), strict=True)):
+            tags_after.setdefault(tuple(words[: t + 1]), set()).add(tag)
+    whole = [tags_after[tuple(text.split())] for text, _ in BUILT_IN[name].pairs()]
+    assert all(len(tags) == 1 for tags in whole)
+    assert sum(len(tags) > 1 for tags in tags_after.values()) > 20
+    assert len(read_corpus(name, {}).examples[1]) == 150
+
+
 def test_labels_that_differ_only_in_spelling_are_pointed_out(tmp_path):
     labels = ["good", "bad"] * 20 + ["GOOD."]
     rows = [f"review number {n} is here,{label}" for n, label in enumerate(labels)]

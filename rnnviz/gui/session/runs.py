@@ -20,7 +20,7 @@ from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import load_run
 from rnnviz.tasks.registry import TASKS, poses_same_task, task_of
 from rnnviz.text.corpora.builtin import BUILT_IN, default_source
-from rnnviz.text.corpora.catalogue import CATALOGUE, is_cached
+from rnnviz.text.corpora.catalogue import CATALOGUE
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.reading.document import free_encoding_models
 from rnnviz.text.sources import Source
@@ -228,11 +228,6 @@ class Runs(QObject):
         if source is None or source in (*BUILT_IN, *CATALOGUE):
             source = default_source(TASKS[task].example_corpus)
             text = {}
-            if not (source in BUILT_IN or is_cached(source)):
-                raise RnnvizError(
-                    "No corpus for that task is built in. Open a file of tagged sentences, or "
-                    "download one from File › Catalogue."
-                )
         choices = self.choices_for(source, task) | text | {"task": task}
         why = Message("Another task needs a new model.")
         self.replace(why, partial(build_run, source, choices), self._playback.running, then)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import language, translatable
 from rnnviz.locator import resource
 from rnnviz.text.corpora import recall
-from rnnviz.text.corpora.agreement import agreement_text
+from rnnviz.text.corpora.agreement import CHINESE, agreement_text
 from rnnviz.text.corpora.drills import PAIRS, PARITY, Drill, reversals
 from rnnviz.text.corpora.translations import dates
 
@@ -83,6 +84,12 @@ BUILT_IN: dict[str, BuiltIn] = {
         translatable("Generated sentences whose verb must agree with a subject far before it."),
         agreement_text,
     ),
+    "agreement-zh": BuiltIn(
+        translatable("Chinese pronoun agreement"),
+        translatable("The like in Chinese, where a pronoun must agree with the subject."),
+        partial(agreement_text, language=CHINESE),
+        defaults={"tokens": "whitespace", "layout": "lines"},
+    ),
     recall.NAME: BuiltIn(
         translatable("Recall task"),
         translatable("Remember one of eight symbols through a run of random distractors."),
@@ -120,6 +127,22 @@ BUILT_IN: dict[str, BuiltIn] = {
         "房间很漂亮，但是服务太差，菜也不好吃。 → 差评",
         {"task": "classify", "tokens": "char"},
         _labelled("reviews-zh.tsv"),
+    ),
+    "grammar": BuiltIn(
+        translatable("Grammar, to tag"),
+        translatable("Model-written and model-labelled sentences. Some tags need later words."),
+        None,
+        "Water the roses before dinner . → VERB DET NOUN PREP NOUN PUNCT",
+        {"task": "tag"},
+        _labelled("grammar.tsv"),
+    ),
+    "grammar-zh": BuiltIn(
+        translatable("Chinese grammar"),
+        translatable("Chinese sentences to tag, also model-written and model-labelled."),
+        None,
+        "妈妈 在 厨房 包 饺子 。 → 名词 介词 名词 动词 名词 标点",
+        {"task": "tag", "tokens": "whitespace"},
+        _labelled("grammar-zh.tsv"),
     ),
     "reverse": BuiltIn(
         translatable("Letters, to reverse"),

@@ -46,7 +46,7 @@ def test_the_task_is_one_more_choice_until_it_is_asked_for(open_lab):
     assert editors["attention"].isVisible() and not editors["window"].isVisible()
     lab.set("task", "tag")
     lab.settle()
-    assert "Catalogue" in lab.notice and editors["task"].currentData() == "translate"
+    assert lab.frame.model.corpus.name == "grammar" and editors["bidirectional"].isVisible()
 
 
 def test_typing_classifies_and_a_mistake_can_be_inspected(open_lab):

@@ -63,7 +63,7 @@ class Overlays(QWidget):
             self._line(run, list(scores), [100 * share for share in scores.values()])
             for run, scores in self.verb_scores.items()
         ]
-        y = Axis(tr("verbs with the right number"), "%", limits=_PERCENTS, column="verbs_percent")
+        y = Axis(tr("singular or plural is right"), "%", limits=_PERCENTS, column="verbs_percent")
         self.verbs.show_chart(Chart(updates, y, [Mark(y=50, label=tr("chance")), *lines]))
 
         lines = [self._line(run, np.arange(len(g)), g) for run, g in self.gradients.items()]
