@@ -62,10 +62,14 @@ def our_trainer(corpus: Corpus, shape: Shape, cell: str, threads: int) -> Traine
 
 def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
     torch.manual_seed(0)
-    C, H, B, T = shape[:4]
-    embedding = nn.Embedding(C, H)
-    decoder = nn.Linear(H, C)
+    H = shape.hidden
     rnn = {"tanh": nn.RNN, "lstm": nn.LSTM, "gru": nn.GRU}[cell](H, H, shape.layers)
+    return update_of(corpus, shape, nn.Embedding(shape.vocab, H), rnn)
+
+
+def update_of(corpus: Corpus, shape: Shape, embedding: nn.Module, rnn: nn.Module) -> Job:
+    C, H, B, T = shape[:4]
+    decoder = nn.Linear(H, C)
     parameters = [*embedding.parameters(), *rnn.parameters(), *decoder.parameters()]
     kind = torch.optim.Adam if shape.optimizer == "adam" else torch.optim.SGD
     optimizer = kind(parameters, lr=shape.rate, fused=True)
@@ -83,7 +87,7 @@ def pytorch_update(corpus: Corpus, shape: Shape, cell: str) -> Job:
         loss.backward()
         nn.utils.clip_grad_norm_(parameters, CLIP)
         optimizer.step()
-        state = tuple(part.detach() for part in state) if cell == "lstm" else state.detach()
+        state = state.detach() if torch.is_tensor(state) else [part.detach() for part in state]
         at = (at + T) % (len(text) - T - 1)
         return loss.item()
 

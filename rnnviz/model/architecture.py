@@ -111,6 +111,11 @@ class Architecture:
         return state_depth(self.cell, self.hidden)
 
     @property
+    def matrix_state_size(self) -> int:
+        """How many numbers one chain keeps in the parts of its state that are matrices."""
+        return sum(map(math.prod, self.cell.state_shapes(self.hidden).values()))
+
+    @property
     def stacked(self) -> int:
         """The height of U and W: H for each block."""
         return block_count(self.cell) * self.hidden

@@ -1,4 +1,7 @@
-"""A model as a state dict for PyTorch's own nn.RNN, nn.LSTM or nn.GRU."""
+"""A model as a state dict for PyTorch's own nn.RNN, nn.LSTM or nn.GRU.
+
+A cell without W has the same names, for the module that docs/cells.md gives.
+"""
 
 import json
 from dataclasses import asdict
@@ -11,6 +14,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.model.architecture import Chain
 from rnnviz.model.cells.base import Named
+from rnnviz.model.cells.registry import BUILT_IN_CELLS
 from rnnviz.model.weights import Weights
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.text.tokens.vocabulary import ABSENT
@@ -28,14 +32,14 @@ OUTER_NAMES = {
 
 
 def recurrent_name(kind: str, chain: Chain) -> str:
-    """The exported name of a chain's weight_ih, weight_hh, bias_ih or bias_hh."""
+    """The exported name of a chain's weight_ih, weight_hh, bias_ih, bias_hh or own parameter."""
     module = "decoder_rnn" if chain.role == "decoder" else "rnn"
     name = f"{module}.{kind}_l{chain.layer}"
     return f"{name}_reverse" if chain.role == "reverse" else name
 
 
 def export_state_dict(model: Model, path: str | Path) -> None:
-    if not model.cell.in_pytorch:
+    if model.cell not in BUILT_IN_CELLS:
         raise RnnvizError(
             "PyTorch has no module for the cell “{name}”, so it cannot be exported. In Python, "
             "run.weights() gives its arrays.",
@@ -54,11 +58,10 @@ def _state_dict(weights: Weights) -> Named:
     if weights.architecture.tied:
         arrays[OUTER_NAMES["vectors"]] = weights.V
     for chain, ours in zip(weights.architecture.chains, weights.chains, strict=True):
-        assert ours.W is not None  # every cell in PyTorch has one
-        own = {"weight_ih": ours.U, "weight_hh": ours.W}
-        if ours.b_s is not None:
+        every = {"weight_ih": ours.U, "weight_hh": ours.W, "bias_ih": ours.b_s, **ours.own}
+        own = {kind: array for kind, array in every.items() if array is not None}
+        if ours.W is not None and ours.b_s is not None:
             # PyTorch has two biases where one would do, except in a block that comes apart.
-            own["bias_ih"] = ours.b_s
             own["bias_hh"] = np.zeros_like(ours.b_s)
         if ours.b_n is not None:
             own["bias_hh"][-len(ours.b_n) :] = ours.b_n

@@ -17,6 +17,7 @@ _WINDOW_COPIES = 11  # two snapshots, and three checkpoints of three
 _FLOAT64_COPIES = 4  # the views' weights, old and new, and a gradient that is being laid out
 _TABLES = 8  # t × k: four for the frame on show, and four for the next
 _VALUES_PER_GATE = 9  # for each step and unit: U x, gate, local derivatives, δ and masks
+_STATE_COPIES = 3  # of a matrix in the state, for each step: as kept, as returned, and its gradient
 _USABLE_SHARE = 0.8
 
 
@@ -31,6 +32,7 @@ def installed_memory() -> int:
 def memory_needed(architecture: Architecture, settings: Settings, rows: int, views: bool) -> int:
     """In bytes. `rows` is the most steps that one batch holds."""
     per_step = _VALUES_PER_GATE * architecture.stacked * len(architecture.chains)
+    per_step += _STATE_COPIES * architecture.matrix_state_size * len(architecture.chains)
     number_size = np.dtype(settings.dtype).itemsize
     training = _WEIGHT_COPIES * architecture.size + rows * (architecture.outputs + per_step)
     if not views:

@@ -142,7 +142,7 @@ def _dicts_of_weights(
 
 
 def _is_recurrent(name: str) -> bool:
-    return name == "W" or "weight_hh" in name
+    return name in ("U", "W") or "weight_hh" in name or "weight_ih" in name
 
 
 def _numbers(stored: Mapping[str, Any]) -> dict[str, Floats]:

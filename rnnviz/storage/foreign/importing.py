@@ -9,6 +9,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.errors import RnnvizError
 from rnnviz.model.architecture import in_layer
 from rnnviz.model.cells.base import Cell
+from rnnviz.model.cells.packing import block_count
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.foreign.corpora import example_text, with_answers, with_text
@@ -58,7 +59,7 @@ def open_model(
         its_cell, parts = recognise(found, cell)
     corpus = Corpus.without_text(found.name, *input_tokens(found, vocabulary, tokens, boundary))
     if has_answers(task):
-        corpus = with_answers(corpus, found, has_decoder="W_decoder" in parts)
+        corpus = with_answers(corpus, found, has_decoder="U_decoder" in parts)
     settings = _settings(task, its_cell, parts, corpus)
     weights = _weights(parts, corpus, settings, its_cell)
     if not (cell or its_cell.blocks):
@@ -88,13 +89,14 @@ def _settings(task: str, cell: Cell, parts: Parts, corpus: Corpus) -> Settings:
         if parts[name].values.ndim != 2:
             raise misshapen(parts[name], "(…, …)")
     V = parts["V"].values
-    H = parts["W"].values.shape[1]
+    matrix = "W" if cell.has_W else "U"  # every chain has one
+    H = parts["W"].values.shape[1] if cell.has_W else len(parts["U"].values) // block_count(cell)
     D = parts["U"].values.shape[1]
     size = len(corpus.vocabulary)
     vectors = parts.get("vectors")
     tied = False
     if corpus.answers is None:
-        _require_a_row_for_each_token(parts, size)
+        _require_a_row_for_each_token(parts, size, H)
         # With no embedding, an input that is as long as the state can only be a row of V.
         tied = np.array_equal(vectors.values, V) if vectors else D == H != size
     settings = Settings(
@@ -104,22 +106,22 @@ def _settings(task: str, cell: Cell, parts: Parts, corpus: Corpus) -> Settings:
         vocab=max(size, MIN_VOCABULARY),
         cell=cell.name,
         hidden=H,
-        layers=sum(in_layer("W", layer) in parts for layer in range(len(parts))),
-        bidirectional="W_reverse" in parts,
+        layers=sum(in_layer(matrix, layer) in parts for layer in range(len(parts))),
+        bidirectional=f"{matrix}_reverse" in parts,
         bias=any(name.startswith("b_") for name in parts),
         embedding=D if vectors or tied else None,
         tie=tied,
-        dtype="float64" if parts["W"].values.dtype == np.float64 else "float32",
+        dtype="float64" if parts[matrix].values.dtype == np.float64 else "float32",
     )
-    if "W_decoder" in parts:  # with attention, V reads a context as well as the state
+    if "U_decoder" in parts:  # with attention, V reads a context as well as the state
         settings = replace(settings, attention=V.shape[1] > H)
     return settings
 
 
-def _require_a_row_for_each_token(parts: Parts, size: int) -> None:
+def _require_a_row_for_each_token(parts: Parts, size: int, hidden: int) -> None:
     V = parts["V"]
     rows, width = V.values.shape
-    if rows == size or width != parts["W"].values.shape[1]:  # `_weights` reports a wrong width
+    if rows == size or width != hidden:  # `_weights` reports a wrong width
         return
     vectors = parts.get("vectors")
     tokens_read = len(vectors.values) if vectors else parts["U"].values.shape[1]

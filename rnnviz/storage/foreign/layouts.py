@@ -9,7 +9,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.model.architecture import Chain, Role, in_layer
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
-from rnnviz.model.cells.packing import block_count
+from rnnviz.model.cells.packing import block_count, parameter_shapes
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.storage.foreign.files import Found
 from rnnviz.storage.pytorch import OUTER_NAMES, recurrent_name
@@ -32,30 +32,37 @@ Parts = dict[str, Part]
 def recognise(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     """`wanted` is the cell's name, if the user or the model has given one."""
     arrays = found.arrays
-    if "W" not in arrays:
+    without_W = _cell_without_W(wanted)
+    if without_W and "U" not in arrays:
+        return exported_parts(found, wanted)
+    if not without_W and "W" not in arrays:
         return _state_dict(found, wanted)
     # What `trace --npz` writes beside the weights is no part of the model.
     extra = {"input_ids", "target_ids", *(f"d{name}" for name in arrays)}
     parts = {name: Part(name, array) for name, array in arrays.items() if name not in extra}
-    return _cell(parts["W"], wanted), _with_input_settled(parts)
+    return without_W or _cell(parts["W"], wanted), _with_input_settled(parts)
 
 
 def exported_parts(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     """Undoes `export_state_dict`. Its names say which chain each array belongs to."""
     left = {name: Part(name, array) for name, array in found.arrays.items()}
     first_W = recurrent_name("weight_hh", Chain(0))
-    if first_W not in left:
-        raise missing(first_W)
-    cell = _cell(left[first_W], wanted)
+    cell = _cell_without_W(wanted)
+    if cell is None or first_W in left:
+        if first_W not in left:
+            raise missing(first_W)
+        cell = _cell(left[first_W], wanted)
+    matrices = _MATRICES if cell.has_W else _MATRICES[:1]
+    kinds = (*matrices, *_BIASES, *parameter_shapes(cell, 2))
     parts = {ours: left.pop(theirs) for ours, theirs in OUTER_NAMES.items() if theirs in left}
     for layer in range(int(SPECS["layers"].high)):
         for role in get_args(Role):
             chain = Chain(layer, role)
-            names = {kind: recurrent_name(kind, chain) for kind in _MATRICES + _BIASES}
+            names = {kind: recurrent_name(kind, chain) for kind in kinds}
             own = {kind: left.pop(name) for kind, name in names.items() if name in left}
             if not own:
                 continue
-            for kind in _MATRICES:
+            for kind in matrices:
                 if kind not in own:
                     raise missing(names[kind])
             parts |= {chain.name(name): part for name, part in _layer(cell, own).items()}
@@ -104,13 +111,18 @@ def misshapen(part: Part, wanted: object) -> RnnvizError:
     )
 
 
+def _cell_without_W(wanted: str | None) -> Cell | None:
+    """Its arrays cannot say which cell it is, so it is known only by name."""
+    return CELLS[wanted] if wanted and not CELLS[wanted].has_W else None
+
+
 def _cell(W: Part, wanted: str | None) -> Cell:
     """Recognises the cell by how many square blocks W has."""
     usual = [cell for cell in CELLS.values() if cell.in_pytorch]
     cells = [CELLS[wanted]] if wanted else usual
     shape = W.values.shape
     for cell in (*cells, *usual):
-        if len(shape) == 2 and shape[0] == block_count(cell) * shape[1]:
+        if cell.has_W and len(shape) == 2 and shape[0] == block_count(cell) * shape[1]:
             if cell in cells:
                 return cell
             raise RnnvizError(
@@ -151,8 +163,8 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
             others[name] = Part(name, array)
     if module is None:
         raise RnnvizError(
-            "No recurrent layer was found: no array is called W, or ends in weight_hh_l0. The "
-            "arrays are: {names}.",
+            "No recurrent layer was found: no array is called W, or ends in weight_hh_l0. If "
+            "the cell has no W, name it with --cell. The arrays are: {names}.",
             names=", ".join([*found.arrays][:12]),
         )
     for layer in range(max(layers) + 1):
@@ -168,8 +180,9 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
 
 def _layer(cell: Cell, own: Parts) -> Parts:
     """PyTorch has two biases where one would do, except in a block that comes apart."""
-    parts = {"U": own["weight_ih"], "W": own["weight_hh"]}
-    height = own["weight_hh"].values.shape[:1]
+    ours = dict(zip(_MATRICES, "UW", strict=True))
+    parts = {ours.get(kind, kind): part for kind, part in own.items() if kind not in _BIASES}
+    height = parts.get("W", parts["U"]).values.shape[:1]
     biases = {name: np.zeros(height) for name in _BIASES}
     for name in biases.keys() & own.keys():
         if own[name].values.shape != height:
