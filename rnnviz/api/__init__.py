@@ -5,7 +5,7 @@ from rnnviz.analysis.ranking import Ranking, UnitScore
 from rnnviz.analysis.trace import Trace
 from rnnviz.api.making import import_model, load, load_cell, train
 from rnnviz.api.marking import mark
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Picture, States
+from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Page, Picture, States
 from rnnviz.api.run import Run
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.base import Cell
@@ -21,6 +21,7 @@ __all__ = [
     "Curve",
     "Evaluation",
     "Marked",
+    "Page",
     "Picture",
     "Prediction",
     "Ranking",

@@ -45,6 +45,7 @@ def hint(model: Model, flow: Flow) -> str:
             int(flow.counts[-1]),
         )
         sentences.append(tr(far))
+        sentences.append(tr("The curve allows for how large those began."))
     if chain.role == "reverse":
         sentences.append(tr("This chain reads backward, so its gradient travels to later tokens."))
     if chain.role == "decoder":
