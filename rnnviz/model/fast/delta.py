@@ -16,7 +16,7 @@ import numpy as np
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import sigmoid
 from rnnviz.model.cells.delta import back_through_unit, length
-from rnnviz.model.fast.kernel import WindowKernel
+from rnnviz.model.fast.kernel import Inputs, WindowKernel
 
 _CHUNK = 64  # steps
 
@@ -29,7 +29,8 @@ class _Chunk(NamedTuple):
 
 
 class DeltaKernel(WindowKernel):
-    def run(self, Ux: Floats, start: Floats) -> None:
+    def run(self, inputs: Inputs, start: Floats) -> None:
+        Ux = inputs.every_step(self.scratch)
         B, T, H = self.batch, self.steps, self.hidden
         self.a_q, self.a_k, v, a_beta = self._by_sequence(self.by_block(Ux))
         self.q = np.divide(self.a_q, length(self.a_q), self.scratch("q", B, T, H))

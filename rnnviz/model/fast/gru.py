@@ -4,12 +4,13 @@ import numpy as np
 
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.packing import for_W
-from rnnviz.model.fast.kernel import StepKernel
+from rnnviz.model.fast.kernel import Inputs, StepKernel
 from rnnviz.model.fast.products import product_for
 
 
 class GruKernel(StepKernel):
-    def forward(self, Ux: Floats) -> None:
+    def forward(self, inputs: Inputs) -> None:
+        Ux = inputs.every_step(self.scratch)
         T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves both gates.
         half = np.array([0.5, 0.5, 1], Ux.dtype).reshape(3, 1, 1)

@@ -1,8 +1,9 @@
 """What a cell's tuned form provides."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from rnnviz.model.arrays import Floats
+from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import Cell, Named
 from rnnviz.model.cells.packing import block_count
 from rnnviz.model.fast.products import product_for
@@ -10,6 +11,26 @@ from rnnviz.model.fast.scratch import Scratch
 from rnnviz.model.weights import ChainWeights
 
 _CACHED_VALUES = 1 << 14
+
+
+class Inputs(NamedTuple):
+    """U x + b_s. A cell without W can work out its gates once for each row of it."""
+
+    Ux: Floats  # a row for each token, if there are `ids`, or else for each step and sequence
+    ids: Ints | None = None  # (N,)
+
+    def at(self, rows: slice, values: Floats, out: Floats) -> Floats:
+        """Of values that go with the rows of `Ux`, those of some steps."""
+        if self.ids is not None:
+            return values.take(self.ids[rows], axis=0, out=out, mode="clip")
+        out[:] = values[rows]
+        return out
+
+    def every_step(self, scratch: Scratch) -> Floats:
+        """(N, blocks·H)."""
+        if self.ids is None:
+            return self.Ux
+        return self.at(slice(None), self.Ux, scratch("Ux", len(self.ids), self.Ux.shape[1]))
 
 
 class Kernel(ABC):
@@ -23,30 +44,25 @@ class Kernel(ABC):
     own_gradient: Named  # of the cell's own parameters, if it has any, after the backward pass
 
     def __init__(
-        self, cell: Cell, weights: ChainWeights, Ux: Floats, start: Floats, scratch: Scratch
+        self, cell: Cell, weights: ChainWeights, inputs: Inputs, start: Floats, scratch: Scratch
     ) -> None:
-        """Runs forward. `Ux` is U x_t + b_s, (N, blocks·H), and `start` is (P, B, H)."""
+        """Runs forward. `start` is (P, B, H)."""
         self.cell = cell
         self.weights = weights
         self.scratch = scratch
         self.depth, self.batch, self.hidden = start.shape
         self.width = (block_count(cell) + int(cell.apart)) * self.hidden  # of δ
-        self.rows = len(Ux)
+        self.rows = len(inputs.Ux if inputs.ids is None else inputs.ids)
         self.steps = self.rows // self.batch
-        self.run(Ux, start)
+        self.run(inputs, start)
 
     @abstractmethod
-    def run(self, Ux: Floats, start: Floats) -> None:
+    def run(self, inputs: Inputs, start: Floats) -> None:
         """Sets `s` and `final_state`."""
 
     def by_step(self, rows: Floats) -> Floats:
         """(…, N, H) seen as (…, T, B, H)."""
         return rows.reshape(*rows.shape[:-2], -1, self.batch, rows.shape[-1])
-
-    def stretches(self) -> list[slice]:
-        """The steps, in runs short enough that several passes find them in the cache."""
-        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
-        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
 
     def by_block(self, stacked: Floats) -> Floats:
         """(n, blocks·H) seen as (blocks, n, H)."""
@@ -60,7 +76,7 @@ class StepKernel(Kernel):
     `before[:, rows]` is the state that those steps read and `after[:, rows]` what they wrote.
     """
 
-    def run(self, Ux: Floats, start: Floats) -> None:
+    def run(self, inputs: Inputs, start: Floats) -> None:
         self.state = self.scratch("state", self.depth, self.batch + self.rows, self.hidden)
         self.state[:, : self.batch] = start
         self.before = self.state[:, : self.rows]
@@ -70,10 +86,15 @@ class StepKernel(Kernel):
         if self.weights.W is not None:
             self.W = self.weights.W
             self.times_W = product_for(self.batch, self.W, self.scratch)
-        self.forward(Ux)
+        self.forward(inputs)
+
+    def stretches(self) -> list[slice]:
+        """The steps, in runs short enough that several passes find them in the cache."""
+        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
+        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
 
     @abstractmethod
-    def forward(self, Ux: Floats) -> None:
+    def forward(self, inputs: Inputs) -> None:
         """Fills `after`, step by step."""
 
     @abstractmethod

@@ -3,12 +3,13 @@
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.fast.kernel import StepKernel
+from rnnviz.model.fast.kernel import Inputs, StepKernel
 from rnnviz.model.fast.products import product_for
 
 
 class LstmKernel(StepKernel):
-    def forward(self, Ux: Floats) -> None:
+    def forward(self, inputs: Inputs) -> None:
+        Ux = inputs.every_step(self.scratch)
         T, B, H = self.steps, self.batch, self.hidden
         # σ(a) = ½ + ½ tanh(a/2), so one tanh serves all four gates.
         half = np.array([0.5, 0.5, 1, 0.5], Ux.dtype).reshape(4, 1, 1)

@@ -24,7 +24,7 @@ from rnnviz.model.cells.vanilla import Relu, Tanh
 from rnnviz.model.fast.delta import DeltaKernel
 from rnnviz.model.fast.dropout import Dropout
 from rnnviz.model.fast.gru import GruKernel
-from rnnviz.model.fast.kernel import Kernel, StepKernel
+from rnnviz.model.fast.kernel import Inputs, Kernel, StepKernel
 from rnnviz.model.fast.lru import LruKernel
 from rnnviz.model.fast.lstm import LstmKernel
 from rnnviz.model.fast.mingru import MinGruKernel, SignedMinGruKernel
@@ -169,7 +169,7 @@ def _turned_round(T: int, lengths: Ints) -> Ints:
 
 def _from_below(
     weights: ChainWeights, x: Floats, scratch: Scratch, dropout: Dropout | None
-) -> tuple[Floats, ChainInput]:
+) -> tuple[Inputs, ChainInput]:
     """U x + b_s, where x is the states of the layer below."""
     mask = dropout.mask(dropout.output_rate, x) if dropout else None
     if mask is not None:
@@ -177,12 +177,12 @@ def _from_below(
     Ux = product(x, weights.U.T, scratch("Ux", len(x), len(weights.U)), scratch)
     if weights.b_s is not None:
         Ux += weights.b_s
-    return Ux, ChainInput(None, x, x_mask=mask)
+    return Inputs(Ux), ChainInput(None, x, x_mask=mask)
 
 
 def _from_the_data(
     weights: ChainWeights, inputs: Sequences, scratch: Scratch, dropout: Dropout | None
-) -> tuple[Floats, ChainInput]:
+) -> tuple[Inputs, ChainInput]:
     """U x + b_s, for ids, (N,), or for vectors, (N, D)."""
     Ux = scratch("Ux", len(inputs), len(weights.U))
     mask = dropout.mask(dropout.input_rate, Ux) if dropout else None
@@ -199,16 +199,17 @@ def _from_the_data(
         product(x, weights.U.T, Ux, scratch)
     else:
         table = weights.U.T
-        if bias is not None and mask is None and len(table) < len(inputs):
-            # With fewer tokens than steps, the bias is cheaper to add before the look-up.
-            table = np.add(table, bias, scratch("biased", *table.shape))
-            bias = None
+        if mask is None and len(table) < len(inputs):
+            # With fewer tokens than steps, all that can be is done before the look-up.
+            if bias is not None:
+                table = np.add(table, bias, scratch("biased", *table.shape))
+            return Inputs(table, ids), ChainInput(ids, None)
         _look_up(table, inputs, Ux)
     if mask is not None:
         Ux *= mask
     if bias is not None:
         Ux += bias
-    return Ux, ChainInput(ids, x, Ux_mask=mask)
+    return Inputs(Ux), ChainInput(ids, x, Ux_mask=mask)
 
 
 def _look_up(table: Floats, ids: Ints, out: Floats) -> Floats:

@@ -13,11 +13,12 @@ from rnnviz.model.cells.packing import (
     split_state,
     with_parameters,
 )
-from rnnviz.model.fast.kernel import StepKernel
+from rnnviz.model.fast.kernel import Inputs, StepKernel
 
 
 class PlainKernel(StepKernel):
-    def forward(self, Ux: Floats) -> None:
+    def forward(self, inputs: Inputs) -> None:
+        Ux = inputs.every_step(self.scratch)
         cell = self.cell = with_parameters(self.cell, self.weights.own)
         if cell.has_W:
             Wt = self.scratch.copy("Wt", self.W.T)

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from rnnviz.model.arrays import Floats
-from rnnviz.model.fast.kernel import StepKernel
+from rnnviz.model.fast.kernel import Inputs, StepKernel
 
 
 class VanillaKernel(StepKernel):
@@ -16,7 +16,8 @@ class VanillaKernel(StepKernel):
     def activate(values: Floats, out: Floats) -> object:
         """Writes f(values) to `out`."""
 
-    def forward(self, Ux: Floats) -> None:
+    def forward(self, inputs: Inputs) -> None:
+        Ux = inputs.every_step(self.scratch)
         Wt = self.scratch.copy("Wt", self.W.T)
         s = self.by_step(self.state[0])  # (1 + T, B, H)
         s_before = s[0]

@@ -5,13 +5,13 @@ import pytest
 
 from rnnviz.model.arrays import as_rows
 from rnnviz.model.bptt import backpropagate
-from rnnviz.model.fast import delta, kernel
+from rnnviz.model.fast import delta
 from rnnviz.model.fast import network as fast
 from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.network import read
 from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
-from tests.helpers import CELLS, CELLS_WITHOUT_W, EVERY_CELL, random_weights
+from tests.helpers import CELLS, EVERY_CELL, random_weights
 from tests.model.own_cells import OWN_CELLS, load
 from tests.model.test_gradients import random_batch
 
@@ -49,9 +49,7 @@ def test_a_tuned_form_is_optional(cell, monkeypatch):
         assert_equal_to_plain(random_weights(cell), truncate, "every")
 
 
-@pytest.mark.parametrize("cell", CELLS_WITHOUT_W)
 @pytest.mark.parametrize("steps", [1, 2, 4])
-def test_taking_the_steps_in_several_runs_changes_nothing(cell, steps, monkeypatch):
+def test_the_delta_rule_gives_the_same_in_chunks_of_any_length(steps, monkeypatch):
     monkeypatch.setattr(delta, "_CHUNK", steps)
-    monkeypatch.setattr(kernel, "_CACHED_VALUES", steps * 3 * 4)
-    assert_equal_to_plain(random_weights(cell, layers=2), None, "ragged")
+    assert_equal_to_plain(random_weights("delta", layers=2), None, "ragged")
