@@ -138,9 +138,7 @@ def main() -> None:
     options = parser.parse_args()
     torch.set_num_threads(1)
     print(f"NumPy {np.__version__}, PyTorch {torch.__version__}; medians of {ROUNDS} rounds\n")
-    print(
-        "| Cell | Tokens/s | Against our GRU | PyTorch loop | PyTorch scan | Speed-up |"
-    )
+    print("| Cell | Tokens/s | Against our GRU | PyTorch loop | PyTorch scan | Speed-up |")
     print("|---|--:|--:|--:|--:|--:|")
     for cell in options.cells:
         print(compare(cell, SHAPES["characters"]._replace(hidden=options.hidden)), flush=True)

@@ -37,7 +37,7 @@ class Cell(ABC):
     flat_means: ClassVar[str] = ""  # what a slope near zero is called: "saturated" or "dead"
     notes: ClassVar[Mapping[str, str]] = {}  # the step-through's words, by stage
     in_pytorch: ClassVar[bool] = False  # whether one of its modules computes the same
-    recall_rate: ClassVar[float] = 0.02  # a learning rate at which its gates solve `recall`
+    recall_rate: ClassVar[float] = 0.02  # a learning rate at which it solves `recall`
 
     @abstractmethod
     def step(self, a: Any, before: Values) -> Named:

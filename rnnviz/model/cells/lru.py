@@ -60,6 +60,7 @@ class Lru(Cell):
 
     name = "lru"
     label = "LRU"
+    recall_rate = 0.05
     equations = (
         "size = exp(-exp(join(nu, nu)))",
         "angle = exp(join(theta, theta))",

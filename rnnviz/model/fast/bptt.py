@@ -7,7 +7,9 @@ from rnnviz.model.attention import attend_back
 from rnnviz.model.cells.packing import for_U
 from rnnviz.model.fast.kernel import StepKernel, WindowKernel
 from rnnviz.model.fast.network import Forward, by_sequence, by_step
-from rnnviz.model.fast.scratch import FLUSH_EVERY, flush_tiny
+from rnnviz.model.fast.scratch import flush_tiny
+
+_FLUSH_EVERY = 4
 
 # By chain, the gradient that has reached its states, in its own order: (P, N, H), or (1, N, H)
 # where only s has any.
@@ -49,7 +51,7 @@ def _sweep(kernel: StepKernel, arrived: Floats, deltas: Floats) -> Floats:
     for k in reversed(range(kernel.steps)):
         rows = slice(k * B, (k + 1) * B)
         joining += by_step[k]
-        if fading and k % FLUSH_EVERY == 0:
+        if fading and k % _FLUSH_EVERY == 0:
             flush_tiny(grad)
         kernel.step_back(rows, grad, deltas[rows], earlier)
         grad, earlier = earlier, grad
@@ -73,7 +75,7 @@ def _truncated(forward: Forward, arrived: Arrived, sums: list[Floats], truncate:
             earlier = np.empty(grad.shape, grad.dtype)
             kernel.step_back(slice(0, rows), grad, delta, earlier)
             sums[index][:rows] += delta
-            if distance % FLUSH_EVERY == FLUSH_EVERY - 1:
+            if distance % _FLUSH_EVERY == _FLUSH_EVERY - 1:
                 flush_tiny(earlier)
             _hand_down(forward, index, delta, arrived)
             _hand_to_encoder(forward, index, earlier[:, : kernel.batch], onward)

@@ -1,7 +1,9 @@
 """What a cell's tuned form provides."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.cells.base import Cell, Named
@@ -19,7 +21,7 @@ class Inputs(NamedTuple):
     Ux: Floats  # a row for each token, if there are `ids`, or else for each step and sequence
     ids: Ints | None = None  # (N,)
 
-    def at(self, rows: slice, values: Floats, out: Floats) -> Floats:
+    def at(self, rows: slice, values: NDArray[Any], out: NDArray[Any]) -> NDArray[Any]:
         """Of values that go with the rows of `Ux`, those of some steps."""
         if self.ids is not None:
             return values.take(self.ids[rows], axis=0, out=out, mode="clip")
@@ -60,9 +62,14 @@ class Kernel(ABC):
     def run(self, inputs: Inputs, start: Floats) -> None:
         """Sets `s` and `final_state`."""
 
-    def by_step(self, rows: Floats) -> Floats:
+    def by_step(self, rows: NDArray[Any]) -> NDArray[Any]:
         """(…, N, H) seen as (…, T, B, H)."""
         return rows.reshape(*rows.shape[:-2], -1, self.batch, rows.shape[-1])
+
+    def stretches(self) -> list[slice]:
+        """The steps, in runs short enough that several passes find them in the cache."""
+        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
+        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
 
     def by_block(self, stacked: Floats) -> Floats:
         """(n, blocks·H) seen as (blocks, n, H)."""
@@ -87,11 +94,6 @@ class StepKernel(Kernel):
             self.W = self.weights.W
             self.times_W = product_for(self.batch, self.W, self.scratch)
         self.forward(inputs)
-
-    def stretches(self) -> list[slice]:
-        """The steps, in runs short enough that several passes find them in the cache."""
-        steps = max(1, _CACHED_VALUES // (self.batch * self.hidden))
-        return [slice(first, first + steps) for first in range(0, self.steps, steps)]
 
     @abstractmethod
     def forward(self, inputs: Inputs) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.lru import share_let_in
 from rnnviz.model.fast.kernel import Inputs, WindowKernel
-from rnnviz.model.fast.scratch import FLUSH_EVERY, flush_tiny
+from rnnviz.model.fast.scratch import flush_tiny
 
 Complex = NDArray[np.complexfloating[Any, Any]]
 
@@ -26,41 +26,48 @@ class LruKernel(WindowKernel):
         self.h = self.scratch("h", B + self.rows, self.hidden).view(self.factor.dtype)
         self.h[:B] = carried = self._complex("carried", start[1])
 
-        for first in range(0, self.rows, B):
-            rows = slice(first, first + B)
+        for rows in self._runs():
             h = self.h[B:][rows]
-            inputs.at(rows, _as_pairs(self.written), _as_pairs(h))
-            h += np.multiply(self.factor, self.h[rows], carried)
-            np.tanh(_as_halves(h, self.s[rows]), self.s[rows])
+            inputs.at(rows, self.written, h)
+            for h_before, h_t in zip(self.by_step(self.h[rows]), self.by_step(h), strict=True):
+                h_t += np.multiply(self.factor, h_before, carried)
+            s = _as_halves(h, self.s[rows])
+            np.tanh(s, s)
         self.final_state = np.stack((self.s[-B:], _as_halves(self.h[-B:])))
 
     def backward(self, at_s: Floats, deltas: Floats) -> None:
-        B = self.batch
         back = self.factor.conj()
-        let_in = np.tile(self.let_in, (B, 2))
         carried = np.zeros_like(back)
-        at_factor = np.zeros_like(back)
-        at_written = np.zeros_like(let_in)  # times what was written
-        work = self.scratch("work", B, self.hidden)
-        product = work.view(back.dtype)
-        for step in reversed(range(self.steps)):
-            rows = slice(step * B, (step + 1) * B)
-            np.subtract(1, np.square(self.s[rows], work), work)
-            work *= at_s[rows]
-            at_h = self._complex("at_h", work)
-            at_h += carried
-            np.multiply(at_h, back, carried)
-            if step % FLUSH_EVERY == 0:
-                flush_tiny(_as_pairs(carried))
-            np.multiply(_as_halves(at_h, work), let_in, deltas[rows])
-            at_factor += np.multiply(np.conj(self.h[rows], product), at_h, product)
-            self.inputs.at(rows, _as_pairs(self.written), work)
-            at_written += np.multiply(work, _as_pairs(at_h), work)
+        runs = self._runs()
+        let_in = np.tile(self.let_in, (runs[0].stop, 2))
+        at_factor, at_written = np.zeros((2, self.hidden // 2), back.dtype)
+        for rows in reversed(runs):
+            delta = np.square(self.s[rows], deltas[rows])
+            np.subtract(1, delta, delta)
+            delta *= at_s[rows]
+            at_h = self._complex("at_h", delta)
+            for at_h_t in self.by_step(at_h)[::-1]:
+                at_h_t += carried
+                np.multiply(at_h_t, back, carried)
+            flush_tiny(carried.view(delta.dtype))
+            _as_halves(at_h, delta)
+            delta *= let_in[: len(delta)]
+            # A complex factor's gradient is conj(Σ conj(∂E/∂h) times what it multiplies).
+            np.conj(at_h, at_h)
+            ones = np.ones(len(delta), back.dtype)
+            work = self.inputs.at(rows, self.written, np.empty_like(at_h))
+            at_written += ones @ np.multiply(work, at_h, work)
+            at_factor += ones @ np.multiply(self.h[rows], at_h, work)
 
-        at_exponent = at_factor.sum(axis=0) * back[0]  # λ = exp(−decay + i angle)
-        at_let_in = at_written.reshape(B, -1, 2).sum(axis=(0, 2)) / self.let_in
+        at_exponent = (at_factor * self.factor[0]).conj()  # λ = exp(−decay + i angle)
+        at_let_in = at_written.real / self.let_in
         at_decay = at_let_in * np.exp(-2 * self.decay) / self.let_in - at_exponent.real
         self.own_gradient = {"nu": at_decay * self.decay, "theta": at_exponent.imag * self.angle}
+
+    def _runs(self) -> list[slice]:
+        """The rows of each of `stretches`."""
+        B = self.batch
+        return [slice(one.start * B, min(one.stop * B, self.rows)) for one in self.stretches()]
 
     def _complex(self, name: str, halves: Floats) -> Complex:
         """From rows of real parts and then imaginary ones."""
@@ -72,8 +79,3 @@ class LruKernel(WindowKernel):
 
 def _as_halves(numbers: Complex, out: Floats | None = None) -> Floats:
     return np.concatenate((numbers.real, numbers.imag), axis=1, out=out)
-
-
-def _as_pairs(numbers: Complex) -> Floats:
-    """The same memory, with each real part beside its imaginary one."""
-    return numbers.view(numbers.real.dtype)

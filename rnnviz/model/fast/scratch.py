@@ -8,8 +8,6 @@ from numpy.typing import DTypeLike
 from rnnviz.model.arrays import Floats, aligned
 from rnnviz.model.weights import Weights
 
-FLUSH_EVERY = 4  # steps back
-
 
 class Scratch:
     """Named work arrays, reused from one update to the next: fresh ones cost page faults."""

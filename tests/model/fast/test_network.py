@@ -5,7 +5,7 @@ import pytest
 
 from rnnviz.model.arrays import as_rows
 from rnnviz.model.bptt import backpropagate
-from rnnviz.model.fast import delta
+from rnnviz.model.fast import delta, kernel
 from rnnviz.model.fast import network as fast
 from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.network import read
@@ -49,7 +49,9 @@ def test_a_tuned_form_is_optional(cell, monkeypatch):
         assert_equal_to_plain(random_weights(cell), truncate, "every")
 
 
+@pytest.mark.parametrize("cell", ["lru", "delta"])
 @pytest.mark.parametrize("steps", [1, 2, 4])
-def test_the_delta_rule_gives_the_same_in_chunks_of_any_length(steps, monkeypatch):
+def test_taking_a_window_in_several_runs_changes_nothing(cell, steps, monkeypatch):
     monkeypatch.setattr(delta, "_CHUNK", steps)
-    assert_equal_to_plain(random_weights("delta", layers=2), None, "ragged")
+    monkeypatch.setattr(kernel, "_CACHED_VALUES", steps * 3 * 4)
+    assert_equal_to_plain(random_weights(cell, layers=2), None, "ragged")
