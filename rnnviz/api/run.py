@@ -12,6 +12,8 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.analysis.dynamics.points import Dynamics, find_points
+from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.influence import influence_on
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.own_columns import items_to_score
@@ -26,7 +28,9 @@ from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.analysis.traits import Has
 from rnnviz.api.arguments import takes_text, texts_of
 from rnnviz.api.files import answer_file, save_mistakes
+from rnnviz.api.forecasts import answer_numbers, forecast, outlook_table
 from rnnviz.api.questions import (
+    Data,
     FileName,
     announce,
     rank_by_effect,
@@ -34,19 +38,30 @@ from rnnviz.api.questions import (
     score,
     source_of,
     states,
+    with_part,
     write,
 )
-from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Page, Picture, States, curve_of
+from rnnviz.api.results import (
+    AnsweredFile,
+    Curve,
+    Evaluation,
+    Outlook,
+    Page,
+    Picture,
+    States,
+    curve_of,
+)
 from rnnviz.bars import is_watched, progress_bar
 from rnnviz.errors import CancelledError, RnnvizError
 from rnnviz.gui.app.headless import Request, png_of, require_suffix, save_figure
 from rnnviz.model.weights import Weights
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.exports import Export, export_model
-from rnnviz.storage.kinds import FIGURE_KINDS, RUN
+from rnnviz.storage.kinds import CSV, FIGURE_KINDS, RUN
 from rnnviz.storage.opening import Opened, resume
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.run_file import save_run
+from rnnviz.storage.tables import save_csv
 from rnnviz.text.corpus import TextOptions
 from rnnviz.training.blas import threads_restored
 from rnnviz.training.interrupts import Interrupts
@@ -73,7 +88,7 @@ class Run:
         settings = self._state.settings
         return (
             f"<Run on {self._state.corpus.name!r}: {settings.cell}, H={settings.hidden}, "
-            f"C={len(self.vocabulary)}, {self.steps:,} updates>"
+            f"C={len(self.vocabulary or self.outputs)}, {self.steps:,} updates>"
         )
 
     @property
@@ -178,6 +193,10 @@ class Run:
         encoding: str | None = None,
         column: str | None = None,
         header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
         silence: Sequence[int] = (),
         layer: int | None = None,
         best: bool = False,
@@ -185,7 +204,46 @@ class Run:
         """Writes a CSV with the file's own columns and rows, and each row's answer."""
         model = self._model(best).with_layer(layer).silencing(silence)
         options = TextOptions(encoding=encoding, column=column, header=header)
-        return answer_file(model, source_of(source, None), options, os.fspath(out), self._outputs)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
+        answer = answer_numbers if Has.NUMBERS in model.has else answer_file
+        return answer(model, source_of(source, None), options, os.fspath(out), self._outputs)
+
+    @takes_text
+    def forecast(
+        self,
+        horizon: int = 1,
+        source: Data | None = None,
+        *,
+        prefix: str | None = None,
+        out: FileName | None = None,
+        encoding: str | None = None,
+        column: str | None = None,
+        header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
+        silence: Sequence[int] = (),
+        layer: int | None = None,
+        best: bool = False,
+    ) -> Outlook:
+        """The next values of the run's series, or of a file, an array or a typed prefix.
+
+        `out` names a CSV file for them.
+        """
+        if source is not None and prefix is not None:
+            raise RnnvizError("Give either a PREFIX or --file, but not both.")
+        model = self._model(best).with_layer(layer).silencing(silence)
+        data = None if source is None else source_of(source, None)
+        options = TextOptions(encoding=encoding, column=column, header=header)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
+        self._outputs.also_reads(data)
+        if out is not None:
+            self._outputs.check(os.fspath(out), CSV)
+        outlook = forecast(model, horizon, data, prefix, options)
+        if out is not None:
+            self._outputs.write(os.fspath(out), CSV, partial(save_csv, outlook_table(outlook)))
+        return outlook
 
     @takes_text
     def influence(
@@ -225,13 +283,29 @@ class Run:
         """
         if [between is not None, position, effect is not None].count(True) != 1:
             raise RnnvizError("Give just one of between, position and effect.")
-        model = self._model(best)
+        model = require(self._model(best), Has.TOKENS)
         if encoder:
             model = require(model, Has.DECODER).with_chain(0)
         if effect is not None:
             return rank_by_effect(model, *effect)
         wanted = Property("between", tuple(between)) if between else Property("position")
         return rank_units(require(model, Has.CORPUS), wanted).ranking
+
+    @takes_text
+    def dynamics(
+        self,
+        hold: str | None = None,
+        *,
+        layer: int | None = None,
+        part: str | None = None,
+        best: bool = False,
+    ) -> Dynamics:
+        """The fixed and slow points of the state up to `layer`, while one token is held still.
+
+        `part` is "forward", "reverse" or "decoder", for a network that has more than one of them.
+        """
+        model = with_part(self._model(best).with_layer(layer), part)
+        return find_points(System.of(model, hold))
 
     @takes_text
     def generate(
@@ -271,13 +345,17 @@ class Run:
     @takes_text
     def evaluate(
         self,
-        source: FileName | None = None,
+        source: Data | None = None,
         *,
         text: str | None = None,
         encoding: str | None = None,
         column: str | None = None,
         label: str | None = None,
         header: str = "auto",
+        inputs: str | None = None,
+        time: str | None = None,
+        missing: float | str | None = None,
+        decimal: str = "auto",
         items: int | None = None,
         mistakes: FileName | None = None,
         best: bool = False,
@@ -290,6 +368,7 @@ class Run:
         model = self._model(best)
         data = source_of(source, text)
         options = TextOptions(encoding=encoding, column=column, label=label, header=header)
+        options = self._for_numbers(options, inputs, time, missing, decimal)
         options = replace(options, items=items_to_score(model, data, items))
         if mistakes is not None:
             save_mistakes(model, data, options, os.fspath(mistakes), self._outputs)
@@ -387,6 +466,19 @@ class Run:
 
     def _model(self, best: bool) -> Model:
         return Model.of(self._state, best)
+
+    def _for_numbers(
+        self,
+        options: TextOptions,
+        inputs: str | None,
+        time: str | None,
+        missing: float | str | None,
+        decimal: str,
+    ) -> TextOptions:
+        """What stood for a gap in the run's own data does so in other data too."""
+        gaps = self._state.settings.missing if missing is None else checked("missing", missing)
+        mark = checked("decimal", decimal)
+        return replace(options, inputs=inputs, time=time, missing=gaps, decimal=mark)
 
     def _train(self, opened: Opened, length: Length, moments: bool, shown: bool | None) -> Summary:
         self._summary = None

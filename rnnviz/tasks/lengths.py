@@ -22,6 +22,7 @@ class LengthTrial:
     scored: str  # what the score on such examples is
     chance: float  # the score of a guess that remembers nothing
     examples: Callable[[int, int], HeldOut]  # given a length and a count; the same every time
+    measure: str = "accuracy"  # the field of a `Score` to read: "accuracy", or for numbers "loss"
 
 
 class FreshBatches(Batches):

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.kit import theme
@@ -129,7 +130,7 @@ class Figures(Canvas):
         if shown.model.task.endless:
             del values[tr("epoch")]
         scores = shown.model.task.headline_scores(held_out.accuracy) if held_out else {}
-        if scores:
+        if scores or Has.TOKENS not in shown.model.has:
             del values[tr("perplexity")]
         for name, share in scores.items():
             values[tr(name)] = percent(share, 1)
@@ -162,6 +163,8 @@ class Figures(Canvas):
         training = shown.curves.train_loss
         held_out = shown.curves.held_out_at(shown.update)
         lines = [tr("Losses are in nats a token; perplexity is e to the held-out loss.")]
+        if Has.NUMBERS in shown.model.has:
+            lines = [tr("A loss is half the squared error of one step, in scaled units.")]
         if training is not None:
             text = tr("Training loss, over the last 20 updates and with dropout: {loss}")
             lines.append(html(text, loss=exact(training)))

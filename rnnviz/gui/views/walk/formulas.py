@@ -54,6 +54,9 @@ def _forward(notation: Notation) -> dict[str, str]:
         symbols = ", ".join(notation.symbol(symbol) for symbol, _ in activated)
         state = f"{symbols} = {functions.pop()}({total})"
     source = f"{x} = {notation.below}" if notation.track.chain.below else x
+    z = f"V {notation.features}{notation.plus_bias('o')}"
+    chooses = notation.track.shape.head.chooses
+    loss = f"−ln {guess}[{y}]" if chooses else f"½‖{guess} − {y}‖²"
     return {
         "handover": f"{sub('s', 'start')} = {' + '.join(notation.last_states().values())}",
         "input": f"{source} → U {x}",
@@ -61,8 +64,8 @@ def _forward(notation: Notation) -> dict[str, str]:
         "cell": _AND.join(map(notation.equation, cell.state[::-1])),
         "scores": f"{e} = h {notation.query}{_AND}{alpha} = softmax({e})",
         "context": f"{sub(CONTEXT, k)} = {sub('Σ', 'k')} {alpha}[k] {sub('h', 'k')}",
-        "output": f"{guess} = softmax(V {notation.features}{notation.plus_bias('o')})",
-        "loss": f"{sub('E', k)} = −ln {guess}[{y}]",
+        "output": f"{guess} = softmax({z})" if chooses else f"{guess} = {z}",
+        "loss": f"{sub('E', k)} = {loss}",
     }
 
 
