@@ -11,7 +11,7 @@ from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.model.network import read
 from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
-from tests.helpers import CELLS, CELLS_WITHOUT_W, EVERY_CELL, random_weights
+from tests.helpers import CELLS, EVERY_CELL, random_weights
 from tests.model.own_cells import OWN_CELLS, load
 from tests.model.test_gradients import random_batch
 
@@ -49,9 +49,9 @@ def test_a_tuned_form_is_optional(cell, monkeypatch):
         assert_equal_to_plain(random_weights(cell), truncate, "every")
 
 
-@pytest.mark.parametrize("cell", CELLS_WITHOUT_W)
+@pytest.mark.parametrize("cell", ["lru", "delta"])
 @pytest.mark.parametrize("steps", [1, 2, 4])
-def test_taking_the_steps_in_several_runs_changes_nothing(cell, steps, monkeypatch):
+def test_taking_a_window_in_several_runs_changes_nothing(cell, steps, monkeypatch):
     monkeypatch.setattr(delta, "_CHUNK", steps)
     monkeypatch.setattr(kernel, "_CACHED_VALUES", steps * 3 * 4)
     assert_equal_to_plain(random_weights(cell, layers=2), None, "ragged")
