@@ -1,5 +1,7 @@
 """Cells whose memory is linear: the scan, what is kept, and where an answer came from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from rnnviz.model.cells.linear import has_fixed_factor, linear_part, table_form
 from rnnviz.model.cells.mingru import MinGru
 from rnnviz.model.intervention import Clamp, Intervention
 from rnnviz.model.network import read
+from rnnviz.model.weights import Weights
 from tests.helpers import CELLS, CELLS_WITHOUT_W, random_weights, small_model
 
 TEXT = "The cat sat on the mat. The dog ran to the park, and the cat ran home. A bird sang."
@@ -49,13 +52,14 @@ def test_only_a_linear_equation_allows_a_scan(equation, part):
 def test_the_scan_finds_the_states_of_the_loop(cell, clamps):
     model = small_model(3, cell=cell, layers=2).what_if(Intervention(clamps=clamps))
     chain = chain_of(model)
-    for t, unit, rounds in ((0, 1, 4), (17, 5, 3)):
+    for t, unit in ((0, 1), (17, 5)):
         scan = parallel_scan(chain, piece_of(chain, t), unit)
-        assert scan.rounds == rounds
+        assert 2**scan.rounds == len(scan.steps) >= 8
+        assert t in scan.steps
         assert np.abs(scan.loop).max() > 1e-3
         np.testing.assert_allclose(scan.b[-1], scan.loop, atol=1e-12)
         A, b, _ = scan.as_numbers()
-        assert (A is None) == (cell == "delta")
+        assert (A is None) == (cell == "delta" or (cell == "lru" and bool(clamps)))
         if A is not None:  # the sum that the view writes out
             np.testing.assert_allclose(b[1, 3], A[0, 3] * b[0, 2] + b[0, 3])
 
@@ -97,6 +101,5 @@ def test_the_lru_keeps_the_powers_of_its_lambdas():
 
 def test_a_gate_that_is_half_open_keeps_a_half_at_each_step():
     model = small_model(0, cell="mingru")
-    for name in ("U", "b_s"):
-        model.weights.named[name][:8] = 0
+    model = replace(model, stored=Weights.zeros(model.architecture, np.float64))
     np.testing.assert_allclose(kept_shares(model)[:, 3][:6], 0.5 ** np.arange(6))

@@ -19,7 +19,6 @@ from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
-from rnnviz.tasks.lengths import LengthTrial
 
 _WORST = 3  # times the loss of chance
 
@@ -28,8 +27,8 @@ def _scores(models: list[Model], lengths: list[int], progress: Progress) -> Floa
     return np.array([[score_at(model, n, progress) for n in lengths] for model in models])
 
 
-def _same_task(model: Model, trial: LengthTrial) -> bool:
-    return Has.LENGTHS in model.has and trial_of(model).scored == trial.scored
+def _same_task(model: Model, other: Model) -> bool:
+    return Has.LENGTHS in model.has and model.corpus.name == other.corpus.name
 
 
 class LengthsView(MeasuredView):
@@ -57,9 +56,8 @@ class LengthsView(MeasuredView):
 
     def refresh(self, frame: Frame) -> None:
         real = frame.snapshot.model
-        trial = trial_of(real)
         current, *kept = compared(self.session)
-        runs = [current, *(run for run in kept if _same_task(run.snapshot.model, trial))]
+        runs = [current, *(run for run in kept if _same_task(run.snapshot.model, real))]
         models = [real, *(run.snapshot.model for run in runs[1:])]
         lengths = lengths_to_try([trial_of(model) for model in models])
         work = partial(_scores, models, lengths)

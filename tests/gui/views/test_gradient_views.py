@@ -40,7 +40,7 @@ def test_no_view_names_a_W_that_is_not_there(open_lab, cell):
         view.grab()
         assert not re.search(r"\bW\b|_W|w_scale|spectral", words_in(lab, view)), name
     assert not lab.show("vanishing").slider.isVisible()
-    assert lab.show("gradient").term.buttons["s"].isChecked()
+    assert lab.show("gradient").term.buttons[lab.frame.carried_term].isChecked()
     assert [n for n, moved in lab.show("update").matrices.items() if moved.isVisible()] == [*"UV"]
     assert "inside rnnviz" not in lab.notice
 

@@ -35,9 +35,7 @@ def axis_choices() -> dict[str, tuple[str, str]]:
 def offered_terms(frame: Frame) -> list[str]:
     """Those that the cell has. "c" stands for all of its state but s."""
     found = [term for term, table in COLUMNS.items() if getattr(frame.trace, table) is not None]
-    return found[
-        found.index(frame.carried_term) :
-    ]  # no gradient goes back along an s that is never read
+    return found[found.index(frame.carried_term) :]  # without an s that no step reads
 
 
 def chosen_term(inspection: Inspection) -> str:

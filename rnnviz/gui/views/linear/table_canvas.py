@@ -67,9 +67,9 @@ class TableCanvas(FrameCanvas):
         key = self.place(1.65, 1, -1.5 * _STRIP, _STRIP)
         written = f"({text(form.value)}) {text(form.key)}<sup>T</sup>"
         return [
-            Patch(self.place(0.1, 1), step.kept, text(form.kept), tr("before")),
+            Patch(self.place(0.1, 1), step.kept, text(form.kept), tr("before writing")),
             Patch(self.place(1.65, 1), step.written, written, tr("written: value × key")),
-            Patch(self.place(3.05, 1), step.matrix, show(form.part), tr("after")),
+            Patch(self.place(3.05, 1), step.matrix, show(form.part), tr("after writing")),
             Patch(self.place(4.5, _STRIP), step.query[:, None], text(form.query), tr("query")),
             Patch(self.place(5.2, _STRIP), step.answer[:, None], show(form.answer), tr("answer")),
             Patch(self.place(1.65 - 1.5 * _STRIP, _STRIP), step.value[:, None], text(form.value)),

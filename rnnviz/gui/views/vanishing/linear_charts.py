@@ -29,13 +29,12 @@ def product_chart(model: Model, kept: Floats, log: bool) -> Chart:
     best = int(order[-1])
     series = [
         Line("", across, gaps, "dropped", width=1),
-        Line(tr("the mean of the units (grey)"), distances, kept.mean(axis=1), "forward"),
+        Line(tr("each unit"), [], [], "dropped"),  # for the key alone
+        Line(tr("their mean"), distances, kept.mean(axis=1), "forward"),
         Line(tr("unit {unit}, which keeps most", unit=best), distances, kept[:, best], "gradient"),
     ]
     if has_fixed_factor(model.cell):
-        cause = tr(
-            "Every step multiplies a unit by the same λ, so d steps leave |λ| to the power d."
-        )
+        cause = tr("Every step multiplies a unit by the same λ, so what is kept is a power of |λ|.")
     elif table_form(model.cell):
         cause = tr(
             "Each step multiplies a row of the matrix by a factor. The lines show what the "
