@@ -68,6 +68,8 @@ def memory_chart(point: Point) -> Chart:
     series = _modes(point, ranks, steps, "steps", in_key=False)
     top = 10 ** np.ceil(np.log10(1.2 * steps[np.isfinite(steps)].max(initial=50)))
     note = tr("The steps in which a small push fades to 37%, or grows 2.7 times.")
+    if point.kind == "stable":
+        note = tr("The steps in which a small push fades to 37%. The point itself lasts for ever.")
     if endless := int(np.isinf(steps).sum()):
         note += " " + tr("Modes that never fade are not drawn: {count:,}.", count=endless)
     across = Axis(tr("mode, from the largest |λ| down"), limits=(0, len(steps) + 1), whole=True)
