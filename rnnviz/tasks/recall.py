@@ -17,6 +17,7 @@ from rnnviz.tasks.lengths import LengthTrial
 from rnnviz.tasks.next_token import NextToken
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.spans import Spans, all_spans, scored_steps
+from rnnviz.tasks.task import NUMBER_SETTINGS
 from rnnviz.text.corpora.recall import SYMBOLS, RecallSequences
 from rnnviz.text.limits import MAX_LAG
 
@@ -32,7 +33,7 @@ class GeneratedText(NextToken):
     patience = 3000  # the loss stays flat for a long time before it drops
     unused: ClassVar[tuple[str, ...]] = (
         "tokens", "vocab", "keep_case", "layout", "encoding", "column", "valid", "label",
-        "header", "bidirectional", "attention",
+        "header", "bidirectional", "attention", *NUMBER_SETTINGS,
     )  # fmt: skip
 
     def corpus_summary(self) -> str:

@@ -1,29 +1,36 @@
 """Every task, by the name that settings and run files use."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rnnviz.progress import Progress
 from rnnviz.tasks.classify import Classify
+from rnnviz.tasks.forecast import Forecast
 from rnnviz.tasks.next_token import NextToken
+from rnnviz.tasks.number_problems import NumberProblem
 from rnnviz.tasks.pairs import Pairs
 from rnnviz.tasks.parity import Parity
 from rnnviz.tasks.recall import Recall
+from rnnviz.tasks.regress import Regress
 from rnnviz.tasks.reverse import Reverse
 from rnnviz.tasks.tag import Tag
 from rnnviz.tasks.task import Task
 from rnnviz.tasks.translate import Translate
 from rnnviz.text.corpora import recall
+from rnnviz.text.corpora.signals import PROBLEMS
 from rnnviz.text.corpus import DEFAULT_TASK, Corpus, TextOptions
+from rnnviz.text.number_sources import holds_numbers
 from rnnviz.text.sources import Source, corpus_name, source_defaults
 from rnnviz.text.user_records import likely_form
 
-BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate)
+BUILT_IN_TASKS = (NextToken, Classify, Tag, Translate, Forecast, Regress)
 TASKS: dict[str, type[Task]] = {}
 TASK_TITLES: dict[str, str] = {}  # the choices of the `task` setting
 # The built-in corpora that can make more examples. Each has its own form of a task.
 _GENERATORS: dict[str, type[Task]] = {"pairs": Pairs, "parity": Parity, "reverse": Reverse}
+_GENERATORS |= dict.fromkeys(PROBLEMS, NumberProblem)
 
 
 def register(task: type[Task]) -> None:
@@ -66,6 +73,20 @@ def poses_same_task(corpus: Corpus, source: Source, name: str | None) -> bool:
     name = name or str(source_defaults(source).get("task", DEFAULT_TASK))
     wanted = Recall if source == recall.NAME else _kind_of(name, corpus_name(source))
     return type(task_of(corpus)) is wanted
+
+
+def task_for_numbers(choices: Mapping[str, object]) -> str:
+    return Regress.name if choices.get("label") else Forecast.name
+
+
+def with_task_found(source: Source, choices: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A table of numbers is read as numbers, unless a task or a way to cut text was chosen."""
+    if choices.keys() & {"task", "tokens", "vocab", "keep_case", "layout"}:
+        return choices
+    asks_for_numbers = any(choices.get(name) for name in ("inputs", "time", "missing"))
+    if asks_for_numbers or holds_numbers(source, choices.get("encoding")):
+        return {**choices, "task": task_for_numbers(choices)}
+    return choices
 
 
 def likely_task(path: Path, options: TextOptions, progress: Progress) -> str | None:
