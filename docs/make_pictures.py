@@ -116,6 +116,9 @@ def main() -> None:
         window.show_view(view)
         save(view, window)
 
+    start("flip-flop")
+    save("dynamics", window.show_view("dynamics"))
+
     window.set_look(language="zh")
     window.restore_layout()
     start("stories-zh")

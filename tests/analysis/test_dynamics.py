@@ -1,10 +1,11 @@
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
+import rnnviz
 from rnnviz.analysis.dynamics.points import chosen_point, find_points
 from rnnviz.analysis.dynamics.portrait import portrait
 from rnnviz.analysis.dynamics.system import System
@@ -77,6 +78,17 @@ def test_three_latches_make_a_cube_with_no_corner_hidden():
     np.testing.assert_allclose(again.dots, found.dots, atol=1e-9)
     assert chosen_point(found.dynamics, "saddle").radius == pytest.approx(2)
     assert chosen_point(found.dynamics, (0.1, 0, 0)).kind == "source"
+
+
+def test_a_network_that_learns_the_flip_flop_has_a_stable_point_for_each_setting():
+    run = rnnviz.train("flip-flop", steps=200, hidden=16)
+    found = run.dynamics()
+    weights = run.weights()
+    outputs = [weights["V"] @ point.state + weights["b_o"] for point in found.of_kind("stable")]
+    assert sorted(np.round(outputs).tolist()) == [*map(list, product((-1, 1), repeat=3))]
+    assert len(found.of_kind("saddle")) >= 8
+    with pytest.raises(RnnvizError, match="reads numbers"):
+        run.dynamics("the")
 
 
 def test_the_state_is_let_go_where_the_map_was_clicked():

@@ -1,6 +1,8 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from rnnviz.gui.lessons.facts import Scene, gather
+
 
 def click_at(lab, view, place):
     plot = view.map.plot
@@ -22,9 +24,15 @@ def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
     np.testing.assert_array_equal(drawn.xs + 1j * drawn.ys, view.point.eigenvalues)
 
     start = -0.7 * np.sign(view.point.state)
+    spans = view.map.spans
     click_at(lab, view, start)
+    assert view.map.spans == spans
     np.testing.assert_allclose(view.path.states[0], start, atol=0.02)
     assert "reaches a stable point" in view.hint.text()
+
+    scene = Scene(lab.frame, 0, lab.inspection.options, "dynamics", "", False, False, None)
+    facts = gather(scene, ["stable_points", "saddles", "point_radius", "let_go"])
+    assert [*facts.values()] == [1, 0, view.point.radius, True]
 
     lab.type(view.hold, "zebra", enter=True)
     lab.settle()

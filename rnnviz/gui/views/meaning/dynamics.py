@@ -17,9 +17,15 @@ from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import column, describe, label, row, small_button
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.views.common.chart import Axis, Chart, rich
+from rnnviz.gui.views.common.chart_axes import span_of
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
-from rnnviz.gui.views.meaning.dynamics_charts import eigenvalue_chart, memory_chart, portrait_chart
+from rnnviz.gui.views.meaning.dynamics_charts import (
+    eigenvalue_chart,
+    memory_chart,
+    path_series,
+    portrait_chart,
+)
 from rnnviz.gui.views.meaning.parts import ChainChoice, sentences
 from rnnviz.i18n import tr
 
@@ -145,14 +151,17 @@ class DynamicsView(MeasuredView):
         if found is None:
             self.map.show_chart(Chart(Axis(""), Axis(""), []))
             return
-        places = None
+        chart = portrait_chart(found, self.point)
         if self.path is not None:
             states = self.path.states
             if self._settling.state() == QVariantAnimation.State.Running:
                 # The first steps are the longest, so they get the most time.
                 states = states[: round(len(states) ** self._settling.currentValue())]
-            places = found.places(states)
-        self.map.show_chart(portrait_chart(found, self.point, places))
+            # The axes leave the path out, or the map would shift under the pointer.
+            chart.x.limits = span_of(chart, "x", self.inspection, self.session.running)
+            chart.y.limits = span_of(chart, "y", self.inspection, self.session.running)
+            chart.series = [*chart.series, *path_series(found.places(states))]
+        self.map.show_chart(chart)
 
     def _hint(self, found: Portrait) -> str:
         dynamics = found.dynamics

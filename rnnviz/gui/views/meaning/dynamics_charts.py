@@ -20,17 +20,18 @@ _MARKERS: dict[Kind, dict[str, object]] = {  # from the back to the front
     "stable": {"colour": "ink", "outline": "card", "size": 15},
 }
 _BREAK = np.full((1, 2), np.nan)  # between two pieces of one line
+_PLACES_ON_A_LINE = 28
+_MARKED_STEPS = 60
 _LEAST_MEMORY = 0.1  # steps
 
 
-def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None) -> Chart:
-    """`path` holds the places that the state has passed since it was let go."""
+def portrait_chart(found: Portrait, selected: Point | None) -> Chart:
     series = _visited(found)
     if found.flow is not None:
         x, y = _arrows(*found.flow).T
         series.append(Line(tr("direction of a step"), x, y, "muted", width=1, column="arrow"))
     if found.bridges:
-        pieces = [part for line in found.bridges for part in (found.places(line), _BREAK)]
+        pieces = [part for line in found.bridges for part in (_thinned(found.places(line)), _BREAK)]
         x, y = np.vstack(pieces).T
         series.append(Line(tr("the ways down from a saddle"), x, y, "muted", column="bridge"))
     if selected is not None:
@@ -41,11 +42,18 @@ def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None)
             x, y = found.places(np.array([point.state for point in points])).T
             name = f"{kind_name(kind)} × {len(points)}"
             series.append(Dots(name, x, y, column=kind, valued=False, **marker))  # type: ignore[arg-type]
-    if path is not None:
-        series.append(Line(tr("the state, let go"), *path.T, dots="all", column="path"))
-        series.append(Dots("", *path[-1:].T, size=11, outline="card"))
     across, up = (map_axis(found.projection, side, "dynamics") for side in (0, 1))
     return Chart(across, up, series, same_scale=True)
+
+
+def path_series(places: Floats) -> list[Series]:
+    """From where the state was let go to where it is now."""
+    x, y = places.T
+    return [
+        Line(tr("the state, let go"), x, y, column="path"),
+        Dots("", x[:_MARKED_STEPS], y[:_MARKED_STEPS], size=6),
+        Dots("", x[-1:], y[-1:], size=11, outline="card"),
+    ]
 
 
 def eigenvalue_chart(point: Point) -> Chart:
@@ -116,6 +124,13 @@ def _visited(found: Portrait) -> list[Series]:
     name = tr("the line that the verdict moves along")
     x, y = found.verdict_line(odds).T
     return [*series, Line(name, x, y, "muted", stroke="dashed", column="verdict")]
+
+
+def _thinned(line: Floats) -> Floats:
+    """Evenly spaced places along it, as its own crowd together near each fixed point."""
+    along = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
+    even = np.linspace(0, along[-1], _PLACES_ON_A_LINE)
+    return np.column_stack([np.interp(even, along, values) for values in line.T])
 
 
 def _arrows(starts: Floats, steps: Floats) -> Floats:
