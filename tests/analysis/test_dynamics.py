@@ -123,6 +123,14 @@ def test_the_delta_rule_keeps_what_the_held_key_does_not_touch():
     assert np.isinf(found.points[0].memory).sum() == 6
 
 
+def test_a_model_with_no_data_is_searched_from_random_tokens():
+    model = with_W(2 * np.eye(2))
+    no_text = model.corpus.train[:0]
+    model = replace(model, corpus=replace(model.corpus, train=no_text, valid=no_text))
+    assert not model.corpus.has_text
+    assert len(find_points(System.of(model)).points) == 9
+
+
 def test_a_state_past_the_limit_is_refused():
     with pytest.raises(RnnvizError, match="at most 1,200"):
         System.of(small_model(0, cell="delta", hidden=40))

@@ -43,6 +43,7 @@ def portrait_chart(found: Portrait, selected: Point | None) -> Chart:
             name = f"{kind_name(kind)} × {len(points)}"
             series.append(Dots(name, x, y, column=kind, valued=False, **marker))  # type: ignore[arg-type]
     across, up = (map_axis(found.projection, side, "dynamics") for side in (0, 1))
+    up.column = "place_on_the_map"
     return Chart(across, up, series, same_scale=True)
 
 
@@ -62,8 +63,8 @@ def eigenvalue_chart(point: Point) -> Chart:
     series: list[Series] = [Line("", np.cos(angles), np.sin(angles), "muted", width=1.2)]
     series += _modes(point, values.real, values.imag, "eigenvalue")
     reach = max(1.1, np.ceil(point.radius * 5.25) / 5)
-    across = Axis(tr("real part"), limits=(-reach, reach), column="x")
-    up = Axis(tr("imaginary part"), limits=(-reach, reach), column="y")
+    across = Axis(tr("real part"), limits=(-reach, reach))
+    up = Axis(tr("imaginary part"), limits=(-reach, reach), column="imaginary_part")
     note = ""
     if point.kind == "slow":
         note = tr("The state still moves by {step:.2g} in a step here.", step=np.sqrt(2 * point.q))
@@ -81,7 +82,7 @@ def memory_chart(point: Point) -> Chart:
     if endless := int(np.isinf(steps).sum()):
         note += " " + tr("Modes that never fade are not drawn: {count:,}.", count=endless)
     across = Axis(tr("mode, from the largest |λ| down"), limits=(0, len(steps) + 1), whole=True)
-    up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top))
+    up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top), column="steps")
     return Chart(across, up, series, title=tr("How long each mode remembers"), note=note)
 
 
@@ -120,7 +121,8 @@ def _visited(found: Portrait) -> list[Series]:
     series: list[Series] = []
     for label, colour, members in zip(labels, colours, (odds <= 0, odds > 0), strict=True):
         name = tr("leans to “{label}”", label=shown(label))
-        series.append(Dots(name, x[members], y[members], colour, size=4, valued=False))
+        dots = Dots(name, x[members], y[members], colour, size=4, valued=False, column=label)
+        series.append(dots)
     name = tr("the line that the verdict moves along")
     x, y = found.verdict_line(odds).T
     return [*series, Line(name, x, y, "muted", stroke="dashed", column="verdict")]
