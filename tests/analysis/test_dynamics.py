@@ -124,11 +124,12 @@ def test_the_delta_rule_keeps_what_the_held_key_does_not_touch():
 
 
 def test_a_model_with_no_data_is_searched_from_random_tokens():
-    model = with_W(2 * np.eye(2))
-    no_text = model.corpus.train[:0]
-    model = replace(model, corpus=replace(model.corpus, train=no_text, valid=no_text))
-    assert not model.corpus.has_text
-    assert len(find_points(System.of(model)).points) == 9
+    weights = {"U": np.array([[0.0, 0, 1, -1], [0, 0, 1, 1]]), "W": 2 * np.eye(2)}
+    weights["V"] = np.ones((4, 2))
+    run = rnnviz.import_model(
+        weights, vocabulary=["<unk>", "<s>", "a", "b"], tokens="word", cell="tanh"
+    )
+    assert len(run.dynamics("<s>").points) == 9
 
 
 def test_a_state_past_the_limit_is_refused():
