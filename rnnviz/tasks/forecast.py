@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rnnviz.tasks.numbers.reading import root_mean_square
 from rnnviz.tasks.numbers.simple_forecasts import SimpleForecasts
 from rnnviz.tasks.numbers.task import NumberTask
 from rnnviz.tasks.passage import Passage
+from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.task import Network
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.number_sources import read_columns
@@ -25,6 +27,7 @@ from rnnviz.text.sources import Source
 # A network only copies if its forecasts leave the last value by less than this share of the real
 # changes. Its squared error can then be at most about 5% below that of repeating the last value.
 _COPYING = 0.22
+_MOST_WEIGHT_DECAY = 2.0
 
 
 class Forecast(NumberTask):
@@ -34,7 +37,6 @@ class Forecast(NumberTask):
     usual_scaling = "changes"
     unused = (*NumberTask.unused, "label")
     title = translatable("forecast")
-    offer = translatable("This is a series of numbers: learn to forecast it")
     prefix_hint = translatable("Type numbers, such as: 0.2 0.5 0.9")
     prediction_title = translatable("Forecast")
 
@@ -68,6 +70,18 @@ class Forecast(NumberTask):
             if np.timedelta64(0) < pause <= np.diff(own.times).max():
                 return self.unseen(own.followed_by(table), len(own))
         return super().scored_part(table, document)
+
+    def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
+        """A short, noisy series is soon learnt by heart. It gets more decay, of both kinds."""
+        noise = max(self.simple.noise, 0.01)
+        rows = self.numbers.split
+        weight_decay = min(_MOST_WEIGHT_DECAY, 4000 * noise / rows)
+        updates = np.clip(rows / noise / 8, 300, 3000)
+        return super().suited_settings(chosen) | {
+            "batch": 16,
+            "weight_decay": float(f"{weight_decay:.1g}"),
+            "decay_steps": int(round(updates, -2)),
+        }
 
     # Scores and baselines
 

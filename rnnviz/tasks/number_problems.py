@@ -13,7 +13,6 @@ from rnnviz.progress import Progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.lengths import LengthTrial
 from rnnviz.tasks.numbers.batches import FreshExamples, Stretches
-from rnnviz.tasks.numbers.task import SHOWN_STEPS
 from rnnviz.tasks.regress import Regress
 from rnnviz.tasks.scores import HeldOut
 from rnnviz.tasks.settings import TaskSettings
@@ -108,7 +107,7 @@ class NumberProblem(Regress):
         """The inputs alone, so that the targets follow when they are edited."""
         length = min(self.numbers.length, MAX_INSPECTED_TOKENS)
         if self.numbers.steps.scored[0]:  # with a target at every step, a part is enough
-            length = min(length, SHOWN_STEPS)
+            length = min(length, self.shown_steps)
         x = self.problem.draw(np.random.default_rng(1), length, 1)
         return " ".join(write_steps(x[:, 0]))
 

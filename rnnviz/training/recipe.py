@@ -99,7 +99,8 @@ def settings_for(corpus: Corpus, base: Settings, choices: Choices) -> Settings:
         decay = 1 / (Settings.lr * _MEMORY_EPOCHS * updates_per_epoch)
         if chosen.lr < 1:
             suited["weight_decay"] = float(f"{min(decay, _MOST_WEIGHT_DECAY):.1g}")
-    if chosen.optimizer == "sgd" or chosen.lr >= 1:  # the usual decay would be far too strong
+    too_strong = chosen.lr * max(1.0, suited.get("weight_decay", 0)) >= 1
+    if chosen.optimizer == "sgd" or too_strong:  # the usual decay would wipe the weights
         suited["weight_decay"] = 0.0
     return replace(chosen, **{name: v for name, v in suited.items() if name not in choices})
 

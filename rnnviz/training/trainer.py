@@ -1,6 +1,7 @@
 """The one trainer that the window, the command line and the Python API all drive."""
 
 import math
+from collections import deque
 from dataclasses import replace
 from typing import NoReturn
 
@@ -114,6 +115,7 @@ class Trainer:
         self.moments = Checkpoints(resume.moments) if resume and resume.moments else None
         self.last_batch: Batch | None = None
         self.history = History(resume.curves if resume else None)
+        self._stopping_losses: deque[HeldOutPoint] = deque(maxlen=_OVERFIT_EVALUATIONS)
         self.best = resume.best if resume else None
         if resume:
             self._restore(resume.checkpoint)
@@ -192,6 +194,7 @@ class Trainer:
         loss = score.loss
         if self._stopping_data is not None and self.corpus.has_text:
             loss = evaluate(self.weights, self._stopping_data, progress).loss
+            self._stopping_losses.append(score._replace(loss=loss))
         if self.best is None or loss < self.best.loss or math.isnan(self.best.loss):
             self.best = Best(self.update, loss, self.weights.frozen_copy())
 
@@ -251,9 +254,9 @@ class Trainer:
     def overfitting(self) -> bool:
         """Whether held-out loss has clearly turned upward while training loss is below it."""
         latest = self.history.evaluations[-_OVERFIT_EVALUATIONS:]
-        if self.best is None or self.task.endless or len(latest) < _OVERFIT_EVALUATIONS:
-            return False
         if self._stopping_data is not None:  # the held-out loss must decide nothing
+            latest = tuple(self._stopping_losses)
+        if self.best is None or self.task.endless or len(latest) < _OVERFIT_EVALUATIONS:
             return False
         above = all(
             e.update > self.best.update and e.loss > self.best.loss + _OVERFIT_MARGIN

@@ -13,7 +13,6 @@ from rnnviz.i18n import Message
 from rnnviz.progress import Progress
 from rnnviz.training.divergence import DivergedError
 from rnnviz.training.evaluation import Score, evaluate
-from rnnviz.training.history import Curves
 from rnnviz.training.settings import Settings
 
 
@@ -26,7 +25,7 @@ def explain_halt(playback: Playback, runs: Runs, why: Stop | Exception) -> None:
     elif isinstance(why, Exception):
         playback.notices.report(why)
     elif why is Stop.OVERFITTING:
-        text, offers = _best_and_latest(playback, run.snapshot.curves)
+        text, offers = _best_and_latest(playback, run.snapshot)
         go_on = (Message("Go on"), partial(playback.set_running, True))
         overfit = Message("The model has begun to overfit.")
         playback.notices.tell("halt", overfit, *text, offers=(go_on, *offers))
@@ -35,7 +34,7 @@ def explain_halt(playback: Playback, runs: Runs, why: Stop | Exception) -> None:
 
 
 def _announce_finish(playback: Playback, now: Snapshot) -> None:
-    text, offers = _best_and_latest(playback, now.curves)
+    text, offers = _best_and_latest(playback, now)
     parts = (Message("Finished at update {update:,}.", update=now.update), *text)
     playback.notices.tell("halt", *parts, offers=offers)
     notice = playback.notices.current
@@ -58,8 +57,14 @@ def _announce_finish(playback: Playback, now: Snapshot) -> None:
         playback.analyses.submit(playback, score, add)
 
 
-def _best_and_latest(playback: Playback, curves: Curves) -> tuple[list[Message], tuple[Offer, ...]]:
+def _best_and_latest(
+    playback: Playback, shown: Snapshot
+) -> tuple[list[Message], tuple[Offer, ...]]:
     """The best and latest held-out losses, if they differ, and an offer to go back to the best."""
+    use_best = (Message("Use the best weights"), playback.use_best_weights)
+    if shown.model.task.stopping_data() is not None:  # the curve does not show which are best
+        return [], (use_best,)
+    curves = shown.curves
     best = curves.best
     now = curves.evaluations[-1]
     # A run that went back to its best weights has two scores at this update. This is the first.
@@ -78,7 +83,7 @@ def _best_and_latest(playback: Playback, curves: Curves) -> tuple[list[Message],
         "Held-out loss was lowest at update {update:,} ({best:.3f}) and is now {latest:.3f}.",
         **scores,
     )
-    return [text], ((Message("Use the best weights"), playback.use_best_weights),)
+    return [text], (use_best,)
 
 
 def _offer_remedies(playback: Playback, runs: Runs, run: LiveRun, error: DivergedError) -> None:

@@ -25,6 +25,7 @@ class SimpleForecasts:
     mean: float
     coefficients: Values  # of the last values less the mean, oldest first
     constant: float
+    noise: float  # linear's squared error on the training rows, as a share of naive's
 
     @classmethod
     def of(cls, numbers: Numbers) -> "SimpleForecasts":
@@ -44,7 +45,10 @@ class SimpleForecasts:
         rows = rows[~np.isnan(train.values[-_MOST_FITTED:, 0][lags:])]
         known = np.column_stack((rows[:, :-1], np.ones(len(rows))))
         found = np.linalg.lstsq(known, rows[:, -1], rcond=None)[0]
-        return cls(period, mean, np.asarray(found[:-1], np.float64), float(found[-1]) * spread)
+        unexplained = float(np.square(known @ found - rows[:, -1]).sum())
+        noise = unexplained / (float(np.square(rows[:, -1] - rows[:, -2]).sum()) or 1.0)
+        coefficients = np.asarray(found[:-1], np.float64)
+        return cls(period, mean, coefficients, float(found[-1]) * spread, noise)
 
     @property
     def history(self) -> int:

@@ -34,7 +34,6 @@ from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.reading.timeline import Timeline
 from rnnviz.text.sources import Source, report_on
 
-SHOWN_STEPS = 16  # in the text that the views open on
 _QUICK_STRETCH = 128
 _FEWEST_TARGETS = 16  # to train on
 _CHECK_EVERY = 7  # one training target in this many tells when to stop
@@ -137,8 +136,13 @@ class NumberTask(Task):
         numbers = self.numbers
         scored = np.flatnonzero(numbers.steps.scored)
         trained = int(scored.searchsorted(numbers.first_held_out))
-        first = scored[min(trained, len(scored) - SHOWN_STEPS)]
-        return self.text_of(Passage.of_steps(numbers.steps[first : first + SHOWN_STEPS]))
+        first = scored[min(trained, len(scored) - self.shown_steps)]
+        return self.text_of(Passage.of_steps(numbers.steps[first : first + self.shown_steps]))
+
+    @property
+    def shown_steps(self) -> int:
+        """In the text that the views open on. Several numbers need a wider column than one."""
+        return 16 if len(self.numbers.table.names) <= 2 else 10
 
     def read_alike(
         self, source: Source, options: TextOptions, progress: Progress = no_progress
@@ -231,16 +235,20 @@ class NumberTask(Task):
     def corpus_details(self) -> dict[str, Any]:
         numbers = self.numbers
         table = numbers.table
+        report = self.corpus.report
         first = last = None
         if table.times is not None:
             first, last = Timeline.of(table.times).iso(table.times[[0, -1]])
         return {
             "task": self.name,
-            "rows": len(table),
+            "rows": report.rows - sum(report.left_out.values()) or len(table),
+            "steps": len(table),  # with those put in for absent dates
             "column": numbers.output_names[0],
             "inputs": numbers.input_names,
             "outputs": numbers.output_names,
-            "missing": 0 if numbers.generator else table.gaps,
+            "missing": 0
+            if numbers.generator
+            else int(np.isnan(table.values[:, : numbers.outputs]).sum()),
             "first": first,
             "last": last,
             "held_out": len(self.held_out_steps()),

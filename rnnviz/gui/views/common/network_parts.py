@@ -281,9 +281,10 @@ def _draw_numbers(painter: QPainter, box: QRectF, label: str, size: int) -> None
     )
     lines = [",".join(numbers[i : i + per_line]) for i in range(0, len(numbers), per_line)]
     height = (box.height() - 2) / len(lines)
+    painter.setPen(theme.colour("ink"))
     for index, line in enumerate(lines):
         place = QRectF(box.left() + 1, box.top() + 1 + index * height, box.width() - 2, height)
-        draw_label(painter, place, line, "ink", size)
+        draw_fitted(painter, place, line, size)
 
 
 def _draw_share(painter: QPainter, box: QRectF, text: str, colour: str, size: int) -> None:
