@@ -1,6 +1,6 @@
 """rnnviz eval"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from rnnviz.api import load
 from rnnviz.cli import options, output
@@ -18,7 +18,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--column", metavar="NAME", help="the column of the text (default: the run's)")
     add("--label", metavar="NAME", help="the column of the answers (default: the run's)")
     add("--header", metavar="auto|yes|no", default="auto", help=SPECS["header"].help)
-    add("--items", metavar="N", help=SPECS["items"].help)
+    add("--items", metavar="N", default=SUPPRESS, help=SPECS["items"].help)
     add("--mistakes", metavar="FILE.csv", help="save every wrong answer, with its row and text")
     options.add_json(parser)
     options.add_number_reading(parser)

@@ -6,6 +6,7 @@ import pytest
 import rnnviz
 from rnnviz.analysis import forecasting
 from rnnviz.analysis.model import Model
+from tests.docs_examples import python_blocks
 
 RNG = np.random.default_rng(0)
 SEASONAL = 50 + np.tile(RNG.normal(0, 8, 9), 40) + RNG.normal(0, 1, 360)
@@ -72,6 +73,14 @@ def test_a_network_that_copies_its_input_is_told_so():
     assert "simpler method" in run.summary.baseline_warning
     assert len(run.forecast(3).warnings) == 2
     assert rnnviz.train(SEASONAL, hidden=8, steps=100).summary.copy_warning is None
+
+
+def test_the_example_in_the_manual_beats_the_last_value():
+    found = {}
+    exec(python_blocks("series.md", "In Python")[0], found)
+    summary = found["run"].summary
+    assert summary.rmse < 0.5 * summary.baselines["naive"]
+    assert (found["outlook"].lower < found["outlook"].upper).all()
 
 
 def test_a_stretch_of_the_series_starts_from_the_state_that_its_past_leads_to():

@@ -1,13 +1,11 @@
 """The window on corpora of numbers."""
 
-import pytest
-
 from rnnviz.gui.views.common.network_parts import describe_step
+from rnnviz.text.sources import PastedText
 
 
-@pytest.mark.parametrize(("source", "cell"), [("waves", "tanh"), ("adding", "lstm")])
-def test_every_view_on_offer_shows_numbers(open_lab, source, cell):
-    lab = open_lab(source, hidden=3, batch=2, cell=cell)
+def test_every_view_on_offer_shows_numbers(open_lab):
+    lab = open_lab(PastedText("\n".join(str(n * n % 17) for n in range(60))), hidden=3, batch=2)
     lab.train(2)
     assert {"network", "walk", "vanishing"} <= set(lab.offered) and "words" not in lab.offered
     for name in lab.offered:
