@@ -1,10 +1,11 @@
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
+import rnnviz
 from rnnviz.analysis.dynamics.points import chosen_point, find_points
 from rnnviz.analysis.dynamics.portrait import portrait
 from rnnviz.analysis.dynamics.system import System
@@ -79,6 +80,17 @@ def test_three_latches_make_a_cube_with_no_corner_hidden():
     assert chosen_point(found.dynamics, (0.1, 0, 0)).kind == "source"
 
 
+def test_a_network_that_learns_the_flip_flop_has_a_stable_point_for_each_setting():
+    run = rnnviz.train("flip-flop", steps=200, hidden=16)
+    found = run.dynamics()
+    weights = run.weights()
+    outputs = [weights["V"] @ point.state + weights["b_o"] for point in found.of_kind("stable")]
+    assert sorted(np.round(outputs).tolist()) == [*map(list, product((-1, 1), repeat=3))]
+    assert len(found.of_kind("saddle")) >= 8
+    with pytest.raises(RnnvizError, match="reads numbers"):
+        run.dynamics("the")
+
+
 def test_the_state_is_let_go_where_the_map_was_clicked():
     found = portrait(with_W(np.diag([2, 0.5, 0.5])))
     start = found.state_at(np.array([0.3, -0.2]))
@@ -109,6 +121,15 @@ def test_the_delta_rule_keeps_what_the_held_key_does_not_touch():
     found = find_points(System.of(small_model(0, cell="delta", hidden=3)))
     assert {point.kind for point in found.points} == {"neutral"}
     assert np.isinf(found.points[0].memory).sum() == 6
+
+
+def test_a_model_with_no_data_is_searched_from_random_tokens():
+    weights = {"U": np.array([[0.0, 0, 1, -1], [0, 0, 1, 1]]), "W": 2 * np.eye(2)}
+    weights["V"] = np.ones((4, 2))
+    run = rnnviz.import_model(
+        weights, vocabulary=["<unk>", "<s>", "a", "b"], tokens="word", cell="tanh"
+    )
+    assert len(run.dynamics("<s>").points) == 9
 
 
 def test_a_state_past_the_limit_is_refused():

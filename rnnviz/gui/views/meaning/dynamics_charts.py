@@ -20,17 +20,18 @@ _MARKERS: dict[Kind, dict[str, object]] = {  # from the back to the front
     "stable": {"colour": "ink", "outline": "card", "size": 15},
 }
 _BREAK = np.full((1, 2), np.nan)  # between two pieces of one line
+_PLACES_ON_A_LINE = 28
+_MARKED_STEPS = 60
 _LEAST_MEMORY = 0.1  # steps
 
 
-def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None) -> Chart:
-    """`path` holds the places that the state has passed since it was let go."""
+def portrait_chart(found: Portrait, selected: Point | None) -> Chart:
     series = _visited(found)
     if found.flow is not None:
         x, y = _arrows(*found.flow).T
         series.append(Line(tr("direction of a step"), x, y, "muted", width=1, column="arrow"))
     if found.bridges:
-        pieces = [part for line in found.bridges for part in (found.places(line), _BREAK)]
+        pieces = [part for line in found.bridges for part in (_thinned(found.places(line)), _BREAK)]
         x, y = np.vstack(pieces).T
         series.append(Line(tr("the ways down from a saddle"), x, y, "muted", column="bridge"))
     if selected is not None:
@@ -41,11 +42,19 @@ def portrait_chart(found: Portrait, selected: Point | None, path: Floats | None)
             x, y = found.places(np.array([point.state for point in points])).T
             name = f"{kind_name(kind)} × {len(points)}"
             series.append(Dots(name, x, y, column=kind, valued=False, **marker))  # type: ignore[arg-type]
-    if path is not None:
-        series.append(Line(tr("the state, let go"), *path.T, dots="all", column="path"))
-        series.append(Dots("", *path[-1:].T, size=11, outline="card"))
     across, up = (map_axis(found.projection, side, "dynamics") for side in (0, 1))
+    up.column = "place_on_the_map"
     return Chart(across, up, series, same_scale=True)
+
+
+def path_series(places: Floats) -> list[Series]:
+    """From where the state was let go to where it is now."""
+    x, y = places.T
+    return [
+        Line(tr("the state, let go"), x, y, column="path"),
+        Dots("", x[:_MARKED_STEPS], y[:_MARKED_STEPS], size=6),
+        Dots("", x[-1:], y[-1:], size=11, outline="card"),
+    ]
 
 
 def eigenvalue_chart(point: Point) -> Chart:
@@ -54,8 +63,8 @@ def eigenvalue_chart(point: Point) -> Chart:
     series: list[Series] = [Line("", np.cos(angles), np.sin(angles), "muted", width=1.2)]
     series += _modes(point, values.real, values.imag, "eigenvalue")
     reach = max(1.1, np.ceil(point.radius * 5.25) / 5)
-    across = Axis(tr("real part"), limits=(-reach, reach), column="x")
-    up = Axis(tr("imaginary part"), limits=(-reach, reach), column="y")
+    across = Axis(tr("real part"), limits=(-reach, reach))
+    up = Axis(tr("imaginary part"), limits=(-reach, reach), column="imaginary_part")
     note = ""
     if point.kind == "slow":
         note = tr("The state still moves by {step:.2g} in a step here.", step=np.sqrt(2 * point.q))
@@ -68,10 +77,12 @@ def memory_chart(point: Point) -> Chart:
     series = _modes(point, ranks, steps, "steps", in_key=False)
     top = 10 ** np.ceil(np.log10(1.2 * steps[np.isfinite(steps)].max(initial=50)))
     note = tr("The steps in which a small push fades to 37%, or grows 2.7 times.")
+    if point.kind == "stable":
+        note = tr("The steps in which a small push fades to 37%. The point itself lasts for ever.")
     if endless := int(np.isinf(steps).sum()):
         note += " " + tr("Modes that never fade are not drawn: {count:,}.", count=endless)
     across = Axis(tr("mode, from the largest |λ| down"), limits=(0, len(steps) + 1), whole=True)
-    up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top))
+    up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top), column="steps")
     return Chart(across, up, series, title=tr("How long each mode remembers"), note=note)
 
 
@@ -110,10 +121,18 @@ def _visited(found: Portrait) -> list[Series]:
     series: list[Series] = []
     for label, colour, members in zip(labels, colours, (odds <= 0, odds > 0), strict=True):
         name = tr("leans to “{label}”", label=shown(label))
-        series.append(Dots(name, x[members], y[members], colour, size=4, valued=False))
+        dots = Dots(name, x[members], y[members], colour, size=4, valued=False, column=label)
+        series.append(dots)
     name = tr("the line that the verdict moves along")
     x, y = found.verdict_line(odds).T
     return [*series, Line(name, x, y, "muted", stroke="dashed", column="verdict")]
+
+
+def _thinned(line: Floats) -> Floats:
+    """Evenly spaced places along it, as its own crowd together near each fixed point."""
+    along = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
+    even = np.linspace(0, along[-1], _PLACES_ON_A_LINE)
+    return np.column_stack([np.interp(even, along, values) for values in line.T])
 
 
 def _arrows(starts: Floats, steps: Floats) -> Floats:
