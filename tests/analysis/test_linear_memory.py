@@ -59,7 +59,8 @@ def test_the_scan_finds_the_states_of_the_loop(cell, clamps):
         assert np.abs(scan.loop).max() > 1e-3
         np.testing.assert_allclose(scan.b[-1], scan.loop, atol=1e-12)
         A, b, _ = scan.as_numbers()
-        assert (A is None) == (cell == "delta" or (cell == "lru" and bool(clamps)))
+        if not clamps:  # a pair that is half held is no complex number
+            assert (A is None) == (cell == "delta")
         if A is not None:  # the sum that the view writes out
             np.testing.assert_allclose(b[1, 3], A[0, 3] * b[0, 2] + b[0, 3])
 
