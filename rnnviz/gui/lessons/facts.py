@@ -10,6 +10,7 @@ import numpy as np
 
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, verb_accuracy
+from rnnviz.analysis.bottleneck import gradient_at_inputs
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
@@ -145,6 +146,57 @@ class Scene:
         weights: Floats = self.frame.trace.attention[self.t - self.frame.passage.source]
         return weights
 
+    def attended(self, rank: int) -> tuple[float, float]:
+        """The score and the share of the step that gets the most attention, or the next most."""
+        k = np.argsort(-self.attention)[rank]
+        attention = self.frame.record.attention
+        assert attention is not None
+        return attention.scores[0, self.t - self.frame.passage.source, k], self.attention[k]
+
+    @property
+    def shortcut(self) -> float:
+        """How many times larger attention makes the gradient at the state that it reads most."""
+        at_inputs = partial(gradient_at_inputs, self.frame.model, self.frame.passage, self.t)
+        k = self.attention.argmax()
+        return float(at_inputs()[k] / at_inputs(through_attention=False)[k])
+
+    @property
+    def twin_gap(self) -> float:
+        """The largest difference in attention between two steps that read the same token."""
+        tokens = self.frame.passage.inputs[: self.frame.passage.source]
+        first_places = [tokens.index(token) for token in tokens]
+        return float(np.abs(self.attention - self.attention[first_places]).max())
+
+    def best_translation(self, width: int) -> float:
+        """Its probability."""
+        passage = self.frame.passage
+        if not passage.source:
+            raise LookupError("only for a translator")
+        beams = self.frame.model.beams(passage.inputs[: passage.source], width)
+        return math.exp(beams[-1][0].score)
+
+    @property
+    def sentence(self) -> str:
+        """Without its final stop, which a student may or may not type."""
+        model = self.frame.model
+        tokens = [x for x in self.frame.passage.inputs if x != model.tokenizer.boundary]
+        return model.tokenizer.join(tokens).strip(" .!。！")
+
+    @cached_property
+    def pinned_guesses(self) -> list[str]:
+        model = without_patch(self.frame.model)
+        features = model.record_of(model.passage(self.options.pinned)).all_features[:, 0]
+        return model.outputs.decode(logits(model.weights, features).argmax(axis=1))
+
+    @property
+    def line_verdict(self) -> float:
+        """How closely the map's main axis follows the choice between two labels."""
+        found = state_map(self.frame.model)
+        if found.guesses is None:
+            raise LookupError("an encoder predicts nothing")
+        along = found.points[:, found.projection.shares.argmax()]
+        return float(abs(np.corrcoef(along, found.guesses)[0, 1]))
+
     @cached_property
     def pinned_state(self) -> Floats:
         """What the head reads of the pinned sentence, at the selected step."""
@@ -198,6 +250,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "kept_held_out": lambda s: s.kept and s.kept.curves.evaluations[-1].loss,
     "kept_accuracy": lambda s: s.kept and s.kept.curves.evaluations[-1].accuracy,
     # The inspected text, and its selected step
+    "sentence": lambda s: s.sentence,
     "steps": lambda s: len(s.frame.passage),
     "t": lambda s: s.t,
     "input": lambda s: s.frame.passage.inputs[s.t],
@@ -214,6 +267,9 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "easiest_loss": lambda s: s.frame.trace.loss[s.easiest],
     "gradient_here": lambda s: s.frame.trace.grad_state[s.t, s.t],
     "gradient_first": lambda s: s.frame.trace.grad_state[s.t, 0],
+    "gradient_next": lambda s: s.frame.trace.grad_state[s.t, s.t + 1],
+    "previous_guess": lambda s: s.frame.trace.guesses[: s.t][-1],
+    "previous_target": lambda s: s.frame.passage.targets[: s.t][-1],
     "prefix": lambda s: s.options.prefix.strip().lower(),
     "next_token": lambda s: s.next_token.token,
     "next_probability": lambda s: s.next_token.probability,
@@ -221,12 +277,23 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     # Tasks with answers
     "bayes": lambda s: s.frame.model.task.accuracy_baselines()["naive Bayes"],
     "verdict": lambda s: s.frame.trace.guesses[-1],
+    "pinned_verdict": lambda s: s.pinned_guesses[-1],
+    "first_guess": lambda s: s.frame.trace.guesses[0],
+    "pinned_first_guess": lambda s: s.pinned_guesses[0],
     "exact": lambda s: s.results.all_right.mean(),
     "exact_shortest": lambda s: s.results.by_length()[1][0],
     "exact_longest": lambda s: s.results.by_length()[1][-1],
     "kept_exact": lambda s: s.kept_results.all_right.mean(),
+    "kept_exact_shortest": lambda s: s.kept_results.by_length()[1][0],
     "attended_step": lambda s: s.attention.argmax(),
     "attended_share": lambda s: s.attention.max(),
+    "attended_score": lambda s: s.attended(0)[0],
+    "second_score": lambda s: s.attended(1)[0],
+    "second_share": lambda s: s.attended(1)[1],
+    "shortcut": lambda s: s.shortcut,
+    "twin_gap": lambda s: s.twin_gap,
+    "greedy_probability": lambda s: s.best_translation(1),
+    "beam_probability": lambda s: s.best_translation(s.options.beam),
     # Kinds of memory
     **{f"score_at_{n}": partial(Scene.score_at, length=n, kept=False) for n in _LENGTHS},
     **{f"kept_score_at_{n}": partial(Scene.score_at, length=n, kept=True) for n in _LENGTHS},
@@ -253,6 +320,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.all_features[s.t, 0]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
+    "line_verdict": lambda s: s.line_verdict,
     "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),
     # Fixed points, and the one that is selected
     "stable_points": lambda s: len(s.dynamics.of_kind("stable")),
@@ -272,7 +340,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "cliff_clipped": lambda s: s.descent(cliff.CLIP)[-1, 2],
     "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
-    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
+    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 30, 50)},
     "spectral_radius": lambda s: _largest(
         block.radius for block in spectrum(s.frame.model.weights)
     ),
@@ -295,6 +363,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "vanishing_chart": lambda s: s.options.vanishing_chart,
     "scan_round": lambda s: s.options.scan_round,
     "w_scale": lambda s: s.options.w_scale,
+    "inside": lambda s: s.options.inside,
+    "beam": lambda s: s.options.beam,
     "memory": lambda s: s.options.memory,
     "colour_by": lambda s: s.options.colour_by,
     "surface": lambda s: s.options.surface,
