@@ -3,10 +3,12 @@
 import math
 from functools import lru_cache
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QStaticText, QTransform
 
 from rnnviz.gui.kit import theme
+from rnnviz.model.arrays import Floats
 
 CENTRE = int(Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip)
 LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip)
@@ -144,6 +146,19 @@ def draw_rule(
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
     painter.setPen(QPen(theme.colour(colour), 1, style))
     painter.drawLine(QPointF(left, int(y) + 0.5), QPointF(right, int(y) + 0.5))
+
+
+def draw_line(
+    painter: QPainter, x: Floats, y: Floats, colour: str, width: float, dotted: bool = False
+) -> None:
+    """Joins the points, and leaves a gap wherever y is NaN."""
+    style = Qt.PenStyle.DotLine if dotted else Qt.PenStyle.SolidLine
+    pen = QPen(theme.colour(colour), width, style)
+    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    painter.setPen(pen)
+    known = np.flatnonzero(np.isfinite(y))
+    for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        painter.drawPolyline(list(map(QPointF, x[run].tolist(), y[run].tolist())))
 
 
 def draw_arrow(

@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject, Signal
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.pairing import patched, pinned_passage
 from rnnviz.analysis.prediction import Suggestion, suggest
+from rnnviz.analysis.stretch import Stretch
 from rnnviz.analysis.trace import Trace, traces
 from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
@@ -47,10 +48,16 @@ class Frame:
     record: Record
     traces: tuple[Trace, ...]  # of every row of the network
     suggestion: Suggestion | None  # for the prefix as it stood; None if that cannot be read
+    stretch: Stretch | None = None  # where the passage lies in a table of numbers
 
     @cached_property
     def trace(self) -> Trace:
         return self.traces[self.row]
+
+    @property
+    def subject(self) -> Stretch | Passage:
+        """What is read. It stays the same while the weights move, unlike a stretch's passage."""
+        return self.stretch or self.passage
 
     @cached_property
     def row(self) -> int:
@@ -134,6 +141,11 @@ def _chains_match(one: Model, other: Model) -> bool:
     return both_stacks or one.chains == other.chains
 
 
+def _same_rows(one: Model, other: Model) -> bool:
+    """Whether a place in a table of numbers means the same in both."""
+    return one.corpus.name == other.corpus.name
+
+
 def _in_decoder(frame: Frame) -> bool:
     return frame.model.chain in frame.model.architecture.decoder_chains
 
@@ -166,6 +178,7 @@ class Inspection(QObject):
         self._scaled: dict[str, tuple[Frame, LogScale]] = {}
         self._usual_scales = deepcopy((self.log_scales, self.ceilings))  # to go back to
         self._passage: Passage | None = None
+        self.stretch: Stretch | None = None  # which the views show in place of the text
         self._held: tuple[Passage, float] | None = None
         self._traced: tuple[object, ...] = ()
         self._wanted_step: int | None = None  # to select, once the new text has been read
@@ -200,6 +213,14 @@ class Inspection(QObject):
             return
         self._inspect(text)
         self._put_in_box(text)
+
+    def show_stretch(self, first: int, step: int | None = None) -> None:
+        """Inspects the numbers from that row on."""
+        if (shown := self._playback.shown) is None:
+            return
+        self.set_option("stretch", first)
+        if self.stretch is None or step is not None:
+            self.set_text(shown.corpus.sentence, step)
 
     def set_prefix(self, text: str) -> None:
         """Takes what the prediction box holds. The views show it too, just after its guesses."""
@@ -317,6 +338,8 @@ class Inspection(QObject):
             self._select_anew = True
             self._fit_anew = True
             self._forget_places()
+            if old is None or not _same_rows(old.model, model):
+                self.options.stretch = None
             self.set_option("looked_for", ViewOptions().looked_for)
         elif old.model.architecture != model.architecture:
             self._fit_anew = True
@@ -349,7 +372,8 @@ class Inspection(QObject):
         intervention = options.intervention(shown.model)
         patch_step = options.patch
         pinned = "" if patch_step is None else options.pinned
-        wanted = (shown, typed, options.follow, intervention, patch_step, pinned, layer)
+        stretch = self._place_stretch(shown.model)
+        wanted = (shown, typed, stretch, options.follow, intervention, patch_step, pinned, layer)
         if wanted == self._traced:
             return
         routine = wanted[1:] == self._traced[1:]  # only the weights have moved
@@ -372,12 +396,12 @@ class Inspection(QObject):
             if prefix:
                 with contextlib.suppress(RnnvizError):  # the prediction panel says why
                     suggestion = suggest_for(model, prefix)
-            now = passage
+            now = stretch.passage(model) if stretch else passage
             if passage.own:  # the model's own answer changes as it learns
                 now = model.passage(text)
                 if now.targets == before.targets:
                     now = before
-            return Frame(shown, model, now, *traces(model, now, progress), suggestion)
+            return Frame(shown, model, now, *traces(model, now, progress), suggestion, stretch)
 
         def failed(error: Exception) -> None:
             self._await(None)
@@ -392,6 +416,17 @@ class Inspection(QObject):
             self._await(None if routine and self._playback.running else job)
         elif self.awaited.cancelled or not self.awaited.share:  # else it lands before this one
             self._await(job)
+
+    def _place_stretch(self, model: Model) -> Stretch | None:
+        """A corpus of numbers is itself on show, until the user types or draws others."""
+        corpus = model.corpus
+        own = corpus.has_text and self.text == corpus.sentence and not self.options.follow
+        found = None
+        if own and corpus.numbers is not None:
+            found = Stretch.at(corpus.numbers.whole, self.options.stretch)
+        if found != self.stretch:  # an equal one keeps what it has worked out
+            self.stretch = found
+        return self.stretch
 
     def _await(self, job: Job | None) -> None:
         if job is not self.awaited:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
+from rnnviz.analysis.stretch import USUAL_HORIZON
 from rnnviz.i18n import Message
 from rnnviz.model.architecture import Chain
 from rnnviz.model.intervention import Clamp, Intervention
@@ -65,6 +66,10 @@ class ViewOptions:
         ""
     )  # the answer that the highlighted guess is explained against
     trigram: bool = _for_lessons(False)
+    # The first row of the stretch of numbers on show. None is where the held-out rows begin.
+    stretch: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
+    changes: bool = _for_lessons(False)  # show a series less its last value
+    horizon: int = _for_lessons(USUAL_HORIZON, lambda v: type(v) is int and 1 <= v <= 1000)
     temperature: float = _for_lessons(0.7, lambda v: type(v) is float and 0 <= v <= 2)
     sample_length: int = 50
     sample_seed: int = 0

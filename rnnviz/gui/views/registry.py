@@ -18,6 +18,10 @@ class ViewSpec(NamedTuple):
 
 VIEWS = {
     "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView"),
+    "series": ViewSpec(translatable("The series"), "series.view.SeriesView", needs=Has.NUMBERS),
+    "forecast": ViewSpec(
+        translatable("Forecast"), "series.forecast.ForecastView", needs=Has.SERIES
+    ),
     "states": ViewSpec(translatable("Hidden states"), "states.StatesView"),
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
@@ -101,4 +105,5 @@ VIEWS = {
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
 OF_SEVERAL_RUNS = ("compare", "curve")
-ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")
+FOUR_ROWS = ("network", "states", "loss", "gradient")
+ON_THE_TIME_AXIS = ("series", *FOUR_ROWS)

@@ -14,6 +14,8 @@ from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, Ti
 from rnnviz.gui.views.gradient import GradientCanvas, GradientView
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.network.view import NetworkView
+from rnnviz.gui.views.registry import FOUR_ROWS
+from rnnviz.gui.views.series.view import SeriesView
 from rnnviz.gui.views.states import StatesView
 from rnnviz.storage.tables import Table
 
@@ -25,6 +27,7 @@ class Timeline(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.axis = TimeAxis(session.inspection, self)
         self.views = {
+            "series": SeriesView(session, figure, self.axis),
             "network": NetworkView(session, figure, self.axis),
             "states": StatesView(session, figure, self.axis),
             "loss": LossView(session, figure, self.axis),
@@ -43,7 +46,7 @@ class Timeline(QWidget):
         """A network with several rows of states gets more of it."""
         shown = self._session.shown
         extra_rows = shown.model.row_count - 1 if shown else 0
-        self.set_shares(35 + 14 * min(extra_rows, 3), 23, 18, 24)
+        self.set_shares(56, 35 + 14 * min(extra_rows, 3), 23, 18, 24)
 
     def set_shares(self, *shares: int) -> None:
         for view, share in zip(self.views.values(), shares, strict=True):
@@ -54,7 +57,8 @@ class Timeline(QWidget):
         for name, view in self.views.items():
             view.setVisible(name in names)
             for canvas in view.findChildren(StepCanvas):
-                canvas.alone = "network" not in names
+                canvas.alone = not {"network", "series"} & {*names}
+        self.axis.fit_everything("series" in names)
 
 
 class RowsView(StepView):
@@ -65,6 +69,9 @@ class RowsView(StepView):
     def build(self) -> None:
         self.rows = Timeline(self.session, figure=True)
         self.rows.axis.show_all()
+        frame = self.inspection.frame
+        self._top = "series" if frame and frame.passage.numbers is not None else "network"
+        self.rows.show_rows((self._top, *FOUR_ROWS[1:]))
         self.rows.scroll_bar.setFixedHeight(0)
         self.body.addWidget(self.rows)
         self.title.hide()
@@ -76,8 +83,8 @@ class RowsView(StepView):
 
     def _shorten(self) -> None:
         """The network is left out, and the last row names the columns in its place."""
-        self.leave_out(self.rows.views["network"])
-        self.rows.set_shares(0, 2, 2, 4)
+        self.leave_out(self.rows.views[self._top])
+        self.rows.set_shares(0, 0, 2, 2, 4)
         for name, height in (("states", 26), ("loss", 38), ("gradient", 78)):
             for canvas in self.rows.views[name].findChildren(StepCanvas):
                 canvas.setMinimumHeight(theme.px(height))
@@ -94,7 +101,7 @@ class RowsView(StepView):
             self.set_heading("", "")  # which puts the override in its place
             self.title.show()
         self.setAccessibleName(
-            self.rows.views["states" if self.short else "network"].accessibleName()
+            self.rows.views["states" if self.short else self._top].accessibleName()
         )
         for canvas in self.findChildren(StepCanvas):
             canvas.stacked = not (self.short and isinstance(canvas, GradientCanvas))

@@ -6,6 +6,7 @@ from functools import cache
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFrame, QTextBrowser, QWidget
 
+from rnnviz.analysis.traits import USUAL, Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import marked_up
@@ -16,15 +17,16 @@ from rnnviz.locator import resource
 
 @cache
 def entries(name: str) -> dict[str, dict[str, str]]:
-    """The entries of "views" or "glossary". Each holds its text in every language."""
+    """The entries of "views", "numbers" or "glossary". Each holds its text in every language."""
     return tomllib.loads(resource("help", f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def explain_view(name: str, beside: QWidget) -> QFrame:
+def explain_view(name: str, beside: QWidget, has: Has = USUAL) -> QFrame:
+    texts = entries("views") | (entries("numbers") if Has.NUMBERS in has else {})
     popup = QFrame(beside, Qt.WindowType.Popup)
     popup.setObjectName("lesson")
     popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    text = label(marked_up(entries("views")[name][language()]), wrap=True, rich=True)
+    text = label(marked_up(texts[name][language()]), wrap=True, rich=True)
     popup.setLayout(
         column(text, label(tr("Help ▸ Glossary explains the terms."), "hint"), margin=12)
     )

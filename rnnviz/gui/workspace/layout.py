@@ -27,6 +27,7 @@ from rnnviz.gui.workspace.tabs import (
     Scene,
     SceneSwitch,
     TabRow,
+    first_scene,
     home_of,
     name_of,
     page_of,
@@ -119,14 +120,14 @@ class Workspace(QWidget):
         """What was asked for, unless the model has nothing to show there."""
         wanted = Scene((self.filled,)) if self.filled else self._wanted
         if not wanted.suits(self.tabs.has):
-            wanted = Scene(("network",)) if self.filled else FIRST_SCENE
+            wanted = Scene(("network",)) if self.filled else first_scene(self.tabs.has)
         return wanted.trimmed(self.tabs.has)
 
     @property
     def current_name(self) -> str:
         """The view in front. The rows over the text count as the network."""
         others = (name for name in self.shown.centre if name not in ON_THE_TIME_AXIS)
-        return next(others, "network")
+        return next(others, "series" if "series" in self.shown.centre else "network")
 
     def show_scene(self, scene: Scene) -> None:
         self.scene = scene
@@ -139,7 +140,8 @@ class Workspace(QWidget):
         if self.presenting:
             self.fill(name)
         elif name not in self.shown.views:
-            self.show_scene(self.scene if name in self.scene.views else home_of(name))
+            here = name in self.scene.views and self.scene.suits(self.tabs.has)
+            self.show_scene(self.scene if here else home_of(name, self.tabs.has))
         if name == "walk" or (name == "maths" and name not in self.shown.views):
             return self._show_in_walk(one_unit=name == "maths")
         return self._view(name)
@@ -173,7 +175,7 @@ class Workspace(QWidget):
         narrow.add("maths")
         right = tuple(name for name in views[1:] if name in narrow)[:2]
         centre = tuple(name for name in views if name not in right)
-        self.scene = home_of(views[0])
+        self.scene = home_of(views[0], self.tabs.has)
         if page := next((scene for scene in SCENES.values() if scene.views == views), None):
             centre, right = page.centre, page.right
         self._sentence_wanted = False
@@ -267,14 +269,14 @@ class Workspace(QWidget):
 
     def _show_navigation(self, shown: Scene) -> None:
         has = self.tabs.has
-        chosen = self.scene if self.scene.suits(has) else FIRST_SCENE
+        chosen = self.scene if self.scene.suits(has) else first_scene(has)
         self.tabs.show_scene(chosen)
         as_chosen = shown.views == chosen.trimmed(has).views and not self.filled
         self.switch.offer(page_of(chosen).scenes_for(has) if as_chosen else [], chosen)
         of_sentence = any(VIEWS[name].of_sentence for name in shown.centre)
         self.sentence.setVisible(self.presenting or of_sentence)
         # There is one place to type: the prediction box, wherever that is on screen.
-        with_field = self._sentence_wanted or "prediction" not in shown.views
+        with_field = self._sentence_wanted or not {"prediction", "series"} & {*shown.views}
         self.sentence.show_parts(field=with_field, goal=not with_field and self.switch.isHidden())
 
     def _view(self, name: str) -> View:
@@ -293,7 +295,7 @@ class Workspace(QWidget):
         """Gives it its spec, and the two buttons that every view has."""
         self.views[name] = view
         view.spec = VIEWS[name]
-        explain = small_button("?", lambda: explain_view(name, explain))
+        explain = small_button("?", lambda: explain_view(name, explain, self.tabs.has))
         describe(explain, tr("Explain this view"), tr("Explain this view"))
         fill = small_button("", partial(self._toggle_fill, name))
         self.fill_buttons[name] = fill

@@ -40,12 +40,6 @@ class SentenceBar(QWidget):
         self._editing = False
         self._chains: tuple[object, ...] = ()
         self.field = LineField(LONGEST_TEXT)
-        self.field.setPlaceholderText(tr("Type a text to inspect"))
-        describe(
-            self.field,
-            tr("Sentence"),
-            tr("The text that the views show. A label, tags or a translation may follow -> in it."),
-        )
         self.field.textEdited.connect(self._edited)
         self.field.editingFinished.connect(self._finished)
         self.follow = QCheckBox(tr("follow training"))
@@ -61,7 +55,8 @@ class SentenceBar(QWidget):
             lambda: self._inspection.set_option("layer", self.layer.currentData())
         )
         self.layer.hide()
-        self._caption = label(tr("Sentence"), "caption")
+        self._caption = label(style="caption")
+        self._name_field(numbers=False)
         self.goal = label(style="goal", wrap=True)
         self.goal.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(self._caption, self.field, self.goal, self.layer, self.follow, gap=8)
@@ -81,10 +76,24 @@ class SentenceBar(QWidget):
         self._caption.setVisible(field)
         self.field.setVisible(field)
         self.goal.setVisible(goal)
+        self._show_batch()
 
     def _show_goal(self) -> None:
         if (shown := self._session.shown) is not None:
             self.goal.setText(goal_of(shown.model))
+            self._name_field(Has.NUMBERS in shown.model.has)
+
+    def _name_field(self, numbers: bool) -> None:
+        name = tr("Sentence")
+        prompt = tr("Type a text to inspect")
+        text = tr("The text that the views show. A label, tags or a translation may follow -> in it.")
+        if numbers:
+            name = tr("Numbers")
+            prompt = tr("Type numbers to inspect")
+            text = tr("The numbers that the views show. Typed ones are read from a state of zero.")
+        self._caption.setText(name)
+        self.field.setPlaceholderText(prompt)
+        describe(self.field, name, text)
 
     def _edited(self, text: str) -> None:
         self._editing = True
@@ -129,7 +138,8 @@ class SentenceBar(QWidget):
             self.follow.setChecked(following)
             self.field.setReadOnly(following)
             self._show_text()
-        if following and frame is not None and self.isVisible():
+        placed = frame is not None and frame.stretch is not None and not self.field.hasFocus()
+        if (following or placed) and frame is not None and self.field.isVisible():
             self._set(frame.model.text_of(frame.passage))
 
     def _set(self, text: str) -> None:

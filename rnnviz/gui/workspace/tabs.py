@@ -7,9 +7,9 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QTabBar, QToolButton, QWidget
 
-from rnnviz.analysis.traits import Has
+from rnnviz.analysis.traits import USUAL, Has
 from rnnviz.gui.kit.widgets import STRETCH, describe, row, small_button
-from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
+from rnnviz.gui.views.registry import FOUR_ROWS, VIEWS
 from rnnviz.i18n import tr, translatable
 
 
@@ -20,17 +20,19 @@ class Scene(NamedTuple):
     right: tuple[str, ...] = ()
     settings: bool = False
     about: tuple[str, ...] = ()  # settings to show, even while the rarer ones are folded away
+    needs: Has = Has.NOTHING  # besides what its views need
 
     @property
     def views(self) -> tuple[str, ...]:
         return self.centre + self.right
 
     def suits(self, has: Has) -> bool:
-        return all(VIEWS[name].suits(has) for name in self.trimmed(has).views)
+        views = self.trimmed(has).views
+        return self.needs in has and all(VIEWS[name].suits(has) for name in views)
 
     def trimmed(self, has: Has) -> "Scene":
         """The scene without those of the usual side panels that the model has no use for."""
-        idle = [name for name in _BESIDE if not VIEWS[name].suits(has)]
+        idle = [name for name in (*_BESIDE, "forecast") if not VIEWS[name].suits(has)]
         return self._replace(right=tuple(name for name in self.right if name not in idle))
 
 
@@ -48,7 +50,18 @@ class Page:
 _BESIDE = ("prediction", "curve")
 TABS = {
     translatable("Watch"): (
-        Page(translatable("Over the text"), Scene(ON_THE_TIME_AXIS, _BESIDE, settings=True)),
+        Page(
+            translatable("Over the text"),
+            Scene(FOUR_ROWS, _BESIDE, settings=True, needs=Has.TOKENS),
+        ),
+        Page(
+            translatable("Over the series"),
+            Scene(("series", *FOUR_ROWS[1:]), ("forecast", "curve"), settings=True),
+        ),
+        Page(
+            translatable("The network"),
+            Scene(FOUR_ROWS, ("forecast", "curve"), settings=True, needs=Has.NUMBERS),
+        ),
         Page(
             translatable("What it writes"),
             {
@@ -125,10 +138,15 @@ SCENES = {name: scene for page in PAGES for name, scene in page.scenes.items()}
 FIRST_SCENE = next(iter(SCENES.values()))
 
 
-def home_of(view: str) -> Scene:
+def first_scene(has: Has) -> Scene:
+    return next(scene for scene in SCENES.values() if scene.suits(has))
+
+
+def home_of(view: str, has: Has = USUAL) -> Scene:
     if view == "maths":  # the step-through holds it, behind a switch of its own
         view = "walk"
-    return next(scene for scene in SCENES.values() if view in scene.views)
+    homes = [scene for scene in SCENES.values() if view in scene.views]
+    return next((scene for scene in homes if scene.suits(has)), homes[0])
 
 
 def name_of(scene: Scene) -> str:
@@ -179,11 +197,11 @@ class TabRow(QFrame):
 
     def choose_tab(self, index: int) -> None:
         if index >= 0:
-            pages = [self._last_page[index], *list(TABS.values())[index], PAGES[0]]
+            pages = [self._last_page[index], *list(TABS.values())[index], *PAGES]
             self.choose_page(next(page for page in pages if page.scenes_for(self.has)))
 
     def choose_page(self, page: Page) -> None:
-        scenes = page.scenes_for(self.has) or [FIRST_SCENE]
+        scenes = page.scenes_for(self.has) or [first_scene(self.has)]
         last = self._last_scene.get(page)
         self.chosen.emit(last if last in scenes else scenes[0])
 

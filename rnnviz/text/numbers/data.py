@@ -36,7 +36,7 @@ class Numbers:
         """Those whose rows from `split` on are scored."""
         return self.other or self
 
-    @property
+    @cached_property
     def whole(self) -> "Numbers":
         """With the rows of the other source too, if they go straight on from these."""
         other = self.held_out

@@ -78,6 +78,7 @@ class TimeAxis(QObject):
         self._readable = 40.0
         self._widest = theme.px(_WIDEST)
         self._zoomed: float | None = None
+        self._fits_everything = False
         self.span: range | None = None  # the only steps that a figure shows
         self._followed: tuple[object, int] = (None, -1)
         inspection.changed.connect(self._follow)
@@ -89,7 +90,17 @@ class TimeAxis(QObject):
         """A column's width: what is wanted, or a little more so that the edge cuts no column."""
         if self.span:
             return self.room / len(self.span)
-        return _column(self.room, self._zoomed or self._readable, self.count, self._widest)
+        return _column(self.room, self._zoomed or self._usual, self.count, self._widest)
+
+    @property
+    def _usual(self) -> float:
+        return _FIT_ALL if self._fits_everything else self._readable
+
+    def fit_everything(self, wanted: bool) -> None:
+        """For rows with no text in their columns."""
+        if wanted != self._fits_everything:
+            self._fits_everything = wanted
+            self.reset_zoom()
 
     @property
     def key(self) -> tuple[float, ...]:
@@ -129,7 +140,7 @@ class TimeAxis(QObject):
         if x is None:
             x = self.left(self._inspection.selected) + self.column / 2
         at = (x - self.left(0)) / self.column
-        self._zoomed = max(self._zoomed or self._readable, self.room / self.count) * factor
+        self._zoomed = max(self._zoomed or self._usual, self.room / self.count) * factor
         self._zoomed = min(self._zoomed, theme.px(_WIDEST))
         self.scroll_to(at * self.column - (x - gutters()[0]))
 
@@ -151,11 +162,11 @@ class TimeAxis(QObject):
 
     def _follow(self) -> None:
         frame = self._inspection.frame
-        if frame is None or self._followed == (frame.passage, self._inspection.selected):
+        if frame is None or self._followed == (frame.subject, self._inspection.selected):
             return
-        passage, selected = self._followed
-        self._followed = frame.passage, self._inspection.selected
-        if frame.passage is not passage:
+        subject, selected = self._followed
+        self._followed = frame.subject, self._inspection.selected
+        if frame.subject is not subject:
             self.count = len(frame.passage)
             following = self._inspection.options.follow and self._readable > theme.px(30)
             self._readable = theme.px(36) if following else readable_width(frame)
@@ -218,7 +229,7 @@ class StepCanvas(FrameCanvas):
     def layer_key(self) -> tuple[object, ...]:
         inspection = self.inspection
         steps = inspection.selected, inspection.hovered
-        return self.axis.key, steps, self.frame.passage, self.alone
+        return self.axis.key, steps, self.frame.subject, self.alone
 
     def tokens_below(self) -> tuple[str, ...]:
         """The tokens that name the columns in a figure, or when it stands alone."""
@@ -393,7 +404,7 @@ class RowView(StepView):
             return
         model = frame.model
         selection = (inspection.selected, inspection.unit, inspection.options.values())
-        subject = (frame.passage, model.corpus, model.settings, model.chain, selection)
+        subject = (frame.subject, model.corpus, model.settings, model.chain, selection)
         if subject == self._subject and not self.needs_every_frame():
             self._redraw()
         else:

@@ -1,0 +1,1 @@
+"""The views of a network that reads numbers."""
