@@ -74,10 +74,27 @@ class Onward:
     def values(self) -> Values:
         return self.forecasts[NETWORK]
 
+    @property
+    def baselines(self) -> dict[str, Values]:
+        return {name: values for name, values in self.forecasts.items() if name != NETWORK}
+
     def band(self, errors: HorizonErrors) -> tuple[Values, Values]:
         """Its lower and upper edges. They are NaN where too few errors are known."""
         reach = self.size * _padded(errors.widths, len(self.values))
         return self.values - reach, self.values + reach
+
+
+def band_sentence(held: float, tested: int) -> str:
+    meant = tr("The band is meant to hold {share:.0%} of the real values.", share=BAND)
+    if not tested:
+        return f"{meant} {tr('Too few rows are held out to test that.')}"
+    found = tr(
+        "When it was made from the earlier half of the held-out rows, it held {held:.0%} of "
+        "{count:,} forecasts in the later half.",
+        held=held,
+        count=tested,
+    )
+    return f"{meant} {found}"
 
 
 def series_of(model: Model) -> Numbers:

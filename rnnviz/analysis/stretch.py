@@ -7,6 +7,7 @@ import numpy as np
 
 from rnnviz.analysis.forecasting import NETWORK
 from rnnviz.analysis.model import Model
+from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.measures import baseline_warning
 from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.task import with_numbers
@@ -14,7 +15,6 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.reading.timeline import Timeline
-from rnnviz.progress import Progress, no_progress
 
 STEPS = 40
 USUAL_HORIZON = 24

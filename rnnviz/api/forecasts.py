@@ -1,21 +1,20 @@
 """The work behind `Run.forecast`, and behind answering a file of numbers."""
 
-import math
 from functools import partial
 
 import numpy as np
 
-from rnnviz.analysis.forecasting import BAND, NETWORK, horizon_errors, onward, series_of
+from rnnviz.analysis.forecasting import horizon_errors, onward, series_of
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
 from rnnviz.api.questions import announce
 from rnnviz.api.results import AnsweredFile, Outlook
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import Message, tr
+from rnnviz.i18n import Message
 from rnnviz.progress import no_progress
 from rnnviz.storage.kinds import CSV
 from rnnviz.storage.outputs import Outputs
-from rnnviz.storage.tables import Table, save_csv
+from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
 from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.corpus import TextOptions
@@ -55,7 +54,7 @@ def forecast(
         upper,
         band_held=errors.held,
         band_tested=errors.tested,
-        baselines={name: values for name, values in found.forecasts.items() if name != NETWORK},
+        baselines=found.baselines,
         rmse=dict(errors.rmse),
         warnings=tuple(filter(None, (errors.warning(), copying))),
         notices=announce(notices),
@@ -77,26 +76,10 @@ def _series(
     return own.whole, []
 
 
-def band_sentence(outlook: Outlook) -> str:
-    meant = tr("The band is meant to hold {share:.0%} of the real values.", share=BAND)
-    if not outlook.band_tested:
-        return f"{meant} {tr('Too few rows are held out to test that.')}"
-    tested = tr(
-        "When it was made from the earlier half of the held-out rows, it held {held:.0%} of "
-        "{count:,} forecasts in the later half.",
-        held=outlook.band_held,
-        count=outlook.band_tested,
-    )
-    return f"{meant} {tested}"
-
-
 def outlook_table(outlook: Outlook) -> Table:
-    columns: dict[str, list[object]] = {"step": list(range(1, len(outlook.values) + 1))}
-    if outlook.times is not None:
-        columns["time"] = list(outlook.times)
-    numbers = {"value": outlook.values, "lower": outlook.lower, "upper": outlook.upper}
-    columns |= {name: _cells(values) for name, values in (numbers | outlook.baselines).items()}
-    return Table(tuple(columns), list(zip(*columns.values(), strict=True)))
+    return forecast_table(
+        outlook.values, outlook.times, outlook.lower, outlook.upper, outlook.baselines
+    )
 
 
 def answer_numbers(
@@ -112,18 +95,14 @@ def answer_numbers(
     if numbers.ahead:  # the forecast of a row is made at the row before
         found = np.vstack(([[np.nan]], found[:-1]))
     names = list(numbers.input_names)
-    cells = [_cells(column) for column in numbers.steps.read.T]
+    cells = [number_cells(column) for column in numbers.steps.read.T]
     if table.times is not None:
         names.insert(0, "time")
         cells.insert(0, list(Timeline.of(table.times).iso(table.times)))
     single = numbers.outputs == 1
     names += ["prediction" if single else f"prediction {name}" for name in numbers.output_names]
-    cells += [_cells(column) for column in found.T]
+    cells += [number_cells(column) for column in found.T]
     notices = announce(document.notices)
     answers = Table(tuple(names), list(zip(*cells, strict=True)))
     outputs.write(out, CSV, partial(save_csv, answers))
     return AnsweredFile(len(table), len(table) - numbers.ahead, None, notices)
-
-
-def _cells(values: np.ndarray) -> list[object]:
-    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -3,8 +3,8 @@
 import math
 from argparse import Namespace
 
+from rnnviz.analysis.forecasting import band_sentence
 from rnnviz.api import Run
-from rnnviz.api.forecasts import band_sentence
 from rnnviz.cli import output
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
@@ -42,7 +42,7 @@ def show_forecast(saved: Run, arguments: Namespace) -> None:
         output.show(text.format(count=_MOST_SHOWN))
     if outlook.rmse:
         output.show("\n" + tr("Each RMSE is over the run's held-out rows, that many steps ahead."))
-        output.show(band_sentence(outlook))
+        output.show(band_sentence(outlook.band_held, outlook.band_tested))
     for warning in outlook.warnings:
         output.show(warning)
     if arguments.out is not None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnviz.model.arrays import Floats
 from rnnviz.storage.atomic import atomic_write
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
@@ -52,3 +54,23 @@ def _cell(value: object) -> object:
     if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("'", "\t", "\r")):
         return "'" + text
     return text
+
+
+def number_cells(values: Floats) -> list[object]:
+    """An unknown value leaves its cell empty."""
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def forecast_table(
+    values: Floats,
+    times: list[str] | None,
+    lower: Floats,
+    upper: Floats,
+    baselines: dict[str, Floats],
+) -> Table:
+    columns: dict[str, list[object]] = {"step": list(range(1, len(values) + 1))}
+    if times is not None:
+        columns["time"] = list(times)
+    numbers = {"value": values, "lower": lower, "upper": upper, **baselines}
+    columns |= {name: number_cells(column) for name, column in numbers.items()}
+    return Table(tuple(columns), list(zip(*columns.values(), strict=True)))

@@ -164,7 +164,7 @@ class GradientCanvas(StepCanvas):
         """
         values = np.concatenate([one.values for one in self._series])
         tallest = min(float(values[np.isfinite(values)].max(initial=0)), 1e300)
-        subject = (self.frame.passage, self.inspection.selected, self.frame.row, names)
+        subject = (self.frame.subject, self.inspection.selected, self.frame.row, names)
         training = self.frame.snapshot.checkpoint is None
         still_fits = _LOWEST_PEAK * self._top <= tallest <= self._top
         if not (training and still_fits and subject == self._fitted_to):

@@ -100,7 +100,7 @@ class SurfaceView(MeasuredView):
                 return loss_surface(Rehearsal(model, frame.passage, moment), box, progress)
 
             self.measure(
-                self.surface, frame, (moment, model.intervention, box), measure_plane, frame.passage
+                self.surface, frame, (moment, model.intervention, box), measure_plane, frame.subject
             )
             if (found := self.surface.result) is not None:
                 hint = tr(

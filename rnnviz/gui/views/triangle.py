@@ -139,7 +139,7 @@ class TriangleCanvas(FrameCanvas):
 
     def layer_key(self) -> tuple[object, ...]:
         scale = terms.term_scale(self.inspection)
-        return self.frame.passage, self.logarithmic, scale.low, scale.high
+        return self.frame.subject, self.logarithmic, scale.low, scale.high
 
     def draw_layer(self, painter: QPainter) -> None:
         passage = self.frame.passage

@@ -91,7 +91,7 @@ class UpdateView(MeasuredView):
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
         work = partial(change_of, snapshot, frame.passage, frame.model.chain)
-        self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
+        self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.subject)
         found = self.change.result
         self.losses.change = found
         self._show_pictures(shown_parameters(frame.model.architecture), found)

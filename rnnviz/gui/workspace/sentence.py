@@ -86,7 +86,9 @@ class SentenceBar(QWidget):
     def _name_field(self, numbers: bool) -> None:
         name = tr("Sentence")
         prompt = tr("Type a text to inspect")
-        text = tr("The text that the views show. A label, tags or a translation may follow -> in it.")
+        text = tr(
+            "The text that the views show. A label, tags or a translation may follow -> in it."
+        )
         if numbers:
             name = tr("Numbers")
             prompt = tr("Type numbers to inspect")
@@ -138,8 +140,9 @@ class SentenceBar(QWidget):
             self.follow.setChecked(following)
             self.field.setReadOnly(following)
             self._show_text()
-        placed = frame is not None and frame.stretch is not None and not self.field.hasFocus()
-        if (following or placed) and frame is not None and self.field.isVisible():
+        typing = self.field.hasFocus() and self.field.isModified()
+        placed = self._inspection.stretch is not None and not typing
+        if (following or placed) and frame is not None and self.field.isVisibleTo(self):
             self._set(frame.model.text_of(frame.passage))
 
     def _set(self, text: str) -> None:

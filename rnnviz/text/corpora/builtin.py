@@ -149,6 +149,12 @@ BUILT_IN: dict[str, BuiltIn] = {
         None,
         defaults={"task": "forecast"},
     ),
+    "random-walk": BuiltIn(
+        translatable("A random walk, to forecast"),
+        translatable("A price that moves by chance and drifts upward, which nothing can foresee."),
+        None,
+        defaults={"task": "forecast"},
+    ),
     "flip-flop": BuiltIn(
         translatable("Flip-flop"),
         translatable("Three inputs get pulses of 1 or −1. Each output must hold its last pulse."),

@@ -1,4 +1,4 @@
-"""The built-in corpora of numbers: two series, and two problems whose examples are made afresh."""
+"""The built-in corpora of numbers: some series, and problems whose examples are made afresh."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +17,12 @@ def waves() -> NumberColumns:
     noise = np.random.default_rng(0).normal(0, 0.02, _ROWS)
     values = np.sin(turns / 24) + 0.5 * np.sin(turns / 7.3) + noise
     return NumberColumns(("value",), values.round(3)[:, None])
+
+
+def random_walk() -> NumberColumns:
+    """Like a share price: each change is pure chance, apart from a slight upward drift."""
+    changes = np.random.default_rng(3).normal(0.1, 1, _ROWS)
+    return NumberColumns(("price",), (100 + changes.cumsum()).round(2)[:, None])
 
 
 def mackey_glass() -> NumberColumns:
@@ -78,7 +84,7 @@ def _marked_sum(x: Values) -> Values:
     return y
 
 
-SERIES = {"waves": waves, "mackey-glass": mackey_glass}
+SERIES = {"waves": waves, "mackey-glass": mackey_glass, "random-walk": random_walk}
 PROBLEMS = {
     "flip-flop": Problem(
         ("bit 1", "bit 2", "bit 3"), ("pulse 1", "pulse 2", "pulse 3"), _pulses, _last_pulses

@@ -3,7 +3,7 @@ import pytest
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.files.import_dialog import ImportDialog
-from rnnviz.gui.views.registry import ON_THE_TIME_AXIS, VIEWS
+from rnnviz.gui.views.registry import FOUR_ROWS, VIEWS
 from tests.storage.test_importing_exports import TEXTS, exported
 
 
@@ -28,6 +28,6 @@ def test_an_imported_export_opens_and_offers_the_views_that_it_can(desk, tmp_pat
     if not with_text:
         available &= ~Has.CORPUS
     assert set(lab.offered) == {name for name, view in VIEWS.items() if view.needs in available}
-    for name in ON_THE_TIME_AXIS:
+    for name in FOUR_ROWS:
         assert lab.show(name).table(lab.frame).rows, name
     assert ("No text" in lab.workspace.settings.summary.text()) != with_text

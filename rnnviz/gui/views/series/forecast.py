@@ -15,7 +15,6 @@ from rnnviz.analysis.forecasting import (
     HorizonErrors,
     Onward,
     band_sentence,
-    forecast_table,
     horizon_errors,
     onward,
     series_of,
@@ -37,7 +36,7 @@ from rnnviz.gui.views.series.methods import method_line, real_line
 from rnnviz.i18n import Message, tr
 from rnnviz.progress import Progress, no_progress
 from rnnviz.storage.kinds import CSV
-from rnnviz.storage.tables import Table, save_csv
+from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.numbers.data import Numbers
 
@@ -173,11 +172,8 @@ class ForecastView(MeasuredView):
         tested, _, found, _ = self.outcome
         table = tested.table(found)
         rmse = tested.errors.rmse if tested.errors else {}
-        more = np.column_stack((found.real, *rmse.values())).tolist()
-        rows = [
-            (*cells, *(None if np.isnan(value) else value for value in rest))
-            for cells, rest in zip(table.rows, more, strict=True)
-        ]
+        more = np.column_stack((found.real, *rmse.values()))
+        rows = [(*cells, *number_cells(more[h])) for h, cells in enumerate(table.rows)]
         return Table((*table.columns, "real", *(f"rmse_{name}" for name in rmse)), rows)
 
     def figure_size(self, frame: Frame) -> QSize:

@@ -14,7 +14,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, number
 from rnnviz.gui.kit.widgets import label, small_button
 from rnnviz.gui.session.inspection import Frame
-from rnnviz.gui.views.common.chart import Axis, Bars, counting_axis
+from rnnviz.gui.views.common.chart import Axis, Bars, Points, counting_axis
 from rnnviz.gui.views.common.chart_words import key_entry
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.time_axis import StepView
@@ -70,14 +70,14 @@ class SeriesView(StepView, MeasuredView):
             self.verdict.setText(self._verdict(frame))
         lanes = self.canvas.lanes()
         self.canvas.setMinimumHeight(theme.px(max(84, 15 + 19 * len(lanes))))
-        key = [real_line(), method_line("network")]
+        key: list[Points] = [real_line(), method_line("network")]
         if numbers.ahead:
             title = tr("One step ahead")
-            hint = [*key, replace(method_line("naive"), name=tr("naive: the last value"))]
+            key.append(replace(method_line("naive"), name=tr("naive: the last value")))
         else:
             title = tr("Inputs and outputs")
-            hint = [*key, Bars(tr("input"), (), (), "muted")]  # type: ignore[list-item]
-        text = " &nbsp;".join(map(key_entry, hint))
+            key.append(Bars(tr("input"), (), (), "muted"))
+        text = " &nbsp;".join(map(key_entry, key))
         if left_out := len(lanes_of(frame, False)) - len(lanes):
             text += " &nbsp;" + tr("columns not drawn: {count}", count=left_out)
         self.set_heading(title, text, dated=False)

@@ -58,7 +58,7 @@ class WeightsView(MeasuredView):
         room = self.canvas.room()
         inputs = (frame.snapshot.model, model.intervention, frame.passage, room)
         work = partial(matrix_pair, model, frame.passage, name, room)
-        self.measure(self.pair, frame, inputs, work, (name, frame.passage))
+        self.measure(self.pair, frame, inputs, work, (name, frame.subject))
         self.canvas.show_pair(self.pair.result)
         editable = model.settings.hidden <= _TINY and model.matrix(name).ndim == 2
         self._by_hand.setVisible(editable and not self.figure)
