@@ -8,6 +8,7 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr, translatable
+from rnnviz.model.cells.base import has_memory_gate
 from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.tasks.batches import Batches
@@ -122,7 +123,7 @@ class NumberProblem(Regress):
         suited = super().suited_settings(chosen) | {"window": self.numbers.length}
         if self.numbers.steps.scored[0]:  # with a target at every step, it learns quickly
             return suited | {"input_range": 2.0, "decay_steps": 1500}
-        if CELLS[chosen.cell].keep_gate and chosen.bias:
+        if has_memory_gate(CELLS[chosen.cell]) and chosen.bias:
             suited["init"] = "chrono"
         return suited
 

@@ -7,69 +7,75 @@ from numpy.typing import NDArray
 
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.lru import share_let_in
-from rnnviz.model.fast.kernel import WindowKernel
+from rnnviz.model.fast.kernel import Inputs, WindowKernel
 from rnnviz.model.fast.scratch import flush_tiny
 
 Complex = NDArray[np.complexfloating[Any, Any]]
 
 
 class LruKernel(WindowKernel):
-    def run(self, Ux: Floats, start: Floats) -> None:
+    def run(self, inputs: Inputs, start: Floats) -> None:
+        B = self.batch
+        self.inputs = inputs
         self.decay = np.exp(self.weights.own["nu"])
         self.angle = np.exp(self.weights.own["theta"])
         self.let_in = share_let_in(self.decay)
-        self.factor = np.tile(np.exp(-self.decay + 1j * self.angle), (self.batch, 1))  # λ
-        self.a = self.by_step(Ux)
+        self.factor = np.tile(np.exp(-self.decay + 1j * self.angle), (B, 1))  # λ
+        self.written = self._complex("written", inputs.Ux * np.tile(self.let_in, 2))
         self.s = self.scratch("s", self.rows, self.hidden)
-        self.h = self._complex("h", 1 + self.steps)
-        self.h[0].real, self.h[0].imag = _halves(start[1])
+        self.h = self.scratch("h", B + self.rows, self.hidden).view(self.factor.dtype)
+        self.h[:B] = carried = self._complex("carried", start[1])
 
-        s = self.by_step(self.s)
-        carried = self._complex("carried", 1)[0]
-        for steps in self.stretches():
-            h = self.h[1:][steps]
-            for half, part in zip(_halves(self.a[steps]), (h.real, h.imag), strict=True):
-                np.multiply(half, self.let_in, part)
-            for h_before, h_t in zip(self.h[steps], h, strict=False):
+        for rows in self._runs():
+            h = self.h[B:][rows]
+            inputs.at(rows, self.written, h)
+            for h_before, h_t in zip(self.by_step(self.h[rows]), self.by_step(h), strict=True):
                 h_t += np.multiply(self.factor, h_before, carried)
-            np.tanh(np.concatenate((h.real, h.imag), axis=-1, out=s[steps]), s[steps])
-        self.final_state = np.stack((s[-1], np.hstack((self.h[-1].real, self.h[-1].imag))))
+            s = _as_halves(h, self.s[rows])
+            np.tanh(s, s)
+        self.final_state = np.stack((self.s[-B:], _as_halves(self.h[-B:])))
 
     def backward(self, at_s: Floats, deltas: Floats) -> None:
-        s, at_s, deltas = (self.by_step(rows) for rows in (self.s, at_s, deltas))
         back = self.factor.conj()
-        let_in = np.tile(self.let_in, 2)
         carried = np.zeros_like(back)
-        at_factor = np.zeros_like(back[0])
-        at_let_in = np.zeros_like(let_in)
-        for steps in reversed(self.stretches()):
-            delta = np.square(s[steps], deltas[steps])
+        runs = self._runs()
+        let_in = np.tile(self.let_in, (runs[0].stop, 2))
+        at_factor, at_written = np.zeros((2, self.hidden // 2), back.dtype)
+        for rows in reversed(runs):
+            delta = np.square(self.s[rows], deltas[rows])
             np.subtract(1, delta, delta)
-            delta *= at_s[steps]
-            at_h = self._complex("at_h", len(delta))
-            at_h.real, at_h.imag = _halves(delta)
-            for at_h_t in at_h[::-1]:
+            delta *= at_s[rows]
+            at_h = self._complex("at_h", delta)
+            for at_h_t in self.by_step(at_h)[::-1]:
                 at_h_t += carried
                 np.multiply(at_h_t, back, carried)
             flush_tiny(carried.view(delta.dtype))
-            np.concatenate((at_h.real, at_h.imag), axis=-1, out=delta)
-            at_let_in += np.einsum("tbi,tbi->i", delta, self.a[steps])
-            delta *= let_in
-            at_h *= self.h[:-1][steps].conj()
-            at_factor += at_h.sum(axis=(0, 1))
+            _as_halves(at_h, delta)
+            delta *= let_in[: len(delta)]
+            # A complex factor's gradient is conj(Σ conj(∂E/∂h) times what it multiplies).
+            np.conj(at_h, at_h)
+            ones = np.ones(len(delta), back.dtype)
+            work = self.inputs.at(rows, self.written, np.empty_like(at_h))
+            at_written += ones @ np.multiply(work, at_h, work)
+            at_factor += ones @ np.multiply(self.h[rows], at_h, work)
 
-        at_exponent = at_factor * back[0]  # λ = exp(−decay + i angle)
-        at_decay = sum(_halves(at_let_in)) * np.exp(-2 * self.decay) / self.let_in
-        self.own_gradient = {
-            "nu": (at_decay - at_exponent.real) * self.decay,
-            "theta": at_exponent.imag * self.angle,
-        }
+        at_exponent = (at_factor * self.factor[0]).conj()  # λ = exp(−decay + i angle)
+        at_let_in = at_written.real / self.let_in
+        at_decay = at_let_in * np.exp(-2 * self.decay) / self.let_in - at_exponent.real
+        self.own_gradient = {"nu": at_decay * self.decay, "theta": at_exponent.imag * self.angle}
 
-    def _complex(self, name: str, steps: int) -> Complex:
-        """Room for (steps, B, H/2)."""
-        return self.scratch(name, steps, self.batch, self.hidden).view(self.factor.dtype)
+    def _runs(self) -> list[slice]:
+        """The rows of each of `stretches`."""
+        B = self.batch
+        return [slice(one.start * B, min(one.stop * B, self.rows)) for one in self.stretches()]
+
+    def _complex(self, name: str, halves: Floats) -> Complex:
+        """From rows of real parts and then imaginary ones."""
+        numbers: Complex = self.scratch(name, *halves.shape).view(self.factor.dtype)
+        numbers.real = halves[:, : self.hidden // 2]
+        numbers.imag = halves[:, self.hidden // 2 :]
+        return numbers
 
 
-def _halves(values: Floats) -> tuple[Floats, Floats]:
-    half = values.shape[-1] // 2
-    return values[..., :half], values[..., half:]
+def _as_halves(numbers: Complex, out: Floats | None = None) -> Floats:
+    return np.concatenate((numbers.real, numbers.imag), axis=1, out=out)
