@@ -1,7 +1,7 @@
 """Several runs set against each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rnnviz.analysis.flow import gradient_flow
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.prediction import Candidate, suggest, top_candidates
+from rnnviz.analysis.stretch import Stretch
 from rnnviz.analysis.trace import read_passage
 from rnnviz.analysis.traits import Has
 from rnnviz.errors import RnnvizError
@@ -72,10 +73,12 @@ def score_text(
     prefix: str,
     step: int,
     progress: Progress = no_progress,
+    stretch: Stretch | None = None,
 ) -> list[TextScore | RnnvizError]:
     """Each with its own tokens, or why it cannot read the text.
 
     The guesses are for what follows `prefix`, or without one for the first model's `step`.
+    If the text is a `stretch` of numbers, the models of those numbers read its past too.
     """
     first = models[0].passage(text)
     step = max(first.source, min(step, len(first) - 1))
@@ -83,6 +86,9 @@ def score_text(
 
     def score(model: Model) -> TextScore:
         passage = model.passage(text)
+        numbers = model.corpus.numbers
+        if stretch and numbers and numbers.whole.table.equals(stretch.numbers.table):
+            passage = replace(stretch, numbers=numbers.whole).passage(model)
         record, reading = read_passage(model, passage)
         same = passage.inputs == first.inputs and (
             passage.scored[step] or model.architecture.is_stack

@@ -7,6 +7,7 @@ import numpy as np
 from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.scan import Scan, sample
+from rnnviz.analysis.stretch import held_out_states
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints
 from rnnviz.model.output import read_out
@@ -37,6 +38,14 @@ class StateMap:
     projection: Projection
     points: Floats  # for each row of the scan
     guesses: Ints | None  # what the model predicts there; None in an encoder
+
+
+@dataclass(frozen=True, eq=False)
+class NumberMap:
+    model: Model
+    projection: Projection
+    points: Floats
+    outputs: Floats  # at each point, in their own units. A forecast is less the last value.
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +100,16 @@ def state_map(
             any_targets = np.zeros(len(states), int)  # the guesses do not depend on them
             guesses = read_out(model.weights, read.features, any_targets).guesses
     return StateMap(model, read, projection, projection(states), guesses)
+
+
+@np.errstate(all="ignore")
+def number_map(
+    model: Model, earlier: Floats | None = None, progress: Progress = no_progress
+) -> NumberMap:
+    """Of the inspected chain, on the first held-out steps."""
+    states, outputs = held_out_states(model, _STATES_DRAWN, progress)
+    projection = project(states, earlier)
+    return NumberMap(model, projection, projection(states), outputs)
 
 
 def word_map(model: Model, matrix: str, earlier: Floats | None = None) -> WordMap:

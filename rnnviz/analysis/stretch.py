@@ -7,8 +7,11 @@ import numpy as np
 
 from rnnviz.analysis.forecasting import NETWORK
 from rnnviz.analysis.model import Model
+from rnnviz.model.arrays import Floats
+from rnnviz.model.output import prediction
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.measures import baseline_warning
+from rnnviz.tasks.numbers.batches import Stretches
 from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.tasks.passage import Passage
@@ -78,6 +81,32 @@ def row_names(numbers: Numbers, rows: list[int]) -> list[str]:
     found = times.take(rows, mode="clip")
     found[np.array(rows) >= len(times)] = latest.following(1)[0]
     return [text.replace("T", " ").removesuffix(":00") for text in latest.iso(found)]
+
+
+@np.errstate(all="ignore")
+def held_out_states(
+    model: Model, count: int, progress: Progress = no_progress
+) -> tuple[Floats, Floats]:
+    """The inspected chain's at the first held-out steps, and the outputs there in their own units.
+
+    A forecast is given less the last value.
+    """
+    numbers = with_numbers(model.task).numbers.held_out
+    first = numbers.first_held_out
+    end = min(first + count, len(numbers.table))
+    states = []
+    outputs = []
+    for group in Stretches.over(numbers, first, end).places():
+        state = None
+        for at, counts in group:
+            progress(0.5)
+            record = model.unroll(numbers.steps.x[at], state)
+            state = record.final_state()
+            states.append(record.chains[model.chain].s[counts])
+            given = prediction(model.weights, record.features[counts])
+            last = numbers.table.filled[at[counts], :1] if numbers.ahead else 0
+            outputs.append(numbers.steps[at[counts]].in_own_units(given) - last)
+    return np.concatenate(states), np.concatenate(outputs)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,10 @@ SOURCES = (
     "grammar",
     "reverse",
     "dates",
+    "waves",
+    "random-walk",
+    "flip-flop",
+    "adding",
 )
 SETTINGS = {
     "cell": ("tanh", "relu", "lstm", "gru", "mingru", "mingru-signed", "lru", "delta"),
@@ -45,10 +49,12 @@ SETTINGS = {
     "embedding": (None, 5),
     "bidirectional": (True, True, False),
     "attention": (True, False),
-    "task": ("next", "classify", "tag", "translate"),
+    "scaling": ("auto", "changes", "levels", "none"),
+    "task": ("next", "classify", "tag", "translate", "forecast", "regress"),
 }
 TEXTS = ("", "the", "the little gi", "A 1 2 ?", "<b> =1+1 &", "小女孩来到", "the dog ran. " * 30)
 TEXTS += ("not bad -> positive", "abc → cba", "the dog → DET NOUN", " → ")
+TEXTS += ("1 2 ? 4", "1e90 -1e90 0", "5 5 5", "1,0,0 0,-1,0", "0.5,1 0.2,1 -> 0.7")
 KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_End)
 LOOKS = {"theme": ("light", "dark"), "language": ("en", "zh"), "size": ("normal", "large")}
 LONGEST_JOB = 60  # seconds
@@ -84,6 +90,7 @@ class Monkey:
             self.reset: 1, self.rewind: 4, self.branch: 2, self.type_prefix: 6, self.sentence: 3,
             self.save: 2, self.load: 1, self.resize: 2, self.click: 8, self.switch: 6,
             self.train: 10, self.lesson: 1, self.what_if: 1, self.dynamics: 1,
+            self.series: 3,
         }  # fmt: skip
         for done in range(1, actions + 1):
             self.rng.choices(list(weighted), list(weighted.values()))[0]()
@@ -189,6 +196,21 @@ class Monkey:
         self.session.inspection.set_option("hold", self.rng.choice(("", "", "the", "zebra")))
         view.map.pressed.emit(self.rng.uniform(-1, 1), self.rng.uniform(-1, 1))
         view.select_next()
+
+    def series(self):
+        if not VIEWS["forecast"].suits(self.window.workspace.tabs.has):
+            return
+        view = self.window.show_view("series")
+        self.session.inspection.show_stretch(self.rng.randint(0, 3100))
+        if self.rng.random() < 0.5:
+            view.pencil.click()
+            size = view.canvas.size()
+            for act in (QTest.mousePress, QTest.mousePress, QTest.mouseRelease):
+                at = QPoint(self.rng.randint(1, size.width()), self.rng.randint(1, size.height()))
+                act(view.canvas, Qt.MouseButton.LeftButton, pos=at)
+        self.session.inspection.set_option("horizon", self.rng.choice((1, 24, 100)))
+        if self.rng.random() < 0.3:
+            self.window.show_view("forecast").future.click()
 
     def switch(self):
         buttons = self.window.workspace.findChildren(QToolButton)

@@ -1,7 +1,7 @@
 """Shows how a text will be read, and lets the user choose otherwise, before training on it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,22 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.dialogs.reading import encodings
 from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.files.fonts import font_warning
+from rnnviz.gui.files.input_columns import InputColumns
 from rnnviz.gui.files.paste_box import PasteBox
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.editors import make_editor
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import Choice, button, column, describe, label, row, scrolling
 from rnnviz.gui.session.session import Session
+from rnnviz.gui.views.series.overview import WholeSeries
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
+from rnnviz.tasks.forecast import Forecast
+from rnnviz.tasks.numbers.task import NumberTask
 from rnnviz.tasks.registry import TASKS, likely_task, task_of
 from rnnviz.text.corpus import Corpus
+from rnnviz.text.number_sources import holds_numbers
+from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.sources import PastedText, Source
 from rnnviz.training import recipe
@@ -55,6 +61,7 @@ class PreviewDialog(WorkingDialog):
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.tokens = _token_box()
         self.frequent = _token_box()
+        self.plot = WholeSeries(150)
         self.train = button(tr("Train on this text"), self._accept)
         self.box = PasteBox(source.text) if isinstance(source, PastedText) else None
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -72,10 +79,13 @@ class PreviewDialog(WorkingDialog):
             "column": self.column,
             "label": self.label,
         }
-        # A table of numbers may leave these open. They show only once they have been asked about.
+        # For a table of numbers. The decimal mark shows only once it has been asked about.
         self._questions = {name: Choice() for name in ("time", "missing", "decimal")}
         self._lists |= self._questions
-        self.editors: dict[str, QWidget] = dict(self._lists)
+        self._questions["missing"].setEditable(True)
+        self.inputs = InputColumns()
+        self.inputs.chosen.connect(partial(self._choose, "inputs"))
+        self.editors: dict[str, QWidget] = {**self._lists, "inputs": self.inputs}
         self.offer = button("", self._take_offer)
         self._offered = ""
         self.offer.setAutoDefault(False)
@@ -96,7 +106,13 @@ class PreviewDialog(WorkingDialog):
             widget.setFixedWidth(theme.px(160))
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
         self._form.setRowVisible(self.encoding, not pasted)
-        for choice in (self.header, self.column, self.label, *self._questions.values()):
+        for choice in (
+            self.header,
+            self.column,
+            self.label,
+            self.inputs,
+            *self._questions.values(),
+        ):
             self._form.setRowVisible(choice, False)
         self._arrange()
         self._read()
@@ -104,12 +120,17 @@ class PreviewDialog(WorkingDialog):
     def _arrange(self) -> None:
         notes = scrolling(self.notes)
         results = column(self.summary, self.offer)
+        results.addWidget(self.plot, 5)
         results.addWidget(notes, 3)
+        self._of_tokens: list[QWidget] = []
         boxes = {tr("The first tokens"): self.tokens, tr("The most frequent"): self.frequent}
         for (name, box), share in zip(boxes.items(), (3, 2), strict=True):
             describe(box, name)
-            results.addWidget(label(name, "hint"))
+            heading = label(name, "hint")
+            results.addWidget(heading)
             results.addWidget(box, share)
+            self._of_tokens += [heading, box]
+        self.plot.hide()
         both = row(self._form, results, gap=16)
         both.setStretch(1, 1)
         body = column(both, gap=10)
@@ -132,6 +153,35 @@ class PreviewDialog(WorkingDialog):
             self._list_columns(choice, error.columns, None)
         self._ask(choice)
 
+    def _suit(self, numbers: bool) -> None:
+        """Shows the parts for a table of numbers, or else those for a text."""
+        if numbers and self._settings["tokens"].hasFocus():  # or Cancel would get it, and Enter
+            self._settings["task"].setFocus()
+        self.plot.setVisible(numbers and self.corpus is not None)
+        self.train.setText(tr("Train on these numbers") if numbers else tr("Train on this text"))
+        for widget in self._of_tokens:
+            widget.setVisible(not numbers)
+        for name, editor in self._settings.items():
+            self._form.setRowVisible(editor, name == "task" or not numbers)
+        if not numbers:
+            for widget in (self.inputs, *self._questions.values()):
+                self._form.setRowVisible(widget, False)
+
+    def _show_numbers(self, corpus: Corpus, numbers: Numbers) -> None:
+        self.summary.setText(task_of(corpus).corpus_summary())
+        self.plot.show_numbers(numbers)
+        columns = corpus.report.columns
+        self.inputs.offer(columns, numbers.table.names[numbers.outputs :], numbers.output_names)
+        self._form.setRowVisible(self.inputs, len(columns) > 1)
+        for name, others in (("time", columns), ("missing", ())):
+            choice = self._questions[name]
+            chosen = self.choices.get(name)
+            self._list_columns(choice, others, None if chosen == "none" else chosen)
+            choice.insertItem(0, tr("detect"), None)
+            choice.insertItem(1, tr("none"), "none")
+            choice.setCurrentIndex(max(0, choice.findData(chosen)))
+            self._form.setRowVisible(choice, True)
+
     def _ask(self, choice: Choice) -> None:
         """Leaves the list with nothing chosen, for a question that the file does not settle."""
         self._form.setRowVisible(choice, True)
@@ -152,13 +202,21 @@ class PreviewDialog(WorkingDialog):
             editor.show_value({**picked, **self.choices}.get(name, getattr(Settings, name)))
 
     def _choose_from(self, name: str, choice: Choice, index: int) -> None:
-        self._choose(name, choice.itemData(index))
+        value = choice.itemData(index)
+        if choice.isEditable() and index > 0:  # a typed item has only its text
+            value = value or choice.itemText(index)
+        self._choose(name, value)
 
     def _choose(self, name: str, value: Any) -> None:
         self.choices[name] = value
         if name in ("task", "header"):  # the columns, or their names, will be others
             self.choices.pop("column", None)
             self.choices.pop("label", None)
+            self.choices.pop("inputs", None)
+        numbers = self.corpus.numbers if self.corpus else None
+        if name == "task" and numbers and issubclass(TASKS[value], NumberTask):
+            role = "label" if "column" in TASKS[value].unused else "column"
+            self.choices[role] = numbers.output_names[0]
         self._read()
 
     def _take_offer(self) -> None:
@@ -186,8 +244,13 @@ class PreviewDialog(WorkingDialog):
         source = self.source
         choices = dict(self.choices)
 
-        def read(progress: Progress) -> tuple[Corpus, str | None]:
-            corpus = recipe.read_corpus(source, choices, progress)
+        def read(progress: Progress) -> Callable[[], None]:
+            try:
+                corpus = recipe.read_corpus(source, choices, progress)
+            except UnsettledError as question:
+                of_text = "task" in choices and not issubclass(TASKS[settings.task], NumberTask)
+                numbers = not of_text and holds_numbers(source, settings.encoding)
+                return partial(self._show_question, question, numbers)
             reads_labels = "label" not in task_of(corpus).unused
             if (
                 reads_labels
@@ -195,10 +258,18 @@ class PreviewDialog(WorkingDialog):
                 or not isinstance(source, Path)
                 or corpus.report.tokens > _MOST_TOKENS
             ):
-                return corpus, None
-            return corpus, likely_task(source, settings.text_options(), lambda _: progress(1))
+                return partial(self._show, corpus, None)
+            likely = likely_task(source, settings.text_options(), lambda _: progress(1))
+            return partial(self._show, corpus, likely)
 
-        self.start_work(tr("Reading…"), read, lambda found: self._show(*found))
+        self.start_work(tr("Reading…"), read, lambda show: show())
+
+    def _show_question(self, question: UnsettledError, numbers: bool) -> None:
+        if numbers:
+            self._suit(numbers)
+        self.refuse(question)
+        if numbers and "task" not in self.choices:
+            self._show_settings({"task": Forecast.name})
 
     def _mark_stale(self) -> None:
         """What is shown no longer matches the choices."""
@@ -213,6 +284,7 @@ class PreviewDialog(WorkingDialog):
     def _clear(self) -> None:
         for widget in (self.summary, self.tokens, self.frequent, self.notes):
             widget.clear()
+        self.plot.hide()
 
     def _show(self, corpus: Corpus, offered_task: str | None) -> None:
         if offered_task is not None:
@@ -230,8 +302,9 @@ class PreviewDialog(WorkingDialog):
                 unknown=percent(report.unknown_rate, 1),
             )
         )
-        if corpus.numbers:
-            self.summary.setText(task_of(corpus).corpus_summary())
+        self._suit(corpus.numbers is not None)
+        if corpus.numbers is not None:
+            self._show_numbers(corpus, corpus.numbers)
         self.tokens.setPlainText(_spaced(report.preview))
         self.frequent.setPlainText(_spaced(corpus.vocabulary.tokens[2 : 2 + _FREQUENT]))
         self._show_settings(report.picked)

@@ -76,6 +76,7 @@ class ViewOptions:
     whole_samples: bool = _for_lessons(False)
     beam: int = _for_lessons(3, lambda v: type(v) is int and 1 <= v <= 8)
     colour_by: str = _for_lessons("token", _one_of("token", "prediction", "position", "property"))
+    output: int = _for_lessons(0, lambda v: type(v) is int and v >= 0)  # colours a map of numbers
     words_of: str = _for_lessons("V", _one_of("U", "V"))
     word: str = _for_lessons("")
     looked_for: Property = field(default_factory=lambda: Property("position"))

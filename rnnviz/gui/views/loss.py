@@ -71,7 +71,7 @@ class Total(FrameCanvas):
 
     def describe(self, point: QPointF) -> str:
         total = with_loss_unit(self.frame.model, self._total())
-        return tip(tr("The sum over this text: {value}", value=total))
+        return tip(tr("The sum over these steps: {value}", value=total))
 
     def _total(self) -> float:
         return float(self.frame.trace.loss.sum())

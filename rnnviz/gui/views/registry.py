@@ -72,6 +72,11 @@ VIEWS = {
         "meaning.state_map.StateMapView",
         needs=Has.CORPUS | Has.TOKENS,
     ),
+    "number-map": ViewSpec(
+        translatable("Map of states"),
+        "series.state_map.NumberMapView",
+        needs=Has.CORPUS | Has.NUMBERS,
+    ),
     "dynamics": ViewSpec(
         translatable("Dynamics"), "meaning.dynamics.DynamicsView", of_sentence=False
     ),

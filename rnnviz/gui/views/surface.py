@@ -104,7 +104,7 @@ class SurfaceView(MeasuredView):
             )
             if (found := self.surface.result) is not None:
                 hint = tr(
-                    "The sentence's mean loss at update {update:,}, and the step that training on "
+                    "The sequence's mean loss at update {update:,}, and the step that training on "
                     "it alone would take. This is one plane among {weights:,} weights, measured "
                     "at {side} × {side} points.",
                     update=found.update,

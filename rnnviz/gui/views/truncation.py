@@ -34,8 +34,8 @@ class TruncationView(MeasuredView):
     def build(self) -> None:
         self.cost = Measurement[TruncationCost]()
         texts = {
-            "held-out": (tr("Held-out text"), tr("One batch, made as training makes them.")),
-            "sentence": (tr("This sentence"), tr("The inspected text, however long it is.")),
+            "held-out": (tr("Held-out data"), tr("One batch, made as training makes them.")),
+            "sentence": (tr("This sequence"), tr("The inspected sequence, however long it is.")),
         }
         self.source = self.add_switch("truncation_text", texts)
         self.add_fit_button()
@@ -56,7 +56,7 @@ class TruncationView(MeasuredView):
         if model.intervention:
             source += ", what if"  # which has scales of its own
         work = partial(truncation_cost, model, passage)
-        self.measure(self.cost, frame, inputs, work, (source, passage))
+        self.measure(self.cost, frame, inputs, work, (source, passage and frame.subject))
 
         cost = self.cost.result
         limits = Axis(tr("K, the most steps that a loss is followed back"), whole=True, column="K")
@@ -86,7 +86,7 @@ class TruncationView(MeasuredView):
         shape = model.architecture
         names = ", ".join(name for name in shown_parameters(shape) if name != "V")
         if not held_out:
-            subject = tr("The gradient of {names} for the inspected text.", names=names)
+            subject = tr("The gradient of {names} for the inspected sequence.", names=names)
         elif reads_running_text(model):
             subject = tr(
                 plural(

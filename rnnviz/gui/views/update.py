@@ -103,8 +103,8 @@ class UpdateView(MeasuredView):
             else:
                 title = tr("What update {n:,} moved", n=found.first + 1)
             hint = tr(
-                "This sentence's total loss E goes from {before} to {after}. The update learns "
-                "from a batch of other text, so a loss here may rise.",
+                "The total loss E of these steps goes from {before} to {after}. The update learns "
+                "from a batch of other data, so a loss here may rise.",
                 before=number(float(found.losses[0].sum()), 5),
                 after=number(float(found.losses[1].sum()), 5),
             )

@@ -236,7 +236,10 @@ class Workspace(QWidget):
         frame = self._session.inspection.frame
         if frame is not None and frame.model.has != self.tabs.has:
             self.tabs.has = frame.model.has
+            focused = self.focusWidget()
             self._lay_out()
+            if focused is not None and not focused.isVisibleTo(self):
+                self._view(self.current_name).focus_content()
 
     def _lay_out(self) -> None:
         scene = self.shown

@@ -111,6 +111,7 @@ TABS = {
             translatable("Maps"),
             {translatable("States"): Scene(("map",)), translatable("Words"): Scene(("words",))},
         ),
+        Page(translatable("Map of states"), Scene(("number-map",))),
         Page(translatable("Dynamics"), Scene(("dynamics",))),
         Page(
             translatable("Units"),

@@ -34,6 +34,9 @@ class NumberColumns:
     def gaps(self) -> int:
         return int(np.isnan(self.values).sum())
 
+    def equals(self, other: "NumberColumns") -> bool:
+        return self is other or np.array_equal(self.values, other.values, equal_nan=True)
+
     def followed_by(self, other: "NumberColumns") -> "NumberColumns":
         times = None
         if self.times is not None and other.times is not None:

@@ -52,7 +52,11 @@ def test_every_view_has_a_page_and_an_explanation_in_each_language(lab):
     assert all(home_of(name) in SCENES.values() for name in VIEWS)
     assert len([page for page in PAGES if page.scenes_for(lab.frame.model.has)]) <= 14
     assert entries("views").keys() == VIEWS.keys()
-    for texts in (*entries("views").values(), *entries("glossary").values()):
+    for texts in (
+        *entries("views").values(),
+        *entries("numbers").values(),
+        *entries("glossary").values(),
+    ):
         assert texts.keys() == LANGUAGES.keys()
     glossary = Glossary(lab.window)
     glossary.search.setText("交叉熵")

@@ -39,10 +39,10 @@ _PAGES = {
         ),
     ),
     "text": (
-        translatable("Text"),
+        translatable("Each step"),
         translatable(
-            "Each run reads the same sentence; a shorter bar is a better guess. The guesses "
-            "follow the selected step, or a typed prefix."
+            "Each run reads the same sequence; a shorter bar is a better guess. Any guesses on "
+            "the right follow the selected step, or a typed prefix."
         ),
     ),
     "settings": (
@@ -187,12 +187,15 @@ class CompareView(View):
         typed = self.inspection.options.prefix
         prefix = typed if typed.strip() else ""
         models = self._models(runs)
-        question = (self.inspection.text, prefix)
+        frame = self.inspection.frame
+        stretch = frame.stretch if frame else None
+        text = frame.model.text_of(frame.passage) if frame and stretch else self.inspection.text
+        question = (text, prefix)
         scaled = [m.what_if(change) for m, change in models]
         step = self.inspection.selected
         self.analyse(
             (models, question, step),
-            partial(comparison.score_text, scaled, *question, step),
+            partial(comparison.score_text, scaled, *question, step, stretch=stretch),
             lambda scores: self.bands.show_scores(dict(zip(runs, scores, strict=True)), prefix),
             quick=True,
         )

@@ -98,7 +98,7 @@ class LanesCanvas(StepCanvas):
             scales[0] = self._paper
         self._draw_ground(painter)
         for lane, scale in zip(lanes, scales, strict=True):
-            self._draw_axis(painter, lane.name, scale)
+            self._draw_axis(painter, lane, scale)
         self.clip_to_columns(painter)
         if self._stroke:
             steps, values = self._stroke_so_far()
@@ -144,18 +144,26 @@ class LanesCanvas(StepCanvas):
             return
         x, y = self._places(steps, np.nan_to_num(values), scale)
         zero = scale.y(0)
+        draw_rule(painter, self.plot().left(), self.plot().right(), zero)
         width = max(1, self.axis.column * 0.4)
         for t in self.axis.visible:
             bar = QRectF(x[t] - width / 2, zero, width, y[t] - zero).normalized()
             painter.fillRect(bar, theme.colour("muted"))
 
-    def _draw_axis(self, painter: QPainter, name: str, scale: LinearScale) -> None:
+    def _draw_axis(self, painter: QPainter, lane: Lane, scale: LinearScale) -> None:
+        name = lane.name
         plot = self.plot()
         line = theme.px(13)
         height = scale.bottom - scale.top
         draw_rule(painter, plot.left(), plot.right(), scale.bottom, "line")
         box = QRectF(0, (scale.top + scale.bottom - line) / 2, plot.left() - 5, line)
         if height < theme.px(_TALL):
+            known = lane.real[np.isfinite(lane.real)]
+            if height >= 2 * line and len(known):  # the range stands in for the ticks
+                ends = dict.fromkeys(f"{end:.3g}" for end in (known.min(), known.max()))
+                text = " … ".join(ends).replace("-", "−")
+                draw_label(painter, box.translated(0, line / 2), text, "muted", 10, RIGHT)
+                box.translate(0, -line / 2)
             draw_label(painter, box, name, "muted", 11, RIGHT)
             return
         for value in round_ticks(scale.low, scale.high, min(6, int(height / theme.px(20)))):
@@ -163,7 +171,7 @@ class LanesCanvas(StepCanvas):
             draw_rule(painter, plot.left(), plot.right(), y)
             box.moveTop(max(scale.top, min(y - line / 2, scale.bottom - line)))
             draw_label(painter, box, tick_text(value), "muted", 11, RIGHT)
-        if self.inspection.options.changes and self.lanes()[0].naive is not None:
+        if self.inspection.options.changes and lane.naive is not None:
             name = name if self.drawing else tr("{name}, less its last value", name=name)
         corner = QRectF(plot.left() + 4, scale.top, plot.width() / 2, line)
         draw_label(painter, corner, name, "muted", 11, LEFT)

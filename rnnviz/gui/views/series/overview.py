@@ -8,7 +8,6 @@ from rnnviz.analysis.stretch import Stretch, row_names
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import number, plain_tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_label, draw_line, draw_outline
-from rnnviz.gui.kit.widgets import describe
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.time_axis import gutters
@@ -68,11 +67,11 @@ class WholeSeries(Canvas):
         painter.fillRect(held_out, theme.colour("held_out", 36))
         foot = QRectF(plot.left(), plot.bottom() + 1, plot.width(), line)
         first, last = row_names(numbers, [0, len(numbers.table) - 1])
-        draw_label(painter, foot, first, "muted", 10, LEFT)
-        draw_label(painter, foot, last, "muted", 10, RIGHT)
+        draw_label(painter, foot, first.split()[0], "muted", 10, LEFT)
+        draw_label(painter, foot, last.split()[0], "muted", 10, RIGHT)
         if numbers.split < len(numbers.table):
-            foot.setRight(split - 2)
-            draw_label(painter, foot, tr("training rows ◂ ▸ held out"), "muted", 10, RIGHT)
+            foot.setRight(split)
+            draw_label(painter, foot, tr("held out from here") + " ↗", "muted", 10, RIGHT)
         gutter = QRectF(0, plot.top() - 2, plot.left() - 5, line)
         if numbers.length:  # separate examples, which would run together into one block
             gutter.moveTop(plot.center().y() - line / 2)
@@ -102,7 +101,6 @@ class Overview(WholeSeries):
         self.setFixedHeight(self.minimumHeight())
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
-        describe(self, tr("The whole series"))
 
     def draw(self, painter: QPainter) -> None:
         if (stretch := self._inspection.stretch) is not None:

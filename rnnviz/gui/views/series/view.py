@@ -82,6 +82,9 @@ class SeriesView(StepView, MeasuredView):
             text += " &nbsp;" + tr("columns not drawn: {count}", count=left_out)
         self.set_heading(title, text, dated=False)
 
+    def focus_content(self) -> None:
+        self.canvas.setFocus()
+
     def _verdict(self, frame: Frame) -> str:
         if (standing := self.standing.result) is None:
             return tr("Measuring…")

@@ -62,7 +62,7 @@ class WalkView(View):
         self.clock = QTimer(self, interval=_STAGE_MS)
         self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
         self.all_units_button = self._add_mode(
-            tr("All units"), False, tr("Go through the text one equation at a time.")
+            tr("All units"), False, tr("Go through the steps one equation at a time.")
         )
         self.one_unit_button = self._add_mode(
             tr("One unit"), True, tr("All the equations of one step, with one unit's numbers.")

@@ -138,7 +138,7 @@ def _usual_words(kind: str) -> str:
             "over t. Moving the one weight by ±ε and running forward again checks it."
         ),
         "clip": tr(
-            "Now train on this text alone. Ē is the mean of all its losses, and ∇Ē the gradient "
+            "Now train on these steps alone. Ē is the mean of their losses, and ∇Ē the gradient "
             "for all the weights. If that is longer than the clip level θ, the factor κ shrinks it."
         ),
         "descend": tr(

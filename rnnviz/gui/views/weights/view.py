@@ -152,10 +152,10 @@ class WeightsView(MeasuredView):
                 left=across[0],
                 right=across[-1],
             )
-        gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected text.")
+        gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected sequence.")
         if pair.truncate is not None and pair.name != "V":
             gradient = tr(
-                "The gradient is of E = ΣE<sub>t</sub> on the inspected text, "
+                "The gradient is of E = ΣE<sub>t</sub> on the inspected sequence, "
                 "truncated at K = {limit}.",
                 limit=pair.truncate,
             )
