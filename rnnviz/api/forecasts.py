@@ -54,7 +54,7 @@ def forecast(
         upper,
         band_held=errors.held,
         band_tested=errors.tested,
-        baselines=found.baselines,
+        baselines=dict(found.baselines),
         rmse=dict(errors.rmse),
         warnings=tuple(filter(None, (errors.warning(), copying))),
         notices=announce(notices),

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,7 +66,7 @@ def forecast_table(
     times: list[str] | None,
     lower: Floats,
     upper: Floats,
-    baselines: dict[str, Floats],
+    baselines: Mapping[str, Floats],
 ) -> Table:
     columns: dict[str, list[object]] = {"step": list(range(1, len(values) + 1))}
     if times is not None:

@@ -106,14 +106,14 @@ class PreviewDialog(WorkingDialog):
             widget.setFixedWidth(theme.px(160))
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
         self._form.setRowVisible(self.encoding, not pasted)
-        for choice in (
+        for widget in (
             self.header,
             self.column,
             self.label,
             self.inputs,
             *self._questions.values(),
         ):
-            self._form.setRowVisible(choice, False)
+            self._form.setRowVisible(widget, False)
         self._arrange()
         self._read()
 

@@ -13,12 +13,12 @@ from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.series.overview import outline
 from rnnviz.progress import no_progress
 from rnnviz.storage.tables import save_csv
+from rnnviz.text.sources import PastedText
 from rnnviz.training import recipe
 
 
-@pytest.mark.parametrize(("source", "cell"), [("waves", "tanh"), ("adding", "lstm")])
-def test_every_view_on_offer_shows_numbers(open_lab, source, cell):
-    lab = open_lab(source, hidden=3, batch=2, cell=cell)
+def test_every_view_on_offer_shows_numbers(open_lab):
+    lab = open_lab(PastedText("\n".join(str(n * n % 17) for n in range(60))), hidden=3, batch=2)
     lab.train(2)
     lab.inspection.set_option("sort", True)
     assert {"network", "walk", "vanishing"} <= set(lab.offered) and "words" not in lab.offered

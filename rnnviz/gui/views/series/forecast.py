@@ -58,8 +58,8 @@ class Tested(NamedTuple):
 
     def table(self, found: Onward) -> Table:
         unknown = np.full(self.horizon, np.nan)
-        band = found.band(self.errors) if self.errors else (unknown, unknown)
-        return forecast_table(found.values, found.times, *band, found.baselines)
+        lower, upper = found.band(self.errors) if self.errors else (unknown, unknown)
+        return forecast_table(found.values, found.times, lower, upper, found.baselines)
 
 
 class Outcome(NamedTuple):

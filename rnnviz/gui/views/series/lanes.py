@@ -88,15 +88,11 @@ class LanesCanvas(StepCanvas):
         ends = [self.limited(*lanes[0].ends()), *(lane.ends() for lane in lanes[1:])]
         return [LinearScale(*ends[i], edges[i] + 2, edges[i + 1] - 1) for i in range(len(lanes))]
 
-    def layer_key(self) -> None:
-        return None
-
     def draw(self, painter: QPainter) -> None:
         lanes = self.lanes()
         scales = self.scales(lanes)
         if self._paper is not None:
             scales[0] = self._paper
-        self._draw_ground(painter)
         for lane, scale in zip(lanes, scales, strict=True):
             self._draw_axis(painter, lane, scale)
         self.clip_to_columns(painter)
@@ -176,7 +172,7 @@ class LanesCanvas(StepCanvas):
         corner = QRectF(plot.left() + 4, scale.top, plot.width() / 2, line)
         draw_label(painter, corner, name, "muted", 11, LEFT)
 
-    def _draw_ground(self, painter: QPainter) -> None:
+    def draw_layer(self, painter: QPainter) -> None:
         """The selected column, where the held-out rows begin, and each target's date."""
         plot = self.plot()
         stretch = self.frame.stretch

@@ -78,8 +78,8 @@ class WholeSeries(Canvas):
             draw_label(painter, gutter, tr("examples"), "muted", 10, RIGHT)
             return
         rows, values = outline(numbers.table.values[:, 0], int(plot.width()))
-        low = np.nanmin(values)
-        high = np.nanmax(values)
+        low = float(np.nanmin(values))
+        high = float(np.nanmax(values))
         y = plot.bottom() - plot.height() * (values - low) / (high - low or 1)
         x = plot.left() + plot.width() * (rows + 0.5) / len(numbers.table)
         draw_line(painter, x, y, "muted", 1)

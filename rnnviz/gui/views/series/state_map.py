@@ -113,7 +113,8 @@ class NumberMapView(MeasuredView):
 
 def _by_value(values: Floats) -> list[Group]:
     """Equal ranges of values. The first and the last have no end."""
-    edges = np.linspace(*np.quantile(values, [0.02, 0.98]), _SHADES + 1)[1:-1]
+    least, most = np.quantile(values, [0.02, 0.98]).tolist()
+    edges = np.linspace(least, most, _SHADES + 1)[1:-1]
     ends = [number(edge, 3) for edge in edges]
     between = (f"{low} … {high}" for low, high in pairwise(ends))
     names = [f"< {ends[0]}", *between, f"≥ {ends[-1]}"]
