@@ -21,7 +21,7 @@ def waves() -> NumberColumns:
 
 def random_walk() -> NumberColumns:
     """Like a share price: each change is pure chance, apart from a slight upward drift."""
-    changes = np.random.default_rng(3).normal(0.1, 1, _ROWS)
+    changes = np.random.default_rng(4).normal(0.1, 1, _ROWS)
     return NumberColumns(("price",), (100 + changes.cumsum()).round(2)[:, None])
 
 

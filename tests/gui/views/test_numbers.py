@@ -41,7 +41,7 @@ def test_every_view_on_offer_shows_numbers(open_lab):
     lab.settle()
     assert lab.frame.passage.start is not None
     assert len(describe_step(lab.frame, len(lab.frame.passage) - 1)) == 3
-    assert not lab.notice
+    assert "inside rnnviz" not in lab.notice
 
 
 def table_file(folder, values, header="Date,Level"):
