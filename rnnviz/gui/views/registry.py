@@ -18,6 +18,10 @@ class ViewSpec(NamedTuple):
 
 VIEWS = {
     "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView"),
+    "series": ViewSpec(translatable("The series"), "series.view.SeriesView", needs=Has.NUMBERS),
+    "forecast": ViewSpec(
+        translatable("Forecast"), "series.forecast.ForecastView", needs=Has.SERIES
+    ),
     "states": ViewSpec(translatable("Hidden states"), "states.StatesView"),
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
@@ -70,6 +74,11 @@ VIEWS = {
         "meaning.state_map.StateMapView",
         needs=Has.CORPUS | Has.TOKENS,
     ),
+    "number-map": ViewSpec(
+        translatable("Map of states"),
+        "series.state_map.NumberMapView",
+        needs=Has.CORPUS | Has.NUMBERS,
+    ),
     "dynamics": ViewSpec(
         translatable("Dynamics"), "meaning.dynamics.DynamicsView", of_sentence=False
     ),
@@ -109,4 +118,5 @@ VIEWS = {
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
 OF_SEVERAL_RUNS = ("compare", "curve", "lengths")
-ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")
+FOUR_ROWS = ("network", "states", "loss", "gradient")
+ON_THE_TIME_AXIS = ("series", *FOUR_ROWS)
