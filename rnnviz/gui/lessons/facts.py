@@ -153,12 +153,8 @@ class Scene:
         assert attention is not None
         return attention.scores[0, self.t - self.frame.passage.source, k], self.attention[k]
 
-    @property
-    def shortcut(self) -> float:
-        """How many times larger attention makes the gradient at the state that it reads most."""
-        at_inputs = partial(gradient_at_inputs, self.frame.model, self.frame.passage, self.t)
-        k = self.attention.argmax()
-        return float(at_inputs()[k] / at_inputs(through_attention=False)[k])
+    def at_inputs(self, through_attention: bool = True) -> Floats:
+        return gradient_at_inputs(self.frame.model, self.frame.passage, self.t, through_attention)
 
     @property
     def twin_gap(self) -> float:
@@ -267,7 +263,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "easiest_loss": lambda s: s.frame.trace.loss[s.easiest],
     "gradient_here": lambda s: s.frame.trace.grad_state[s.t, s.t],
     "gradient_first": lambda s: s.frame.trace.grad_state[s.t, 0],
-    "gradient_next": lambda s: s.frame.trace.grad_state[s.t, s.t + 1],
+    "gradient_next": lambda s: max(row.grad_state[s.t, s.t + 1] for row in s.frame.traces),
     "previous_guess": lambda s: s.frame.trace.guesses[: s.t][-1],
     "previous_target": lambda s: s.frame.passage.targets[: s.t][-1],
     "prefix": lambda s: s.options.prefix.strip().lower(),
@@ -290,7 +286,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "attended_score": lambda s: s.attended(0)[0],
     "second_score": lambda s: s.attended(1)[0],
     "second_share": lambda s: s.attended(1)[1],
-    "shortcut": lambda s: s.shortcut,
+    "encoder_flow": lambda s: s.at_inputs()[0] / s.at_inputs()[-1],
+    "shortcut": lambda s: s.at_inputs()[0] / s.at_inputs(through_attention=False)[0],
     "twin_gap": lambda s: s.twin_gap,
     "greedy_probability": lambda s: s.best_translation(1),
     "beam_probability": lambda s: s.best_translation(s.options.beam),

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QHideEvent, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QScrollBar, QSpinBox
 
@@ -33,7 +33,6 @@ class BeamView(MeasuredView):
         self.tree = Tree()
         self.add_control(label(tr("Beam width"), "caption"))
         self.width_box = self.add_control(QSpinBox(minimum=1, maximum=8))
-        self.width_box.setValue(self.inspection.options.beam)
         describe(self.width_box, tr("Beam width"), tr("How many texts are kept at each step."))
         self.width_box.valueChanged.connect(partial(self.inspection.set_option, "beam"))
         self.start = label(wrap=True)
@@ -70,6 +69,8 @@ class BeamView(MeasuredView):
         model = frame.model
         passage = frame.passage
         width = self.inspection.options.beam
+        with QSignalBlocker(self.width_box):  # a lesson can set it too
+            self.width_box.setValue(width)
         if passage.source:
             tokens = passage.inputs[: passage.source]
             start = model.tokenizer.join(tokens)
