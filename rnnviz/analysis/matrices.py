@@ -69,7 +69,7 @@ def matrix_pair(
 ) -> MatrixPair:
     """`room` is the most rows and columns that the overviews may have."""
     truncate = model.settings.truncate
-    rows, columns = _axes(model, name)
+    rows, columns = axes_of(model, name)
     gradient = text_gradient(model, passage, truncate).named[model.parameter(name)]
     entries = as_matrix(model.matrix(name)), as_matrix(gradient)
     progress(0.5)
@@ -81,7 +81,7 @@ def matrix_pair(
     )
 
 
-def _axes(model: Model, name: str) -> tuple[Axis, Axis]:
+def axes_of(model: Model, name: str) -> tuple[Axis, Axis]:
     """Of its rows and its columns."""
     shape = model.architecture
     rows, columns = as_matrix(model.matrix(name)).shape

@@ -27,7 +27,7 @@ from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
-from rnnviz.model.output import logits
+from rnnviz.model.output import logits, prediction
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import HeldOutPoint
@@ -50,6 +50,21 @@ class Scene:
     @property
     def held_out(self) -> HeldOutPoint:
         return self.frame.snapshot.curves.evaluations[-1]
+
+    @property
+    def held_out_rise(self) -> float:
+        """Going back to the best weights does not undo it."""
+        curves = self.frame.snapshot.curves
+        best = curves.best
+        return max(e.loss for e in curves.evaluations if e.update >= best.update) - best.loss
+
+    @property
+    def columns_moved(self) -> int:
+        snapshot = self.frame.snapshot
+        if snapshot.before is None:
+            raise LookupError("only after a single update")
+        moved = snapshot.model.matrix("U") != snapshot.before.matrix("U")
+        return int(moved.any(axis=0).sum())
 
     @property
     def hardest(self) -> int:
@@ -124,6 +139,13 @@ class Scene:
             raise LookupError("no point was found")
         return point
 
+    @property
+    def rival_probability(self) -> float:
+        model = self.frame.model
+        rival = without_patch(model).passage(self.options.pinned).targets[self.t]
+        probabilities = prediction(model.weights, self.frame.record.all_features[self.t, 0])
+        return float(probabilities[model.outputs.tokens.index(rival)])
+
     def descent(self, clip: float | None) -> Floats:
         return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
@@ -146,6 +168,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "accuracy": lambda s: s.held_out.accuracy,
     "best_held_out": lambda s: s.frame.snapshot.curves.best.loss,
     "best_update": lambda s: s.frame.snapshot.curves.best.update,
+    "held_out_rise": lambda s: s.held_out_rise,
+    "columns_moved": lambda s: s.columns_moved,
     "unigram": lambda s: unigram_loss(s.frame.model.corpus),
     "first_norm": lambda s: s.frame.snapshot.curves.column("norm")[0],
     "peak_norm": lambda s: np.fmax.reduce(
@@ -192,6 +216,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "pinned_guess": lambda s: s.frame.model.outputs.tokens[
         logits(s.frame.model.weights, s.pinned_state).argmax()
     ],
+    "rival_probability": lambda s: s.rival_probability,
     "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.all_features[s.t, 0]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
@@ -210,11 +235,12 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "clip_factor": lambda s: s.update.scale,
     "total_loss": lambda s: s.frame.trace.loss.sum(),
     "loss_after": lambda s: s.update.losses_with(s.update.after).sum(),
+    "loss_unclipped": lambda s: s.update.losses_with(s.update.unclipped).sum(),
     "cliff_norm": lambda s: s.descent(None)[:, 3].max(),
     "cliff_clipped": lambda s: s.descent(cliff.CLIP)[-1, 2],
     "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
-    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
+    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 30, 50)},
     "spectral_radius": lambda s: _largest(
         block.radius for block in spectrum(s.frame.model.weights)
     ),
@@ -229,6 +255,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "matrix": lambda s: s.options.walk_entry[0],
     "first_term": lambda s: s.entry.terms[0],
     "last_term": lambda s: s.entry.terms[s.t],
+    "nonzero_terms": lambda s: np.count_nonzero(s.entry.terms),
     "sum_of_terms": lambda s: s.entry.total,
     "finite_difference": lambda s: s.entry.finite_difference,
     # The window

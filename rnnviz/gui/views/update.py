@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
-from rnnviz.analysis.matrices import as_matrix, group_to_fit, shown_parameters, strongest
+from rnnviz.analysis.matrices import as_matrix, axes_of, group_to_fit, shown_parameters, strongest
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.trace import read_passage
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import exact, fixed, html, number, tip
+from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.kit.painting import draw_if_it_fits, draw_rule
 from rnnviz.gui.kit.widgets import panel, row
 from rnnviz.gui.session.inspection import Frame, Inspection
@@ -32,6 +32,7 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.training.rehearsal import next_weights
 
 _CELLS = 128  # the most rows and columns of a picture
+_NAMED = 12  # the most tokens that an axis names
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Change:
     moved: dict[str, Floats]  # each matrix's change, pooled to fit
     groups: dict[str, tuple[int, int]]  # how many rows and columns each cell pools
     norms: dict[str, float]
+    tokens: dict[str, list[list[str]]]  # of its rows and of its columns, if there are few
 
 
 def change_of(snapshot: Snapshot, passage: Passage, chain: int, progress: Progress) -> Change:
@@ -57,6 +59,7 @@ def change_of(snapshot: Snapshot, passage: Passage, chain: int, progress: Progre
     moved = {}
     groups = {}
     norms = {}
+    tokens = {}
     for name in shown_parameters(after.architecture):
         progress(0.5)
         key = after.with_chain(chain).parameter(name)
@@ -65,8 +68,10 @@ def change_of(snapshot: Snapshot, passage: Passage, chain: int, progress: Progre
         groups[name] = group_to_fit(matrix.shape, (_CELLS, _CELLS))
         moved[name] = strongest(matrix, groups[name])
         norms[name] = float(np.linalg.norm(delta))
+        axes = axes_of(after.with_chain(chain), name)
+        tokens[name] = [list(map(shown, a.tokens)) if a.length <= _NAMED else [] for a in axes]
     losses = read_passage(before, passage)[1].loss, read_passage(after, passage)[1].loss
-    return Change(first, first == snapshot.update, losses, moved, groups, norms)
+    return Change(first, first == snapshot.update, losses, moved, groups, norms, tokens)
 
 
 class UpdateView(MeasuredView):
@@ -204,9 +209,10 @@ def _change_chart(name: str, change: Change) -> Chart:
     if group != (1, 1):
         note = tr("Each cell is the largest of {down} × {across}.", down=group[0], across=group[1])
     size = number(change.norms[name])
+    row_names, column_names = change.tokens[name]
     return Chart(
-        Axis(across, whole=True),
-        Axis(down, whole=True, downward=True),
+        Axis(across, whole=True, labels=column_names),
+        Axis(down, whole=True, labels=row_names, downward=True),
         [Heatmap(f"Δ{name}", columns, rows, values.T, signed=True)],
         title=tr("Change in {name}, of length {size}", name=name, size=size),
         note=note,

@@ -20,6 +20,7 @@ from rnnviz.gui.views.gradient import GradientView
         ([0, 0, 1], "falls to zero at k = 1"),
         ([1, 0.01, 1], "is smallest at k = 1, and then recovers"),
         ([2, 0.01, 1], "is smallest at k = 1, and then recovers"),
+        ([5000, 0.2, 1], "grows 5,000-fold from k = 2 to 0"),
         ([1, 1.1, 1], "stays about the same size"),
         ([np.inf, 9, 1], "explodes past the largest number"),
         ([0, 0, 0], "is zero at every step"),

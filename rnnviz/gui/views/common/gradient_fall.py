@@ -45,7 +45,7 @@ def describe_fall(values: Floats, steps: range) -> str:
     fall = sizes[peak] / sizes[-1]
     if max(rise, fall) < _WORTH_SAYING:
         return _describe_dip(sizes[start:], steps[start:])
-    if rise > fall and min(sizes[start : peak + 1]) * _DEEP_DIP <= sizes[start]:
+    if rise > fall and min(sizes[start : peak + 1]) * max(rise, _DEEP_DIP) <= sizes[start]:
         return _describe_dip(sizes[start : peak + 1], steps[start : peak + 1])
     if rise > fall:
         text = tr("grows {factor}-fold from k = {start} to {end}")
