@@ -130,7 +130,7 @@ def test_gaps_are_counted_and_never_scored():
 
 def test_rows_that_were_trained_on_are_not_scored_again():
     run = trained("forecast")
-    for first in (0, 30):
+    for first in (0, 30, 105):
         assert run.evaluate(SERIES[first:]).held_out == 30
     assert run.evaluate(SERIES).rmse == pytest.approx(run.summary.rmse)
     assert run.evaluate(np.r_[1, 2, SERIES]).held_out == 30

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rnnviz.text.numbers.scaling import Scale, Steps
 from rnnviz.text.numbers.table import NumberColumns, Values
@@ -47,6 +48,11 @@ class Numbers:
     def first_held_out(self) -> int:
         """The first step whose target is held out."""
         return self.split - self.ahead
+
+    @property
+    def trainable(self) -> NDArray[np.bool_]:
+        """Which of the steps before that one have a target."""
+        return self.steps.scored[: self.first_held_out]
 
     @cached_property
     def sizes(self) -> Values:

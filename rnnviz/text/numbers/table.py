@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
 Times = NDArray[np.datetime64]
+_FEWEST_SHARED = 8  # rows; fewer could be alike by chance
+_MOST_COMPARED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,24 @@ class NumberColumns:
     def gaps(self) -> int:
         return int(np.isnan(self.values).sum())
 
+    def rows_through(self, other: "NumberColumns") -> int:
+        """How many rows to pass over, to get beyond any stretch that the other table has too."""
+        return _end_within(other, self) or (len(self) if _end_within(self, other) else 0)
+
     def followed_by(self, other: "NumberColumns") -> "NumberColumns":
         times = None
         if self.times is not None and other.times is not None:
             times = np.concatenate((self.times, other.times))
         return NumberColumns(self.names, np.concatenate((self.values, other.values)), times)
+
+
+def _end_within(one: NumberColumns, other: NumberColumns) -> int:
+    """The row of `other` before which `one` ends, if they agree wherever they overlap; else 0."""
+    ours = np.nan_to_num(one.values)
+    theirs = np.nan_to_num(other.values)
+    ends = np.arange(min(_FEWEST_SHARED, len(ours)), len(theirs) + 1)
+    # Each row further back rules out more of the ends.
+    for back in range(1, min(len(ours), _MOST_COMPARED) + 1):
+        ends = ends[(ends < back) | (theirs[np.maximum(ends - back, 0)] == ours[-back]).all(axis=1)]
+    # In a series that repeats itself exactly, the true end is the one with the fullest overlap.
+    return int(min(ends.tolist(), key=lambda end: abs(end - len(ours)), default=0))
