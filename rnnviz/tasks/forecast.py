@@ -79,6 +79,8 @@ class Forecast(NumberTask):
         updates = np.clip(rows / noise / 8, 300, 3000)
         return super().suited_settings(chosen) | {
             "batch": 16,
+            "input_range": 0.4,
+            "early_boost": 2.0,
             "weight_decay": float(f"{weight_decay:.1g}"),
             "decay_steps": int(round(updates, -2)),
         }

@@ -22,3 +22,17 @@ def test_the_preview_asks_for_the_header_and_then_the_answers(desk, tmp_path):
     answer(desk, dialog.label, 3)
     assert dialog.corpus.classes == {"c": 4, "d": 4} and dialog.train.isEnabled()
     assert "the answer is “Again”" in dialog.notes.text() and "8 of 8" in dialog.notes.text()
+
+
+def test_the_preview_asks_which_column_is_the_series_and_what_stands_for_a_gap(desk, tmp_path):
+    path = tmp_path / "a.csv"
+    rows = [f"{1950 + n},{-200 if n == 5 else n * n % 31},{n % 7}.5\n" for n in range(60)]
+    path.write_text("year,snow,rain\n" + "".join(rows), encoding="utf-8")
+    dialog = desk.preview(path)
+    answer(desk, dialog.column, 1)
+    assert "stand-in" in dialog.problem.text()
+    answer(desk, dialog.editors["missing"], 1)
+    assert "60 rows of snow" in dialog.summary.text() and not dialog.editors["vocab"].isVisible()
+    desk.lab.click(dialog.train)
+    desk.lab.until(lambda: desk.lab.frame.passage.numbers is not None)
+    assert desk.lab.frame.model.corpus.numbers.table.gaps == 1

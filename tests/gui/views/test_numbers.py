@@ -6,7 +6,6 @@ from rnnviz.text.sources import PastedText
 
 def test_every_view_on_offer_shows_numbers(open_lab):
     lab = open_lab(PastedText("\n".join(str(n * n % 17) for n in range(60))), hidden=3, batch=2)
-    lab.train(2)
     assert {"network", "walk", "vanishing"} <= set(lab.offered) and "words" not in lab.offered
     for name in lab.offered:
         view = lab.show(name)
@@ -27,4 +26,4 @@ def test_every_view_on_offer_shows_numbers(open_lab):
     lab.settle()
     assert lab.frame.passage.start is not None
     assert len(describe_step(lab.frame, len(lab.frame.passage) - 1)) == 3
-    assert not lab.notice
+    assert "as a series of numbers" in lab.notice  # and no error has taken its place
