@@ -40,6 +40,9 @@ class NumberColumns:
         """How many rows to pass over, to get beyond any stretch that the other table has too."""
         return _end_within(other, self) or (len(self) if _end_within(self, other) else 0)
 
+    def equals(self, other: "NumberColumns") -> bool:
+        return self is other or np.array_equal(self.values, other.values, equal_nan=True)
+
     def followed_by(self, other: "NumberColumns") -> "NumberColumns":
         times = None
         if self.times is not None and other.times is not None:
