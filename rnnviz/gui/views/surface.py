@@ -100,11 +100,11 @@ class SurfaceView(MeasuredView):
                 return loss_surface(Rehearsal(model, frame.passage, moment), box, progress)
 
             self.measure(
-                self.surface, frame, (moment, model.intervention, box), measure_plane, frame.passage
+                self.surface, frame, (moment, model.intervention, box), measure_plane, frame.subject
             )
             if (found := self.surface.result) is not None:
                 hint = tr(
-                    "The sentence's mean loss at update {update:,}, and the step that training on "
+                    "The sequence's mean loss at update {update:,}, and the step that training on "
                     "it alone would take. This is one plane among {weights:,} weights, measured "
                     "at {side} × {side} points.",
                     update=found.update,

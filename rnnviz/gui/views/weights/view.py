@@ -58,7 +58,7 @@ class WeightsView(MeasuredView):
         room = self.canvas.room()
         inputs = (frame.snapshot.model, model.intervention, frame.passage, room)
         work = partial(matrix_pair, model, frame.passage, name, room)
-        self.measure(self.pair, frame, inputs, work, (name, frame.passage))
+        self.measure(self.pair, frame, inputs, work, (name, frame.subject))
         self.canvas.show_pair(self.pair.result)
         editable = model.settings.hidden <= _TINY and model.matrix(name).ndim == 2
         self._by_hand.setVisible(editable and not self.figure)
@@ -152,10 +152,10 @@ class WeightsView(MeasuredView):
                 left=across[0],
                 right=across[-1],
             )
-        gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected text.")
+        gradient = tr("The gradient is of E = ΣE<sub>t</sub> on the inspected sequence.")
         if pair.truncate is not None and pair.name != "V":
             gradient = tr(
-                "The gradient is of E = ΣE<sub>t</sub> on the inspected text, "
+                "The gradient is of E = ΣE<sub>t</sub> on the inspected sequence, "
                 "truncated at K = {limit}.",
                 limit=pair.truncate,
             )
