@@ -220,6 +220,30 @@ def test_a_lesson_in_format_1_still_opens():
     assert [v.when.holds({"held_out": 5, "unigram": 4}) for v in step.verdicts] == [False, True]
 
 
+def test_going_back_to_the_best_weights_does_not_undo_the_rise(lab, tmp_path):
+    (tmp_path / "held.txt").write_text("a c b d. " * 9, encoding="utf-8")
+    lesson = """
+    format = 3
+    [[step]]
+    text = "{held_out} {best_held_out} {held_out_rise}"
+    until = "update >= 40"
+    do.running = true
+    [step.setup]
+    text = "%s"
+    updates = 40
+    settings = { hidden = 4, valid = "held.txt" }
+    """ % ("a b c d. " * 40)
+    (tmp_path / "a.toml").write_text(lesson, encoding="utf-8")
+    lab.window.lessons.start_named(str(tmp_path / "a.toml"))
+    player = lab.window.lessons.player
+    play_step(lab, player)
+    before = player.facts[0]
+    assert before["held_out_rise"] >= before["held_out"] - before["best_held_out"] > 0.1
+    lab.session.ask(lab.session.run.use_best_weights)
+    lab.until(lambda: player.facts[0]["held_out"] < before["held_out"])
+    assert player.facts[0]["held_out_rise"] == pytest.approx(before["held_out_rise"])
+
+
 def test_rewinding_leaves_a_verdict_and_the_walk_stays_in_the_lesson(lab, tmp_path):
     lesson = """
     [[step]]
