@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr, translatable
+from rnnviz.model.cells.registry import CELLS
 from rnnviz.progress import Progress
 from rnnviz.tasks.baselines import baseline_losses
 from rnnviz.tasks.batches import Batches, Sentences, Windows
@@ -73,6 +74,12 @@ class NextToken(Task):
                 "A bidirectional network would see the next token that it is to predict. It is "
                 "for the tasks classify, tag and translate."
             )
+
+    def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
+        if CELLS[chosen.cell].state_shapes(2):
+            # A cell that keeps a matrix would soon learn a small text by heart.
+            return {"input_range": 0.1, "input_dropout": 0.4}
+        return {}
 
     def batches(self, settings: TaskSettings) -> Batches:
         kind = Windows if settings.state == "carry" else Sentences

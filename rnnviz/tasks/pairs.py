@@ -30,6 +30,7 @@ from rnnviz.text.tokens.vocabulary import Ids
 class Pairs(GeneratedText):
     unused = (*GeneratedText.unused, "lag", "outputs", "window", "state", "restarts")
     question_mark = QUESTION
+    goal = translatable("This network is learning to give each key's value again after the “?”.")
     prefix_hint = translatable("Pairs, then ? and a key, such as: c Q m B ? m")
 
     # The data

@@ -61,6 +61,7 @@ class Parity(Tag):
             "bias_boost": 1.0,
         }
         if not CELLS[chosen.cell].has_W:
+            # Its gates must saturate, or a little of the count is lost at every step.
             suited["input_boost"] = 6.0
         return suited
 

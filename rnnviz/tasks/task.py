@@ -105,6 +105,7 @@ class Task(ABC):
 
     # Words for the screen, which are translated when they are shown.
     title: ClassVar[str]
+    goal: ClassVar[str] = ""  # what the network is learning, if its shape does not tell
     offer: ClassVar[str] = ""  # what the preview says of a file that suits this task
     prefix_hint: ClassVar[str]
     unknown_name: ClassVar[str] = ""  # for the chance of <unk>, if `rnnviz predict` lists it

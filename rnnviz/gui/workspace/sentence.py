@@ -15,6 +15,8 @@ _NEW_LINE = "↵"  # a one-line field cannot show the real thing
 
 
 def goal_of(model: Model) -> str:
+    if model.task.goal:
+        return tr(model.task.goal)
     if Has.SERIES in model.has:
         return tr("This network is learning to forecast the next value from those before it.")
     if Has.NUMBERS in model.has:
