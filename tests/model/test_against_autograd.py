@@ -12,38 +12,12 @@ from rnnviz.model.output import read_out
 from rnnviz.model.weights import Weights
 from tests.helpers import CELLS, random_weights
 from tests.model.own_cells import load
+from tests.model.torch_cells import STEPS, chain
 
 torch = pytest.importorskip("torch")
 T, B, D, H, C = 5, 3, 2, 4, 3
 LENGTHS = np.array([5, 2, 4])
 SHAPES = [{}, {"layers": 2, "bias": False}, {"layers": 2, "bidirectional": True}]
-
-
-def mingru(p, x, sign=1):
-    s, states = torch.zeros(H), []
-    for a in x @ p("U").T + p("b_s"):
-        z = a[:H].sigmoid()
-        s = (1 - sign * z) * s + z * a[H:]
-        states.append(s)
-    return torch.stack(states)
-
-
-def lru(p, x):
-    factor = torch.complex(-p("nu").exp(), p("theta").exp()).exp()
-    h, states = 0, []
-    for a in x @ p("U").T + p("b_s"):
-        h = factor * h + (1 - factor.abs() ** 2).sqrt() * torch.complex(*a.chunk(2))
-        states.append(torch.cat((h.real, h.imag)).tanh())
-    return torch.stack(states)
-
-
-def delta(p, x):
-    S, last_key, states = torch.zeros(H, H).double(), torch.zeros(H).double(), []
-    for q, k, v, beta in (x @ p("U").T + p("b_s")).reshape(-1, 4, H):
-        S = S + torch.outer(beta.sigmoid() * (v - S @ last_key), last_key)
-        last_key = k / (k @ k + 1e-12).sqrt()
-        states.append(S @ q / (q @ q + 1e-12).sqrt())
-    return torch.stack(states)
 
 
 def decay(p, x):
@@ -79,14 +53,8 @@ def built_in(cell):
     return run
 
 
-ORACLES = {cell: built_in(cell) for cell in CELLS} | {
-    "mingru": mingru,
-    "mingru-signed": lambda p, x: mingru(p, x, sign=2),
-    "lru": lru,
-    "delta": delta,
-    "decay": decay,
-    "table": table,
-}
+ORACLES = {"decay": decay, "table": table} | {cell: built_in(cell) for cell in CELLS}
+ORACLES |= {cell: lambda p, x, cell=cell: chain(cell, p, x)[0] for cell in STEPS}
 
 
 def oracle(cell, weights, batch):
