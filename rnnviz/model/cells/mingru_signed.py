@@ -27,7 +27,7 @@ class SignedMinGru(Cell):
         }
 
     name = "mingru-signed"
-    label = translatable("signed minGRU")
+    label = "minGRU ±"
     equations = ("z = sigmoid(a_z)", "s = (1 - 2 * z) * s_before + z * a_n")
     signals = {
         "s": (translatable("Hidden state"), -math.inf, math.inf),
