@@ -77,8 +77,8 @@ class NextToken(Task):
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         if CELLS[chosen.cell].state_shapes(2):
-            # A cell that keeps a matrix would soon learn a small text by heart.
-            return {"input_range": 0.1, "input_dropout": 0.4}
+            # A matrix fills up over a long text, and soon learns a short one by heart.
+            return {"state": "reset", "input_range": 0.1, "input_dropout": 0.2}
         return {}
 
     def batches(self, settings: TaskSettings) -> Batches:
