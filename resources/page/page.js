@@ -103,6 +103,8 @@ function describeRows() {
   element("high").textContent = `+${figures(largest, 3)}`;
   element("total").textContent = word("total", { total: total.toFixed(1) });
   element("selected").textContent = String(t);
+  const unknown = vocabulary.unknown >= 0 ? ` ${word("aboutUnknown")}` : "";
+  element("aboutNetwork").textContent = word("aboutNetwork") + unknown;
   element("aboutGradient").textContent = [
     word("aboutGradient"),
     rest && word("pale", { parts: rest }),
@@ -246,6 +248,12 @@ function connectRows() {
 }
 
 function connectControls() {
+  // Typing then replaces the network's own text, where it would run on from its last word.
+  for (const event of ["focus", "click"]) {
+    prefix.addEventListener(event, () => {
+      if (!element("ownText").hidden) prefix.select();
+    });
+  }
   prefix.addEventListener("input", () => setText(prefix.value, true));
   addEventListener("hashchange", () => setText(textInAddress() ?? ""));
   element("continue").addEventListener("click", () => {

@@ -6,6 +6,7 @@ from rnnviz.analysis.review import Review
 from rnnviz.analysis.user_files import FileAnswers
 from rnnviz.i18n import Message, plural
 from rnnviz.storage.tables import Table
+from rnnviz.text.reading.rows import JsonCell
 
 
 def answers_table(found: FileAnswers) -> Table:
@@ -15,7 +16,8 @@ def answers_table(found: FileAnswers) -> Table:
     rows = []
     for record, answer in zip(records.rows, found.answers, strict=True):
         added = (None, None) if answer is None else (answer.text, answer.probability)
-        rows.append((*_filled(record.cells, width), *added))
+        cells = [cell.written if isinstance(cell, JsonCell) else cell for cell in record.cells]
+        rows.append((*_filled(cells, width), *added))
     columns = (*_filled(list(records.columns), width), "prediction", "probability")
     return Table(columns, rows, as_written=True)
 

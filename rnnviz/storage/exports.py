@@ -11,9 +11,9 @@ from rnnviz.errors import RnnvizError
 from rnnviz.storage.atomic import atomic_write
 from rnnviz.storage.kinds import PAGE, SAFETENSORS, Kind
 from rnnviz.storage.outputs import Outputs
-from rnnviz.storage.page.contents import contents_of
+from rnnviz.storage.page.contents import contents_of, require_fit_for_page
 from rnnviz.storage.page.document import document
-from rnnviz.storage.pytorch import export_state_dict
+from rnnviz.storage.pytorch import export_state_dict, require_in_pytorch
 from rnnviz.training.state import Checkpoint, RunState
 
 
@@ -46,11 +46,12 @@ class Export:
 class Format(NamedTuple):
     kind: Kind
     save: Callable[[Export, Path], None]
+    check: Callable[[Model], None]  # refuses a model that `save` would refuse
 
 
 FORMATS = {
-    ".safetensors": Format(SAFETENSORS, Export.save_state_dict),
-    ".html": Format(PAGE, Export.save_page),
+    ".safetensors": Format(SAFETENSORS, Export.save_state_dict, require_in_pytorch),
+    ".html": Format(PAGE, Export.save_page, require_fit_for_page),
 }
 
 
@@ -65,5 +66,5 @@ def format_of(path: str | Path) -> Format:
 
 
 def export_model(export: Export, path: str | Path, outputs: Outputs) -> None:
-    kind, save = format_of(path)
+    kind, save, _ = format_of(path)
     outputs.write(path, kind, partial(save, export))

@@ -39,13 +39,17 @@ def recurrent_name(kind: str, chain: Chain) -> str:
     return f"{name}_reverse" if chain.role == "reverse" else name
 
 
-def export_state_dict(model: Model, path: str | Path) -> None:
+def require_in_pytorch(model: Model) -> None:
     if model.cell not in BUILT_IN_CELLS:
         raise RnnvizError(
             "PyTorch has no module for the cell “{name}”, so it cannot be exported. In Python, "
             "run.weights() gives its arrays.",
             name=model.cell.name,
         )
+
+
+def export_state_dict(model: Model, path: str | Path) -> None:
+    require_in_pytorch(model)
     arrays = _state_dict(model.stored)
     # safetensors silently scrambles an array that is not contiguous.
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}

@@ -1,5 +1,6 @@
 """What eval, train and sweep answer when they are given no more than they need."""
 
+import csv
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -118,3 +119,32 @@ def test_no_notice_is_dropped(cli):
         Path(f"many/{index}.csv").write_text(table, encoding="utf-8")
     said = cli("train many --steps 0").err
     assert all(f"“part{index}”" in said for index in range(20))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        ("pos neg NaN nan N/A #N/A", 2),
+        ("EU NA None null N/A", 4),
+        ("0 1.5 NA NULL", 2),
+        ("TRUE FALSE NA", 2),
+        ("1 2 None", 3),
+    ],
+)
+def test_a_mark_for_a_missing_label_is_no_class(cli, labels, classes):
+    labels = labels.split()
+    rows = [f"this is text number {n},{label}" for n, label in enumerate(labels * 10)]
+    Path("a.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    result = cli("corpus a.csv --task classify")
+    said = result.out + result.err
+    assert f"Classes ({classes})" in said
+    assert ("no answer" in said) == (classes < len(labels))
+
+
+def test_answers_keep_the_numbers_of_a_json_list_bare(moods):
+    lists = ['[1, 2.50, "3"]', '[[1e3], {"a": -2}]']
+    lines = [f'{{"text": "it was good", "ids": {ids}}}' for ids in lists]
+    Path("new.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    moods("predict m.rnnviz --file new.jsonl --out out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig") as file:
+        assert [row["ids"] for row in csv.DictReader(file)] == lists

@@ -46,8 +46,9 @@ class Application:
         self.window.files.keep_on_exit = not launch.quit_when_done
         self.window.files.saving.saved.connect(self._on_saved)
         self.session.halted.connect(self._on_halt)
-        only_opens_a_run = is_run(launch.source) and not (launch.length or launch.quit_when_done)
-        running = not (launch.paused or only_opens_a_run) and launch.lesson is None
+        to_look_at = is_run(launch.source) or "walk" in self.window.workspace.scene.views
+        waits = to_look_at and not (launch.length or launch.quit_when_done)
+        running = not (launch.paused or waits) and launch.lesson is None
         self.session.runs.load(self._first_run, running, self._on_started, self._fail)
 
     def run(self, application: QApplication) -> Summary | None:

@@ -142,7 +142,12 @@ class Figure(QWidget):
     @property
     def notices(self) -> list[Message]:
         """What was left out or shrunk, because the view needs more room than the page has."""
-        return [*self._parts_left_out(), *self._steps_left_out(), *self._shrinking()]
+        return [
+            *self._parts_left_out(),
+            *self._steps_left_out(),
+            *self.view.omissions(),
+            *self._shrinking(),
+        ]
 
     def _parts_left_out(self) -> list[Message]:
         if not self.view.left_out:

@@ -29,12 +29,10 @@ class Fitting:
                 _move_hint_below_title(part)
 
     def fit_labels(self) -> bool:
-        """Makes the text of a small page small, and says whether any label has changed."""
-        if not self._small:
-            return False
+        """Makes the text of a small page small and subscripts legible. True if a label changed."""
         changed = False
         for label in self._view.findChildren(QLabel):
-            if not label.styleSheet():
+            if self._small and not label.styleSheet():
                 size = _TITLE_FONT if label.objectName() == "title" else _SMALLEST_FONT
                 label.setStyleSheet(f"font-size: {theme.px(size)}px;")
                 changed = True
@@ -52,9 +50,10 @@ class Fitting:
                 axis = item.getAxis(side)
                 if not (axis.isVisible() and axis.labelText):
                     continue
+                style = axis.labelStyle
                 if self._small:
-                    style = axis.labelStyle | {"font-size": f"{theme.px(_SMALLEST_FONT)}px"}
-                    axis.setLabel(with_legible_subscripts(axis.labelText), **style)
+                    style = style | {"font-size": f"{theme.px(_SMALLEST_FONT)}px"}
+                axis.setLabel(with_legible_subscripts(axis.labelText), **style)
                 self._wrap_title(axis)
                 item.layout.activate()  # a thicker axis leaves the others shorter
 

@@ -15,7 +15,7 @@ from rnnviz.gui.session.runs import Then, nothing
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.i18n import Message, tr
-from rnnviz.storage.exports import Export, format_of
+from rnnviz.storage.exports import FORMATS, Export, format_of
 from rnnviz.storage.kinds import RUN
 from rnnviz.storage.run_file import SUFFIX, save_run
 from rnnviz.training.state import RunState
@@ -81,6 +81,11 @@ class Saving(QObject):
         """Exports the weights that the views show now, in the format that `suffix` picks."""
         shown = self._session.shown
         assert shown is not None
+        try:
+            FORMATS[suffix].check(shown.model)
+        except RnnvizError as error:
+            self._session.notices.report(error)
+            return
         exported = Export(shown.model, shown.update, shown.checkpoints if moments else ())
 
         def export(path: Path) -> None:
@@ -91,7 +96,7 @@ class Saving(QObject):
             )
             failed = partial(self._fail, again=choose)
             try:
-                kind, save = format_of(path)
+                kind, save, _ = format_of(path)
             except RnnvizError as error:
                 failed(error)
                 return

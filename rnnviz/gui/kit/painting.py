@@ -16,7 +16,7 @@ _SMALLEST_FONT = 10
 _SUBSCRIPT_FONT = 15  # Qt draws a subscript at two thirds of this, which is the smallest font
 
 
-class SmallPagePainter(QPainter):
+class PagePainter(QPainter):
     """With this painter, `draw_rich` draws no subscript smaller than the smallest font."""
 
 
@@ -74,7 +74,7 @@ def unbroken(markup: str) -> str:
 
 def draw_rich(painter: QPainter, box: QRectF, markup: str, align: int = CENTRE) -> None:
     """One line of our own markup, such as s<sub>t</sub>. Never users' text unescaped."""
-    if isinstance(painter, SmallPagePainter):
+    if isinstance(painter, PagePainter) and painter.font().pixelSize() < theme.px(_SUBSCRIPT_FONT):
         markup = with_legible_subscripts(markup)
     text = _laid_out(unbroken(markup), painter.font(), painter.pen().color().rgb())
     spare = box.width() - text.size().width()

@@ -1,6 +1,7 @@
 """The lesson's card, and the ring that points at what it talks about."""
 
 import math
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -27,6 +28,7 @@ from rnnviz.gui.lessons.illustrations import Illustrations
 from rnnviz.i18n import tr
 
 _RING_WIDTH = 2  # pixels
+_THOUSANDS = re.compile(r"(?<!\b0),(?=\d{3}\b)")
 
 
 class AnswerInput(QWidget):
@@ -74,7 +76,8 @@ class AnswerInput(QWidget):
         self.layout().addWidget(self._list)  # type: ignore[union-attr]
 
     def _read_number(self) -> None:
-        text = self.field.text().strip().replace("−", "-").replace(",", "")
+        text = self.field.text().strip().replace("−", "-")
+        text = _THOUSANDS.sub("", text)  # any other comma is refused, or 6,9 would be read as 69
         try:
             number = float(text.removesuffix("%"))
         except ValueError:

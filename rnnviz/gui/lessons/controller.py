@@ -52,7 +52,7 @@ class Lessons(QObject):
         self.invitation: QToolButton | None = None
         self._aside: _SetAside | None = None
         self._playing: Path | None = None
-        self._finished: tuple[str, Sheet] | None = None  # the last lesson's title and answers
+        self._finished: tuple[Lesson, Sheet] | None = None  # the last one, with its answers
         self.teaching = Teaching(window, self._start_or_report)
 
     def commands(self) -> list[MenuItem]:
@@ -170,7 +170,7 @@ class Lessons(QObject):
     def finish(self) -> None:
         played = self._playing
         assert self.player is not None and played is not None
-        title = str(self.player.lesson.title)
+        lesson = self.player.lesson
         responses = self.player.responses()
         self.leave()
         paths = list(lesson_files().values())
@@ -187,7 +187,7 @@ class Lessons(QObject):
             done = Message("Lesson finished. This is your own run again.")
             self._session.notices.tell("lesson", done, offers=(offer,))
         if responses:
-            self._finished = title, Sheet(played.stem, "", responses)
+            self._finished = lesson, Sheet(played.stem, "", responses)
             if not self._window.presenting:
                 self.show_score()
         self.menu_changed.emit()

@@ -60,6 +60,12 @@ def names_in(text: str) -> set[str]:
     except ValueError as error:
         raise RnnvizError("A brace has no partner in “{text}”.", text=text[:80]) from error
     for name, form in fields:
+        if not name.isidentifier():
+            raise RnnvizError(
+                "Braces hold the name of a fact, and “{name}” is not one. To show the braces "
+                "themselves, write each of them twice.",
+                name=name[:80],
+            )
         if not _FORMAT.fullmatch(form or ""):
             raise RnnvizError(
                 "“{form}” is not a valid format for {name}. Use one such as .2f or .0%.",

@@ -12,13 +12,16 @@ from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import button, column, describe, label, row, scrolling
+from rnnviz.gui.lessons.illustrations import Illustrations
+from rnnviz.gui.lessons.lesson import Lesson
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import tr
 from rnnviz.storage.lesson_answers import ANSWERS, RIGHT, Response, Sheet, save_sheet
 
 
 class ScoreDialog(WorkingDialog):
-    def __init__(self, window: Shell, title: str, sheet: Sheet) -> None:
+    def __init__(self, window: Shell, lesson: Lesson, sheet: Sheet) -> None:
+        title = str(lesson.title)
         super().__init__(window, window.session, title)
         self._preferences = window.preferences
         self._sheet = sheet
@@ -29,8 +32,12 @@ class ScoreDialog(WorkingDialog):
             first=sheet.count("first try"),
         )
         self.heading = label(score if sheet.out_of else title, "title", wrap=True)
-        lines = "".join(map(_lines, sheet.responses))
-        self.responses = label(f"<table cellspacing='4'>{lines}</table>", wrap=True, rich=True)
+        self.responses = label(wrap=True, rich=True)
+        texts = (words for step in lesson.steps for words in step.texts)
+        self._formulas = {latex for words in texts for latex in words.formulas}
+        self._illustrations = Illustrations(self)
+        self._illustrations.typesetter.arrived.connect(self._show_responses)
+        self._show_responses()
         self.responses.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.student = LineField()
         self.student.setText(self._preferences.get("student", ""))
@@ -41,6 +48,14 @@ class ScoreDialog(WorkingDialog):
         self.lay_out(column(self.heading, scrolling(self.responses), name, gap=8), self.save)
         self.fit(600, 420)
         self.student.setFocus()
+
+    def _show_responses(self) -> None:
+        """The sheet spells formulas out in LaTeX, so the lesson's own are typeset again."""
+        lines = "".join(map(_lines, self._sheet.responses))
+        for latex in self._formulas:
+            if (spelt := html("${latex}$", latex=latex)) in lines:
+                lines = lines.replace(spelt, self._illustrations.formula(latex, inline=True))
+        self.responses.setText(f"<table cellspacing='4'>{lines}</table>")
 
     def _ask_where_to_save(self) -> None:
         stem = f"{self._sheet.lesson} {self.student.text()}".strip()

@@ -17,7 +17,12 @@ from rnnviz.analysis.traits import Has
 from rnnviz.colours import DARK, LIGHT, Colours
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import language
-from rnnviz.storage.page.network import describe_network, encoded, encoded_size
+from rnnviz.storage.page.network import (
+    describe_network,
+    encoded,
+    encoded_size,
+    require_whole_equations,
+)
 from rnnviz.storage.page.words import words_of
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.tokens import normalise, spacing, words
@@ -32,14 +37,27 @@ _SCRIPTS = 100_000  # bytes, with room to spare
 _MOST_STATE = 1 << 22  # numbers in all the states of a text, so that a phone can hold them
 
 
-def contents_of(
-    model: Model, update: int, moments: Sequence[Checkpoint], prefix: str | None
-) -> dict[str, Any]:
-    """`model` is that of `update`, and any moments after it are left out."""
+def require_fit_for_page(model: Model) -> None:
     if Has.ONE_VOCABULARY not in model.has:
         raise RnnvizError(
             "A web page can run only a model that predicts the next token, and this one does not."
         )
+    require_whole_equations(model.architecture)
+    size = _size_without_weights(model) + encoded_size(model.architecture)
+    if size > LIMIT:
+        raise RnnvizError(
+            "This model would make a page of {size:,.1f} MB, and the limit is {limit} MB. Train "
+            "one with a smaller vocabulary or fewer hidden units.",
+            size=math.ceil(size / 100_000) / 10,
+            limit=LIMIT // 1_000_000,
+        )
+
+
+def contents_of(
+    model: Model, update: int, moments: Sequence[Checkpoint], prefix: str | None
+) -> dict[str, Any]:
+    """`model` is that of `update`, and any moments after it are left out."""
+    require_fit_for_page(model)
     shape = model.architecture
     if prefix is None and model.task.endless:  # its examples are made up, and are nobody's text
         prefix = model.corpus.sentence
@@ -64,17 +82,14 @@ def named_colours(colours: Colours) -> dict[str, str]:
     return {name: value for name, value in vars(colours).items() if value[0] == "#"}
 
 
+def _size_without_weights(model: Model) -> int:
+    return _SCRIPTS + len(json.dumps(model.vocabulary.tokens))
+
+
 def _moments(model: Model, update: int, moments: Sequence[Checkpoint]) -> list[dict[str, Any]]:
     """Each holds all the weights, so a large model has only a few."""
     each = encoded_size(model.architecture)
-    others = _SCRIPTS + len(json.dumps(model.vocabulary.tokens))
-    if others + each > LIMIT:
-        raise RnnvizError(
-            "This model would make a page of {size:,.1f} MB, and the limit is {limit} MB. Train "
-            "one with a smaller vocabulary or fewer hidden units.",
-            size=math.ceil((others + each) / 100_000) / 10,
-            limit=LIMIT // 1_000_000,
-        )
+    others = _size_without_weights(model)
     room = min(max(3, _FOR_MOMENTS // each), _MOST_MOMENTS, (LIMIT - others) // each)
     kept = [(update, model)]
     earlier = [moment for moment in moments if moment.update < update]

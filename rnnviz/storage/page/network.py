@@ -9,7 +9,7 @@ import numpy as np
 
 from rnnviz.errors import RnnvizError
 from rnnviz.model.architecture import Architecture
-from rnnviz.model.cells.base import Cell, signal_range
+from rnnviz.model.cells.base import signal_range
 from rnnviz.model.cells.equations import Term, constants, equations_of
 from rnnviz.model.cells.packing import input_names
 from rnnviz.model.weights import Weights
@@ -44,7 +44,6 @@ def describe_network(shape: Architecture) -> dict[str, Any]:
 
 def _describe_cell(shape: Architecture) -> dict[str, Any]:
     cell = shape.cell
-    _require_whole_equations(cell, set(shape.own_parameters))
     matrices = cell.state_shapes(shape.hidden)
     largest = max(map(abs, signal_range(cell, "s")))
     return {
@@ -57,10 +56,11 @@ def _describe_cell(shape: Architecture) -> dict[str, Any]:
     }
 
 
-def _require_whole_equations(cell: Cell, parameters: set[str]) -> None:
+def require_whole_equations(shape: Architecture) -> None:
     """The window can take a signal from `step`, but a page has only the equations."""
+    cell = shape.cell
     needs = {symbol: term.symbols for symbol, term in equations_of(cell).items()}
-    given = {*input_names(cell), *constants(cell), *parameters}
+    given = {*input_names(cell), *constants(cell), *shape.own_parameters}
     given |= {f"{part}_before" for part in cell.state}
     missing = set(cell.state).union(*needs.values()) - given - needs.keys()
     try:

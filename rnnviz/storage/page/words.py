@@ -32,6 +32,7 @@ _WORDS = {
         "guess, and what really came next. A green guess was right. Click a column, and orange "
         "arrows show its gradient going back in time."
     ),
+    "aboutUnknown": translatable("<unk> stands for any token outside the vocabulary."),
     "states": translatable("Hidden state"),
     "aboutStates": translatable(
         "The network predicts from these numbers, one row for each unit. A row that keeps its "

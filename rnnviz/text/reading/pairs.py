@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
-from rnnviz.text.reading.columns import choose_columns, only_answer
+from rnnviz.text.reading.columns import choose_columns, is_number, only_answer
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.markup import without_escapes
 from rnnviz.text.reading.rows import Entry, Record, Table
 from rnnviz.text.reading.tagged import Sentences, has_a_token_a_row, token_rows, tokens_in
+
+_GAPS = {"nan", "n/a", "#n/a", "<na>"}
+_GAPS_AMONG_NUMBERS = {"na", "null"}  # among words, these may be real classes
 
 
 def records_of(
@@ -35,10 +38,14 @@ def records_of(
     if need_answers or len(candidates) == 1:
         answer = only_answer(read, candidates, document.name)
     document.take_columns(read.columns, text, answer)
+    gaps = set()
+    if answer is not None and form is AnswerForm.LABEL:
+        gaps = _marks_of_a_gap(read.values(answer))
     for number, cells in read.rows:
         given: Entry | None = None
         if answer is not None and len(cells) == len(read.columns):
-            given = cells[answer].strip() or None
+            cell = cells[answer].strip()
+            given = cell if cell and cell.lower() not in gaps else None
         if form is AnswerForm.TAGS:
             tokens = tokens_in(cells[text])
             tags = tokens_in(given) if isinstance(given, str) else None
@@ -52,6 +59,13 @@ def records_of(
             if isinstance(given, str):
                 given = _as_text(given)
             yield Record(number, cells, without_escapes(_as_text(cells[text]), " "), given)
+
+
+def _marks_of_a_gap(labels: list[str]) -> set[str]:
+    """What other programs write for a missing label, in lower case."""
+    marks = _GAPS | _GAPS_AMONG_NUMBERS
+    others = {label.lower() for label in labels} - marks - {"", "true", "false"}
+    return marks if all(map(is_number, others)) else _GAPS
 
 
 def _as_text(cell: str) -> str:

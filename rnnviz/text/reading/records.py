@@ -13,12 +13,18 @@ from rnnviz.progress import Progress
 from rnnviz.text.limits import MAX_JSON_DEPTH
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document
-from rnnviz.text.reading.rows import SAMPLED_ROWS, Table
+from rnnviz.text.reading.rows import SAMPLED_ROWS, JsonCell, Table
 from rnnviz.text.tokens.normalise import canonical
 
 _SAMPLED_STRINGS = 100_000
 _MOST_FIELDS = 40  # an object with more keys is a collection, keyed by title or number
 _SPACE = re.compile(r"(?:\s+|(?://|#|```).*)*+")  # comments and code fences too
+
+
+class _Number(str):
+    """A number's digits, which converting it could change."""
+
+    __slots__ = ()
 
 
 def json_strings(
@@ -89,7 +95,7 @@ def json_table(text: str, name: str, progress: Progress) -> Table:
 
 
 def _records(text: str, name: str, progress: Progress) -> Iterator[dict[str, str]]:
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+    decoder = json.JSONDecoder(parse_int=_Number, parse_float=_Number, strict=False)
     with _explained(name):
         for value, end, depth in _values(text, decoder):
             progress(end / len(text))
@@ -114,11 +120,24 @@ def _fields(value: object, field: str) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             yield from _fields(item, f"{field}.{key}")
     elif isinstance(value, str):
-        yield field[1:], canonical(value)
+        yield field[1:], canonical(str(value))
     elif value is None or value == []:
         yield field[1:], ""
     else:
-        yield field[1:], canonical(json.dumps(value, ensure_ascii=False))
+        cell = JsonCell(canonical(json.dumps(value, ensure_ascii=False)))
+        cell.written = canonical(_as_written(value))
+        yield field[1:], cell
+
+
+def _as_written(value: object) -> str:
+    if isinstance(value, _Number):
+        return value
+    if isinstance(value, dict):
+        fields = (f"{_as_written(key)}: {_as_written(item)}" for key, item in value.items())
+        return "{" + ", ".join(fields) + "}"
+    if isinstance(value, list) and not all(type(item) is str for item in value):
+        return "[" + ", ".join(map(_as_written, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 @contextmanager

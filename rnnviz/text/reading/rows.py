@@ -15,6 +15,12 @@ Row = tuple[int, Cells]  # its number in the file, from 1, and its cells
 Entry = str | list[str]  # a text or an answer as the file has it; a list is already cut into tokens
 
 
+class JsonCell(str):
+    """A JSON list with quotes round its numbers, so that all its items are read alike."""
+
+    written: str  # with the numbers bare, as the file has them
+
+
 @dataclass(frozen=True)
 class Table:
     """Each row has at least one cell for each column. The rows can be gone through once."""

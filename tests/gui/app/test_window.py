@@ -16,6 +16,7 @@ from rnnviz.gui.workspace.tabs import PAGES, SCENES, home_of
 from rnnviz.i18n import LANGUAGES
 from rnnviz.locator import user_folder
 from rnnviz.text.corpora.builtin import default_source
+from rnnviz.training.period import Length
 from tests.gui.fitting import SMALL_SCREENS, faults
 
 
@@ -140,6 +141,15 @@ def test_the_layout_is_remembered_and_damaged_preferences_are_ignored(open_lab):
     assert open_lab().workspace.current_name == "network"
     (user_folder("config") / "preferences.json").write_bytes(b'{"layout": {"page": "The maths"}}')
     assert open_lab().workspace.current_name == "network"
+
+
+def test_a_window_that_opens_on_the_step_through_trains_only_if_told_how_long(open_lab):
+    first = open_lab()
+    first.window.show_view("walk")
+    first.window.close_without_asking()
+    assert not open_lab(launch={"paused": False}).session.running
+    told = open_lab(launch={"paused": False, "length": Length(steps=300)})
+    told.until(lambda: told.session.live.update == 300, seconds=20)
 
 
 def test_every_control_has_an_accessible_name_and_takes_the_keyboard(lab):

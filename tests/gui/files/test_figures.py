@@ -26,6 +26,13 @@ def words(run, path, view, **options):
     return " ".join(element.text or "" for element in found)
 
 
+def smallest_points(path):
+    root = ElementTree.parse(path).getroot()
+    points_a_pixel = int(root.get("width")) / float(root.get("viewBox").split()[2])
+    texts = root.iter("{http://www.w3.org/2000/svg}text")
+    return min(float(text.get("font-size")) for text in texts) * points_a_pixel
+
+
 @pytest.mark.parametrize("size", [(1000, 700), (300, 120)])
 def test_each_format_has_the_chosen_size(run, tmp_path, size):
     for suffix in ("png", "svg", "pdf"):
@@ -70,11 +77,19 @@ def test_a_unit_a_prefix_and_other_runs_can_be_chosen(run, tmp_path):
 )
 def test_a_column_wide_figure_has_whole_text_of_seven_points(run, tmp_path, capsys, view):
     assert "…" not in words(run, tmp_path, view, size=(240, 170))
-    root = ElementTree.parse(tmp_path / "a.svg").getroot()
-    points_a_pixel = 240 / float(root.get("viewBox").split()[2])
-    texts = root.iter("{http://www.w3.org/2000/svg}text")
-    assert min(float(text.get("font-size")) for text in texts) * points_a_pixel >= 7
+    assert smallest_points(tmp_path / "a.svg") >= 7
     assert "does not fit" not in capsys.readouterr().err
+
+
+def test_a_middling_figure_has_subscripts_of_seven_points(run, tmp_path):
+    words(run, tmp_path, "rows", size=(480, 380))
+    assert smallest_points(tmp_path / "a.svg") >= 7
+
+
+def test_units_says_when_it_cuts_the_sentence(run, tmp_path, capsys):
+    for repeats in (1, 3):
+        run.figure("units", f"{SENTENCE} " * repeats, size=(240, 170), out=tmp_path / "a.svg")
+        assert ("holds only steps" in capsys.readouterr().err) == (repeats > 1)
 
 
 def test_a_small_figure_says_what_it_lacks_and_keeps_its_numbers(run, tmp_path, capsys):

@@ -223,6 +223,14 @@ def test_a_web_page_has_the_moments_only_if_they_are_asked_for(desk, tmp_path):
         assert '{"update":6,' in page and ('{"update":0,' in page) == has_moments
 
 
+def test_a_model_that_cannot_be_exported_is_refused_before_a_name_is_asked_for(desk):
+    desk.lab.session.runs.start("waves")
+    desk.lab.until(lambda: desk.lab.session.run.source == "waves")
+    desk.lab.train(0)
+    desk.menu("a web page…")
+    assert "predicts the next token" in desk.lab.notice and desk.dialog is None
+
+
 def test_export_for_pytorch_writes_the_shown_weights(desk, tmp_path):
     desk.lab.train(2)
     desk.menu("PyTorch")

@@ -37,6 +37,7 @@ def test_finish_ticks_the_lesson_and_gives_a_file_that_can_be_marked(lab, tmp_pa
     )
     assert "✓" not in lab.window.lessons.commands()[0].text
     card = start(lab).card
+    lab.type(card.answers.field, "1,9", enter=True)  # this is not 19, and costs no try
     lab.type(card.answers.field, "5", enter=True)
     lab.type(card.answers.field, "1.9", enter=True)
     lab.type(card.own_words, "<b>It guesses")
@@ -57,6 +58,26 @@ def test_finish_ticks_the_lesson_and_gives_a_file_that_can_be_marked(lab, tmp_pa
     assert menu.actions()[0].text().endswith("✓")
     dialog = dialog_of(lab, lab.window.lessons.teaching.mark, folder)
     assert dialog.list.topLevelItem(0).text(2) == "1 / 2"
+    dialog.reject()
+
+
+def test_the_score_typesets_the_lessons_formulas_and_no_other_dollars(lab, tmp_path):
+    path = tmp_path / "a.toml"
+    path.write_text(
+        "format = 3\ntitle = 'A'\n[[step]]\ntitle = 'B'\nsetup.source = 'recall'\n"
+        r"explain = 'Why is $x < y$ worth \$5 or \$6?'"
+    )
+    lab.window.lessons.start_named(str(path))
+    lab.settle()
+    dialog = dialog_of(lab, lab.window.lessons.finish)
+    lab.until(lambda: "Why is <img" in dialog.responses.text(), seconds=20)
+    assert "worth $5 or $6?" in dialog.responses.text()
+    dialog.reject()
+
+
+def test_braces_that_hold_no_fact_are_explained(lab, tmp_path):
+    dialog = add_screen(lab, tmp_path / "a.toml", False, "The set {a, b}")
+    assert "write each of them twice" in dialog.problem.text()
     dialog.reject()
 
 

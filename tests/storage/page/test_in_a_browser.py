@@ -248,6 +248,14 @@ def readout(browser):
     return find(browser, "#readout").text
 
 
+def test_typing_replaces_the_text_that_the_network_wrote(browser, show):
+    show(Export(small_model(), 0).page())
+    box = find(browser, "#prefix")
+    assert box.get_attribute("value")
+    ActionChains(browser).click(box).send_keys("a").click(box).send_keys(" cat").perform()
+    assert box.get_attribute("value") == "a cat"
+
+
 def test_tokens_and_titles_stay_text_and_nothing_can_be_fetched(browser, show):
     cell = rnnviz.load_cell(type("Odd", (own_cells.Sigmoid,), {"label": NASTY[0]}))
     model = small_model(

@@ -17,7 +17,7 @@ from rnnviz.gui.views.common.chart import Axis, Chart, Limits, rich, table_of
 from rnnviz.gui.views.common.stale_overlay import StaleOverlay
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.registry import ViewSpec
-from rnnviz.i18n import tr
+from rnnviz.i18n import Message, tr
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
 
@@ -55,6 +55,7 @@ class View(QWidget):
         self.inspection = session.inspection
         self.figure = figure
         page = self.inspection.options.figure_size if figure else None
+        self.on_page = page is not None  # of a chosen size, to which it may be scaled down
         self.narrow = page is not None and page[0] < FULL_PAGE.width()
         self.short = page is not None and page[1] < FULL_PAGE.height()
         self.left_out: list[QWidget] = []  # to fit a narrow or a short page
@@ -129,9 +130,14 @@ class View(QWidget):
         """
         return {}
 
+    def omissions(self) -> list[Message]:
+        """What a figure had no room for, other than whole parts and steps of the time axis."""
+        return []
+
     def add_canvas(self, canvas: Canvas, place: bool = True) -> None:
         """Repaints the canvas after each refresh. With `place`, also adds it to the body."""
         canvas.figure = self.figure
+        canvas.on_page = self.on_page
         canvas.small = self.narrow or self.short
         self._canvases.append(canvas)
         if place:

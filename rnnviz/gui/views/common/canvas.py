@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QMouseEvent, QPainter, QPaintEven
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.painting import SmallPagePainter, draw_outline
+from rnnviz.gui.kit.painting import PagePainter, draw_outline
 from rnnviz.gui.kit.widgets import came_by_tab
 from rnnviz.gui.session.inspection import Frame, Inspection
 
@@ -21,7 +21,8 @@ class Canvas(QWidget):
     def __init__(self, least_height: int = 40) -> None:
         super().__init__()
         self.figure = False  # when true nothing is cached, so that an SVG stays vector art
-        self.small = False  # whether it is part of a figure on a small page
+        self.on_page = False  # whether it is part of a figure of a chosen size
+        self.small = False  # and whether that page is small
         self.pointer: QPointF | None = None
         self._layer: tuple[Hashable, QPixmap] | None = None
         self._stamps: dict[Hashable, QPixmap] = {}
@@ -92,7 +93,7 @@ class Canvas(QWidget):
             self._ratio = self.devicePixelRatioF()
             self._layer = None
             self._stamps = {}
-        with (SmallPagePainter if self.small else QPainter)(self) as painter:
+        with (PagePainter if self.on_page else QPainter)(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             ready = self.ready()
             key = self.layer_key() if ready else None

@@ -17,7 +17,7 @@ from rnnviz.gui.views.common.network_parts import state_top_value
 from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal
 from rnnviz.gui.views.common.token_text import LINE, Strip, TokenText, context_of, strip_of
 from rnnviz.gui.views.meaning.parts import inspect_around, sample_note, sentences, what_it_has_read
-from rnnviz.i18n import tr
+from rnnviz.i18n import Message, tr
 from rnnviz.storage.tables import Table
 
 _LISTED = 12
@@ -133,6 +133,18 @@ class UnitsView(MeasuredView):
                 if strip.anchor in (None, at):
                     rows.append((part, tile.place, strip.tokens[at], strip.values[at], context))
         return Table(("part", "position", "token", "value", "context"), rows)
+
+    def omissions(self) -> list[Message]:
+        frame = self.inspection.frame
+        shown = [tile.place for tile in self.sentence.tiles]
+        if frame is None or not shown or len(shown) == len(frame.chain_steps):
+            return []
+        notice = Message(
+            "The sentence has one line in this figure, which holds only steps {first} to {last}.",
+            first=shown[0],
+            last=shown[-1],
+        )
+        return [notice]
 
     def figure_size(self, frame: Frame) -> QSize:
         return QSize(900, 560)

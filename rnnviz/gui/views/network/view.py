@@ -81,7 +81,10 @@ class NetworkView(RowView):
                 hint = tr("each loop is used again at every step")
             self.set_heading(tr("The network, folded"), hint)
         elif form == "inside":
-            self.set_heading(*self.inside.heading(frame))
+            title, hint = self.inside.heading(frame)
+            if self.figure and not self.notes:  # it has no hint, and must say whose numbers it has
+                title = f"{title} – {hint}"
+            self.set_heading(title, hint)
         elif shading:
             swapping = self.unrolled.swapping
             hint = (

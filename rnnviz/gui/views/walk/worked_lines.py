@@ -105,7 +105,7 @@ class WorkedLines(Canvas):
         size = theme.px(_FORMULA)
         rows = []
         for symbols, numbers in lines:
-            width = rich_width(with_legible_subscripts(numbers) if self.small else numbers, _TEXT)
+            width = rich_width(with_legible_subscripts(numbers) if self.on_page else numbers, _TEXT)
             formula = self.typesetter.get(self._formulas[symbols]) if symbols else None
             if symbols and formula is None:  # it is still being typeset
                 continue
