@@ -80,7 +80,8 @@ class CellCanvas(Canvas):
     def fitted(self) -> tuple[Geometry, QTransform]:
         """The roomy style if its text would be legible, and what takes it to the canvas."""
         geometry = self._geometry(ROOMY)
-        if self._scale(geometry.size) * ROOMY.font < _SMALLEST_FONT:
+        smallest = ROOMY.font if self.on_page else _SMALLEST_FONT  # a page shrinks it further
+        if self._scale(geometry.size) * ROOMY.font < smallest:
             geometry = self._geometry(COMPACT)
         scale = self._scale(geometry.size)
         margin = (QSizeF(self.size()) - geometry.size * scale) / 2

@@ -413,7 +413,6 @@ class UnrolledCanvas(StepCanvas):
             repeated = (matrix, row) in named and not roomy and self.lit != matrix
             if in_gutter or past_the_end or repeated:
                 continue
-            named.add((matrix, row))
             state = self.state_box(t, rows.at_layer(row))
             gap = rows.stack_top - rows.guess_bottom
             if matrix == "W":
@@ -424,6 +423,9 @@ class UnrolledCanvas(StepCanvas):
                 y = state.bottom() + gap / 2 if matrix == "U" else rows.guess_bottom + gap / 2
                 if shaft.dx() < 0:  # it passes to the right of the reverse chain
                     x = shaft.x2() + rows.px(9)
+            if not self.plot().left() + line / 3 <= x <= self.plot().right() - line / 3:
+                continue  # half a U would look like a J
+            named.add((matrix, row))
             ink(painter, matrix, rows.font(10), bold=True)
             painter.drawText(QRectF(x - line, y - line / 2, 2 * line, line), CENTRE, matrix)
 
