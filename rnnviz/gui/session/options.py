@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.properties import Property
+from rnnviz.analysis.stretch import USUAL_HORIZON
 from rnnviz.i18n import Message
 from rnnviz.model.architecture import Chain
 from rnnviz.model.intervention import Clamp, Intervention
@@ -65,12 +66,17 @@ class ViewOptions:
         ""
     )  # the answer that the highlighted guess is explained against
     trigram: bool = _for_lessons(False)
+    # The first row of the stretch of numbers on show. None is where the held-out rows begin.
+    stretch: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
+    changes: bool = _for_lessons(False)  # show a series less its last value
+    horizon: int = _for_lessons(USUAL_HORIZON, lambda v: type(v) is int and 1 <= v <= 1000)
     temperature: float = _for_lessons(0.7, lambda v: type(v) is float and 0 <= v <= 2)
     sample_length: int = 50
     sample_seed: int = 0
     whole_samples: bool = _for_lessons(False)
     beam: int = _for_lessons(3, lambda v: type(v) is int and 1 <= v <= 8)
     colour_by: str = _for_lessons("token", _one_of("token", "prediction", "position", "property"))
+    output: int = _for_lessons(0, lambda v: type(v) is int and v >= 0)  # colours a map of numbers
     words_of: str = _for_lessons("V", _one_of("U", "V"))
     word: str = _for_lessons("")
     looked_for: Property = field(default_factory=lambda: Property("position"))
@@ -87,8 +93,11 @@ class ViewOptions:
     walk_entry: tuple[str, int, int] = _for_lessons(
         ("W", 0, 1), lambda v: _list_of(str, int, int)(v) and v[0] in ("W", "U")
     )
+    # The round of the scan whose box is worked out. None is the one that finishes the step.
+    scan_round: int | None = _for_lessons(None, lambda v: type(v) is int and v >= 0)
     vanishing_chart: str = _for_lessons(
-        "distance", _one_of("distance", "factors", "slopes", "eigenvalues", "depth", "training")
+        "distance",
+        _one_of("distance", "factors", "product", "slopes", "eigenvalues", "depth", "training"),
     )
     vanishing_scale: str = _for_lessons("linear", _one_of("linear", "log"))
     truncation_text: str = "held-out"

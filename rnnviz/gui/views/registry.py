@@ -18,6 +18,10 @@ class ViewSpec(NamedTuple):
 
 VIEWS = {
     "network": ViewSpec(translatable("Unrolled network"), "network.view.NetworkView"),
+    "series": ViewSpec(translatable("The series"), "series.view.SeriesView", needs=Has.NUMBERS),
+    "forecast": ViewSpec(
+        translatable("Forecast"), "series.forecast.ForecastView", needs=Has.SERIES
+    ),
     "states": ViewSpec(translatable("Hidden states"), "states.StatesView"),
     "loss": ViewSpec(translatable("Loss per step"), "loss.LossView"),
     "gradient": ViewSpec(translatable("Gradient per step"), "gradient.GradientView"),
@@ -48,6 +52,8 @@ VIEWS = {
     ),
     "walk": ViewSpec(translatable("Step through"), "walk.view.WalkView"),
     "maths": ViewSpec(translatable("The maths"), "walk.maths.MathsView"),
+    "scan": ViewSpec(translatable("In parallel"), "linear.scan.ScanView", needs=Has.LINEAR),
+    "table": ViewSpec(translatable("Memory as a table"), "linear.table.TableView", needs=Has.TABLE),
     "update": ViewSpec(
         translatable("What one update moves"), "update.UpdateView", needs=Has.CORPUS
     ),
@@ -67,6 +73,11 @@ VIEWS = {
         translatable("Map of states"),
         "meaning.state_map.StateMapView",
         needs=Has.CORPUS | Has.TOKENS,
+    ),
+    "number-map": ViewSpec(
+        translatable("Map of states"),
+        "series.state_map.NumberMapView",
+        needs=Has.CORPUS | Has.NUMBERS,
     ),
     "dynamics": ViewSpec(
         translatable("Dynamics"), "meaning.dynamics.DynamicsView", of_sentence=False
@@ -94,11 +105,18 @@ VIEWS = {
         translatable("Silence a unit"), "meaning.silence.SilenceView", needs=Has.TOKENS
     ),
     "compare": ViewSpec(translatable("Compare runs"), "compare.view.CompareView", needs=Has.CORPUS),
+    "lengths": ViewSpec(
+        translatable("Beyond its training length"),
+        "lengths.LengthsView",
+        of_sentence=False,
+        needs=Has.LENGTHS,
+    ),
     "sweep": ViewSpec(
         translatable("Sweep"), "sweep.view.SweepView", of_sentence=False, needs=Has.CORPUS
     ),
 }
 FIGURES = {"rows": ViewSpec(translatable("The four rows"), "timeline.RowsView"), **VIEWS}
 OF_RUN_FILES = tuple(name for name in FIGURES if name != "sweep")  # a run file holds no sweep
-OF_SEVERAL_RUNS = ("compare", "curve")
-ON_THE_TIME_AXIS = ("network", "states", "loss", "gradient")
+OF_SEVERAL_RUNS = ("compare", "curve", "lengths")
+FOUR_ROWS = ("network", "states", "loss", "gradient")
+ON_THE_TIME_AXIS = ("series", *FOUR_ROWS)
