@@ -91,7 +91,7 @@ class UpdateView(MeasuredView):
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
         work = partial(change_of, snapshot, frame.passage, frame.model.chain)
-        self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.passage)
+        self.measure(self.change, frame, (snapshot.model, snapshot.checkpoint), work, frame.subject)
         found = self.change.result
         self.losses.change = found
         self._show_pictures(shown_parameters(frame.model.architecture), found)
@@ -103,8 +103,8 @@ class UpdateView(MeasuredView):
             else:
                 title = tr("What update {n:,} moved", n=found.first + 1)
             hint = tr(
-                "This sentence's total loss E goes from {before} to {after}. The update learns "
-                "from a batch of other text, so a loss here may rise.",
+                "The total loss E of these steps goes from {before} to {after}. The update learns "
+                "from a batch of other data, so a loss here may rise.",
                 before=number(float(found.losses[0].sum()), 5),
                 after=number(float(found.losses[1].sum()), 5),
             )
