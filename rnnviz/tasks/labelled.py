@@ -19,7 +19,7 @@ from rnnviz.model.batch import Batch
 from rnnviz.model.decoding import finite_logits
 from rnnviz.model.output import logits
 from rnnviz.model.weights import Weights
-from rnnviz.progress import Progress, no_progress, part_of
+from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.batches import Batches
 from rnnviz.tasks.class_scores import LabelPair, label_scores
 from rnnviz.tasks.example_batches import HeldOutExamples, Shuffled
@@ -31,10 +31,10 @@ from rnnviz.tasks.task import NUMBER_SETTINGS, Guess, Network, Task, require_tok
 from rnnviz.text import labelled
 from rnnviz.text.corpus import Corpus, TextOptions
 from rnnviz.text.examples import ARROW, END, AnswerForm, Examples, Indices, Rows, stream, tokens_of
-from rnnviz.text.labelled import Cutter, Entry, Example, Pair, Split
+from rnnviz.text.labelled import Cutter, Entry, Example, Split
 from rnnviz.text.limits import require_short
-from rnnviz.text.reading.document import Document, LeftOut
 from rnnviz.text.sources import Source, source_defaults
+from rnnviz.text.splitting import Splitter
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, Ids, Vocabulary
 
@@ -122,7 +122,7 @@ class Labelled(Task):
         if "vocab" in unchosen:
             options = replace(options, vocab=_ROOMY_VOCABULARY)
 
-        data = cls._split(document, pairs, held_out, cutter, options, progress)
+        data = cls._splitter().split(document, pairs, held_out, cutter, options, progress)
         texts = (text for text, _ in data.train)
         vocabulary = labelled.commonest_tokens(texts, cutter.texts, options.vocab)
         outputs = cls.output_vocabulary(data.train, data.valid, cutter.answers, options.vocab)
@@ -138,73 +138,16 @@ class Labelled(Task):
         options = replace(options, task=self.name)
         document, pairs, held_out = labelled.read_pairs(source, options, self.answer_form, progress)
         cutter = self._cutter(old.tokenizer, old.output_tokenizer)
-        data = self._split(document, pairs, held_out, cutter, options, progress, old.outputs.tokens)
+        labels = old.outputs.tokens
+        data = self._splitter().split(document, pairs, held_out, cutter, options, progress, labels)
         labelled.require_known_labels([*data.train, *data.valid], old.outputs, document.name)
         corpus = data.corpus(self.name, cutter, old.vocabulary, old.outputs)
         progress(1.0)
         return type(self)(corpus)._with_sentence(source, data)
 
     @classmethod
-    def _split(
-        cls,
-        document: Document,
-        pairs: list[Pair],
-        held_out: list[Pair],
-        cutter: Cutter,
-        options: TextOptions,
-        progress: Progress,
-        labels: Collection[str] = (),
-    ) -> Split:
-        """Cuts the examples into tokens, checks them, and decides which are held out."""
-        examples = cutter.cut(pairs, document, part_of(progress, 0.3, 0.9))
-        if cls.answer_form is AnswerForm.LABEL:
-            labels = labels or labelled.labels_of(examples)
-            examples = cls._respelt(examples, labels)
-        labelled.require_enough(examples, document.name)
-        cls.check_examples(examples, document.name)
-        waiting = part_of(progress, 0.9, 0.9)
-        other = document
-        if options.valid:
-            document.leave_out(LeftOut.OTHER_PART, len(held_out))
-            other, held_out = cls._held_out_pairs(options.valid, options, waiting)
-            if labelled.took_other_columns(other, document):
-                same = replace(options, column=document.column, label=document.label)
-                other, held_out = cls._held_out_pairs(options.valid, same, waiting)
-        train = examples
-        valid: list[Example] = []
-        if options.valid or held_out:
-            valid = cls._respelt(cutter.cut(held_out, other, waiting), labels)
-            if cls.answer_form is not AnswerForm.TEXT:
-                labelled.check_held_out_labels(valid, labelled.labels_of(train), other)
-            valid = labelled.without_leaks(valid, train, other)
-            other.notices.append(labelled.held_out_notice(len(valid), other.name))
-        if not valid:
-            train, valid = labelled.hold_out(examples, cls.stratum, options.seed, document.name)
-        cls._name_classes([*train, *valid], document)
-        if other is not document:
-            document.notices += [*other.account(), *other.notices]
-        return Split(document, examples, train, valid)
-
-    @classmethod
-    def _held_out_pairs(
-        cls, source: Source, options: TextOptions, progress: Progress
-    ) -> tuple[Document, list[Pair]]:
-        """All of a source, or the part that a folder holds out."""
-        document, pairs, held_out = labelled.read_pairs(source, options, cls.answer_form, progress)
-        if held_out:
-            document.leave_out(LeftOut.OTHER_PART, len(pairs))
-        return document, held_out or pairs
-
-    @classmethod
-    def _respelt(cls, examples: list[Example], labels: Collection[str]) -> list[Example]:
-        if cls.answer_form is not AnswerForm.LABEL:
-            return examples
-        return labelled.with_labels_spelt_as(examples, labels)
-
-    @classmethod
-    def _name_classes(cls, examples: list[Example], document: Document) -> None:
-        if document.format and cls.answer_form is not AnswerForm.TEXT:
-            document.notices.insert(0, labelled.class_notice(examples))
+    def _splitter(cls) -> Splitter:
+        return Splitter(cls.answer_form, cls.check_examples, cls.stratum)
 
     def _with_sentence(self, source: Source, data: Split) -> Corpus:
         sentence = labelled.own_sentence(source)
@@ -218,16 +161,16 @@ class Labelled(Task):
 
     def with_held_out(self, source: Source, options: TextOptions) -> Corpus:
         options = replace(options, task=self.name)
-        document, pairs = self._held_out_pairs(source, options, no_progress)
+        document, pairs = self._splitter().held_out_pairs(source, options, no_progress)
         cutter = self._cutter(self.corpus.tokenizer, self.corpus.output_tokenizer)
         examples = cutter.cut(pairs, document, no_progress)
         examples = self.with_own_spelling(examples)
-        self._name_classes(examples, document)
+        self._splitter().name_classes(examples, document)
         return _with_tokens(labelled.with_held_out(self.corpus, examples, document), examples)
 
     def with_own_spelling(self, examples: list[Example]) -> list[Example]:
         """With a label such as 1.0 spelt as the model spells it."""
-        return self._respelt(examples, self.corpus.outputs.tokens)
+        return self._splitter().respelt(examples, self.corpus.outputs.tokens)
 
     def is_sound(self) -> bool:
         if self.corpus.answers is None or not self.has_sound_outputs():
