@@ -154,7 +154,8 @@ class Blocks:
         """A vector with a number for each unit, or a matrix with a row for each."""
         if values.ndim == 1:
             return column(name, values, self.units)
-        return grid(name, values, self.units, axis(values.shape[1]))
+        square = values.shape[0] == values.shape[1]
+        return grid(name, values, self.units, self.units if square else axis(values.shape[1]))
 
     def now(self, signal: str) -> Block:
         return self.unit(sub(signal, self.k), self.values[signal])

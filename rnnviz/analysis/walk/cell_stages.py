@@ -9,11 +9,13 @@ from rnnviz.model.cells.equations import (
     Term,
     activations,
     constants,
+    equations_of,
     function_name,
     later_equations,
 )
+from rnnviz.model.cells.linear import linear_part
 from rnnviz.model.cells.packing import for_U, input_names
-from rnnviz.model.cells.slopes import paths, slopes
+from rnnviz.model.cells.slopes import paths, s_is_only_output, slopes
 
 
 class CellStages(Blocks):
@@ -34,15 +36,25 @@ class CellStages(Blocks):
     def cell(self) -> list[Equation]:
         """The rest of the cell's equations. Without any, it goes straight to the state."""
         cell = self.shape.cell
-        by_unit = all(term.unit_by_unit for term in later_equations(cell).values())
-        if not cell.equations or not by_unit:
+        equations = later_equations(cell)
+        if not cell.equations:
             return [[self._a(), "step", self.now(part)] for part in cell.state[::-1]]
-        found = []
-        for symbol, term in later_equations(cell).items():
-            function, inside = term.call or ("=", term)
-            parts = [p if isinstance(p, str) else self._factor(p) for p in inside.parts()]
-            found.append([*parts, function_name(function), self.now(symbol)])
-        return found
+        if not all(term.unit_by_unit for term in equations.values()):  # too much to show it all
+            equations = {
+                part: term for part, term in equations_of(cell).items() if part in cell.state
+            }
+        return [self._worked_out(symbol, term) for symbol, term in equations.items()]
+
+    def _worked_out(self, symbol: str, term: Term) -> Equation:
+        function, inside = term.call or ("=", term)
+        known = term.symbols <= {*self.values, *constants(self.shape.cell)}
+        if not known or function in ("first", "second"):
+            return [self._a(), "step", self.now(symbol)]
+        parts = inside.parts()
+        if inside.operands and inside.operation == "·":
+            parts = [inside.operands[0], "·", inside.operands[1]]
+        blocks = [part if isinstance(part, str) else self._factor(part) for part in parts]
+        return [*blocks, function_name(function), self.now(symbol)]
 
     def term(self) -> list[Equation]:
         """From the gradient at the state to δ."""
@@ -51,7 +63,7 @@ class CellStages(Blocks):
         g = self.g(k)
         ways = paths(cell)
         if not ways.unit_by_unit or None in ways.through:
-            return [[g, "step_back", self.delta("U")]]
+            return [[self._gradient_at(self._memory()), "step_back", self.delta("U")]]
         slopes_of = self._slopes()
         found: list[Equation] = []
         if "c" in slopes_of["s"]:
@@ -83,7 +95,7 @@ class CellStages(Blocks):
         for name, terms in self.walk.gradient.own.items():
             values = terms[self.own_k, 0].ravel()
             term = column(f"{self.dE}/∂{name}, k = {self.k}", values, axis(len(values)))
-            found.append([self.g(self.k), "step_back", term])
+            found.append([self._gradient_at(self._memory()), "step_back", term])
         return found
 
     def back(self) -> list[Equation]:
@@ -103,14 +115,17 @@ class CellStages(Blocks):
         else:  # this is what crosses into the encoder
             result = self.unit(f"{self.dE}/∂{self.notation.before()}", handed_back["s"])
         found: list[Equation] = [[*added(summands), "=", result] if summands else [result]]
+        if direct and not summands:  # nothing goes back along s
+            found = []
         for part in cell.state[1:]:
             if f"{part}_before" in direct:
-                name = f"{self.notation.before(part)} ← {sub(part, self.k)}"
+                source = linear_part(cell) or part
+                name = f"{self.notation.before(part)} ← {sub(source, self.k)}"
                 carried = self.unit(name, handed_back[part])
                 if paths(cell).unit_by_unit:
                     found.append([*self._direct(part), "=", carried])
                 else:
-                    found.append([self._gradient_at(part), "step_back", carried])
+                    found.append([self._gradient_at(source), "step_back", carried])
         return found
 
     def _state_with_a_block_apart(self) -> list[Equation]:
@@ -149,7 +164,12 @@ class CellStages(Blocks):
             return self.notation.symbol(symbol)
 
         value = term.value(constants(self.shape.cell) | self.values)
-        return self.unit(term.text(show, inside=1), np.broadcast_to(value, self.shape.hidden))
+        if np.size(value) == 1:
+            value = np.broadcast_to(value, self.shape.hidden)
+        name = term.text(show, inside=1)
+        if len(value) != self.shape.hidden:  # such as a query that is shorter than the state
+            return column(name, value, axis(len(value)))
+        return self.unit(name, value)
 
     def _recalled_delta(self, slopes: Named) -> Equation:
         """The last block of δ′: as a gate times that of δ, if it is one."""
@@ -181,6 +201,13 @@ class CellStages(Blocks):
         else:
             factor = self.unit(f"∂{sub(part, self.k)}/∂{before}", slope)
         return [factor, "⊙", self._gradient_at(part)]
+
+    def _memory(self) -> str:
+        """The part to show `step_back` starting from. An s that no step reads has no gradient."""
+        cell = self.shape.cell
+        if not s_is_only_output(cell):
+            return "s"
+        return linear_part(cell) or cell.state[1]
 
     def _gradient_at(self, part: str) -> Block:
         if part == "s":

@@ -80,9 +80,11 @@ class LengthsView(MeasuredView):
         scores = self.scores.result
         if trial.measure == "accuracy":
             factor = 100
+            note = ""
             y = Axis(tr(trial.scored), "%", limits=(0, 100))
         else:  # a loss that explodes may leave by the top, or it would flatten the rest
             factor = 1
+            note = tr("Lower is better.")
             y = Axis(tr(trial.scored), limits=(0, _WORST * trial.chance))
         ends = [trial.trained[0], trial.trained[-1]]
         series: list[Series] = [Mark(tr("trained here"), x=ends[1], stroke="solid", width=2)]
@@ -106,7 +108,8 @@ class LengthsView(MeasuredView):
                 )
         limits = (lengths[0], max(lengths[-1], lengths[0] + 1))
         x = Axis(tr(trial.name), log=True, whole=True, limits=limits)
-        note = tr("Measuring…") if scores is None else ""
+        if scores is None:
+            note = tr("Measuring…")
         return Chart(x, y, series, title=tr("Score against length"), note=note)
 
     def _sizes(self, runs: list[LiveRun], models: list[Model]) -> Chart:

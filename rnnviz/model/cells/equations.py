@@ -119,6 +119,8 @@ class Term:
                 first = Term(left).text(show, times, rank)
                 # a − (b − c) needs its brackets, where a + (b + c) does not.
                 second = Term(right).text(show, times, rank + 1 if sign in "−/·" else rank)
+                if isinstance(left, ast.Constant) and sign == "⊙" == times.strip():
+                    times = " "  # 2 z, as a number is no vector
                 text = first + (times if sign == "⊙" else f" {sign} ") + second
             case ast.Call(ast.Name("join"), [top, bottom]):
                 return f"[{Term(top).text(show, times)} ; {Term(bottom).text(show, times)}]"

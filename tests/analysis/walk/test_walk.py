@@ -89,6 +89,7 @@ FUNCTIONS = {
     "ReLU": lambda a: a * (a > 0),
     "σ": reference.sigmoid,
     "σ, tanh": lstm_gates,
+    "unit": lambda a: a / np.sqrt(np.sum(a**2) + 1e-12),
     "softmax": lambda z: np.exp(z) / np.exp(z).sum(),
     "min 1": lambda a: np.minimum(a, 1),
     "−ln": lambda p: -np.log(p),
@@ -115,7 +116,7 @@ def check_on_paper(equation, atol=1e-12):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("cell", [*CELLS, *OWN_CELLS])
+@pytest.mark.parametrize("cell", [*CELLS, "delta", *OWN_CELLS])
 def test_every_equation_holds_as_written_and_the_terms_make_the_total(tiny, cell, variant):
     model, passage = tiny(load(cell), variant)
     walk = Walk(model, passage, 3)

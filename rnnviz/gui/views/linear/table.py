@@ -31,7 +31,7 @@ class TableView(MeasuredView):
         charts = row(self.one_answer, self.every_answer)
         charts.setStretch(0, 3)
         charts.setStretch(1, 2)
-        self.body.addWidget(self.canvas, 4)
+        self.body.addWidget(self.canvas, 5)
         self.body.addLayout(charts, 5)
         if self.narrow:
             self.leave_out(self.every_answer)

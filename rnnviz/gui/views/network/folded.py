@@ -15,6 +15,7 @@ from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.network import arrows
 from rnnviz.gui.views.network.wiring import Wiring
 from rnnviz.i18n import tr
+from rnnviz.model.cells.slopes import carried_parts
 
 _HALF_TOKEN = 36  # half the width of a token's box, before the diagram is scaled
 
@@ -188,6 +189,6 @@ class FoldedCanvas(FrameCanvas):
         if track.previous(t) == "start":
             note = tr("starts from the encoder's last state")
         else:
-            before = ", ".join(map(notation.before, track.shape.cell.state))
+            before = ", ".join(map(notation.before, carried_parts(track.shape.cell)))
             note = tr("brings {before} back in", before=before)
         self._note(painter, left, state, note)

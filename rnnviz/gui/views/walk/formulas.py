@@ -8,7 +8,7 @@ from rnnviz.gui.session.inspection import Frame
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import activations
-from rnnviz.model.cells.slopes import paths
+from rnnviz.model.cells.slopes import carried_parts, paths
 
 _AND = ",&nbsp; "
 
@@ -129,6 +129,11 @@ def _at_each_k(notation: Notation, t: int) -> dict[str, str]:
         earlier = state_gradient(cell, t, previous)
         summands += Notation(notation.track, previous).arrivals(t).values()
 
+    back = f"{earlier} = {' + '.join(summands) or '0'}"
+    if ways.direct and not summands:  # it goes back along the other parts of the state alone
+        part = carried_parts(cell)[0]
+        back = f"{dE}/∂{sub(part, k)} → {dE}/∂{notation.before(part)}"
+
     def term_of(name: str) -> str:
         return sub(f"({dE}/∂{name})", f"k = {k}")
 
@@ -137,7 +142,7 @@ def _at_each_k(notation: Notation, t: int) -> dict[str, str]:
         "term_W": f"{term_of('W')} = {delta_for_W} {notation.before()}{TRANSPOSED}",
         "term_U": f"{term_of('U')} = {delta} {sub('x', k)}{TRANSPOSED}",
         "term_own": _AND.join(map(term_of, notation.track.shape.own_parameters)),
-        "back": f"{earlier} = {' + '.join(summands) or '0'}",
+        "back": back,
     }
 
 

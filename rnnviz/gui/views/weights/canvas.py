@@ -73,7 +73,7 @@ class MatrixCanvas(Canvas):
     def panel(self, side: int) -> QRectF:
         """Where the matrix (0) or its gradient (1) is drawn."""
         # Tokens need more room than numbers do: V's rows and U's columns are named by them.
-        left = theme.px(_TITLE + (58 if self.name == "V" else 40))
+        left = theme.px(_TITLE + (58 if self.name == "V" else 48))
         below = 52 if self.name == "U" else 18
         width = (self.width() - left - _BAR - 18) // 2
         height = self.height() - theme.px(_HEAD + below + _TITLE) - _BAR
@@ -238,7 +238,8 @@ class MatrixCanvas(Canvas):
         if len(axis.gates) > 1 and not _all_named(part, room) and (names_fit or not self.small):
             for index, gate in enumerate(axis.gates):
                 place = QRectF(title + 4, box.top() + index * height, title, height)
-                draw_upright(painter, place, self._block_name(gate), 10)
+                if (name := self._block_name(gate)) != gate:  # its symbol is written anyway
+                    draw_upright(painter, place, name, 10)
         for share, text in _labels(axis, part, room):
             place = QRectF(title, box.top() + share * box.height() - 6, box.left() - title - 4, 12)
             draw_fitted(painter, place, text, 10, RIGHT)
