@@ -30,7 +30,13 @@ def declare(parser: ArgumentParser) -> None:
     add("--size", type=int, nargs=2, metavar=("W", "H"), help="in pixels, or in points for a PDF")
     add("--notes", action="store_true", help="keep the help text, and mark the selected step")
     add("--stages", action="store_true", help="for walk: a PDF with a page for each stage")
-    add("--compare", nargs="+", default=[], metavar="RUN", help="more runs, for compare or curve")
+    add(
+        "--compare",
+        nargs="+",
+        default=[],
+        metavar="RUN",
+        help="more runs, for compare, curve or lengths",
+    )
     add("--names", nargs="+", metavar="NAME", help="what to call RUN and each compared run")
     add("--signal", metavar="NAME", help="the values to show: s, c or a gate, such as f")
     add("--title", metavar="TEXT", help="a title in place of the view's own")
