@@ -104,13 +104,12 @@ def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
     lab.until(player.card.next.isEnabled)
     lab.click(player.card.next)
     lab.until(lambda: player.facts[1])
-    lab.type(player.card.answers.field, "57", enter=True)
+    lab.type(player.card.answers.field, "80", enter=True)
     field = lab.workspace.sentence.field
     lab.qtbot.keyClick(field, Qt.Key.Key_End)
     lab.qtbot.keyClicks(field, " the")
     lab.until(lambda: "5 steps" in player.card.verdict.text())
-    assert ("✓ Right" in player.card.question.text()) == (player.facts[1]["weights"] == 57)
-    assert f"The run says: {player.facts[1]['weights']}" in player.card.question.text()
+    assert "✓ Right. The run says: 80" in player.card.question.text()
     lab.click(player.card.next)
     lab.until(lambda: player.facts[2])
     for _ in range(3):
