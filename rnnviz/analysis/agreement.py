@@ -4,6 +4,7 @@ import numpy as np
 
 from rnnviz.analysis.chain_text import ChainText
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.prediction import predict
 from rnnviz.analysis.scan import STRETCH, scan
 from rnnviz.model.arrays import Floats
 from rnnviz.model.output import logits, prediction
@@ -22,7 +23,18 @@ def _forms(model: Model) -> tuple[tuple[str, str], ...]:
 
 def plural_share(model: Model, s: Floats) -> float:
     """Of the probability that this state gives to verbs, the share that goes to plural ones."""
-    probabilities = prediction(model.weights, s)
+    return _plural_share(model, prediction(model.weights, s))
+
+
+def plural_share_after(model: Model, prefix: str) -> float:
+    """The same for the word that follows a prefix."""
+    probabilities = np.zeros(len(model.outputs))
+    for guess in predict(model, prefix, len(model.outputs)).predictions:
+        probabilities[model.outputs.encode([guess.token])] = guess.probability
+    return _plural_share(model, probabilities)
+
+
+def _plural_share(model: Model, probabilities: Floats) -> float:
     singular_forms, plural_forms = zip(*_forms(model), strict=True)
     singular = probabilities[model.vocabulary.encode(singular_forms)].sum()
     plural = probabilities[model.vocabulary.encode(plural_forms)].sum()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnnviz.analysis import cliff
-from rnnviz.analysis.agreement import plural_share, verb_accuracy
+from rnnviz.analysis.agreement import plural_share, plural_share_after, verb_accuracy
 from rnnviz.analysis.bottleneck import gradient_at_inputs
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
@@ -292,6 +292,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "previous_target": lambda s: s.frame.passage.targets[: s.t][-1],
     "prefix": lambda s: s.options.prefix.strip().lower(),
     "next_token": lambda s: s.next_token.token,
+    "next_plural": lambda s: plural_share_after(s.frame.model, s.options.prefix),
     "next_probability": lambda s: s.next_token.probability,
     "keep_gate": lambda s: s.frame.trace.signals[s.frame.model.cell.keep_gate].mean(),
     # Tasks with answers
