@@ -12,6 +12,7 @@ from rnnviz.api.results import AnsweredFile, Outlook
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import no_progress
+from rnnviz.storage.answers import filled
 from rnnviz.storage.kinds import CSV
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
@@ -19,7 +20,8 @@ from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.numbers.table import Values
+from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source
 
 
@@ -68,7 +70,7 @@ def _series(
     task = with_numbers(model.task)
     if source is not None:
         document, table = task.read_alike(source, options, no_progress)
-        return task.unseen(table), document.notices
+        return task.unseen(task.with_past(table)), document.notices
     if prefix is not None:
         return task.typed(task.split(prefix)), []
     if Has.CORPUS not in model.has:
@@ -85,24 +87,44 @@ def outlook_table(outlook: Outlook) -> Table:
 def answer_numbers(
     model: Model, source: Source, options: TextOptions, out: str, outputs: Outputs
 ) -> AnsweredFile:
-    """Writes the rows as they were read, oldest first, each with the network's outputs for it."""
+    """Writes the file's own rows, each with the network's outputs for it."""
     outputs.also_reads(source)
     outputs.check(out, CSV)
     task = with_numbers(model.task)
     document, table = task.read_inputs(source, options)
-    numbers = task.unseen(table)
-    found = read_stretch(model.weights, numbers, 0, len(table), hold=model.hold()).outputs
+    numbers = task.unseen(task.with_past(table))
+    found = read_stretch(model.weights, numbers, 0, len(numbers.table), hold=model.hold()).outputs
     if numbers.ahead:  # the forecast of a row is made at the row before
         found = np.vstack(([[np.nan]], found[:-1]))
-    names = list(numbers.input_names)
-    cells = [number_cells(column) for column in numbers.steps.read.T]
-    if table.times is not None:
-        names.insert(0, "time")
-        cells.insert(0, list(Timeline.of(table.times).iso(table.times)))
-    single = numbers.outputs == 1
-    names += ["prediction" if single else f"prediction {name}" for name in numbers.output_names]
-    cells += [number_cells(column) for column in found.T]
+    if task.rows_trained_on(table):
+        document.notices.append(
+            Message(
+                "The network was trained on rows of this file, so its predictions for them "
+                "flatter it. Use eval for a fair score."
+            )
+        )
+    answers, answered = _beside_own_rows(document, numbers, found)
     notices = announce(document.notices)
-    answers = Table(tuple(names), list(zip(*cells, strict=True)))
     outputs.write(out, CSV, partial(save_csv, answers))
-    return AnsweredFile(len(table), len(table) - numbers.ahead, None, notices)
+    return AnsweredFile(len(answers.rows), answered, None, notices)
+
+
+def _beside_own_rows(document: Document, numbers: Numbers, found: Values) -> tuple[Table, int]:
+    """The table, and how many of its rows have an answer."""
+    if document.placed_rows is None:
+        raise RnnvizError("“{name}” is built in, and is no file to answer.", name=document.name)
+    placed = list(document.placed_rows())
+    # A row with too many cells must not push its answer out of line.
+    width = max(len(document.columns), *(len(cells) for cells, _ in placed))
+    answers = np.full((len(placed), numbers.outputs), np.nan)
+    for row, (_, step) in enumerate(placed):
+        if step is not None and step >= -len(found):
+            answers[row] = found[step]
+    rows = [
+        (*filled(cells, width), *number_cells(answer))
+        for (cells, _), answer in zip(placed, answers, strict=True)
+    ]
+    single = numbers.outputs == 1
+    added = ["prediction" if single else f"prediction {name}" for name in numbers.output_names]
+    columns = (*filled(list(document.columns), width), *added)
+    return Table(columns, rows, as_written=True), int((~np.isnan(answers[:, 0])).sum())

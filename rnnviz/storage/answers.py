@@ -15,8 +15,8 @@ def answers_table(found: FileAnswers) -> Table:
     rows = []
     for record, answer in zip(records.rows, found.answers, strict=True):
         added = (None, None) if answer is None else (answer.text, answer.probability)
-        rows.append((*_filled(record.cells, width), *added))
-    columns = (*_filled(list(records.columns), width), "prediction", "probability")
+        rows.append((*filled(record.cells, width), *added))
+    columns = (*filled(list(records.columns), width), "prediction", "probability")
     return Table(columns, rows, as_written=True)
 
 
@@ -49,5 +49,5 @@ def mistakes_table(found: Review) -> Table:
     return Table(columns, rows, as_written=True)
 
 
-def _filled(cells: list[str], width: int) -> list[str]:
+def filled(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))

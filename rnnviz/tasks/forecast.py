@@ -62,14 +62,14 @@ class Forecast(NumberTask):
         needed = self.simple.history if self.corpus.has_text else 1
         return max(1, min(needed, len(table) // 2))
 
-    def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
+    def with_past(self, table: NumberColumns) -> NumberColumns:
         """Rows whose dates follow straight on from this series have it for their past."""
         own = self.numbers.table
         if own.times is not None and table.times is not None:
             pause = table.times[0] - own.times[-1]
             if np.timedelta64(0) < pause <= np.diff(own.times).max():
-                return self.unseen(own.followed_by(table), len(own))
-        return super().scored_part(table, document)
+                return own.followed_by(table)
+        return table
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         """A short, noisy series is soon learnt by heart. It gets more decay, of both kinds."""

@@ -67,3 +67,25 @@ def test_a_regression_answers_a_file_that_has_no_targets(run, tmp_path):
     run("predict", "a.rnnviz", "--file", "new.csv", "--out", "answers.csv")
     last = float(rows_of(tmp_path / "answers.csv")[-1]["prediction"])
     assert run("predict", "a.rnnviz", "1 4 2")["values"] == pytest.approx([last])
+
+
+def test_answers_keep_the_files_own_columns_and_rows(run, tmp_path):
+    reading = ["--column", "sales", "--missing", "-200"]
+    run("train", "sales.csv", *reading, *SMALL, "--out", "a.rnnviz")
+    lines = (tmp_path / "later.csv").read_text(encoding="utf-8").splitlines()
+    del lines[5]  # a month is absent
+    lines += [lines[3], "Total,2000,"]
+    (tmp_path / "later.csv").write_text("\n".join(lines), encoding="utf-8")
+    found = run("predict", "a.rnnviz", "--file", "later.csv", "--out", "answers.csv")
+    assert (found["rows"], found["answered"]) == (21, 20)
+
+    rows = rows_of(tmp_path / "answers.csv")
+    answers = [row.pop("prediction") for row in rows]
+    assert rows == rows_of(tmp_path / "later.csv")
+    assert answers[-2:] == [answers[2], ""]
+    errors = [float(answers[i]) - float(rows[i]["sales"]) for i in range(19)]
+    mae = run("eval", "a.rnnviz", "later.csv")["mae"]
+    assert sum(map(abs, errors)) / 19 == pytest.approx(mae, rel=1e-4)
+
+    own = run("predict", "a.rnnviz", "--file", "sales.csv", *reading, "--out", "own.csv")
+    assert own["answered"] == 59 and "flatter" in own["notices"][-1]

@@ -161,8 +161,10 @@ class NumberData(Task):
 
     def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
         """Of another source. Rows that the network was trained on are read, but never scored."""
-        own = self.numbers
-        trained = table.rows_through(own.table[: own.split]) if self.corpus.has_text else 0
+        whole = self.with_past(table)
+        if len(whole) > len(table):
+            return self.unseen(whole, len(whole) - len(table))
+        trained = self.rows_trained_on(table)
         if trained == len(table):
             raise RnnvizError(
                 "The network was trained on every row of “{name}”, so a score on them would "
@@ -176,6 +178,15 @@ class NumberData(Task):
                 )
             )
         return self.unseen(table, max(trained, self.rows_to_start(table)))
+
+    def with_past(self, table: NumberColumns) -> NumberColumns:
+        """Another source's rows, after any of this corpus's that lead up to them."""
+        return table
+
+    def rows_trained_on(self, table: NumberColumns) -> int:
+        """How many of another source's first rows are no fair test."""
+        own = self.numbers
+        return table.rows_through(own.table[: own.split]) if self.corpus.has_text else 0
 
     def rows_to_start(self, table: NumberColumns) -> int:
         """How many rows of another source are needed before the first that can be scored."""

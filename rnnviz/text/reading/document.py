@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -55,6 +55,9 @@ class Document:
     header_guessed: bool = False
     accounted_for: bool = False  # whether the notices already say what `account` would
     in_held_out_part: bool = False  # whether the rows now come from a folder's dev or test part
+    # Of a series: reads the file's rows again, each with its step, if it has one. The steps count
+    # back from the end, as -1 for the last, so they hold if rows are cut or put in at the start.
+    placed_rows: Callable[[], Iterable[tuple[list[str], int | None]]] | None = None
 
     @property
     def rows(self) -> int:

@@ -1,6 +1,6 @@
 """Reads a table of numbers as a series: oldest first, in even steps, with NaN for each gap."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rnnviz.text.reading.columns import listed
 from rnnviz.text.reading.dates import Integers, Times
 from rnnviz.text.reading.document import Document, LeftOut
 from rnnviz.text.reading.number_files import is_series, open_table
-from rnnviz.text.reading.rows import Table, UnsettledError
+from rnnviz.text.reading.rows import Cells, Table, UnsettledError
 from rnnviz.text.reading.series_columns import SeriesColumns, choose_series_columns
 from rnnviz.text.reading.time_columns import read_times
 from rnnviz.text.reading.timeline import Timeline
@@ -86,10 +86,11 @@ def read_series(
     chosen = choose_series_columns(table, document.name, column, label, inputs, time)
     document.take_columns(table.columns, chosen.targets[0], None)
     lines, cells = _cells(table, chosen.numbers + chosen.time + chosen.counters, document.name)
+    mark = decimal
     if decimal == "auto":
-        decimal = _decimal_mark(table, chosen, cells, separator, document)
+        mark = _decimal_mark(table, chosen, cells, separator, document)
     gaps = [gap.strip() for gap in (missing or "").split(",")]
-    parsed = [numbers.parse_column(cells[index], decimal, gaps) for index in chosen.numbers]
+    parsed = [numbers.parse_column(cells[index], mark, gaps) for index in chosen.numbers]
     values = np.column_stack([values for values, _ in parsed])
     words = np.column_stack([words for _, words in parsed])
     progress(0.7)
@@ -118,12 +119,20 @@ def read_series(
 
     timeline = None
     if times is not None:
-        values, timeline = _in_time_order(values, times[rows], document)
+        values, steps, timeline = _in_time_order(values, times[rows], document)
     else:
         document.used = len(values)
         document.notices.append(Message("No dates were read, so the first row is the oldest."))
-        if len(table.columns) == 1:
-            values = _with_blank_lines(values, lines[rows])
+        steps = _with_blank_lines(lines[rows]) if len(table.columns) == 1 else np.arange(len(rows))
+        values = _spread(values, steps)
+
+    def placed_rows() -> Iterator[tuple[Cells, int | None]]:
+        again, _ = open_table(path, options, decimal, Document(document.name), no_progress, text)
+        used = steps >= 0
+        step_of = dict(zip(rows[used].tolist(), (steps[used] - len(values)).tolist(), strict=True))
+        return ((cells, step_of.get(row)) for row, (_, cells) in enumerate(again.rows))
+
+    document.placed_rows = placed_rows
     count = len(chosen.targets)
     candidates = tuple(table.columns[index] for index in chosen.candidates)
     return NumberTable(
@@ -240,7 +249,10 @@ def _blank_stand_ins(values: Values, names: list[str], missing: str | None, sour
             raise UnsettledError(question, "missing", (f"{value:.10g}", "none"))
 
 
-def _in_time_order(values: Values, times: Times, document: Document) -> tuple[Values, Timeline]:
+def _in_time_order(
+    values: Values, times: Times, document: Document
+) -> tuple[Values, Integers, Timeline]:
+    """Also gives each row's step, which is -1 if another row with that time has taken it."""
     distinct, first, same_as = np.unique(times, return_index=True, return_inverse=True)
     kept = values[first][same_as]
     differing = ~((values == kept) | (np.isnan(values) & np.isnan(kept))).all(axis=1)
@@ -266,14 +278,16 @@ def _in_time_order(values: Values, times: Times, document: Document) -> tuple[Va
         document.notices.append(
             Message("The times are not evenly spaced. Each row counts as one step all the same.")
         )
-        return values[first], timeline
-    return _spread(values[first], places), timeline.filled(places)
+        places = np.arange(len(first))
+    else:
+        timeline = timeline.filled(places)
+    return _spread(values[first], places), np.where(differing, -1, places[same_as]), timeline
 
 
-def _with_blank_lines(values: Values, lines: Integers) -> Values:
+def _with_blank_lines(lines: Integers) -> Integers:
     """In a file of one column, a blank line is an empty cell, unless it is double spaced."""
     places = lines - lines[0]
-    return _spread(values, places) if places[-1] < 1.5 * len(places) else values
+    return places if places[-1] < 1.5 * len(places) else np.arange(len(lines))
 
 
 def _spread(values: Values, places: Integers) -> Values:
