@@ -34,7 +34,6 @@ class Forecast(NumberTask):
     name = "forecast"
     example_corpus = "waves"
     ahead = True
-    usual_scaling = "changes"
     unused = (*NumberTask.unused, "label")
     title = translatable("forecast")
     prefix_hint = translatable("Type numbers, such as: 0.2 0.5 0.9")
@@ -51,6 +50,14 @@ class Forecast(NumberTask):
                 Message("Gaps before the first value, left out: {count:,}.", count=first_value)
             )
         return document, table[first_value:], 1
+
+    @classmethod
+    def usual_scaling(cls, train: NumberColumns) -> str:
+        """Changes hide the level, and so the value that a series of spikes falls back to."""
+        values = train.values[~np.isnan(train.values[:, 0]), 0]
+        mostly_one_value = (values == np.median(values)).mean() > 0.5
+        mean_beats_naive = values.var() < np.square(np.diff(values)).mean()
+        return "levels" if mostly_one_value and mean_beats_naive else "changes"
 
     def own_columns(self, options: TextOptions) -> TextOptions:
         column, *inputs = self.numbers.table.names

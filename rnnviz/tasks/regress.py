@@ -26,7 +26,6 @@ class Regress(NumberTask):
     name = "regress"
     example_corpus = "flip-flop"
     ahead = False
-    usual_scaling = "levels"
     unused = (*NumberTask.unused, "column")
     title = translatable("regress")
     prefix_hint = translatable("Type each step's numbers, such as: 1,0,0 0,0,-1")
@@ -50,6 +49,10 @@ class Regress(NumberTask):
         if outputs == len(table.names):
             raise RnnvizError("Name the columns that the network is to read (--inputs).")
         return document, table, outputs
+
+    @classmethod
+    def usual_scaling(cls, train: NumberColumns) -> str:
+        return "levels"
 
     def read_inputs(self, source: Source, options: TextOptions) -> tuple[Document, NumberColumns]:
         numbers = self.numbers

@@ -30,7 +30,6 @@ class NumberData(Task):
     """The part of `NumberTask` that needs no network."""
 
     ahead: ClassVar[bool]  # see `Numbers`
-    usual_scaling: ClassVar[str]
 
     @property
     def numbers(self) -> Numbers:
@@ -45,6 +44,11 @@ class NumberData(Task):
         cls, source: Source, options: TextOptions, progress: Progress
     ) -> tuple[Document, NumberColumns, int]:
         """The report so far, the columns with the outputs first, and how many outputs there are."""
+
+    @classmethod
+    @abstractmethod
+    def usual_scaling(cls, train: NumberColumns) -> str:
+        """The method that suits those training rows."""
 
     @abstractmethod
     def own_columns(self, options: TextOptions) -> TextOptions:
@@ -89,7 +93,7 @@ class NumberData(Task):
                     count=int(known.sum()),
                     least=_FEWEST_TARGETS,
                 )
-        method = cls.usual_scaling if options.scaling == "auto" else options.scaling
+        method = cls.usual_scaling(table[:split]) if options.scaling == "auto" else options.scaling
         scale = scale or Scale.fitted(method, table[:split])
         numbers = Numbers(cls.name, table, split, scale, outputs, cls.ahead)
         if numbers.trainable.sum() < _FEWEST_TARGETS:

@@ -16,7 +16,7 @@ from rnnviz.text.reading.records import json_table
 from rnnviz.text.reading.rows import SAMPLED_ROWS, Cells, Row, Table
 from rnnviz.text.reading.separated import SEPARATORS, lines_of, separated_rows
 from rnnviz.text.reading.tables import table_of
-from rnnviz.text.reading.time_columns import is_bookkeeping
+from rnnviz.text.reading.time_columns import is_bookkeeping, time_columns
 from rnnviz.text.reading.workbook import workbook_rows
 from rnnviz.text.tokens.normalise import watched_chunks
 
@@ -69,10 +69,13 @@ def is_series(path: Path, encoding: str | None = None, text: str | None = None) 
     except RnnvizError:
         return False
     has_numbers = False
+    dated = time_columns(table)
     for index in range(len(table.columns)):
         cells = table.values(index)
         if numbers.are_numbers(cells):
-            has_numbers |= len(set(cells)) > _FEW_CODES and not is_bookkeeping(table, index)
+            counts = bool(dated) and index not in dated  # beside dates, even 0, 1 and 2 are counts
+            is_measured = counts or len(set(cells)) > _FEW_CODES
+            has_numbers |= is_measured and not is_bookkeeping(table, index)
         elif _is_text(cells):
             return False
     return has_numbers and len(table.sample) > _FEW_CODES
