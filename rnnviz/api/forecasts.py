@@ -1,5 +1,6 @@
 """The work behind `Run.forecast`, and behind answering a file of numbers."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from rnnviz.analysis.forecasting import horizon_errors, onward, series_of
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
-from rnnviz.api.questions import announce
+from rnnviz.api.questions import announce, with_array_choices
 from rnnviz.api.results import AnsweredFile, Outlook
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
@@ -30,7 +31,15 @@ def forecast(
 ) -> Outlook:
     """Onward from the end of a source, of a typed prefix, or of the run's own series."""
     series, notices = _series(model, source, prefix, options)
-    found = onward(model, horizon, series=series)
+    last = series.table.last_known
+    if blank := len(series.table) - 1 - last:
+        notices.append(
+            Message(
+                "The forecast starts after the last value. Gaps that follow it: {count:,}.",
+                count=blank,
+            )
+        )
+    found = onward(model, horizon, last, series)
     if len(series.input_names) > 1 and horizon > 1:
         notices.append(Message("The other inputs are not forecast. They keep their last values."))
     if Has.CORPUS not in model.has:
@@ -69,7 +78,8 @@ def _series(
     own = series_of(model)
     task = with_numbers(model.task)
     if source is not None:
-        document, table = task.read_alike(source, options, no_progress)
+        column = options.column or with_array_choices(source, {}).get("column")
+        document, table = task.read_alike(source, replace(options, column=column), no_progress)
         return task.unseen(task.with_past(table)), document.notices
     if prefix is not None:
         return task.typed(task.split(prefix)), []
@@ -96,6 +106,7 @@ def answer_numbers(
     found = read_stretch(model.weights, numbers, 0, len(numbers.table), hold=model.hold()).outputs
     if numbers.ahead:  # the forecast of a row is made at the row before
         found = np.vstack(([[np.nan]], found[:-1]))
+        found[numbers.table.last_known + 2 :] = np.nan  # these are more than one step ahead
     if task.rows_trained_on(table):
         document.notices.append(
             Message(

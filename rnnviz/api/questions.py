@@ -49,6 +49,8 @@ def _as_table(numbers: Any) -> str:
     if hasattr(numbers, "to_csv"):
         return str(numbers.to_csv(na_rep="nan"))
     try:
+        if isinstance(numbers, list):
+            numbers = [np.nan if value is None else value for value in numbers]
         values = np.asarray(numbers)
     except ValueError:  # its rows differ in length
         values = np.zeros(())

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnnviz.errors import RnnvizError
-from rnnviz.i18n import translatable
+from rnnviz.i18n import Message, translatable
 from rnnviz.progress import Progress, no_progress
 from rnnviz.tasks.numbers.task import NumberTask
 from rnnviz.tasks.passage import Passage
@@ -48,6 +48,13 @@ class Regress(NumberTask):
         document, table, outputs = read_columns(source, options, progress)
         if outputs == len(table.names):
             raise RnnvizError("Name the columns that the network is to read (--inputs).")
+        document.notices.append(
+            Message(
+                "This is no forecast: the network gives {outputs} after reading the inputs of the "
+                "same row. To forecast a column, name it with --column in place of --label.",
+                outputs=", ".join(table.names[:outputs]),
+            )
+        )
         return document, table, outputs
 
     @classmethod

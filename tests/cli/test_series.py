@@ -89,3 +89,16 @@ def test_answers_keep_the_files_own_columns_and_rows(run, tmp_path):
 
     own = run("predict", "a.rnnviz", "--file", "sales.csv", *reading, "--out", "own.csv")
     assert own["answered"] == 59 and "flatter" in own["notices"][-1]
+
+
+def test_empty_rows_for_the_future_are_forecast_and_not_read(run, tmp_path):
+    run("train", "sales.csv", "--column", "sales", "--missing", "-200", *SMALL, "--out", "a.rnnviz")
+    ahead = ["predict", "a.rnnviz", "--file", "later.csv"]
+    plain = run(*ahead, "--horizon", "3")
+    with (tmp_path / "later.csv").open("a", encoding="utf-8") as file:
+        file.write("\n2021-09,,\n2021-10,,")
+    found = run(*ahead, "--horizon", "3")
+    assert (found["times"], found["values"]) == (plain["times"], plain["values"])
+    run(*ahead, "--out", "answers.csv")
+    first, second = (row["prediction"] for row in rows_of(tmp_path / "answers.csv")[-2:])
+    assert float(first) == pytest.approx(plain["values"][0], rel=1e-5) and not second

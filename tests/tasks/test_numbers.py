@@ -202,3 +202,19 @@ def test_a_saved_series_opens():
     numbers = state.corpus.numbers
     assert (numbers.table.names, numbers.split, numbers.table.gaps) == (("sales",), 32, 1)
     assert str(numbers.table.times[-1]) == "2023-04-01T00:00:00"
+
+
+def test_only_a_series_of_spikes_is_scaled_by_its_levels():
+    def scaling(values):
+        return rnnviz.train(values, **SMALL | {"steps": 0}).settings["scaling"]
+
+    spikes = np.where(np.arange(150) % 7, 0, SERIES)
+    assert scaling(spikes) == "levels"
+    assert scaling(np.r_[spikes, np.arange(30) ** 2]) == "levels"  # the future has no say
+    assert scaling(np.r_[np.zeros(250), SERIES]) == scaling(TABLE[:, 2]) == "changes"
+
+
+def test_a_forecast_goes_on_from_a_list_however_plain():
+    run = rnnviz.train(TABLE, column="c0", **SMALL)
+    typed = run.forecast(2, prefix="1 2 3 ? 4").values
+    assert run.forecast(2, [1, 2, 3, None, 4]).values == pytest.approx(typed)

@@ -36,6 +36,11 @@ class NumberColumns:
     def gaps(self) -> int:
         return int(np.isnan(self.values).sum())
 
+    @property
+    def last_known(self) -> int:
+        """The last row whose first column is no gap."""
+        return int(np.flatnonzero(~np.isnan(self.values[:, 0]))[-1])
+
     def rows_through(self, other: "NumberColumns") -> int:
         """How many rows to pass over, to get beyond any stretch that the other table has too."""
         return _end_within(other, self) or (len(self) if _end_within(self, other) else 0)

@@ -181,6 +181,8 @@ def _times(parts: dict[str, Integers], short_year: NDArray[np.bool_]) -> Times:
     days = months.astype("datetime64[D]") + (parts["d"] - 1)
     valid &= days.astype("datetime64[M]") == months
     seconds = parts["s"]
-    if valid.any():  # when summer time begins or ends, the clock of the first row is kept
-        seconds = seconds - parts["z"] + parts["z"][valid][0]
+    # Across a change to summer time, the latest row's clock is kept, as forecasts go on from it.
+    # Rows that are all at one time of day stay so, or midnight would slip into the day before.
+    if valid.any() and np.ptp(seconds[valid]):
+        seconds = seconds - parts["z"] + parts["z"][valid][days[valid].argmax()]
     return np.where(valid, days.astype("datetime64[s]") + seconds, np.datetime64("NaT", "s"))

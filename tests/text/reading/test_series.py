@@ -169,3 +169,18 @@ def test_a_series_is_told_from_text(saved):
     assert is_series(saved(map(str, VALUES), "bare.txt"))
     assert not is_series(saved(["text,score", *(f"review {v} of it,{v}" for v in VALUES)]))
     assert not is_series(saved(["Call me at nine.", "I shall be in."] * 9, "prose.txt"))
+
+
+def test_summer_time_moves_no_day_and_the_latest_clock_is_kept(saved):
+    days = [day for day in DAYS if day.weekday() < 5]
+    lines = [f"{day}-0{5 if i < 9 else 4}:00,{VALUES[i]}" for i, day in enumerate(days)]
+    assert read_series(saved(["Date,v", *lines])).timeline.times.tolist() == days
+
+    lines = rows(HOURS[:9], "{}+01:00,{}") + rows(HOURS[10:], "{}+02:00,{}")
+    assert read_series(saved(["Date,v", *lines])).timeline.times.tolist() == HOURS[1:]
+
+
+def test_small_counts_are_a_series_only_beside_dates(saved):
+    counts = [0, 0, 1, 0, 2] * 8
+    assert is_series(saved(["date,n", *rows(values=counts)]))
+    assert not is_series(saved(["n", *map(str, counts)]))
