@@ -41,7 +41,7 @@ function drawNetwork(painter, scene) {
   const middle = (layer) => inputTop - LAYER_HEIGHT * (layer + 0.5) - 13;
   const largest = Math.max(0, ...gradientSeries(scene, scene.norms).flat().filter(Number.isFinite));
 
-  painter.label(scene.word("next"), 11, "y");
+  painter.label(scene.word("nextToken"), 11, "y");
   painter.label(scene.word("guess"), 40, "ô");
   for (let layer = 0; layer < layers; layer++) {
     if (layers > 1) painter.label(scene.word("layer", { layer }), middle(layer));
@@ -134,7 +134,7 @@ function drawLosses(painter, scene) {
     const lettering = { colour: inside ? "on_accent" : "muted", size: 11 };
     painter.text(loss.toFixed(1), x, inside ? top + 8 : top - 7, lettering);
   });
-  drawTokens(painter, scene.word("next"), scene.inputs.slice(1));
+  drawTokens(painter, scene.word("nextToken"), scene.inputs.slice(1));
 }
 
 /** Bars on a linear axis. A log axis has no zero for bars to stand on, so it has dots.

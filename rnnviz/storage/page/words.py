@@ -58,7 +58,7 @@ _WORDS = {
     ),
     "linear": translatable("Linear"),
     "log": translatable("Log"),
-    "next": translatable("next"),
+    "nextToken": translatable("next"),
     "guess": translatable("guess"),
     "state": translatable("state"),
     "input": translatable("input"),

@@ -85,7 +85,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         agreement_text,
     ),
     "agreement-zh": BuiltIn(
-        translatable("Chinese pronoun agreement"),
+        translatable("Chinese pronouns"),
         translatable("The like in Chinese, where a pronoun must agree with the subject."),
         partial(agreement_text, language=CHINESE),
         defaults={"tokens": "whitespace", "layout": "lines"},
