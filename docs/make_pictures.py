@@ -119,6 +119,10 @@ def main() -> None:
     start("flip-flop")
     save("dynamics", window.show_view("dynamics"))
 
+    start("mackey-glass", cell="gru")
+    window.show_view("series")
+    save("series", window)
+
     window.set_look(language="zh")
     window.restore_layout()
     start("stories-zh")

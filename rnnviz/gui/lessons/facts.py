@@ -13,6 +13,7 @@ from rnnviz.analysis.agreement import plural_share, verb_accuracy
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.forecasting import NETWORK, horizon_errors, series_of
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence
 from rnnviz.analysis.keeping import fixed_factors
 from rnnviz.analysis.lengths import score_at, state_size, trial_of
@@ -25,6 +26,7 @@ from rnnviz.analysis.pairing import matching_step, without_patch
 from rnnviz.analysis.parallel_scan import ParallelScan, parallel_scan, piece_of
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
+from rnnviz.analysis.stretch import Standing
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.analysis.update import Rehearsal
 from rnnviz.analysis.walk.numbers import entry_sum
@@ -166,6 +168,24 @@ class Scene:
             raise LookupError("no point was found")
         return point
 
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing.of(self.frame.model)
+
+    @property
+    def shown_numbers(self) -> tuple[Floats, Floats]:
+        """The first column's targets at the steps on show, and the outputs, in its own units."""
+        steps = self.frame.passage.numbers
+        outputs = self.frame.trace.prediction
+        if steps is None or outputs is None:
+            raise LookupError("no numbers")
+        return steps.wanted[steps.scored, 0], steps.in_own_units(outputs)[steps.scored, 0]
+
+    @property
+    def highest_trained(self) -> float:
+        numbers = series_of(self.frame.model)
+        return float(np.nanmax(numbers.table.values[: numbers.split, 0]))
+
     def descent(self, clip: float | None) -> Floats:
         return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
@@ -243,6 +263,19 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "source_step": lambda s: s.source[0],
     "source_token": lambda s: s.frame.passage.inputs[s.source[0]],
     "source_share": lambda s: s.source[1],
+    # Numbers
+    "rmse": lambda s: s.standing.rmse[NETWORK],
+    "naive_rmse": lambda s: s.standing.rmse["naive"],
+    "linear_rmse": lambda s: s.standing.rmse["linear"],
+    "copying": lambda s: s.standing.copying is not None,
+    "horizon_rmse": lambda s: horizon_errors(s.frame.model, s.options.horizon).rmse[NETWORK][-1],
+    "highest_trained": lambda s: s.highest_trained,
+    "stretch": lambda s: s.frame.stretch and s.frame.stretch.first,
+    "stretch_real": lambda s: s.shown_numbers[0].mean(),
+    "stretch_output": lambda s: s.shown_numbers[1].mean(),
+    "stretch_miss": lambda s: np.abs(np.subtract(*s.shown_numbers)).mean(),
+    "changes": lambda s: s.options.changes,
+    "horizon": lambda s: s.options.horizon,
     # Causes
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],

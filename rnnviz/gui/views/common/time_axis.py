@@ -346,8 +346,11 @@ class StepCanvas(FrameCanvas):
         self.inspection.hover(None if point is None else self.axis.step_at(point.x()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if not self.figure or self.isVisibleTo(self.window()):  # or else it was left out
+        if self.isVisibleTo(self.window()):  # a hidden row's width is out of date
             self.axis.set_width(self.width())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.axis.set_width(self.width())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         turned = event.angleDelta().x() or event.angleDelta().y()

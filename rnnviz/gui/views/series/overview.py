@@ -98,7 +98,7 @@ class Overview(WholeSeries):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(42)
         self._inspection = inspection
-        self.setFixedHeight(self.minimumHeight())
+        self.setMaximumHeight(theme.px(130))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
 

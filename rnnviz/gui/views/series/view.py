@@ -46,6 +46,7 @@ class SeriesView(StepView, MeasuredView):
         self.canvas = LanesCanvas(self.inspection, self.time_axis())
         self.canvas.drawn.connect(self._inspect_drawn)
         self.add_canvas(self.canvas)
+        self.body.setStretchFactor(self.canvas, 5)
         self.verdict = label(style="hint", wrap=True, rich=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
