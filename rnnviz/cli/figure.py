@@ -19,7 +19,9 @@ def declare(parser: ArgumentParser) -> None:
         'example: rnnviz figure book.rnnviz "the time machine" --view rows --out a.pdf'
     )
     options.add_run(parser)
-    options.add_text(parser)
+    parser.add_argument(
+        "text", nargs="?", metavar="TEXT", help="in quotes; by default the run's own"
+    )
     options.add_layer(parser)
     add = parser.add_argument
     add("--view", required=True, choices=OF_RUN_FILES, metavar="NAME", help=", ".join(OF_RUN_FILES))

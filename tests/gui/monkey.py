@@ -164,6 +164,8 @@ class Monkey:
 
     def type_prefix(self):
         panel = self.window.show_view("prediction")
+        if not VIEWS["prediction"].suits(self.window.workspace.tabs.has):
+            return
         panel.field.setPlainText(self.rng.choice(TEXTS))
         QTest.keyClicks(panel.field, self.rng.choice(("", " t", "\t")))
         self.rng.choice((panel.onward, panel.trigram.buttons[True])).click()

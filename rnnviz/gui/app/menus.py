@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence
 
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.app import help_dialogs
 from rnnviz.gui.kit.commands import Command, MenuItem, Submenu
 from rnnviz.gui.session.playback import SPEEDS
@@ -72,7 +73,10 @@ def _view_menu(window: Shell) -> list[MenuItem]:
     inspection = window.session.inspection
 
     def type_prefix() -> None:
-        window.show_view("prediction")
+        if Has.NUMBERS in window.workspace.tabs.has:  # which have no prediction box
+            edit_sentence()
+        else:
+            window.show_view("prediction")
 
     def edit_sentence() -> None:
         window.workspace.show_sentence_field()

@@ -164,7 +164,7 @@ class ForecastView(MeasuredView):
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
         title = tr("Forecast, fed back on itself")
-        self.set_heading(title if self._wide else tr("Forecast"), key_of(chart), dated=self._wide)
+        self.set_heading(title if self._wide else tr("Forecast"), key_of(chart))
 
     def table(self, frame: Frame) -> Table:
         if self.outcome is None:
@@ -230,7 +230,7 @@ def _onward_chart(outcome: Outcome) -> Chart:
         if numbers.table.times is None:
             name = tr("steps after row {place}", place=place)
         if found.row < numbers.first_held_out:
-            name = tr("{steps} (in the training rows)", steps=name)
+            name = tr("{steps} (trained on)", steps=name)
     return Chart(Axis(name, whole=True), Axis(numbers.output_names[0][:20]), series)
 
 

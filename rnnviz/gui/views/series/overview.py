@@ -116,6 +116,9 @@ class Overview(WholeSeries):
         half = 0 if self.numbers.length else len(Stretch.at(self.numbers)) // 2
         self._inspection.show_stretch(max(0, self.row_at(point.x()) - half))
 
+    def describe(self, point: QPointF) -> str:
+        return super().describe(point) + plain_tip(tr("Click or drag to show these rows."))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         stretch = self._inspection.stretch
         way = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
