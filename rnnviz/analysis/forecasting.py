@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
@@ -21,7 +20,7 @@ from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.simple_forecasts import SimpleForecasts
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.numbers.table import NumberColumns, Values
+from rnnviz.text.numbers.table import Values
 from rnnviz.text.reading.timeline import Timeline
 
 NETWORK = translatable("network")
@@ -102,15 +101,6 @@ def series_of(model: Model) -> Numbers:
     if Has.SERIES not in model.has:
         raise RnnvizError("Only a network that was trained with the task forecast can forecast.")
     return with_numbers(model.task).numbers
-
-
-def given_series(model: Model, values: ArrayLike) -> Numbers:
-    """Values from elsewhere, such as a drawn prefix. Any further inputs count as gaps."""
-    names = series_of(model).table.names
-    first = np.asarray(values, np.float64)
-    table = np.full((len(first), len(names)), np.nan)
-    table[:, 0] = first
-    return with_numbers(model.task).unseen(NumberColumns(names, table))
 
 
 def one_step(model: Model, first: int, end: int, progress: Progress = no_progress) -> OneStep:

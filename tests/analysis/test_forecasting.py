@@ -6,6 +6,7 @@ import pytest
 import rnnviz
 from rnnviz.analysis import forecasting
 from rnnviz.analysis.model import Model
+from rnnviz.analysis.stretch import Stretch
 from tests.docs_examples import python_blocks
 
 RNG = np.random.default_rng(0)
@@ -28,7 +29,7 @@ def test_feeding_back_is_the_same_as_adding_each_forecast_to_the_series(scaling)
         values.append(model.task.predict(model, typed.split(), 1).values[-1, 0])
     np.testing.assert_allclose(found.values, values[15:])
     np.testing.assert_array_equal(found.real, SEASONAL[15:23])
-    drawn = forecasting.onward(model, 8, series=forecasting.given_series(model, SEASONAL[:15]))
+    drawn = forecasting.onward(model, 8, series=model.task.typed(list(map(str, SEASONAL[:15]))))
     np.testing.assert_array_equal(drawn.values, found.values)
 
 
@@ -85,7 +86,7 @@ def test_the_example_in_the_manual_beats_the_last_value():
 
 def test_a_stretch_of_the_series_starts_from_the_state_that_its_past_leads_to():
     model = model_of(SEASONAL)
-    passage = model.task.stretch(model, 100, 110)
+    passage = Stretch(model.corpus.numbers, 100, 110).passage(model)
     outputs = passage.numbers.in_own_units(model.outputs_of(passage))
     np.testing.assert_allclose(
         outputs[:, 0], forecasting.one_step(model, 101, 111).forecasts["network"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.kit import theme
@@ -105,6 +105,11 @@ class RowsView(StepView):
         )
         for canvas in self.findChildren(StepCanvas):
             canvas.stacked = not (self.short and isinstance(canvas, GradientCanvas))
+
+    def figure_size(self, frame: Frame) -> QSize:
+        if self._top == "series":  # its columns need no room for text
+            return QSize(960, self.figure_height)
+        return super().figure_size(frame)
 
     def own_axes(self, frame: Frame) -> dict[str, Axis]:
         return {"x": counting_axis(range(len(frame.passage)))}

@@ -24,7 +24,6 @@ from rnnviz.tasks.passage import Passage
 from rnnviz.tasks.scores import QUICK_TOKENS, HeldOut, Marked
 from rnnviz.tasks.settings import TaskSettings
 from rnnviz.tasks.task import Guess, Network, Task
-from rnnviz.text.limits import require_short
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.table import Values
 from rnnviz.text.numbers.written import split_steps
@@ -164,14 +163,6 @@ class NumberTask(NumberData):
         assert isinstance(batch, NumberBatch) and batch.first is not None
         assert batch.start is not None
         return Passage.of_steps(batch.first, batch.start[:, :1].astype(np.float64))
-
-    def stretch(self, network: Network, first: int, end: int) -> Passage:
-        """Those steps of the corpus, from the state that the steps before them lead to."""
-        require_short(tokens=end - first)
-        found = read_stretch(
-            network.weights, self.numbers, first, first + 1, np.array([first]), network.hold()
-        )
-        return Passage.of_steps(self.numbers.steps[first:end], found.states)
 
     # Predictions
 

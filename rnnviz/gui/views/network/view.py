@@ -1,5 +1,7 @@
 """The network view: unrolled over the text, folded into its loop, or one cell opened."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
 from PySide6.QtWidgets import QStackedLayout
 
@@ -109,6 +111,8 @@ class NetworkView(RowView):
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
+        columns: tuple[str, ...]
+        outputs: Iterable[tuple[object, ...]]
         columns = ("t", "input", "target", "target_probability", "guess", "guess_probability")
         outputs = zip(
             trace.targets, trace.target_probability, trace.guesses, trace.guess_probability,
@@ -122,7 +126,7 @@ class NetworkView(RowView):
             (
                 t,
                 trace.inputs[t],
-                *(output if frame.guessed[t] else [None] * 4),
+                *(output if frame.guessed[t] else [None] * len(output)),
                 *(g[t] for g in gradients),
             )
             for t, output in enumerate(outputs)
