@@ -71,7 +71,7 @@ def test_the_stretch_its_forecast_and_the_saved_future_agree(open_lab, tmp_path)
     np.testing.assert_allclose([row[4] for row in rows], whole[80:120])
     assert rows[7][1:4] == ("2020-03-29", "Level", WAVE[88]) and rows[7][5] == WAVE[87]
     assert forecast.outcome.onward.values[0] == pytest.approx(rows[7][4])
-    assert "training rows" in forecast.ahead.chart.x.name
+    assert "trained on" in forecast.ahead.chart.x.name
     assert "linear" in series.verdict.text() and "beats each" not in series.verdict.text()
 
     lab.click(forecast.future)

@@ -118,6 +118,9 @@ class NetworkView(RowView):
             trace.targets, trace.target_probability, trace.guesses, trace.guess_probability,
             strict=True,
         )  # fmt: skip
+        if trace.prediction is not None:  # numbers have no probabilities
+            columns = ("t", "input", "target", "guess")
+            outputs = zip(trace.targets, trace.guesses, strict=True)
         gradients = [
             frame.gradients(frame.carried_term, row)[self.inspection.selected]
             for row in range(len(frame.traces))
