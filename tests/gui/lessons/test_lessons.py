@@ -115,8 +115,9 @@ def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
     for _ in range(3):
         lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Right)
     lab.until(lambda: player.done[2])
-    lab.click(player.card.back)
-    lab.click(player.card.back)
+    for _ in range(2):
+        lab.click(player.card.back)
+        lab.until(lambda: not player.director.busy)
     assert "4 words" in player.card.verdict.text()
     lab.click(player.card.leave)
     lab.settle()
