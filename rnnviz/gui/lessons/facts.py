@@ -13,6 +13,7 @@ from rnnviz.analysis.agreement import plural_share, verb_accuracy
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.forecasting import NETWORK, horizon_errors, series_of
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence
 from rnnviz.analysis.keeping import fixed_factors
 from rnnviz.analysis.lengths import score_at, state_size, trial_of
@@ -25,6 +26,7 @@ from rnnviz.analysis.pairing import matching_step, without_patch
 from rnnviz.analysis.parallel_scan import ParallelScan, parallel_scan, piece_of
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
+from rnnviz.analysis.stretch import Standing
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.analysis.update import Rehearsal
 from rnnviz.analysis.walk.numbers import entry_sum
@@ -34,7 +36,7 @@ from rnnviz.gui.session.inspection import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.slopes import paths
-from rnnviz.model.output import logits
+from rnnviz.model.output import logits, prediction
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import HeldOutPoint
@@ -59,6 +61,21 @@ class Scene:
     @property
     def held_out(self) -> HeldOutPoint:
         return self.frame.snapshot.curves.evaluations[-1]
+
+    @property
+    def held_out_rise(self) -> float:
+        """Going back to the best weights does not undo it."""
+        curves = self.frame.snapshot.curves
+        best = curves.best
+        return max(e.loss for e in curves.evaluations if e.update >= best.update) - best.loss
+
+    @property
+    def columns_moved(self) -> int:
+        snapshot = self.frame.snapshot
+        if snapshot.before is None:
+            raise LookupError("only after a single update")
+        moved = snapshot.model.matrix("U") != snapshot.before.matrix("U")
+        return int(moved.any(axis=0).sum())
 
     @property
     def hardest(self) -> int:
@@ -166,6 +183,31 @@ class Scene:
             raise LookupError("no point was found")
         return point
 
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing.of(self.frame.model)
+
+    @property
+    def shown_numbers(self) -> tuple[Floats, Floats]:
+        """The first column's targets at the steps on show, and the outputs, in its own units."""
+        steps = self.frame.passage.numbers
+        outputs = self.frame.trace.prediction
+        if steps is None or outputs is None:
+            raise LookupError("no numbers")
+        return steps.wanted[steps.scored, 0], steps.in_own_units(outputs)[steps.scored, 0]
+
+    @property
+    def highest_trained(self) -> float:
+        numbers = series_of(self.frame.model)
+        return float(np.nanmax(numbers.table.values[: numbers.split, 0]))
+
+    @property
+    def rival_probability(self) -> float:
+        model = self.frame.model
+        rival = without_patch(model).passage(self.options.pinned).targets[self.t]
+        probabilities = prediction(model.weights, self.frame.record.all_features[self.t, 0])
+        return float(probabilities[model.outputs.tokens.index(rival)])
+
     def descent(self, clip: float | None) -> Floats:
         return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
@@ -188,6 +230,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "accuracy": lambda s: s.held_out.accuracy,
     "best_held_out": lambda s: s.frame.snapshot.curves.best.loss,
     "best_update": lambda s: s.frame.snapshot.curves.best.update,
+    "held_out_rise": lambda s: s.held_out_rise,
+    "columns_moved": lambda s: s.columns_moved,
     "unigram": lambda s: unigram_loss(s.frame.model.corpus),
     "first_norm": lambda s: s.frame.snapshot.curves.column("norm")[0],
     "peak_norm": lambda s: np.fmax.reduce(
@@ -243,6 +287,19 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "source_step": lambda s: s.source[0],
     "source_token": lambda s: s.frame.passage.inputs[s.source[0]],
     "source_share": lambda s: s.source[1],
+    # Numbers
+    "rmse": lambda s: s.standing.rmse[NETWORK],
+    "naive_rmse": lambda s: s.standing.rmse["naive"],
+    "linear_rmse": lambda s: s.standing.rmse["linear"],
+    "copying": lambda s: s.standing.copying is not None,
+    "horizon_rmse": lambda s: horizon_errors(s.frame.model, s.options.horizon).rmse[NETWORK][-1],
+    "highest_trained": lambda s: s.highest_trained,
+    "stretch": lambda s: s.frame.stretch and s.frame.stretch.first,
+    "stretch_real": lambda s: s.shown_numbers[0].mean(),
+    "stretch_output": lambda s: s.shown_numbers[1].mean(),
+    "stretch_miss": lambda s: np.abs(np.subtract(*s.shown_numbers)).mean(),
+    "changes": lambda s: s.options.changes,
+    "horizon": lambda s: s.options.horizon,
     # Causes
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
@@ -250,6 +307,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "pinned_guess": lambda s: s.frame.model.outputs.tokens[
         logits(s.frame.model.weights, s.pinned_state).argmax()
     ],
+    "rival_probability": lambda s: s.rival_probability,
     "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.all_features[s.t, 0]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
@@ -268,11 +326,12 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "clip_factor": lambda s: s.update.scale,
     "total_loss": lambda s: s.frame.trace.loss.sum(),
     "loss_after": lambda s: s.update.losses_with(s.update.after).sum(),
+    "loss_unclipped": lambda s: s.update.losses_with(s.update.unclipped).sum(),
     "cliff_norm": lambda s: s.descent(None)[:, 3].max(),
     "cliff_clipped": lambda s: s.descent(cliff.CLIP)[-1, 2],
     "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
-    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 50)},
+    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 30, 50)},
     "spectral_radius": lambda s: _largest(
         block.radius for block in spectrum(s.frame.model.weights)
     ),
@@ -287,6 +346,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "matrix": lambda s: s.options.walk_entry[0],
     "first_term": lambda s: s.entry.terms[0],
     "last_term": lambda s: s.entry.terms[s.t],
+    "nonzero_terms": lambda s: np.count_nonzero(s.entry.terms),
     "sum_of_terms": lambda s: s.entry.total,
     "finite_difference": lambda s: s.entry.finite_difference,
     # The window

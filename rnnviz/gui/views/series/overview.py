@@ -98,7 +98,7 @@ class Overview(WholeSeries):
     def __init__(self, inspection: Inspection) -> None:
         super().__init__(42)
         self._inspection = inspection
-        self.setFixedHeight(self.minimumHeight())
+        self.setMaximumHeight(theme.px(130))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
 
@@ -115,6 +115,9 @@ class Overview(WholeSeries):
         assert self.numbers is not None
         half = 0 if self.numbers.length else len(Stretch.at(self.numbers)) // 2
         self._inspection.show_stretch(max(0, self.row_at(point.x()) - half))
+
+    def describe(self, point: QPointF) -> str:
+        return super().describe(point) + plain_tip(tr("Click or drag to show these rows."))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         stretch = self._inspection.stretch
