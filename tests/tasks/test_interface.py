@@ -22,6 +22,10 @@ PACKAGE = Path(rnnviz.__file__).parent
 CLASSES = {"Labelled", "Recall", *(task.__name__ for task in registry.BUILT_IN_TASKS)}
 
 
+def names_a_task(node):
+    return isinstance(node, ast.Constant) and node.value in registry.TASKS
+
+
 def task_tests(source):
     """The lines that compare with a task's name, look one up, or name a task's class."""
     for node in ast.walk(ast.parse(source)):
@@ -31,14 +35,14 @@ def task_tests(source):
                 values = [one for side in operands for one in getattr(side, "elts", [side])]
             case ast.MatchValue():
                 values = [node.value]
-            case ast.Dict():
-                values = node.keys
+            case ast.Dict(keys=keys) if 2 * sum(map(names_a_task, keys)) >= len(keys):
+                values = keys  # among many other keys, a view may share a task's name
             case ast.Name(id=name) if name in CLASSES:
                 yield node.lineno
                 continue
             case _:
                 continue
-        if any(isinstance(v, ast.Constant) and v.value in registry.TASKS for v in values):
+        if any(map(names_a_task, values)):
             yield node.lineno
 
 

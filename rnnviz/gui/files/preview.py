@@ -23,9 +23,8 @@ from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.series.overview import WholeSeries
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
-from rnnviz.tasks.forecast import Forecast
 from rnnviz.tasks.numbers.task import NumberTask
-from rnnviz.tasks.registry import TASKS, likely_task, task_of
+from rnnviz.tasks.registry import TASKS, likely_task, task_for_numbers, task_of
 from rnnviz.text.corpus import Corpus
 from rnnviz.text.number_sources import holds_numbers
 from rnnviz.text.numbers.data import Numbers
@@ -269,7 +268,7 @@ class PreviewDialog(WorkingDialog):
             self._suit(numbers)
         self.refuse(question)
         if numbers and "task" not in self.choices:
-            self._show_settings({"task": Forecast.name})
+            self._show_settings({"task": task_for_numbers(self.choices)})
 
     def _mark_stale(self) -> None:
         """What is shown no longer matches the choices."""

@@ -173,7 +173,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         defaults={"task": "forecast"},
     ),
     "random-walk": BuiltIn(
-        translatable("A random walk, to forecast"),
+        translatable("Random walk"),
         translatable("A price that moves by chance and drifts upward, which nothing can foresee."),
         None,
         defaults={"task": "forecast"},
