@@ -119,14 +119,14 @@ def one_step(model: Model, first: int, end: int, progress: Progress = no_progres
 def onward(
     model: Model,
     horizon: int,
-    row: int = -1,
+    row: int | None = None,
     series: Numbers | None = None,
     progress: Progress = no_progress,
 ) -> Onward:
-    """From a row of the run's own series, or of another. By default it is the last."""
+    """From a row of the run's own series, or of another. By default, from its last value."""
     series = series or series_of(model)
     table = series.table
-    row = range(len(table))[row]
+    row = table.last_known if row is None else range(len(table))[row]
     forecasts = _all_methods(model, series, np.array([row]), horizon, progress)
     if not np.isfinite(forecasts[NETWORK]).all():
         raise RnnvizError("The forecast overflows. Ask for fewer steps.")

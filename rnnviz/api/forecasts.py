@@ -31,15 +31,14 @@ def forecast(
 ) -> Outlook:
     """Onward from the end of a source, of a typed prefix, or of the run's own series."""
     series, notices = _series(model, source, prefix, options)
-    last = series.table.last_known
-    if blank := len(series.table) - 1 - last:
+    found = onward(model, horizon, series=series)
+    if blank := len(series.table) - 1 - found.row:
         notices.append(
             Message(
                 "The forecast starts after the last value. Gaps that follow it: {count:,}.",
                 count=blank,
             )
         )
-    found = onward(model, horizon, last, series)
     if len(series.input_names) > 1 and horizon > 1:
         notices.append(Message("The other inputs are not forecast. They keep their last values."))
     if Has.CORPUS not in model.has:

@@ -55,7 +55,7 @@ WAVE = (50 + 10 * np.sin(np.arange(200) / 2)).round(2)
 
 
 def test_the_stretch_its_forecast_and_the_saved_future_agree(open_lab, tmp_path):
-    lab = open_lab(table_file(tmp_path, WAVE), hidden=3, batch=2)
+    lab = open_lab(table_file(tmp_path, [*WAVE, "", ""]), hidden=3, batch=2)
     lab.train(3)
     series = lab.workspace.views["series"]
     forecast = lab.workspace.views["forecast"]
@@ -82,7 +82,9 @@ def test_the_stretch_its_forecast_and_the_saved_future_agree(open_lab, tmp_path)
     save_csv(outlook_table(api_forecast(model, 24, None, None, None)), tmp_path / "api.csv")
     assert (tmp_path / "window.csv").read_text() == (tmp_path / "api.csv").read_text()
 
+    lab.inspection.set_option("changes", True)
     lab.click(series.pencil)
+    assert not lab.inspection.options.changes
     for t, act in (
         (2, lab.qtbot.mousePress),
         (9, lab.qtbot.mousePress),

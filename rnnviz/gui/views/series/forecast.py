@@ -20,7 +20,7 @@ from rnnviz.analysis.forecasting import (
     series_of,
 )
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.stretch import Stretch, row_names
+from rnnviz.analysis.stretch import STEPS, Stretch, row_names
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.kit import theme
@@ -181,8 +181,10 @@ class ForecastView(MeasuredView):
 
     def _go_to_end(self) -> None:
         if (frame := self.inspection.frame) is not None:
-            rows = len(series_of(frame.model).whole.table)
-            self.inspection.show_stretch(rows, step=rows)
+            numbers = series_of(frame.model).whole
+            last = numbers.table.last_known
+            first = Stretch.at(numbers, last + 1 - STEPS).first
+            self.inspection.show_stretch(first, step=last - first)
 
     def _ask_where(self) -> None:
         choose_target(self, tr("Forecast"), "forecast", ".csv", self.save_to)

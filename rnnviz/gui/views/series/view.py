@@ -126,6 +126,8 @@ class SeriesView(StepView, MeasuredView):
 
     def _follow_pencil(self) -> None:
         self.canvas.drawing = self.pencil.isChecked()
+        if self.canvas.drawing:  # or the line would come back in another shape than it was drawn
+            self.inspection.set_option("changes", False)
         shape = Qt.CursorShape.CrossCursor if self.canvas.drawing else Qt.CursorShape.ArrowCursor
         self.canvas.setCursor(shape)
         self.canvas.update()
