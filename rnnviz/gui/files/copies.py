@@ -65,7 +65,10 @@ class Copy:
     def write_sweep(self, sweep: SweepJob) -> None:
         assert sweep.results is not None
         plan = [sweep.name, sweep.values, sweep.seeds, sweep.updates]
-        saved = {"plan": [*plan, sweep.corpus_name, sweep.with_accuracy], **asdict(sweep.results)}
+        saved = {
+            "plan": [*plan, sweep.corpus_name, sweep.with_accuracy, sweep.in_nats],
+            **asdict(sweep.results),
+        }
         with atomic_write(self._sweep) as file:
             file.write(json.dumps(saved).encode())
         self._name.write_text(sweep.title, encoding="utf-8", errors="replace")

@@ -26,6 +26,7 @@ class SweepJob:
     updates: int
     corpus_name: str
     with_accuracy: bool
+    in_nats: bool = True  # whether its losses are, as a squared error has no unit
     results: SweepResults | None = None
     share: float = 0.0
     ended: bool = False  # finished, cancelled or failed
@@ -125,6 +126,7 @@ class Sweeps(QObject):
         settings = run.snapshot.settings
         require_effect(name, corpus, settings)
         job = SweepJob(name, values, seeds, updates, corpus.name, run.trainer.task.by_accuracy)
+        job.in_nats = corpus.numbers is None
         choices = {chosen: getattr(settings, chosen) for chosen in run.choices}
         plan = (corpus, settings, choices, name, values, seeds, updates)
         self._steppers[job] = _Stepper(

@@ -10,7 +10,7 @@ from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import SweepResults
 
 
-def sweep_chart(results: SweepResults) -> Chart:
+def sweep_chart(results: SweepResults, in_nats: bool) -> Chart:
     series: list[Series] = []
     places = []
     losses = []
@@ -35,7 +35,7 @@ def sweep_chart(results: SweepResults) -> Chart:
     names = [value_text(results.name, outcome.value) for outcome in results.outcomes]
     return Chart(
         Axis(tr(SPECS[results.name].label), labels=names),
-        Axis(tr("held-out loss"), tr("nats"), limits=(low, high)),
+        Axis(tr("held-out loss"), tr("nats") if in_nats else "", limits=(low, high)),
         series,
     )
 
@@ -44,7 +44,7 @@ def _range(losses: list[float]) -> tuple[float, float]:
     """The y range: round numbers, with room on top for the marks of trials that diverged."""
     low = min(losses, default=0)
     high = max(losses, default=5)
-    step = round_up(max(high - low, 0.2, high / 100) / 5, (1, 2, 5, 10))
+    step = round_up(max(high - low, min(0.2, high / 4), high / 100, 1e-12) / 5, (1, 2, 5, 10))
     bottom = max(-0.2, math.floor(low / step - 0.25)) * step
     top = math.ceil(high / step + 0.6) * step
     return bottom, top

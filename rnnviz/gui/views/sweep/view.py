@@ -128,7 +128,7 @@ class SweepView(View):
             self.status.setText(tr("waiting its turn"))
 
     def _show_results(self, job: SweepJob, results: SweepResults) -> None:
-        self.chart.show_chart(sweep_chart(results))
+        self.chart.show_chart(sweep_chart(results, job.in_nats))
         also = results.also_varied
         headings = [tr(SPECS[results.name].label), tr("mean"), tr("range")]
         if job.with_accuracy:
