@@ -17,8 +17,8 @@ def answers_table(found: FileAnswers) -> Table:
     for record, answer in zip(records.rows, found.answers, strict=True):
         added = (None, None) if answer is None else (answer.text, answer.probability)
         cells = [cell.written if isinstance(cell, JsonCell) else cell for cell in record.cells]
-        rows.append((*_filled(cells, width), *added))
-    columns = (*_filled(list(records.columns), width), "prediction", "probability")
+        rows.append((*filled(cells, width), *added))
+    columns = (*filled(list(records.columns), width), "prediction", "probability")
     return Table(columns, rows, as_written=True)
 
 
@@ -51,5 +51,5 @@ def mistakes_table(found: Review) -> Table:
     return Table(columns, rows, as_written=True)
 
 
-def _filled(cells: list[str], width: int) -> list[str]:
+def filled(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))

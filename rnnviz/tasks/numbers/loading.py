@@ -30,7 +30,6 @@ class NumberData(Task):
     """The part of `NumberTask` that needs no network."""
 
     ahead: ClassVar[bool]  # see `Numbers`
-    usual_scaling: ClassVar[str]
 
     @property
     def numbers(self) -> Numbers:
@@ -45,6 +44,11 @@ class NumberData(Task):
         cls, source: Source, options: TextOptions, progress: Progress
     ) -> tuple[Document, NumberColumns, int]:
         """The report so far, the columns with the outputs first, and how many outputs there are."""
+
+    @classmethod
+    @abstractmethod
+    def usual_scaling(cls, train: NumberColumns) -> str:
+        """The method that suits those training rows."""
 
     @abstractmethod
     def own_columns(self, options: TextOptions) -> TextOptions:
@@ -89,7 +93,7 @@ class NumberData(Task):
                     count=int(known.sum()),
                     least=_FEWEST_TARGETS,
                 )
-        method = cls.usual_scaling if options.scaling == "auto" else options.scaling
+        method = cls.usual_scaling(table[:split]) if options.scaling == "auto" else options.scaling
         scale = scale or Scale.fitted(method, table[:split])
         numbers = Numbers(cls.name, table, split, scale, outputs, cls.ahead)
         if numbers.trainable.sum() < _FEWEST_TARGETS:
@@ -161,8 +165,10 @@ class NumberData(Task):
 
     def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
         """Of another source. Rows that the network was trained on are read, but never scored."""
-        own = self.numbers
-        trained = table.rows_through(own.table[: own.split]) if self.corpus.has_text else 0
+        whole = self.with_past(table)
+        if len(whole) > len(table):
+            return self.unseen(whole, len(whole) - len(table))
+        trained = self.rows_trained_on(table)
         if trained == len(table):
             raise RnnvizError(
                 "The network was trained on every row of “{name}”, so a score on them would "
@@ -176,6 +182,15 @@ class NumberData(Task):
                 )
             )
         return self.unseen(table, max(trained, self.rows_to_start(table)))
+
+    def with_past(self, table: NumberColumns) -> NumberColumns:
+        """Another source's rows, after any of this corpus's that lead up to them."""
+        return table
+
+    def rows_trained_on(self, table: NumberColumns) -> int:
+        """How many of another source's first rows are no fair test."""
+        own = self.numbers
+        return table.rows_through(own.table[: own.split]) if self.corpus.has_text else 0
 
     def rows_to_start(self, table: NumberColumns) -> int:
         """How many rows of another source are needed before the first that can be scored."""
