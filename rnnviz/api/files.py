@@ -4,12 +4,11 @@ from functools import partial
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.review import file_cases, review
-from rnnviz.analysis.user_files import answer_rows
 from rnnviz.api.questions import announce
 from rnnviz.api.results import AnsweredFile
 from rnnviz.bars import progress_bar
 from rnnviz.i18n import tr
-from rnnviz.storage.answers import answers_table, mistakes_table
+from rnnviz.storage.answers import answers_for, mistakes_table
 from rnnviz.storage.kinds import CSV
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.tables import save_csv
@@ -23,10 +22,10 @@ def answer_file(
     outputs.also_reads(source)
     outputs.check(out, CSV)
     with progress_bar(lambda: tr("answering"), delay=1) as progress:
-        found = answer_rows(model, source, options, progress)
+        found = answers_for(model, source, options, progress)
     notices = announce(found.notices)
-    outputs.write(out, CSV, partial(save_csv, answers_table(found)))
-    return AnsweredFile(len(found.answers), found.answered, found.records.document.column, notices)
+    outputs.write(out, CSV, partial(save_csv, found.table))
+    return AnsweredFile(len(found.table.rows), found.answered, found.column, notices)
 
 
 def save_mistakes(

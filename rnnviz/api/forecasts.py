@@ -1,7 +1,6 @@
-"""The work behind `Run.forecast`, and behind answering a file of numbers."""
+"""The work behind `Run.forecast`."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -9,20 +8,14 @@ from rnnviz.analysis.forecasting import horizon_errors, onward, series_of
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
 from rnnviz.api.questions import announce, with_array_choices
-from rnnviz.api.results import AnsweredFile, Outlook
+from rnnviz.api.results import Outlook
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import no_progress
-from rnnviz.storage.answers import filled
-from rnnviz.storage.kinds import CSV
-from rnnviz.storage.outputs import Outputs
-from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
-from rnnviz.tasks.numbers.reading import read_stretch
+from rnnviz.storage.tables import Table, forecast_table
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.numbers.table import Values
-from rnnviz.text.reading.document import Document
 from rnnviz.text.sources import Source
 
 
@@ -91,50 +84,3 @@ def outlook_table(outlook: Outlook) -> Table:
     return forecast_table(
         outlook.values, outlook.times, outlook.lower, outlook.upper, outlook.baselines
     )
-
-
-def answer_numbers(
-    model: Model, source: Source, options: TextOptions, out: str, outputs: Outputs
-) -> AnsweredFile:
-    """Writes the file's own rows, each with the network's outputs for it."""
-    outputs.also_reads(source)
-    outputs.check(out, CSV)
-    task = with_numbers(model.task)
-    document, table = task.read_inputs(source, options)
-    numbers = task.unseen(task.with_past(table))
-    found = read_stretch(model.weights, numbers, 0, len(numbers.table), hold=model.hold()).outputs
-    if numbers.ahead:  # the forecast of a row is made at the row before
-        found = np.vstack(([[np.nan]], found[:-1]))
-        found[numbers.table.last_known + 2 :] = np.nan  # these are more than one step ahead
-    if task.rows_trained_on(table):
-        document.notices.append(
-            Message(
-                "The network was trained on rows of this file, so its predictions for them "
-                "flatter it. Use eval for a fair score."
-            )
-        )
-    answers, answered = _beside_own_rows(document, numbers, found)
-    notices = announce(document.notices)
-    outputs.write(out, CSV, partial(save_csv, answers))
-    return AnsweredFile(len(answers.rows), answered, None, notices)
-
-
-def _beside_own_rows(document: Document, numbers: Numbers, found: Values) -> tuple[Table, int]:
-    """The table, and how many of its rows have an answer."""
-    if document.placed_rows is None:
-        raise RnnvizError("“{name}” is built in, and is no file to answer.", name=document.name)
-    placed = list(document.placed_rows())
-    # A row with too many cells must not push its answer out of line.
-    width = max(len(document.columns), *(len(cells) for cells, _ in placed))
-    answers = np.full((len(placed), numbers.outputs), np.nan)
-    for row, (_, step) in enumerate(placed):
-        if step is not None and step >= -len(found):
-            answers[row] = found[step]
-    rows = [
-        (*filled(cells, width), *number_cells(answer))
-        for (cells, _), answer in zip(placed, answers, strict=True)
-    ]
-    single = numbers.outputs == 1
-    added = ["prediction" if single else f"prediction {name}" for name in numbers.output_names]
-    columns = (*filled(list(document.columns), width), *added)
-    return Table(columns, rows, as_written=True), int((~np.isnan(answers[:, 0])).sum())

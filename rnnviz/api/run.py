@@ -28,7 +28,7 @@ from rnnviz.analysis.trace import Trace, text_gradient, trace
 from rnnviz.analysis.traits import Has
 from rnnviz.api.arguments import takes_text, texts_of
 from rnnviz.api.files import answer_file, save_mistakes
-from rnnviz.api.forecasts import answer_numbers, forecast, outlook_table
+from rnnviz.api.forecasts import forecast, outlook_table
 from rnnviz.api.questions import (
     Data,
     FileName,
@@ -205,8 +205,7 @@ class Run:
         model = self._model(best).with_layer(layer).silencing(silence)
         options = TextOptions(encoding=encoding, column=column, header=header)
         options = self._for_numbers(options, inputs, time, missing, decimal)
-        answer = answer_numbers if Has.NUMBERS in model.has else answer_file
-        return answer(model, source_of(source, None), options, os.fspath(out), self._outputs)
+        return answer_file(model, source_of(source, None), options, os.fspath(out), self._outputs)
 
     @takes_text
     def forecast(

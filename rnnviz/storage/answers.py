@@ -1,15 +1,54 @@
 """A model's answers and mistakes as tables, beside the user's own cells."""
 
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from rnnviz.analysis.model import Model
+from rnnviz.analysis.number_answers import NumberAnswers, answer_numbers
 from rnnviz.analysis.review import Review
-from rnnviz.analysis.user_files import FileAnswers
+from rnnviz.analysis.traits import Has
+from rnnviz.analysis.user_files import FileAnswers, answer_rows
 from rnnviz.i18n import Message, plural
-from rnnviz.storage.tables import Table
+from rnnviz.progress import Progress
+from rnnviz.storage.tables import Table, number_cells
+from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading.rows import JsonCell
+from rnnviz.text.sources import Source
 
 
-def answers_table(found: FileAnswers) -> Table:
+class Answers(NamedTuple):
+    table: Table
+    answered: int  # how many of its rows
+    column: str | None  # of the text that was read
+    notices: list[Message]
+
+
+def answers_for(model: Model, source: Source, options: TextOptions, progress: Progress) -> Answers:
+    if Has.NUMBERS in model.has:
+        numbers = answer_numbers(model, source, options, progress)
+        answered = int((~np.isnan(numbers.values[:, 0])).sum())
+        return Answers(_numbers_table(numbers), answered, None, numbers.document.notices)
+    found = answer_rows(model, source, options, progress)
+    return Answers(
+        _texts_table(found), found.answered, found.records.document.column, found.notices
+    )
+
+
+def _numbers_table(found: NumberAnswers) -> Table:
+    own = list(found.document.columns)
+    width = max(len(own), *map(len, found.rows))
+    rows = [
+        (*_filled(cells, width), *number_cells(values))
+        for cells, values in zip(found.rows, found.values, strict=True)
+    ]
+    single = len(found.names) == 1
+    added = ["prediction" if single else f"prediction {name}" for name in found.names]
+    return Table((*_filled(own, width), *added), rows, as_written=True)
+
+
+def _texts_table(found: FileAnswers) -> Table:
     records = found.records
     # A row with too many cells must not push its answer out of line.
     width = max(len(records.columns), *(len(record.cells) for record in records.rows))
@@ -17,8 +56,8 @@ def answers_table(found: FileAnswers) -> Table:
     for record, answer in zip(records.rows, found.answers, strict=True):
         added = (None, None) if answer is None else (answer.text, answer.probability)
         cells = [cell.written if isinstance(cell, JsonCell) else cell for cell in record.cells]
-        rows.append((*filled(cells, width), *added))
-    columns = (*filled(list(records.columns), width), "prediction", "probability")
+        rows.append((*_filled(cells, width), *added))
+    columns = (*_filled(list(records.columns), width), "prediction", "probability")
     return Table(columns, rows, as_written=True)
 
 
@@ -51,5 +90,5 @@ def mistakes_table(found: Review) -> Table:
     return Table(columns, rows, as_written=True)
 
 
-def filled(cells: list[str], width: int) -> list[str]:
+def _filled(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))

@@ -1,11 +1,11 @@
-"""Asks what a file leaves unsettled: a column, its header or its encoding."""
+"""Asks what a file leaves unsettled, such as a column, its header or its encoding."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QLabel, QWidget
 
 from rnnviz.i18n import tr
 from rnnviz.text.corpus import TextOptions
@@ -41,7 +41,7 @@ def ask_how_to_read(
             {"yes": tr("The names of the columns"), "no": tr("Data, like the other rows")},
         ),
         "encoding": (tr("Its encoding is uncertain. Which should be used?"), encodings()),
-    }[error.setting]
+    }.get(error.setting, (str(error), columns))
 
     def answered(shown: str) -> None:
         chosen: dict[str, Any] = {error.setting: {v: k for k, v in answers.items()}[shown]}
@@ -52,6 +52,9 @@ def ask_how_to_read(
     dialog.setWindowTitle(tr("Open “{name}”", name=name).replace("[*]", "[*][*]"))
     dialog.setLabelText(question)
     dialog.setComboBoxItems(list(answers.values()))
+    for label in dialog.findChildren(QLabel):
+        label.setTextFormat(Qt.TextFormat.PlainText)
+        label.setWordWrap(True)
     dialog.setOkButtonText(tr("Read it"))
     dialog.setCancelButtonText(tr("Cancel"))
     dialog.textValueSelected.connect(answered)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +25,7 @@ from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading.rows import UnsettledError
 
 if TYPE_CHECKING:
-    from rnnviz.analysis.user_files import FileAnswers
+    from rnnviz.storage.answers import Answers
 
 _TOPIC = "answers"
 _PROGRESS_MS = 500
@@ -77,7 +78,7 @@ class Answering(QObject):
 
     def answer(self, source: Path, out: Path, options: TextOptions) -> None:
         """With the weights that the views show now."""
-        from rnnviz.analysis.user_files import answer_rows
+        from rnnviz.storage.answers import answers_for
 
         session = self._session
         if session.run is None or session.shown is None:
@@ -89,7 +90,9 @@ class Answering(QObject):
         except RnnvizError as error:
             session.notices.report(error, _TOPIC)
             return
-        work = partial(answer_rows, session.shown.model, source, options)
+        # What stood for a gap in the run's own data does so in other data too.
+        options = replace(options, missing=options.missing or session.shown.model.settings.missing)
+        work = partial(answers_for, session.shown.model, source, options)
         save = partial(self._save, Writing(session, out, CSV, outputs), out)
         self._stop()
         self._job = session.loading.submit(
@@ -116,14 +119,14 @@ class Answering(QObject):
         self._timer.stop()
         self._session.notices.dismiss(_TOPIC)
 
-    def _save(self, writing: Writing, out: Path, found: "FileAnswers") -> None:
-        from rnnviz.storage.answers import answers_saved, answers_table
+    def _save(self, writing: Writing, out: Path, found: "Answers") -> None:
+        from rnnviz.storage.answers import answers_saved
 
         self._stop()
         notices = self._session.notices
-        saved = answers_saved(found.answered, found.records.document.column, out)
+        saved = answers_saved(found.answered, found.column, out)
         writing.start(
-            lambda path: save_csv(answers_table(found), path),
+            lambda path: save_csv(found.table, path),
             partial(notices.tell, _TOPIC, saved, *found.notices),
             partial(notices.report, topic=_TOPIC),
         )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QInputDialog
 
 from rnnviz.analysis.forecasting import one_step
 from rnnviz.analysis.stretch import Stretch
@@ -13,6 +14,7 @@ from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.series.overview import outline
 from rnnviz.progress import no_progress
 from rnnviz.storage.tables import save_csv
+from rnnviz.text.corpus import TextOptions
 from rnnviz.text.sources import PastedText
 from rnnviz.training import recipe
 
@@ -132,3 +134,16 @@ def test_the_preview_asks_plots_and_takes_further_inputs(lab, tmp_path):
     assert dialog.plot.isVisible() and dialog.train.isDefault()
     assert dialog.plot.numbers.input_names == ("A", "B") and dialog.plot.numbers.table.gaps == 22
     dialog.reject()
+
+
+def test_the_window_answers_a_file_of_numbers(open_lab, tmp_path):
+    lab = open_lab(table_file(tmp_path, WAVE), hidden=3, batch=2)
+    path = table_file(tmp_path, [-200] * 9 + [*WAVE[9:]])
+    lab.window.files.answering.answer(path, tmp_path / "out.csv", TextOptions())
+    lab.until(lambda: lab.window.findChild(QInputDialog) is not None)
+    assert "stand-in" in lab.window.findChild(QInputDialog).labelText()
+    lab.window.findChild(QInputDialog).accept()
+    lab.until(lambda: "Answered 190 rows" in lab.notice)
+    last = (tmp_path / "out.csv").read_text(encoding="utf-8").split()[-1].split(",")
+    expected = one_step(lab.frame.model, 1, 200).forecasts["network"][-1]
+    assert last[0] == "2020-07-18" and float(last[2]) == pytest.approx(expected, rel=1e-4)
