@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnviz.analysis.dynamics.points import Point
+from rnnviz.analysis.dynamics.points import Dynamics, Point
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.model.arrays import Floats
 from rnnviz.progress import Progress, no_progress
@@ -43,6 +43,14 @@ def follow(
         moving = moving[going_on]
         states = states[going_on]
     return [Path(np.array(trail), end) for trail, end in zip(trails, ends, strict=True)]
+
+
+def settle(
+    system: System, start: Floats, found: Dynamics, progress: Progress = no_progress
+) -> Path:
+    """From one state to wherever it can come to rest."""
+    resting = found.of_kind("stable") + found.of_kind("neutral")
+    return follow(system, start[None], resting, progress)[0]
 
 
 def bridges(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rnnviz.analysis.dynamics.paths import Path, bridges, follow
+from rnnviz.analysis.dynamics.paths import Path, bridges, settle
 from rnnviz.analysis.dynamics.points import Dynamics, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.dynamics.viewpoint import clearest_view
@@ -43,8 +43,7 @@ class Portrait:
         return np.asarray(self.visited[nearest] + (place - self.dots[nearest]) @ lift)
 
     def path_from(self, state: Floats, progress: Progress = no_progress) -> Path:
-        resting = self.dynamics.of_kind("stable") + self.dynamics.of_kind("neutral")
-        return follow(self.system, state[None], resting, progress)[0]
+        return settle(self.system, state, self.dynamics, progress)
 
     @cached_property
     def flow(self) -> tuple[Floats, Floats] | None:

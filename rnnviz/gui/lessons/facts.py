@@ -10,6 +10,7 @@ import numpy as np
 
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, verb_accuracy
+from rnnviz.analysis.dynamics.paths import Path, settle
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
@@ -40,7 +41,7 @@ from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import HeldOutPoint
 from rnnviz.training.settings import SPECS
 
-_LENGTHS = (5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
+_LENGTHS = (1, 2, 5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,13 @@ class Scene:
             raise LookupError("no point was found")
         return point
 
+    @cached_property
+    def path(self) -> Path:
+        system = System.of(self.frame.model, self.options.hold)
+        if self.options.let_go is None or len(self.options.let_go) != system.size:
+            raise LookupError("no state was let go")
+        return settle(system, np.array(self.options.let_go), self.dynamics)
+
     def descent(self, clip: float | None) -> Floats:
         return cliff.descend(self.options.cliff_start or cliff.START, clip)
 
@@ -234,6 +242,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "state_size": lambda s: state_size(s.frame.model),
     "kept_state_size": lambda s: state_size(s.kept_model),
     "first_share": lambda s: s.first_share,
+    "step_factor": lambda s: s.first_share ** (1 / s.t) if s.t else None,
     "lowest_factor": lambda s: s.factors.min(),
     "highest_factor": lambda s: s.factors.max(),
     "largest_lambda": lambda s: np.abs(fixed_factors(s.frame.chain))[0],
@@ -263,6 +272,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "point_unstable": lambda s: s.point.unstable,
     "point_memory": lambda s: max(s.point.memory[s.point.unstable :]),
     "let_go": lambda s: s.options.let_go is not None,
+    "path_steps": lambda s: len(s.path.states) - 1,
+    "path_end": lambda s: s.path.end.kind if s.path.end else "",
     # One update on the inspected text, and the cliff
     "norm": lambda s: s.update.norm,
     "clip_factor": lambda s: s.update.scale,
@@ -292,6 +303,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     # The window
     "view": lambda s: s.view,
     "form": lambda s: s.options.network,
+    "gradient_axis": lambda s: s.options.gradient_axis,
     "vanishing_chart": lambda s: s.options.vanishing_chart,
     "scan_round": lambda s: s.options.scan_round,
     "w_scale": lambda s: s.options.w_scale,

@@ -26,6 +26,10 @@ def _for_lessons(default: _T, valid: Callable[[Any], bool] | None = None) -> _T:
     return field(default=default, metadata={"valid": valid or same_type})
 
 
+def _numbers(value: Any) -> bool:
+    return isinstance(value, list) and all(type(number) in (int, float) for number in value)
+
+
 def _list_of(*kinds: type) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and tuple(map(type, value)) == kinds
 
@@ -83,7 +87,7 @@ class ViewOptions:
     hold: str = _for_lessons("")  # the token that is held still; by default the commonest
     # The selected fixed point: the first of a kind, or the one nearest to a state.
     point: str | tuple[float, ...] = _for_lessons("stable", _one_of("stable", "saddle", "slow"))
-    let_go: tuple[float, ...] | None = None  # a whole state, to watch it settle
+    let_go: tuple[float, ...] | None = _for_lessons(None, _numbers)  # a state, to watch it settle
     corpus_place: int = 0
     span: tuple[int, int] | None = None  # of the sentence's steps, to find passages like
     surface: str = _for_lessons("run", _one_of("run", "cliff"))
