@@ -1,7 +1,9 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from rnnviz.analysis.dynamics.portrait import portrait
 from rnnviz.gui.lessons.facts import Scene, gather
+from rnnviz.gui.views.meaning.dynamics_charts import portrait_chart
 
 
 def click_at(lab, view, place):
@@ -33,6 +35,15 @@ def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
     scene = Scene(lab.frame, 0, lab.inspection.options, "dynamics", "", False, False, None)
     facts = gather(scene, ["stable_points", "saddles", "point_radius", "let_go"])
     assert [*facts.values()] == [1, 0, view.point.radius, True]
+    facts = gather(scene, ["path_end", "path_steps"])
+    assert [*facts.values()] == ["stable", len(view.path.states) - 1]
+
+    for place in (0.9 * start, 0.8 * start):  # a drag shows each path whole, with no replay
+        view.map.pressed.emit(*place)
+    lab.settle()
+    path = next(series for series in view.map.chart.series if series.column == "path")
+    assert len(path.xs) == len(view.path.states) > 3
+    assert not view.map.chart.note
 
     lab.type(view.hold, "zebra", enter=True)
     lab.settle()
@@ -41,3 +52,10 @@ def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
     lab.type(view.hold, "cat", enter=True)
     lab.settle()
     assert view.found.result.dynamics.hold == "cat"
+
+
+def test_arrows_that_lead_to_an_unstable_point_are_explained(open_lab):
+    lab = open_lab(hidden=2)
+    model = lab.frame.model
+    model.weights["W"][:] = -3 * np.eye(2)  # each step jumps past the middle
+    assert "jumps past it" in portrait_chart(portrait(model), None).note

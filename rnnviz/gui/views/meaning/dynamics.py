@@ -1,5 +1,6 @@
 """The network as a dynamical system: its fixed points on a map, and the state settling."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -31,6 +32,7 @@ from rnnviz.i18n import tr
 
 _NEAR = 12  # pixels
 _SETTLING_MS = 1800
+_DRAG_SECONDS = 0.4  # presses that come closer together are one drag
 
 
 class DynamicsView(MeasuredView):
@@ -69,6 +71,8 @@ class DynamicsView(MeasuredView):
         self._settling.valueChanged.connect(self._draw_map)
         self._settling.finished.connect(self._draw_map)
         self._let_go: tuple[float, ...] | None = None  # where `path` starts
+        self._pressed_at = -np.inf
+        self._dragging = False
         self._hold = ""  # as it was last put in the field
         self.session.run_changed.connect(self._forget_choices)
 
@@ -117,6 +121,8 @@ class DynamicsView(MeasuredView):
         """A click on a point selects it, and one anywhere else lets the state go from there."""
         if (found := self.found.result) is None:
             return
+        self._dragging = time.monotonic() - self._pressed_at < _DRAG_SECONDS
+        self._pressed_at = time.monotonic()
         place = np.array([x, y])
         pixel = self.map.plot.item.vb.viewPixelSize()
         away = {
@@ -139,7 +145,8 @@ class DynamicsView(MeasuredView):
             self.path = path
             if start != self._let_go and not self.figure:
                 self._settling.stop()
-                self._settling.start()
+                if not self._dragging:  # or each move would cut the path back to its start
+                    self._settling.start()
             self._let_go = start
             self._refresh()
 
@@ -156,7 +163,7 @@ class DynamicsView(MeasuredView):
             states = self.path.states
             if self._settling.state() == QVariantAnimation.State.Running:
                 # The first steps are the longest, so they get the most time.
-                states = states[: round(len(states) ** self._settling.currentValue())]
+                states = states[: 1 + round(len(states) ** self._settling.currentValue())]
             # The axes leave the path out, or the map would shift under the pointer.
             chart.x.limits = span_of(chart, "x", self.inspection, self.session.running)
             chart.y.limits = span_of(chart, "y", self.inspection, self.session.running)

@@ -44,7 +44,13 @@ def portrait_chart(found: Portrait, selected: Point | None) -> Chart:
             series.append(Dots(name, x, y, column=kind, valued=False, **marker))  # type: ignore[arg-type]
     across, up = (map_axis(found.projection, side, "dynamics") for side in (0, 1))
     up.column = "place_on_the_map"
-    return Chart(across, up, series, same_scale=True)
+    note = ""
+    if found.flow is not None and any(_is_overshot(point) for point in found.dynamics.points):
+        note = tr(
+            "The arrows are shortened. Some point towards a fixed point, but the real step jumps "
+            "past it and lands further away."
+        )
+    return Chart(across, up, series, note=note, same_scale=True)
 
 
 def path_series(places: Floats) -> list[Series]:
@@ -84,6 +90,11 @@ def memory_chart(point: Point) -> Chart:
     across = Axis(tr("mode, from the largest |λ| down"), limits=(0, len(steps) + 1), whole=True)
     up = Axis(tr("steps"), log=True, limits=(_LEAST_MEMORY, top), column="steps")
     return Chart(across, up, series, title=tr("How long each mode remembers"), note=note)
+
+
+def _is_overshot(point: Point) -> bool:
+    """Whether arrows lead towards it along a mode that grows: their direction is that of λ − 1."""
+    return bool((point.eigenvalues[: point.unstable].real < 1).any())
 
 
 def _title(point: Point) -> str:
