@@ -104,20 +104,20 @@ def test_the_first_launch_offers_a_lesson_once_and_real_actions_count(open_lab):
     lab.until(player.card.next.isEnabled)
     lab.click(player.card.next)
     lab.until(lambda: player.facts[1])
-    lab.type(player.card.answers.field, "57", enter=True)
+    lab.type(player.card.answers.field, "80", enter=True)
     field = lab.workspace.sentence.field
     lab.qtbot.keyClick(field, Qt.Key.Key_End)
     lab.qtbot.keyClicks(field, " the")
     lab.until(lambda: "5 steps" in player.card.verdict.text())
-    assert ("✓ Right" in player.card.question.text()) == (player.facts[1]["weights"] == 57)
-    assert f"The run says: {player.facts[1]['weights']}" in player.card.question.text()
+    assert "✓ Right. The run says: 80" in player.card.question.text()
     lab.click(player.card.next)
     lab.until(lambda: player.facts[2])
     for _ in range(3):
         lab.qtbot.keyClick(lab.window.focusWidget(), Qt.Key.Key_Right)
     lab.until(lambda: player.done[2])
-    lab.click(player.card.back)
-    lab.click(player.card.back)
+    for _ in range(2):
+        lab.click(player.card.back)
+        lab.until(lambda: not player.director.busy)
     assert "4 words" in player.card.verdict.text()
     lab.click(player.card.leave)
     lab.settle()
@@ -218,6 +218,30 @@ def test_a_lesson_in_format_1_still_opens():
     assert str(lesson.title) == "Does size matter?"
     assert step.setup == {"source": "stories", "settings": {"hidden": 4}, "updates": 200}
     assert [v.when.holds({"held_out": 5, "unigram": 4}) for v in step.verdicts] == [False, True]
+
+
+def test_going_back_to_the_best_weights_does_not_undo_the_rise(lab, tmp_path):
+    (tmp_path / "held.txt").write_text("a c b d. " * 9, encoding="utf-8")
+    lesson = """
+    format = 3
+    [[step]]
+    text = "{held_out} {best_held_out} {held_out_rise}"
+    until = "update >= 40"
+    do.running = true
+    [step.setup]
+    text = "%s"
+    updates = 40
+    settings = { hidden = 4, valid = "held.txt" }
+    """ % ("a b c d. " * 40)
+    (tmp_path / "a.toml").write_text(lesson, encoding="utf-8")
+    lab.window.lessons.start_named(str(tmp_path / "a.toml"))
+    player = lab.window.lessons.player
+    play_step(lab, player)
+    before = player.facts[0]
+    assert before["held_out_rise"] >= before["held_out"] - before["best_held_out"] > 0.1
+    lab.session.ask(lab.session.run.use_best_weights)
+    lab.until(lambda: player.facts[0]["held_out"] < before["held_out"])
+    assert player.facts[0]["held_out_rise"] == pytest.approx(before["held_out_rise"])
 
 
 def test_rewinding_leaves_a_verdict_and_the_walk_stays_in_the_lesson(lab, tmp_path):

@@ -1,6 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+import rnnviz
 from rnnviz.analysis.dynamics.portrait import portrait
 from rnnviz.gui.lessons.facts import Scene, gather
 from rnnviz.gui.views.meaning.dynamics_charts import portrait_chart
@@ -54,8 +55,7 @@ def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
     assert view.found.result.dynamics.hold == "cat"
 
 
-def test_arrows_that_lead_to_an_unstable_point_are_explained(open_lab):
-    lab = open_lab(hidden=2)
-    model = lab.frame.model
-    model.weights["W"][:] = -3 * np.eye(2)  # each step jumps past the middle
-    assert "jumps past it" in portrait_chart(portrait(model), None).note
+def test_arrows_that_lead_to_an_unstable_point_are_explained(qapp):
+    # While it reads ones, a network that knows parity swings to and fro across its fixed point.
+    run = rnnviz.train("parity", cell="gru", hidden=2, steps=150, progress=False)
+    assert "jumps past it" in portrait_chart(portrait(run._model(False), "1"), None).note
