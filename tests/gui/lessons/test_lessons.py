@@ -1,4 +1,6 @@
+import re
 from pathlib import Path
+from string import digits
 
 import pytest
 from PySide6.QtCore import Qt
@@ -196,7 +198,9 @@ def test_conditions_and_text():
 
 def test_the_manuals_example_plays_and_the_manual_names_every_fact(lab, tmp_path):
     manual = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text(encoding="utf-8")
-    assert [name for name in NAMES if name not in SPECS and f"`{name}`" not in manual] == []
+    # One of a family, such as score_at_200, stands for the rest.
+    named = {name.rstrip(digits) for name in re.findall(r"`(\w+)`", manual)}
+    assert [name for name in NAMES if name not in SPECS and name.rstrip(digits) not in named] == []
     path = tmp_path / "example.toml"
     path.write_text(manual.split("```")[1][4:], encoding="utf-8")
     lab.window.lessons.start_named(str(path))
