@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
@@ -21,7 +20,7 @@ from rnnviz.tasks.numbers.reading import read_stretch
 from rnnviz.tasks.numbers.simple_forecasts import SimpleForecasts
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.numbers.table import NumberColumns, Values
+from rnnviz.text.numbers.table import Values
 from rnnviz.text.reading.timeline import Timeline
 
 NETWORK = translatable("network")
@@ -104,15 +103,6 @@ def series_of(model: Model) -> Numbers:
     return with_numbers(model.task).numbers
 
 
-def given_series(model: Model, values: ArrayLike) -> Numbers:
-    """Values from elsewhere, such as a drawn prefix. Any further inputs count as gaps."""
-    names = series_of(model).table.names
-    first = np.asarray(values, np.float64)
-    table = np.full((len(first), len(names)), np.nan)
-    table[:, 0] = first
-    return with_numbers(model.task).unseen(NumberColumns(names, table))
-
-
 def one_step(model: Model, first: int, end: int, progress: Progress = no_progress) -> OneStep:
     """For the rows from `first` up to `end`. Row 0 has no forecast, and is left out."""
     series = series_of(model)
@@ -129,14 +119,14 @@ def one_step(model: Model, first: int, end: int, progress: Progress = no_progres
 def onward(
     model: Model,
     horizon: int,
-    row: int = -1,
+    row: int | None = None,
     series: Numbers | None = None,
     progress: Progress = no_progress,
 ) -> Onward:
-    """From a row of the run's own series, or of another. By default it is the last."""
+    """From a row of the run's own series, or of another. By default, from its last value."""
     series = series or series_of(model)
     table = series.table
-    row = range(len(table))[row]
+    row = table.last_known if row is None else range(len(table))[row]
     forecasts = _all_methods(model, series, np.array([row]), horizon, progress)
     if not np.isfinite(forecasts[NETWORK]).all():
         raise RnnvizError("The forecast overflows. Ask for fewer steps.")

@@ -1,25 +1,21 @@
-"""The work behind `Run.forecast`, and behind answering a file of numbers."""
+"""The work behind `Run.forecast`."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from rnnviz.analysis.forecasting import horizon_errors, onward, series_of
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
-from rnnviz.api.questions import announce
-from rnnviz.api.results import AnsweredFile, Outlook
+from rnnviz.api.questions import announce, with_array_choices
+from rnnviz.api.results import Outlook
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.progress import no_progress
-from rnnviz.storage.kinds import CSV
-from rnnviz.storage.outputs import Outputs
-from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
-from rnnviz.tasks.numbers.reading import read_stretch
+from rnnviz.storage.tables import Table, forecast_table
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.reading.timeline import Timeline
 from rnnviz.text.sources import Source
 
 
@@ -29,6 +25,13 @@ def forecast(
     """Onward from the end of a source, of a typed prefix, or of the run's own series."""
     series, notices = _series(model, source, prefix, options)
     found = onward(model, horizon, series=series)
+    if blank := len(series.table) - 1 - found.row:
+        notices.append(
+            Message(
+                "The forecast starts after the last value. Gaps that follow it: {count:,}.",
+                count=blank,
+            )
+        )
     if len(series.input_names) > 1 and horizon > 1:
         notices.append(Message("The other inputs are not forecast. They keep their last values."))
     if Has.CORPUS not in model.has:
@@ -67,8 +70,9 @@ def _series(
     own = series_of(model)
     task = with_numbers(model.task)
     if source is not None:
-        document, table = task.read_alike(source, options, no_progress)
-        return task.unseen(table), document.notices
+        column = options.column or with_array_choices(source, {}).get("column")
+        document, table = task.read_alike(source, replace(options, column=column), no_progress)
+        return task.unseen(task.with_past(table)), document.notices
     if prefix is not None:
         return task.typed(task.split(prefix)), []
     if Has.CORPUS not in model.has:
@@ -80,29 +84,3 @@ def outlook_table(outlook: Outlook) -> Table:
     return forecast_table(
         outlook.values, outlook.times, outlook.lower, outlook.upper, outlook.baselines
     )
-
-
-def answer_numbers(
-    model: Model, source: Source, options: TextOptions, out: str, outputs: Outputs
-) -> AnsweredFile:
-    """Writes the rows as they were read, oldest first, each with the network's outputs for it."""
-    outputs.also_reads(source)
-    outputs.check(out, CSV)
-    task = with_numbers(model.task)
-    document, table = task.read_inputs(source, options)
-    numbers = task.unseen(table)
-    found = read_stretch(model.weights, numbers, 0, len(table), hold=model.hold()).outputs
-    if numbers.ahead:  # the forecast of a row is made at the row before
-        found = np.vstack(([[np.nan]], found[:-1]))
-    names = list(numbers.input_names)
-    cells = [number_cells(column) for column in numbers.steps.read.T]
-    if table.times is not None:
-        names.insert(0, "time")
-        cells.insert(0, list(Timeline.of(table.times).iso(table.times)))
-    single = numbers.outputs == 1
-    names += ["prediction" if single else f"prediction {name}" for name in numbers.output_names]
-    cells += [number_cells(column) for column in found.T]
-    notices = announce(document.notices)
-    answers = Table(tuple(names), list(zip(*cells, strict=True)))
-    outputs.write(out, CSV, partial(save_csv, answers))
-    return AnsweredFile(len(table), len(table) - numbers.ahead, None, notices)

@@ -34,7 +34,6 @@ class Forecast(NumberTask):
     name = "forecast"
     example_corpus = "waves"
     ahead = True
-    usual_scaling = "changes"
     unused = (*NumberTask.unused, "label")
     title = translatable("forecast")
     prefix_hint = translatable("Type numbers, such as: 0.2 0.5 0.9")
@@ -52,6 +51,14 @@ class Forecast(NumberTask):
             )
         return document, table[first_value:], 1
 
+    @classmethod
+    def usual_scaling(cls, train: NumberColumns) -> str:
+        """Changes hide the level, and so the value that a series of spikes falls back to."""
+        values = train.values[~np.isnan(train.values[:, 0]), 0]
+        mostly_one_value = (values == np.median(values)).mean() > 0.5
+        mean_beats_naive = values.var() < np.square(np.diff(values)).mean()
+        return "levels" if mostly_one_value and mean_beats_naive else "changes"
+
     def own_columns(self, options: TextOptions) -> TextOptions:
         column, *inputs = self.numbers.table.names
         inputs_text = options.inputs or ",".join(inputs) or None
@@ -62,14 +69,14 @@ class Forecast(NumberTask):
         needed = self.simple.history if self.corpus.has_text else 1
         return max(1, min(needed, len(table) // 2))
 
-    def scored_part(self, table: NumberColumns, document: Document) -> Numbers:
+    def with_past(self, table: NumberColumns) -> NumberColumns:
         """Rows whose dates follow straight on from this series have it for their past."""
         own = self.numbers.table
         if own.times is not None and table.times is not None:
             pause = table.times[0] - own.times[-1]
             if np.timedelta64(0) < pause <= np.diff(own.times).max():
-                return self.unseen(own.followed_by(table), len(own))
-        return super().scored_part(table, document)
+                return own.followed_by(table)
+        return table
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         """A short, noisy series is soon learnt by heart. It gets more decay, of both kinds."""

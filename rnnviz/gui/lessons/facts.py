@@ -11,9 +11,11 @@ import numpy as np
 from rnnviz.analysis import cliff
 from rnnviz.analysis.agreement import plural_share, plural_share_after, verb_accuracy
 from rnnviz.analysis.bottleneck import gradient_at_inputs
+from rnnviz.analysis.dynamics.paths import Path, settle
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
 from rnnviz.analysis.flow import gradient_flow
+from rnnviz.analysis.forecasting import NETWORK, horizon_errors, series_of
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence
 from rnnviz.analysis.keeping import fixed_factors
 from rnnviz.analysis.lengths import score_at, state_size, trial_of
@@ -26,6 +28,7 @@ from rnnviz.analysis.pairing import matching_step, without_patch
 from rnnviz.analysis.parallel_scan import ParallelScan, parallel_scan, piece_of
 from rnnviz.analysis.prediction import Candidate, predict
 from rnnviz.analysis.spectrum import spectrum
+from rnnviz.analysis.stretch import Standing
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.analysis.update import Rehearsal
 from rnnviz.analysis.walk.numbers import entry_sum
@@ -41,7 +44,7 @@ from rnnviz.training.evaluation import perplexity
 from rnnviz.training.history import HeldOutPoint
 from rnnviz.training.settings import SPECS
 
-_LENGTHS = (5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
+_LENGTHS = (1, 2, 5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
 
 
 @dataclass(frozen=True)
@@ -229,6 +232,31 @@ class Scene:
             raise LookupError("no point was found")
         return point
 
+    @cached_property
+    def path(self) -> Path:
+        system = System.of(self.frame.model, self.options.hold)
+        if self.options.let_go is None or len(self.options.let_go) != system.size:
+            raise LookupError("no state was let go")
+        return settle(system, np.array(self.options.let_go), self.dynamics)
+
+    @cached_property
+    def standing(self) -> Standing:
+        return Standing.of(self.frame.model)
+
+    @property
+    def shown_numbers(self) -> tuple[Floats, Floats]:
+        """The first column's targets at the steps on show, and the outputs, in its own units."""
+        steps = self.frame.passage.numbers
+        outputs = self.frame.trace.prediction
+        if steps is None or outputs is None:
+            raise LookupError("no numbers")
+        return steps.wanted[steps.scored, 0], steps.in_own_units(outputs)[steps.scored, 0]
+
+    @property
+    def highest_trained(self) -> float:
+        numbers = series_of(self.frame.model)
+        return float(np.nanmax(numbers.table.values[: numbers.split, 0]))
+
     @property
     def rival_probability(self) -> float:
         model = self.frame.model
@@ -323,6 +351,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "state_size": lambda s: state_size(s.frame.model),
     "kept_state_size": lambda s: state_size(s.kept_model),
     "first_share": lambda s: s.first_share,
+    "step_factor": lambda s: s.first_share ** (1 / s.t) if s.t else None,
     "lowest_factor": lambda s: s.factors.min(),
     "highest_factor": lambda s: s.factors.max(),
     "largest_lambda": lambda s: np.abs(fixed_factors(s.frame.chain))[0],
@@ -332,6 +361,19 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "source_step": lambda s: s.source[0],
     "source_token": lambda s: s.frame.passage.inputs[s.source[0]],
     "source_share": lambda s: s.source[1],
+    # Numbers
+    "rmse": lambda s: s.standing.rmse[NETWORK],
+    "naive_rmse": lambda s: s.standing.rmse["naive"],
+    "linear_rmse": lambda s: s.standing.rmse["linear"],
+    "copying": lambda s: s.standing.copying is not None,
+    "horizon_rmse": lambda s: horizon_errors(s.frame.model, s.options.horizon).rmse[NETWORK][-1],
+    "highest_trained": lambda s: s.highest_trained,
+    "stretch": lambda s: s.frame.stretch and s.frame.stretch.first,
+    "stretch_real": lambda s: s.shown_numbers[0].mean(),
+    "stretch_output": lambda s: s.shown_numbers[1].mean(),
+    "stretch_miss": lambda s: np.abs(np.subtract(*s.shown_numbers)).mean(),
+    "changes": lambda s: s.options.changes,
+    "horizon": lambda s: s.options.horizon,
     # Causes
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(s.influences)],
@@ -354,6 +396,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "point_unstable": lambda s: s.point.unstable,
     "point_memory": lambda s: max(s.point.memory[s.point.unstable :]),
     "let_go": lambda s: s.options.let_go is not None,
+    "path_steps": lambda s: len(s.path.states) - 1,
+    "path_end": lambda s: s.path.end.kind if s.path.end else "",
     # One update on the inspected text, and the cliff
     "norm": lambda s: s.update.norm,
     "clip_factor": lambda s: s.update.scale,
@@ -385,6 +429,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     # The window
     "view": lambda s: s.view,
     "form": lambda s: s.options.network,
+    "gradient_axis": lambda s: s.options.gradient_axis,
     "vanishing_chart": lambda s: s.options.vanishing_chart,
     "scan_round": lambda s: s.options.scan_round,
     "w_scale": lambda s: s.options.w_scale,

@@ -20,7 +20,7 @@ from rnnviz.analysis.forecasting import (
     series_of,
 )
 from rnnviz.analysis.model import Model
-from rnnviz.analysis.stretch import Stretch, row_names
+from rnnviz.analysis.stretch import STEPS, Stretch, row_names
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.dialogs.writing import Writing
 from rnnviz.gui.kit import theme
@@ -164,7 +164,7 @@ class ForecastView(MeasuredView):
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
         title = tr("Forecast, fed back on itself")
-        self.set_heading(title if self._wide else tr("Forecast"), key_of(chart), dated=self._wide)
+        self.set_heading(title if self._wide else tr("Forecast"), key_of(chart))
 
     def table(self, frame: Frame) -> Table:
         if self.outcome is None:
@@ -181,8 +181,10 @@ class ForecastView(MeasuredView):
 
     def _go_to_end(self) -> None:
         if (frame := self.inspection.frame) is not None:
-            rows = len(series_of(frame.model).whole.table)
-            self.inspection.show_stretch(rows, step=rows)
+            numbers = series_of(frame.model).whole
+            last = numbers.table.last_known
+            first = Stretch.at(numbers, last + 1 - STEPS).first
+            self.inspection.show_stretch(first, step=last - first)
 
     def _ask_where(self) -> None:
         choose_target(self, tr("Forecast"), "forecast", ".csv", self.save_to)
@@ -230,7 +232,7 @@ def _onward_chart(outcome: Outcome) -> Chart:
         if numbers.table.times is None:
             name = tr("steps after row {place}", place=place)
         if found.row < numbers.first_held_out:
-            name = tr("{steps} (in the training rows)", steps=name)
+            name = tr("{steps} (trained on)", steps=name)
     return Chart(Axis(name, whole=True), Axis(numbers.output_names[0][:20]), series)
 
 

@@ -46,6 +46,7 @@ class SeriesView(StepView, MeasuredView):
         self.canvas = LanesCanvas(self.inspection, self.time_axis())
         self.canvas.drawn.connect(self._inspect_drawn)
         self.add_canvas(self.canvas)
+        self.body.setStretchFactor(self.canvas, 5)
         self.verdict = label(style="hint", wrap=True, rich=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -125,6 +126,8 @@ class SeriesView(StepView, MeasuredView):
 
     def _follow_pencil(self) -> None:
         self.canvas.drawing = self.pencil.isChecked()
+        if self.canvas.drawing:  # or the line would come back in another shape than it was drawn
+            self.inspection.set_option("changes", False)
         shape = Qt.CursorShape.CrossCursor if self.canvas.drawing else Qt.CursorShape.ArrowCursor
         self.canvas.setCursor(shape)
         self.canvas.update()
