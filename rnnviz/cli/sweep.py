@@ -14,10 +14,11 @@ from rnnviz.storage.kinds import CSV
 from rnnviz.storage.opening import resume, with_preset
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.storage.tables import Table, save_csv
+from rnnviz.tasks.registry import task_of
 from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.period import Length
 from rnnviz.training.recipe import read_corpus, text_settings
-from rnnviz.training.settings import SPECS, Choices
+from rnnviz.training.settings import SPECS, Choices, Settings
 from rnnviz.training.sweep import VARIABLE, Outcome, Sweep, SweepResults, checked_values
 
 _STEPS = 500
@@ -66,6 +67,8 @@ def run(arguments: Namespace) -> int:
         if not sweep.finished:
             output.say(tr("Interrupted with {done}.", done=describe()))
         results = sweep.results
+        corpus = sweep.corpus
+        baselines = task_of(corpus).baselines(Settings()) if corpus.numbers else {}
         try:
             if arguments.csv is not None and sweep.trials_done:
                 table = Table(results.columns, results.rows)
@@ -74,9 +77,10 @@ def run(arguments: Namespace) -> int:
         finally:
             if arguments.json:
                 outcomes = [_as_json(outcome) for outcome in results.outcomes]
-                output.show_json({"vary": results.name, "steps": sweep.steps, "results": outcomes})
+                found = {"vary": results.name, "steps": sweep.steps, "results": outcomes}
+                output.show_json(found | {"baseline_losses": baselines} if baselines else found)
             else:
-                _show(results)
+                _show(results, baselines)
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
@@ -135,7 +139,7 @@ def _as_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def _show(results: SweepResults) -> None:
+def _show(results: SweepResults, baselines: dict[str, float]) -> None:
     spread = tr("mean held-out loss"), tr("lowest"), tr("highest")
     rows: list[tuple[object, ...]] = [
         (results.name, *spread, tr("accuracy"), tr("runs"), tr("diverged"))
@@ -146,4 +150,6 @@ def _show(results: SweepResults) -> None:
             scores = [f"{loss:.4f}" for loss in asdict(outcome.loss).values()]
             scores.append(output.percent(outcome.accuracy.mean))
         rows.append((options.shown(outcome.value), *scores, len(outcome.trials), outcome.diverged))
+    for name, simple in baselines.items():
+        rows.append((tr("Baseline: {name}", name=tr(name)), f"{simple:.4f}", *["-"] * 5))
     output.show_table(rows)

@@ -102,3 +102,9 @@ def test_empty_rows_for_the_future_are_forecast_and_not_read(run, tmp_path):
     run(*ahead, "--out", "answers.csv")
     first, second = (row["prediction"] for row in rows_of(tmp_path / "answers.csv")[-2:])
     assert float(first) == pytest.approx(plain["values"][0], rel=1e-5) and not second
+
+
+def test_a_sweep_has_the_baselines_beside_it(run):
+    found = run("sweep", "waves", "--vary", "hidden", "--values", "2,3", "--steps", "1")
+    simple = found["baseline_losses"]
+    assert simple["linear"] < simple["seasonal"] < simple["naive"] / 10
