@@ -29,6 +29,7 @@ def main() -> None:
     from rnnviz.gui.app.launch import Launch
     from rnnviz.gui.engine.worker import FLAT_OUT
     from rnnviz.gui.files import gif
+    from rnnviz.gui.session.kept import keep_copy
     from rnnviz.gui.session.runs import build_run
     from rnnviz.training.period import Length
 
@@ -122,6 +123,19 @@ def main() -> None:
     start("mackey-glass", cell="gru")
     window.show_view("series")
     save("series", window)
+
+    start("parity", cell="mingru-signed")
+    save("scan", window.show_view("scan"))
+
+    start("pairs", cell="gru")
+    keep_copy(session)
+    wait(lambda: session.runs.kept)
+    session.runs.change("cell", "delta")
+    wait(lambda: session.live.settings.cell == "delta")
+    train(200)
+    save("table", window.show_view("table"))
+    save("lengths", window.show_view("lengths"))
+    session.runs.replace_kept([])
 
     window.set_look(language="zh")
     window.restore_layout()

@@ -8,6 +8,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.trace import read_passage
 from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, norms
+from rnnviz.model.cells.slopes import s_is_only_output
 from rnnviz.model.intervention import Patch
 from rnnviz.model.output import Readout
 from rnnviz.tasks.passage import Passage
@@ -17,6 +18,7 @@ from rnnviz.tasks.passage import Passage
 class Reading:
     passage: Passage
     states: Floats  # of the inspected row of the network, from the first step for as far as it goes
+    memory: Floats  # the same, unless s is only an output: then the rest of the state, as one row
     outputs: Readout
     guesses: list[str]  # kept as words, as another run's frame may come before its readings
 
@@ -27,9 +29,11 @@ def read_row(model: Model, passage: Passage) -> Reading:
     row = model.row_of(model.chain)
     in_row = [chain for index, chain in enumerate(record.chains) if model.row_of(index) == row]
     states = np.concatenate([chain.s[:, 0] for chain in in_row])
-    return Reading(
-        passage, states, outputs, list(passage.name_guesses(outputs.guesses, model.outputs))
-    )
+    memory = states
+    if s_is_only_output(model.cell):
+        memory = np.concatenate([np.hstack(list(chain.after[1:, :, 0])) for chain in in_row])
+    guesses = list(passage.name_guesses(outputs.guesses, model.outputs))
+    return Reading(passage, states, memory, outputs, guesses)
 
 
 def without_patch(model: Model) -> Model:
@@ -52,10 +56,10 @@ def matching_step(passage: Passage, t: int, other: Passage) -> int | None:
 
 
 def distances(one: Reading, other: Reading) -> dict[int, float]:
-    """‖Δs_t‖, for each of the first text's steps at which both have a state."""
+    """Between their memories, for each of the first text's steps at which both have a state."""
     matches = {t: matching_step(one.passage, t, other.passage) for t in range(len(one.states))}
     shared = {t: step for t, step in matches.items() if step is not None}
-    apart = norms(one.states[list(shared)] - other.states[list(shared.values())])
+    apart = norms(one.memory[list(shared)] - other.memory[list(shared.values())])
     return dict(zip(shared, apart.tolist(), strict=True))
 
 

@@ -125,10 +125,14 @@ def loss_surface(update: Rehearsal, box: Box | None, progress: Progress = no_pro
         b = np.linspace(bottom, top, side)
         plane = np.empty((side, side))
         along = np.linspace(left, right, 3 * side)
+        line = np.empty_like(along)
+        points = plane.size + line.size
         for i, j in np.ndindex(plane.shape):
-            progress(i / side)
+            progress(i * side / points)
             plane[i, j] = loss(a.item(i), b.item(j))
-        line = np.array([loss(x, 0) for x in along])
+        for i, x in enumerate(along):
+            progress((plane.size + i) / points)
+            line[i] = loss(x, 0)
     return Surface(a, b, plane, along, line, paths, update.checkpoint.update)
 
 

@@ -30,6 +30,9 @@ class Parity(Tag):
         *(name for name in Tag.unused if name != "items"),
         "tokens", "vocab", "keep_case", "encoding", "column", "valid", "label", "header",
     )  # fmt: skip
+    goal = translatable(
+        "This network is learning to say whether the number of ones so far is odd or even."
+    )
     prefix_hint = translatable("Type bits, such as: 1 0 1 1")
 
     @classmethod

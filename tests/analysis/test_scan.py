@@ -160,6 +160,17 @@ def test_a_patch_carries_on_in_the_direction_that_each_chain_reads():
         assert [distance > 1e-12 for distance in apart.values()] == expected
 
 
+def test_two_texts_stay_apart_while_a_matrix_remembers_what_its_output_does_not_show():
+    model = rnnviz.train("pairs", cell="delta", hidden=4, steps=1)._model(False)
+    passages = [model.passage(f"c {value} m B ? m B") for value in "QF"]
+    one, other = (model.record_of(passage).chains[0].computed for passage in passages)
+    squares = ((one["S"] - other["S"]) ** 2).sum(axis=(1, 2, 3))
+    squares += ((one["k"] - other["k"]) ** 2).sum(axis=(1, 2))
+    apart = distances(*(read_row(model, passage) for passage in passages))
+    assert squares[-1] > 0
+    np.testing.assert_allclose(list(apart.values()), np.sqrt(squares))
+
+
 def test_two_decoders_are_lined_up_at_their_starts():
     model = model_of("no attention")
     tokens, answer = ChainText(model).example(0)

@@ -20,6 +20,8 @@ _OPERATORS: dict[type, tuple[str, int]] = {  # the sign and its precedence
     ast.MatMult: ("·", 2),
     ast.Pow: ("^", 4),
 }
+# "tanh c" is usual, but "cos x ⊙ y" could be the cosine of the product.
+_IN_BRACKETS = ("sin", "cos", "first", "second")
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Term:
             name = function_name(call[0])
             argument = call[1].text(show, times)
             is_one_word = call[1].symbol is not None and " " not in argument
-            if is_one_word and len(name) > 1 and inside:
+            if is_one_word and len(name) > 1 and inside and name not in _IN_BRACKETS:
                 return f"{name} {argument}"
             return f"{name}({argument})"
         match self.tree:

@@ -40,7 +40,7 @@ def test_each_derivative_matches_finite_differences(text):
 def test_the_operations_that_mix_units_are_printed():
     mixed = term("outer(b * (v - S @ k), k)")
     assert mixed.text(str) == "(b ⊙ (v − S · k)) k<sup>T</sup>"
-    assert term("join(-second(h), first(h))").text(str) == "[−second h ; first(h)]"
+    assert term("join(-second(h), first(h))").text(str) == "[−second(h) ; first(h)]"
     assert not mixed.unit_by_unit and term("tanh(x) * 2").unit_by_unit
 
 

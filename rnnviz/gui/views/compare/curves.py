@@ -12,7 +12,7 @@ from rnnviz.gui.kit.formatting import percent
 from rnnviz.gui.kit.widgets import row
 from rnnviz.gui.session.kept import compared
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.common.chart import Axis, Chart, Line, Mark, Markup
+from rnnviz.gui.views.common.chart import Axis, Chart, Line, Mark
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.history_plot import update_axis
 from rnnviz.i18n import tr
@@ -68,8 +68,8 @@ class Overlays(QWidget):
 
         lines = [self._line(run, np.arange(len(g)), g) for run, g in self.gradients.items()]
         distance = Axis(tr("distance t − k, in steps"), whole=True, column="distance")
-        name = Markup(tr("mean ‖∂E<sub>t</sub>/∂s<sub>k</sub>‖"))
-        y = Axis(name, log=True, held="compare", column="gradient")
+        # No symbol would suit every run: an LSTM's state includes c, and that of `delta` is S.
+        y = Axis(tr("mean gradient at the state"), log=True, held="compare", column="gradient")
         self.gradient.show_chart(Chart(distance, y, lines))
 
     def _line(

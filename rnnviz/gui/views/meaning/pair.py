@@ -22,17 +22,29 @@ from rnnviz.gui.kit.widgets import small_button
 from rnnviz.gui.session.inspection import Frame, Inspection
 from rnnviz.gui.views.common.network_parts import state_pixels
 from rnnviz.gui.views.common.signals import ColourKey
+from rnnviz.gui.views.common.terms import rest_of_state
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar
 from rnnviz.gui.views.meaning.parts import sentences
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
+from rnnviz.model.cells.slopes import s_is_only_output
 from rnnviz.progress import Progress
 from rnnviz.storage.tables import Table
+
+
+def _memory_symbol(model: Model) -> str:
+    return rest_of_state(model.cell) if s_is_only_output(model.cell) else "s"
 
 
 def _how_to_read(model: Model) -> str:
     chain = model.chains[model.chain]
     hint = tr("The bars show how far apart the two states are: a difference that lasts is memory.")
+    if s_is_only_output(model.cell):
+        hint = tr(
+            "No step reads s, so the bars compare {name} instead: a difference that lasts is "
+            "memory.",
+            name=_memory_symbol(model),
+        )
     note = ""
     if chain.below and model.architecture.bidirectional and chain.role != "decoder":
         note = tr("Through the layer below, a changed word shows on both sides of it.")
@@ -95,6 +107,7 @@ class PairView(StepView):
 
         def done(readings: tuple[Reading, Reading]) -> None:
             self.canvas.readings = readings
+            self.canvas.symbol = _memory_symbol(frame.model)
             if self.narrow:
                 self._scroll_to_first_difference(*readings)
             self._show_heading(frame, pinned)
@@ -174,6 +187,7 @@ class PairCanvas(StepCanvas):
         super().__init__(inspection, axis, 280)
         self.setAccessibleName(tr("Two sentences"))
         self.readings: tuple[Reading, Reading] | None = None  # the pinned text's first
+        self.symbol = "s"  # of the part of the state that the bars compare
         self.with_outputs = True  # each step's guess and loss
 
     def draw_layer(self, painter: QPainter) -> None:
@@ -202,7 +216,7 @@ class PairCanvas(StepCanvas):
         pinned, sentence = self.readings
         apart = distances(sentence, pinned)
         if t in apart:
-            lines.append(f"‖Δs<sub>{t}</sub>‖ = {exact(apart[t])}")
+            lines.append(f"‖Δ{self.symbol}<sub>{t}</sub>‖ = {exact(apart[t])}")
         return tip(*lines)
 
     def _steps_at(self, t: int) -> tuple[int | None, int | None]:
@@ -267,8 +281,9 @@ class PairCanvas(StepCanvas):
         ceiling = self.inspection.ceilings["pair"]
         ceiling.include(np.array(list(apart.values())), least=0.1)
         painter.setClipping(False)
-        self.draw_gutter_label(painter, (top + plot.bottom()) / 2 - line / 2, tr("apart by"))
-        self.draw_gutter_label(painter, (top + plot.bottom()) / 2 + line / 2, "‖Δs<sub>t</sub>‖")
+        middle = (top + plot.bottom()) / 2
+        self.draw_gutter_label(painter, middle - line / 2, tr("apart by"))
+        self.draw_gutter_label(painter, middle + line / 2, f"‖Δ{self.symbol}<sub>t</sub>‖")
         draw_rule(painter, plot.left(), plot.right(), plot.bottom() - 1, "line")
         self.clip_to_columns(painter)
         for t in apart.keys() & self.axis.visible:

@@ -353,6 +353,8 @@ def entry_name(frame: Frame, entry: WeightIndex) -> str:
     if entry.matrix == "U" and isinstance(frame.chain.x, OneHot):
         tokens = Track.of(frame.model, frame.passage).vocabulary(frame.model).tokens
         column = shown(tokens[entry.column])[:_LONGEST_TOKEN]
+        if column.isdigit():  # or it would pass for the column's number
+            column = f"“{column}”"
     return f"{entry.matrix}[{entry.row}, {column}]"
 
 
