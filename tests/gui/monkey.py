@@ -102,11 +102,15 @@ class Monkey:
             self.corpus: 3, self.setting: 6, self.cell: 2, self.view: 8, self.page: 6, self.fill: 2,
             self.reset: 1, self.rewind: 4, self.branch: 2, self.type_prefix: 4, self.sentence: 3,
             self.save: 1, self.load: 1, self.resize: 1, self.point: 20, self.switch: 6,
-            self.control: 16, self.train: 6, self.lesson: 0.5, self.answer: 6, self.what_if: 1,
-            self.dynamics: 1, self.series: 3,
+            self.control: 16, self.train: 6, self.lesson: 0.5, self.what_if: 1,
+            self.dynamics: 1,
             self.look: 0.3, self.present: 0.2, self.export_figure: 0.3, self.export_page: 0.3,
         }  # fmt: skip
         for _ in range(actions):
+            weighted[self.answer] = 25 if self.window.lessons.player else 0
+            weighted[self.series] = (
+                6 if VIEWS["series"].suits(self.window.workspace.tabs.has) else 0
+            )
             action = self.rng.choices(list(weighted), list(weighted.values()))[0]
             self.done += 1
             self.latest.append(f"{self.done} {action.__name__}, with {self.situation()}")
@@ -276,15 +280,13 @@ class Monkey:
         view.select_next()
 
     def series(self):
-        if not VIEWS["forecast"].suits(self.window.workspace.tabs.has):
-            return
         view = self.window.show_view("series")
         self.session.inspection.show_stretch(self.rng.randint(0, 3100))
         if self.rng.random() < 0.5:
             view.pencil.click()
             gestures.drag(view.canvas, self.rng)
         self.session.inspection.set_option("horizon", self.rng.choice((1, 24, 100)))
-        if self.rng.random() < 0.3:
+        if self.rng.random() < 0.3 and VIEWS["forecast"].suits(self.window.workspace.tabs.has):
             self.window.show_view("forecast").future.click()
 
     def switch(self):
@@ -306,11 +308,14 @@ class Monkey:
 
     def answer(self):
         """Answers the lesson's question, or does its action, or turns its page."""
-        if (player := self.window.lessons.player) is None:
-            return None
-        if self.rng.random() < 0.4:
-            return player.go_on()
-        return gestures.use_a_control((player.card,), self.rng, TEXTS)
+        player = self.window.lessons.player
+        step = f"{player.lesson.title}, step {player.index + 1}"
+        if self.rng.random() < 0.6:
+            player.go_on()
+        else:
+            parts = (player.card.page,) if self.rng.random() < 0.9 else (player.card,)
+            gestures.use_a_control(parts, self.rng, TEXTS)
+        return step
 
     def what_if(self):
         inspection = self.session.inspection
