@@ -80,14 +80,18 @@ class Step:
 
     @property
     def names(self) -> set[str]:
-        """The facts that it needs from the start."""
-        asked = self.ask.names if self.ask else set()
+        """The facts that it needs from the start, which are found anew at every frame."""
+        asked: set[str] = set()
+        if self.ask:
+            shown = {name for words in self.ask.texts for name in words.names}
+            asked = self.ask.names if self.ask.at_once else shown
         return self.text.names | self.action.names | self.until.names | asked
 
     @property
     def verdict_names(self) -> set[str]:
+        """The facts that can wait until it is complete."""
         found = {name for v in self.verdicts for name in v.when.names | v.text.names}
-        return found | self.explain.names
+        return found | self.explain.names | (self.ask.names if self.ask else set())
 
 
 @dataclass(frozen=True)
