@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from rnnviz.analysis import cliff
-from rnnviz.analysis.agreement import plural_share, verb_accuracy
+from rnnviz.analysis.agreement import plural_share, plural_share_after, verb_accuracy
+from rnnviz.analysis.bottleneck import gradient_at_inputs
 from rnnviz.analysis.dynamics.paths import Path, settle
 from rnnviz.analysis.dynamics.points import Dynamics, Point, chosen_point, find_points
 from rnnviz.analysis.dynamics.system import System
@@ -163,6 +164,53 @@ class Scene:
         weights: Floats = self.frame.trace.attention[self.t - self.frame.passage.source]
         return weights
 
+    def attended(self, rank: int) -> tuple[float, float]:
+        """The score and the share of the step that gets the most attention, or the next most."""
+        k = np.argsort(-self.attention)[rank]
+        attention = self.frame.record.attention
+        assert attention is not None
+        return attention.scores[0, self.t - self.frame.passage.source, k], self.attention[k]
+
+    def at_inputs(self, through_attention: bool = True) -> Floats:
+        return gradient_at_inputs(self.frame.model, self.frame.passage, self.t, through_attention)
+
+    @property
+    def twin_gap(self) -> float:
+        """The largest difference in attention between two steps that read the same token."""
+        tokens = self.frame.passage.inputs[: self.frame.passage.source]
+        first_places = [tokens.index(token) for token in tokens]
+        return float(np.abs(self.attention - self.attention[first_places]).max())
+
+    def best_translation(self, width: int) -> float:
+        """Its probability."""
+        passage = self.frame.passage
+        if not passage.source:
+            raise LookupError("only for a translator")
+        beams = self.frame.model.beams(passage.inputs[: passage.source], width)
+        return math.exp(beams[-1][0].score)
+
+    @property
+    def sentence(self) -> str:
+        """Without its final stop, which a student may or may not type."""
+        model = self.frame.model
+        tokens = [x for x in self.frame.passage.inputs if x != model.tokenizer.boundary]
+        return model.tokenizer.join(tokens).strip(" .!。！")
+
+    @cached_property
+    def pinned_guesses(self) -> list[str]:
+        model = without_patch(self.frame.model)
+        features = model.record_of(model.passage(self.options.pinned)).all_features[:, 0]
+        return model.outputs.decode(logits(model.weights, features).argmax(axis=1))
+
+    @property
+    def line_verdict(self) -> float:
+        """How closely the map's main axis follows the choice between two labels."""
+        found = state_map(self.frame.model)
+        if found.guesses is None:
+            raise LookupError("an encoder predicts nothing")
+        along = found.points[:, found.projection.shares.argmax()]
+        return float(abs(np.corrcoef(along, found.guesses)[0, 1]))
+
     @cached_property
     def pinned_state(self) -> Floats:
         """What the head reads of the pinned sentence, at the selected step."""
@@ -250,6 +298,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "kept_held_out": lambda s: s.kept and s.kept.curves.evaluations[-1].loss,
     "kept_accuracy": lambda s: s.kept and s.kept.curves.evaluations[-1].accuracy,
     # The inspected text, and its selected step
+    "sentence": lambda s: s.sentence,
     "steps": lambda s: len(s.frame.passage),
     "t": lambda s: s.t,
     "input": lambda s: s.frame.passage.inputs[s.t],
@@ -266,19 +315,35 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "easiest_loss": lambda s: s.frame.trace.loss[s.easiest],
     "gradient_here": lambda s: s.frame.trace.grad_state[s.t, s.t],
     "gradient_first": lambda s: s.frame.trace.grad_state[s.t, 0],
+    "gradient_next": lambda s: max(row.grad_state[s.t, s.t + 1] for row in s.frame.traces),
+    "previous_guess": lambda s: s.frame.trace.guesses[: s.t][-1],
+    "previous_target": lambda s: s.frame.passage.targets[: s.t][-1],
     "prefix": lambda s: s.options.prefix.strip().lower(),
     "next_token": lambda s: s.next_token.token,
+    "next_plural": lambda s: plural_share_after(s.frame.model, s.options.prefix),
     "next_probability": lambda s: s.next_token.probability,
     "keep_gate": lambda s: s.frame.trace.signals[s.frame.model.cell.keep_gate].mean(),
     # Tasks with answers
     "bayes": lambda s: s.frame.model.task.accuracy_baselines()["naive Bayes"],
     "verdict": lambda s: s.frame.trace.guesses[-1],
+    "pinned_verdict": lambda s: s.pinned_guesses[-1],
+    "first_guess": lambda s: s.frame.trace.guesses[0],
+    "pinned_first_guess": lambda s: s.pinned_guesses[0],
     "exact": lambda s: s.results.all_right.mean(),
     "exact_shortest": lambda s: s.results.by_length()[1][0],
     "exact_longest": lambda s: s.results.by_length()[1][-1],
     "kept_exact": lambda s: s.kept_results.all_right.mean(),
+    "kept_exact_shortest": lambda s: s.kept_results.by_length()[1][0],
     "attended_step": lambda s: s.attention.argmax(),
     "attended_share": lambda s: s.attention.max(),
+    "attended_score": lambda s: s.attended(0)[0],
+    "second_score": lambda s: s.attended(1)[0],
+    "second_share": lambda s: s.attended(1)[1],
+    "encoder_flow": lambda s: s.at_inputs()[0] / s.at_inputs()[-1],
+    "shortcut": lambda s: s.at_inputs()[0] / s.at_inputs(through_attention=False)[0],
+    "twin_gap": lambda s: s.twin_gap,
+    "greedy_probability": lambda s: s.best_translation(1),
+    "beam_probability": lambda s: s.best_translation(s.options.beam),
     # Kinds of memory
     **{f"score_at_{n}": partial(Scene.score_at, length=n, kept=False) for n in _LENGTHS},
     **{f"kept_score_at_{n}": partial(Scene.score_at, length=n, kept=True) for n in _LENGTHS},
@@ -320,6 +385,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "distance": lambda s: np.linalg.norm(s.pinned_state - s.frame.record.all_features[s.t, 0]),
     "silenced": lambda s: len(s.frame.model.intervention.clamps),
     "line_share": lambda s: state_map(s.frame.model).projection.shares.max(),
+    "line_verdict": lambda s: s.line_verdict,
     "map_share": lambda s: state_map(s.frame.model).projection.shares.sum(),
     # Fixed points, and the one that is selected
     "stable_points": lambda s: len(s.dynamics.of_kind("stable")),
@@ -367,6 +433,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "vanishing_chart": lambda s: s.options.vanishing_chart,
     "scan_round": lambda s: s.options.scan_round,
     "w_scale": lambda s: s.options.w_scale,
+    "inside": lambda s: s.options.inside,
+    "beam": lambda s: s.options.beam,
     "memory": lambda s: s.options.memory,
     "colour_by": lambda s: s.options.colour_by,
     "surface": lambda s: s.options.surface,
