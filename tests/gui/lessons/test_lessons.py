@@ -170,7 +170,7 @@ def test_reset_keeps_the_steps_length_and_no_step_is_a_dead_end(lab, tmp_path):
             "{held_ot}",
             "step 1: “held_ot” is not known here. The nearest names are: held_out",
         ),
-        ("{C}", "{C.real}", "“C.real” is not known"),
+        ("{C}", "{C.real}", "“C.real” is not one"),
         ("{C}", "{C", "brace"),
         ("update >= 5", "open('x')", "is not a condition"),
         ("hidden = 3", "hidden = 0", "Hidden units must be"),

@@ -175,7 +175,7 @@ class DynamicsView(MeasuredView):
         held = held_input(dynamics.hold and shown(dynamics.hold))
         share = tr(
             "The map holds {share} of the variance of s.",
-            share=percent(float(found.projection.shares.sum())),
+            share=percent(round(float(found.projection.shares.sum()), 5)),  # or all is ">99%"
         )
         none = "" if dynamics.points else tr("The search found no fixed point.")
         return sentences(held, none, share, self._outcome())
