@@ -46,7 +46,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
     from rnnviz.gui.app.application import Application
     from rnnviz.gui.app.launch import Launch
     from rnnviz.gui.views.network.unrolled import UnrolledCanvas
-    from rnnviz.gui.views.prediction.candidates import Bars
+    from rnnviz.gui.views.prediction.candidates import CandidateBars
     from rnnviz.training.period import Length
 
     length = Length(seconds=SECONDS * (3 if mode == "typing" else 1))
@@ -120,7 +120,7 @@ def watch(mode: str, source: str, choices: dict[str, object]) -> None:
 
     after(UnrolledCanvas, painted_network)
     if mode == "typing":
-        after(Bars, painted_bars)
+        after(CandidateBars, painted_bars)
         typist = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         typist.timeout.connect(press_a_key)
         pulse = QTimer(interval=5)

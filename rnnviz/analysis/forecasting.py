@@ -21,7 +21,7 @@ from rnnviz.tasks.numbers.simple_forecasts import SimpleForecasts
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.table import Values
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 
 NETWORK = translatable("network")
 BAND = 0.8  # the share of real values that the band is meant to hold
@@ -132,7 +132,7 @@ def onward(
         raise RnnvizError("The forecast overflows. Ask for fewer steps.")
     times = None
     if table.times is not None:
-        timeline = Timeline.of(table.times)
+        timeline = Calendar.of(table.times)
         coming = np.concatenate((table.times[row + 1 :][:horizon], timeline.following(horizon)))
         times = timeline.iso(coming[:horizon])
     real = _padded(table.values[row + 1 :, 0], horizon)

@@ -18,7 +18,7 @@ _VIVID = 0.995  # the share of the non-zero entries that the colours must tell a
 
 
 @dataclass(frozen=True)
-class Axis:
+class MatrixAxis:
     title: str  # to be translated
     length: int
     tokens: tuple[str, ...] = ()
@@ -38,8 +38,8 @@ class Axis:
 @dataclass(frozen=True, eq=False)
 class MatrixPair:
     name: str
-    rows: Axis
-    columns: Axis
+    rows: MatrixAxis
+    columns: MatrixAxis
     entries: tuple[Floats, Floats]  # the matrix, then its gradient
     truncate: int | None
     what_if: bool
@@ -81,13 +81,13 @@ def matrix_pair(
     )
 
 
-def axes_of(model: Model, name: str) -> tuple[Axis, Axis]:
+def axes_of(model: Model, name: str) -> tuple[MatrixAxis, MatrixAxis]:
     """Of its rows and its columns."""
     shape = model.architecture
     rows, columns = as_matrix(model.matrix(name)).shape
     if name in shape.own_parameters:
-        down = Axis(translatable(in_context("matrix", "row")), rows)
-        return down, Axis(translatable(in_context("matrix", "column")), columns)
+        down = MatrixAxis(translatable(in_context("matrix", "row")), rows)
+        return down, MatrixAxis(translatable(in_context("matrix", "column")), columns)
     if name == "V":
         outputs = translatable("predicted token, commonest first")
         if Has.LABELS in model.has:
@@ -99,18 +99,20 @@ def axes_of(model: Model, name: str) -> tuple[Axis, Axis]:
             features = translatable("from unit: the state, then the context")
         elif len(shape.head_chains) > 1:
             features = translatable("from unit: forward, then backward")
-        return Axis(outputs, rows, model.outputs.tokens), Axis(features, columns)
+        return MatrixAxis(outputs, rows, model.outputs.tokens), MatrixAxis(features, columns)
 
     gates = model.cell.blocks or ("",)
     title = translatable("to gate and unit") if len(gates) > 1 else translatable("to unit")
-    units = Axis(title, rows, gates=gates)
+    units = MatrixAxis(title, rows, gates=gates)
     chain = model.chains[model.chain]
     if name == "W":
-        return units, Axis(translatable("from unit, a step earlier"), columns)
+        return units, MatrixAxis(translatable("from unit, a step earlier"), columns)
     if shape.input_size(chain):
-        return units, Axis(translatable("entry of the input vector"), columns)
+        return units, MatrixAxis(translatable("entry of the input vector"), columns)
     vocabulary = model.outputs if chain.role == "decoder" else model.vocabulary
-    return units, Axis(translatable("input token, commonest first"), columns, vocabulary.tokens)
+    return units, MatrixAxis(
+        translatable("input token, commonest first"), columns, vocabulary.tokens
+    )
 
 
 def strongest(matrix: Floats, group: tuple[int, int]) -> Floats:

@@ -17,7 +17,7 @@ from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.tasks.passage import Passage
 from rnnviz.text.limits import MAX_INSPECTED_TOKENS
 from rnnviz.text.numbers.data import Numbers
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 
 STEPS = 40
 USUAL_HORIZON = 24
@@ -77,7 +77,7 @@ def row_names(numbers: Numbers, rows: list[int]) -> list[str]:
     times = numbers.table.times
     if times is None:
         return [f"{row + 1:,}" for row in rows]
-    latest = Timeline.of(times[-1000:])
+    latest = Calendar.of(times[-1000:])
     found = times.take(rows, mode="clip")
     found[np.array(rows) >= len(times)] = latest.following(1)[0]
     return [text.replace("T", " ").removesuffix(":00") for text in latest.iso(found)]

@@ -10,7 +10,7 @@ from rnnviz.api.results import AnsweredFile, Curve, Evaluation, Outlook, Page, P
 from rnnviz.api.run import Run
 from rnnviz.errors import RnnvizError
 from rnnviz.model.cells.base import Cell
-from rnnviz.storage.marking import Marked
+from rnnviz.storage.marking import MarkedFile
 from rnnviz.tasks.measures import ClassScore
 from rnnviz.training.period import Summary
 
@@ -22,7 +22,7 @@ __all__ = [
     "Curve",
     "Dynamics",
     "Evaluation",
-    "Marked",
+    "MarkedFile",
     "Outlook",
     "Page",
     "Picture",

@@ -11,7 +11,7 @@ from rnnviz.bars import progress_bar
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import tr
 from rnnviz.storage.kinds import CSV
-from rnnviz.storage.marking import Marked, handed_in, mark_files, marks_table
+from rnnviz.storage.marking import MarkedFile, handed_in, mark_files, marks_table
 from rnnviz.storage.outputs import Outputs
 from rnnviz.storage.tables import save_csv
 
@@ -24,7 +24,7 @@ def mark(
     text: str | None = None,
     csv: FileName | None = None,
     best: bool = False,
-) -> list[Marked]:
+) -> list[MarkedFile]:
     """A result for each file of lesson answers, or of gradients for this run and text."""
     if (run is None) != (text is None):
         raise RnnvizError("To mark gradients, give the run and the text that they are for.")

@@ -19,7 +19,7 @@ from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.period import Length
 from rnnviz.training.recipe import read_corpus, text_settings
 from rnnviz.training.settings import SPECS, Choices, Settings
-from rnnviz.training.sweep import VARIABLE, Outcome, Sweep, SweepResults, checked_values
+from rnnviz.training.sweep import VARIABLE, Sweep, SweepOutcome, SweepResults, checked_values
 
 _STEPS = 500
 
@@ -121,7 +121,7 @@ def _text_only(choices: Choices) -> Choices:
     return {name: value for name, value in choices.items() if name not in VARIABLE}
 
 
-def _as_json(outcome: Outcome) -> dict[str, object]:
+def _as_json(outcome: SweepOutcome) -> dict[str, object]:
     return {
         "value": outcome.value,
         "valid_loss": outcome.loss and asdict(outcome.loss),

@@ -33,7 +33,7 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerSheet:
     lesson: str  # its file's name, without the suffix
     student: str
     responses: tuple[Response, ...]
@@ -50,13 +50,13 @@ class Sheet:
         return self.count(*MARKS)
 
 
-def save_sheet(sheet: Sheet, path: str | Path) -> None:
+def save_sheet(sheet: AnswerSheet, path: str | Path) -> None:
     text = json.dumps({_SIGNATURE: FORMAT} | asdict(sheet), ensure_ascii=False, indent=1)
     with atomic_write(path) as file:
         file.write(text.encode(errors="replace"))
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path) -> AnswerSheet:
     with path.open("rb") as file:
         content = file.read(_LARGEST_FILE + 1)
     if not content:
@@ -77,7 +77,7 @@ def read_sheet(path: Path) -> Sheet:
     responses = tuple(map(_response, _field(data, "responses", list)))
     if len({response.step for response in responses}) < len(responses):
         raise _damaged("step")
-    return Sheet(_field(data, "lesson", str), _field(data, "student", str), responses)
+    return AnswerSheet(_field(data, "lesson", str), _field(data, "student", str), responses)
 
 
 def _response(table: Any) -> Response:

@@ -22,7 +22,7 @@ _COLUMNS = ("file", "student", "lesson", "score", "out_of", "first_try", "mistak
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedFile:
     """One handed-in file. If it has a `problem`, it has no score."""
 
     file: str  # its path within the folder
@@ -64,7 +64,7 @@ def handed_in(folder: Path, out: Path | None = None) -> list[Path]:
 
 def mark_files(
     folder: Path, files: list[Path], homework: Homework | None, progress: Progress = no_progress
-) -> list[Marked]:
+) -> list[MarkedFile]:
     rows = []
     for index, path in enumerate(files):
         progress(index / len(files))
@@ -72,21 +72,21 @@ def mark_files(
         try:
             rows.append(_mark(path, name, homework))
         except RnnvizError as error:
-            rows.append(Marked(name, problem=str(error).replace(str(path), name)))
+            rows.append(MarkedFile(name, problem=str(error).replace(str(path), name)))
         except OSError as error:
             rows.append(
-                Marked(name, problem=tr("It cannot be read: {cause}.", cause=error.strerror))
+                MarkedFile(name, problem=tr("It cannot be read: {cause}.", cause=error.strerror))
             )
     return rows
 
 
-def _mark(path: Path, name: str, homework: Homework | None) -> Marked:
+def _mark(path: Path, name: str, homework: Homework | None) -> MarkedFile:
     if not path.is_file():
         raise RnnvizError("It is not a file that can be read.")
     if path.suffix.lower() == ".npz" or NPZ.matches(read_head(path)):
         return _mark_gradients(path, name, homework)
     sheet = read_sheet(path)
-    return Marked(
+    return MarkedFile(
         name,
         sheet.student,
         sheet.lesson,
@@ -97,7 +97,7 @@ def _mark(path: Path, name: str, homework: Homework | None) -> Marked:
     )
 
 
-def _mark_gradients(path: Path, name: str, homework: Homework | None) -> Marked:
+def _mark_gradients(path: Path, name: str, homework: Homework | None) -> MarkedFile:
     if homework is None:
         raise RnnvizError("To mark gradients, give the run and the text that they are for.")
     model, passage = homework
@@ -105,10 +105,10 @@ def _mark_gradients(path: Path, name: str, homework: Homework | None) -> Marked:
     required = shown_parameters(model.architecture)
     wrong = (f"d{c.name}: {c.note or tr('differs')}" for c in checks if not c.passed)
     score = sum(check.passed and check.name in required for check in checks)
-    return Marked(name, score=score, out_of=len(required), mistakes=" ".join(wrong))
+    return MarkedFile(name, score=score, out_of=len(required), mistakes=" ".join(wrong))
 
 
-def marks_table(rows: list[Marked]) -> Table:
+def marks_table(rows: list[MarkedFile]) -> Table:
     """A row for each file. After the scores come the answers of each step that asks anything."""
     details = [_details(row) for row in rows]
     keys = sorted({key for each in details for key in each})
@@ -121,7 +121,7 @@ def marks_table(rows: list[Marked]) -> Table:
     )
 
 
-def _details(row: Marked) -> dict[tuple[int, str], str]:
+def _details(row: MarkedFile) -> dict[tuple[int, str], str]:
     cells = {}
     for response in row.responses:
         if response.mark:
@@ -132,7 +132,7 @@ def _details(row: Marked) -> dict[tuple[int, str], str]:
     return cells
 
 
-def marks_summary(rows: list[Marked]) -> str:
+def marks_summary(rows: list[MarkedFile]) -> str:
     failed = sum(bool(row.problem) for row in rows)
     return tr(
         "Files marked: {marked:,}. Files that could not be marked: {failed:,}. Students can edit "

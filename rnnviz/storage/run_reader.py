@@ -21,7 +21,7 @@ from rnnviz.text.corpus import Corpus, Report
 from rnnviz.text.examples import END, Answers
 from rnnviz.text.tokens.tokenizer import Tokenizer
 from rnnviz.text.tokens.vocabulary import ABSENT, BOUNDARY_ID, UNKNOWN, UNKNOWN_ID, Ids, Vocabulary
-from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, HeldOutPoint, Mark
+from rnnviz.training.history import CAPACITY, UPDATE_COLUMNS, Curves, HeldOutPoint, Milestone
 from rnnviz.training.settings import SPECS, Settings, checked
 from rnnviz.training.state import Best, Checkpoint, RunState
 from rnnviz.training.trainer import architecture_of
@@ -214,10 +214,12 @@ def _curves(arrays: Arrays, saved: dict[str, Any]) -> Curves:
     )
 
 
-def _mark(update: object, name: str, value: object) -> Mark:
+def _mark(update: object, name: str, value: object) -> Milestone:
     if name == "typed":
-        return Mark(_count(update), name, _typed(value, str))
-    return Mark(_count(update), name, _count(value) if name == "weights" else checked(name, value))
+        return Milestone(_count(update), name, _typed(value, str))
+    return Milestone(
+        _count(update), name, _count(value) if name == "weights" else checked(name, value)
+    )
 
 
 def _array(arrays: Arrays, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:

@@ -10,17 +10,17 @@ from rnnviz.text.corpora.builtin import BUILT_IN
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading.document import Document
-from rnnviz.text.reading.rows import Record
+from rnnviz.text.reading.rows import TextRecord
 from rnnviz.text.sources import PastedText, Source, corpus_name, locate
 
-__all__ = ["Record", "Records", "likely_form", "open_records", "read_records"]
+__all__ = ["Records", "TextRecord", "likely_form", "open_records", "read_records"]
 
 
 @dataclass(frozen=True)
 class Records:
     columns: tuple[str, ...]
-    rows: list[Record]
-    held_out: list[Record]  # those of the rows that are in a folder's dev or test part
+    rows: list[TextRecord]
+    held_out: list[TextRecord]  # those of the rows that are in a folder's dev or test part
     document: Document
 
 
@@ -48,7 +48,7 @@ def open_records(
     form: AnswerForm | None,
     progress: Progress,
     need_answers: bool = True,
-) -> tuple[Document, Iterator[Record]]:
+) -> tuple[Document, Iterator[TextRecord]]:
     """The document is filled in as the records are taken."""
     name = corpus_name(source)
     if name in BUILT_IN:
@@ -75,11 +75,11 @@ def open_records(
     return document, records_of(read, options, form, document, need_answers)
 
 
-def _built_in(name: str, options: TextOptions) -> Iterator[Record]:
+def _built_in(name: str, options: TextOptions) -> Iterator[TextRecord]:
     pairs = BUILT_IN[name].examples(options.items)
     if not pairs or BUILT_IN[name].defaults.get("task") != options.task:
         raise RnnvizError("The corpus “{name}” has no answers for that task.", name=name)
-    return (Record(number, list(pair), *pair) for number, pair in enumerate(pairs, 1))
+    return (TextRecord(number, list(pair), *pair) for number, pair in enumerate(pairs, 1))
 
 
 def likely_form(path: Path, options: TextOptions, progress: Progress) -> AnswerForm | None:

@@ -20,7 +20,7 @@ class HeldOutPoint(NamedTuple):
     accuracy: float
 
 
-class Mark(NamedTuple):
+class Milestone(NamedTuple):
     """A setting that changed in mid-run, a return to earlier "weights", or a weight "typed" in."""
 
     update: int
@@ -38,7 +38,7 @@ class Curves:
     pending_count: int
     recent_losses: tuple[float, ...]
     evaluations: tuple[HeldOutPoint, ...]
-    marks: tuple[Mark, ...]
+    marks: tuple[Milestone, ...]
 
     def column(self, name: str) -> NDArray[np.float64]:
         return self.updates[:, UPDATE_COLUMNS.index(name)]
@@ -70,7 +70,7 @@ class History:
         self._pending_count = 0
         self._recent: tuple[float, ...] = ()
         self.evaluations: tuple[HeldOutPoint, ...] = ()
-        self.marks: tuple[Mark, ...] = ()
+        self.marks: tuple[Milestone, ...] = ()
         if earlier is not None:
             self._count = len(earlier.updates)
             self._stride = earlier.stride
@@ -126,10 +126,10 @@ class History:
         The score of the abandoned weights stays on the curve, to show how far it had risen.
         """
         self.evaluations = (*self.evaluations, evaluation)
-        self.add_mark(Mark(evaluation.update, "weights", earlier))
+        self.add_mark(Milestone(evaluation.update, "weights", earlier))
         self._recent = curves_until(self.curves(), earlier).recent_losses
 
-    def add_mark(self, mark: Mark) -> None:
+    def add_mark(self, mark: Milestone) -> None:
         kept = [old for old in self.marks if (old.update, old.name) != (mark.update, mark.name)]
         self.marks = (*kept[1 - _MOST_MARKS :], mark)
 

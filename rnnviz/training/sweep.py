@@ -44,7 +44,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SweepOutcome:
     """One value's finished trials. The spreads leave out those that diverged."""
 
     value: Any
@@ -67,7 +67,7 @@ class Outcome:
 @dataclass(frozen=True)
 class SweepResults:
     name: str  # the setting that varies
-    outcomes: tuple[Outcome, ...]  # one for each value, in the order given
+    outcomes: tuple[SweepOutcome, ...]  # one for each value, in the order given
     notes: tuple[str, ...] = ()  # what a reader must know, such as that a batch was capped
 
     @classmethod
@@ -78,7 +78,9 @@ class SweepResults:
             return Trial(curve=tuple(HeldOutPoint(*point) for point in curve), **scores)
 
         outcomes = (
-            Outcome(o["value"], Settings(**o["settings"]), tuple(trial(**t) for t in o["trials"]))
+            SweepOutcome(
+                o["value"], Settings(**o["settings"]), tuple(trial(**t) for t in o["trials"])
+            )
             for o in saved["outcomes"]
         )
         return cls(saved["name"], tuple(outcomes), tuple(saved["notes"]))
@@ -133,7 +135,7 @@ class Sweep:
         self.steps = steps
         self._vectors = {} if vectors is None else {base_settings.vectors: vectors}
         outcomes = tuple(
-            Outcome(value, settings_for(corpus, base_settings, {**choices, name: value}))
+            SweepOutcome(value, settings_for(corpus, base_settings, {**choices, name: value}))
             for value in values
         )
         notes = unknown_warning(corpus.held_out_unknown)

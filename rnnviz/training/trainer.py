@@ -27,7 +27,7 @@ from rnnviz.training import blas
 from rnnviz.training.checkpoints import Checkpoints
 from rnnviz.training.divergence import DivergedError, DivergenceGuard
 from rnnviz.training.evaluation import Score, evaluate
-from rnnviz.training.history import HeldOutPoint, History, Mark
+from rnnviz.training.history import HeldOutPoint, History, Milestone
 from rnnviz.training.memory import require_room
 from rnnviz.training.optimizers import OPTIMIZERS, Boosts
 from rnnviz.training.settings import SPECS, Choices, Settings
@@ -185,7 +185,7 @@ class Trainer:
             self._guard.keep_next = True
         if self.update:
             for name, value in changed.items():
-                self.history.add_mark(Mark(self.update, name, value))
+                self.history.add_mark(Milestone(self.update, name, value))
 
     def evaluate_now(self, progress: Progress = no_progress) -> None:
         """Adds a point to the held-out curve, and keeps the weights if they are the best yet."""
@@ -233,7 +233,9 @@ class Trainer:
             raise RnnvizError("A weight must be a number between −1,000,000 and 1,000,000.")
         self.weights.named[name][row, column] = value
         self._guard.keep_next = True
-        self.history.add_mark(Mark(self.update, "typed", f"{name}[{row}, {column}] = {value:g}"))
+        self.history.add_mark(
+            Milestone(self.update, "typed", f"{name}[{row}, {column}] = {value:g}")
+        )
         self.evaluate_now()
 
     def require_finite(self) -> None:
@@ -352,7 +354,7 @@ class Trainer:
 
     def _give_up(self, cause: Message) -> NoReturn:
         self._take_weights(self._guard.good)
-        self.history.add_mark(Mark(self.update, "weights", self._guard.good_update))
+        self.history.add_mark(Milestone(self.update, "weights", self._guard.good_update))
         self.evaluate_now()
         clipping = self.settings.clip is not None
         raise DivergedError(self.update, cause, self._guard.good_update, clipping)

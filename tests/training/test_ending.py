@@ -4,7 +4,7 @@ import pytest
 
 import rnnviz
 from rnnviz.storage.run_file import load_run, save_run
-from rnnviz.training.history import Mark
+from rnnviz.training.history import Milestone
 from rnnviz.training.period import Length, TrainingPeriod
 from rnnviz.training.recipe import Preset
 from rnnviz.training.trainer import Trainer
@@ -36,7 +36,7 @@ def test_the_curve_keeps_the_rise_and_marks_the_return():
     *tried, last = trainer.history.evaluations
     assert tuple(tried) == plain.history.evaluations
     assert last[:2] == (summary.steps, trainer.best.loss)
-    assert trainer.history.marks == (Mark(summary.steps, "weights", summary.best_update),)
+    assert trainer.history.marks == (Milestone(summary.steps, "weights", summary.best_update),)
 
 
 def test_a_length_that_the_user_set_keeps_the_latest_weights():

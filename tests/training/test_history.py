@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rnnviz.training.history import HeldOutPoint, History, Mark, curves_until
+from rnnviz.training.history import HeldOutPoint, History, Milestone, curves_until
 
 LOSSES, NORMS = np.random.default_rng(0).random((2, 20_003))
 
@@ -35,7 +35,7 @@ def test_evaluations_are_thinned_evenly_and_marks_are_bounded():
     history = History()
     for update in range(0, 30_000, 10):
         history.add_evaluation(HeldOutPoint(update, 1.0, 0.5))
-        history.add_mark(Mark(update, "lr", 0.1))
+        history.add_mark(Milestone(update, "lr", 0.1))
     updates = [evaluation.update for evaluation in history.evaluations]
     assert (updates[0], updates[-1]) == (0, 29_990)
     assert len(updates) <= 1024
@@ -47,7 +47,7 @@ def test_the_history_can_be_cut_at_an_update():
     history = record(History(), 0, 100)
     for update in (0, 40, 80):
         history.add_evaluation(HeldOutPoint(update, 1.0, 0.5))
-        history.add_mark(Mark(update, "lr", 0.1))
+        history.add_mark(Milestone(update, "lr", 0.1))
     cut = curves_until(history.curves(), 40)
     assert cut.column("update")[-1] == cut.evaluations[-1].update == 40
     assert [mark.update for mark in cut.marks] == [0]

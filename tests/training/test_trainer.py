@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rnnviz.errors import RnnvizError
 from rnnviz.model.fast.gradient import loss_and_gradient
 from rnnviz.training import memory
-from rnnviz.training.history import Mark
+from rnnviz.training.history import Milestone
 from rnnviz.training.trainer import Trainer
 from tests.helpers import CELLS, same_weights, small_trainer
 
@@ -81,7 +81,7 @@ def test_live_changes_take_effect_and_are_marked():
     trainer.change({"window": "5", "batch": 2, "lr": trainer.settings.lr})
     trainer.step()
     assert trainer.last_batch.inputs.shape == (5, 2)
-    assert trainer.history.marks == (Mark(5, "window", 5), Mark(5, "batch", 2))
+    assert trainer.history.marks == (Milestone(5, "window", 5), Milestone(5, "batch", 2))
     trainer.change({"optimizer": "sgd", "state": "reset"})
     trainer.step()
     assert trainer.checkpoint().optimizer_memory == ()
@@ -119,5 +119,5 @@ def test_overfitting_is_noticed_and_the_best_weights_come_back():
     trainer.use_best_weights()
     assert same_weights(trainer.weights, best.weights)
     assert trainer.history.evaluations[-1].loss == best.loss
-    assert trainer.history.marks[-1] == Mark(trainer.update, "weights", best.update)
+    assert trainer.history.marks[-1] == Milestone(trainer.update, "weights", best.update)
     assert not trainer.overfitting

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from rnnviz.analysis.check.course_layouts import Layout, gate_sorter, layout_of
+from rnnviz.analysis.check.course_layouts import CourseLayout, gate_sorter, layout_of
 from rnnviz.analysis.matrices import shown_parameters
 from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
@@ -81,7 +81,7 @@ def _read(
     name: str,
     theirs: list[str],
     shape: tuple[int, ...],
-    layout: Layout,
+    layout: CourseLayout,
     cell: Cell,
 ) -> Floats | Message:
     if not theirs:

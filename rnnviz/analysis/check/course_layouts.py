@@ -7,18 +7,18 @@ from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.base import Cell
 
 
-class Layout(NamedTuple):
+class CourseLayout(NamedTuple):
     course: str
     names: dict[str, tuple[str, ...]]  # ours → theirs: one array, or one for each block
     transposed: bool = False  # whether it multiplies rows by matrices, as x W
     gates: tuple[str, ...] = ()  # the order of a stacked array's blocks, if it is not ours
 
 
-OURS = Layout("", {})
+OURS = CourseLayout("", {})
 CS231N_GATES = ("i", "f", "o", "g")
 
 
-def layout_of(stored: Collection[str], cell: Cell) -> Layout:
+def layout_of(stored: Collection[str], cell: Cell) -> CourseLayout:
     """The one that has the most of a file's names. Ours wins if the file has dU or dW."""
     blocks = [{"g": "c", "n": "h"}.get(block, block) for block in cell.blocks] or ["h"]
     min_char = {"U": "Wxh", "W": "Whh", "V": "Why", "b_s": "bh", "b_o": "by"}
@@ -26,12 +26,14 @@ def layout_of(stored: Collection[str], cell: Cell) -> Layout:
     stems = {"U": "W_x", "W": "W_h", "b_s": "b_"}
     d2l = {name: tuple(stem + block for block in blocks) for name, stem in stems.items()}
     layouts = (
-        Layout("min-char-rnn", {ours: (name,) for ours, name in min_char.items()}),
-        Layout("d2l", d2l | {"V": ("W_hq",), "b_o": ("b_q",)}, True),
-        Layout("CS231n", {ours: (name,) for ours, name in cs231n.items()}, True, CS231N_GATES),
+        CourseLayout("min-char-rnn", {ours: (name,) for ours, name in min_char.items()}),
+        CourseLayout("d2l", d2l | {"V": ("W_hq",), "b_o": ("b_q",)}, True),
+        CourseLayout(
+            "CS231n", {ours: (name,) for ours, name in cs231n.items()}, True, CS231N_GATES
+        ),
     )
 
-    def matches(layout: Layout) -> int:
+    def matches(layout: CourseLayout) -> int:
         return sum(f"d{name}" in stored for names in layout.names.values() for name in names)
 
     best = max(layouts, key=matches)

@@ -21,7 +21,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file, choose_target
 from rnnviz.gui.kit.formatting import html, number
 from rnnviz.gui.kit.widgets import STRETCH, button, column, label, row, scrolling
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress

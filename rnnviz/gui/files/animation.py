@@ -41,7 +41,7 @@ class Animation(QObject):
         self._pictures: list[QImage] = []
         self._walking = figure.name == "walk"
         self._taken = 0
-        self._pages = pdf.Document(figure.view, figure.page) if suffix == ".pdf" else None
+        self._pages = pdf.PdfDocument(figure.view, figure.page) if suffix == ".pdf" else None
         self._moves = self._stages() if self._walking else self._moments()
         self._check_size()
         self._rewound_before = session.rewound

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import pdf, png, svg
 from rnnviz.gui.files.fitting import Fitting
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import FULL_PAGE
 from rnnviz.gui.views.common.chart import Axis, counting_axis

@@ -8,7 +8,7 @@ from rnnviz.gui.files.plots import for_export, visible_parts
 from rnnviz.gui.kit import theme
 
 
-class Document:
+class PdfDocument:
     """Each page shows the widget as it is when the page is added. `page` is in points."""
 
     def __init__(self, widget: QWidget, page: QSize) -> None:
@@ -52,6 +52,6 @@ class Document:
 
 def document(widget: QWidget, page: QSize) -> bytes:
     """One page."""
-    made = Document(widget, page)
+    made = PdfDocument(widget, page)
     made.add_page()
     return made.finish()

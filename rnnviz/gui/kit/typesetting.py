@@ -36,7 +36,7 @@ def part(latex: str, colour: str = "", name: str = "") -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class FormulaPart:
     name: str
     colour: str  # empty for the colour in which the whole formula is drawn
     shapes: list[Element]
@@ -47,7 +47,7 @@ class Formula:
     """Sizes are font sizes in the painter's pixels, such as `theme.px(16)`."""
 
     latex: str
-    parts: list[Part]
+    parts: list[FormulaPart]
     view_box: str  # SVG's left, top, width and height, at size _EM with the baseline at y = 0
 
     @cached_property
@@ -113,11 +113,11 @@ class Formula:
 @lru_cache(_MOST_KEPT)
 def formula(latex: str, inline: bool = False) -> Formula:
     """Sets it now, on any thread. That takes 10 to 200 ms, and 0.3 s more the first time."""
-    parts = [Part("", "", [])]
+    parts = [FormulaPart("", "", [])]
 
     def numbered(match: re.Match[str]) -> str:
         # ziamath passes a colour on to each shape, so a part's number travels as its colour.
-        parts.append(Part(match[1], match[2], []))
+        parts.append(FormulaPart(match[1], match[2], []))
         return rf"\textcolor{{#{len(parts) - 1:06}}}"
 
     with _ziamath_lock:

@@ -23,7 +23,7 @@ from rnnviz.gui.session.options import ViewOptions
 from rnnviz.gui.session.playback import WATCHING_SPEED
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import Message, tr
-from rnnviz.storage.lesson_answers import Sheet
+from rnnviz.storage.lesson_answers import AnswerSheet
 from rnnviz.text.corpora import catalogue
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Lessons(QObject):
         self.invitation: QToolButton | None = None
         self._aside: _SetAside | None = None
         self._playing: Path | None = None
-        self._finished: tuple[Lesson, Sheet] | None = None  # the last one, with its answers
+        self._finished: tuple[Lesson, AnswerSheet] | None = None  # the last one, with its answers
         self.teaching = Teaching(window, self._start_or_report)
 
     def commands(self) -> list[MenuItem]:
@@ -187,7 +187,7 @@ class Lessons(QObject):
             done = Message("Lesson finished. This is your own run again.")
             self._session.notices.tell("lesson", done, offers=(offer,))
         if responses:
-            self._finished = lesson, Sheet(played.stem, "", responses)
+            self._finished = lesson, AnswerSheet(played.stem, "", responses)
             if not self._window.presenting:
                 self.show_score()
         self.menu_changed.emit()

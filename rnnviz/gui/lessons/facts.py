@@ -34,7 +34,7 @@ from rnnviz.analysis.update import Rehearsal
 from rnnviz.analysis.walk.numbers import entry_sum
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import Snapshot
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.model.arrays import Floats
 from rnnviz.model.cells.slopes import paths
@@ -48,7 +48,7 @@ _LENGTHS = (1, 2, 5, 8, 10, 16, 20, 26, 40, 50, 100, 200)
 
 
 @dataclass(frozen=True)
-class Scene:
+class WindowState:
     """The window at one instant."""
 
     frame: Frame
@@ -274,7 +274,7 @@ class Scene:
         return float(self.flow[distance] / self.flow[0])
 
 
-_FACTS: dict[str, Callable[[Scene], Any]] = {
+_FACTS: dict[str, Callable[[WindowState], Any]] = {
     # The run
     "update": lambda s: s.frame.snapshot.update,
     "C": lambda s: len(s.frame.model.outputs),
@@ -345,8 +345,8 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "greedy_probability": lambda s: s.best_translation(1),
     "beam_probability": lambda s: s.best_translation(s.options.beam),
     # Kinds of memory
-    **{f"score_at_{n}": partial(Scene.score_at, length=n, kept=False) for n in _LENGTHS},
-    **{f"kept_score_at_{n}": partial(Scene.score_at, length=n, kept=True) for n in _LENGTHS},
+    **{f"score_at_{n}": partial(WindowState.score_at, length=n, kept=False) for n in _LENGTHS},
+    **{f"kept_score_at_{n}": partial(WindowState.score_at, length=n, kept=True) for n in _LENGTHS},
     "chance": lambda s: trial_of(s.frame.model).chance,
     "state_size": lambda s: state_size(s.frame.model),
     "kept_state_size": lambda s: state_size(s.kept_model),
@@ -408,7 +408,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
     "cliff_clipped": lambda s: s.descent(cliff.CLIP)[-1, 2],
     "cliff_unclipped": lambda s: s.descent(None)[-1, 2],
     # Gradients over held-out text
-    **{f"flow_{n}": partial(Scene.flow_ratio, distance=n) for n in (5, 10, 30, 50)},
+    **{f"flow_{n}": partial(WindowState.flow_ratio, distance=n) for n in (5, 10, 30, 50)},
     "spectral_radius": lambda s: _largest(
         block.radius for block in spectrum(s.frame.model.weights)
     ),
@@ -446,7 +446,7 @@ _FACTS: dict[str, Callable[[Scene], Any]] = {
 NAMES = (*_FACTS, *SPECS)
 
 
-def gather(scene: Scene, names: Iterable[str]) -> dict[str, Any]:
+def gather(scene: WindowState, names: Iterable[str]) -> dict[str, Any]:
     """None stands for a fact that this run does not have, such as a kept run's before any is."""
     facts: dict[str, Any] = {}
     for name in names:

@@ -9,19 +9,19 @@ from rnnviz.gui.dialogs.working import WorkingDialog
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.kit.formatting import plain_tip
 from rnnviz.gui.kit.widgets import button, column, describe, label
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress
 from rnnviz.storage.kinds import CSV
-from rnnviz.storage.marking import Marked, handed_in, mark_files, marks_summary, marks_table
+from rnnviz.storage.marking import MarkedFile, handed_in, mark_files, marks_summary, marks_table
 from rnnviz.storage.tables import save_csv
 
 
 class MarkDialog(WorkingDialog):
     def __init__(self, parent: QWidget, session: Session, folder: Path, frame: Frame) -> None:
         super().__init__(parent, session, tr("Mark a folder"))
-        self._rows: list[Marked] = []
+        self._rows: list[MarkedFile] = []
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels([tr("File"), tr("Student"), tr("Score"), tr("Remarks")])
@@ -41,12 +41,12 @@ class MarkDialog(WorkingDialog):
         model = frame.snapshot.model  # without any what-ifs
         text = session.inspection.text
 
-        def work(progress: Progress) -> list[Marked]:
+        def work(progress: Progress) -> list[MarkedFile]:
             return mark_files(folder, handed_in(folder), (model, model.passage(text)), progress)
 
         self.start_work(tr("Checking…"), work, self._show)
 
-    def _show(self, rows: list[Marked]) -> None:
+    def _show(self, rows: list[MarkedFile]) -> None:
         self._rows = rows
         for row in rows:
             score = "–" if row.problem else f"{row.score} / {row.out_of}"

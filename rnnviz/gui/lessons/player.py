@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from rnnviz.gui.lessons.attempt import Attempt
 from rnnviz.gui.lessons.card import Card, Ring
 from rnnviz.gui.lessons.director import Director
-from rnnviz.gui.lessons.facts import Scene, gather
+from rnnviz.gui.lessons.facts import WindowState, gather
 from rnnviz.gui.lessons.lesson import Lesson, Step, Verdict
 from rnnviz.gui.lessons.pointing import Covers, bring_out, scroll_to
 from rnnviz.gui.views.common.base import View
@@ -188,7 +188,7 @@ class Player(QObject):
         rewound = frame.snapshot.rewound
         if rewound and self._judged_live and self.step.verdicts:
             return  # the verdict is about what happened, so rewinding does not change it
-        scene = Scene(
+        scene = WindowState(
             frame,
             inspection.selected,
             replace(inspection.options),

@@ -16,11 +16,11 @@ from rnnviz.gui.lessons.illustrations import Illustrations
 from rnnviz.gui.lessons.lesson import Lesson
 from rnnviz.gui.workspace.shell import Shell
 from rnnviz.i18n import tr
-from rnnviz.storage.lesson_answers import ANSWERS, RIGHT, Response, Sheet, save_sheet
+from rnnviz.storage.lesson_answers import ANSWERS, RIGHT, AnswerSheet, Response, save_sheet
 
 
 class ScoreDialog(WorkingDialog):
-    def __init__(self, window: Shell, lesson: Lesson, sheet: Sheet) -> None:
+    def __init__(self, window: Shell, lesson: Lesson, sheet: AnswerSheet) -> None:
         title = str(lesson.title)
         super().__init__(window, window.session, title)
         self._preferences = window.preferences

@@ -10,7 +10,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.engine.worker import FLAT_OUT
 from rnnviz.gui.lessons.lesson import NEW_RUN, Setup
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.options import LESSON_OPTIONS, ViewOptions
 from rnnviz.gui.session.runs import Built, build_run, open_run
 from rnnviz.gui.workspace.shell import Shell

@@ -5,8 +5,9 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.halts import explain_halt
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.session.playback import Playback
 from rnnviz.gui.session.runs import Runs
 from rnnviz.gui.session.sweeps import Sweeps

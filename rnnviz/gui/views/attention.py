@@ -11,7 +11,8 @@ from rnnviz.gui.kit.colour_maps import draw_pixels
 from rnnviz.gui.kit.formatting import exact, html, shown, tip
 from rnnviz.gui.kit.painting import RIGHT, draw_fitted, draw_label, draw_outline, draw_upright
 from rnnviz.gui.kit.tints import draw_tint_key, tinted
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.common.chart import Axis, Limits, counting_axis

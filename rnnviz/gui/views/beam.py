@@ -13,7 +13,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, percent, shown, tip
 from rnnviz.gui.kit.painting import draw_box, draw_label, text_width
 from rnnviz.gui.kit.widgets import describe, label
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.i18n import tr

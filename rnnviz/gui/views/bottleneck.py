@@ -11,7 +11,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import shown
 from rnnviz.gui.kit.widgets import row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.kept import compared, keep_copy
 from rnnviz.gui.views.common.chart import (
     Axis,

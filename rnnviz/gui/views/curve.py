@@ -9,7 +9,7 @@ from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import Snapshot
 from rnnviz.gui.kit.formatting import fixed, number, percent
 from rnnviz.gui.kit.widgets import small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

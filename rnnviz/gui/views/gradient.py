@@ -10,7 +10,8 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import decade, exact, html, tip
 from rnnviz.gui.kit.painting import LEFT, NO_PEN, draw_label, draw_rule
 from rnnviz.gui.kit.scales import round_up
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.chart import Axis
 from rnnviz.gui.views.common.gradient_fall import describe_fall, way_back

@@ -9,7 +9,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.kit.widgets import label, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.kept import compared, keep_copy
 from rnnviz.gui.views.common.chart import Axis, Band, Bars, Chart, Line, Mark, Series
 from rnnviz.gui.views.common.chart_widget import ChartWidget

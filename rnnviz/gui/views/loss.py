@@ -8,7 +8,8 @@ from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import fixed, loss_text, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_fitted, draw_label, draw_rich, draw_rule, ink
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.common.chart import Axis
 from rnnviz.gui.views.common.linear_scale import LinearScale

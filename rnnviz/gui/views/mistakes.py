@@ -27,7 +27,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file, choose_target
 from rnnviz.gui.kit.formatting import html, percent
 from rnnviz.gui.kit.widgets import column, label, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars

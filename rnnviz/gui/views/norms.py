@@ -3,7 +3,7 @@
 import math
 
 from rnnviz.analysis.traits import Has
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

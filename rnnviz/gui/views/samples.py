@@ -20,7 +20,7 @@ from rnnviz.gui.kit.widgets import (
     scrolling,
     small_button,
 )
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.i18n import tr
 from rnnviz.progress import Progress

@@ -12,10 +12,11 @@ from rnnviz.gui.kit.colour_maps import as_image, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, shown, tip
 from rnnviz.gui.kit.painting import CENTRE, draw_arrow, draw_outline
 from rnnviz.gui.kit.widgets import describe
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.chart import Axis, counting_axis
 from rnnviz.gui.views.common.network_parts import chain_name, state_top_value
-from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal, signal_label
+from rnnviz.gui.views.common.signals import SignalChoice, SignalKey, chosen_signal, signal_label
 from rnnviz.gui.views.common.time_axis import RowView, StepCanvas, TimeAxis, gutters, within
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Ints
@@ -46,7 +47,7 @@ class StatesView(RowView):
     def build(self) -> None:
         self.canvas = StatesCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
-        self.key = ColourKey(self.inspection)
+        self.key = SignalKey(self.inspection)
         self.add_canvas(self.key, place=False)
         self.controls.addWidget(self.key)
         self.signal = self.add_control(SignalChoice(self.inspection))

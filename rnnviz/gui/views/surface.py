@@ -12,7 +12,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.analysis.update import Box, Rehearsal, Surface, loss_surface
 from rnnviz.gui.kit.formatting import exact, number
 from rnnviz.gui.kit.widgets import row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import column, row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.chart import Axis, counting_axis
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar, gutters

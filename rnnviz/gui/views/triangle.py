@@ -21,7 +21,8 @@ from rnnviz.gui.kit.painting import (
 )
 from rnnviz.gui.kit.scales import label_every
 from rnnviz.gui.kit.tints import draw_tint_key, tinted
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common import terms
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas

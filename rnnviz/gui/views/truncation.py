@@ -11,7 +11,7 @@ from rnnviz.analysis.truncation import TruncationCost, truncation_cost
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.kit.widgets import label, row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

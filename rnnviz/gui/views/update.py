@@ -15,7 +15,8 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.kit.painting import draw_if_it_fits, draw_rule
 from rnnviz.gui.kit.widgets import panel, row
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

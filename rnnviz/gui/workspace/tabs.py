@@ -36,7 +36,7 @@ class Scene(NamedTuple):
         return self._replace(right=tuple(name for name in self.right if name not in idle))
 
 
-class Page:
+class TabPage:
     """One subject. If there are several ways to look at it, a switch chooses the scene."""
 
     def __init__(self, label: str, scenes: Scene | dict[str, Scene]) -> None:
@@ -50,33 +50,33 @@ class Page:
 _BESIDE = ("prediction", "curve")
 TABS = {
     translatable("Watch"): (
-        Page(
+        TabPage(
             translatable("Over the text"),
             Scene(FOUR_ROWS, _BESIDE, settings=True, needs=Has.TOKENS),
         ),
-        Page(
+        TabPage(
             translatable("Over the series"),
             Scene(("series", *FOUR_ROWS[1:]), ("forecast", "curve"), settings=True),
         ),
-        Page(
+        TabPage(
             translatable("The network"),
             Scene(FOUR_ROWS, ("forecast", "curve"), settings=True, needs=Has.NUMBERS),
         ),
-        Page(
+        TabPage(
             translatable("What it writes"),
             {
                 translatable("Samples"): Scene(("samples",), _BESIDE, settings=True),
                 translatable("Beam search"): Scene(("beam",), ("prediction",)),
             },
         ),
-        Page(translatable("Mistakes"), Scene(("network", "mistakes"), settings=True)),
-        Page(translatable("Attention"), Scene(("network", "gradient"), ("attention",))),
+        TabPage(translatable("Mistakes"), Scene(("network", "mistakes"), settings=True)),
+        TabPage(translatable("Attention"), Scene(("network", "gradient"), ("attention",))),
     ),
     translatable("Step through"): (
-        Page(translatable("Term by term"), Scene(("walk",))),
-        Page(translatable("In parallel"), Scene(("scan",))),
-        Page(translatable("Memory as a table"), Scene(("table",))),
-        Page(
+        TabPage(translatable("Term by term"), Scene(("walk",))),
+        TabPage(translatable("In parallel"), Scene(("scan",))),
+        TabPage(translatable("Memory as a table"), Scene(("table",))),
+        TabPage(
             translatable("The weights"),
             {
                 translatable("One update"): Scene(
@@ -90,13 +90,13 @@ TABS = {
         ),
     ),
     translatable("Gradients"): (
-        Page(translatable("Every loss"), Scene(("network", "gradient"), ("triangle",))),
-        Page(translatable("Why it vanishes"), Scene(("vanishing",))),
-        Page(
+        TabPage(translatable("Every loss"), Scene(("network", "gradient"), ("triangle",))),
+        TabPage(translatable("Why it vanishes"), Scene(("vanishing",))),
+        TabPage(
             translatable("The bottleneck"),
             Scene(("bottleneck",), settings=True, about=("attention",)),
         ),
-        Page(
+        TabPage(
             translatable("In training"),
             {
                 translatable("Gradient norms"): Scene(
@@ -109,13 +109,13 @@ TABS = {
         ),
     ),
     translatable("Meaning"): (
-        Page(
+        TabPage(
             translatable("Maps"),
             {translatable("States"): Scene(("map",)), translatable("Words"): Scene(("words",))},
         ),
-        Page(translatable("Map of states"), Scene(("number-map",))),
-        Page(translatable("Dynamics"), Scene(("dynamics",))),
-        Page(
+        TabPage(translatable("Map of states"), Scene(("number-map",))),
+        TabPage(translatable("Dynamics"), Scene(("dynamics",))),
+        TabPage(
             translatable("Units"),
             {
                 translatable("One unit"): Scene(("units",)),
@@ -123,7 +123,7 @@ TABS = {
                 translatable("Silence"): Scene(("network", "silence"), ("prediction",)),
             },
         ),
-        Page(
+        TabPage(
             translatable("Sentences"),
             {
                 translatable("Two sentences"): Scene(("pair",)),
@@ -132,9 +132,9 @@ TABS = {
         ),
     ),
     translatable("Experiments"): (
-        Page(translatable("Compare runs"), Scene(("compare",), settings=True)),
-        Page(translatable("Beyond its training length"), Scene(("lengths",), settings=True)),
-        Page(translatable("Sweep"), Scene(("sweep",), settings=True)),
+        TabPage(translatable("Compare runs"), Scene(("compare",), settings=True)),
+        TabPage(translatable("Beyond its training length"), Scene(("lengths",), settings=True)),
+        TabPage(translatable("Sweep"), Scene(("sweep",), settings=True)),
     ),
 }
 PAGES = [page for pages in TABS.values() for page in pages]
@@ -157,7 +157,7 @@ def name_of(scene: Scene) -> str:
     return next(name for name, each in SCENES.items() if each == scene)
 
 
-def page_of(scene: Scene) -> Page:
+def page_of(scene: Scene) -> TabPage:
     return next(page for page in PAGES if scene in page.scenes.values())
 
 
@@ -180,7 +180,7 @@ class TabRow(QFrame):
         self.has = Has.NOTHING  # scenes that need more are left out
         # Each tab and each page returns to where it was.
         self._last_page = [pages[0] for pages in TABS.values()]
-        self._last_scene: dict[Page, Scene] = {}
+        self._last_scene: dict[TabPage, Scene] = {}
         for name in TABS:
             self.bar.addTab(tr(name))
         self.buttons = {
@@ -204,7 +204,7 @@ class TabRow(QFrame):
             pages = [self._last_page[index], *list(TABS.values())[index], *PAGES]
             self.choose_page(next(page for page in pages if page.scenes_for(self.has)))
 
-    def choose_page(self, page: Page) -> None:
+    def choose_page(self, page: TabPage) -> None:
         scenes = page.scenes_for(self.has) or [first_scene(self.has)]
         last = self._last_scene.get(page)
         self.chosen.emit(last if last in scenes else scenes[0])

@@ -21,12 +21,12 @@ _BIASES = ("bias_ih", "bias_hh")
 _EMBEDDING = re.compile("emb|enc|lookup", re.IGNORECASE)
 
 
-class Part(NamedTuple):
+class ForeignArray(NamedTuple):
     origin: str  # its name in the user's model
     values: Floats
 
 
-Parts = dict[str, Part]
+Parts = dict[str, ForeignArray]
 
 
 def recognise(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
@@ -39,13 +39,13 @@ def recognise(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
         return _state_dict(found, wanted)
     # What `trace --npz` writes beside the weights is no part of the model.
     extra = {"input_ids", "target_ids", *(f"d{name}" for name in arrays)}
-    parts = {name: Part(name, array) for name, array in arrays.items() if name not in extra}
+    parts = {name: ForeignArray(name, array) for name, array in arrays.items() if name not in extra}
     return without_W or _cell(parts["W"], wanted), _with_input_settled(parts)
 
 
 def exported_parts(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
     """Undoes `export_state_dict`. Its names say which chain each array belongs to."""
-    left = {name: Part(name, array) for name, array in found.arrays.items()}
+    left = {name: ForeignArray(name, array) for name, array in found.arrays.items()}
     first_W = recurrent_name("weight_hh", Chain(0))
     cell = _cell_without_W(wanted)
     if cell is None or first_W in left:
@@ -102,7 +102,7 @@ def missing(name: str) -> RnnvizError:
     return RnnvizError("The model has no array {name}.", name=name)
 
 
-def misshapen(part: Part, wanted: object) -> RnnvizError:
+def misshapen(part: ForeignArray, wanted: object) -> RnnvizError:
     return RnnvizError(
         "{name} has the shape {found}, and should have {shape}.",
         name=part.origin,
@@ -116,7 +116,7 @@ def _cell_without_W(wanted: str | None) -> Cell | None:
     return CELLS[wanted] if wanted and not CELLS[wanted].has_W else None
 
 
-def _cell(W: Part, wanted: str | None) -> Cell:
+def _cell(W: ForeignArray, wanted: str | None) -> Cell:
     """Recognises the cell by how many square blocks W has."""
     usual = [cell for cell in CELLS.values() if cell.in_pytorch]
     cells = [CELLS[wanted]] if wanted else usual
@@ -150,7 +150,7 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
                 )
             if layer >= SPECS["layers"].high:
                 raise unplaced(name)
-            layers.setdefault(layer, {})[match[2]] = Part(name, array)
+            layers.setdefault(layer, {})[match[2]] = ForeignArray(name, array)
         elif name.endswith("_reverse"):
             raise RnnvizError(
                 "This model is bidirectional ({name}), so it does not predict the next token. "
@@ -160,7 +160,7 @@ def _state_dict(found: Found, wanted: str | None) -> tuple[Cell, Parts]:
         elif "weight_hr" in name:
             raise unplaced(name)
         else:
-            others[name] = Part(name, array)
+            others[name] = ForeignArray(name, array)
     if module is None:
         raise RnnvizError(
             "No recurrent layer was found: no array is called W, or ends in weight_hh_l0. If "
@@ -191,13 +191,13 @@ def _layer(cell: Cell, own: Parts) -> Parts:
     if given := own.get("bias_ih") or own.get("bias_hh"):
         if cell.apart:
             last = biases["bias_hh"][-height[0] // block_count(cell) :]
-            parts["b_n"] = Part(given.origin, last.copy())
+            parts["b_n"] = ForeignArray(given.origin, last.copy())
             last[:] = 0
-        parts["b_s"] = Part(given.origin, biases["bias_ih"] + biases["bias_hh"])
+        parts["b_s"] = ForeignArray(given.origin, biases["bias_ih"] + biases["bias_hh"])
     return parts
 
 
-def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
+def _ends(others: Parts, found: Found, U: ForeignArray, hidden: int) -> Parts:
     """The embedding and the output, whatever they are called."""
     matrices = [part for part in others.values() if part.values.ndim == 2]
     if not matrices:
@@ -205,10 +205,10 @@ def _ends(others: Parts, found: Found, U: Part, hidden: int) -> Parts:
     order = list(found.arrays)
     most_rows = max(len(part.values) for part in matrices)
 
-    def bias_of(part: Part) -> Part | None:
+    def bias_of(part: ForeignArray) -> ForeignArray | None:
         return others.get(part.origin.removesuffix("weight") + "bias")
 
-    def signs_of_output(part: Part) -> tuple[bool, ...]:
+    def signs_of_output(part: ForeignArray) -> tuple[bool, ...]:
         """The strongest sign comes first."""
         # Of two matrices the output may be the shorter one, as it is in a classifier.
         tall_enough = len(matrices) == 2 or len(part.values) == most_rows

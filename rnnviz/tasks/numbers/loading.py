@@ -20,7 +20,7 @@ from rnnviz.text.numbers.table import NumberColumns
 from rnnviz.text.numbers.written import label_steps
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.rows import UnsettledError
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 from rnnviz.text.sources import Source, report_on
 
 _FEWEST_TARGETS = 16  # to train on
@@ -236,7 +236,7 @@ class NumberData(Task):
         report = self.corpus.report
         first = last = None
         if table.times is not None:
-            first, last = Timeline.of(table.times).iso(table.times[[0, -1]])
+            first, last = Calendar.of(table.times).iso(table.times[[0, -1]])
         return {
             "task": self.name,
             "rows": report.rows - sum(report.left_out.values()) or len(table),

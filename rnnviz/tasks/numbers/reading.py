@@ -17,7 +17,7 @@ from rnnviz.text.numbers.table import Values
 _NONE = np.zeros(0, np.intp)
 
 
-class Reading(NamedTuple):
+class NumberReading(NamedTuple):
     outputs: Values  # in their own units, (steps, C)
     states: Floats  # those that the steps asked for started from, (layers · P, steps, H)
 
@@ -31,7 +31,7 @@ def read_stretch(
     states_before: Ints = _NONE,
     hold: Hold | None = None,
     progress: Progress = no_progress,
-) -> Reading:
+) -> NumberReading:
     """The steps from `first` up to `end`. `states_before` are some of them, in rising order."""
     steps = numbers.steps
     outputs = np.zeros((end - first, numbers.outputs))
@@ -50,7 +50,7 @@ def read_stretch(
             before = [chain.before[:, kept] for chain in record.chains]
             states[:, states_before.searchsorted(at[kept])] = np.concatenate(before)
             done += int(counts.sum())
-    return Reading(steps[first:end].in_own_units(outputs), states)
+    return NumberReading(steps[first:end].in_own_units(outputs), states)
 
 
 def root_mean_square(errors: Floats) -> float:

@@ -10,7 +10,7 @@ from rnnviz.i18n import translatable
 from rnnviz.model.arrays import Ints
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.table import NumberColumns, Times, Values
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 
 _LAGS = 30
 _MOST_FITTED = 100_000  # of the latest training rows
@@ -80,7 +80,7 @@ def _period(values: Values, times: Times | None) -> int:
         return float(np.square(values[period:] - values[:-period]).mean())
 
     longest = len(values) // 2
-    seasons = () if times is None else Timeline.of(times).periods
+    seasons = () if times is None else Calendar.of(times).periods
     likely = [period for period in seasons if period <= longest]
     if not likely:
         # The mismatch is always small at first. A period shows as a dip after that.

@@ -8,7 +8,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.i18n import Message
 from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
-from rnnviz.text.reading.rows import Table, UnsettledError
+from rnnviz.text.reading.rows import InputTable, UnsettledError
 
 _LISTED = 30
 _TAG = re.compile(r"<[^<>]{1,300}>")
@@ -113,7 +113,7 @@ def given_columns(
 
 
 def choose_columns(
-    table: Table, options: TextOptions, form: AnswerForm | None, name: str
+    table: InputTable, options: TextOptions, form: AnswerForm | None, name: str
 ) -> tuple[int, list[int]]:
     """The column of the text, and those that could be its answer."""
     text, answer = given_columns(table.columns, options, name)
@@ -139,7 +139,7 @@ def choose_columns(
     return text, free
 
 
-def only_answer(table: Table, candidates: list[int], name: str) -> int:
+def only_answer(table: InputTable, candidates: list[int], name: str) -> int:
     if not candidates:
         raise no_answers(name)
     if len(candidates) > 1:
@@ -162,7 +162,7 @@ def no_answers(name: str) -> RnnvizError:
     )
 
 
-def _text_column(table: Table, free: list[int], form: AnswerForm | None) -> int:
+def _text_column(table: InputTable, free: list[int], form: AnswerForm | None) -> int:
     if form is not None:
         free = [i for i in free if not is_answer_name(table.columns[i], form)] or free
     if form in (AnswerForm.TAGS, AnswerForm.TEXT):  # both sides are words, and the text comes first
@@ -180,7 +180,7 @@ def _text_column(table: Table, free: list[int], form: AnswerForm | None) -> int:
     return max(free, key=amounts.__getitem__)
 
 
-def _wordy(table: Table, indices: list[int]) -> list[int]:
+def _wordy(table: InputTable, indices: list[int]) -> list[int]:
     amounts = {index: column_amount(table.values(index)) for index in indices}
     return [index for index in indices if amounts[index] >= max(amounts.values()) / 10]
 

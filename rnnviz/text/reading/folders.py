@@ -14,8 +14,8 @@ from rnnviz.text.reading import files, formats, reader, tagged
 from rnnviz.text.reading.columns import is_answer_name, listed
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.pairs import records_of
-from rnnviz.text.reading.rows import Record, Table
-from rnnviz.text.reading.tagged import Sentences
+from rnnviz.text.reading.rows import InputTable, TextRecord
+from rnnviz.text.reading.tagged import TaggedSentences
 from rnnviz.text.tokens.normalise import CHUNK, canonical
 
 _ABOUT = re.compile(r"(?i)(readme|licen[cs]e|copying|citation|changelog)\b.*|unsup")
@@ -38,7 +38,7 @@ class Folder:
     document: Document
     need_answers: bool
 
-    def records(self, progress: Progress) -> Iterator[Record]:
+    def records(self, progress: Progress) -> Iterator[TextRecord]:
         """Those to train on, and then those of a part that the folder itself holds out."""
         sizes, skipped = reader.text_files(self.root, self.options, self.document.name, progress)
         train, held_out = self._parts(list(sizes))
@@ -78,11 +78,11 @@ class Folder:
             return parts["train"], held_out
         return found, {}
 
-    def _part(self, found: Files, progress: Progress) -> Iterator[Record]:
+    def _part(self, found: Files, progress: Progress) -> Iterator[TextRecord]:
         for read in self._tables(found, progress):
             yield from records_of(read, self.options, self.form, self.document, self.need_answers)
 
-    def _tables(self, found: Files, progress: Progress) -> Iterator[Table | Sentences]:
+    def _tables(self, found: Files, progress: Progress) -> Iterator[InputTable | TaggedSentences]:
         if not found:
             return
         if self.form is AnswerForm.LABEL and len({n[0] for n in found.values() if n[1:]}) > 1:
@@ -112,7 +112,7 @@ class Folder:
             return True
         return formats.has_columns(head, reader.suffix_of(path))
 
-    def _class_folders(self, found: Files, progress: Progress) -> Table:
+    def _class_folders(self, found: Files, progress: Progress) -> InputTable:
         self.document.format = translatable("a folder for each class")
         if loose := [names[0] for names in found.values() if len(names) == 1]:
             self.document.notices.append(
@@ -129,9 +129,9 @@ class Folder:
                 progress(number / len(inside))
                 yield number, [self._text(path), label]
 
-        return Table.of(("text", "label"), rows())
+        return InputTable.of(("text", "label"), rows())
 
-    def _class_files(self, found: Files, progress: Progress) -> Table:
+    def _class_files(self, found: Files, progress: Progress) -> InputTable:
         self.document.format = translatable("a file for each class")
 
         def rows() -> Iterator[tuple[int, list[str]]]:
@@ -141,9 +141,9 @@ class Folder:
                     if line.strip():
                         yield number, [line, label]
 
-        return Table.of(("text", "label"), rows())
+        return InputTable.of(("text", "label"), rows())
 
-    def _aligned(self, found: Files) -> Table | None:
+    def _aligned(self, found: Files) -> InputTable | None:
         """Two files as two columns, if each line of one answers the same line of the other."""
         if self.form is None or any(map(self._has_columns, found)):
             return None
@@ -163,7 +163,7 @@ class Folder:
                 others=len(second),
             )
         self.document.format = translatable("two files, line by line")
-        return Table.of(names, enumerate(map(list, zip(first, second, strict=True)), 1))
+        return InputTable.of(names, enumerate(map(list, zip(first, second, strict=True)), 1))
 
 
 def _are_labels(lines: list[str]) -> bool:

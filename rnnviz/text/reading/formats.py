@@ -10,10 +10,10 @@ from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading import prefixed, reader, tagged
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.records import json_table
-from rnnviz.text.reading.rows import Table
+from rnnviz.text.reading.rows import InputTable
 from rnnviz.text.reading.separated import has_tab_columns, lines_of, separated_rows
 from rnnviz.text.reading.tables import table_of
-from rnnviz.text.reading.tagged import Sentences
+from rnnviz.text.reading.tagged import TaggedSentences
 from rnnviz.text.reading.workbook import workbook_rows
 from rnnviz.text.tokens.normalise import watched_chunks
 
@@ -27,7 +27,7 @@ def read_file(
     document: Document,
     progress: Progress,
     need_answers: bool,
-) -> Table | Sentences:
+) -> InputTable | TaggedSentences:
     suffix = reader.suffix_of(path)
     if suffix in reader.WORKBOOKS:
         document.format = "Excel"
@@ -44,7 +44,7 @@ def read_text(
     document: Document,
     progress: Progress,
     need_answers: bool,
-) -> Table | Sentences:
+) -> InputTable | TaggedSentences:
     chunks = list(watched_chunks(text, part_of(progress, 0, 0.1)))
     progress = part_of(progress, 0.1, 1)
     head = "".join(chunks[:1])
@@ -85,7 +85,7 @@ def read_text(
         return table_of(rows, options, document)
     document.format = translatable("a text on each line")
     numbered = enumerate(map(str.strip, lines), 1)
-    return Table.of(("text",), ((number, [line]) for number, line in numbered if line))
+    return InputTable.of(("text",), ((number, [line]) for number, line in numbered if line))
 
 
 def has_columns(head: str, suffix: str) -> bool:

@@ -13,7 +13,7 @@ from rnnviz.text.reading import dates, files, numbers, reader
 from rnnviz.text.reading.decoding import decode
 from rnnviz.text.reading.document import Document, LeftOut
 from rnnviz.text.reading.records import json_table
-from rnnviz.text.reading.rows import SAMPLED_ROWS, Cells, Row, Table
+from rnnviz.text.reading.rows import SAMPLED_ROWS, Cells, InputTable, Row
 from rnnviz.text.reading.separated import SEPARATORS, lines_of, separated_rows
 from rnnviz.text.reading.tables import table_of
 from rnnviz.text.reading.time_columns import is_bookkeeping, time_columns
@@ -31,7 +31,7 @@ def open_table(
     document: Document,
     progress: Progress,
     text: str | None = None,
-) -> tuple[Table, str]:
+) -> tuple[InputTable, str]:
     """The table, and the separator that its rows have, if it is known."""
     suffix = reader.suffix_of(path)
     if suffix in reader.WORKBOOKS:
@@ -103,7 +103,7 @@ def _rows(
     return separated_rows(chunks, name, progress, SEPARATORS.replace(",", "")), ""
 
 
-def _table(rows: Iterator[Row], options: TextOptions, document: Document) -> Table:
+def _table(rows: Iterator[Row], options: TextOptions, document: Document) -> InputTable:
     """Over numbers, the header is plain to see: it is the fullest row above the first of them."""
     first = list(islice(rows, SAMPLED_ROWS))
     if options.header != "auto":

@@ -7,28 +7,28 @@ from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading.columns import choose_columns, is_number, only_answer
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.markup import without_escapes
-from rnnviz.text.reading.rows import Entry, Record, Table
-from rnnviz.text.reading.tagged import Sentences, has_a_token_a_row, token_rows, tokens_in
+from rnnviz.text.reading.rows import Entry, InputTable, TextRecord
+from rnnviz.text.reading.tagged import TaggedSentences, has_a_token_a_row, token_rows, tokens_in
 
 _GAPS = {"nan", "n/a", "#n/a", "<na>"}
 _GAPS_AMONG_NUMBERS = {"na", "null"}  # among words, these may be real classes
 
 
 def records_of(
-    read: Table | Sentences,
+    read: InputTable | TaggedSentences,
     options: TextOptions,
     form: AnswerForm | None,
     document: Document,
     need_answers: bool,
-) -> Iterator[Record]:
+) -> Iterator[TextRecord]:
     """A record for every row. Without `need_answers`, a table may have no column of them."""
     if (
-        isinstance(read, Table)
+        isinstance(read, InputTable)
         and form is AnswerForm.TAGS
         and has_a_token_a_row(read, need_answers)
     ):
         read = token_rows(read, options, document.name, need_answers)
-    if isinstance(read, Sentences):
+    if isinstance(read, TaggedSentences):
         yield from read.records(options, document)
         return
     if not read.sample:
@@ -52,13 +52,13 @@ def records_of(
             is_cut = (
                 need_answers or cells[text].startswith("[") or 1 < len(tokens) == len(tags or ())
             )
-            yield Record(
+            yield TextRecord(
                 number, cells, tokens if is_cut else without_escapes(cells[text], " "), tags
             )
         else:
             if isinstance(given, str):
                 given = _as_text(given)
-            yield Record(number, cells, without_escapes(_as_text(cells[text]), " "), given)
+            yield TextRecord(number, cells, without_escapes(_as_text(cells[text]), " "), given)
 
 
 def _marks_of_a_gap(labels: list[str]) -> set[str]:

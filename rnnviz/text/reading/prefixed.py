@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rnnviz.i18n import translatable
-from rnnviz.text.reading.rows import Row, Table
+from rnnviz.text.reading.rows import InputTable, Row
 
 FIRST_WORD = translatable("label, space, text")
 _MARK = "__label__"
@@ -20,7 +20,7 @@ def is_fasttext(head: str) -> bool:
     return 2 * sum(bool(_MARKED.search(line)) for line in lines) > len(lines)
 
 
-def fasttext_table(lines: Iterable[str]) -> Table:
+def fasttext_table(lines: Iterable[str]) -> InputTable:
     """A text with several labels has their combination as its class."""
 
     def rows() -> Iterator[Row]:
@@ -29,7 +29,7 @@ def fasttext_table(lines: Iterable[str]) -> Table:
                 labels = sorted(set(_MARKED.findall(line)))
                 yield number, ["+".join(labels), _MARKED.sub("", line).strip()]
 
-    return Table.of(_COLUMNS, rows())
+    return InputTable.of(_COLUMNS, rows())
 
 
 def starts_with_labels(head: str) -> bool:
@@ -46,7 +46,7 @@ def starts_with_labels(head: str) -> bool:
     return len(firsts) > 1 and starts_afresh > 0.7 * len(parts)
 
 
-def first_word_table(lines: Iterable[str]) -> Table:
+def first_word_table(lines: Iterable[str]) -> InputTable:
     numbered = enumerate(map(str.strip, lines), 1)
     rows = ((number, [*line.split(None, 1), ""][:2]) for number, line in numbered if line)
-    return Table.of(_COLUMNS, rows)
+    return InputTable.of(_COLUMNS, rows)

@@ -13,7 +13,7 @@ from rnnviz.progress import Progress
 from rnnviz.text.limits import MAX_JSON_DEPTH
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document
-from rnnviz.text.reading.rows import SAMPLED_ROWS, JsonCell, Table
+from rnnviz.text.reading.rows import SAMPLED_ROWS, InputTable, JsonCell
 from rnnviz.text.tokens.normalise import canonical
 
 _SAMPLED_STRINGS = 100_000
@@ -84,14 +84,14 @@ def _strings(
                 yield pair
 
 
-def json_table(text: str, name: str, progress: Progress) -> Table:
+def json_table(text: str, name: str, progress: Progress) -> InputTable:
     """A row for each record, and a column for each field of the first ones, by its dotted name."""
     records = _records(text, name, progress)
     first = list(islice(records, SAMPLED_ROWS))
     fullest = max(first, key=len, default={})  # one that lacks a field must not set their order
     columns = list(dict.fromkeys(chain(fullest, *first)))
     rows = ([record.get(field, "") for field in columns] for record in chain(first, records))
-    return Table.of(columns or ["text"], enumerate((cells or [""] for cells in rows), 1))
+    return InputTable.of(columns or ["text"], enumerate((cells or [""] for cells in rows), 1))
 
 
 def _records(text: str, name: str, progress: Progress) -> Iterator[dict[str, str]]:

@@ -22,7 +22,7 @@ class JsonCell(str):
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     """Each row has at least one cell for each column. The rows can be gone through once."""
 
     columns: tuple[str, ...]
@@ -31,7 +31,7 @@ class Table:
     has_gaps: bool = False  # whether there are blank rows among the first
 
     @classmethod
-    def of(cls, columns: Sequence[str], rows: Iterator[Row]) -> "Table":
+    def of(cls, columns: Sequence[str], rows: Iterator[Row]) -> "InputTable":
         first = list(islice(rows, SAMPLED_ROWS))
         has_gaps = any(below > above + 1 for (above, _), (below, _) in pairwise(first))
         return cls(tuple(columns), [cells for _, cells in first], chain(first, rows), has_gaps)
@@ -41,7 +41,7 @@ class Table:
         return [cells[column].strip() for cells in self.sample]
 
 
-class Record(NamedTuple):
+class TextRecord(NamedTuple):
     """One text and its answer, with the cells that they came from."""
 
     number: int  # of the row or line where it starts

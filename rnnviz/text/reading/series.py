@@ -16,10 +16,10 @@ from rnnviz.text.reading.columns import listed
 from rnnviz.text.reading.dates import Integers, Times
 from rnnviz.text.reading.document import Document, LeftOut
 from rnnviz.text.reading.number_files import is_series, open_table
-from rnnviz.text.reading.rows import Cells, Table, UnsettledError
+from rnnviz.text.reading.rows import Cells, InputTable, UnsettledError
 from rnnviz.text.reading.series_columns import SeriesColumns, choose_series_columns
 from rnnviz.text.reading.time_columns import read_times
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 
 __all__ = ["NumberTable", "is_series", "read_series"]
 
@@ -32,7 +32,7 @@ class NumberTable:
     targets: tuple[str, ...]
     inputs: tuple[str, ...]
     values: Values  # a column for each target, and then for each input
-    timeline: Timeline | None
+    timeline: Calendar | None
     candidates: tuple[str, ...]  # the columns that could be the series
     document: Document
 
@@ -140,7 +140,9 @@ def read_series(
     )
 
 
-def _cells(table: Table, wanted: list[int], name: str) -> tuple[Integers, dict[int, list[str]]]:
+def _cells(
+    table: InputTable, wanted: list[int], name: str
+) -> tuple[Integers, dict[int, list[str]]]:
     """The number of each row in the file, and the cells of the wanted columns."""
     lines = []
     columns: dict[int, list[str]] = {index: [] for index in wanted}
@@ -162,7 +164,7 @@ def _cells(table: Table, wanted: list[int], name: str) -> tuple[Integers, dict[i
 
 
 def _decimal_mark(
-    table: Table,
+    table: InputTable,
     chosen: SeriesColumns,
     cells: dict[int, list[str]],
     separator: str,
@@ -251,12 +253,12 @@ def _blank_stand_ins(values: Values, names: list[str], missing: str | None, sour
 
 def _in_time_order(
     values: Values, times: Times, document: Document
-) -> tuple[Values, Integers, Timeline]:
+) -> tuple[Values, Integers, Calendar]:
     """Also gives each row's step, which is -1 if another row with that time has taken it."""
     distinct, first, same_as = np.unique(times, return_index=True, return_inverse=True)
     kept = values[first][same_as]
     differing = ~((values == kept) | (np.isnan(values) & np.isnan(kept))).all(axis=1)
-    timeline = Timeline.of(distinct)
+    timeline = Calendar.of(distinct)
     if differing.sum() > _FEW_ROWS * len(times):
         question = Message(
             "“{name}” has several rows for {date}, with different numbers, so it may hold several "

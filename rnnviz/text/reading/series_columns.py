@@ -7,7 +7,7 @@ from rnnviz.i18n import Message
 from rnnviz.text.reading import numbers
 from rnnviz.text.reading.columns import choose_column, listed
 from rnnviz.text.reading.dates import ORDERS
-from rnnviz.text.reading.rows import Table, UnsettledError
+from rnnviz.text.reading.rows import InputTable, UnsettledError
 from rnnviz.text.reading.time_columns import is_bookkeeping, time_columns
 
 
@@ -26,7 +26,7 @@ class SeriesColumns:
 
 
 def choose_series_columns(
-    table: Table,
+    table: InputTable,
     name: str,
     column: str | None,
     label: str | None,
@@ -67,7 +67,7 @@ def _are_years(cells: list[str]) -> bool:
     return len(cells[0]) == 4 and cells[0].isdigit()
 
 
-def _only_series(table: Table, candidates: list[int], name: str) -> int:
+def _only_series(table: InputTable, candidates: list[int], name: str) -> int:
     varying = [index for index in candidates if len(set(table.values(index)) - {""}) > 1]
     candidates = varying or candidates
     if not candidates:

@@ -9,14 +9,14 @@ from rnnviz.text.corpus import TextOptions
 from rnnviz.text.reading.columns import choose_column, column_amount
 from rnnviz.text.reading.document import Document, LeftOut
 from rnnviz.text.reading.header import FirstRow, first_full_row, judge
-from rnnviz.text.reading.rows import SAMPLED_ROWS, Cells, Row, Table, UnsettledError
+from rnnviz.text.reading.rows import SAMPLED_ROWS, Cells, InputTable, Row, UnsettledError
 
 
-def table_of(rows: Iterator[Row], options: TextOptions, document: Document) -> Table:
+def table_of(rows: Iterator[Row], options: TextOptions, document: Document) -> InputTable:
     """Titles and repeats of the header are left out, and counted in `document`."""
     first = list(islice(rows, SAMPLED_ROWS))
     if not first:
-        return Table.of((), rows)
+        return InputTable.of((), rows)
     sample = [[cell.strip() for cell in cells] for _, cells in first]
     top = _header_row(sample, options, document)
     if top is None:
@@ -28,10 +28,10 @@ def table_of(rows: Iterator[Row], options: TextOptions, document: Document) -> T
         columns = _column_names(header)
         document.leave_out(LeftOut.TITLE, top)
         del first[: top + 1]
-    return Table.of(columns, _body(chain(first, rows), header, len(columns), document))
+    return InputTable.of(columns, _body(chain(first, rows), header, len(columns), document))
 
 
-def text_column(table: Table, wanted: str | None, document: Document) -> Iterator[str]:
+def text_column(table: InputTable, wanted: str | None, document: Document) -> Iterator[str]:
     """The cells of the column that is wanted, or else of the one with the most text."""
     if not table.columns:
         return

@@ -13,7 +13,7 @@ from rnnviz.text.corpus import TextOptions
 from rnnviz.text.examples import AnswerForm
 from rnnviz.text.reading.columns import choose_columns, given_columns, is_usual_name, only_answer
 from rnnviz.text.reading.document import Document
-from rnnviz.text.reading.rows import Cells, Record, Table, numbered_columns
+from rnnviz.text.reading.rows import Cells, InputTable, TextRecord, numbered_columns
 
 _FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _OPTIONAL_FIELDS = ("feats", "deps", "misc")  # where _ says that a word has none
@@ -26,13 +26,13 @@ Sentence = tuple[int, list[Cells]]  # its first line or row, and the cells of ea
 
 
 @dataclass(frozen=True)
-class Sentences:
+class TaggedSentences:
     columns: tuple[str, ...]
     sentences: Iterator[Sentence]
     word: int  # the usual column of the words
     tag: int | None  # and that of the tags
 
-    def records(self, options: TextOptions, document: Document) -> Iterator[Record]:
+    def records(self, options: TextOptions, document: Document) -> Iterator[TextRecord]:
         word, tag = given_columns(self.columns, options, document.name)
         if word is None:
             word = self.tag if tag == self.word and self.tag is not None else self.word
@@ -44,14 +44,14 @@ class Sentences:
             padded = (cells + [""] * (width - len(cells)) for cells in tokens)
             columns = [list(column) for column in zip(*padded, strict=False)][:width]
             cells = [" ".join(column) for column in columns]
-            yield Record(number, cells, columns[word], None if tag is None else columns[tag])
+            yield TextRecord(number, cells, columns[word], None if tag is None else columns[tag])
 
 
 def is_conllu(head: str) -> bool:
     return bool(re.search(r"^1(\t[^\t\n]+){9}$", head, re.MULTILINE))
 
 
-def conllu_sentences(lines: Iterable[str], name: str) -> Sentences:
+def conllu_sentences(lines: Iterable[str], name: str) -> TaggedSentences:
     def sentences() -> Iterator[Sentence]:
         for number, block in _blocks(lines):
             words = []
@@ -70,7 +70,7 @@ def conllu_sentences(lines: Iterable[str], name: str) -> Sentences:
             if words:
                 yield number, words
 
-    return Sentences(_FIELDS, sentences(), _FIELDS.index("form"), _FIELDS.index("upos"))
+    return TaggedSentences(_FIELDS, sentences(), _FIELDS.index("form"), _FIELDS.index("upos"))
 
 
 def _without_blanks(cells: Cells) -> Cells:
@@ -96,7 +96,7 @@ def has_blocks(head: str) -> bool:
     return len(sizes) > 1 and median_high(sizes) > 1
 
 
-def token_lines(lines: Iterable[str], head: str, options: TextOptions) -> Sentences:
+def token_lines(lines: Iterable[str], head: str, options: TextOptions) -> TaggedSentences:
     """A blank line ends a sentence. The word is the first column that does not count the words."""
     sample = [line for line in head.split("\n") if line.strip()]
     tabbed = 2 * sum("\t" in line for line in sample) > len(sample)
@@ -136,7 +136,7 @@ def token_lines(lines: Iterable[str], head: str, options: TextOptions) -> Senten
             if tokens:
                 yield number, tokens
 
-    return Sentences(columns, sentences(), 1 if counted else 0, width - 1)
+    return TaggedSentences(columns, sentences(), 1 if counted else 0, width - 1)
 
 
 def _token_cells(line: str, tabbed: bool) -> Cells:
@@ -161,7 +161,7 @@ def is_word_tag(head: str) -> bool:
     return sum(bool(_WORD_TAG.fullmatch(word)) for word in words) > 0.8 * len(words)
 
 
-def word_tag_sentences(lines: Iterable[str]) -> Sentences:
+def word_tag_sentences(lines: Iterable[str]) -> TaggedSentences:
     """A sentence on each line. The tag follows a word's last slash."""
 
     def cells(token: str) -> Cells:
@@ -169,10 +169,10 @@ def word_tag_sentences(lines: Iterable[str]) -> Sentences:
 
     numbered = enumerate(map(str.split, lines), 1)
     sentences = ((number, [*map(cells, tokens)]) for number, tokens in numbered if tokens)
-    return Sentences(("word", "tag"), sentences, 0, 1)
+    return TaggedSentences(("word", "tag"), sentences, 0, 1)
 
 
-def has_a_token_a_row(table: Table, need_answers: bool) -> bool:
+def has_a_token_a_row(table: InputTable, need_answers: bool) -> bool:
     """Texts to answer may be single words, so they are joined only if sentences are marked."""
 
     def is_one_token(cell: str) -> bool:
@@ -185,14 +185,16 @@ def has_a_token_a_row(table: Table, need_answers: bool) -> bool:
     return len(table.columns) > 1 and single > 0.8 * len(table.sample) and (marked or need_answers)
 
 
-def token_rows(table: Table, options: TextOptions, name: str, need_answers: bool) -> Sentences:
+def token_rows(
+    table: InputTable, options: TextOptions, name: str, need_answers: bool
+) -> TaggedSentences:
     """A sentence ends at a blank row, or where the column of its id changes."""
     marker = next((i for i in range(len(table.columns)) if _is_sentence_id(table, i)), None)
     sample = table.sample
     if marker is not None:  # emptied, so that it is taken for neither words nor tags
         sample = [[*cells[:marker], "", *cells[marker + 1 :]] for cells in sample]
     word, tags = choose_columns(
-        Table(table.columns, sample, table.rows), options, AnswerForm.TAGS, name
+        InputTable(table.columns, sample, table.rows), options, AnswerForm.TAGS, name
     )
     tag = only_answer(table, tags, name) if need_answers or len(tags) == 1 else None
 
@@ -214,10 +216,10 @@ def token_rows(table: Table, options: TextOptions, name: str, need_answers: bool
         if tokens:
             yield start, tokens
 
-    return Sentences(table.columns, sentences(), word, tag)
+    return TaggedSentences(table.columns, sentences(), word, tag)
 
 
-def _is_sentence_id(table: Table, column: int) -> bool:
+def _is_sentence_id(table: InputTable, column: int) -> bool:
     """Whether its value holds for a run of rows, or is given only on the first of them."""
     if not _SENTENCE_ID.search(table.columns[column]):
         return False

@@ -8,8 +8,8 @@ import numpy as np
 from rnnviz.i18n import Message
 from rnnviz.text.reading import dates, numbers
 from rnnviz.text.reading.dates import Times
-from rnnviz.text.reading.rows import Table, UnsettledError
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.rows import InputTable, UnsettledError
+from rnnviz.text.reading.timeline import Calendar
 
 _PART_NAMES = {
     "year": r"year|yr|yyyy|yy|jahr|年份?|年度",
@@ -30,7 +30,7 @@ _EXCEL_1970 = 25_569
 _MOST = 0.6
 
 
-def time_columns(table: Table) -> list[int]:
+def time_columns(table: InputTable) -> list[int]:
     """The column of dates, with that of the clock if it is apart; or year, month, day…"""
     indices = range(len(table.columns))
     parts = {_part(table.columns[i]): i for i in reversed(indices) if _holds_a_part(table, i)}
@@ -51,7 +51,7 @@ def time_columns(table: Table) -> list[int]:
     return _unnamed_parts(table)
 
 
-def is_bookkeeping(table: Table, index: int) -> bool:
+def is_bookkeeping(table: InputTable, index: int) -> bool:
     """Whether a column of numbers counts the rows, or tells the time once more."""
     name = table.columns[index]
     if _holds_a_part(table, index) or _holds_dates(table, index):
@@ -103,7 +103,7 @@ def read_times(
 def _evenness(times: Times) -> float:
     """The share of the usual steps from first to last that have a row. Disorder lowers it."""
     times = times[~np.isnat(times)]
-    timeline = Timeline.of(np.unique(times))
+    timeline = Calendar.of(np.unique(times))
     ticks = times.astype("datetime64[M]") if timeline.unit == "month" else times
     step = 86_400 if timeline.unit == "weekday" else timeline.step
     travelled = np.abs(np.diff(ticks.astype(np.int64))).sum()
@@ -127,12 +127,12 @@ def _is_named_time(name: str) -> bool:
     return bool(_DATE_NAME.fullmatch(name) or _TIME_NAME.fullmatch(name) or _part(name))
 
 
-def _holds_a_part(table: Table, index: int) -> bool:
+def _holds_a_part(table: InputTable, index: int) -> bool:
     """By its name, and by its cells, since “mm” can be rain."""
     return bool(_part(table.columns[index])) and _mostly(re.compile(r"\w+"), table.values(index))
 
 
-def _holds_dates(table: Table, index: int) -> bool:
+def _holds_dates(table: InputTable, index: int) -> bool:
     name = table.columns[index]
     cells = [cell for cell in table.values(index)[:200] if cell]
     if _DATE_NAME.fullmatch(name) and not numbers.are_numbers(cells):
@@ -153,7 +153,7 @@ def _holds_dates(table: Table, index: int) -> bool:
     return _is_named_time(name) or bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _unnamed_parts(table: Table) -> list[int]:
+def _unnamed_parts(table: InputTable) -> list[int]:
     """Years in the first column, and as many of month, day and hour as tell the rows apart."""
     if len(table.columns) < 2 or not _mostly(re.compile(r"(1\d|2[01])\d\d"), table.values(0)):
         return []
@@ -172,7 +172,7 @@ def _unnamed_parts(table: Table) -> list[int]:
     return found
 
 
-def _sample(table: Table, index: int) -> np.ndarray:
+def _sample(table: InputTable, index: int) -> np.ndarray:
     cells = table.values(index)
     values, _ = numbers.parse_column(cells, numbers.decimal_mark(cells) or "point")
     return values[~np.isnan(values)]

@@ -13,13 +13,13 @@ _ENOUGH_WEEKDAYS = 10  # to tell that weekends are left out
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class Calendar:
     times: Times  # in seconds, rising
     unit: Literal["second", "weekday", "month"]
     step: int  # the usual number of units from one row to the next
 
     @classmethod
-    def of(cls, times: Times) -> "Timeline":
+    def of(cls, times: Times) -> "Calendar":
         times = times.astype("datetime64[s]")
         usual = _usual(np.diff(times.astype(np.int64)))
         months = times.astype("datetime64[M]")
@@ -57,13 +57,13 @@ class Timeline:
         places = np.concatenate([[0], np.cumsum(whole)])
         return places if places[-1] < 2 * len(places) else None
 
-    def filled(self, places: Integers) -> "Timeline":
+    def filled(self, places: Integers) -> "Calendar":
         """With the absent times put in."""
         every = np.arange(places[-1] + 1)
         before = np.searchsorted(places, every, side="right") - 1
         times = self._later(self.times[before], every - places[before])
         times[places] = self.times
-        return Timeline(times, self.unit, self.step)
+        return Calendar(times, self.unit, self.step)
 
     def following(self, count: int, row: int = -1) -> Times:
         """The times after a row. Trading days skip weekends, but holidays are not known."""

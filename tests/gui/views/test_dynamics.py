@@ -3,7 +3,7 @@ from PySide6.QtCore import QPointF
 
 import rnnviz
 from rnnviz.analysis.dynamics.portrait import portrait
-from rnnviz.gui.lessons.facts import Scene, gather
+from rnnviz.gui.lessons.facts import WindowState, gather
 from rnnviz.gui.views.meaning.dynamics_charts import portrait_chart
 
 
@@ -33,7 +33,7 @@ def test_the_points_follow_training_the_token_and_the_clicks(open_lab):
     np.testing.assert_allclose(view.path.states[0], start, atol=0.02)
     assert "reaches a stable point" in view.hint.text()
 
-    scene = Scene(lab.frame, 0, lab.inspection.options, "dynamics", "", False, False, None)
+    scene = WindowState(lab.frame, 0, lab.inspection.options, "dynamics", "", False, False, None)
     facts = gather(scene, ["stable_points", "saddles", "point_radius", "let_go"])
     assert [*facts.values()] == [1, 0, view.point.radius, True]
     facts = gather(scene, ["path_end", "path_steps"])

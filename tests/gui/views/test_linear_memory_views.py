@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from rnnviz.gui.lessons.facts import Scene, gather
+from rnnviz.gui.lessons.facts import WindowState, gather
 from rnnviz.gui.session.kept import keep_copy
 
 
 def facts_of(lab, *names):
     kept = lab.session.runs.kept[-1].snapshot if lab.session.runs.kept else None
     options = lab.inspection.options
-    scene = Scene(lab.frame, lab.inspection.selected, options, "", "", False, False, kept)
+    scene = WindowState(lab.frame, lab.inspection.selected, options, "", "", False, False, kept)
     return gather(scene, names)
 
 

@@ -7,7 +7,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.text.reading.document import LeftOut
 from rnnviz.text.reading.rows import UnsettledError
 from rnnviz.text.reading.series import is_series, read_series
-from rnnviz.text.reading.timeline import Timeline
+from rnnviz.text.reading.timeline import Calendar
 
 VALUES = [round(20 + 7 * np.sin(1.3 * step), 1) for step in range(40)]
 DAYS = [datetime(1999, 12, 10) + timedelta(days=step) for step in range(40)]
@@ -159,7 +159,7 @@ def test_a_counter_is_never_the_series(saved):
     ],
 )
 def test_dates_go_on_into_the_future(times, following, periods):
-    timeline = Timeline.of(np.array(times, "datetime64[s]"))
+    timeline = Calendar.of(np.array(times, "datetime64[s]"))
     assert timeline.iso(timeline.following(2)) == following
     assert timeline.periods == periods
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
 from rnnviz.gui.engine.jobs import JobQueue
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import STRETCH, column, label, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.chart import Axis, Chart, Limits, rich, table_of

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.painting import PagePainter, draw_outline
 from rnnviz.gui.kit.widgets import came_by_tab
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 
 _MOST_STAMPS = 1000
 

@@ -3,7 +3,7 @@
 import math
 
 from rnnviz.gui.kit.formatting import number
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common import terms
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats

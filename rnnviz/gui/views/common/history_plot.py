@@ -53,7 +53,7 @@ def update_axis(last: int, remark: str = "") -> Axis:
     return Axis(tr("update"), remark, limits=(0, end), whole=True, column="update")
 
 
-def mark_text(mark: history.Mark) -> str:
+def mark_text(mark: history.Milestone) -> str:
     if mark.name == "typed":
         return str(mark.value)
     if mark.name == "weights":

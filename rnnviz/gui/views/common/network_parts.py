@@ -15,7 +15,8 @@ from rnnviz.gui.kit.colour_maps import Pixels, signed
 from rnnviz.gui.kit.formatting import exact, html, percent, shown, tip
 from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_label, text_width
 from rnnviz.gui.kit.scales import usual_peaks
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Flags, Floats

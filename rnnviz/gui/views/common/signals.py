@@ -7,7 +7,8 @@ from PySide6.QtGui import QPainter
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, draw_key
 from rnnviz.gui.kit.widgets import Choice, describe
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import FrameCanvas
 from rnnviz.gui.views.common.network_parts import state_top_value
 from rnnviz.i18n import tr
@@ -38,7 +39,7 @@ def draw_signal_key(painter: QPainter, box: QRectF, low: str, high: str) -> None
     draw_key(painter, box, DIVERGING, low, high, (0.5 if low == "0" else 0, 1))
 
 
-class ColourKey(FrameCanvas):
+class SignalKey(FrameCanvas):
     def __init__(self, inspection: Inspection, signal: str | None = None) -> None:
         """Without `signal`, it is for the chosen one."""
         super().__init__(inspection)

@@ -3,7 +3,8 @@
 from rnnviz.analysis.gradient_samples import reads_running_text
 from rnnviz.gui.kit.formatting import exact, html
 from rnnviz.gui.kit.scales import LogScale
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.i18n import tr
 from rnnviz.model.cells.base import Cell
 

@@ -23,7 +23,8 @@ from rnnviz.gui.kit.painting import (
 )
 from rnnviz.gui.kit.scales import label_every
 from rnnviz.gui.kit.widgets import describe
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.canvas import FrameCanvas

@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QSpinBox
 
 from rnnviz.gui.kit.widgets import describe
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.i18n import tr
 
 

@@ -14,7 +14,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_file
 from rnnviz.gui.kit.formatting import fixed, value_text
 from rnnviz.gui.kit.widgets import label, scrolling, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.kept import add_from_file, compared, keep_copy
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.text_table import TextTable, take_what_is_left

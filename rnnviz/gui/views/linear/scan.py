@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from rnnviz.analysis.parallel_scan import ParallelScan, parallel_scan, piece_of
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.kit.widgets import label
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.unit_box import UnitBox
 from rnnviz.gui.views.linear.scan_canvas import ScanCanvas, short

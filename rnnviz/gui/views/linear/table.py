@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize
 from rnnviz.analysis.lookup import Sources, answers_near, sources, table_step
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import Axis, Bars, Chart, Heatmap, Mark
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement

@@ -24,7 +24,7 @@ _STRIP = 0.08
 _WIDTH = 5.75
 
 
-class Patch(NamedTuple):
+class TablePatch(NamedTuple):
     box: QRectF
     values: Floats  # as they are drawn, in rows and columns
     symbol: str  # rich text
@@ -49,7 +49,7 @@ class TableCanvas(FrameCanvas):
         top = above + 1.5 * _STRIP * side
         return QRectF(left + x * side, top + y * side, width * side, height * side)
 
-    def patches(self) -> list[Patch]:
+    def patches(self) -> list[TablePatch]:
         frame = self.frame
         form = table_form(frame.model.cell)
         assert form is not None
@@ -67,13 +67,17 @@ class TableCanvas(FrameCanvas):
         key = self.place(1.65, 1, -1.5 * _STRIP, _STRIP)
         written = f"({text(form.value)}) {text(form.key)}<sup>T</sup>"
         return [
-            Patch(self.place(0.1, 1), step.kept, text(form.kept), tr("before writing")),
-            Patch(self.place(1.65, 1), step.written, written, tr("written: value × key")),
-            Patch(self.place(3.05, 1), step.matrix, show(form.part), tr("after writing")),
-            Patch(self.place(4.5, _STRIP), step.query[:, None], text(form.query), tr("query")),
-            Patch(self.place(5.2, _STRIP), step.answer[:, None], show(form.answer), tr("answer")),
-            Patch(self.place(1.65 - 1.5 * _STRIP, _STRIP), step.value[:, None], text(form.value)),
-            Patch(key, step.key[None], text(form.key)),
+            TablePatch(self.place(0.1, 1), step.kept, text(form.kept), tr("before writing")),
+            TablePatch(self.place(1.65, 1), step.written, written, tr("written: value × key")),
+            TablePatch(self.place(3.05, 1), step.matrix, show(form.part), tr("after writing")),
+            TablePatch(self.place(4.5, _STRIP), step.query[:, None], text(form.query), tr("query")),
+            TablePatch(
+                self.place(5.2, _STRIP), step.answer[:, None], show(form.answer), tr("answer")
+            ),
+            TablePatch(
+                self.place(1.65 - 1.5 * _STRIP, _STRIP), step.value[:, None], text(form.value)
+            ),
+            TablePatch(key, step.key[None], text(form.key)),
         ]
 
     def draw(self, painter: QPainter) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from rnnviz.analysis.maps import passages_like
 from rnnviz.analysis.scan import Scan
 from rnnviz.gui.kit import theme
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.token_text import LINE, Strip, TokenText, context_of
 from rnnviz.gui.views.meaning.parts import inspect_around, sample_note, sentences, what_it_has_read

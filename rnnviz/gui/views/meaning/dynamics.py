@@ -16,7 +16,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import percent, shown
 from rnnviz.gui.kit.widgets import column, describe, label, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import Axis, Chart, rich
 from rnnviz.gui.views.common.chart_axes import span_of
 from rnnviz.gui.views.common.chart_widget import ChartWidget

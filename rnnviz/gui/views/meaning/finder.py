@@ -14,7 +14,7 @@ from rnnviz.analysis.scan import Scan, scan
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import signed
 from rnnviz.gui.kit.widgets import column, describe, row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.common.token_text import TokenText, strip_of

@@ -19,9 +19,10 @@ from rnnviz.gui.kit.colour_maps import Pixels, draw_pixels, ink_on
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, percent, shown, tip
 from rnnviz.gui.kit.painting import draw_box, draw_fitted, draw_if_it_fits, draw_label, draw_rule
 from rnnviz.gui.kit.widgets import small_button
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.network_parts import state_pixels
-from rnnviz.gui.views.common.signals import ColourKey
+from rnnviz.gui.views.common.signals import SignalKey
 from rnnviz.gui.views.common.terms import rest_of_state
 from rnnviz.gui.views.common.time_axis import StepCanvas, StepView, TimeAxis, TimeScrollBar
 from rnnviz.gui.views.meaning.parts import sentences
@@ -63,7 +64,7 @@ class PairView(StepView):
     def build(self) -> None:
         self.canvas = PairCanvas(self.inspection, self.time_axis())
         self.add_canvas(self.canvas)
-        key = ColourKey(self.inspection, "s")
+        key = SignalKey(self.inspection, "s")
         self.add_canvas(key, place=False)
         self.controls.addWidget(key)
         if not self.figure:

@@ -13,7 +13,7 @@ from rnnviz.analysis.model import Model
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, percent, shown
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.meaning.parts import unit_name

@@ -17,7 +17,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured
 from rnnviz.gui.kit.formatting import html, percent, shown, tip
 from rnnviz.gui.kit.widgets import label, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.meaning.map_chart import Group, Map, MapChart
 from rnnviz.gui.views.meaning.parts import PropertyChoice, sentences, what_it_has_read

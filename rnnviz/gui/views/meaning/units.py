@@ -11,10 +11,10 @@ from rnnviz.analysis.scan import STRETCH, Scan, sample, scan
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import number
 from rnnviz.gui.kit.widgets import describe, label, row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.network_parts import state_top_value
-from rnnviz.gui.views.common.signals import ColourKey, SignalChoice, chosen_signal
+from rnnviz.gui.views.common.signals import SignalChoice, SignalKey, chosen_signal
 from rnnviz.gui.views.common.token_text import LINE, Strip, TokenText, context_of, strip_of
 from rnnviz.gui.views.meaning.parts import inspect_around, sample_note, sentences, what_it_has_read
 from rnnviz.i18n import Message, tr
@@ -32,7 +32,7 @@ class UnitsView(MeasuredView):
     def build(self) -> None:
         self.scan = Measurement[Scan]()
         self.page = Measurement[Scan]()
-        key = ColourKey(self.inspection)
+        key = SignalKey(self.inspection)
         self.add_canvas(key, place=False)
         self.controls.addWidget(key)
         self.signal = self.add_control(SignalChoice(self.inspection))

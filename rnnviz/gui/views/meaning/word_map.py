@@ -12,7 +12,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import fixed, html, percent, shown, tip
 from rnnviz.gui.kit.widgets import column, describe, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.ranked_bars import Bar, RankedBars
 from rnnviz.gui.views.meaning.map_chart import Group, Map, MapChart

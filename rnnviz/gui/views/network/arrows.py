@@ -23,7 +23,7 @@ _HEAD_LENGTH = 5.5
 _HEAD_HALF_WIDTH = 3.8
 
 
-class Wire(NamedTuple):
+class MatrixArrow(NamedTuple):
     """What a matrix carries at one step. Its head holds still, and its shaft changes width."""
 
     matrix: str
@@ -67,7 +67,9 @@ def wire_width(level: int, scale: float) -> float:
     return scale * max(_THINNEST, _WIDEST_WIRE * level / _WIDTHS)
 
 
-def draw_shafts(painter: QPainter, inspection: Inspection, wires: list[Wire], scale: float) -> None:
+def draw_shafts(
+    painter: QPainter, inspection: Inspection, wires: list[MatrixArrow], scale: float
+) -> None:
     levels = wire_levels(inspection)
     alike = defaultdict(list)
     for matrix, row, step, shaft in wires:

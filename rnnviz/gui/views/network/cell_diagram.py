@@ -15,7 +15,14 @@ from rnnviz.gui.kit.painting import CENTRE, NO_PEN, draw_box, draw_rich, ink
 from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.network_parts import state_top_value
-from rnnviz.gui.views.network.cell_geometry import COMPACT, ROOMY, Geometry, Line, Style, is_boxed
+from rnnviz.gui.views.network.cell_geometry import (
+    COMPACT,
+    ROOMY,
+    Geometry,
+    Style,
+    WireLine,
+    is_boxed,
+)
 from rnnviz.gui.views.network.cell_shapes import (
     draw_arrowhead,
     draw_cell_key,
@@ -191,7 +198,7 @@ class CellCanvas(Canvas):
             return name
         return f"<b>{name}</b> <span style='color:{theme.colours.muted}'>{activation}</span>"
 
-    def _lines(self, geometry: Geometry) -> list[Line]:
+    def _lines(self, geometry: Geometry) -> list[WireLine]:
         return geometry.forward if self.cell.loss is None else geometry.backward
 
     def _written(self, number: float) -> str:
@@ -202,7 +209,7 @@ class CellCanvas(Canvas):
             return fixed(number, 3)
         return fixed(number, 2 if 0 < abs(number) < 10 else 0)
 
-    def _needs_number(self, line: Line) -> bool:
+    def _needs_number(self, line: WireLine) -> bool:
         """It does not if a box at one of its ends has the same."""
         stretch = line.stretch
         wire = stretch.wires[0]
@@ -273,7 +280,9 @@ class CellCanvas(Canvas):
         for_symbol = theme.px(16) if geometry.style.square else 0
         return geometry.boxes[part].adjusted(for_symbol, 0, 0, 0)
 
-    def _draw_wire(self, painter: QPainter, style: Style, line: Line, number: float | None) -> None:
+    def _draw_wire(
+        self, painter: QPainter, style: Style, line: WireLine, number: float | None
+    ) -> None:
         width = _THINNEST
         if number is None:
             width = 1.5
@@ -292,7 +301,7 @@ class CellCanvas(Canvas):
             radius = width / 2 + style.wire / 3
             painter.drawEllipse(fork, radius, radius)
 
-    def _wire_colour(self, line: Line, number: float | None) -> QColor:
+    def _wire_colour(self, line: WireLine, number: float | None) -> QColor:
         source = line.stretch.wires[0].source
         if self.cell.loss is not None:
             if source.kind == "V":  # it has no number, but is where the gradient comes in
@@ -340,7 +349,7 @@ class CellCanvas(Canvas):
         return None
 
 
-def _is_taken_away(cell: OpenedCell, line: Line) -> bool:
+def _is_taken_away(cell: OpenedCell, line: WireLine) -> bool:
     """Whether it brings the y of an x − y."""
     wire = line.stretch.wires[0]
     if wire.operand != 1 or len(cell.layout.diagram.into(wire.target)) != 2:

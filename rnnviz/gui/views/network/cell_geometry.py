@@ -9,8 +9,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainterPath
 
 from rnnviz.gui.kit import theme
-from rnnviz.gui.views.network.cell_layout import U_RAIL, W_RAIL, Layout
-from rnnviz.gui.views.network.cell_wires import Place, Stretch
+from rnnviz.gui.views.network.cell_layout import U_RAIL, W_RAIL, CellLayout
+from rnnviz.gui.views.network.cell_wires import Place, Segment
 from rnnviz.model.cells.diagram import Part
 
 _USUAL_COLUMNS = 7  # a cell with fewer has wider gaps
@@ -36,10 +36,10 @@ ROOMY = Style(12, (86, 52), (78, 38), (40, 32), (78, 22), 28, (16, 14), 5.0, 8, 
 COMPACT = Style(10, (33, 27), (33, 27), (22, 20), (36, 16), 18, (6, 9), 2.6, 5, 0, 0)
 
 
-class Line(NamedTuple):
+class WireLine(NamedTuple):
     """A stretch of wire, in the direction in which it is shown flowing."""
 
-    stretch: Stretch
+    stretch: Segment
     path: QPainterPath
     arrowhead: QLineF | None  # from its neck to its tip
     label: QRectF | None  # room for a number
@@ -59,7 +59,9 @@ def is_boxed(part: Part) -> bool:
 
 
 class Geometry:
-    def __init__(self, layout: Layout, style: Style, text_width: Callable[[Part], float]) -> None:
+    def __init__(
+        self, layout: CellLayout, style: Style, text_width: Callable[[Part], float]
+    ) -> None:
         self.layout = layout
         self.style = style
         sizes = {part: self._size(part, text_width(part)) for part in layout.places}
@@ -90,14 +92,16 @@ class Geometry:
         for stretch in layout.stretches:
             for start, end in pairwise(map(self.point, stretch.places)):
                 self._taken.append(QRectF(start, end).normalized().adjusted(-2, -2, 2, 2))
-        self.forward: list[Line] = []
-        self.backward: list[Line] = []
+        self.forward: list[WireLine] = []
+        self.backward: list[WireLine] = []
         for stretch in layout.stretches:
             points = self._corners(stretch)
             label = self._label(points)
-            self.forward.append(Line(stretch, *self._shape(points, stretch.reaches_target), label))
+            self.forward.append(
+                WireLine(stretch, *self._shape(points, stretch.reaches_target), label)
+            )
             back = self._shape(points[::-1], stretch.leaves_source)
-            self.backward.append(Line(stretch, *back, label))
+            self.backward.append(WireLine(stretch, *back, label))
         self.valves = _valves(layout)
 
     def point(self, place: Place) -> QPointF:
@@ -139,7 +143,7 @@ class Geometry:
             needed += theme.px(style.square) + 6
         return QSizeF(max(width, needed), height)
 
-    def _corners(self, stretch: Stretch) -> list[QPointF]:
+    def _corners(self, stretch: Segment) -> list[QPointF]:
         points = [self.point(place) for place in stretch.places]
         wire = stretch.wires[0]
         if stretch.leaves_source:
@@ -173,7 +177,7 @@ class Geometry:
         return None
 
 
-def _valves(layout: Layout) -> list[Valve]:
+def _valves(layout: CellLayout) -> list[Valve]:
     found = []
     for stretch in layout.stretches:
         wire = stretch.wires[0]

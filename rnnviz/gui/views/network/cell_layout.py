@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 
-from rnnviz.gui.views.network.cell_wires import Place, Router, Stretch, stretches
+from rnnviz.gui.views.network.cell_wires import Place, Router, Segment, stretches
 from rnnviz.model.cells.diagram import Diagram, Kind, Part, Wire
 
 W_RAIL = -1
@@ -20,17 +20,17 @@ Lane = list[Part]
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class CellLayout:
     diagram: Diagram
     places: dict[Part, Place]
-    stretches: list[Stretch]
+    stretches: list[Segment]
     roads: list[int]  # the rows in which a part of the state goes right through the cell
     columns: int
     rows: int  # from row 0 up
 
 
 @cache
-def layout_of(diagram: Diagram) -> Layout:
+def layout_of(diagram: Diagram) -> CellLayout:
     if diagram.of_kind("step"):
         return _closed_layout(diagram)
     roads = _roads(diagram)
@@ -155,7 +155,7 @@ def _lane_rows(diagram: Diagram, columns: dict[Part, int], lanes: list[Lane]) ->
 
 def _open_layout(
     diagram: Diagram, roads: list[Lane], columns: dict[Part, int], lanes: list[Lane]
-) -> tuple[float, Layout]:
+) -> tuple[float, CellLayout]:
     """With what its wires cost."""
     rows = dict.fromkeys(diagram.of_kind(*_IN_ROW_0), 0) | _lane_rows(diagram, columns, lanes)
     first_road = 1 + max(rows.values(), default=0)
@@ -177,7 +177,7 @@ def _open_layout(
     return _wired(diagram, places, {}, through)
 
 
-def _closed_layout(diagram: Diagram) -> Layout:
+def _closed_layout(diagram: Diagram) -> CellLayout:
     """One large box, with the blocks under it and a row for each part of the state."""
     (step,) = diagram.of_kind("step")
     blocks = [wire.source for wire in diagram.into(step) if wire.source.kind == "block"]
@@ -198,7 +198,7 @@ def _closed_layout(diagram: Diagram) -> Layout:
 
 def _wired(
     diagram: Diagram, places: dict[Part, Place], paths: dict[Wire, list[Place]], roads: list[int]
-) -> tuple[float, Layout]:
+) -> tuple[float, CellLayout]:
     """Adds U, W and V with their rails, and lays every wire that has no path yet."""
     last = int(max(column for column, _ in places.values()))
     top = int(max(row for _, row in places.values()))
@@ -233,4 +233,4 @@ def _wired(
     router = Router(places, last, top)
     for wire in sorted((wire for wire in diagram.wires if wire not in paths), key=turn):
         paths[wire] = router.route(wire)
-    return router.cost, Layout(diagram, places, stretches(paths), roads, last + 1, top + 1)
+    return router.cost, CellLayout(diagram, places, stretches(paths), roads, last + 1, top + 1)

@@ -18,7 +18,7 @@ _CROSSING = 4
 _OVERLAP = 100
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """A length of line between two parts or forks. Before a fork, several wires share it."""
 
     wires: tuple[Wire, ...]
@@ -85,7 +85,7 @@ class Router:
         return price
 
 
-def stretches(paths: dict[Wire, list[Place]]) -> list[Stretch]:
+def stretches(paths: dict[Wire, list[Place]]) -> list[Segment]:
     """Cuts the paths at every fork."""
     sharing: dict[tuple[Part, Place, Place], list[Wire]] = defaultdict(list)
     for wire, path in paths.items():
@@ -99,7 +99,7 @@ def stretches(paths: dict[Wire, list[Place]]) -> list[Stretch]:
             last = first + len(list(moves))
             if wires[0] == wire:  # the others would only repeat it
                 corners = _corners(path[first : last + 1])
-                found.append(Stretch(wires, corners, first == 0, last == len(users)))
+                found.append(Segment(wires, corners, first == 0, last == len(users)))
             first = last
     return found
 

@@ -100,7 +100,7 @@ class FoldedCanvas(FrameCanvas):
                 painter.setPen(QPen(theme.colour(matrix, 60), rows.px(10)))
                 painter.drawLine(start, end)
             shaft = arrows.draw_wire_head(painter, start, end, matrix, rows.zoom)
-            wires.append(arrows.Wire(matrix, row, t, shaft))
+            wires.append(arrows.MatrixArrow(matrix, row, t, shaft))
             side = 1 if shaft.dx() < 0 else -1
             ink(painter, matrix, rows.font(12), bold=True)
             label = QRectF(end.x() + side * rows.px(12) - 20, end.y(), 40, gap)

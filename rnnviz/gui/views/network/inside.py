@@ -11,7 +11,7 @@ from rnnviz.analysis.track import Track
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import describe
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name
 from rnnviz.i18n import in_context, tr

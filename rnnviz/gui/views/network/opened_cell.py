@@ -11,9 +11,9 @@ from rnnviz.analysis.cell_flow import CellFlow, backward_flow, forward_flow
 from rnnviz.analysis.notation import Notation
 from rnnviz.analysis.track import Track
 from rnnviz.gui.kit.formatting import exact, html, tip
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common import network_parts
-from rnnviz.gui.views.network.cell_layout import Layout, layout_of
+from rnnviz.gui.views.network.cell_layout import CellLayout, layout_of
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats, norms
 from rnnviz.model.cells.diagram import Part, Wire, diagram_of, sub
@@ -32,7 +32,7 @@ def by_unit(values: Floats) -> Floats:
 class OpenedCell:
     frame: Frame
     notation: Notation
-    layout: Layout
+    layout: CellLayout
     values: CellFlow
     loss: int | None  # the step whose loss is going back, in the backward pass
     gradients: CellFlow | None

@@ -40,7 +40,7 @@ class UnrolledCanvas(StepCanvas):
         self.influence: tuple[Passage, int, Floats] | None = None  # on that step of that text
         self.folding = 0.0  # from unrolled at 0 to folded at 1
         # These two are worked out as the layer is drawn, and serve every frame over it.
-        self._wires: list[arrows.Wire] = []
+        self._wires: list[arrows.MatrixArrow] = []
         self._drawn_rows: parts.RowLayout
 
     @property
@@ -377,7 +377,9 @@ class UnrolledCanvas(StepCanvas):
                     arrows.draw_wire_head(painter, start, end, "muted", scale)
                     continue
                 shaft = arrows.draw_wire_head(painter, start, end, matrix, scale)
-                self._wires.append(arrows.Wire(matrix, frame.model.row_of(track.index), t, shaft))
+                self._wires.append(
+                    arrows.MatrixArrow(matrix, frame.model.row_of(track.index), t, shaft)
+                )
             if track.shape.bidirectional and track.chain.role == "forward" and track.above:
                 passing = wiring.round_the_reverse_chain(track, t)
                 arrows.draw_wire_head(painter, *passing, "U", scale)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedLayout
 from rnnviz.analysis.influence import Outcome, affordable_reach, influence, input_gradient
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit.formatting import html, shown
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.common.network_parts import least_height
 from rnnviz.gui.views.common.terms import COLUMNS

@@ -102,7 +102,7 @@ class TokenStrip(Canvas):
         return ""
 
 
-class Bars(Canvas):
+class CandidateBars(Canvas):
     def __init__(self, accept: Callable[[str], object]) -> None:
         super().__init__(4 * ROW)
         self._accept = accept

@@ -25,9 +25,10 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit.fields import LONGEST_TEXT
 from rnnviz.gui.kit.formatting import html, percent
 from rnnviz.gui.kit.widgets import button, column, describe, label, panel, row, slider
-from rnnviz.gui.session.inspection import MOST_CANDIDATES, Frame, suggest_for
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import MOST_CANDIDATES, suggest_for
 from rnnviz.gui.views.common.base import View
-from rnnviz.gui.views.prediction.candidates import Bars, Influence, TokenStrip
+from rnnviz.gui.views.prediction.candidates import CandidateBars, Influence, TokenStrip
 from rnnviz.gui.views.prediction.prefix_field import PrefixField
 from rnnviz.gui.views.prediction.rather_than import RatherThan
 from rnnviz.i18n import tr
@@ -67,7 +68,7 @@ class PredictionView(View):
         describe(self.field, tr("Prefix"))
         self.field.setPlainText(self._options.prefix[:LONGEST_TEXT])
         self.tokens = TokenStrip()
-        self.bars = Bars(self.accept)
+        self.bars = CandidateBars(self.accept)
         self.rather_than = RatherThan(self.inspection)
         self.note = label(style="hint")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

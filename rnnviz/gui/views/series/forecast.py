@@ -27,7 +27,7 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.choosers import choose_target
 from rnnviz.gui.kit.formatting import html, plain_tip
 from rnnviz.gui.kit.widgets import STRETCH, Choice, describe, label, panel, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import Axis, Band, Chart, Line, Mark, Series
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.chart_words import key_of
@@ -62,7 +62,7 @@ class Tested(NamedTuple):
         return forecast_table(found.values, found.times, lower, upper, found.baselines)
 
 
-class Outcome(NamedTuple):
+class ForecastResult(NamedTuple):
     tested: Tested
     series: Numbers
     onward: Onward
@@ -74,7 +74,7 @@ class ForecastView(MeasuredView):
 
     def build(self) -> None:
         self.tested = Measurement[Tested](rest=8)
-        self.outcome: Outcome | None = None
+        self.outcome: ForecastResult | None = None
         self.session.run_changed.connect(lambda: setattr(self, "outcome", None))
         self.horizon = Choice({n: tr("{count:,} steps", count=n) for n in _HORIZONS})
         describe(self.horizon, tr("Horizon"), tr("How many steps ahead to forecast."))
@@ -142,11 +142,11 @@ class ForecastView(MeasuredView):
         to_the_end = t == len(frame.passage) - 1  # no step reads the last typed value
         return frame.model.text_of(frame.passage), -1 if to_the_end else t
 
-    def _keep(self, outcome: Outcome) -> None:
+    def _keep(self, outcome: ForecastResult) -> None:
         self.outcome = outcome
         self._show(outcome)
 
-    def _show(self, outcome: Outcome) -> None:
+    def _show(self, outcome: ForecastResult) -> None:
         chart = _onward_chart(outcome)
         self.ahead.show_chart(chart)
         notes = []
@@ -206,14 +206,16 @@ class ForecastView(MeasuredView):
         writing.start(write, lambda: notices.tell("forecast", saved), notices.report)
 
 
-def _forecast(tested: Tested, source: Numbers | str, row: int, progress: Progress) -> Outcome:
+def _forecast(
+    tested: Tested, source: Numbers | str, row: int, progress: Progress
+) -> ForecastResult:
     task = with_numbers(tested.model.task)
     series = task.typed(task.split(source)) if isinstance(source, str) else source
     found = onward(tested.model, tested.horizon, min(row, len(series.table) - 1), series, progress)
-    return Outcome(tested, series, found, isinstance(source, str))
+    return ForecastResult(tested, series, found, isinstance(source, str))
 
 
-def _onward_chart(outcome: Outcome) -> Chart:
+def _onward_chart(outcome: ForecastResult) -> Chart:
     tested, numbers, found, typed = outcome
     past = numbers.table.values[max(0, found.row - max(12, tested.horizon // 2)) : found.row + 1, 0]
     ahead = np.arange(1, tested.horizon + 1)

@@ -11,7 +11,8 @@ from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import exact, html, number, tick_text, tip
 from rnnviz.gui.kit.painting import LEFT, RIGHT, draw_label, draw_line, draw_rule, text_width
 from rnnviz.gui.kit.scales import round_ticks
-from rnnviz.gui.session.inspection import Frame, Inspection
+from rnnviz.gui.session.frame import Frame
+from rnnviz.gui.session.inspection import Inspection
 from rnnviz.gui.views.common.linear_scale import LinearScale
 from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis

@@ -11,7 +11,7 @@ from rnnviz.analysis.maps import NumberMap, number_map
 from rnnviz.gui.kit.colour_maps import SEQUENTIAL, coloured
 from rnnviz.gui.kit.formatting import html, number, percent, tip
 from rnnviz.gui.kit.widgets import Choice, describe, label, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.meaning.map_chart import Group, Map, MapChart
 from rnnviz.i18n import tr

@@ -13,7 +13,7 @@ from rnnviz.errors import RnnvizError
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html, number
 from rnnviz.gui.kit.widgets import label, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import Axis, Bars, Points, counting_axis
 from rnnviz.gui.views.common.chart_words import key_entry
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement

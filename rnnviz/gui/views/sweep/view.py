@@ -8,7 +8,7 @@ from rnnviz.gui.dialogs.sweep_csv import save_sweep
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import fixed, html, percent, value_text
 from rnnviz.gui.kit.widgets import Choice, column, describe, label, panel, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.sweeps import SweepJob
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.chart_widget import ChartWidget
@@ -18,7 +18,7 @@ from rnnviz.gui.views.sweep.plot import sweep_chart
 from rnnviz.i18n import plural, tr
 from rnnviz.storage.tables import Table
 from rnnviz.training.settings import SPECS
-from rnnviz.training.sweep import Outcome, SweepResults
+from rnnviz.training.sweep import SweepOutcome, SweepResults
 
 
 class SweepView(View):
@@ -175,7 +175,7 @@ class SweepView(View):
             save_sweep(self, self.session, self.sweeps.shown)
 
 
-def _scores(outcome: Outcome, with_accuracy: bool) -> list[str]:
+def _scores(outcome: SweepOutcome, with_accuracy: bool) -> list[str]:
     loss = outcome.loss
     count = len(outcome.trials)
     cells = ["–", "–"]

@@ -10,7 +10,7 @@ from rnnviz.analysis.spectrum import Spectrum, spectrum
 from rnnviz.analysis.traits import Has
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.widgets import STRETCH, label, panel, row, slider
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.chart import (
     Axis,
     Chart,

@@ -4,7 +4,7 @@ from rnnviz.analysis.notation import CONTEXT, TRANSPOSED, Notation, state_gradie
 from rnnviz.analysis.walk.stages import AT_EACH_K, UPDATING, Route, Stage
 from rnnviz.analysis.walk.updating import updated_matrix
 from rnnviz.gui.kit import theme
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.i18n import tr
 from rnnviz.model.cells.diagram import sub
 from rnnviz.model.cells.equations import activations

@@ -10,7 +10,7 @@ from rnnviz.analysis.step import cell_values
 from rnnviz.analysis.track import Track
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
 from rnnviz.gui.kit.widgets import scrolling
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name, decoder_reads
 from rnnviz.gui.views.walk.worked_lines import WorkedLine, WorkedLines

@@ -3,12 +3,12 @@
 from PySide6.QtWidgets import QWidget
 
 from rnnviz.gui.kit.widgets import column, label
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.session import Session
 from rnnviz.gui.views.common.unit_box import UnitBox
 from rnnviz.gui.views.network.unrolled import UnrolledCanvas
 from rnnviz.gui.views.walk.maths import MathsView
-from rnnviz.gui.views.walk.scaling import Diagram, ScaledAxis
+from rnnviz.gui.views.walk.scaling import ScaledAxis, ScaledDiagram
 from rnnviz.i18n import tr
 
 
@@ -20,7 +20,7 @@ class OneUnit(QWidget):
         inspection = session.inspection
         axis = ScaledAxis(inspection, self)
         self.network = UnrolledCanvas(inspection, axis)
-        self._diagram = Diagram(axis, self.network)
+        self._diagram = ScaledDiagram(axis, self.network)
         self.maths = MathsView(session)
         self.unit = UnitBox(inspection)
         self.maths.add_control(label(tr("Unit"), "hint"))

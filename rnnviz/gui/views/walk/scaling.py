@@ -28,7 +28,7 @@ class ScaledAxis(TimeAxis):
         return max(narrowest, min(self.room / on_show, self.widest))
 
 
-class Diagram(QWidget):
+class ScaledDiagram(QWidget):
     """A network, with any rows that share its columns under it."""
 
     def __init__(self, axis: ScaledAxis, network: UnrolledCanvas, *below: QWidget) -> None:

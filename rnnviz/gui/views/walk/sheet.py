@@ -15,9 +15,9 @@ from rnnviz.gui.kit.typesetting import formula
 from rnnviz.gui.views.common.canvas import Canvas
 from rnnviz.gui.views.walk.typeset import (
     Account,
+    BlockLine,
     Brackets,
     Ledger,
-    Line,
     Piece,
     Sign,
     Symbols,
@@ -121,7 +121,7 @@ class Sheet(Canvas):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._placed = None
 
-    def _entry_at(self, point: QPointF) -> tuple[Block, Line, Line] | None:
+    def _entry_at(self, point: QPointF) -> tuple[Block, BlockLine, BlockLine] | None:
         for piece, at in self.placed:
             if isinstance(piece, Brackets) and (lines := piece.entry_at(at, point)):
                 return piece.block, *lines

@@ -118,7 +118,7 @@ class Sign:
         )
 
 
-class Line(NamedTuple):
+class BlockLine(NamedTuple):
     """A row or a column of a block, as shown."""
 
     place: int  # in the block's values
@@ -126,11 +126,11 @@ class Line(NamedTuple):
     label: str
 
 
-def lines_of(axis: ShownIndices | None, limit: int) -> list[Line]:
+def lines_of(axis: ShownIndices | None, limit: int) -> list[BlockLine]:
     if axis is None:
-        return [Line(0, 0, "")]
+        return [BlockLine(0, 0, "")]
     places = np.argsort(axis.picks[:limit]).tolist()
-    return [Line(place, int(axis.picks[place]), shown(axis.labels[place])) for place in places]
+    return [BlockLine(place, int(axis.picks[place]), shown(axis.labels[place])) for place in places]
 
 
 class Brackets:
@@ -195,7 +195,7 @@ class Brackets:
         left, right = self.edges[j : j + 2]
         return QRectF(frame.left() + left, frame.top() + i * self.line, right - left, self.line)
 
-    def entry_at(self, at: QPointF, point: QPointF) -> tuple[Line, Line] | None:
+    def entry_at(self, at: QPointF, point: QPointF) -> tuple[BlockLine, BlockLine] | None:
         corner = point - self.frame(at).topLeft()
         i = math.floor(corner.y() / self.line)
         j = bisect(self.edges, corner.x()) - 1
@@ -243,7 +243,7 @@ class Brackets:
         cut = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
         painter.drawText(box, align, cut)
 
-    def _label_width(self, lines: list[Line], most: int) -> float:
+    def _label_width(self, lines: list[BlockLine], most: int) -> float:
         return min(max(text_width(line.label, self.small) for line in lines), theme.px(most)) + 4
 
     def _draw_labels(self, painter: QPainter, frame: QRectF) -> None:

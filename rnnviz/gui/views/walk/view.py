@@ -15,10 +15,10 @@ from rnnviz.analysis.walk.stages import OF_THE_LOSS, UPDATING, Route, Stage
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.formatting import html
 from rnnviz.gui.kit.widgets import STRETCH, column, label, panel, row, small_button
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.base import View
 from rnnviz.gui.views.common.network_parts import chain_name
-from rnnviz.gui.views.common.signals import ColourKey
+from rnnviz.gui.views.common.signals import SignalKey
 from rnnviz.gui.views.common.time_axis import gutters
 from rnnviz.gui.views.walk import formulas, words
 from rnnviz.gui.views.walk.chain_rule import ChainRuleCanvas
@@ -26,7 +26,7 @@ from rnnviz.gui.views.walk.controls import EntryPicker, WalkControls
 from rnnviz.gui.views.walk.network import WalkNetwork
 from rnnviz.gui.views.walk.one_unit import OneUnit
 from rnnviz.gui.views.walk.position import Position
-from rnnviz.gui.views.walk.scaling import NARROWEST, Diagram
+from rnnviz.gui.views.walk.scaling import NARROWEST, ScaledDiagram
 from rnnviz.gui.views.walk.sheet import Sheet, plain, prepare
 from rnnviz.gui.views.walk.tally import Tally
 from rnnviz.gui.views.walk.typeset import lines_of
@@ -47,14 +47,14 @@ class WalkView(View):
         self.position = Position(self.inspection, self)
         self.network = WalkNetwork(self.inspection, self.position)
         self.tally = Tally(self.inspection, self.position)
-        self.diagram = Diagram(self.position, self.network, self.tally)
+        self.diagram = ScaledDiagram(self.position, self.network, self.tally)
         self.rule = ChainRuleCanvas()
         self.sheet = Sheet()
         self.one_unit = OneUnit(self.session)
         self.maths = self.one_unit.maths
         self.player = WalkControls()
         self.picker = EntryPicker()
-        key = ColourKey(self.inspection, "s")
+        key = SignalKey(self.inspection, "s")
         self.caption = label(style="hint", rich=True)
         self._walk: Walk | None = None
         self._written: tuple[Stage, WeightIndex, str, list[Equation]] | None = None

@@ -7,7 +7,7 @@ from rnnviz.analysis.traits import Has
 from rnnviz.analysis.walk.numbers import EntrySum, WeightIndex
 from rnnviz.analysis.walk.stages import Route, Stage
 from rnnviz.gui.kit.formatting import exact, html, number, shown
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.network_parts import decoder_reads
 from rnnviz.gui.views.walk.typeset import Account
 from rnnviz.i18n import tr

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QScrollBar
 
-from rnnviz.analysis.matrices import Axis, MatrixPair
+from rnnviz.analysis.matrices import MatrixAxis, MatrixPair
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.colour_maps import DIVERGING, draw_colour_key, draw_pixels, ink_on, signed
 from rnnviz.gui.kit.formatting import exact, fixed, html, number, shown, tip
@@ -228,7 +228,7 @@ class MatrixCanvas(Canvas):
                 text = fixed(value, 3) if 0.01 <= abs(value) < 100 else number(value, 2)
                 draw_fitted(painter, cell, text, 11)
 
-    def _label_rows(self, painter: QPainter, box: QRectF, axis: Axis, part: range) -> None:
+    def _label_rows(self, painter: QPainter, box: QRectF, axis: MatrixAxis, part: range) -> None:
         ink(painter, "muted")
         title = theme.px(_TITLE)
         draw_upright(painter, QRectF(0, box.top(), title, box.height()), tr(axis.title))
@@ -254,7 +254,7 @@ class MatrixCanvas(Canvas):
         for box in boxes:
             draw_fitted(painter, QRectF(box.x(), top, box.width(), theme.px(16)), title, 11)
 
-    def _label_columns(self, painter: QPainter, box: QRectF, axis: Axis, part: range) -> None:
+    def _label_columns(self, painter: QPainter, box: QRectF, axis: MatrixAxis, part: range) -> None:
         ink(painter, "muted")
         top = box.bottom() + 3
         bottom = self.height() - _BAR - theme.px(_TITLE)
@@ -277,7 +277,7 @@ def _all_named(part: range, room: float) -> bool:
     return part.step == 1 and len(part) <= room
 
 
-def _labels(axis: Axis, part: range, room: float) -> Iterator[tuple[float, str]]:
+def _labels(axis: MatrixAxis, part: range, room: float) -> Iterator[tuple[float, str]]:
     """Every name if there is room for that many, or else the gates, or else some indices."""
     if _all_named(part, room):
         yield from ((_share(i + 0.5, part), shown(axis.name(i))) for i in part)

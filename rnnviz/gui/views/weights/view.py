@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QSize
 
-from rnnviz.analysis.matrices import Axis, MatrixPair, matrix_pair, shown_parameters
+from rnnviz.analysis.matrices import MatrixAxis, MatrixPair, matrix_pair, shown_parameters
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.widgets import STRETCH, describe, label, panel, row
-from rnnviz.gui.session.inspection import Frame
+from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
 from rnnviz.gui.views.common.switch import Switch
 from rnnviz.gui.views.weights.canvas import MatrixCanvas
@@ -162,7 +162,7 @@ class WeightsView(MeasuredView):
         return f"{shown} {gradient}"
 
 
-def _names(axis: Axis, shown: range) -> list[str]:
+def _names(axis: MatrixAxis, shown: range) -> list[str]:
     if shown.step == 1:
         return [axis.name(index) for index in shown]
     return [f"{first} to {min(first + shown.step, axis.length) - 1}" for first in shown]
