@@ -134,6 +134,9 @@ class Monkey:
         """Saves what is offered to be saved, in the monkey's own folder, and cancels the rest."""
         while (popup := QApplication.activePopupWidget()) is not None:
             popup.close()
+        shown = [window for window in QApplication.topLevelWindows() if window.isVisible()]
+        if len(shown) == 1:  # a search of all the widgets is slow
+            return
         for dialog in self.window.findChildren(QDialog):
             if not dialog.isVisible():
                 continue

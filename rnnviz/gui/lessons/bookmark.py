@@ -8,6 +8,7 @@ from typing import Self
 from PySide6.QtCore import QObject
 
 from rnnviz.analysis.model import Model
+from rnnviz.errors import RnnvizError
 from rnnviz.gui.engine.run import LiveRun
 from rnnviz.gui.session.options import ViewOptions
 from rnnviz.gui.session.runs import Then
@@ -82,6 +83,14 @@ class Bookmark:
         session.ask(stopped.set)
         session.loading.submit(owner, rebuild, partial(self._show, session, owner, then))
 
+    def _sentence_for(self, run: LiveRun) -> str:
+        """The student may have changed to a corpus whose model cannot read the lesson's."""
+        try:
+            run.snapshot.model.passage(self.sentence)
+        except RnnvizError:
+            return run.snapshot.corpus.sentence
+        return self.sentence
+
     def _show(self, session: Session, owner: QObject, then: Then, runs: list[LiveRun]) -> None:
         inspection = session.inspection
         # Text that the user opened during the lesson is not the lesson's to drop.
@@ -91,13 +100,14 @@ class Bookmark:
             if run and run.has_unsaved_work and run not in runs
         ]
         session.runs.replace_kept([*theirs, *runs[1:]])
+        sentence = self._sentence_for(runs[0])
         if runs[0] is not session.run:
-            runs[0].sentence = self.sentence
+            runs[0].sentence = sentence
             session.adopt(runs[0], running=False)
         session.rewind(self.rewound_to)
         inspection.set_option("prefix", "")
-        if inspection.text != self.sentence:
-            inspection.set_text(self.sentence)
+        if inspection.text != sentence:
+            inspection.set_text(sentence)
         for name, value in self.options.values().items():
             inspection.set_option(name, value)
 

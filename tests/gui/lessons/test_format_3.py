@@ -93,6 +93,19 @@ def test_what_a_student_does_on_the_side_changes_no_result(lab):
     assert lab.workspace.current_name == "compare"
 
 
+def test_the_next_step_begins_after_a_student_has_trained_on_numbers_instead(lab):
+    player = start(lab)
+    card = player.card
+    press(lab, card.next, card.do, card.next)
+    lab.session.runs.start("adding", {"hidden": 4, "batch": 2})
+    lab.settle()
+    lab.train(20)
+    card.answers.choices[0].click()
+    press(lab, card.next)
+    assert player.index == 3 and not player.director.busy
+    assert lab.inspection.text == lab.frame.model.corpus.sentence
+
+
 def test_a_guess_is_marked_after_the_action_and_the_verdict_waits_for_the_second_try(lab):
     card = start(lab).card
     press(lab, card.next, card.do, card.next)
