@@ -47,8 +47,4 @@ def traits_of(shape: Architecture, corpus: Corpus, makes_examples: bool) -> Has:
         Has.TABLE: table_form(shape.cell) is not None,
         Has.LENGTHS: makes_examples,
     }
-    traits = Has.NOTHING
-    for trait, there in present.items():
-        if there:
-            traits |= trait
-    return traits
+    return Has(sum(trait.value for trait, there in present.items() if there))

@@ -38,7 +38,7 @@ class ChainGradient:
 Gradients = list[ChainGradient]  # one for each chain of a record
 
 
-def step_back(chain: ChainRecord, gradient: ChainGradient, k: Ints, g: Ints) -> None:
+def step_back(chain: ChainRecord, gradient: ChainGradient, k: int | Ints, g: Ints) -> None:
     """From the gradient at the state to δ, and on to the state before, for each pair of k and g."""
     b = g % chain.a.shape[1]  # the sequence that each gradient belongs to
     at_state = gradient.state[:, k, g]
@@ -72,7 +72,7 @@ def walk_back(record: Record, gradients: Gradients, through_time: bool = True) -
                 gradient.state[:, k] += from_later
                 g = np.flatnonzero(gradient.state[:, k].any(axis=(0, 2)))  # zeros need no work
                 if len(g):
-                    step_back(chain, gradient, np.full(len(g), k), g)
+                    step_back(chain, gradient, k, g)
                 from_later = gradient.earlier[:, k]
             _hand_to_encoder(record, index, gradient, gradients)
         else:

@@ -49,7 +49,7 @@ class ChainRecord:
         signals = self.computed | vars(split_state(self.cell, self.after))
         return {name: values for name, values in signals.items() if values.ndim == 3}
 
-    def at(self, t: Ints, b: Ints) -> tuple[Values, Values]:
+    def at(self, t: int | Ints, b: Ints) -> tuple[Values, Values]:
         """`now` and `before` for the cell's `step_back`, with a row for each pair of t and b."""
         now = {name: values[t, b] for name, values in self.computed.items()}
         a = split(self.cell, self.a[t, b])

@@ -77,6 +77,8 @@ def state_places(cell: Cell, H: int) -> dict[str, int | slice]:
 
 def split_state(cell: Cell, state: Floats) -> Values:
     """(P, …, H) by its parts: (…, H) for a vector, and (…, H, n) for a matrix."""
+    if len(cell.state) == 1:
+        return Values(s=state[0])
     parts = {}
     for part, place in state_places(cell, state.shape[-1]).items():
         values = state[place]
