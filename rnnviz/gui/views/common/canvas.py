@@ -128,7 +128,8 @@ class Canvas(QWidget):
             self.pointed(self.pointer)
             if event.buttons() & Qt.MouseButton.LeftButton:
                 self.pressed(self.pointer)
-            self._show_tip(self.pointer)
+            if self.pointer is not None:  # the press may have moved the canvas from under it
+                self._show_tip(self.pointer)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointer = None
