@@ -23,7 +23,7 @@ def in_layer(name: str, layer: int) -> str:
 
 @dataclass(frozen=True)
 class Chain:
-    """One pass along a text, with a U and a W of its own. A plain network has one a layer."""
+    """One pass along a text, with a U and a W of its own. A plain layer is one chain."""
 
     layer: int
     role: Role = "forward"
@@ -47,14 +47,14 @@ class Architecture:
     tied: bool = False  # whether the rows of V are the tokens' vectors too
     answers: int = 0  # how many outputs there are, if they are not the vocabulary
     bidirectional: bool = False
-    one_verdict: bool = False  # whether the head waits for each direction's last state
+    one_verdict: bool = False  # whether the head reads only the state that each direction ends in
     decoder: bool = False
     attention: bool = False
     head: Head = SOFTMAX
 
     @property
     def outputs(self) -> int:
-        """C."""
+        """C, the number of outputs."""
         return self.answers or self.vocab
 
     @property
@@ -63,12 +63,12 @@ class Architecture:
 
     @cached_property
     def is_stack(self) -> bool:
-        """Whether it is just layers that read forward, so that a reading can be carried on."""
+        """Whether it has only layers that read forward. Such a stack can read a text in pieces."""
         return not (self.bidirectional or self.decoder)
 
     @cached_property
     def chains(self) -> tuple[Chain, ...]:
-        """Each comes after all those that feed it. A chain is known by its index here."""
+        """Every chain, after all those that feed it. Other code names a chain by its index here."""
         chains: list[Chain] = []
         below: tuple[int, ...] = ()
         for layer in range(self.layers):
@@ -83,7 +83,7 @@ class Architecture:
         return tuple(chains)
 
     def encoder_layer(self, layer: int) -> tuple[int, ...]:
-        """The one or two chains of a layer that read the input."""
+        """The indices of a layer's one or two chains, leaving out any decoder's."""
         first = layer * self.directions
         return tuple(range(first, first + self.directions))
 
@@ -97,7 +97,7 @@ class Architecture:
 
     @cached_property
     def head_chains(self) -> tuple[int, ...]:
-        """Those whose states the head reads."""
+        """The chains whose states the head reads."""
         return (len(self.chains) - 1,) if self.decoder else self.encoder_top
 
     @property
@@ -117,16 +117,16 @@ class Architecture:
 
     @property
     def stacked(self) -> int:
-        """The height of U and W: H for each block."""
+        """The height of U and W: H for each block, such as each gate of an LSTM."""
         return block_count(self.cell) * self.hidden
 
     def input_size(self, chain: Chain) -> int:
-        """The length of its x; 0 for one-hot."""
+        """The length of the chain's x, or 0 if it is one-hot."""
         return self.hidden * len(chain.below) if chain.below else self.vector_size
 
     def table_rows(self, role: Role) -> slice:
-        """Those that a first-layer chain looks its tokens up in."""
-        # One-hot directions have a U each. Embedded ones share the tokens' vectors.
+        """The rows of `Weights.table` in which a first-layer chain looks up its tokens."""
+        # With one-hot input, each direction has its own U. With an embedding, they share the rows.
         encoder_rows = self.vocab if self.vector_size else self.vocab * self.directions
         if role == "decoder":
             return slice(encoder_rows, encoder_rows + self.answers)
@@ -167,13 +167,13 @@ class Architecture:
 
     @cached_property
     def places(self) -> dict[str, list[slice]]:
-        """For U and for W, where every chain's lies in the flat buffer, if it lies there."""
+        """Where each chain's U and W lie in the flat buffer. A one-hot U is not in that buffer."""
         names = {matrix: [chain.name(matrix) for chain in self.chains] for matrix in "UW"}
         return {m: [self.layout[n][0] for n in names[m] if n in self.layout] for m in names}
 
     @cached_property
     def own_parameters(self) -> dict[str, tuple[int, ...]]:
-        """The shapes of those that the cell declares. Each chain has its own."""
+        """The shapes of the parameters that the cell declares. Each chain has its own copy."""
         return parameter_shapes(self.cell, self.hidden)
 
     @property
@@ -190,5 +190,5 @@ class Architecture:
         return self.stacked * self.hidden
 
     def zero_state(self, batch: int, dtype: DTypeLike) -> Floats:
-        """Every layer's, one after another: (layers · P, B, H)."""
+        """A state of zeros for B sequences, one layer after another: (layers · P, B, H)."""
         return np.zeros((self.layers * self.state_depth, batch, self.hidden), dtype)

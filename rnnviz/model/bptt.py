@@ -3,6 +3,9 @@
 It is the sweep of textbook.py, for any cell and any number of chains. Each step back is linear in
 the gradient, so the walk can carry G gradients side by side: one for each sequence of a batch,
 or, for a single text, one for each loss.
+
+In a name such as `at_state`, “at” means the gradient with respect to that value. As an index, g
+picks one of the G gradients. The shapes T, B, P and H are as in chain.py.
 """
 
 from collections.abc import Iterator
@@ -30,7 +33,7 @@ class ChainGradient:
     own: Named  # step k's term for each of the cell's own parameters, (T, G, …)
 
     def reached(self) -> tuple[Ints, Ints]:
-        """Each step k and gradient g at which anything has arrived."""
+        """The pairs of a step k and an index g at which the gradient is not zero."""
         k, g = np.nonzero(self.state.any(axis=(0, 3)))
         return k, g
 
@@ -53,13 +56,13 @@ def step_back(chain: ChainRecord, gradient: ChainGradient, k: Ints, g: Ints) -> 
     gradient.earlier[:, k, g] = earlier
     for name, terms in gradient.own.items():
         terms[k, g] = found.own[name]
-    if found.total is not None:  # such as the LSTM's c, which acts through s as well
+    if found.total is not None:  # such as ∂E/∂c in an LSTM, with the path through s added
         held = False if chain.held is None else chain.held[k, b]
         gradient.state[:, k, g] = np.where(held, at_state, found.total)
 
 
 def walk_back(record: Record, gradients: Gradients, through_time: bool = True) -> Gradients:
-    """Takes whatever has arrived at the states back through every chain, from the top down.
+    """Takes the gradients at the states back through every chain, from the top layer down.
 
     Without `through_time`, nothing passes from one step to another: it waits in `earlier`.
     """
@@ -132,7 +135,7 @@ def one_step_earlier(record: Record, gradients: Gradients) -> Gradients:
 
 
 def add_gradient(record: Record, gradients: Gradients, into: Weights) -> Weights:
-    """Adds every step's term to the gradient of each weight but the head's."""
+    """Adds every step's term to each weight's gradient. `read_out` does this for V and b_o."""
     for chain, gradient, total in zip(record.chains, gradients, into.chains, strict=True):
         at_Ux = for_U(chain.cell, gradient.delta)
         at_Ws = as_rows(for_W(chain.cell, gradient.delta))

@@ -13,14 +13,15 @@ from rnnviz.model.inputs import Input
 from rnnviz.model.intervention import Held
 from rnnviz.model.weights import ChainWeights
 
-ChainHold = Callable[[int], Held | None]  # what is held at a step
+ChainHold = Callable[[int], Held | None]  # the units that a what-if holds fixed at a step
 
 
 @dataclass(frozen=True, eq=False)
 class ChainRecord:
     """Arrays are in the order of the text, whichever way the chain read it.
 
-    A state has P numbers for each unit: s first, and then c or whatever else the cell keeps.
+    There are T steps, B sequences and H units. A state has P numbers for each unit: s first, and
+    then c or whatever else the cell keeps.
     """
 
     cell: Cell  # with this chain's own parameters
@@ -31,21 +32,21 @@ class ChainRecord:
     before: Floats  # the state that each step started from, (P, T, B, H)
     after: Floats  # and the state that it left
     computed: Named  # what the cell's `step` returned, each (T, B, …)
-    held: Flags | None  # where the state was set from outside instead, (T, B, H)
+    held: Flags | None  # the units that were held at a value instead of computed, (T, B, H)
 
     @property
     def steps(self) -> range:
-        """In the order in which it took them."""
+        """The steps, in the order in which the chain took them."""
         return _steps(len(self.a), self.reverse)
 
     @property
     def s(self) -> Floats:
-        """(T, B, H)."""
+        """The hidden state after each step, (T, B, H)."""
         return np.asarray(self.after[0])
 
     @cached_property
     def signals(self) -> Named:
-        """Those that have one number for each unit, (T, B, H), with any held units as held."""
+        """Each signal that has one number for each unit, (T, B, H). Held units show as held."""
         signals = self.computed | vars(split_state(self.cell, self.after))
         return {name: values for name, values in signals.items() if values.ndim == 3}
 

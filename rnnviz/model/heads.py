@@ -19,7 +19,7 @@ class Head(ABC):
 
     @abstractmethod
     def prediction(self, z: Floats) -> Floats:
-        """ô."""
+        """The prediction ô."""
 
     @abstractmethod
     def loss_and_error(self, z: Floats, y: Sequences) -> tuple[Floats, Floats]:
@@ -46,7 +46,8 @@ class Softmax(Head):
         error = np.exp(shifted, out=shifted)
         totals = error.sum(axis=1)
         error /= totals[:, None]
-        # ô[y] may round to 1. The sum of the other entries gives 1 - ô[y] to full precision.
+        # ô[y] may round to 1, which would make a tiny loss and its gradient exactly 0. So 1 - ô[y]
+        # is taken as the sum of the other entries, which keeps its full precision.
         error[targets] = 0
         missed = error.sum(axis=1)
         error[targets] = -missed

@@ -11,7 +11,7 @@ EVERY_STEP = slice(None)
 
 
 class Input(ABC):
-    """x at every step of every sequence."""
+    """The input x, at each of the T steps of each of the B sequences in a batch."""
 
     @abstractmethod
     def times_U(self, U: Floats, steps: int | slice = EVERY_STEP) -> Floats:

@@ -55,7 +55,7 @@ class Record:
         return _last_steps(self.chains[index], self.lengths)
 
     def final_state(self) -> Floats:
-        """The state to carry on from: a stack's, or a decoder's. (layers · P, B, H)."""
+        """The last state of a stack or a decoder, to go on reading from. (layers · P, B, H)."""
         layers = self.weights.architecture.layers
         return np.concatenate([chain.after[:, -1] for chain in self.chains[-layers:]])
 
@@ -70,7 +70,7 @@ def read(
     hold: Hold | None = None,
     offsets: Sequence[Floats] | None = None,
 ) -> Record:
-    """`hold` sets states from outside, and `offsets` are added to each chain's `a`."""
+    """The forward pass. `hold` fixes some units, and `offsets` are added to each chain's `a`."""
     shape = weights.architecture
     T, B = batch.inputs.shape[:2]
     lengths = np.full(B, T) if batch.lengths is None else batch.lengths
@@ -162,7 +162,7 @@ def _last_state(chain: ChainRecord, lengths: Ints) -> Floats:
 
 
 def _of_chain(hold: Hold | None, index: int, first_step: int) -> ChainHold | None:
-    """A hold counts the decoder's steps on from the encoder's."""
+    """One chain's part of a hold, in which the decoder's steps are numbered after the encoder's."""
     if hold is None:
         return None
     return lambda t: hold(index, first_step + t)

@@ -16,7 +16,7 @@ LOGITS_AT_ONCE = 1 << 23
 
 
 class Readout(NamedTuple):
-    """What the head makes of each step, without the (N, C) arrays behind it."""
+    """The results for each step. z and ô are not kept, as they have C numbers for each step."""
 
     surprise: Floats  # what E_t would be if the step were scored
     loss: Floats  # E_t, which is zero where the step is not scored
@@ -34,7 +34,7 @@ def logits(weights: Weights, features: Floats) -> Floats:
 
 
 def prediction(weights: Weights, features: Floats) -> Floats:
-    """ô."""
+    """The prediction ô."""
     return weights.architecture.head.prediction(logits(weights, features))
 
 

@@ -4,8 +4,9 @@
     ô_t = softmax(V s_t)              the prediction
     E_t = -ln ô_t[y_t]                the loss at step t
 
-`x` and `y` are lists of token ids. There are C tokens and H units, so U is (H, C), W is (H, H)
-and V is (C, H). A token is a one-hot vector, so U x_t is just the column U[:, x[t]].
+`x` and `y` are lists of token ids: x[t] is read at step t, and y[t] is the token that comes next.
+There are C tokens and H units, so U is (H, C), W is (H, H) and V is (C, H). In the equations a
+token is a one-hot vector, so U x_t is just the column U[:, x[t]]. In the code, ô is written `o`.
 """
 
 import numpy as np
@@ -14,13 +15,14 @@ Array = np.ndarray
 
 
 def forward(U: Array, W: Array, V: Array, x: list[int]) -> tuple[Array, Array]:
-    """The states and the predictions."""
-    s = np.zeros((len(x) + 1, len(W)))  # the extra last row stays zero, and serves as s[-1]
+    """The states s and the predictions ô, with a row for each step."""
+    # s has one extra row, which stays zero. At t = 0, s[t - 1] is s[-1], which is that last row.
+    s = np.zeros((len(x) + 1, len(W)))
     o = np.zeros((len(x), len(V)))
     for t in range(len(x)):
         s[t] = np.tanh(U[:, x[t]] + W @ s[t - 1])
         z = V @ s[t]
-        exps = np.exp(z - z.max())  # the shift changes nothing, and prevents overflow
+        exps = np.exp(z - z.max())  # the shift cancels in the softmax, and prevents overflow
         o[t] = exps / exps.sum()
     return s, o
 
@@ -34,22 +36,23 @@ def loss(U: Array, W: Array, V: Array, x: list[int], y: list[int]) -> float:
 def chain_rule(U: Array, W: Array, V: Array, x: list[int], y: list[int], t: int) -> Array:
     """∂E_t/∂W = Σ_k ∂E_t/∂ô_t · ∂ô_t/∂s_t · ∂s_t/∂s_k · ∂s_k/∂W, one factor to a line."""
     s, o = forward(U, W, V, x)
-    dE_do = np.zeros(len(V))  # (C,)
+    dE_do = np.zeros(len(V))  # (C,). E_t depends only on the true token's probability.
     dE_do[y[t]] = -1 / o[t, y[t]]
-    do_dst = (np.diag(o[t]) - np.outer(o[t], o[t])) @ V  # (C, H)
+    do_dst = (np.diag(o[t]) - np.outer(o[t], o[t])) @ V  # (C, H): through the softmax, then V
     dE_dW = np.zeros_like(W)
     for k in range(t + 1):
         dst_dsk = np.eye(len(W))  # (H, H). This product is what vanishes or explodes.
         for j in range(t, k, -1):
             dst_dsk = dst_dsk @ np.diag(1 - s[j] ** 2) @ W  # times ∂s_j/∂s_{j-1}
-        # (H, H, H). This holds s_{k-1} fixed, as the paths through it belong to earlier terms.
+        # (H, H, H): entry [i, j, m] is how unit i of s_k changes with W[j, m]. It treats s_{k-1}
+        # as a constant, because W's effect on s_{k-1} is counted in the terms of smaller k.
         dsk_dW = np.multiply.outer(np.diag(1 - s[k] ** 2), s[k - 1])
         dE_dW += np.tensordot(dE_do @ do_dst @ dst_dsk, dsk_dW, axes=1)
     return dE_dW
 
 
 def bptt(U: Array, W: Array, V: Array, x: list[int], y: list[int]) -> tuple[Array, Array, Array]:
-    """The gradients of E. One sweep back gives the same sums, for all the losses at once."""
+    """∂E/∂U, ∂E/∂W and ∂E/∂V. One sweep back does the chain rule for every loss at once."""
     s, o = forward(U, W, V, x)
     dU = np.zeros_like(U)
     dW = np.zeros_like(W)
@@ -57,7 +60,7 @@ def bptt(U: Array, W: Array, V: Array, x: list[int], y: list[int]) -> tuple[Arra
     from_later = np.zeros(len(W))  # what the later losses send back to s_t
     for t in reversed(range(len(x))):
         error = o[t].copy()
-        error[y[t]] -= 1  # ô_t - y_t
+        error[y[t]] -= 1  # ∂E_t/∂z = ô_t - y_t, where y_t is one-hot
         dV += np.outer(error, s[t])
         ds = V.T @ error + from_later  # ∂E/∂s_t
         delta = ds * (1 - s[t] ** 2)  # back through tanh

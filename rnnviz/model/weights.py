@@ -16,7 +16,7 @@ class ChainWeights(NamedTuple):
     U: Floats
     W: Floats | None  # None if the cell has no W
     b_s: Floats | None
-    b_n: Floats | None  # added to the last block of W s, if that comes apart
+    b_n: Floats | None  # the GRU's extra bias, which is added to the last block of W s
     vectors: Floats | None  # a row for each token, if the chain reads embedded tokens
     own: Named  # the cell's own parameters
 
@@ -74,7 +74,7 @@ class Weights:
         return Weights(self.architecture, table, dense)
 
     def in_float64(self) -> "Weights":
-        """The same numbers for inspection. The table is shared: look-ups widen what they take."""
+        """The same weights, for the views. The table is shared, and converted at each look-up."""
         return Weights(self.architecture, self.table, self.dense.astype(np.float64))
 
     def assign(self, other: "Weights") -> None:
