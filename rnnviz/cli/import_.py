@@ -26,7 +26,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--vocabulary", metavar="FILE", help="a JSON list or a token on each line, in row order")
     add("--tokens", choices=KINDS, help="how text is cut for this model")
     add("--boundary", metavar="TOKEN", help="read before any text (default: such as <s> or <eos>)")
-    add("--cell", metavar="NAME", help="tanh or relu, for a plain RNN; other cells are recognised")
+    add("--cell", metavar="NAME", help="needed for tanh, relu and the cells without W")
     add("--text", metavar="SOURCE", help="a text to train on, and for the views that need one")
     add("--out", required=True, metavar="RUN", help="the .rnnviz file to write")
 
