@@ -69,7 +69,7 @@ def test_what_each_lesson_claims_really_happens_and_every_step_fits_a_small_scre
         for size, look in SMALL_SCREENS:
             lab.change_look(size, **look)
             assert faults(lab.window) == [], (str(step.title), look)
-            lab.until(lambda s=step: player._ring.isVisible() == (s.point is not None), 2)
+            lab.until(lambda s=step: player._ring.isVisible() == (s.point is not None))
         # A step's first verdict is its claim; any others cover a user who went another way.
         expected = next(iter(step.verdicts), None)
         assert player.verdict is expected, (str(step.title), player.facts[player.index])

@@ -96,7 +96,7 @@ def test_bad_input_is_explained(lab):
         assert cause in view.form.problem.text()
     view, entry = start(lab, "init", "chrono", 1, 5)
     lab.until(lambda: entry.ended)
-    assert "needs an LSTM" in view.empty.text()
+    assert "needs a cell with gates" in view.empty.text()
 
 
 @pytest.mark.parametrize("name", VARIABLE)

@@ -94,7 +94,7 @@ def test_a_new_model_waits_for_consent_when_there_is_work_to_lose(lab):
     [
         ("hidden", 0, "Hidden units must be a whole number"),
         ("lr", "<b>fast", "not <b>fast"),
-        ("init", "chrono", "needs an LSTM or a GRU"),
+        ("init", "chrono", "needs a cell with gates"),
     ],
 )
 def test_an_impossible_setting_is_named_and_the_model_stays(lab, name, value, words):

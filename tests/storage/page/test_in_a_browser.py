@@ -252,7 +252,9 @@ def test_typing_replaces_the_text_that_the_network_wrote(browser, show):
     show(Export(small_model(), 0).page())
     box = find(browser, "#prefix")
     assert box.get_attribute("value")
-    ActionChains(browser).click(box).send_keys("a").click(box).send_keys(" cat").perform()
+    ActionChains(browser).click(box).send_keys("a").perform()
+    # Somewhere else, or a fast machine would make it a double click, which selects the word.
+    ActionChains(browser).move_by_offset(40, 0).click().send_keys(" cat").perform()
     assert box.get_attribute("value") == "a cat"
 
 
