@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 from rnnviz.gui.lessons.attempt import Attempt
 from rnnviz.gui.lessons.card import Card, Ring
 from rnnviz.gui.lessons.director import Director
-from rnnviz.gui.lessons.facts import WindowState, gather
+from rnnviz.gui.lessons.facts import gather
+from rnnviz.gui.lessons.facts.state import WindowState
 from rnnviz.gui.lessons.lesson import Lesson, Step, Verdict
 from rnnviz.gui.lessons.pointing import Covers, bring_out, scroll_to
 from rnnviz.gui.views.common.base import View

@@ -3,7 +3,8 @@ from PySide6.QtCore import QPointF
 
 import rnnviz
 from rnnviz.analysis.dynamics.portrait import portrait
-from rnnviz.gui.lessons.facts import WindowState, gather
+from rnnviz.gui.lessons.facts import gather
+from rnnviz.gui.lessons.facts.state import WindowState
 from rnnviz.gui.views.meaning.dynamics_charts import portrait_chart
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from rnnviz.gui.lessons.facts import WindowState, gather
+from rnnviz.gui.lessons.facts import gather
+from rnnviz.gui.lessons.facts.state import WindowState
 from rnnviz.gui.session.kept import keep_copy
 
 
