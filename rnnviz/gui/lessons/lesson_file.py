@@ -185,7 +185,8 @@ def _step(table: Any, file: _File) -> Step:
     check_names(step.show, (*VIEWS, "settings"))
     check_names(step.hide, (*VIEWS, *_PARTS))
     check_names(step.names | step.verdict_names, NAMES)
-    check_names({step.point} - {None}, (*VIEWS, *CONTROLS, *SPECS))
+    views = (*VIEWS, *(f"view:{name}" for name in VIEWS))  # a setting may have the same name
+    check_names({step.point} - {None}, (*views, *CONTROLS, *SPECS))
     if file.format >= 3:
         _check_format_3(step, file.folder)
     return step

@@ -16,8 +16,8 @@ def bring_out(workspace: Workspace, name: str | None) -> QWidget | None:
     if name in SPECS:
         workspace.show_settings()
         return workspace.settings.editor(name)
-    if name in VIEWS:
-        return workspace.show_view(name)
+    if name and (view := name.removeprefix("view:")) in VIEWS:
+        return workspace.show_view(view)
     if name == "sentence":
         workspace.show_sentence_field()
         return workspace.sentence.field

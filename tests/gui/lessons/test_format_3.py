@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage, QTextDocumentFragment
 
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.lessons.lesson_file import read_lesson
+from rnnviz.gui.lessons.pointing import bring_out
 from rnnviz.gui.lessons.words import Words
 from rnnviz.gui.workspace.tabs import TABS
 from rnnviz.storage.run_file import save_run
@@ -56,6 +57,15 @@ def test_a_wrong_answer_gets_a_hint_and_a_second_try_while_the_answer_is_hidden(
     lab.type(card.own_words, "It guesses.")
     press(lab, card.next, card.back)
     assert card.own_words.toPlainText() == player.own_words[0] == "It guesses."
+
+
+def test_a_step_can_point_at_a_view_that_has_the_name_of_a_setting(open_lab, tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('title = "A"\n[[step]]\nsetup.text = "a b"\npoint = "view:attention"')
+    (step,) = read_lesson(path).steps
+    workspace = open_lab("reverse", hidden=2).workspace
+    assert bring_out(workspace, step.point) is workspace.views["attention"]
+    assert bring_out(workspace, "attention") is workspace.settings.editor("attention")
 
 
 def test_what_a_student_does_on_the_side_changes_no_result(lab):
