@@ -80,7 +80,12 @@ class Forecast(NumberTask):
 
     def suited_settings(self, chosen: TaskSettings) -> dict[str, Any]:
         """A short, noisy series is soon learnt by heart. It gets more decay, of both kinds."""
-        noise = max(self.simple.noise, 0.01)
+        noise = self.simple.noise
+        if self.numbers.scale.method != "changes":
+            # Beside the range of a wandering series its noise is tiny. Decay that suited its
+            # changes would keep the network from even copying the level.
+            noise = min(noise, self.simple.level_noise)
+        noise = max(noise, 0.01)
         rows = self.numbers.split
         weight_decay = min(_MOST_WEIGHT_DECAY, 4000 * noise / rows)
         updates = np.clip(rows / noise / 8, 300, 3000)

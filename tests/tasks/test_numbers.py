@@ -214,6 +214,11 @@ def test_only_a_series_of_spikes_is_scaled_by_its_levels():
     assert scaling(np.r_[np.zeros(250), SERIES]) == scaling(TABLE[:, 2]) == "changes"
 
 
+def test_a_network_that_reads_levels_fits_the_range_that_it_trains_on():
+    run = rnnviz.train("random-walk", scaling="levels", hidden=16, seed=1, steps=400)
+    assert run.summary.train_loss < 0.002  # the weight decay that suits changes leaves 0.009
+
+
 def test_a_forecast_goes_on_from_a_list_however_plain():
     run = rnnviz.train(TABLE, column="c0", **SMALL)
     typed = run.forecast(2, prefix="1 2 3 ? 4").values

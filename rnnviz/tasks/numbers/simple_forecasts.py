@@ -26,6 +26,7 @@ class SimpleForecasts:
     coefficients: Values  # of the last values less the mean, oldest first
     constant: float
     noise: float  # linear's squared error on the training rows, as a share of naive's
+    level_noise: float  # the same, as a share of the values' variance
 
     @classmethod
     def of(cls, numbers: Numbers) -> "SimpleForecasts":
@@ -47,8 +48,9 @@ class SimpleForecasts:
         found = np.linalg.lstsq(known, rows[:, -1], rcond=None)[0]
         unexplained = float(np.square(known @ found - rows[:, -1]).sum())
         noise = unexplained / (float(np.square(rows[:, -1] - rows[:, -2]).sum()) or 1.0)
+        level_noise = unexplained / max(1, len(rows))
         coefficients = np.asarray(found[:-1], np.float64)
-        return cls(period, mean, coefficients, float(found[-1]) * spread, noise)
+        return cls(period, mean, coefficients, float(found[-1]) * spread, noise, level_noise)
 
     @property
     def history(self) -> int:
