@@ -44,6 +44,7 @@ def test_the_opened_cell_shows_both_passes_and_a_click_picks_a_unit(open_lab, ce
     before = canvas.grab().toImage()
     lab.click(canvas, middles(canvas)["s"])
     assert lab.inspection.unit == 4 and canvas.grab().toImage() != before
+    lab.train(2)  # the numbers must follow the weights
     for name, signal in lab.frame.trace.signals.items():
         assert exact(signal[3, 4]) in canvas.describe(middles(canvas)[name])
 

@@ -107,7 +107,8 @@ class NetworkView(RowView):
             self.set_heading(tr("Unrolled network"), hint)
 
     def needs_every_frame(self) -> bool:
-        return self.inspection.options.memory
+        options = self.inspection.options
+        return options.memory or options.network == "inside"
 
     def table(self, frame: Frame) -> Table:
         trace = frame.trace
