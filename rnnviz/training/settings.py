@@ -112,8 +112,8 @@ class Settings:
                  "no": translatable("first row is data")})
     valid: str | None = _setting(
         None, "text", translatable("Held-out file"),
-        translatable("A file of held-out text. Without one, the last tenth of the corpus is held "
-                     "out."),
+        translatable("A file of held-out text. Without one, a tenth of the corpus is held out, "
+                     "or the last fifth of a series."),
         str, optional=True, advanced=True, path=True)
 
     cell: str = _setting(
