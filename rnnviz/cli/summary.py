@@ -57,7 +57,13 @@ def _best_and_latest(summary: Summary, trainer: Trainer) -> list[tuple[str, str]
     else:
         best = tr("{scores} (use --best)", scores=best)
         latest = tr("{scores} (the run ends on these)", scores=latest)
-    return [(tr("Best weights"), best), (tr("Latest weights"), latest)]
+    rows = [(tr("Best weights"), best), (tr("Latest weights"), latest)]
+    if trainer.task.stopping_data() is not None:
+        why = tr(
+            "The best weights are chosen without the held-out rows, so they may do worse there."
+        )
+        rows.append(("", why))
+    return rows
 
 
 def _loss(loss: float, in_nats: bool = True) -> str:

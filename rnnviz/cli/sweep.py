@@ -14,11 +14,10 @@ from rnnviz.storage.kinds import CSV
 from rnnviz.storage.opening import resume, with_preset
 from rnnviz.storage.run_file import is_run, load_run
 from rnnviz.storage.tables import Table, save_csv
-from rnnviz.tasks.registry import task_of
 from rnnviz.training.interrupts import Interrupts, stop_signals
 from rnnviz.training.period import Length
 from rnnviz.training.recipe import read_corpus, text_settings
-from rnnviz.training.settings import SPECS, Choices, Settings
+from rnnviz.training.settings import SPECS, Choices
 from rnnviz.training.sweep import VARIABLE, Sweep, SweepOutcome, SweepResults, checked_values
 
 _STEPS = 500
@@ -67,8 +66,7 @@ def run(arguments: Namespace) -> int:
         if not sweep.finished:
             output.say(tr("Interrupted with {done}.", done=describe()))
         results = sweep.results
-        corpus = sweep.corpus
-        baselines = task_of(corpus).baselines(Settings()) if corpus.numbers else {}
+        baselines = results.baselines
         try:
             if arguments.csv is not None and sweep.trials_done:
                 table = Table(results.columns, results.rows)
@@ -80,7 +78,7 @@ def run(arguments: Namespace) -> int:
                 found = {"vary": results.name, "steps": sweep.steps, "results": outcomes}
                 output.show_json(found | {"baseline_losses": baselines} if baselines else found)
             else:
-                _show(results, baselines)
+                _show(results)
     return 0 if interrupts.received is None else 128 + interrupts.received
 
 
@@ -139,7 +137,7 @@ def _as_json(outcome: SweepOutcome) -> dict[str, object]:
     }
 
 
-def _show(results: SweepResults, baselines: dict[str, float]) -> None:
+def _show(results: SweepResults) -> None:
     spread = tr("mean held-out loss"), tr("lowest"), tr("highest")
     rows: list[tuple[object, ...]] = [
         (results.name, *spread, tr("accuracy"), tr("runs"), tr("diverged"))
@@ -150,6 +148,6 @@ def _show(results: SweepResults, baselines: dict[str, float]) -> None:
             scores = [f"{loss:.4f}" for loss in asdict(outcome.loss).values()]
             scores.append(output.percent(outcome.accuracy.mean))
         rows.append((options.shown(outcome.value), *scores, len(outcome.trials), outcome.diverged))
-    for name, simple in baselines.items():
+    for name, simple in results.baselines.items():
         rows.append((tr("Baseline: {name}", name=tr(name)), f"{simple:.4f}", *["-"] * 5))
     output.show_table(rows)

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from rnnviz.errors import RnnvizError
@@ -69,6 +69,7 @@ class SweepResults:
     name: str  # the setting that varies
     outcomes: tuple[SweepOutcome, ...]  # one for each value, in the order given
     notes: tuple[str, ...] = ()  # what a reader must know, such as that a batch was capped
+    baselines: dict[str, float] = field(default_factory=dict)  # held-out losses, for numbers
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "SweepResults":
@@ -83,7 +84,9 @@ class SweepResults:
             )
             for o in saved["outcomes"]
         )
-        return cls(saved["name"], tuple(outcomes), tuple(saved["notes"]))
+        return cls(
+            saved["name"], tuple(outcomes), tuple(saved["notes"]), saved.get("baselines", {})
+        )
 
     @property
     def also_varied(self) -> tuple[str, ...]:
@@ -143,7 +146,8 @@ class Sweep:
             notes += self._try_out(outcome.settings, progress)
         require_effect(name, corpus, outcomes[0].settings)
         distinct = tuple(dict.fromkeys(map(str, notes)))
-        self.results = SweepResults(name, outcomes, distinct)  # replaced, never changed
+        baselines = task_of(corpus).baselines(base_settings) if corpus.numbers else {}
+        self.results = SweepResults(name, outcomes, distinct, baselines)  # replaced, never changed
         self.trials_done = 0
         self.trial_count = len(values) * seeds
         self._trainer: Trainer | None = None

@@ -84,6 +84,8 @@ class PreviewDialog(WorkingDialog):
         self._questions["missing"].setEditable(True)
         self.inputs = InputColumns()
         self.inputs.chosen.connect(partial(self._choose, "inputs"))
+        self.outputs = InputColumns()  # in place of `label`, as there may be several
+        self.outputs.chosen.connect(self._choose_outputs)
         self.editors: dict[str, QWidget] = {**self._lists, "inputs": self.inputs}
         self.offer = button("", self._take_offer)
         self._offered = ""
@@ -100,7 +102,9 @@ class PreviewDialog(WorkingDialog):
         self.editors |= self._settings
         self._show_settings({})
         self._form = QFormLayout()
-        for name, widget in self.editors.items():
+        rows = list(self.editors.items())
+        rows.insert(rows.index(("label", self.label)), ("label", self.outputs))
+        for name, widget in rows:
             describe(widget, tr(SPECS[name].label), tr(SPECS[name].help))
             widget.setFixedWidth(theme.px(160))
             self._form.addRow(label(tr(SPECS[name].label), "caption"), widget)
@@ -109,6 +113,7 @@ class PreviewDialog(WorkingDialog):
             self.header,
             self.column,
             self.label,
+            self.outputs,
             self.inputs,
             *self._questions.values(),
         ):
@@ -163,7 +168,7 @@ class PreviewDialog(WorkingDialog):
         for name, editor in self._settings.items():
             self._form.setRowVisible(editor, name == "task" or not numbers)
         if not numbers:
-            for widget in (self.inputs, *self._questions.values()):
+            for widget in (self.outputs, self.inputs, *self._questions.values()):
                 self._form.setRowVisible(widget, False)
 
     def _show_numbers(self, corpus: Corpus, numbers: Numbers) -> None:
@@ -172,6 +177,8 @@ class PreviewDialog(WorkingDialog):
         columns = corpus.report.columns
         self.inputs.offer(columns, numbers.table.names[numbers.outputs :], numbers.output_names)
         self._form.setRowVisible(self.inputs, len(columns) > 1)
+        self.outputs.offer(columns, numbers.output_names, ())
+        self._form.setRowVisible(self.outputs, not numbers.ahead)
         for name, others in (("time", columns), ("missing", ())):
             choice = self._questions[name]
             chosen = self.choices.get(name)
@@ -217,6 +224,9 @@ class PreviewDialog(WorkingDialog):
             role = "label" if "column" in TASKS[value].unused else "column"
             self.choices[role] = numbers.output_names[0]
         self._read()
+
+    def _choose_outputs(self, names: str | None) -> None:
+        self._choose("label", names or self.choices.get("label"))  # the last one stays ticked
 
     def _take_offer(self) -> None:
         self._choose("task", self._offered)
@@ -323,7 +333,7 @@ class PreviewDialog(WorkingDialog):
         self.header.choose(self.choices.get("header", "auto"))
         self._form.setRowVisible(self.header, report.format in _TABLES)
         self._list_columns(self.column, report.columns, report.column)
-        self._list_columns(self.label, report.columns, report.label)
+        self._list_columns(self.label, report.columns, None if corpus.numbers else report.label)
 
     def _accept(self) -> None:
         if self.corpus is not None:

@@ -50,7 +50,7 @@ def _announce_finish(playback: Playback, now: Snapshot) -> None:
     def add(whole: Score) -> None:
         # The curve scores a sample of a long text, where `rnnviz train` reports all of it.
         if playback.notices.current is notice:
-            more = Message("Over all the held-out text, the loss is {loss:.3f}.", loss=whole.loss)
+            more = Message("Over all the held-out data, the loss is {loss:.3f}.", loss=whole.loss)
             playback.notices.tell("halt", *parts, more, offers=offers)
 
     if now.corpus.has_text:
@@ -63,7 +63,10 @@ def _best_and_latest(
     """The best and latest held-out losses, if they differ, and an offer to go back to the best."""
     use_best = (Message("Use the best weights"), playback.use_best_weights)
     if shown.model.task.stopping_data() is not None:  # the curve does not show which are best
-        return [], (use_best,)
+        text = Message(
+            "The best weights are chosen without the held-out rows, so they may do worse there."
+        )
+        return [text], (use_best,)
     curves = shown.curves
     best = curves.best
     now = curves.evaluations[-1]

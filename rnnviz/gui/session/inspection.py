@@ -148,7 +148,11 @@ class Inspection(QObject):
         """Inspects the numbers from that row on."""
         if (shown := self._playback.shown) is None:
             return
-        self.set_option("stretch", first)
+        if first != self.options.stretch:
+            # Without `changed`, or each step of a drag would first redraw the old frame.
+            self.options.stretch = first
+            self._retrace()
+            self.option_changed.emit("stretch")
         if self.stretch is None or step is not None:
             self.set_text(shown.corpus.sentence, step)
 

@@ -16,7 +16,7 @@ from rnnviz.tasks.task import Task
 from rnnviz.text.corpus import PREVIEW_TOKENS, Corpus, TextOptions
 from rnnviz.text.numbers.data import Numbers
 from rnnviz.text.numbers.scaling import Scale
-from rnnviz.text.numbers.table import NumberColumns
+from rnnviz.text.numbers.table import NumberColumns, column_title
 from rnnviz.text.numbers.written import label_steps
 from rnnviz.text.reading.document import Document
 from rnnviz.text.reading.rows import UnsettledError
@@ -226,7 +226,7 @@ class NumberData(Task):
         return tr(
             "{rows:,} rows of {columns}, {held_out:,}\u00a0held\u00a0out",
             rows=len(numbers.table),
-            columns=", ".join(name[:30] for name in numbers.output_names),
+            columns=", ".join(column_title(name[:30]) for name in numbers.output_names),
             held_out=len(numbers.held_out.table) - numbers.held_out.split,
         )
 

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from rnnviz.i18n import tr
+
 Values = NDArray[np.float64]
 Times = NDArray[np.datetime64]
 _FEWEST_SHARED = 8  # rows; fewer could be alike by chance
@@ -65,3 +67,8 @@ def _end_within(one: NumberColumns, other: NumberColumns) -> int:
         ends = ends[(ends < back) | (theirs[np.maximum(ends - back, 0)] == ours[-back]).all(axis=1)]
     # In a series that repeats itself exactly, the true end is the one with the fullest overlap.
     return int(min(ends.tolist(), key=lambda end: abs(end - len(ours)), default=0))
+
+
+def column_title(name: str) -> str:
+    """A file with no header has numbers for names, and those alone would read as values."""
+    return tr("column {number}", number=name) if name.isdigit() else name

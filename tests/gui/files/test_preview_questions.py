@@ -36,3 +36,19 @@ def test_the_preview_asks_which_column_is_the_series_and_what_stands_for_a_gap(d
     desk.lab.click(dialog.train)
     desk.lab.until(lambda: desk.lab.frame.passage.numbers is not None)
     assert desk.lab.frame.model.corpus.numbers.table.gaps == 1
+
+
+def test_the_preview_takes_several_outputs_and_names_the_columns_of_a_bare_table(desk, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("".join(f"{n * n % 31}.5,{n % 7}.5,{n % 5}.5\n" for n in range(60)))
+    dialog = desk.preview(path)
+    answer(desk, dialog.column, 1)
+    assert "60 rows of column 1," in dialog.summary.text() and not dialog.outputs.isVisible()
+    desk.lab.qtbot.keyClick(dialog.editors["task"], Qt.Key.Key_Down)
+    desk.lab.settle()
+    assert dialog.outputs.isVisible() and not dialog.label.isVisible()
+    dialog.outputs.ticks.actions()[2].trigger()
+    desk.lab.settle()
+    assert dialog.corpus.numbers.output_names == ("1", "3")
+    assert dialog.corpus.numbers.input_names == ("2",)
+    dialog.reject()

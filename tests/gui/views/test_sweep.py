@@ -37,6 +37,17 @@ def test_a_sweep_gives_what_separate_runs_give_and_leaves_the_run_alone(lab, tmp
         assert [float(row["valid_loss"]) for row in csv.DictReader(file)][:2] == losses
 
 
+def test_a_sweep_of_a_series_shows_the_baselines(open_lab):
+    lab = open_lab("waves", hidden=3, batch=2)
+    view, entry = start(lab, "hidden", "2", 1, 2)
+    lab.until(lambda: entry.ended)
+    lab.settle()
+    wanted = lab.frame.model.task.baselines(Settings())
+    drawn = {line.name: line.y[0] for line in view.chart.chart.series if line.name in wanted}
+    assert drawn == wanted and view.chart.chart.y.limits[0] < min(wanted.values())
+    assert view.summary.lines[1][0] == "Baseline: naive"
+
+
 def test_training_makes_it_wait_and_cancelling_starts_the_next(lab):
     view, endless = start(lab, "hidden", "4", 1, 10**8)
     _, short = start(lab, "hidden", "4, 6", 1, 5)

@@ -169,7 +169,7 @@ def test_overfitting_pauses_once_on_the_best_weights(open_lab):
 def test_a_finished_window_gives_the_scores_of_its_last_weights(open_lab):
     lab = open_lab(PastedText(EASILY_LEARNT), launch={"length": Length(steps=147)}, **UNRESTRAINED)
     lab.run_flat_out()
-    lab.until(lambda: "Over all the held-out text" in lab.notice)
+    lab.until(lambda: "Over all the held-out data" in lab.notice)
     lab.settle()
     alone = small_trainer(147, EASILY_LEARNT, **UNRESTRAINED)
     alone.evaluate_now()

@@ -174,7 +174,7 @@ class ChartWidget(QWidget):
         self.plot.set_ticks(side, ticks)
         if side != "bottom":
             widest = max((text_width(text, 10) for _, text in ticks), default=0)
-            self.plot.item.getAxis(side).setWidth(max(widest, theme.px(20)) + theme.px(24))
+            self.plot.item.getAxis(side).setWidth(max(widest, theme.px(16)) + theme.px(28))
 
     def _label_marks(self, chart: Chart, marks: list[Mark], room: int) -> None:
         """The last marks come first, and a label that finds no room is left to the tooltip."""

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSize, QVariantAnimation
+from PySide6.QtCore import QSize, Qt, QVariantAnimation
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
@@ -15,9 +15,9 @@ from rnnviz.analysis.dynamics.words import held_input, kind_name
 from rnnviz.gui.kit import theme
 from rnnviz.gui.kit.fields import LineField
 from rnnviz.gui.kit.formatting import percent, shown
-from rnnviz.gui.kit.widgets import column, describe, label, row, small_button
+from rnnviz.gui.kit.widgets import column, describe, label, panel, row, small_button
 from rnnviz.gui.session.frame import Frame
-from rnnviz.gui.views.common.chart import Axis, Chart, rich
+from rnnviz.gui.views.common.chart import rich
 from rnnviz.gui.views.common.chart_axes import span_of
 from rnnviz.gui.views.common.chart_widget import ChartWidget
 from rnnviz.gui.views.common.measured import MeasuredView, Measurement
@@ -61,10 +61,14 @@ class DynamicsView(MeasuredView):
         beside = column(self.eigenvalues, self.memories, gap=6)
         beside.setStretch(0, 5)
         beside.setStretch(1, 4)
+        self.waiting = label(tr("Looking for the fixed points…"), "caption")
+        self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         charts = row(self.map, beside, gap=12)
         charts.setStretch(0, 2)
         charts.setStretch(1, 1)
-        self.body.addLayout(charts, 1)
+        self._charts = panel(charts)
+        self.body.addWidget(self._charts, 1)
+        self.body.addWidget(self.waiting, 1)
 
         self._settling = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._settling.setDuration(_SETTLING_MS)
@@ -155,8 +159,9 @@ class DynamicsView(MeasuredView):
 
     def _draw_map(self) -> None:
         found = self.found.result
+        self._charts.setVisible(found is not None)
+        self.waiting.setVisible(found is None)
         if found is None:
-            self.map.show_chart(Chart(Axis(""), Axis(""), []))
             return
         chart = portrait_chart(found, self.point)
         if self.path is not None:

@@ -39,6 +39,7 @@ from rnnviz.storage.kinds import CSV
 from rnnviz.storage.tables import Table, forecast_table, number_cells, save_csv
 from rnnviz.tasks.numbers.task import with_numbers
 from rnnviz.text.numbers.data import Numbers
+from rnnviz.text.numbers.table import column_title
 
 _HORIZONS = (6, 12, 24, 48, 100, 365, 1000)
 _SIDE_BY_SIDE = 620  # the least width for that
@@ -75,6 +76,7 @@ class ForecastView(MeasuredView):
     def build(self) -> None:
         self.tested = Measurement[Tested](rest=8)
         self.outcome: ForecastResult | None = None
+        self._drawn: tuple[Onward, bool] | None = None
         self.session.run_changed.connect(lambda: setattr(self, "outcome", None))
         self.horizon = Choice({n: tr("{count:,} steps", count=n) for n in _HORIZONS})
         describe(self.horizon, tr("Horizon"), tr("How many steps ahead to forecast."))
@@ -90,6 +92,8 @@ class ForecastView(MeasuredView):
             self.body.addWidget(panel(row(self.horizon, self.future, self.save, STRETCH)))
         self.ahead = ChartWidget(self, captioned=False)
         self.errors = ChartWidget(self, captioned=False)
+        for chart in (self.ahead, self.errors):  # a low window must have room for the note too
+            chart.plot.setMinimumHeight(theme.px(66))
         self._charts = QBoxLayout(QBoxLayout.Direction.TopToBottom)
         self._charts.addWidget(self.ahead, 3)
         self._charts.addWidget(self.errors, 2)
@@ -126,6 +130,7 @@ class ForecastView(MeasuredView):
         if self.outcome is None:
             for chart in (self.ahead, self.errors):
                 chart.show_chart(Chart(Axis(tr("steps ahead")), Axis(""), []))
+            self._drawn = None
             self.note.clear()
             self.set_heading(tr("Forecast"), tr("Measuring…"))
         else:
@@ -147,6 +152,9 @@ class ForecastView(MeasuredView):
         self._show(outcome)
 
     def _show(self, outcome: ForecastResult) -> None:
+        if self._drawn and self._drawn[0] is outcome.onward and self._drawn[1] == self._wide:
+            return  # a drag refreshes the view several times for each new forecast
+        self._drawn = (outcome.onward, self._wide)
         chart = _onward_chart(outcome)
         self.ahead.show_chart(chart)
         notes = []
@@ -160,7 +168,7 @@ class ForecastView(MeasuredView):
             if self._wide:
                 notes.append(band)
         if len(outcome.series.input_names) > 1:
-            notes.append(tr("The other inputs are not forecast. They keep their last values."))
+            notes.append(tr("Other inputs keep their last values."))
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
         title = tr("Forecast, fed back on itself")
@@ -235,7 +243,7 @@ def _onward_chart(outcome: ForecastResult) -> Chart:
             name = tr("steps after row {place}", place=place)
         if found.row < numbers.first_held_out:
             name = tr("{steps} (trained on)", steps=name)
-    return Chart(Axis(name, whole=True), Axis(numbers.output_names[0][:20]), series)
+    return Chart(Axis(name, whole=True), Axis(column_title(numbers.output_names[0][:20])), series)
 
 
 def _error_chart(errors: HorizonErrors) -> Chart:

@@ -18,7 +18,7 @@ from rnnviz.gui.views.common.network_parts import describe_step
 from rnnviz.gui.views.common.time_axis import StepCanvas, TimeAxis
 from rnnviz.i18n import tr
 from rnnviz.model.arrays import Floats
-from rnnviz.text.numbers.table import NumberColumns
+from rnnviz.text.numbers.table import NumberColumns, column_title
 
 MOST_LANES = 4  # of outputs, and of inputs
 _TALL = 56  # a lane with room for ticks
@@ -148,7 +148,7 @@ class LanesCanvas(StepCanvas):
             painter.fillRect(bar, theme.colour("muted"))
 
     def _draw_axis(self, painter: QPainter, lane: Lane, scale: LinearScale) -> None:
-        name = lane.name
+        name = column_title(lane.name)
         plot = self.plot()
         line = theme.px(13)
         height = scale.bottom - scale.top
@@ -157,8 +157,8 @@ class LanesCanvas(StepCanvas):
         if height < theme.px(_TALL):
             known = lane.real[np.isfinite(lane.real)]
             if height >= 2 * line and len(known):  # the range stands in for the ticks
-                ends = dict.fromkeys(f"{end:.3g}" for end in (known.min(), known.max()))
-                text = " … ".join(ends).replace("-", "−")
+                ends = dict.fromkeys(tick_text(float(f"{v:.3g}")) for v in (min(known), max(known)))
+                text = "…".join(ends)
                 draw_label(painter, box.translated(0, line / 2), text, "muted", 10, RIGHT)
                 box.translate(0, -line / 2)
             draw_label(painter, box, name, "muted", 11, RIGHT)
@@ -211,7 +211,7 @@ class LanesCanvas(StepCanvas):
         lines = [html("<b>{name}</b>", name=frame.stretch.target_names[t])] if frame.stretch else []
         for lane in lanes_of(frame, changes=False)[: 4 * MOST_LANES]:
             value = tr("unknown") if np.isnan(lane.real[t]) else exact(lane.real[t])
-            lines.append(html("{name}: {value}", name=lane.name, value=value))
+            lines.append(html("{name}: {value}", name=column_title(lane.name), value=value))
             for name, values in ((tr("network"), lane.network), (tr("naive"), lane.naive)):
                 if values is not None:
                     lines[-1] += f"; {name}: {number(values[t], 5)}"

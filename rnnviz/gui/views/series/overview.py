@@ -115,6 +115,7 @@ class Overview(WholeSeries):
         assert self.numbers is not None
         half = 0 if self.numbers.length else len(Stretch.at(self.numbers)) // 2
         self._inspection.show_stretch(max(0, self.row_at(point.x()) - half))
+        self.update()  # the box keeps up with the mouse, even if the views are behind
 
     def describe(self, point: QPointF) -> str:
         return super().describe(point) + plain_tip(tr("Click or drag to show these rows."))

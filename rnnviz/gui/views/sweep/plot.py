@@ -5,13 +5,16 @@ import math
 from rnnviz.gui.kit.formatting import value_text
 from rnnviz.gui.kit.scales import round_up
 from rnnviz.gui.views.common.chart import Axis, Chart, Dots, Line, Series
+from rnnviz.gui.views.series.methods import method_line
 from rnnviz.i18n import tr
 from rnnviz.training.settings import SPECS
 from rnnviz.training.sweep import SweepResults
 
 
 def sweep_chart(results: SweepResults, in_nats: bool) -> Chart:
-    series: list[Series] = []
+    across = (-0.5, len(results.outcomes) - 0.5)
+    baselines = results.baselines
+    series: list[Series] = [method_line(name, across, [v, v]) for name, v in baselines.items()]
     places = []
     losses = []
     seeds = []
@@ -25,19 +28,27 @@ def sweep_chart(results: SweepResults, in_nats: bool) -> Chart:
                 losses.append(trial.loss)
                 seeds.append(f"{tr('Seed')} {trial.seed}")
     series.append(Dots(tr("one seed"), places, losses, "muted", notes=seeds))
-    low, high = _range(losses)
+    low, high = _range(losses) if in_nats else _log_range([*losses, *baselines.values()])
     diverged = [x for x, outcome in enumerate(results.outcomes) if outcome.diverged]
     if diverged:
-        tops = [high - 0.04 * (high - low)] * len(diverged)
+        tops = [high - 0.04 * (high - low) if in_nats else high / 1.1] * len(diverged)
         series.append(
             Dots(tr("diverged"), diverged, tops, "wrong", size=11, shape="cross", valued=False)
         )
     names = [value_text(results.name, outcome.value) for outcome in results.outcomes]
     return Chart(
         Axis(tr(SPECS[results.name].label), labels=names),
-        Axis(tr("held-out loss"), tr("nats") if in_nats else "", limits=(low, high)),
+        Axis(
+            tr("held-out loss"), tr("nats") if in_nats else "", log=not in_nats, limits=(low, high)
+        ),
         series,
     )
+
+
+def _log_range(losses: list[float]) -> tuple[float, float]:
+    """Squared errors may lie powers of ten apart."""
+    positive = [loss for loss in losses if loss > 0] or [1.0]
+    return min(positive) / 1.15, max(positive) * 1.25
 
 
 def _range(losses: list[float]) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QProgressBar
 
 from rnnviz.gui.dialogs.sweep_csv import save_sweep
 from rnnviz.gui.kit import theme
-from rnnviz.gui.kit.formatting import fixed, html, percent, value_text
+from rnnviz.gui.kit.formatting import fixed, html, number, percent, value_text
 from rnnviz.gui.kit.widgets import Choice, column, describe, label, panel, row, small_button
 from rnnviz.gui.session.frame import Frame
 from rnnviz.gui.session.sweeps import SweepJob
@@ -137,12 +137,15 @@ class SweepView(View):
         lines = [
             [
                 value_text(results.name, outcome.value),
-                *_scores(outcome, job.with_accuracy),
+                *_scores(outcome, job),
                 *(value_text(name, getattr(outcome.settings, name)) for name in also),
             ]
             for outcome in results.outcomes
         ]
         labels = [tr(SPECS[name].label) for name in also]
+        blanks = [""] * (len(headings) + len(labels) - 2)
+        for name, loss in results.baselines.items():
+            lines.append([tr("Baseline: {name}", name=tr(name)), number(loss), *blanks])
         self.summary.fill(headings + labels, lines)
         self._arrange()
         notes = [tr("Lower is better. Where ranges overlap, the difference may be luck.")]
@@ -175,13 +178,17 @@ class SweepView(View):
             save_sweep(self, self.session, self.sweeps.shown)
 
 
-def _scores(outcome: SweepOutcome, with_accuracy: bool) -> list[str]:
+def _scores(outcome: SweepOutcome, job: SweepJob) -> list[str]:
     loss = outcome.loss
     count = len(outcome.trials)
     cells = ["–", "–"]
     if loss is not None:
-        cells = [fixed(loss.mean, 3), f"{fixed(loss.lowest, 3)}–{fixed(loss.highest, 3)}"]
-    if with_accuracy:
+        mean, lowest, highest = (
+            fixed(value, 3) if job.in_nats else number(value)
+            for value in (loss.mean, loss.lowest, loss.highest)
+        )
+        cells = [mean, f"{lowest}–{highest}"]
+    if job.with_accuracy:
         cells.append(percent(outcome.accuracy.mean) if outcome.accuracy else "–")
     if outcome.diverged:
         return [*cells, tr("{lost} of {count} diverged", lost=outcome.diverged, count=count)]
