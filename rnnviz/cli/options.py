@@ -98,7 +98,8 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--best",
         action="store_true",
-        help="take the weights with the lowest held-out loss instead of the latest",
+        help="take the best weights instead of the latest: those with the lowest held-out loss, "
+        "or for a series those that did best on training targets that were set aside",
     )
 
 
