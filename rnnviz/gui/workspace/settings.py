@@ -134,6 +134,8 @@ class SettingsPanel(QWidget):
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
         if corpus.has_text:
             summary = shown.model.task.corpus_summary()
+        elif corpus.numbers is not None:
+            summary = tr("No data; the first numbers on show are made up")
         else:
             summary = tr("No text; a vocabulary of\u00a0{size:,}", size=len(corpus.vocabulary))
         self.summary.setText(summary)

@@ -71,7 +71,9 @@ class SeriesView(StepView, MeasuredView):
             self.verdict.setText(self._verdict(frame))
         lanes = self.canvas.lanes()
         self.canvas.setMinimumHeight(theme.px(max(84, 15 + 19 * len(lanes))))
-        key: list[Points] = [real_line(), method_line("network")]
+        of_the_data = frame.stretch is not None or self.inspection.options.follow
+        real = real_line() if of_the_data else replace(real_line(), name=tr("given"))
+        key: list[Points] = [real, method_line("network")]
         if numbers.ahead:
             title = tr("One step ahead")
             key.append(replace(method_line("naive"), name=tr("naive: the last value")))
