@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -62,19 +61,19 @@ def test_a_platform_that_cannot_start_does_not_abort():
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_in_mid_training_ends_cleanly_and_saves(tmp_path, stop, status):
     out = tmp_path / "run.rnnviz"
-    # Says when the event loop, and with it training, has been running for a moment.
     script = (
         "import sys; from PySide6.QtCore import QTimer\n"
         "from rnnviz.gui.app.application import Application\n"
+        "def say_when_trained(self):\n"
+        "    if self.session.live and self.session.live.update: print(flush=True)\n"
+        "    else: QTimer.singleShot(20, lambda: say_when_trained(self))\n"
         "started = Application._on_started\n"
-        "say = lambda: print(flush=True)\n"
-        "Application._on_started = lambda self: (started(self), QTimer.singleShot(300, say))\n"
+        "Application._on_started = lambda self: (started(self), say_when_trained(self))\n"
         "from rnnviz.cli.main import main; sys.exit(main())"
     )
     command = [sys.executable, "-c", script, "stories", "--out", str(out)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
-        time.sleep(0.2)
         process.send_signal(stop)
         _, errors = process.communicate(timeout=60)
     assert process.returncode == status
