@@ -94,7 +94,7 @@ class MainWindow(Shell):
         theme.apply(dark, scale)
 
     def _build(self, arrangement: dict[str, Any]) -> None:
-        self.workspace = Workspace(self.session, self.files.open_actions(), self.presenting)
+        self.workspace = Workspace(self, self.session, self.files.open_actions(), self.presenting)
         self.workspace.presenting_ended.connect(self.toggle_presenting)
         self.setCentralWidget(self.workspace)
         with contextlib.suppress(TypeError, AttributeError, OverflowError):  # a damaged preference

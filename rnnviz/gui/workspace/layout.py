@@ -52,9 +52,13 @@ class Workspace(QWidget):
     presenting_ended = Signal()
 
     def __init__(
-        self, session: Session, open_actions: dict[str, Callable[[], object]], presenting: bool
+        self,
+        window: QWidget,
+        session: Session,
+        open_actions: dict[str, Callable[[], object]],
+        presenting: bool,
     ) -> None:
-        super().__init__()
+        super().__init__(window)
         self._session = session
         self.presenting = presenting
         self.scene = FIRST_SCENE  # the one whose buttons are checked
@@ -79,7 +83,7 @@ class Workspace(QWidget):
         self.toolbar.left.connect(self.presenting_ended)
 
         self.settings = SettingsPanel(session, open_actions)
-        self.settings_area = scrolling(self.settings)
+        self.settings_area = scrolling()
         self.settings_area.setMinimumWidth(theme.px(186))
         self._settings_card = card(self.settings_area)
         self.side = column(self._settings_card, gap=7)  # a lesson goes on top
@@ -88,13 +92,13 @@ class Workspace(QWidget):
         self._lesson: QWidget | None = None
 
         self.timeline = Timeline(session)
-        self._rows = scrolling(self.timeline)
+        self._rows = scrolling()
         for name, view in self.timeline.views.items():
             self._adopt(name, view)
         top = row(self.switch, self.sentence, gap=14)
         top.setStretch(1, 1)
         top.addStretch(0)
-        self._centre = column(top, self._rows, gap=4)
+        self._centre = column(self._rows, gap=4)
         inner = column(), column()
         self._slots = {card(panel(layout)): layout for layout in inner}
         self._right = _split(Qt.Orientation.Vertical, [*self._slots], [500, 340])
@@ -103,9 +107,15 @@ class Workspace(QWidget):
         across = _split(Qt.Orientation.Horizontal, parts, [theme.px(212), 600, 330])
         across.setStretchFactor(1, 1)
         self.splitters = {"across": across, "right": self._right}
-        layout = column(self.toolbar, self.tabs, column(across, margin=6), self.notice_bar, gap=0)
+        layout = column(self.toolbar, self.tabs, column(across, margin=6), gap=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
+        # Qt styles a widget again whenever anything around it gets a new parent. So the frames
+        # are put together empty, and filled last, in the order that the Tab key follows.
+        self.settings_area.setWidget(self.settings)
+        self._centre.insertLayout(0, top)
+        self._rows.setWidget(self.timeline)
+        layout.addWidget(self.notice_bar)
         self.tabs.setVisible(not presenting)
         self.notice_bar.sync()
 
@@ -287,10 +297,11 @@ class Workspace(QWidget):
             view = view_class(name)(self._session)
             view.setObjectName("plain")
             view.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-            holder = scrolling(view)
+            holder = scrolling()
             self._holders[name] = holder
             holder.setParent(self)
             holder.hide()
+            holder.setWidget(view)
             self._adopt(name, view)
         return self.views[name]
 
