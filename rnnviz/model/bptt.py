@@ -3,6 +3,9 @@
 It is the sweep of textbook.py, for any cell and any number of chains. Each step back is linear in
 the gradient, so the walk can carry G gradients side by side: one for each sequence of a batch,
 or, for a single text, one for each loss.
+
+In a name such as `at_state`, “at” means the gradient with respect to that value. As an index, g
+picks one of the G gradients. The shapes T, B, P and H are as in chain.py.
 """
 
 from collections.abc import Iterator
@@ -30,7 +33,7 @@ class ChainGradient:
     own: Named  # step k's term for each of the cell's own parameters, (T, G, …)
 
     def reached(self) -> tuple[Ints, Ints]:
-        """Each step k and gradient g at which anything has arrived."""
+        """The pairs of a step k and an index g at which the gradient is not zero."""
         k, g = np.nonzero(self.state.any(axis=(0, 3)))
         return k, g
 
@@ -38,7 +41,7 @@ class ChainGradient:
 Gradients = list[ChainGradient]  # one for each chain of a record
 
 
-def step_back(chain: ChainRecord, gradient: ChainGradient, k: Ints, g: Ints) -> None:
+def step_back(chain: ChainRecord, gradient: ChainGradient, k: int | Ints, g: Ints) -> None:
     """From the gradient at the state to δ, and on to the state before, for each pair of k and g."""
     b = g % chain.a.shape[1]  # the sequence that each gradient belongs to
     at_state = gradient.state[:, k, g]
@@ -53,13 +56,13 @@ def step_back(chain: ChainRecord, gradient: ChainGradient, k: Ints, g: Ints) -> 
     gradient.earlier[:, k, g] = earlier
     for name, terms in gradient.own.items():
         terms[k, g] = found.own[name]
-    if found.total is not None:  # such as the LSTM's c, which acts through s as well
+    if found.total is not None:  # such as ∂E/∂c in an LSTM, with the path through s added
         held = False if chain.held is None else chain.held[k, b]
         gradient.state[:, k, g] = np.where(held, at_state, found.total)
 
 
 def walk_back(record: Record, gradients: Gradients, through_time: bool = True) -> Gradients:
-    """Takes whatever has arrived at the states back through every chain, from the top down.
+    """Takes the gradients at the states back through every chain, from the top layer down.
 
     Without `through_time`, nothing passes from one step to another: it waits in `earlier`.
     """
@@ -72,7 +75,7 @@ def walk_back(record: Record, gradients: Gradients, through_time: bool = True) -
                 gradient.state[:, k] += from_later
                 g = np.flatnonzero(gradient.state[:, k].any(axis=(0, 2)))  # zeros need no work
                 if len(g):
-                    step_back(chain, gradient, np.full(len(g), k), g)
+                    step_back(chain, gradient, k, g)
                 from_later = gradient.earlier[:, k]
             _hand_to_encoder(record, index, gradient, gradients)
         else:
@@ -132,7 +135,7 @@ def one_step_earlier(record: Record, gradients: Gradients) -> Gradients:
 
 
 def add_gradient(record: Record, gradients: Gradients, into: Weights) -> Weights:
-    """Adds every step's term to the gradient of each weight but the head's."""
+    """Adds every step's term to each weight's gradient. `read_out` does this for V and b_o."""
     for chain, gradient, total in zip(record.chains, gradients, into.chains, strict=True):
         at_Ux = for_U(chain.cell, gradient.delta)
         at_Ws = as_rows(for_W(chain.cell, gradient.delta))
