@@ -21,7 +21,7 @@ from rnnviz.model.arrays import Floats
 from rnnviz.text.numbers.table import NumberColumns, column_title
 
 MOST_LANES = 4  # of outputs, and of inputs
-_TALL = 56  # a lane with room for ticks
+_TALL = 42  # a lane with room for ticks
 
 
 class Lane(NamedTuple):
@@ -159,8 +159,9 @@ class LanesCanvas(StepCanvas):
             if height >= 2 * line and len(known):  # the range stands in for the ticks
                 ends = dict.fromkeys(tick_text(float(f"{v:.3g}")) for v in (min(known), max(known)))
                 text = "…".join(ends)
-                draw_label(painter, box.translated(0, line / 2), text, "muted", 10, RIGHT)
-                box.translate(0, -line / 2)
+                if text_width(text, 10) <= box.width():  # half a range would mislead
+                    draw_label(painter, box.translated(0, line / 2), text, "muted", 10, RIGHT)
+                    box.translate(0, -line / 2)
             draw_label(painter, box, name, "muted", 11, RIGHT)
             return
         for value in round_ticks(scale.low, scale.high, min(6, int(height / theme.px(20)))):
