@@ -29,6 +29,7 @@ def main() -> None:
     from rnnviz.gui.app.launch import Launch
     from rnnviz.gui.engine.worker import FLAT_OUT
     from rnnviz.gui.files import gif
+    from rnnviz.gui.kit.typesetting import Typesetter
     from rnnviz.gui.session.kept import keep_copy
     from rnnviz.gui.session.runs import build_run
     from rnnviz.training.period import Length
@@ -65,7 +66,7 @@ def main() -> None:
         train(500)
 
     def save(name: str, widget) -> None:
-        wait()
+        wait(lambda: all(typesetter.idle for typesetter in window.findChildren(Typesetter)))
         place = QRect(widget.mapTo(window, QPoint()), widget.size())
         window.grab(place).save(str(PICTURES / f"{name}.png"))
 

@@ -170,6 +170,11 @@ class Typesetter(QObject):
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
 
+    @property
+    def idle(self) -> bool:
+        """Whether every formula that was asked for has arrived."""
+        return not self._awaited
+
     def get(self, latex: str, inline: bool = False) -> Formula | None:
         """None until it is ready. A figure is painted only once, so it waits."""
         if self._widget.window().testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen):
