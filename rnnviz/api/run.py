@@ -73,7 +73,7 @@ from rnnviz.training.state import RunState
 class Run:
     """A model with its corpus, settings and history. `train` and `load` make one.
 
-    `best=True` takes the weights with the lowest held-out loss instead of the latest.
+    `best=True` takes the best weights that training has seen instead of the latest.
     """
 
     _state: RunState

@@ -51,7 +51,7 @@ def _missing_cell(run: dict[str, Any], path: Path) -> RnnvizError | None:
     if name not in CELLS:
         return RnnvizError(
             "{path} needs the cell “{name}”, from the file {file}. Load that first: with "
-            "--cell-file, File › Load your own cell, or rnnviz.load_cell.",
+            "--cell-file, File ▸ Load your own cell, or rnnviz.load_cell.",
             **names,
         )
     if not matches(CELLS[name], saved["fingerprint"]):

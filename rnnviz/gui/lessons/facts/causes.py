@@ -49,7 +49,7 @@ def _rival_probability(s: WindowState) -> float:
 FACTS: Facts = {
     "plural": lambda s: plural_share(s.frame.model, s.frame.record.all_features[s.t, 0]),
     "cause": lambda s: s.frame.passage.inputs[np.nanargmax(_influences(s))],
-    "cause_influence": lambda s: np.nanmax(_influences(s)),
+    "cause_influence": lambda s: np.fmax.reduce(_influences(s)),
     "pinned_guess": lambda s: s.frame.model.outputs.tokens[
         logits(s.frame.model.weights, _pinned_state(s)).argmax()
     ],

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rnnviz.analysis.agreement import verb_accuracy
+from rnnviz.analysis.traits import Has
 from rnnviz.gui.lessons.facts.state import Facts, WindowState
 from rnnviz.tasks.baselines import unigram_loss
 from rnnviz.training.evaluation import perplexity
@@ -20,6 +21,12 @@ def _held_out_rise(s: WindowState) -> float:
     curves = s.frame.snapshot.curves
     best = curves.best
     return max(e.loss for e in curves.evaluations if e.update >= best.update) - best.loss
+
+
+def _unigram(s: WindowState) -> float:
+    if Has.TOKENS not in s.frame.model.has:
+        raise LookupError("only for tokens")
+    return unigram_loss(s.frame.model.corpus)
 
 
 def _columns_moved(s: WindowState) -> int:
@@ -44,7 +51,7 @@ FACTS: Facts = {
     "best_update": lambda s: s.frame.snapshot.curves.best.update,
     "held_out_rise": _held_out_rise,
     "columns_moved": _columns_moved,
-    "unigram": lambda s: unigram_loss(s.frame.model.corpus),
+    "unigram": _unigram,
     "first_norm": lambda s: s.frame.snapshot.curves.column("norm")[0],
     "peak_norm": lambda s: np.fmax.reduce(
         np.nan_to_num(s.frame.snapshot.curves.column("norm"), posinf=0)
