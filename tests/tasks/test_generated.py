@@ -101,7 +101,7 @@ def test_what_cannot_be_made_or_scored_is_refused():
     with pytest.raises(rnnviz.RnnvizError, match="at most 26 items, not 27"):
         started("pairs", items=27)
     run = rnnviz.train("pairs", steps=0, hidden=4, items=2, progress=False)
-    with pytest.raises(rnnviz.RnnvizError, match="only for the corpora parity and pairs"):
+    with pytest.raises(rnnviz.RnnvizError, match="only for the corpora parity, pairs"):
         run.evaluate("stories", items=3)
     with pytest.raises(rnnviz.RnnvizError, match="values after a question mark"):
         run.evaluate(text="a B c D")

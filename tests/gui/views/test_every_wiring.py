@@ -72,9 +72,8 @@ def test_every_kind_of_stage_is_shown_in_every_chain_with_no_W_that_is_not_there
             lab.settle()
             network.grab()
         said += network.findChild(CellCanvas).cell.names.values()
-    assert (
-        bool(re.search(r"\bW", re.sub(r"Wh\w+", "", " ".join(said)))) == lab.frame.model.cell.has_W
-    )
+    with_W = re.findall(r"(?<!is no )\bW(?!h).{0,30}", " ".join(said))
+    assert bool(with_W) == lab.frame.model.cell.has_W, with_W
     assert not lab.notice
 
 
