@@ -1,3 +1,5 @@
+from xml.etree.ElementTree import tostring
+
 import pytest
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
@@ -24,3 +26,13 @@ def test_a_part_is_drawn_in_its_colour_and_inside_its_box(qapp):
 def test_bad_latex_is_named():
     with pytest.raises(RnnvizError, match="x_1_2"):
         formula("x_1_2")
+
+
+def test_measuring_each_row_once_changes_no_shape(monkeypatch):
+    def shapes():
+        made = formula.__wrapped__(r"\left(\frac{\left\|\frac{a}{b}\right\|}{c}\right)^2")
+        return made.view_box, [tostring(shape) for shape in made.parts[0].shapes]
+
+    quick = shapes()
+    monkeypatch.delattr("rnnviz.gui.kit.math_rows.MeasuredOnceRow._get_height_nostretch")
+    assert shapes() == quick

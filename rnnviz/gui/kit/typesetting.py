@@ -112,7 +112,7 @@ class Formula:
 
 @lru_cache(_MOST_KEPT)
 def formula(latex: str, inline: bool = False) -> Formula:
-    """Sets it now, on any thread. That takes 10 to 200 ms, and 0.3 s more the first time."""
+    """Sets it now, on any thread. That takes about 10 ms, and 0.3 s more the first time."""
     parts = [FormulaPart("", "", [])]
 
     def numbered(match: re.Match[str]) -> str:
@@ -124,6 +124,8 @@ def formula(latex: str, inline: bool = False) -> Formula:
         # It finds its fonts with a call that Python 3.11 deprecates.
         warnings.filterwarnings("ignore", category=DeprecationWarning, module="zia(math|font)")
         import ziamath
+
+        from rnnviz.gui.kit import math_rows  # noqa: F401 (it registers itself)
 
         ziamath.config.svg2 = False  # QtSvg cannot read its <symbol> elements
         try:
