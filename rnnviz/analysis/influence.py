@@ -7,6 +7,7 @@ import numpy as np
 
 from rnnviz.analysis.model import Model
 from rnnviz.analysis.traits import Has
+from rnnviz.errors import RnnvizError
 from rnnviz.model.arrays import Floats, Ints, norms
 from rnnviz.model.batch import Batch
 from rnnviz.model.bptt import each_loss
@@ -30,6 +31,8 @@ class Outcome(NamedTuple):
     @classmethod
     def at(cls, model: Model, passage: Passage, t: int) -> "Outcome":
         """About step t. What comes after it is left out, unless the model reads that too."""
+        if passage.numbers is not None:
+            raise RnnvizError("This needs a model of tokens, and this one reads numbers.")
         t = max(t, passage.source)
         whole = model.settings.bidirectional and not model.architecture.one_verdict
         return cls(passage if whole else passage.first_steps(t + 1), [t])

@@ -50,6 +50,7 @@ class _HeldRun:
 @dataclass(frozen=True)
 class Bookmark:
     runs: list[_HeldRun]  # the current one, then the kept ones. The worker fills this in.
+    corpus: str  # the current one's name
     rewound_to: int | None
     halt: str  # why training last stopped by itself
     sentence: str
@@ -64,9 +65,13 @@ class Bookmark:
         inspection = session.inspection
         rewound_to = session.rewound.update if session.rewound else None
         options = replace(inspection.options)
-        return cls(held, rewound_to, halt, inspection.sentence, inspection.selected, options)
+        corpus = session.shown.corpus.name if session.shown else ""
+        return cls(held, corpus, rewound_to, halt, inspection.sentence, inspection.selected, options)
 
     def with_runs_of(self, other: "Bookmark") -> Self:
+        """Unless they are on other data, which the rest of the lesson is not about."""
+        if other.corpus != self.corpus:
+            return self
         return replace(self, runs=other.runs, rewound_to=other.rewound_to, halt=other.halt)
 
     def restore(self, session: Session, owner: QObject, then: Then) -> None:

@@ -80,8 +80,19 @@ class Director(QObject):
         elif not self.busy:
             self.ready.emit()
 
-    def do(self, step: Step) -> None:
-        self._go(None, [step.do])
+    def do(self, index: int) -> None:
+        start = self._starts[index] if self.off_course(index) else None
+        self._go(start, [self._lesson.steps[index].do])
+
+    def off_course(self, index: int) -> bool:
+        """Whether the student has opened other data, though the step did not ask for that."""
+        start = self._starts.get(index)
+        shown = self._session.shown
+        action = self._lesson.steps[index].do
+        if start is None or shown is None:
+            return False
+        asked = action.keys() & NEW_RUN or "task" in action.get("settings", {})
+        return not asked and shown.corpus.name != start.corpus
 
     def leave(self, index: int) -> None:
         if self._lesson.restores and index == self._reached:

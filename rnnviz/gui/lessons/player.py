@@ -164,7 +164,7 @@ class Player(QObject):
             self._give_up_question()
         self._session.analyses.cancel(self)
         if not (self.lesson.restores and self.done[self.index]):
-            self.director.do(self.step)
+            self.director.do(self.index)
         self._show()
 
     def _on_ready(self) -> None:
@@ -204,10 +204,11 @@ class Player(QObject):
         tried = self._tried
         # The moment at which a running model is seen depends on the computer's speed.
         too_soon = self.lesson.restores and step.trains and scene.running
+        counts = not (too_soon or self.director.off_course(index))
 
         def work(progress: Progress) -> tuple[dict[str, Any], bool]:
             facts = gather(scene, step.names)
-            done = not too_soon and step.until.holds(facts)
+            done = counts and step.until.holds(facts)
             if done:
                 facts |= gather(scene, step.verdict_names - facts.keys())
             return facts, done

@@ -103,17 +103,24 @@ def test_what_a_student_does_on_the_side_changes_no_result(lab):
     assert lab.workspace.current_name == "compare"
 
 
-def test_the_next_step_begins_after_a_student_has_trained_on_numbers_instead(lab):
+@pytest.mark.parametrize("asks_for_help", [False, True])
+def test_training_on_other_data_completes_no_step(lab, asks_for_help):
     player = start(lab)
     card = player.card
     press(lab, card.next, card.do, card.next)
+    own = lab.frame.model.corpus.name
     lab.session.runs.start("adding", {"hidden": 4, "batch": 2})
     lab.settle()
     lab.train(20)
     card.answers.choices[0].click()
-    press(lab, card.next)
-    assert player.index == 3 and not player.director.busy
-    assert lab.inspection.text == lab.frame.model.corpus.sentence
+    assert not player.done[2]
+    if asks_for_help:
+        press(lab, card.do)
+        assert player.done[2]
+    else:
+        player._turn(1)
+        lab.settle()
+    assert lab.frame.model.corpus.name == own and not player.director.busy
 
 
 def test_a_guess_is_marked_after_the_action_and_the_verdict_waits_for_the_second_try(lab):
