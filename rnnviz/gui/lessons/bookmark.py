@@ -66,7 +66,9 @@ class Bookmark:
         rewound_to = session.rewound.update if session.rewound else None
         options = replace(inspection.options)
         corpus = session.shown.corpus.name if session.shown else ""
-        return cls(held, corpus, rewound_to, halt, inspection.sentence, inspection.selected, options)
+        return cls(
+            held, corpus, rewound_to, halt, inspection.sentence, inspection.selected, options
+        )
 
     def with_runs_of(self, other: "Bookmark") -> Self:
         """Unless they are on other data, which the rest of the lesson is not about."""
