@@ -7,7 +7,6 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
@@ -120,6 +119,8 @@ def _is_chinese(model: Model) -> bool:
 
 def _colour_map(colours: Colours) -> object:
     """The window's own. It is read from its file, because importing pyqtgraph would load Qt."""
+    from importlib.metadata import distribution  # slow to import
+
     path = distribution("pyqtgraph").locate_file(f"pyqtgraph/colors/maps/{colours.diverging}.csv")
     shares = np.loadtxt(str(path), delimiter=",")
     return np.round(255 * shares).astype(int).tolist()
