@@ -22,7 +22,8 @@ _GROUPS = {
     "model": translatable("Model"),
     "training": translatable("Training"),
 }
-_ALWAYS_SHOWN = ("task", "cell", "hidden", "bidirectional", "attention", "lr")
+_OF_EVERY_TASK = ("task", "cell", "hidden", "lr")
+_ALWAYS_SHOWN = (*_OF_EVERY_TASK, "bidirectional", "attention")
 _OWN = "\0own"
 
 
@@ -120,6 +121,8 @@ class SettingsPanel(QWidget):
         shown = self._session.shown
         self.setEnabled(shown is not None)
         if run is None or shown is None:
+            for name in self.editors:
+                self._show_row(name, name in _OF_EVERY_TASK)
             return
         corpus = shown.corpus
         for name, editor in self.editors.items():
@@ -128,8 +131,7 @@ class SettingsPanel(QWidget):
                 name != "gain" or shown.model.cell.has_W
             )
             wanted = self.more.isChecked() or name in _ALWAYS_SHOWN or name in self._about
-            editor.setVisible(applies and wanted)
-            self._labels[name].setVisible(applies and wanted)
+            self._show_row(name, applies and wanted)
         if not self.corpus.view().isVisible():
             self._list_corpora(run.source if isinstance(run.source, str) else None, corpus.name)
         if corpus.has_text:
@@ -139,6 +141,10 @@ class SettingsPanel(QWidget):
         else:
             summary = tr("No text; a vocabulary of\u00a0{size:,}", size=len(corpus.vocabulary))
         self.summary.setText(summary)
+
+    def _show_row(self, name: str, shown: bool) -> None:
+        self.editors[name].setVisible(shown)
+        self._labels[name].setVisible(shown)
 
     def _preset_list(self) -> Choice:
         def choose(index: int) -> None:
