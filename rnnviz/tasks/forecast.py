@@ -74,7 +74,7 @@ class Forecast(NumberTask):
         own = self.numbers.table
         if own.times is not None and table.times is not None:
             pause = table.times[0] - own.times[-1]
-            if np.timedelta64(0) < pause <= np.diff(own.times).max():
+            if np.timedelta64(0, "s") < pause <= np.diff(own.times).max():
                 return own.followed_by(table)
         return table
 

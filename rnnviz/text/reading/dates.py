@@ -178,11 +178,11 @@ def _times(parts: dict[str, Integers], short_year: NDArray[np.bool_]) -> Times:
         latest = date.today().year + _YEARS_AHEAD
         years[short] = running + (latest - running.max()) // 100 * 100
     months = ((years - 1970) * 12 + parts["m"] - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (parts["d"] - 1)
+    days = months.astype("datetime64[D]") + (parts["d"] - 1).astype("timedelta64[D]")
     valid &= days.astype("datetime64[M]") == months
     seconds = parts["s"]
     # Across a change to summer time, the latest row's clock is kept, as forecasts go on from it.
     # Rows that are all at one time of day stay so, or midnight would slip into the day before.
     if valid.any() and np.ptp(seconds[valid]):
         seconds = seconds - parts["z"] + parts["z"][valid][days[valid].argmax()]
-    return np.where(valid, days.astype("datetime64[s]") + seconds, np.datetime64("NaT", "s"))
+    return np.where(valid, days + seconds.astype("timedelta64[s]"), np.datetime64("NaT", "s"))

@@ -9,6 +9,7 @@ from rnnviz.text.reading.dates import Integers, Times
 
 _DAY = 86_400
 _WEEK = 7 * _DAY
+_ONE_DAY = np.timedelta64(1, "D")
 _ENOUGH_WEEKDAYS = 10  # to tell that weekends are left out
 
 
@@ -75,15 +76,15 @@ class Calendar:
 
     def _later(self, times: np.ndarray, steps: Integers) -> np.ndarray:
         if self.unit == "second":
-            return np.asarray(times + steps * self.step)
+            return np.asarray(times + steps * np.timedelta64(self.step, "s"))
         days = times.astype("datetime64[D]")
         if self.unit == "weekday":
             return np.asarray(np.busday_offset(days, steps, roll="backward") + (times - days))
         months = times.astype("datetime64[M]")
-        later = months + steps * self.step
-        last_days = (later + 1).astype("datetime64[D]") - 1
+        later = months + steps * np.timedelta64(self.step, "M")
+        last_days = (later + np.timedelta64(1, "M")).astype("datetime64[D]") - _ONE_DAY
         own_days = self.times.astype("datetime64[D]")
-        if ((own_days + 1).astype("datetime64[M]") > own_days).all():  # the ends of months
+        if ((own_days + _ONE_DAY).astype("datetime64[M]") > own_days).all():  # the ends of months
             later_days = last_days
         else:
             later_days = np.minimum(later + (days - months), last_days)
