@@ -171,9 +171,7 @@ class Monkey:
         assert session.live.update == session.run.trainer.update
         model = frame.model
         assert model.intervention.w_scale == inspection.options.w_scale
-        assert (model.intervention.patch is None) == (
-            inspection.options.patch is None or not model.architecture.is_stack
-        )
+        assert (model.intervention.patch is None) == (inspection.options.patch is None)
         np.testing.assert_array_equal(frame.trace.loss, trace(model, frame.passage).loss)
         panel = self.window.workspace.prediction
         if panel.isVisible() and panel.suggestion is not None and panel.suggestion.text:
