@@ -99,7 +99,8 @@ def trace(model: Model, passage: Passage, progress: Progress = no_progress) -> T
     row = model.row_of(model.chain)
     if not model.architecture.bidirectional:
         return rows[row]
-    forward, reverse = rows[row : row + 2]
+    first = row - row % 2  # the inspected chain may be the reverse one
+    forward, reverse = rows[first : first + 2]
     signals = {name: np.hstack((v, reverse.signals[name])) for name, v in forward.signals.items()}
     tables = {
         name: np.hypot(table, getattr(reverse, name))

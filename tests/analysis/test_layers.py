@@ -6,10 +6,10 @@ import pytest
 import rnnviz
 from rnnviz.analysis.check.gradient_check import check_gradient
 from rnnviz.analysis.flow import gradient_flow
-from rnnviz.analysis.trace import text_gradient
+from rnnviz.analysis.trace import text_gradient, trace
 from rnnviz.analysis.truncation import truncation_cost
 from rnnviz.model.architecture import in_layer
-from tests.helpers import CELLS, TEXT, small_model
+from tests.helpers import CELLS, TAGGED, TEXT, small_model
 
 SENTENCE = "the dog sat under the tree"
 SHAPES = [{"layers": 2}, {"layers": 2, "tie": True}, {"layers": 3, "embedding": 3}]
@@ -96,3 +96,12 @@ def test_truncations_cost_and_the_flow_cover_every_layer():
 def test_what_cannot_be_tied_is_refused(choices, cause):
     with pytest.raises(rnnviz.RnnvizError, match=cause):
         rnnviz.train(text=TEXT, steps=0, **choices)
+
+
+def test_a_two_way_layer_has_one_trace_whichever_of_its_chains_is_inspected():
+    model = small_model(0, text=TAGGED, task="tag", bidirectional=True, layers=2)
+    passage = model.passage(model.corpus.sentence)
+    for forward in (0, 2):
+        one = trace(model.with_chain(forward), passage)
+        other = trace(model.with_chain(forward + 1), passage)
+        np.testing.assert_array_equal(one.state, other.state)

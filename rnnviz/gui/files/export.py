@@ -31,7 +31,8 @@ class ExportDialog(WorkingDialog):
         has = session.shown.model.has if session.shown else Has.NOTHING
         self.views = Choice({key: tr(v.label) for key, v in FIGURES.items() if v.suits(has)})
         describe(self.views, tr("View to export"))
-        self.views.choose(name)
+        # Just after a change of run, the window may still show a view that the new one lacks.
+        self.views.setCurrentIndex(max(self.views.findData(name), 0))
         self.form = FigureForm(session)
         self.views.currentIndexChanged.connect(self._change_view)
         self.form.changed.connect(self._prepare)

@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage
 from rnnviz.analysis.traits import USUAL
 from rnnviz.errors import RnnvizError
 from rnnviz.gui.files import png
+from rnnviz.gui.files.export import ExportDialog
 from rnnviz.gui.files.figures import Figure
 from rnnviz.gui.views.loss import LossView
 from rnnviz.gui.views.registry import FIGURES, OF_RUN_FILES
@@ -140,3 +141,11 @@ def test_the_command_needs_no_display_and_is_quiet(tmp_path):
         check=True,
     )
     assert (done.stdout + done.stderr).strip() == f"Saved {out}." and out.stat().st_size
+
+
+def test_the_dialog_offers_another_view_if_the_run_lacks_the_one_on_screen(lab):
+    dialog = ExportDialog(lab.window, lab.session, "series")
+    dialog.open()
+    lab.until(dialog.buttons[".png"].isEnabled, seconds=30)
+    assert dialog.views.currentData() == "rows"
+    dialog.reject()
