@@ -11,6 +11,7 @@ from rnnviz.api.forecasts import forecast as api_forecast
 from rnnviz.api.forecasts import outlook_table
 from rnnviz.gui.files.preview import PreviewDialog
 from rnnviz.gui.views.common.network_parts import describe_step
+from rnnviz.gui.views.series.lanes import LanesCanvas
 from rnnviz.gui.views.series.overview import outline
 from rnnviz.progress import no_progress
 from rnnviz.storage.tables import save_csv
@@ -147,3 +148,14 @@ def test_the_window_answers_a_file_of_numbers(open_lab, tmp_path):
     last = (tmp_path / "out.csv").read_text(encoding="utf-8").split()[-1].split(",")
     expected = one_step(lab.frame.model, 1, 200).forecasts["network"][-1]
     assert last[0] == "2020-07-18" and float(last[2]) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_click_that_outlasts_the_series_is_ignored(open_lab):
+    lab = open_lab("waves", hidden=4)
+    canvas = lab.show("series").findChild(LanesCanvas)
+    canvas.drawing = True
+    lab.session.runs.start("agreement", {"hidden": 4})
+    lab.settle()
+    text = lab.inspection.text
+    lab.click(canvas)
+    assert lab.inspection.text == text

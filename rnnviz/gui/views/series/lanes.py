@@ -74,6 +74,10 @@ class LanesCanvas(StepCanvas):
         self._stroke: dict[int, float] = {}  # a value for each step that the mouse has passed
         self._paper: LinearScale | None = None  # the scale, which holds still under the mouse
 
+    def ready(self) -> bool:
+        """A run on tokens can arrive in the middle of a drag."""
+        return super().ready() and self.frame.passage.numbers is not None
+
     def lanes(self) -> list[Lane]:
         every = lanes_of(self.frame, self.inspection.options.changes and not self.drawing)
         outputs = [lane for lane in every if lane.network is not None]
