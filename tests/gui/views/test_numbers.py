@@ -153,9 +153,9 @@ def test_the_window_answers_a_file_of_numbers(open_lab, tmp_path):
 def test_a_click_that_outlasts_the_series_is_ignored(open_lab):
     lab = open_lab("waves", hidden=4)
     canvas = lab.show("series").findChild(LanesCanvas)
-    canvas.drawing = True
     lab.session.runs.start("agreement", {"hidden": 4})
     lab.settle()
     text = lab.inspection.text
-    lab.click(canvas)
+    canvas.drawing = True
+    lab.click(canvas, QPointF(canvas.axis.left(0) + 2, 20))
     assert lab.inspection.text == text
