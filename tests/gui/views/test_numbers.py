@@ -150,12 +150,10 @@ def test_the_window_answers_a_file_of_numbers(open_lab, tmp_path):
     assert last[0] == "2020-07-18" and float(last[2]) == pytest.approx(expected, rel=1e-4)
 
 
-def test_a_click_that_outlasts_the_series_is_ignored(open_lab):
+def test_the_series_takes_no_clicks_once_a_run_on_tokens_has_arrived(open_lab):
     lab = open_lab("waves", hidden=4)
     canvas = lab.show("series").findChild(LanesCanvas)
+    assert canvas.ready()
     lab.session.runs.start("agreement", {"hidden": 4})
     lab.settle()
-    text = lab.inspection.text
-    canvas.drawing = True
-    lab.click(canvas, QPointF(canvas.axis.left(0) + 2, 20))
-    assert lab.inspection.text == text
+    assert not canvas.ready()
